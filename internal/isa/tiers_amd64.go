@@ -1,0 +1,19 @@
+//go:build !purego
+
+package isa
+
+import "golang.org/x/sys/cpu"
+
+func assemblyTiers() []Tier {
+	x := &cpu.X86
+	// Package cpu does not report F16C, which every CPU with AVX2 and FMA has.
+	if !x.HasAVX2 || !x.HasFMA || !x.HasBMI2 {
+		return nil
+	}
+	if x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VNNI {
+		return []Tier{AVX2, AVX512}
+	}
+	return []Tier{AVX2}
+}
+
+func hasVBMI() bool { return cpu.X86.HasAVX512VBMI }

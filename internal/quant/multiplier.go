@@ -1,0 +1,45 @@
+// Package quant holds the fixed-point arithmetic of quantized operators, bit for bit as TensorFlow
+// Lite 2.19.1's reference kernels do it.
+package quant
+
+import "math"
+
+// A Multiplier stands for the real number Mantissa * 2^(Shift-31).
+type Multiplier struct {
+	Mantissa int32 // of magnitude 2^30 to 2^31, or 0
+	Shift    int
+}
+
+// NewMultiplier rounds x to 31 bits. Anything below 2^-32, and anything not finite, becomes zero.
+func NewMultiplier(x float64) Multiplier {
+	if x == 0 || math.IsNaN(x) || math.IsInf(x, 0) {
+		return Multiplier{}
+	}
+	fraction, shift := math.Frexp(x)
+	mantissa := int64(math.Round(fraction * (1 << 31)))
+	if mantissa == 1<<31 {
+		mantissa, shift = 1<<30, shift+1
+	}
+	if shift < -31 {
+		return Multiplier{}
+	}
+	return Multiplier{int32(mantissa), shift}
+}
+
+// Apply multiplies x, rounding twice: after the mantissa, then after the shift.
+func (m Multiplier) Apply(x int32) int32 {
+	return RoundingShift(HighMul(x<<max(m.Shift, 0), m.Mantissa), max(-m.Shift, 0))
+}
+
+// HighMul returns a*b / 2^31, with ties rounded up. The one product that overflows saturates.
+func HighMul(a, b int32) int32 {
+	return int32(min((int64(a)*int64(b)+1<<30)>>31, math.MaxInt32))
+}
+
+// RoundingShift returns x / 2^n, with ties rounded away from zero.
+func RoundingShift(x int32, n int) int32 {
+	if n == 0 {
+		return x
+	}
+	return int32((int64(x) + int64(1)<<(n-1) + int64(x>>31)) >> n)
+}

@@ -1,0 +1,38 @@
+package kernels
+
+import (
+	"github.com/tfl-go/tfl/model"
+	"github.com/tfl-go/tfl/op"
+)
+
+// A Node is one application of an operator, as a kernel sees it. It is immutable.
+type Node struct {
+	Index   int // the position in its subgraph
+	Code    op.Code
+	Custom  string // the operator's name, if Code is op.CodeCustom
+	Version int
+	// Options points to the operator's struct in package op, or is nil if it has none.
+	Options       any
+	CustomOptions []byte
+
+	// Inputs holds nil for an optional input that is left out. A tensor computed from constants
+	// alone, such as dequantized float16 weights, has its values in Constant like a stored one.
+	// Nodes that share a tensor share the pointer.
+	Inputs, Outputs, Intermediates []*model.Tensor
+}
+
+// Operator returns the operator's name as TFLite spells it.
+func (n *Node) Operator() string {
+	if n.Code == op.CodeCustom {
+		return n.Custom
+	}
+	return n.Code.String()
+}
+
+// Input returns input i, or nil if it is left out or beyond the last.
+func (n *Node) Input(i int) *model.Tensor {
+	if i >= len(n.Inputs) {
+		return nil
+	}
+	return n.Inputs[i]
+}

@@ -1,0 +1,30 @@
+// Package optimized holds the tuned kernels and the passes that fuse them. A tuned kernel declines
+// what it does not cover, so the reference kernels are always registered behind it.
+package optimized
+
+import (
+	"github.com/tfl-go/tfl/internal/graph"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/kernels"
+)
+
+// A Set is the tuned kernels of one tier.
+type Set struct {
+	Tier isa.Tier
+}
+
+// Register adds the tuned kernels to r.
+func (s Set) Register(r *kernels.Registry) {
+	s.addMoveKernels(r)
+	s.addMathKernels(r)
+	s.addImageKernels(r)
+	s.addMatrixKernels(r)
+}
+
+// Fuse merges nodes of g that are faster as one.
+func (s Set) Fuse(g *graph.Graph) {
+	s.fuseNorms(g)
+	s.fuseMatrices(g)
+	s.fuseMath(g)
+	s.fuseMoves(g)
+}

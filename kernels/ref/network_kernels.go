@@ -1,0 +1,5 @@
+package ref
+
+import "github.com/tfl-go/tfl/kernels"
+
+func addNetworkKernels(r *kernels.Registry) {}
