@@ -19,6 +19,9 @@ type Node struct {
 	// alone, such as dequantized float16 weights, has its values in Constant like a stored one.
 	// Nodes that share a tensor share the pointer.
 	Inputs, Outputs, Intermediates []*model.Tensor
+
+	// Subgraphs lists the model's subgraphs, for operators whose options refer to one.
+	Subgraphs []*model.Subgraph
 }
 
 // Operator returns the operator's name as TFLite spells it.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
 )
@@ -46,6 +47,8 @@ type Node struct {
 	Out, Intermediates []*tensor.Tensor
 	// Variable tells which inputs are variable tensors.
 	Variable []bool
+	// Subgraphs lists the model's subgraphs, for operators whose options refer to one.
+	Subgraphs []*model.Subgraph
 }
 
 // Input returns input i, or nil if it is left out or beyond the last.
