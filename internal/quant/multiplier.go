@@ -43,3 +43,12 @@ func RoundingShift(x int32, n int) int32 {
 	}
 	return int32((int64(x) + int64(1)<<(n-1) + int64(x>>31)) >> n)
 }
+
+// Short returns the mantissa rounded to 16 bits, to stand for Short * 2^(Shift-15).
+func (m Multiplier) Short() int16 { return Saturate[int16]((int64(m.Mantissa) + 1<<15) >> 16) }
+
+// ApplyWide multiplies a 64-bit accumulator by the Short mantissa, and rounds once with ties up.
+func (m Multiplier) ApplyWide(x int64) int32 {
+	shift := max(15-m.Shift, 1) // TFLite defines no result for a multiplier of 2^14 or more
+	return int32((x*int64(m.Short()) + 1<<(shift-1)) >> shift)
+}
