@@ -20,7 +20,12 @@ type Model struct {
 	Signatures  []Signature
 	// Metadata holds the file's named buffers, such as TFLITE_METADATA.
 	Metadata map[string][]byte
+
+	file []byte
 }
+
+// Bytes returns the file that the model was parsed from, which the caller must not change.
+func (m *Model) Bytes() []byte { return m.file }
 
 // A Subgraph is a list of nodes in the order that they run, and the tensors between them.
 type Subgraph struct {

@@ -1,0 +1,7 @@
+// Package schema is the wire format of .tflite files: model.fbs, and the code generated from it.
+// Its accessors trust their input, so check a file against ModelLayout first.
+//
+// It is outside tfl's compatibility promise. Programs use package model.
+package schema
+
+//go:generate go run ../internal/schemagen -decoders ../model/options_gen.go -encoders ../internal/modeltest/options_gen.go model.fbs
