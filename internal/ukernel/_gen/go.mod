@@ -1,0 +1,3 @@
+module github.com/tfl-go/tfl/internal/ukernel/gen
+
+go 1.26.0
