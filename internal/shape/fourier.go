@@ -21,8 +21,8 @@ func checkRFFT2D(n *Node) error {
 		wantType("output", n.Out[0], tensor.Complex64))
 }
 
-// MaxFFTLength keeps the bytes of a transform's tables countable on every platform.
-const MaxFFTLength = 1 << 24
+// maxFFTLength keeps the bytes of a transform's tables countable on every platform.
+const maxFFTLength = 1 << 24
 
 func inferRFFT2D(n *Node) ([]tensor.Shape, error) {
 	if err := cmp.Or(wantMinRank("input", n.In[0], 2), wantShape("fft_length", n.In[1], 2)); err != nil {
@@ -30,8 +30,8 @@ func inferRFFT2D(n *Node) ([]tensor.Shape, error) {
 	}
 	in, lengths := n.In[0].Shape(), Ints(n.In[1])
 	for _, length := range lengths {
-		if length < 1 || length > MaxFFTLength || length&(length-1) != 0 {
-			return nil, fmt.Errorf("fft_length is %v, want powers of two up to %d", lengths, MaxFFTLength)
+		if length < 1 || length > maxFFTLength || length&(length-1) != 0 {
+			return nil, fmt.Errorf("fft_length is %v, want powers of two up to %d", lengths, maxFFTLength)
 		}
 	}
 	return one(append(slices.Clone(in[:len(in)-2]), lengths[0], lengths[1]/2+1), nil)
