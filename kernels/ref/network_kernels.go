@@ -1,6 +1,7 @@
 package ref
 
 import (
+	"github.com/tfl-go/tfl/internal/mediapipe"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/op"
 )
@@ -14,7 +15,41 @@ func addNetworkKernels(r *kernels.Registry) {
 		op.CodeConv3DTranspose: convolution,
 		op.CodeFullyConnected:  matrixProduct,
 		op.CodeBatchMatMul:     matrixProduct,
+		op.CodeDensify:         densify,
+
+		op.CodeAveragePool2D:         pool,
+		op.CodeMaxPool2D:             pool,
+		op.CodeL2Pool2D:              pool,
+		op.CodeResizeBilinear:        resizeBilinear,
+		op.CodeResizeNearestNeighbor: resizeNearest,
+
+		op.CodeSoftmax:                    softmax,
+		op.CodeLogSoftmax:                 logSoftmax,
+		op.CodeL2Normalization:            l2Normalization,
+		op.CodeLocalResponseNormalization: responseNormalization,
+
+		op.CodeMean:       reduce,
+		op.CodeSum:        reduce,
+		op.CodeReduceProd: reduce,
+		op.CodeReduceMax:  reduce,
+		op.CodeReduceMin:  reduce,
+		op.CodeReduceAny:  reduce,
+		op.CodeReduceAll:  reduce,
+		op.CodeArgMax:     argExtreme,
+		op.CodeArgMin:     argExtreme,
+		op.CodeCumsum:     cumsum,
 	} {
 		r.Add(code, stateless(prepare))
 	}
+	r.AddCustom(mediapipe.TransposeBiasName, stateless(transposeBias))
+	r.AddCustom(mediapipe.PoolName, stateless(poolWithPlaces))
+	r.AddCustom(mediapipe.UnpoolName, stateless(unpool))
+}
+
+// densify only copies: the interpreter expands sparse constants before any kernel sees them.
+func densify(kernels.Prep) (kernels.Step, error) {
+	return kernels.StepFunc(func(c kernels.Call) error {
+		copy(c.Output(0).Bytes(), c.Input(0).Bytes())
+		return nil
+	}), nil
 }
