@@ -88,11 +88,14 @@ func (l *loader) blockwise(stored *schema.BlockwiseQuantization, shape tensor.Sh
 		return nil, err
 	}
 	q := &tensor.Quantization{BlockSize: size, ZeroPoints: l.sharedZeros(n)}
-	if q.Scales, err = l.blockScales(scales); err != nil || stored.ZeroPoints() == Absent {
-		return q, err
+	if q.Scales, err = l.blockScales(scales); err != nil {
+		return nil, err
 	}
 	points, err := blockValues("zero points", tensors, stored.ZeroPoints(), n)
 	if err != nil {
+		if stored.ZeroPoints() <= 0 { // writers say "none" with -1, or by leaving the field out
+			return q, nil
+		}
 		return nil, err
 	}
 	if points.Type() != tensor.Int32 {

@@ -1,5 +1,10 @@
 package tensor
 
+import (
+	"iter"
+	"math"
+)
+
 // Quantization maps stored integers to real numbers: real = scale * (stored - zeroPoint).
 // It is immutable. Scales and ZeroPoints have the same length, which is at least 1.
 type Quantization struct {
@@ -30,3 +35,58 @@ func (q *Quantization) ZeroPoint() int32 {
 
 // PerTensor reports whether one scale serves every element. It is false if q is nil.
 func (q *Quantization) PerTensor() bool { return q != nil && len(q.Scales) == 1 }
+
+// covers reports whether q has exactly the scales that a tensor of that shape needs. Nil covers any.
+func (q *Quantization) covers(shape Shape) bool {
+	switch {
+	case q == nil:
+		return true
+	case len(q.Scales) != len(q.ZeroPoints):
+		return false
+	case len(q.Scales) == 1:
+		return true
+	case q.BlockSize > 0:
+		return shape.Len()%q.BlockSize == 0 && shape.Len()/q.BlockSize == len(q.Scales)
+	}
+	return q.Axis >= 0 && q.Axis < len(shape) && shape[q.Axis] == len(q.Scales)
+}
+
+// A run is a range of elements that share a scale and a zero point.
+type run struct {
+	start, end int
+	scale      float32
+	zeroPoint  float64
+}
+
+// runs cuts up a shape that q covers. If q is nil, integers stand for themselves.
+func (q *Quantization) runs(shape Shape) iter.Seq[run] {
+	return func(yield func(run) bool) {
+		n := shape.Len()
+		if q == nil {
+			yield(run{end: n, scale: 1})
+			return
+		}
+		length := q.BlockSize
+		if q.PerTensor() {
+			length = n
+		} else if length <= 0 {
+			length = shape[q.Axis+1:].Len()
+		}
+		for start := 0; start < n; start += length {
+			i := start / length % len(q.Scales)
+			if !yield(run{start, start + length, q.Scales[i], float64(q.ZeroPoints[i])}) {
+				return
+			}
+		}
+	}
+}
+
+func (r run) real(stored float64) float32 { return float32(float64(r.scale) * (stored - r.zeroPoint)) }
+
+func (r run) stored(value float32, lo, hi float64) float64 {
+	steps := math.Round(float64(value / r.scale))
+	if math.IsNaN(steps) {
+		steps = 0
+	}
+	return max(lo, min(steps+r.zeroPoint, hi))
+}
