@@ -1,4 +1,7 @@
 // Package op names the operators of the .tflite format and holds their options.
+//
+// Options are as the file stores them, with the format's defaults for what it leaves out. Apart from
+// the indices of subgraphs they are unchecked: a stride may be 0, and an Activation any number.
 package op
 
 import "strconv"

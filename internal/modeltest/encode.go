@@ -18,11 +18,11 @@ import (
 func Encode(m *model.Model) []byte {
 	e := encoder{b: flatbuffers.NewBuilder(1024), buffers: [][]byte{nil}}
 	b := e.b
-	subgraphs := tables(b, m.Subgraphs, e.subgraph)
-	metadata := tables(b, slices.Sorted(maps.Keys(m.Metadata)), func(name string) offset { return e.metadata(name, m.Metadata[name]) })
-	signatures := tables(b, m.Signatures, e.signature)
-	codes := tables(b, e.operators, e.operatorCode)
-	buffers := tables(b, e.buffers, e.buffer)
+	subgraphs := Tables(b, m.Subgraphs, e.subgraph)
+	metadata := Tables(b, slices.Sorted(maps.Keys(m.Metadata)), func(name string) offset { return e.metadata(name, m.Metadata[name]) })
+	signatures := Tables(b, m.Signatures, e.signature)
+	codes := Tables(b, e.operators, e.operatorCode)
+	buffers := Tables(b, e.buffers, e.buffer)
 	description := text(b, m.Description)
 	schema.ModelStart(b)
 	schema.ModelAddVersion(b, 3)
@@ -56,7 +56,7 @@ func (e *encoder) addBuffer(data []byte) uint32 {
 }
 
 func (e *encoder) buffer(data []byte) offset {
-	stored := vector(e.b, data)
+	stored := Vector(e.b, data)
 	schema.BufferStart(e.b)
 	schema.BufferAddData(e.b, stored)
 	return e.b.EndObject()
@@ -82,7 +82,7 @@ func (e *encoder) operatorCode(o operator) offset {
 
 func (e *encoder) signature(s model.Signature) offset {
 	b := e.b
-	name, inputs, outputs := b.CreateString(s.Name), tables(b, s.Inputs, e.namedTensor), tables(b, s.Outputs, e.namedTensor)
+	name, inputs, outputs := b.CreateString(s.Name), Tables(b, s.Inputs, e.namedTensor), Tables(b, s.Outputs, e.namedTensor)
 	schema.SignatureDefStart(b)
 	schema.SignatureDefAddSignatureKey(b, name)
 	schema.SignatureDefAddInputs(b, inputs)
@@ -106,8 +106,8 @@ func (e *encoder) subgraph(g *model.Subgraph) offset {
 	for len(written) < len(e.tensors) {
 		written = append(written, e.tensor(e.tensors[len(written)]))
 	}
-	tensors, nodes := b.CreateVectorOfTables(written), tables(b, g.Nodes, e.node)
-	name, inputs, outputs := text(b, g.Name), integers[int32](b, g.Inputs), integers[int32](b, g.Outputs)
+	tensors, nodes := b.CreateVectorOfTables(written), Tables(b, g.Nodes, e.node)
+	name, inputs, outputs := text(b, g.Name), Integers[int32](b, g.Inputs), Integers[int32](b, g.Outputs)
 	schema.SubGraphStart(b)
 	schema.SubGraphAddTensors(b, tensors)
 	schema.SubGraphAddInputs(b, inputs)
@@ -123,8 +123,8 @@ func (e *encoder) node(n *model.Node) offset {
 	if !slices.Contains(e.operators, code) {
 		e.operators = append(e.operators, code)
 	}
-	inputs, outputs, intermediates := integers[int32](b, n.Inputs), integers[int32](b, n.Outputs), integers[int32](b, n.Intermediates)
-	custom := vector(b, n.CustomOptions)
+	inputs, outputs, intermediates := Integers[int32](b, n.Inputs), Integers[int32](b, n.Outputs), Integers[int32](b, n.Intermediates)
+	custom := Vector(b, n.CustomOptions)
 	first, second, options := encodeOptions(b, n.Options)
 	schema.OperatorStart(b)
 	schema.OperatorAddOpcodeIndex(b, uint32(slices.Index(e.operators, code)))
@@ -144,7 +144,7 @@ func (e *encoder) node(n *model.Node) offset {
 
 func (e *encoder) tensor(t *model.Tensor) offset {
 	b := e.b
-	name, shape, signature := text(b, t.Name), integers[int32](b, t.Shape), integers[int32](b, t.ShapeSignature)
+	name, shape, signature := text(b, t.Name), Integers[int32](b, t.Shape), Integers[int32](b, t.ShapeSignature)
 	quantization, sparsity := e.quantization(t.Quantization), e.sparsity(t.Sparsity)
 	schema.TensorStart(b)
 	schema.TensorAddName(b, name)
@@ -183,7 +183,7 @@ func (e *encoder) quantization(q *tensor.Quantization) offset {
 	if q.BlockSize != 0 {
 		return e.blockwise(q)
 	}
-	scales, points := vector(b, q.Scales), integers[int64](b, q.ZeroPoints)
+	scales, points := Vector(b, q.Scales), Integers[int64](b, q.ZeroPoints)
 	schema.QuantizationParametersStart(b)
 	schema.QuantizationParametersAddScale(b, scales)
 	schema.QuantizationParametersAddZeroPoint(b, points)
@@ -213,7 +213,7 @@ func (e *encoder) sparsity(s *model.Sparsity) offset {
 		return 0
 	}
 	b := e.b
-	order, blocks, levels := integers[int32](b, s.TraversalOrder), integers[int32](b, s.BlockMap), tables(b, s.Levels, e.sparseLevel)
+	order, blocks, levels := Integers[int32](b, s.TraversalOrder), Integers[int32](b, s.BlockMap), Tables(b, s.Levels, e.sparseLevel)
 	schema.SparsityParametersStart(b)
 	schema.SparsityParametersAddTraversalOrder(b, order)
 	schema.SparsityParametersAddBlockMap(b, blocks)
@@ -247,11 +247,11 @@ func (e *encoder) sparseIndices(values []int32) (schema.SparseIndexVector, offse
 	var tag schema.SparseIndexVector
 	switch {
 	case used>>8 == 0:
-		tag, stored = schema.SparseIndexVectorUint8Vector, integers[uint8](e.b, values)
+		tag, stored = schema.SparseIndexVectorUint8Vector, Integers[uint8](e.b, values)
 	case used>>16 == 0:
-		tag, stored = schema.SparseIndexVectorUint16Vector, integers[uint16](e.b, values)
+		tag, stored = schema.SparseIndexVectorUint16Vector, Integers[uint16](e.b, values)
 	default:
-		tag, stored = schema.SparseIndexVectorInt32Vector, vector(e.b, values)
+		tag, stored = schema.SparseIndexVectorInt32Vector, Vector(e.b, values)
 	}
 	schema.Int32VectorStart(e.b) // the three tables are laid out alike
 	schema.Int32VectorAddValues(e.b, stored)

@@ -20,7 +20,8 @@ func text(b *flatbuffers.Builder, s string) offset {
 	return b.CreateString(s)
 }
 
-func vector[T any](b *flatbuffers.Builder, values []T) offset {
+// Vector writes scalars, aligned as buffers are.
+func Vector[T any](b *flatbuffers.Builder, values []T) offset {
 	if values == nil {
 		return 0
 	}
@@ -32,7 +33,8 @@ func vector[T any](b *flatbuffers.Builder, values []T) offset {
 	return b.EndVector(len(values))
 }
 
-func integers[Stored, T flat.Integer](b *flatbuffers.Builder, values []T) offset {
+// Integers writes values as a vector of Stored.
+func Integers[Stored, T flat.Integer](b *flatbuffers.Builder, values []T) offset {
 	if values == nil {
 		return 0
 	}
@@ -40,10 +42,11 @@ func integers[Stored, T flat.Integer](b *flatbuffers.Builder, values []T) offset
 	for i, v := range values {
 		stored[i] = Stored(v)
 	}
-	return vector(b, stored)
+	return Vector(b, stored)
 }
 
-func tables[T any](b *flatbuffers.Builder, items []T, write func(T) offset) offset {
+// Tables writes a table for each item, and then a vector of them.
+func Tables[T any](b *flatbuffers.Builder, items []T, write func(T) offset) offset {
 	offsets := make([]offset, len(items))
 	for i, item := range items {
 		offsets[i] = write(item)

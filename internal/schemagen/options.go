@@ -109,11 +109,11 @@ func (f field) encoding() string {
 	case "string":
 		return "text(b, %s)"
 	case "[int]":
-		return "integers[int32](b, %s)"
+		return "Integers[int32](b, %s)"
 	case "[long]":
-		return "integers[int64](b, %s)"
+		return "Integers[int64](b, %s)"
 	case "[float]", "[ubyte]":
-		return "vector(b, %s)"
+		return "Vector(b, %s)"
 	}
 	return "schema." + f.typ + "(%s)"
 }
