@@ -1,0 +1,44 @@
+// Package progress draws a progress bar on a terminal.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const (
+	cells     = 24
+	eraseLine = "\r\x1b[K"
+)
+
+// A Bar counts finished jobs. It shows only on a terminal, and only for several jobs.
+type Bar struct {
+	out         io.Writer
+	done, total int
+	start       time.Time
+}
+
+// New returns a bar for total jobs.
+func New(out io.Writer, total int) *Bar {
+	if file, ok := out.(*os.File); total < 2 || !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		out = io.Discard
+	}
+	return &Bar{out: out, total: total, start: time.Now()}
+}
+
+// Advance counts one job and draws the bar.
+func (b *Bar) Advance() {
+	b.done++
+	filled := cells * b.done / b.total
+	left := time.Since(b.start) / time.Duration(b.done) * time.Duration(b.total-b.done)
+	fmt.Fprintf(b.out, "%s[%s%s] %d/%d, %v left", eraseLine,
+		strings.Repeat("#", filled), strings.Repeat(" ", cells-filled), b.done, b.total, left.Round(time.Second))
+}
+
+// Hide erases the bar until the next Advance, so that other text can be printed.
+func (b *Bar) Hide() { fmt.Fprint(b.out, eraseLine) }
