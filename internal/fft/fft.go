@@ -6,6 +6,9 @@ import (
 	"math/bits"
 )
 
+// MaxLength keeps the bytes of a plan countable on every platform.
+const MaxLength = 1 << 24
+
 // A Plan holds the table for transforms of one length and of every shorter one. It is immutable.
 type Plan struct {
 	roots []complex128 // the first half of the roots of unity, clockwise
@@ -28,7 +31,9 @@ func New(n int) Plan {
 func (p Plan) Root(k, n int) complex128 { return p.roots[k*(2*len(p.roots)/n)] }
 
 // Reversed returns i with its bits in reverse order, as an index below n.
-func Reversed(i, n int) int { return int(bits.Reverse(uint(i)) >> (bits.UintSize - bits.TrailingZeros(uint(n)))) }
+func Reversed(i, n int) int {
+	return int(bits.Reverse(uint(i)) >> (bits.UintSize - bits.TrailingZeros(uint(n))))
+}
 
 // Complex replaces x with its transform.
 func (p Plan) Complex(x []complex128) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfl-go/tfl/internal/fft"
 	"github.com/tfl-go/tfl/tensor"
 )
 
@@ -21,17 +22,14 @@ func checkRFFT2D(n *Node) error {
 		wantType("output", n.Out[0], tensor.Complex64))
 }
 
-// maxFFTLength keeps the bytes of a transform's tables countable on every platform.
-const maxFFTLength = 1 << 24
-
 func inferRFFT2D(n *Node) ([]tensor.Shape, error) {
 	if err := cmp.Or(wantMinRank("input", n.In[0], 2), wantShape("fft_length", n.In[1], 2)); err != nil {
 		return nil, err
 	}
 	in, lengths := n.In[0].Shape(), Ints(n.In[1])
 	for _, length := range lengths {
-		if length < 1 || length > maxFFTLength || length&(length-1) != 0 {
-			return nil, fmt.Errorf("fft_length is %v, want powers of two up to %d", lengths, maxFFTLength)
+		if length < 1 || length > fft.MaxLength || length&(length-1) != 0 {
+			return nil, fmt.Errorf("fft_length is %v, want powers of two up to %d", lengths, fft.MaxLength)
 		}
 	}
 	return one(append(slices.Clone(in[:len(in)-2]), lengths[0], lengths[1]/2+1), nil)

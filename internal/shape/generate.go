@@ -23,7 +23,9 @@ func inferShapeOf(n *Node) ([]tensor.Shape, error) {
 
 func inferRank(*Node) ([]tensor.Shape, error) { return one(tensor.Shape{}, nil) }
 
-func checkBroadcastArgs(n *Node) error { return cmp.Or(wantIndexType("shape", n.In[0]), carries(0, 1)(n)) }
+func checkBroadcastArgs(n *Node) error {
+	return cmp.Or(wantIndexType("shape", n.In[0]), carries(0, 1)(n))
+}
 
 func inferBroadcastArgs(n *Node) ([]tensor.Shape, error) {
 	a, b := n.In[0], n.In[1]

@@ -1,0 +1,114 @@
+package ref
+
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/lstm"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/model"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// An integerCell is floatCell's LSTM in fixed point. Its activation is always tanh.
+type integerCell struct {
+	cellLayout
+	scales lstm.Scales
+}
+
+func newIntegerCell(n *kernels.Node, layout cellLayout) *integerCell {
+	return &integerCell{layout, lstm.NewScales(n, layout.Recurrence)}
+}
+
+// centeredDot returns row i of weights times x less its zero point.
+func centeredDot(weights *tensor.Tensor, i int, x []int8, zero int32) int32 {
+	var sum int32
+	for j, w := range rowOf[int8](weights, i, len(x)) {
+		sum += int32(w) * (int32(x[j]) - zero)
+	}
+	return sum
+}
+
+func (f *integerCell) advance(c kernels.Call, row, batch int) {
+	s, cell := &f.scales, rowOf[int16](c.Input(f.Cell), batch, f.cells)
+	input, forget := f.gate(c, shape.InputGate, row, batch, quant.Logistic), f.gate(c, shape.ForgetGate, row, batch, quant.Logistic)
+	for i, candidate := range f.gate(c, shape.CellGate, row, batch, quant.Tanh) {
+		admitted := math.MaxInt16 - forget[i]
+		if input != nil {
+			admitted = input[i]
+		}
+		cell[i] = s.NextCell(cell[i], admitted, forget[i], candidate)
+	}
+	output := f.gate(c, shape.OutputGate, row, batch, quant.Logistic)
+	hidden := rowOf[int8](c.Input(f.Hidden), batch, f.units)
+	product, zero := hidden, s.ProductZero
+	if f.Projection != model.Absent { // TFLite negates this zero point, in both places
+		product, zero = view.As[int8](c.Scratch())[:f.cells], -zero
+	}
+	for i, x := range cell {
+		product[i] = s.Hidden(output[i], quant.Tanh(x, s.CellBits), zero)
+	}
+	if f.Projection == model.Absent {
+		return
+	}
+	bias := data[int32](inputOrNil(c, f.ProjectionBias))
+	for i := range hidden {
+		sum := centeredDot(c.Input(f.Projection), i, product, zero)
+		if bias != nil {
+			sum += bias[i]
+		}
+		hidden[i] = int8(s.ProjectedRange.Clamp(s.Projection.Apply(sum) + s.HiddenZero))
+	}
+}
+
+// gate is like floatCell's. The sum saturates after each term.
+func (f *integerCell) gate(c kernels.Call, which, row, batch int, activate func(int16, int) int16) []int16 {
+	g, s := f.Gates[which], &f.scales.Gates[which]
+	if g.Input == model.Absent {
+		return nil
+	}
+	in, hidden := rowOf[int8](c.Input(f.Input), row, rowWidth(c.Input(f.Input))), rowOf[int8](c.Input(f.Hidden), batch, f.units)
+	sums, bias := view.As[int16](c.Scratch())[which*f.cells:][:f.cells], data[int32](c.Input(g.Bias))
+	cell, peephole := rowOf[int16](c.Input(f.Cell), batch, f.cells), data[int16](inputOrNil(c, g.Peephole))
+	for i := range sums {
+		add := func(term int32) { sums[i] = quant.Saturate[int16](int64(sums[i]) + int64(term)) }
+		fromInput := centeredDot(c.Input(g.Input), i, in, f.scales.InputZero)
+		if g.Norm == model.Absent {
+			fromInput += bias[i]
+		}
+		sums[i] = 0
+		add(s.Input.Apply(fromInput))
+		add(s.Recurrent.Apply(centeredDot(c.Input(g.Recurrent), i, hidden, f.scales.HiddenZero)))
+		if peephole != nil {
+			add(s.Peephole.Apply(int32(peephole[i]) * int32(cell[i])))
+		}
+	}
+	if g.Norm != model.Absent {
+		normalizeIntegerGate(sums, data[int16](c.Input(g.Norm)), bias, s)
+	}
+	for i, sum := range sums {
+		sums[i] = activate(sum, lstm.GateBits)
+	}
+	return sums
+}
+
+// normalizeIntegerGate is normalizeGate and the bias, with ten more bits of precision in between.
+func normalizeIntegerGate(sums, gains []int16, bias []int32, s *lstm.GateScales) {
+	var total, squares int64
+	for _, x := range sums {
+		total, squares = total+int64(x), squares+int64(x)*int64(x)
+	}
+	n := max(int64(len(sums)), 1)
+	mean := total << 10 / n
+	variance := int32((squares*(1<<20/n) - mean*mean) / (1 << 20))
+	if variance < 1 {
+		variance = s.LeastVariance
+	}
+	inverse := quant.InverseSqrt(variance)
+	for i, x := range sums {
+		gained := inverse.Apply(int32(x)<<10-int32(mean))*int32(gains[i]) + bias[i]
+		sums[i] = quant.Saturate[int16](int64(s.Norm.Apply(quant.RoundingShift(gained, 10))))
+	}
+}
