@@ -1,0 +1,159 @@
+package move
+
+import (
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/ukernel"
+)
+
+// A move runs in bands, each a like share of every sweep, so that sweeps which write into the same
+// cache lines do so while those are near.
+const (
+	// sharedBand is for a move whose bulk is in several sweeps. With its source it fits the first-level cache.
+	sharedBand = 16 << 10
+	// soleBand is for one sweep and its edges.
+	soleBand = 64 << 10
+	// bandPerSweep pays for starting each sweep once in each band.
+	bandPerSweep = 8 << 10
+	// maxBand keeps a call to assembly short.
+	maxBand = 1 << 20
+)
+
+// Rough costs, in cycles, beside those of the tiles.
+const (
+	cyclesPerByte  = 1.0 / 32 // to and from the outer caches
+	cyclesPerSweep = 40
+	// cyclesToShare is the least work that repays waking the workers.
+	cyclesToShare = 40_000
+)
+
+// tasksPerThread leaves room to even out a worker that starts late.
+const tasksPerThread = 2
+
+// A Plan is the loops that carry out a move. It is immutable.
+type Plan struct {
+	runs   []box // of a small move, which need no loops
+	passes []pass
+	bands  int
+	cycles float64
+}
+
+// NewPlan plans m for elements of that many bytes.
+func NewPlan(tier isa.Tier, m Move, size int) *Plan {
+	plan, bytes := &Plan{}, 0
+	for _, p := range m {
+		bytes += p.Len() * size
+	}
+	var tiled, sweeps []sweep
+	for _, p := range m {
+		if p.IsRun() && bytes <= sharedBand {
+			plan.runs = append(plan.runs, boxOf(p, size))
+		} else {
+			tiled = tile(tiled, tier, boxOf(p, size))
+		}
+	}
+	for _, s := range tiled {
+		sweeps = ordered(sweeps, s)
+	}
+	band := bandFor(sweeps, bytes)
+	plan.bands, plan.cycles = max(bytes/band, 1), float64(bytes)*cyclesPerByte+float64(len(m))*cyclesPerSweep
+	plan.passes = make([]pass, len(sweeps))
+	for i, s := range sweeps {
+		plan.passes[i] = passOf(s, band)
+		plan.cycles += float64(s.Len()) * s.tile.Cycles
+	}
+	return plan
+}
+
+func bandFor(sweeps []sweep, bytes int) int {
+	band := sharedBand
+	if slices.ContainsFunc(sweeps, func(s sweep) bool { return s.bytes() >= bytes-bytes/8 }) {
+		band = soleBand
+	}
+	return max(band, min(len(sweeps), maxBand/bandPerSweep)*bandPerSweep)
+}
+
+// Cycles estimates the time that p takes on one thread, to compare it with another plan's.
+func (p *Plan) Cycles() float64 { return p.cycles }
+
+// Tasks returns how many parts p is best run in on that many threads.
+func (p *Plan) Tasks(threads int) int {
+	if threads == 1 || p.cycles < cyclesToShare {
+		return 1
+	}
+	return min(p.bands, tasksPerThread*threads)
+}
+
+// Run carries out one of that many parts of the move, between the memory of a node's inputs and that
+// of its outputs. The parts may run at the same time.
+func (p *Plan) Run(outputs, inputs [][]byte, task, tasks int) {
+	if task == 0 {
+		for i := range p.runs {
+			r := &p.runs[i]
+			copy(outputs[r.Out][r.Dst:r.Dst+r.run], inputs[r.In][r.Src:r.Src+r.run])
+		}
+	}
+	first, end := share(p.bands, task, tasks)
+	for band := first; band < end; band++ {
+		for i := range p.passes {
+			p.passes[i].run(outputs, inputs, band, p.bands)
+		}
+	}
+}
+
+// share returns the bounds of one of that many near-equal parts of n.
+func share(n, part, parts int) (first, end int) {
+	if parts == 1 {
+		return 0, n
+	}
+	return int(int64(n) * int64(part) / int64(parts)), int(int64(n) * int64(part+1) / int64(parts))
+}
+
+// A pass is a sweep that is ready to run. The micro-kernel has its innermost loops, and Piece the others.
+type pass struct {
+	Piece
+	nest ukernel.Nest
+	// shared is the outermost loop of nest, which bands divide together with the loops around it.
+	shared Axis
+	turns  int // of shared, in all
+}
+
+// passOf gives the micro-kernel as many whole loops as fit a band, and one more.
+func passOf(s sweep, band int) pass {
+	once := Axis{Extent: 1}
+	axes, whole, bytes := s.Axes, [2]Axis{once, once}, s.tile.Bytes
+	for i := range whole {
+		last := len(axes) - 1
+		if last < 0 || bytes*axes[last].Extent > band {
+			break
+		}
+		axes, whole[i], bytes = axes[:last], axes[last], bytes*axes[last].Extent
+	}
+	p := pass{Piece: s.Piece, shared: once, turns: volume(axes)}
+	if p.Axes = axes; len(axes) > 0 {
+		p.Axes, p.shared = axes[:len(axes)-1], axes[len(axes)-1]
+	}
+	p.nest = s.tile.Nested(ukernel.Loop(p.shared), ukernel.Loop(whole[1]), ukernel.Loop(whole[0]))
+	return p
+}
+
+func (p *pass) run(outputs, inputs [][]byte, band, bands int) {
+	dst, src := outputs[p.Out], p.Fill
+	if src == nil {
+		src = inputs[p.In]
+	}
+	for turn, end := share(p.turns, band, bands); turn < end; {
+		to, from, index := p.Dst, p.Src, turn
+		if len(p.Axes) > 0 {
+			index = turn % p.shared.Extent
+			for left, i := turn/p.shared.Extent, len(p.Axes)-1; left > 0; i-- {
+				a := p.Axes[i]
+				to, from, left = to+left%a.Extent*a.Dst, from+left%a.Extent*a.Src, left/a.Extent
+			}
+		}
+		count := min(p.shared.Extent-index, end-turn)
+		p.nest.Run(dst, to+index*p.shared.Dst, src, from+index*p.shared.Src, count)
+		turn += count
+	}
+}

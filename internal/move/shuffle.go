@@ -1,0 +1,102 @@
+package move
+
+import "github.com/tfl-go/tfl/internal/ukernel"
+
+// shuffled makes each vector of the destination from the runs that land in it: those of some steps
+// along one axis, and of all the axes within that one.
+func (t tiler) shuffled(b box) (tiling, bool) {
+	width, masked := ukernel.ShuffleWidth(t.tier)
+	outermost := len(b.Axes) - 1
+	for outermost > 0 && b.span(outermost) < width {
+		outermost--
+	}
+	if !masked {
+		return t.shuffledWhole(b, outermost, width)
+	}
+	for axis := outermost; axis < len(b.Axes); axis++ {
+		a := b.Axes[axis]
+		for steps := min((width-b.span(axis+1))/a.Dst+1, a.Extent); steps > 1; steps = (steps + 1) / 2 {
+			part := box{b.stepped(axis, 0, steps, 1), b.run}
+			if tile, ok := ukernel.ShuffleTile(t.tier, part.sources(axis, 0, width)); ok {
+				count := a.Extent / steps
+				return tiling{[]sweep{b.shuffleSweep(tile, axis, count, steps)}, b.from(axis, count*steps)}, true
+			}
+		}
+	}
+	return tiling{}, false
+}
+
+// shuffledWhole is for tiers that store whole vectors only, so the destination must have no gaps from
+// axis inwards. Each vector runs on into the steps of the next, and the last ends with the axis.
+func (t tiler) shuffledWhole(b box, axis, width int) (tiling, bool) {
+	a, length := b.Axes[axis], b.span(axis)
+	if length < width || length != b.run*volume(b.Axes[axis:]) {
+		return tiling{}, false
+	}
+	tile, ok := ukernel.ShuffleTile(t.tier, b.sources(axis, 0, width))
+	if !ok {
+		return tiling{}, false
+	}
+	steps := width / a.Dst
+	count := (length-width)/(steps*a.Dst) + 1
+	body := b.shuffleSweep(tile, axis, count, steps)
+	if excess := t.overread(body); excess > 0 { // leave the end of the axis to exact copies
+		if a.Src <= 0 || excess > (count-1)*steps*a.Src {
+			return tiling{}, false
+		}
+		count -= (excess-1)/(steps*a.Src) + 1
+		return tiling{[]sweep{b.shuffleSweep(tile, axis, count, steps)}, b.from(axis, count*steps)}, true
+	}
+	if rest := b.from(axis, count*steps); rest.bytes() > 0 {
+		last, ok := t.lastVector(b, axis, width)
+		if !ok {
+			return tiling{[]sweep{body}, rest}, true
+		}
+		return tiling{sweeps: []sweep{body, last}}, true
+	}
+	return tiling{sweeps: []sweep{body}}, true
+}
+
+// lastVector is the sweep that writes the vector at the very end of an axis.
+func (t tiler) lastVector(b box, axis, width int) (sweep, bool) {
+	first := b.span(axis) - width
+	tile, ok := ukernel.ShuffleTile(t.tier, b.sources(axis, first, width))
+	last := b.shuffleSweep(tile, axis, 1, 1)
+	last.Dst += first
+	return last, ok && t.overread(last) <= 0
+}
+
+func (t tiler) overread(s sweep) int { return s.reach(s.tile.Reads).Hi - t.srcEnd }
+
+// shuffleSweep repeats a tile that takes in steps indices of an axis, and all the axes within it.
+func (b box) shuffleSweep(tile ukernel.Tile, axis, count, steps int) sweep {
+	p := b.stepped(axis, 0, count, steps)
+	p.Axes = p.Axes[:axis+1]
+	return sweep{p, tile}
+}
+
+// span returns the bytes of the destination from the first to the last that this axis and those within it write.
+func (b box) span(axis int) int {
+	span := b.run
+	for _, a := range b.Axes[axis:] {
+		span += (a.Extent - 1) * a.Dst
+	}
+	return span
+}
+
+// sources returns where each of width bytes of the destination, from first on, comes from as this axis
+// and those within it run.
+func (b box) sources(axis, first, width int) []int {
+	from := make([]int, width)
+	for i := range from {
+		offset, left := 0, first+i
+		for _, a := range b.Axes[axis:] {
+			index := min(left/a.Dst, a.Extent-1)
+			offset, left = offset+index*a.Src, left-index*a.Dst
+		}
+		if from[i] = offset + left; left >= b.run {
+			from[i] = ukernel.Untouched
+		}
+	}
+	return from
+}

@@ -1,0 +1,132 @@
+package ukernel
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/tfl-go/tfl/internal/isa"
+)
+
+// Untouched, in a shuffle, marks a byte of the destination that is not written.
+const Untouched = math.MinInt
+
+const maxWindows = 8
+
+// A shuffle makes one vector of the destination from a few windows on the source.
+type shuffle struct {
+	from                []int
+	windows             int
+	starts              [maxWindows]int
+	tables              []byte // the permutations, a vector each
+	loadMask, storeMask uint64
+}
+
+// ShuffleWidth returns the bytes in a shuffle on that tier, or 0 if it has none. A masked shuffle may
+// leave bytes Untouched, and reads only between the first and the last byte that it needs.
+func ShuffleWidth(tier isa.Tier) (width int, masked bool) {
+	switch {
+	case tier.PermutesBytes():
+		return 64, true
+	case tier.Has(isa.AVX2):
+		return 32, false
+	case tier.Has(isa.NEON):
+		return 16, false
+	}
+	return 0, false
+}
+
+// ShuffleTile sets dst[i] = src[from[i]], for the tier's ShuffleWidth of bytes. The first is not
+// Untouched. It reports false if the source bytes lie too far apart.
+func ShuffleTile(tier isa.Tier, from []int) (Tile, bool) {
+	s, written := &shuffle{from: from}, 0
+	needed := make([]int, 0, len(from))
+	for i, offset := range from {
+		if offset != Untouched {
+			needed, written = append(needed, offset), i+1
+			s.storeMask |= 1 << i
+		}
+	}
+	slices.Sort(needed)
+	size, starts := chooseWindows(needed, tier.PermutesBytes())
+	if len(starts) > maxWindows {
+		return Tile{}, false
+	}
+	s.windows, s.loadMask = copy(s.starts[:], starts), 1<<size-1
+	s.tables = permutations(tier, from, starts, size)
+	perLoad := 0.6
+	if size > 32 { // most such loads straddle two cache lines
+		perLoad = 1
+	}
+	return Tile{
+		tier: tier, kind: shuffleKind, size: size, shuffle: s,
+		Cycles: 1.2 + perLoad*float64(len(starts)), Bytes: len(needed),
+		Reads: Reach{starts[0], starts[len(starts)-1] + size}, Writes: Reach{0, written},
+	}, true
+}
+
+// chooseWindows covers sorted offsets with the fewest windows, and then with the smallest.
+func chooseWindows(needed []int, masked bool) (size int, starts []int) {
+	size, starts = 16, windowStarts(needed, 16)
+	if !masked {
+		return size, starts
+	}
+	for _, wider := range [...]int{32, 64} {
+		if fewer := windowStarts(needed, wider); len(fewer) < len(starts) {
+			size, starts = wider, fewer
+		}
+	}
+	return min(size, needed[len(needed)-1]+1-needed[0]), starts
+}
+
+// windowStarts keeps the windows between the first offset and the last, if a window fits there.
+func windowStarts(needed []int, size int) []int {
+	latest := max(needed[len(needed)-1]+1-size, needed[0])
+	starts := append(make([]int, 0, maxWindows), needed[0])
+	for _, offset := range needed {
+		if offset >= starts[len(starts)-1]+size {
+			starts = append(starts, min(offset, latest))
+		}
+	}
+	return starts
+}
+
+// permutations returns the index vectors in the form that the tier's instruction takes.
+//
+// AVX-512 starts from the first window and merges in each further one, with VPERMT2B. The others look
+// up each window (AVX2) or pair of windows (NEON) with zeros elsewhere, and OR the results.
+func permutations(tier isa.Tier, from, starts []int, size int) []byte {
+	const zero = 0x80
+	width := len(from)
+	tables := slices.Repeat([]byte{zero}, len(starts)*width)
+	for i, offset := range from {
+		if offset == Untouched {
+			continue
+		}
+		window := slices.IndexFunc(starts, func(start int) bool { return offset < start+size })
+		at := offset - starts[window]
+		switch {
+		case tier.PermutesBytes():
+			step := max(window-1, 0)
+			tables[step*width+i] = byte(min(window, 1)*width + at)
+			for step++; step < len(starts); step++ {
+				tables[step*width+i] = byte(i)
+			}
+		case tier.Has(isa.NEON):
+			tables[window/2*width+i] = byte(window%2*size + at)
+		default:
+			tables[window*width+i] = byte(at)
+		}
+	}
+	return tables
+}
+
+func shuffleTilesGo(dst, src *byte, n *Nest, count int) {
+	n.eachTile(dst, src, count, func(dst, src unsafe.Pointer) {
+		for i, offset := range n.shuffle.from {
+			if offset != Untouched {
+				bytesAt(dst, i, 1)[0] = bytesAt(src, offset, 1)[0]
+			}
+		}
+	})
+}
