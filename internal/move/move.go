@@ -46,6 +46,21 @@ func (p Piece) IsRun() bool {
 	return p.Fill == nil && (len(p.Axes) == 0 || len(p.Axes) == 1 && p.Axes[0].Src == 1 && p.Axes[0].Dst == 1)
 }
 
+// IsOneRun reports whether m is a single plain copy.
+func (m Move) IsOneRun() bool { return len(m) == 1 && m[0].IsRun() }
+
+// Inputs returns the inputs that m reads, ascending.
+func (m Move) Inputs() []int {
+	var inputs []int
+	for _, p := range m {
+		if p.Fill == nil {
+			inputs = append(inputs, p.In)
+		}
+	}
+	slices.Sort(inputs)
+	return slices.Compact(inputs)
+}
+
 // add appends p in its simplest form, unless it is empty.
 func (m Move) add(p Piece) Move {
 	if p.Len() == 0 {

@@ -44,6 +44,18 @@ func blocked(sweeps []sweep, s sweep, axis int) []sweep {
 	return sweeps
 }
 
+// follow gives every sweep the leader's order, for the loops that they have in common. A band then
+// takes the same rows of each, so edges are written while the rows are still in the cache.
+func follow(sweeps []sweep, leader []Axis) {
+	place := make(map[int]int, len(leader)) // by destination stride; 0, the innermost, for any other
+	for i, a := range leader {
+		place[a.Dst] = i - len(leader)
+	}
+	for _, s := range sweeps {
+		slices.SortStableFunc(s.Axes, func(a, b Axis) int { return cmp.Compare(place[a.Dst], place[b.Dst]) })
+	}
+}
+
 func sourceStep(a Axis) int      { return max(a.Src, -a.Src) }
 func destinationStep(a Axis) int { return a.Dst }
 

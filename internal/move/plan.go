@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tfl-go/tfl/internal/isa"
@@ -56,7 +57,12 @@ func NewPlan(tier isa.Tier, m Move, size int) *Plan {
 	for _, s := range tiled {
 		sweeps = ordered(sweeps, s)
 	}
-	band := bandFor(sweeps, bytes)
+	band := sharedBand
+	if bulk := slices.IndexFunc(sweeps, func(s sweep) bool { return s.bytes() >= bytes-bytes/8 }); bulk >= 0 {
+		band = soleBand
+		follow(sweeps, sweeps[bulk].Axes)
+	}
+	band = max(band, min(len(sweeps), maxBand/bandPerSweep)*bandPerSweep)
 	plan.bands, plan.cycles = max(bytes/band, 1), float64(bytes)*cyclesPerByte+float64(len(m))*cyclesPerSweep
 	plan.passes = make([]pass, len(sweeps))
 	for i, s := range sweeps {
@@ -66,12 +72,12 @@ func NewPlan(tier isa.Tier, m Move, size int) *Plan {
 	return plan
 }
 
-func bandFor(sweeps []sweep, bytes int) int {
-	band := sharedBand
-	if slices.ContainsFunc(sweeps, func(s sweep) bool { return s.bytes() >= bytes-bytes/8 }) {
-		band = soleBand
+// String names the tile that does most of the work, and the tier.
+func (p *Plan) String() string {
+	if len(p.passes) == 0 {
+		return "move by plain copies"
 	}
-	return max(band, min(len(sweeps), maxBand/bandPerSweep)*bandPerSweep)
+	return "move by " + slices.MaxFunc(p.passes, func(a, b pass) int { return cmp.Compare(a.bytes, b.bytes) }).nest.String()
 }
 
 // Cycles estimates the time that p takes on one thread, to compare it with another plan's.
@@ -117,6 +123,7 @@ type pass struct {
 	// shared is the outermost loop of nest, which bands divide together with the loops around it.
 	shared Axis
 	turns  int // of shared, in all
+	bytes  int
 }
 
 // passOf gives the micro-kernel as many whole loops as fit a band, and one more.
@@ -130,7 +137,7 @@ func passOf(s sweep, band int) pass {
 		}
 		axes, whole[i], bytes = axes[:last], axes[last], bytes*axes[last].Extent
 	}
-	p := pass{Piece: s.Piece, shared: once, turns: volume(axes)}
+	p := pass{Piece: s.Piece, shared: once, turns: volume(axes), bytes: s.bytes()}
 	if p.Axes = axes; len(axes) > 0 {
 		p.Axes, p.shared = axes[:len(axes)-1], axes[len(axes)-1]
 	}

@@ -10,16 +10,27 @@ func (t tiler) shuffled(b box) (tiling, bool) {
 	for outermost > 0 && b.span(outermost) < width {
 		outermost--
 	}
-	if !masked {
-		return t.shuffledWhole(b, outermost, width)
+	if masked {
+		return t.shuffledMasked(b, outermost, width)
 	}
+	return t.shuffledWhole(b, outermost, width)
+}
+
+// shuffledMasked takes the most steps, along the outermost axis, whose sources lie near enough together.
+func (t tiler) shuffledMasked(b box, outermost, width int) (tiling, bool) {
 	for axis := outermost; axis < len(b.Axes); axis++ {
 		a := b.Axes[axis]
 		for steps := min((width-b.span(axis+1))/a.Dst+1, a.Extent); steps > 1; steps = (steps + 1) / 2 {
 			part := box{b.stepped(axis, 0, steps, 1), b.run}
-			if tile, ok := ukernel.ShuffleTile(t.tier, part.sources(axis, 0, width)); ok {
+			lead := b.Dst % width // untouched bytes that align the stores, where there is room for them
+			if lead+part.span(axis) > width {
+				lead = 0
+			}
+			if tile, ok := ukernel.ShuffleTile(t.tier, part.sources(axis, -lead, width)); ok {
 				count := a.Extent / steps
-				return tiling{[]sweep{b.shuffleSweep(tile, axis, count, steps)}, b.from(axis, count*steps)}, true
+				body := b.shuffleSweep(tile, axis, count, steps)
+				body.Dst -= lead
+				return tiling{[]sweep{body}, b.from(axis, count*steps)}, true
 			}
 		}
 	}
@@ -94,7 +105,7 @@ func (b box) sources(axis, first, width int) []int {
 			index := min(left/a.Dst, a.Extent-1)
 			offset, left = offset+index*a.Src, left-index*a.Dst
 		}
-		if from[i] = offset + left; left >= b.run {
+		if from[i] = offset + left; first+i < 0 || left >= b.run {
 			from[i] = ukernel.Untouched
 		}
 	}

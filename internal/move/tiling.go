@@ -85,7 +85,7 @@ func (t tiler) alternatives(b box) []tiling {
 // transposed applies where runs are adjacent along one axis in the source, and another in the destination.
 func (t tiler) transposed(b box) []tiling {
 	down, across := len(b.Axes)-1, slices.IndexFunc(b.Axes, func(a Axis) bool { return a.Src == b.run })
-	if across < 0 || across == down || b.Axes[down].Dst != b.run {
+	if across < 0 || across == down || b.Axes[down].Dst != b.run || b.Axes[down].Src == 0 {
 		return nil
 	}
 	var tilings []tiling

@@ -1,6 +1,7 @@
 package ukernel
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/tfl-go/tfl/internal/isa"
@@ -32,6 +33,17 @@ type Tile struct {
 
 	rows, columns        int // of a transposition's source
 	srcStride, dstStride int
+}
+
+// String says what the tile does, and on which tier.
+func (t Tile) String() string {
+	switch t.kind {
+	case copyKind:
+		return fmt.Sprintf("copy %dB %v", t.size, t.tier)
+	case shuffleKind:
+		return fmt.Sprintf("shuffle %dB from %d %v", t.Bytes, t.shuffle.windows, t.tier)
+	}
+	return fmt.Sprintf("transpose %dx%d of %dB %v", t.rows, t.columns, t.size, t.tier)
 }
 
 // A Reach is the offsets from Lo up to, but not including, Hi.

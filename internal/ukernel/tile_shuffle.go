@@ -36,7 +36,7 @@ func ShuffleWidth(tier isa.Tier) (width int, masked bool) {
 	return 0, false
 }
 
-// ShuffleTile sets dst[i] = src[from[i]], for the tier's ShuffleWidth of bytes. The first is not
+// ShuffleTile sets dst[i] = src[from[i]], for the tier's ShuffleWidth of bytes. Not all are
 // Untouched. It reports false if the source bytes lie too far apart.
 func ShuffleTile(tier isa.Tier, from []int) (Tile, bool) {
 	s, written := &shuffle{from: from}, 0

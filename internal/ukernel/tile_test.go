@@ -58,7 +58,7 @@ func requireTileMatchesTwin(t *testing.T, pages *guard.Pages, rng *rand.Rand, ti
 	nest.Run(got, 0, src, -reads.Lo, 2)
 	nest.tier = isa.Go
 	nest.Run(want, 0, src, -reads.Lo, 2)
-	require.Equal(t, want, got, "%+v", tile)
+	require.Equal(t, want, got, tile.String())
 }
 
 func TestCopyTilesMatchTheirTwin(t *testing.T) {

@@ -1,10 +1,80 @@
 package optimized
 
 import (
-	"github.com/tfl-go/tfl/internal/graph"
+
+	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/kernels"
 )
 
-func (s Set) addMoveKernels(r *kernels.Registry) {}
+func (s Set) addMoveKernels(r *kernels.Registry) {
+	for _, code := range move.Operators() {
+		r.Add(code, func(*kernels.Node) (kernels.Op, error) { return kernels.OpFunc(s.prepareMove), nil })
+	}
+}
 
-func (s Set) fuseMoves(g *graph.Graph) {}
+func (s Set) prepareMove(p kernels.Prep) (kernels.Step, error) {
+	n, err := move.NodeOf(p)
+	if err != nil {
+		return nil, err
+	}
+	m, err := move.Lower(n)
+	if err != nil || len(m) == 0 {
+		return nil, kernels.ErrDeclined
+	}
+	return s.newMoveStep(p, m, len(n.In), len(n.Out)), nil
+}
+
+// newMoveStep returns the step for a move, not empty, between that many inputs and outputs.
+func (s Set) newMoveStep(p kernels.Prep, m move.Move, inputs, outputs int) kernels.Step {
+	plan := move.NewPlan(s.Tier, m, p.Output(0).Type().Size())
+	step := &moveStep{plan: plan, sources: m.Inputs(), memory: make([][]byte, outputs+inputs), tasks: plan.Tasks(p.Threads())}
+	step.outputs, step.inputs = step.memory[:outputs], step.memory[outputs:]
+	step.task = func(i int, _ []byte) { plan.Run(step.outputs, step.inputs, i, step.tasks) }
+	if outputs == 1 && m.IsOneRun() && m[0].Len() == p.Input(m[0].In).Len() {
+		p.Alias(0, m[0].In)
+		return aliasStep{step}
+	}
+	return step
+}
+
+// A moveStep runs a plan of the rearrangement engine.
+type moveStep struct {
+	plan    *move.Plan
+	sources []int // the inputs that plan reads
+	tasks   int
+	task    func(int, []byte)
+
+	memory          [][]byte // the tensors' during Run
+	outputs, inputs [][]byte // the parts of memory
+}
+
+func (s *moveStep) Kernel() string { return s.plan.String() }
+
+func (s *moveStep) Run(c kernels.Call) error {
+	for _, i := range s.sources {
+		s.inputs[i] = c.Input(i).Bytes()
+	}
+	for i := range s.outputs {
+		s.outputs[i] = c.Output(i).Bytes()
+	}
+	if s.tasks == 1 {
+		s.plan.Run(s.outputs, s.inputs, 0, 1)
+	} else {
+		c.Parallel(s.tasks, s.task)
+	}
+	clear(s.memory)
+	return nil
+}
+
+// An aliasStep is a move that changes nothing, so its output can be its input's memory.
+type aliasStep struct{ *moveStep }
+
+// AliasOnly lets the interpreter drop the step where it shares the memory.
+func (aliasStep) AliasOnly() {}
+
+func (s aliasStep) Run(c kernels.Call) error {
+	if &c.Input(s.sources[0]).Bytes()[0] == &c.Output(0).Bytes()[0] {
+		return nil
+	}
+	return s.moveStep.Run(c)
+}
