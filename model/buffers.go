@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfl-go/tfl/internal/flat"
 	"github.com/tfl-go/tfl/internal/view"
 	"github.com/tfl-go/tfl/schema"
 	"github.com/tfl-go/tfl/tensor"
@@ -63,7 +64,7 @@ func (b *buffers) insideOrBehind(inside []byte, offset, size uint64) ([]byte, er
 		return slices.Clip(inside), nil
 	}
 	if end := uint64(len(b.file)); offset > end || size > end-offset {
-		return nil, fmt.Errorf("its %d bytes at offset %d lie past the end of the file, which is truncated or corrupt", size, offset)
+		return nil, fmt.Errorf("a buffer of %d bytes at offset %d %w", size, offset, flat.ErrPastEnd)
 	}
 	return b.file[offset : offset+size : offset+size], nil
 }

@@ -40,6 +40,7 @@ var lookalikes = []struct {
 	{startsWith("\x93NUMPY"), "a numpy array (.npy)", inputAdvice},
 	{startsWith("\x89PNG", "\xff\xd8\xff", "GIF8"), "a picture", inputAdvice},
 	{startsWith("RIFF"), "a sound or a picture", inputAdvice},
+	{isZeros, "a run of zeros, as an unfinished download leaves", downloadAdvice},
 	{isText, "text", "if it came from a download, it may hold the server's error message"},
 }
 
@@ -108,6 +109,8 @@ func isWebPage(head string) bool {
 func isONNX(head string) bool {
 	return len(head) > 2 && head[0] == 0x08 && head[1] >= 3 && head[1] < 32 && strings.Contains("\x12\x1a\x22\x28\x3a", head[2:3])
 }
+
+func isZeros(head string) bool { return strings.Trim(head, "\x00") == "" }
 
 func isText(head string) bool {
 	return !strings.ContainsFunc(head, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })

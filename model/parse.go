@@ -21,10 +21,13 @@ func Parse(data []byte) (*Model, error) {
 		return nil, unsupported("running on a big-endian machine")
 	}
 	m, err := parse(data)
-	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		err = fmt.Errorf("%w: %w", ErrInvalid, err)
+	switch {
+	case err == nil || errors.Is(err, errors.ErrUnsupported):
+		return m, err
+	case errors.Is(err, flat.ErrPastEnd):
+		return nil, fmt.Errorf("%w: the file is truncated after %d bytes, or corrupt (%w); %s", ErrInvalid, len(data), err, downloadAdvice)
 	}
-	return m, err
+	return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 }
 
 func unsupported(format string, args ...any) error {

@@ -107,7 +107,7 @@ func (s *Sparsity) axes(shape tensor.Shape) ([]axis, error) {
 		}
 		level, outer := levelOf[len(shape)+block], &axes[levelOf[dim]]
 		size := s.Levels[level].Size
-		if size < 1 || outer.extent%size != 0 {
+		if size < 1 || size > max(outer.extent, 1) || outer.extent%size != 0 {
 			return nil, fmt.Errorf("blocks of %d do not divide dimension %d of shape %v", size, dim, shape)
 		}
 		axes[level] = axis{size, outer.stride}

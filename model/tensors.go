@@ -26,7 +26,7 @@ func (l *loader) tensors(g *schema.SubGraph) ([]*Tensor, error) {
 		for i, t := range tensors {
 			g.Tensors(&stored, i)
 			if err := fill(t); err != nil {
-				return nil, fmt.Errorf("tensor %d (%q): %w", i, t.Name, err)
+				return nil, fmt.Errorf("tensor %d (%.200q): %w", i, t.Name, err)
 			}
 		}
 	}
@@ -63,16 +63,20 @@ func (l *loader) fillConstant(t *Tensor, stored *schema.Tensor) error {
 	if len(data) == 0 && sparsity == nil {
 		return nil
 	}
-	if t.Variable {
-		return errors.New("it is a variable, yet has constant values")
-	}
 	info := t.Info
 	if sparsity != nil {
 		n, err := l.fillSparsity(t, sparsity)
 		if err != nil {
 			return fmt.Errorf("sparsity: %w", err)
 		}
+		if len(data) == 0 && n > 0 { // a computed tensor, which is dense whatever it says
+			t.Sparsity = nil
+			return nil
+		}
 		info.Shape = tensor.Shape{n}
+	}
+	if t.Variable {
+		return errors.New("it is a variable, yet has constant values")
 	}
 	t.Constant, err = l.constant(info, stored.Buffer(), data)
 	return err

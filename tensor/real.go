@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tfl-go/tfl/internal/half"
 	"github.com/tfl-go/tfl/internal/view"
@@ -14,7 +15,7 @@ func (t *Tensor) AppendFloats(dst []float32) ([]float32, error) {
 		return dst, err
 	}
 	start := len(dst)
-	dst = append(dst, make([]float32, t.Len())...)
+	dst = slices.Grow(dst, t.Len())[:start+t.Len()]
 	values := dst[start:]
 	switch t.info.Type {
 	case Float32:

@@ -46,8 +46,10 @@ const (
 	tableCost    = 16
 )
 
+// ErrPastEnd is the fault of data that was cut short, though a corrupt offset looks the same.
+var ErrPastEnd = errors.New("lies past the end")
+
 var (
-	errPastEnd  = errors.New("lies past the end of the file, which is truncated or corrupt")
 	errCorrupt  = errors.New("is corrupt")
 	errTooMany  = fmt.Errorf("is past the limit of %d tables in a file", maxTables)
 	errRepeated = fmt.Errorf("is past the limit on shared parts, which may add up to %d times the file's size and %d MiB",
@@ -83,11 +85,11 @@ func (v *verifier) uint32(at int64) int64 { return int64(binary.LittleEndian.Uin
 // follow returns the target of the offset at a position, where at least four bytes can be read.
 func (v *verifier) follow(at int64) (int64, error) {
 	if !v.holds(at, offsetSize) {
-		return 0, errPastEnd
+		return 0, ErrPastEnd
 	}
 	target := at + v.uint32(at)
 	if !v.holds(target, offsetSize) {
-		return 0, errPastEnd
+		return 0, ErrPastEnd
 	}
 	return target, nil
 }
@@ -106,7 +108,7 @@ func (v *verifier) vtable(table int64) (int64, error) {
 	case at < 0:
 		return 0, errCorrupt
 	case !v.holds(at, 2) || !v.holds(at, v.uint16(at)):
-		return 0, errPastEnd
+		return 0, ErrPastEnd
 	case v.uint16(at)%2 != 0:
 		return 0, errCorrupt
 	}
@@ -150,7 +152,7 @@ func (v *verifier) field(table, vtable int64, f *Field) (string, error) {
 	switch f.Kind {
 	case Scalar:
 		if !v.holds(at, f.Width) {
-			return "", errPastEnd
+			return "", ErrPastEnd
 		}
 		return "", nil
 	case Table:
@@ -179,7 +181,7 @@ func (v *verifier) vector(offset, width int64) (first, n int64, err error) {
 	}
 	first, n = at+offsetSize, v.uint32(at)
 	if !v.holds(first, n*width) {
-		return 0, 0, errPastEnd
+		return 0, 0, ErrPastEnd
 	}
 	return first, n, nil
 }
