@@ -1,0 +1,278 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// An Entry is a subgraph as an app invokes it. Its inputs have memory of their own, so that it need
+// not plan before they all have their shapes. Its *tensor.Tensor pointers never change.
+type Entry struct {
+	machine *Machine
+	graph   *subgraph
+	// prologue lists the subgraphs of leading CALL_ONCE nodes. They run ahead of the plan, which can
+	// then rely on the shapes of the variables that they assign.
+	prologue []*subgraph
+
+	inputs  []*cell
+	args    []*tensor.Tensor // the inputs' tensors
+	results []tensor.Tensor
+	kept    map[string]*tensor.Tensor
+
+	plan    *plan
+	params  []parameter // what the plan was made for
+	bound   bool        // no input has changed since the plan was given them
+	dynamic bool        // some result is
+	// unguarded holds the variables whose shapes plans may not rely on.
+	unguarded map[*variable]bool
+	guessed   []*variable // those that had no shape yet at the last planning
+}
+
+// Entry returns the way into the main subgraph, or that of a signature.
+func (m *Machine) Entry(subgraph int) *Entry {
+	g := m.program.subgraphs[subgraph]
+	state := m.stateOf(g)
+	if state.entry == nil {
+		state.entry = newEntry(m, g)
+	}
+	return state.entry
+}
+
+func newEntry(m *Machine, g *subgraph) *Entry {
+	results := g.results()
+	e := &Entry{
+		machine: m, graph: g, results: make([]tensor.Tensor, len(results)),
+		kept: map[string]*tensor.Tensor{}, unguarded: map[*variable]bool{},
+	}
+	cells := map[int]*cell{} // a tensor may be listed twice
+	for _, id := range g.inputs {
+		if cells[id] == nil {
+			cells[id] = &cell{}
+			cells[id].describe(g.tensors[id].Info)
+		}
+		e.inputs, e.args = append(e.inputs, cells[id]), append(e.args, &cells[id].Tensor)
+	}
+	for i, id := range results {
+		e.results[i] = *tensor.Over(g.tensors[id].Info, nil)
+		if kept, ok := g.kept[g.tensors[id].Name]; ok && kept == id {
+			e.kept[g.tensors[id].Name] = &e.results[i]
+		}
+	}
+	for _, n := range g.nodes {
+		if n.def.Code != op.CodeCallOnce {
+			break
+		}
+		e.prologue = append(e.prologue, m.program.subgraphs[n.callees()[0]])
+	}
+	return e
+}
+
+// NumInputs returns the number of inputs.
+func (e *Entry) NumInputs() int { return len(e.inputs) }
+
+// NumOutputs returns the number of outputs.
+func (e *Entry) NumOutputs() int { return len(e.graph.outputs) }
+
+// Input returns input i as it is, or nil if there is none. It has memory after Allocate or Resize.
+func (e *Entry) Input(i int) *tensor.Tensor { return element(e.args, i) }
+
+// Output returns output i as it is, or nil if there is none. It has memory after Prepare.
+func (e *Entry) Output(i int) *tensor.Tensor {
+	if i < 0 || i >= e.NumOutputs() {
+		return nil
+	}
+	return &e.results[i]
+}
+
+// Kept is like Output for a kept tensor.
+func (e *Entry) Kept(name string) *tensor.Tensor { return e.kept[name] }
+
+// Allocate gives input i memory, if it has none.
+func (e *Entry) Allocate(i int) error {
+	if c := element(e.inputs, i); c != nil {
+		return e.Resize(i, c.Shape())
+	}
+	return nil
+}
+
+// Resize gives input i a shape and zeros, unless it has that shape already.
+func (e *Entry) Resize(i int, shape tensor.Shape) error {
+	c := element(e.inputs, i)
+	if c == nil {
+		return fmt.Errorf("there is no input %d: the model has %d", i, len(e.inputs))
+	}
+	changed := !c.Shape().Equal(shape)
+	if c.sized && !changed {
+		return nil
+	}
+	reused := c.capacity > 0
+	if err := c.resize(&e.machine.account, shape); err != nil {
+		return fmt.Errorf("input %d: %w", i, err)
+	}
+	e.bound = false
+	if reused {
+		clear(c.Bytes())
+		clear(c.Strings())
+	}
+	if e.graph.tensors[e.graph.inputs[i]].Variable {
+		zero(&c.Tensor)
+	}
+	if changed { // as in TFLite, where reallocation starts recurrent operators afresh
+		e.machine.stateOf(e.graph).reset()
+	}
+	return nil
+}
+
+func (e *Entry) restoreShapes() {
+	for i, t := range pick(e.graph.tensors, e.graph.inputs) {
+		if !e.inputs[i].Shape().Equal(t.Shape) {
+			e.inputs[i].describe(t.Info)
+			e.bound = false
+		}
+	}
+}
+
+func (e *Entry) zeroVariableInputs() {
+	for i, id := range e.graph.inputs {
+		if e.graph.tensors[id].Variable {
+			zero(e.args[i])
+		}
+	}
+}
+
+// Prepare plans for the current shapes, if that has not been done.
+func (e *Entry) Prepare() error {
+	if e.bound {
+		return nil
+	}
+	for i := range e.inputs {
+		if err := e.Allocate(i); err != nil {
+			e.dropPlan()
+			return err
+		}
+		if e.plan != nil && !e.params[i].shape.Equal(e.args[i].Shape()) {
+			e.dropPlan()
+			clear(e.unguarded)
+		}
+	}
+	var err error
+	if e.plan == nil {
+		err = e.makePlan()
+	}
+	if err == nil {
+		e.plan.bind(e.args)
+		e.bound = true
+	}
+	e.publish()
+	return e.explain(err)
+}
+
+func (e *Entry) makePlan() (err error) {
+	e.params, e.guessed = make([]parameter, len(e.args)), nil
+	for i, arg := range e.args {
+		e.params[i].shape = append(tensor.Shape{}, arg.Shape()...)
+	}
+	for i := range e.results { // lets the old arena go before the new one is made
+		e.results[i] = *tensor.Over(e.results[i].Info(), nil)
+	}
+	e.plan, err = e.machine.makePlan(e.graph, e.params, e)
+	if _, misfit := errors.AsType[misfitError](err); misfit && len(e.guessed) > 0 {
+		// The shapes that the model declares for its variables may be all that is wrong.
+		for _, v := range e.guessed {
+			e.unguarded[v] = true
+		}
+		e.plan, err = e.machine.makePlan(e.graph, e.params, e)
+	}
+	if err == nil {
+		e.dynamic = slices.ContainsFunc(e.plan.resultShapes, func(s tensor.Shape) bool { return s == nil })
+	}
+	return err
+}
+
+func (e *Entry) dropPlan() {
+	if e.plan != nil {
+		e.plan.close()
+	}
+	e.plan, e.bound = nil, false
+}
+
+// publish shows the app the plan's results.
+func (e *Entry) publish() {
+	if e.plan != nil {
+		for i, result := range e.plan.results {
+			e.results[i] = *result
+		}
+	}
+}
+
+// Invoke runs the subgraph.
+func (e *Entry) Invoke(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	e.machine.ctx = ctx
+	defer e.machine.rest()
+	for _, g := range e.prologue {
+		if err := e.machine.initialize(g); err != nil {
+			return err
+		}
+	}
+	e.checkGuards()
+	if err := e.Prepare(); err != nil {
+		return err
+	}
+	err := e.plan.run()
+	if e.dynamic {
+		e.publish()
+	}
+	return e.explain(err)
+}
+
+// rest lets go of what the machine needs only while it runs.
+func (m *Machine) rest() {
+	m.team.Dismiss()
+	m.ctx = context.Background()
+}
+
+// checkGuards drops the plan if a variable no longer has the shape that it relies on.
+func (e *Entry) checkGuards() {
+	if e.plan == nil {
+		return
+	}
+	for _, g := range e.plan.guards {
+		if g.broken() {
+			e.unguarded[g.variable] = true
+			e.dropPlan()
+		}
+	}
+}
+
+// explain adds to an error about shapes that inputs were resized, if any were.
+func (e *Entry) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, misfit := errors.AsType[misfitError](err); !misfit {
+		return err
+	}
+	var resized []string
+	for i, t := range pick(e.graph.tensors, e.graph.inputs) {
+		if shape := e.args[i].Shape(); !shape.Equal(t.Shape) {
+			resized = append(resized, fmt.Sprintf("input %q was resized from %v to %v", t.Name, t.Shape, shape))
+		}
+	}
+	if resized == nil {
+		return err
+	}
+	note := strings.Join(resized, ", ")
+	if node, ok := errors.AsType[*NodeError](err); ok && node.Operator == op.CodeReshape.String() {
+		note += ", and a RESHAPE with a fixed target does not follow"
+	}
+	return fmt.Errorf("%w (%s)", err, note)
+}

@@ -1,0 +1,121 @@
+package exec
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/model"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// A node is one application of an operator, compiled.
+type node struct {
+	def     *kernels.Node
+	in, out []int // indices into the subgraph's tensors; an input may be model.Absent
+
+	// A builtin operator has a rule or is native; a custom operator has neither.
+	rule   *shape.Rule
+	native *native
+	// stateful marks a node that must run on every invocation, in the model's order among its like.
+	stateful bool
+
+	running, folding candidates
+	partition        *partition // nil on the CPU
+	reason           string     // why no delegate has it
+
+	index func() *keyIndex // for an import of constant keys, the index that all machines share
+}
+
+func (p *Program) newNode(m *model.Model, g *subgraph, index int, src *model.Node) *node {
+	n := &node{in: src.Inputs, out: src.Outputs, rule: shape.Of(src.Code), native: nativeOf(src.Code)}
+	n.def = &kernels.Node{
+		Index: index, Code: src.Code, Custom: src.Custom, Version: src.Version,
+		Options: src.Options, CustomOptions: src.CustomOptions, Subgraphs: m.Subgraphs,
+		Inputs: pick(g.tensors, src.Inputs), Outputs: pick(g.tensors, src.Outputs), Intermediates: pick(g.tensors, src.Intermediates),
+	}
+	n.running = candidates{def: n.def, untried: p.running.Find(n.def)}
+	n.folding = candidates{def: n.def, untried: p.folding.Find(n.def)}
+	n.stateful = n.rule == nil || isRandom(src.Code) || slices.ContainsFunc(n.def.Inputs, isVariable)
+	return n
+}
+
+func isRandom(code op.Code) bool {
+	return code == op.CodeRandomUniform || code == op.CodeRandomStandardNormal || code == op.CodeMultinomial
+}
+
+func isVariable(t *model.Tensor) bool { return t != nil && t.Variable }
+
+// readsShapeOnly reports whether the node's result follows from the shape of its input.
+func (n *node) readsShapeOnly() bool { return n.def.Code == op.CodeShape || n.def.Code == op.CodeRank }
+
+// pick returns the elements of all at the given indices, with nil for model.Absent.
+func pick[T any](all []*T, indices []int) []*T {
+	picked := make([]*T, len(indices))
+	for i, index := range indices {
+		if index != model.Absent {
+			picked[i] = all[index]
+		}
+	}
+	return picked
+}
+
+// declared returns tensors as the model declares them: a constant with values, any other without.
+func declared(tensors []*model.Tensor) []*tensor.Tensor {
+	views := make([]*tensor.Tensor, len(tensors))
+	for i, t := range tensors {
+		switch {
+		case t == nil:
+		case t.Constant != nil:
+			views[i] = t.Constant
+		default:
+			views[i] = tensor.Over(t.Info, nil)
+		}
+	}
+	return views
+}
+
+// forRule returns the node as its rule sees it, with these inputs.
+func (n *node) forRule(in []*tensor.Tensor) *shape.Node {
+	variable := make([]bool, len(in))
+	for i, t := range n.def.Inputs {
+		variable[i] = isVariable(t)
+	}
+	return &shape.Node{
+		Code: n.def.Code, Options: n.def.Options, Subgraphs: n.def.Subgraphs, Variable: variable,
+		In: in, Out: declared(n.def.Outputs), Intermediates: declared(n.def.Intermediates),
+	}
+}
+
+// errNoKernel is the end of a node's candidates.
+var errNoKernel = shape.Unsupportedf("no kernel accepts the node")
+
+// candidates makes the Ops of a node's kernels in turn, each at most once.
+type candidates struct {
+	def     *kernels.Node
+	mu      sync.Mutex
+	untried []kernels.Kernel
+	ops     []kernels.Op
+}
+
+// op returns the Op of the i-th kernel that does not decline the node.
+func (c *candidates) op(p *Program, i int) (kernels.Op, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ; i >= len(c.ops); c.untried = c.untried[1:] {
+		if len(c.untried) == 0 {
+			return nil, errNoKernel
+		}
+		switch op, err := c.untried[0](c.def); {
+		case err == nil:
+			p.adopt(op)
+			c.ops = append(c.ops, op)
+		case !errors.Is(err, kernels.ErrDeclined):
+			return nil, err
+		}
+	}
+	return c.ops[i], nil
+}

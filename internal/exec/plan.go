@@ -1,0 +1,135 @@
+package exec
+
+import (
+	"time"
+
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// A plan runs one subgraph on one machine, for one set of input shapes.
+type plan struct {
+	machine *Machine
+	graph   *subgraph
+	account account
+
+	arguments []*value // by input; nil for one that is known
+	followers []*value // those that share an argument's memory
+	results   []*tensor.Tensor
+	// resultShapes holds nil for a result that is dynamic.
+	resultShapes []tensor.Shape
+
+	steps   []*step // in order
+	running []*step // the steps that have work to do
+	made    []*step // every step that may have a kernel to close
+	callees []*callee
+	guards  []guard
+
+	arenaSize int64
+	declined  map[*partition]string // why a partition runs on the CPU after all
+}
+
+func newPlan(m *Machine, g *subgraph) *plan {
+	return &plan{machine: m, graph: g, account: account{machine: m}}
+}
+
+func (p *plan) close() {
+	for _, s := range p.made {
+		p.machine.closeKernel(s.kernel)
+	}
+	for _, c := range p.callees {
+		c.dropPlan()
+	}
+	p.account.close()
+}
+
+// bind lends the plan the memory of its arguments, whose shapes it was made for.
+func (p *plan) bind(args []*tensor.Tensor) {
+	for i, v := range p.arguments {
+		if v != nil {
+			v.Tensor = over(v.Info(), args[i])
+		}
+	}
+	for _, v := range p.followers {
+		v.Tensor = *tensor.Over(v.Info(), v.host.tensor.Bytes())
+	}
+}
+
+func (p *plan) run() (err error) {
+	var s *step
+	defer func() {
+		if r := recover(); r != nil {
+			err = s.fail(panicError(r))
+		}
+	}()
+	ctx, observer := p.machine.ctx, p.machine.program.config.Observer
+	for _, s = range p.running {
+		if observer == nil {
+			err = s.kernel.Run(s)
+		} else {
+			err = s.runObserved(observer)
+		}
+		if err != nil {
+			return s.fail(err)
+		}
+		if err = ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// fail returns the error for a step that has failed. Once the context has ended its tasks may have
+// been dropped, and then it is not to blame.
+func (s *step) fail(err error) error {
+	if ended := s.machine.ctx.Err(); ended != nil {
+		return ended
+	}
+	return s.blame(err)
+}
+
+func (s *step) runObserved(observer func(Event)) error {
+	m := s.machine
+	before, start := m.observed, time.Now()
+	if err := s.kernel.Run(s); err != nil {
+		return err
+	}
+	if err := m.ctx.Err(); err != nil {
+		return err
+	}
+	// Time in the subgraphs that it called, and in the observer, is not the step's own.
+	own := time.Since(start) - (m.observed - before)
+	if s.nodes() != nil {
+		observer(s.event(own))
+	}
+	m.observed = before + time.Since(start)
+	return nil
+}
+
+func (s *step) event(duration time.Duration) Event {
+	e := Event{Subgraph: s.plan.graph.index, Nodes: s.nodes(), Kernel: s.kernelName(), Duration: duration}
+	for _, v := range s.outputs {
+		if v.id >= 0 && v.writer == s {
+			e.Outputs, e.Indices = append(e.Outputs, v.tensor), append(e.Indices, v.id)
+		}
+	}
+	return e
+}
+
+func (s *step) kernelName() string {
+	kernel := s.kernel
+	if d, ok := kernel.(*deferred); ok {
+		kernel = d.kernel
+	}
+	if named, ok := kernel.(interface{ Kernel() string }); ok {
+		return named.Kernel()
+	}
+	switch {
+	case s.partition != nil:
+		return "delegate"
+	case s.node != nil && s.node.native != nil:
+		return "interpreter"
+	case s.isCustom():
+		return "custom"
+	}
+	return "reference"
+}

@@ -1,0 +1,140 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// An unknownError is Prep.Known's answer for an input whose values arrive at run time.
+type unknownError int
+
+func (e unknownError) Error() string {
+	return fmt.Sprintf("the values of input %d are not known before Invoke", int(e))
+}
+
+// A prep is the kernels.Prep of a step.
+type prep struct {
+	step *step
+	// late holds the values of inputs that became known as the plan ran, by input.
+	late map[int]*tensor.Tensor
+	// shapes holds the output shapes that a custom operator is setting, nil for dynamic ones.
+	shapes []tensor.Shape
+
+	demands
+	stateSize int
+}
+
+// prepare gives the step the kernel of the first Op that does not decline.
+func (s *step) prepare(p *prep) error {
+	for i := 0; ; i++ {
+		op := s.op
+		if op == nil || i > 0 {
+			var err error
+			if op, err = s.candidates.op(s.machine.program, i); err != nil {
+				return err
+			}
+		}
+		err := p.try(op, p)
+		if !errors.Is(err, kernels.ErrDeclined) || s.candidates == nil {
+			return err
+		}
+	}
+}
+
+// try prepares the step with op, which sees p as seen.
+func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
+	s, m := p.step, p.step.machine
+	p.demands, p.stateSize = demands{}, 0
+	if s.isCustom() {
+		p.shapes = p.shapes[:0]
+		for _, t := range s.def.Outputs {
+			p.shapes = append(p.shapes, append(tensor.Shape{}, t.Shape...))
+		}
+	}
+	kernel, err := op.Prepare(seen)
+	if err != nil {
+		return err
+	}
+	if kernel == nil {
+		return errors.New("its Op prepared no Step")
+	}
+	err = m.wantScratch(padded(p.shared) + padded(p.perWorker)*int64(m.threads))
+	if err == nil && p.stateSize > 0 {
+		p.state, err = m.kernelState(s.plan.graph, s.def, p.stateSize)
+	}
+	if err != nil {
+		m.closeKernel(kernel)
+		return err
+	}
+	s.kernel, s.demands = kernel, p.demands
+	return nil
+}
+
+func (s *step) isCustom() bool { return s.node != nil && s.node.rule == nil }
+
+func (p *prep) Node() *kernels.Node        { return p.step.def }
+func (p *prep) Input(i int) *tensor.Tensor { return p.step.Input(i) }
+func (p *prep) Threads() int               { return p.step.machine.threads }
+func (p *prep) Alias(out, in int)          { p.aliases = append(p.aliases, hint{out, in}) }
+func (p *prep) MayOverwrite(out, in int)   { p.overwrites = append(p.overwrites, hint{out, in}) }
+func (p *prep) State(bytes int)            { p.stateSize = bytes }
+
+func (p *prep) Scratch(shared, perWorker int) {
+	p.shared, p.perWorker = max(p.shared, shared), max(p.perWorker, perWorker)
+}
+
+func (p *prep) Reserve(bytes int) error {
+	m := p.step.machine
+	return m.program.reserve(int64(bytes), m.held, "packed weights")
+}
+
+func (p *prep) Output(i int) *tensor.Tensor {
+	if !p.setsShape(i) {
+		return p.step.Output(i)
+	}
+	info := p.step.def.Outputs[i].Info
+	if p.shapes[i] != nil {
+		info.Shape = p.shapes[i]
+	}
+	return tensor.Over(info, nil)
+}
+
+func (p *prep) setsShape(out int) bool { return out >= 0 && out < len(p.shapes) }
+
+func (p *prep) Known(i int) (*tensor.Tensor, error) {
+	switch v := element(p.step.inputs, i); {
+	case v == nil:
+		return nil, nil
+	case v.storage == known:
+		return v.tensor, nil
+	case p.late[i] != nil:
+		return p.late[i], nil
+	}
+	return nil, unknownError(i)
+}
+
+func (p *prep) SetShape(out int, shape tensor.Shape) error {
+	if !p.setsShape(out) {
+		return p.step.Resize(out, shape)
+	}
+	info := p.step.def.Outputs[out].Info
+	info.Shape = append(tensor.Shape{}, shape...)
+	if _, err := p.step.machine.program.sizeOf(info); err != nil {
+		return err
+	}
+	p.shapes[out] = info.Shape
+	return nil
+}
+
+func (p *prep) Dynamic(out int) {
+	if p.setsShape(out) {
+		p.shapes[out] = nil
+	}
+}
+
+// mayOverwrite reports whether the kernel allowed it.
+func (d *demands) mayOverwrite(out, in int) bool { return slices.Contains(d.overwrites, hint{out, in}) }

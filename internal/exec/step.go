@@ -1,0 +1,166 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/internal/workers"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// A step computes one node, or several that were fused or delegated. It is its kernel's kernels.Call.
+type step struct {
+	kernel  kernels.Step // nil until it is prepared
+	in, out []*tensor.Tensor
+	machine *Machine
+	demands
+
+	plan            *plan
+	inputs, outputs []*value
+	def             *kernels.Node   // what errors are blamed on
+	members         []*kernels.Node // nil unless it is fused or delegated
+	node            *node           // nil if it is fused or delegated
+	partition       *partition
+
+	// op is tried first, if it is set, and then the candidates that follow the first.
+	op         kernels.Op
+	candidates *candidates
+}
+
+// demands are what a kernel asked for as it prepared.
+type demands struct {
+	shared, perWorker   int
+	state               []byte
+	aliases, overwrites []hint
+}
+
+// A hint pairs an output with an input.
+type hint struct{ out, in int }
+
+func (p *plan) newStep(n *node, inputs, outputs []*value) *step {
+	s := p.newGroupStep(n.def, nil, inputs, outputs)
+	s.node, s.candidates = n, &n.running
+	return s
+}
+
+// newGroupStep returns a step for members, which is closed with the plan.
+func (p *plan) newGroupStep(def *kernels.Node, members []*kernels.Node, inputs, outputs []*value) *step {
+	s := &step{machine: p.machine, plan: p, def: def, members: members}
+	s.connect(inputs, outputs)
+	p.made = append(p.made, s)
+	return s
+}
+
+func (s *step) connect(inputs, outputs []*value) {
+	s.inputs, s.in = inputs, tensorsOf(inputs)
+	s.outputs, s.out = outputs, tensorsOf(outputs)
+}
+
+func (s *step) blame(err error) error { return at(s.plan.graph.index, s.def, err) }
+
+// nodes returns the model's nodes that the step stands for.
+func (s *step) nodes() []*kernels.Node {
+	if s.members == nil && s.node != nil {
+		return []*kernels.Node{s.def}
+	}
+	return s.members
+}
+
+func (m *Machine) closeKernel(kernel kernels.Step) {
+	if c, ok := kernel.(io.Closer); ok {
+		if err := guarded(c.Close); m.closeErr == nil {
+			m.closeErr = err
+		}
+	}
+}
+
+// infer runs the node's rule. It returns no shapes if the kernel sizes the outputs as it runs.
+func (s *step) infer() ([]tensor.Shape, error) {
+	n := s.node
+	shapes, err := n.rule.Infer(n.forRule(s.in))
+	if err != nil {
+		return nil, misfitError{err}
+	}
+	if len(shapes) == 0 {
+		return nil, nil
+	}
+	if len(shapes) != len(n.out) {
+		return nil, invalidf("has %d outputs, want %d", len(n.out), len(shapes))
+	}
+	for i, shape := range shapes {
+		info := n.def.Outputs[i].Info
+		info.Shape = shape
+		if _, err := s.machine.program.sizeOf(info); err != nil {
+			return nil, err
+		}
+		if shape == nil { // nil stands for a dynamic shape from here on
+			shapes[i] = tensor.Shape{}
+		}
+	}
+	return shapes, nil
+}
+
+// resizeOutputs gives each output its shape, unless that is nil.
+func (s *step) resizeOutputs(shapes []tensor.Shape) error {
+	for i, shape := range shapes {
+		if shape == nil {
+			continue
+		}
+		if err := s.Resize(i, shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setOutput copies src, shape and all, to an output of its type.
+func (s *step) setOutput(out int, src *tensor.Tensor) error {
+	if err := s.Resize(out, src.Shape()); err != nil {
+		return err
+	}
+	copyValues(s.out[out], src)
+	return nil
+}
+
+func (s *step) Context() context.Context    { return s.machine.ctx }
+func (s *step) Input(i int) *tensor.Tensor  { return element(s.in, i) }
+func (s *step) Output(i int) *tensor.Tensor { return element(s.out, i) }
+func (s *step) State() []byte               { return s.state }
+func (s *step) Scratch() []byte             { return s.machine.scratch[:s.shared:s.shared] }
+
+// element returns list[i], or nil if there is none.
+func element[T any](list []*T, i int) *T {
+	if uint(i) >= uint(len(list)) {
+		return nil
+	}
+	return list[i]
+}
+
+func (s *step) Resize(out int, shape tensor.Shape) error {
+	switch v := element(s.outputs, out); {
+	case v == nil:
+		return fmt.Errorf("there is no output %d to resize", out)
+	case v.dynamic:
+		return v.resize(&s.plan.account, shape)
+	case !v.tensor.Shape().Equal(shape):
+		// Formatting a copy keeps the caller's shape off the heap.
+		return fmt.Errorf("output %d has the fixed shape %v, and cannot become %s", out, v.tensor.Shape(), shape.String())
+	}
+	return nil
+}
+
+func (s *step) Parallel(n int, f func(i int, scratch []byte)) {
+	m := s.machine
+	m.team.Run(n, &workers.Job{
+		Context: m.ctx, Task: f,
+		Scratch: m.scratch[padded(s.shared):], Stride: int(padded(s.perWorker)), ScratchSize: s.perWorker,
+	})
+}
+
+// padded rounds a size up to whole cache lines.
+func padded(size int) int64 {
+	return (min(int64(size), maxRequest) + view.Alignment - 1) &^ (view.Alignment - 1)
+}

@@ -1,0 +1,162 @@
+package exec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/model"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// A subgraph is a model's subgraph, compiled.
+type subgraph struct {
+	index int
+	// tensors are copies of the model's, because compiling gives some of them values.
+	tensors         []*model.Tensor
+	inputs, outputs []int
+	nodes           []*node // in running order, without those that were folded
+
+	entry bool           // an app can invoke it
+	kept  map[string]int // tensors by name
+
+	// These count the subgraphs that it calls too.
+	depth   int
+	extent  int64 // nodes and tensors, with a copy of each subgraph for each call
+	assigns bool  // whether it can assign a resource variable
+}
+
+func (p *Program) newSubgraph(m *model.Model, index int) *subgraph {
+	src := m.Subgraphs[index]
+	g := &subgraph{index: index, inputs: src.Inputs, outputs: src.Outputs, tensors: make([]*model.Tensor, len(src.Tensors))}
+	copies := make([]model.Tensor, len(src.Tensors))
+	for i, t := range src.Tensors {
+		copies[i], g.tensors[i] = *t, &copies[i]
+		if t.Variable {
+			copies[i].Constant = nil
+		}
+	}
+	for _, t := range pick(g.tensors, g.inputs) {
+		t.Constant = nil
+	}
+	for i, n := range src.Nodes {
+		g.nodes = append(g.nodes, p.newNode(m, g, i, n))
+	}
+	return g
+}
+
+func (g *subgraph) blame(n *node, err error) error { return at(g.index, n.def, err) }
+
+// results lists the tensors that must outlast a run: the outputs, then the kept ones.
+func (g *subgraph) results() []int {
+	results := slices.Clone(g.outputs)
+	for _, id := range g.kept {
+		results = append(results, id)
+	}
+	slices.Sort(results[len(g.outputs):])
+	return results
+}
+
+// keep finds the tensors that the app asked for by name.
+func (p *Program) keep(graphs []*subgraph) error {
+	found := map[string]bool{}
+	for _, name := range p.config.Kept {
+		found[name] = false
+	}
+	for _, g := range graphs {
+		g.kept = map[string]int{}
+		for id, t := range g.tensors {
+			if _, wanted := found[t.Name]; !wanted || !g.entry {
+				continue
+			}
+			if other, taken := g.kept[t.Name]; taken {
+				return fmt.Errorf("cannot keep tensor %q: tensors %d and %d of subgraph %d both have that name", t.Name, other, id, g.index)
+			}
+			g.kept[t.Name], found[t.Name] = id, true
+		}
+	}
+	for _, name := range p.config.Kept {
+		if !found[name] {
+			return fmt.Errorf("cannot keep tensor %q: the model has none of that name", name)
+		}
+	}
+	return nil
+}
+
+// checkFlow makes sure that each tensor is written once, before it is read.
+func (g *subgraph) checkFlow() error {
+	exists := make([]bool, len(g.tensors))
+	for _, id := range g.inputs {
+		exists[id] = true
+	}
+	for _, n := range g.nodes {
+		for _, id := range n.in {
+			if id != model.Absent && !g.provide(id, exists) {
+				return g.blame(n, invalidf("reads tensor %q, which has no values yet", g.tensors[id].Name))
+			}
+		}
+		for _, id := range n.out {
+			if err := g.produce(id, exists); err != nil {
+				return g.blame(n, err)
+			}
+		}
+	}
+	for _, id := range g.results() {
+		if !g.provide(id, exists) {
+			return invalidf("subgraph %d returns tensor %q, which nothing computes", g.index, g.tensors[id].Name)
+		}
+	}
+	return nil
+}
+
+// provide reports whether a tensor has values to read. An empty constant needs no buffer in the file.
+func (g *subgraph) provide(id int, exists []bool) bool {
+	t := g.tensors[id]
+	if !exists[id] && t.Constant == nil && !t.Variable {
+		if !slices.Contains(t.Shape, 0) {
+			return false
+		}
+		t.Constant = tensor.Over(t.Info, []byte{})
+	}
+	exists[id] = true
+	return true
+}
+
+func (g *subgraph) produce(id int, exists []bool) error {
+	t := g.tensors[id]
+	switch {
+	case exists[id] && t.Variable:
+		return shape.Unsupportedf("writes the variable tensor %q as an output", t.Name)
+	case exists[id]:
+		return invalidf("writes tensor %q, which already has values", t.Name)
+	case t.Constant != nil && t.Constant.Len() > 0:
+		return invalidf("writes the constant %q", t.Name)
+	}
+	exists[id], t.Variable, t.Constant, t.Sparsity = true, false, nil, nil
+	return nil
+}
+
+// densify replaces the sparse constants that are in use with dense ones.
+func (p *Program) densify(g *subgraph) error {
+	used := pick(g.tensors, g.results())
+	for _, n := range g.nodes {
+		used = append(used, n.def.Inputs...)
+	}
+	for _, t := range used {
+		if t == nil || t.Sparsity == nil || t.Constant == nil {
+			continue
+		}
+		size, err := p.sizeOf(t.Info)
+		if err != nil {
+			return invalid(err)
+		}
+		if err := p.reserve(int64(size), 0, fmt.Sprintf("the sparse tensor %q", t.Name)); err != nil {
+			return err
+		}
+		if t.Constant, err = t.Dense(); err != nil {
+			return invalid(err)
+		}
+		t.Sparsity = nil
+	}
+	return nil
+}

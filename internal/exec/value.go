@@ -1,0 +1,96 @@
+package exec
+
+import (
+	"github.com/tfl-go/tfl/internal/arena"
+	"github.com/tfl-go/tfl/model"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// storage says where a value's memory comes from.
+type storage uint8
+
+const (
+	inArena    storage = iota
+	inCell             // strings, and tensors whose shape depends on values
+	known              // computed ahead, or stored in the file
+	borrowed           // an argument of the subgraph
+	persistent         // a variable tensor
+)
+
+// A value is a tensor in one plan.
+type value struct {
+	// tensor is what steps see. It points to the cell, unless the value is known or persistent.
+	tensor *tensor.Tensor
+	cell
+	id      int // its index in the subgraph, or -1
+	storage storage
+	// dynamic marks a value whose shape may change from one run to the next.
+	dynamic bool
+
+	// These are for the layout.
+	block   arena.Block
+	used    bool
+	writers int
+	writer  *step  // the last one
+	host    *value // whose memory it shares
+}
+
+// newValue returns a value for the arena, or for a cell if it holds strings.
+func newValue(id int, info tensor.Info) *value {
+	v := &value{id: id}
+	v.tensor = &v.Tensor
+	v.describe(info)
+	if info.Type == tensor.String {
+		v.storage = inCell
+	}
+	return v
+}
+
+// newDynamicValue returns a value that is empty until a step resizes it.
+func newDynamicValue(id int, info tensor.Info) *value {
+	info.Shape = tensor.Shape{0}
+	v := newValue(id, info)
+	v.storage, v.dynamic = inCell, true
+	return v
+}
+
+func newKnownValue(id int, t *tensor.Tensor) *value { return &value{id: id, tensor: t, storage: known} }
+
+func knownValues(tensors []*tensor.Tensor) []*value {
+	values := make([]*value, len(tensors))
+	for i, t := range tensors {
+		if t != nil {
+			values[i] = newKnownValue(-1, t)
+		}
+	}
+	return values
+}
+
+func dynamicValues(tensors []*model.Tensor) []*value {
+	values := make([]*value, len(tensors))
+	for i, t := range tensors {
+		values[i] = newDynamicValue(-1, t.Info)
+	}
+	return values
+}
+
+func tensorsOf(values []*value) []*tensor.Tensor {
+	tensors := make([]*tensor.Tensor, len(values))
+	for i, v := range values {
+		if v != nil {
+			tensors[i] = v.tensor
+		}
+	}
+	return tensors
+}
+
+func isDynamic(v *value) bool { return v != nil && v.dynamic }
+func isUnknown(v *value) bool { return v != nil && v.storage != known }
+
+// settledShape returns the shape of v, which is never nil, or nil if it is dynamic.
+func (v *value) settledShape() tensor.Shape {
+	if v.dynamic {
+		return nil
+	}
+	return append(tensor.Shape{}, v.tensor.Shape()...)
+}

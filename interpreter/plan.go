@@ -1,0 +1,54 @@
+package interpreter
+
+import "github.com/tfl-go/tfl/kernels"
+
+// A Plan describes how an interpreter runs a subgraph, and those that it calls, at the current shapes.
+type Plan struct {
+	// ISA names the tier of CPU kernels as TFL_ISA spells it, such as avx2.
+	ISA string
+	// Nodes lists the nodes that are left after folding, in the order that they run in each subgraph.
+	Nodes []Placement
+	// DelegatedNodes counts those of them that a delegate runs, and Partitions their groups.
+	DelegatedNodes, Partitions int
+	// Steps counts what is left to run after fusion and delegation.
+	Steps int
+
+	// ArenaBytes is the memory that inner tensors share.
+	ArenaBytes int64
+	// InterpreterBytes is all that the interpreter holds so far, the arena included.
+	InterpreterBytes int64
+	// ProgramBytes is what all of the program's interpreters share: folded constants and packed weights.
+	ProgramBytes int64
+}
+
+// A Placement says where a node runs.
+type Placement struct {
+	Subgraph int
+	Node     *kernels.Node
+	// Delegate counts among the WithDelegate options, and Partition within the plan. On the CPU both are -1.
+	Delegate, Partition int
+	// Reason says why a node is on the CPU. It is empty if there are no delegates.
+	Reason string
+}
+
+func (e entry) plan() (*Plan, error) {
+	if err := e.owner.acquire(); err != nil {
+		return nil, err
+	}
+	defer e.owner.release()
+	if err := e.Prepare(); err != nil {
+		return nil, err
+	}
+	r := e.Report()
+	p := &Plan{
+		ISA: e.owner.isa, Partitions: r.Partitions, Steps: r.Steps,
+		ArenaBytes: r.ArenaBytes, InterpreterBytes: r.MachineBytes, ProgramBytes: r.ProgramBytes,
+	}
+	for _, n := range r.Nodes {
+		p.Nodes = append(p.Nodes, Placement(n))
+		if n.Partition >= 0 {
+			p.DelegatedNodes++
+		}
+	}
+	return p, nil
+}
