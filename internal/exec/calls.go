@@ -31,10 +31,7 @@ func (p *Program) load(m *model.Model) ([]*subgraph, error) {
 
 // loadSubgraph loads a subgraph that is reached through callers, and all that it calls.
 func (p *Program) loadSubgraph(m *model.Model, index int, callers []int) error {
-	switch {
-	case index < 0 || index >= len(m.Subgraphs):
-		return invalidf("calls subgraph %d, but the model has %d", index, len(m.Subgraphs))
-	case slices.Contains(callers, index):
+	if slices.Contains(callers, index) {
 		return invalidf("calls subgraph %d from within itself: recursion is not allowed", index)
 	}
 	g, depth := p.subgraphs[index], len(callers)

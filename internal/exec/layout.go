@@ -148,11 +148,11 @@ func (pl *planner) allocate(values []*value) error {
 			blocks = append(blocks, &v.block)
 		}
 	}
-	pl.arenaSize = arena.Place(blocks)
-	if err := pl.account.take(pl.arenaSize, "the arena of inner tensors"); err != nil {
+	size := arena.Place(blocks)
+	if err := pl.account.take(size, "the arena of inner tensors"); err != nil {
 		return err
 	}
-	memory := view.Aligned(int(pl.arenaSize))
+	pl.arena = view.Aligned(int(size))
 	for _, v := range values {
 		switch owner := v.owner(); {
 		case v.storage == inCell && !v.dynamic:
@@ -161,7 +161,7 @@ func (pl *planner) allocate(values []*value) error {
 			}
 		case v.storage != inArena:
 		case owner.storage == inArena:
-			v.Tensor = *tensor.Over(v.Info(), memory[owner.block.Offset:][:v.block.Size:v.block.Size])
+			v.Tensor = *tensor.Over(v.Info(), pl.arena[owner.block.Offset:][:v.block.Size:v.block.Size])
 		default:
 			pl.followers = append(pl.followers, v)
 		}

@@ -24,8 +24,8 @@ type plan struct {
 	callees []*callee
 	guards  []guard
 
-	arenaSize int64
-	declined  map[*partition]string // why a partition runs on the CPU after all
+	arena    []byte
+	declined map[*partition]string // why a partition runs on the CPU after all
 }
 
 func newPlan(m *Machine, g *subgraph) *plan {

@@ -26,7 +26,7 @@ func (e *Entry) Report() Report {
 
 func (r *Report) add(p *plan) {
 	r.Steps += len(p.running)
-	r.ArenaBytes += p.arenaSize
+	r.ArenaBytes += int64(len(p.arena))
 	reasons := map[*kernels.Node]string{}
 	for _, n := range p.graph.nodes {
 		if reasons[n.def] = n.reason; n.partition != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tfl-go/tfl/internal/shape"
 	"github.com/tfl-go/tfl/model"
-	"github.com/tfl-go/tfl/tensor"
 )
 
 // A subgraph is a model's subgraph, compiled.
@@ -109,17 +108,10 @@ func (g *subgraph) checkFlow() error {
 	return nil
 }
 
-// provide reports whether a tensor has values to read. An empty constant needs no buffer in the file.
+// provide reports whether a tensor has values to read.
 func (g *subgraph) provide(id int, exists []bool) bool {
-	t := g.tensors[id]
-	if !exists[id] && t.Constant == nil && !t.Variable {
-		if !slices.Contains(t.Shape, 0) {
-			return false
-		}
-		t.Constant = tensor.Over(t.Info, []byte{})
-	}
-	exists[id] = true
-	return true
+	exists[id] = exists[id] || g.tensors[id].Constant != nil || g.tensors[id].Variable
+	return exists[id]
 }
 
 func (g *subgraph) produce(id int, exists []bool) error {
