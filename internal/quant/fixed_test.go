@@ -57,8 +57,12 @@ func TestMultiplierRounding(t *testing.T) {
 }
 
 func TestCurveInterpolates(t *testing.T) {
+	// The samples span 65535 input steps and are read as if 65536, which costs the slope: up to 4.
+	const bound = 4 + 2 // and the roundings
 	c := quant.NewCurve(4.0/32768, 0, 1.0/32768, 0, math.Tanh)
 	for x := math.MinInt16; x <= math.MaxInt16; x += 37 {
-		require.InDelta(t, 32768*math.Tanh(float64(x)/8192), float64(c.At(int16(x))), 2.5, "at %d", x)
+		require.InDelta(t, 32768*math.Tanh(float64(x)/8192), float64(c.At(int16(x))), bound, "at %d", x)
 	}
+	steps := quant.Curve{256: 100, 257: 103}
+	assert.EqualValues(t, 102, steps.At(64), "halfway rounds up")
 }

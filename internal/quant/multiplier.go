@@ -41,6 +41,7 @@ func RoundingShift(x int32, n int) int32 {
 	if n == 0 {
 		return x
 	}
+	n = min(n, 33) // from here on the result is 0
 	return int32((int64(x) + int64(1)<<(n-1) + int64(x>>31)) >> n)
 }
 

@@ -18,6 +18,8 @@ func TypeRange(t tensor.Type) Range {
 	switch t {
 	case tensor.Int4:
 		return Range{-8, 7}
+	case tensor.Uint4:
+		return Range{0, 15}
 	case tensor.Int8:
 		return Range{math.MinInt8, math.MaxInt8}
 	case tensor.Uint8:
@@ -56,14 +58,33 @@ func FloatBounds(a op.Activation) (lo, hi float32) {
 
 // ActivationRange returns FloatBounds in the stored integers of out.
 func ActivationRange(a op.Activation, out tensor.Info) Range {
-	full := TypeRange(out.Type)
+	lo, hi := FloatBounds(a)
+	return storedRange(lo, hi, out)
+}
+
+func storedRange(lo, hi float32, out tensor.Info) Range {
+	full, q := TypeRange(out.Type), out.Quantization
 	stored := func(bound float32, unbounded int32) int32 {
 		if math.IsInf(float64(bound), 0) {
 			return unbounded
 		}
-		q := int64(out.Quantization.ZeroPoint()) + int64(Round(bound/out.Quantization.Scale()))
-		return int32(min(max(q, int64(full.Min)), int64(full.Max)))
+		return full.Quantize(bound, q.Scale(), q.ZeroPoint())
 	}
-	lo, hi := FloatBounds(a)
 	return Range{stored(lo, full.Min), stored(hi, full.Max)}
+}
+
+// Offset returns the value of the range that is nearest to x+zero.
+func (r Range) Offset(x, zero int32) int32 { return r.Clamp(Saturate[int32](int64(x) + int64(zero))) }
+
+// Quantize returns the value of the range that stands for x, as QUANTIZE does.
+func (r Range) Quantize(x, scale float32, zero int32) int32 { return r.Offset(Round(x/scale), zero) }
+
+// Dequantize returns the real number that x stands for.
+func Dequantize(x int32, scale float32, zero int32) float32 {
+	return float32(float64(scale) * float64(int64(x)-int64(zero)))
+}
+
+// Scaled reports whether arithmetic treats t's integers as standing for real numbers.
+func Scaled(t tensor.Info) bool {
+	return t.Quantization.Scale() != 0 && (t.Type == tensor.Int8 || t.Type == tensor.Uint8 || t.Type == tensor.Int16)
 }

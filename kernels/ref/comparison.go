@@ -1,0 +1,54 @@
+package ref
+
+import (
+	"cmp"
+
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// comparison compares stored values; but 8-bit quantized ones at a common scale.
+func comparison(p kernels.Prep) (kernels.Step, error) {
+	a, b := p.Input(0).Info(), p.Input(1).Info()
+	switch floats, integers := floatAccessors[a.Type], integerAccessors[a.Type]; {
+	case floats != nil:
+		return compareWith(p, floats.get, floats.get), nil
+	case a.Type == tensor.String:
+		get := func(t *tensor.Tensor, i int) string { return t.Strings()[i] }
+		return compareWith(p, get, get), nil
+	case a.Type == tensor.Uint64:
+		get := func(t *tensor.Tensor, i int) uint64 { return data[uint64](t)[i] }
+		return compareWith(p, get, get), nil
+	case quant.Scaled(a) && a.Type.Size() == 1:
+		rescaled := func(o quant.Operand) func(*tensor.Tensor, int) int32 {
+			return func(t *tensor.Tensor, i int) int32 { return o.Apply(int32(integers.get(t, i))) }
+		}
+		return compareWith(p, rescaled(quant.Compared(a)), rescaled(quant.Compared(b))), nil
+	default:
+		return compareWith(p, integers.get, integers.get), nil
+	}
+}
+
+func compareWith[V cmp.Ordered](p kernels.Prep, getA, getB func(*tensor.Tensor, int) V) kernels.Step {
+	truths := &accessor[bool]{set: func(t *tensor.Tensor, i int, v bool) { data[bool](t)[i] = v }}
+	return combine(p, getA, getB, truths, relation[V](p.Node().Code))
+}
+
+func relation[V cmp.Ordered](code op.Code) func(a, b V) bool {
+	switch code {
+	case op.CodeEqual:
+		return func(a, b V) bool { return a == b }
+	case op.CodeNotEqual:
+		return func(a, b V) bool { return a != b }
+	case op.CodeLess:
+		return func(a, b V) bool { return a < b }
+	case op.CodeLessEqual:
+		return func(a, b V) bool { return a <= b }
+	case op.CodeGreater:
+		return func(a, b V) bool { return a > b }
+	default:
+		return func(a, b V) bool { return a >= b }
+	}
+}

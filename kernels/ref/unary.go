@@ -1,0 +1,65 @@
+package ref
+
+import (
+	"fmt"
+
+	"github.com/tfl-go/tfl/internal/pointwise"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
+)
+
+// unaryOperator computes out[i] = f(in[i]).
+func unaryOperator(p kernels.Prep) (kernels.Step, error) {
+	n, in := p.Node(), p.Input(0).Info()
+	if floats := floatAccessors[in.Type]; floats != nil {
+		return mapElements(floats, floats, pointwise.Unary(n.Code, n.Options)), nil
+	}
+	if quant.Scaled(in) {
+		return quantizedUnary(p), nil
+	}
+	integers := integerAccessors[in.Type]
+	return mapElements(integers, integers, integerUnary[n.Code]), nil
+}
+
+var integerUnary = map[op.Code]func(int64) int64{
+	op.CodeAbs:        func(x int64) int64 { return max(x, -x) },
+	op.CodeLogicalNot: func(x int64) int64 { return 1 - x },
+	op.CodeNeg:        func(x int64) int64 { return -x },
+	op.CodeSign:       pointwise.Sign[int64],
+}
+
+func mapElements[A, B any](from *accessor[A], to *accessor[B], f func(A) B) kernels.Step {
+	return kernels.StepFunc(func(c kernels.Call) error {
+		in, out := c.Input(0), c.Output(0)
+		for i := range in.Len() {
+			to.set(out, i, f(from.get(in, i)))
+		}
+		return nil
+	})
+}
+
+func quantizedUnary(p kernels.Prep) kernels.Step {
+	n, in, out := p.Node(), p.Input(0).Info(), p.Output(0).Info()
+	f := quant.Unary(n.Code, n.Options, in, out)
+	step := mapElements(integerAccessors[in.Type], integerAccessors[out.Type], func(x int64) int64 { return int64(f(int32(x))) })
+	if !quant.NeedsNonNegative(n.Code) {
+		return step
+	}
+	zero := int64(in.Quantization.ZeroPoint())
+	return refusing(step, 0, "is negative, want at least 0", func(x int64) bool { return x < zero })
+}
+
+// refusing runs step unless an element of an integer input is bad.
+func refusing(step kernels.Step, input int, complaint string, bad func(int64) bool) kernels.Step {
+	return kernels.StepFunc(func(c kernels.Call) error {
+		in := c.Input(input)
+		integers := integerAccessors[in.Type()]
+		for i := range in.Len() {
+			if bad(integers.get(in, i)) {
+				return fmt.Errorf("element %d of input %q %s", i, in.Name(), complaint)
+			}
+		}
+		return step.Run(c)
+	})
+}
