@@ -54,7 +54,7 @@ func Binary(code op.Code, options any, a, b, out tensor.Info) func(a, b int32) i
 	case op.CodeDiv:
 		return quotient(options, a, b, out)
 	case op.CodeSquaredDifference:
-		return squaredDifference(a, b, out)
+		return NewSquaredDifference(a, b, out).Apply
 	case op.CodePRelu:
 		return NewRectifier(a, b, out).Apply
 	}
@@ -175,15 +175,24 @@ func quotient(options any, a, b, out tensor.Info) func(a, b int32) int32 {
 	}
 }
 
-func squaredDifference(a, b, out tensor.Info) func(a, b int32) int32 {
+// A SquaredDifference is the quantized operator of that name.
+type SquaredDifference struct {
+	A, B Operand
+	Out  Output
+}
+
+// NewSquaredDifference returns SQUARED_DIFFERENCE for these tensors.
+func NewSquaredDifference(a, b, out tensor.Info) *SquaredDifference {
 	headroom, common := 7, commonScale(a, b)
 	if a.Type == tensor.Int16 {
 		headroom = 0 // the square fills 32 bits as it is
 	}
-	left, right := newOperand(a, headroom, common), newOperand(b, headroom, common)
 	result := newOutput(math.Ldexp(common*common, -2*headroom)/float64(out.Quantization.Scale()), out, op.ActivationNone)
-	return func(x, y int32) int32 {
-		difference := left.Apply(x) - right.Apply(y)
-		return result.Apply(difference * difference)
-	}
+	return &SquaredDifference{newOperand(a, headroom, common), newOperand(b, headroom, common), result}
+}
+
+// Apply squares the difference of two stored integers.
+func (s *SquaredDifference) Apply(a, b int32) int32 {
+	difference := s.A.Apply(a) - s.B.Apply(b)
+	return s.Out.Apply(difference * difference)
 }

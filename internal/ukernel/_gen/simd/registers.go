@@ -44,6 +44,7 @@ var addressTemp, valueTemp = Reg{"R16", 16}, Reg{"R17", 17}
 type pool struct {
 	used, size int
 	peak       int
+	recent     int // the peak since Interleave began a strand
 }
 
 func (f *Func) take(p *pool, what string) int {
@@ -51,7 +52,7 @@ func (f *Func) take(p *pool, what string) int {
 		panic(fmt.Sprintf("%s: out of %s", f.name, what))
 	}
 	p.used++
-	p.peak = max(p.peak, p.used)
+	p.peak, p.recent = max(p.peak, p.used), max(p.recent, p.used)
 	return p.used - 1
 }
 
