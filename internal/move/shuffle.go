@@ -1,6 +1,11 @@
 package move
 
-import "github.com/tfl-go/tfl/internal/ukernel"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/ukernel"
+)
 
 // shuffled makes each vector of the destination from the runs that land in it: those of some steps
 // along one axis, and of all the axes within that one.
@@ -37,47 +42,52 @@ func (t tiler) shuffledMasked(b box, outermost, width int) (tiling, bool) {
 	return tiling{}, false
 }
 
-// shuffledWhole is for tiers that store whole vectors only, so the destination must have no gaps from
-// axis inwards. Each vector runs on into the steps of the next, and the last ends with the axis.
+// shuffledWhole is for tiers that load and store whole vectors only. Where a load would pass the end of
+// the source, the last steps along one axis are left for exact copies.
 func (t tiler) shuffledWhole(b box, axis, width int) (tiling, bool) {
-	a, length := b.Axes[axis], b.span(axis)
-	if length < width || length != b.run*volume(b.Axes[axis:]) {
+	sweeps, excess := t.wholeVectors(b, axis, width), 0
+	for _, s := range sweeps {
+		excess = max(excess, s.reach(s.tile.Reads).Hi-t.srcEnd)
+	}
+	if excess == 0 {
+		return tiling{sweeps: sweeps}, sweeps != nil
+	}
+	coarsest := slices.MaxFunc(b.Axes[:axis+1], func(x, y Axis) int { return cmp.Compare(x.Src, y.Src) })
+	if coarsest.Src <= 0 {
 		return tiling{}, false
+	}
+	// No load is wider than a store, so that much of the source is margin enough.
+	cut, safe := slices.Index(b.Axes, coarsest), coarsest.Extent-(width-1)/coarsest.Src-1
+	if safe < 1 {
+		return tiling{}, false
+	}
+	sweeps = t.wholeVectors(box{b.stepped(cut, 0, safe, 1), b.run}, axis, width)
+	return tiling{sweeps, b.from(cut, safe)}, sweeps != nil
+}
+
+// wholeVectors covers a destination that has no gaps from axis inwards, or returns nil. Each vector runs
+// on into the steps of the next, and the last ends with the axis.
+func (t tiler) wholeVectors(b box, axis, width int) []sweep {
+	a, length := b.Axes[axis], b.span(axis)
+	if length < width || length != b.run*volume(b.Axes[axis:]) || b.span(axis+1) != a.Dst {
+		return nil
 	}
 	tile, ok := ukernel.ShuffleTile(t.tier, b.sources(axis, 0, width))
 	if !ok {
-		return tiling{}, false
+		return nil
 	}
 	steps := width / a.Dst
-	count := (length-width)/(steps*a.Dst) + 1
-	body := b.shuffleSweep(tile, axis, count, steps)
-	if excess := t.overread(body); excess > 0 { // leave the end of the axis to exact copies
-		if a.Src <= 0 || excess > (count-1)*steps*a.Src {
-			return tiling{}, false
-		}
-		count -= (excess-1)/(steps*a.Src) + 1
-		return tiling{[]sweep{b.shuffleSweep(tile, axis, count, steps)}, b.from(axis, count*steps)}, true
+	body := b.shuffleSweep(tile, axis, (length-width)/(steps*a.Dst)+1, steps)
+	if (length-width)%(steps*a.Dst) == 0 {
+		return []sweep{body}
 	}
-	if rest := b.from(axis, count*steps); rest.bytes() > 0 {
-		last, ok := t.lastVector(b, axis, width)
-		if !ok {
-			return tiling{[]sweep{body}, rest}, true
-		}
-		return tiling{sweeps: []sweep{body, last}}, true
+	if tile, ok = ukernel.ShuffleTile(t.tier, b.sources(axis, length-width, width)); !ok {
+		return nil
 	}
-	return tiling{sweeps: []sweep{body}}, true
-}
-
-// lastVector is the sweep that writes the vector at the very end of an axis.
-func (t tiler) lastVector(b box, axis, width int) (sweep, bool) {
-	first := b.span(axis) - width
-	tile, ok := ukernel.ShuffleTile(t.tier, b.sources(axis, first, width))
 	last := b.shuffleSweep(tile, axis, 1, 1)
-	last.Dst += first
-	return last, ok && t.overread(last) <= 0
+	last.Dst += length - width
+	return []sweep{body, last}
 }
-
-func (t tiler) overread(s sweep) int { return s.reach(s.tile.Reads).Hi - t.srcEnd }
 
 // shuffleSweep repeats a tile that takes in steps indices of an axis, and all the axes within it.
 func (b box) shuffleSweep(tile ukernel.Tile, axis, count, steps int) sweep {
