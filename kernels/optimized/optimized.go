@@ -19,6 +19,7 @@ func (s Set) Register(r *kernels.Registry) {
 	s.addMathKernels(r)
 	s.addImageKernels(r)
 	s.addMatrixKernels(r)
+	s.addIndexKernels(r)
 }
 
 // Fuse merges nodes of g that are faster as one.

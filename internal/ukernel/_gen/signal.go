@@ -1,0 +1,97 @@
+package main
+
+import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+
+func init() {
+	family("signal",
+		simd.Kernel{Name: "butterflies", Params: "points []Points, roots []complex64", Body: butterflies},
+		simd.Kernel{Name: "peaksU8", Params: "peaks []float32, scores []uint8, width, stride int", Body: peaksU8},
+		simd.Kernel{Name: "floatsOfU8", Params: "dst []float32, src []uint8", Body: floatsOf(simd.U8)},
+		simd.Kernel{Name: "floatsOfI8", Params: "dst []float32, src []int8", Body: floatsOf(simd.I8)},
+		simd.Kernel{Name: "floatsOfI32", Params: "dst []float32, src []int32", Body: floatsOf(simd.I32)},
+	)
+}
+
+func butterflies(f *simd.Func) {
+	const partBytes, pointBytes = 64, 128 // of the real parts of a Points, and of all of it
+	even, end, half := f.Arg("points"), f.Len("points"), f.Len("roots")
+	f.Times(end, pointBytes)
+	f.Inc(end, even)
+	f.Times(half, pointBytes)
+	f.While(even, simd.LT, end, func() {
+		odd, root, cos, sin := f.Copy(even), f.Arg("roots"), f.Vec(), f.Vec()
+		f.Inc(odd, half)
+		f.Repeat(f.Len("roots"), func() {
+			f.Broadcast(cos, root.At(0))
+			f.Broadcast(sin, root.At(4))
+			for off := 0; off < partBytes; off += f.Bytes {
+				f.Scope(func() {
+					re, im, turned := f.Vec(), f.Vec(), f.Vecs(2)
+					f.Load(re, odd.At(off), simd.F32, nil)
+					f.Load(im, odd.At(off+partBytes), simd.F32, nil)
+					f.MulF(turned[1], re, sin)
+					f.FMA(turned[1], im, cos, turned[1])
+					f.MulF(turned[0], re, cos)
+					f.MulF(im, im, sin)
+					f.SubF(turned[0], turned[0], im)
+					for part, t := range turned {
+						at, e, sum := off+part*partBytes, re, im
+						f.Load(e, even.At(at), simd.F32, nil)
+						f.AddF(sum, e, t)
+						f.SubF(e, e, t)
+						f.Store(even.At(at), sum, simd.F32, nil)
+						f.Store(odd.At(at), e, simd.F32, nil)
+					}
+				})
+			}
+			f.Inc(root, 8)
+			f.Inc(even, pointBytes)
+			f.Inc(odd, pointBytes)
+		})
+		f.Set(even, odd)
+	})
+}
+
+func peaksU8(f *simd.Func) {
+	peaks, row, width, stride := f.Arg("peaks"), f.Arg("scores"), f.Arg("width"), f.Arg("stride")
+	peak, v := f.Vec(), f.Vec()
+	f.Repeat(f.Len("peaks"), func() {
+		f.IfElse(width, simd.GE, f.Bytes, func() { // the last vector may overlap the one before
+			at, last := f.Copy(row), f.Copy(row)
+			f.Inc(last, width)
+			f.Dec(last, f.Bytes)
+			f.Load(peak, last.At(0), simd.Byte, nil)
+			f.While(at, simd.LT, last, func() {
+				f.MaxU8(peak, peak, f.Operand(at.At(0)))
+				f.Inc(at, f.Bytes)
+			})
+		}, func() {
+			f.Load(peak, row.At(0), simd.Byte, f.Part(width))
+		})
+		f.Reduce(peak, f.MaxU8)
+		for _, bits := range []int{16, 8} { // gather each lane's largest byte in its top one
+			f.ShlI(v, peak, bits)
+			f.MaxU8(peak, peak, v)
+		}
+		f.ShrI(peak, peak, 24)
+		f.ToFloat(peak, peak)
+		f.StoreLane(peaks.At(0), peak)
+		f.Inc(peaks, 4)
+		f.Inc(row, stride)
+	})
+}
+
+func floatsOf(e simd.Elem) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, src := f.Arg("dst"), f.Arg("src")
+		f.Each(f.Len("dst"), f.Lanes(), 4, func(vectors int, part *simd.Part) {
+			for i, v := range f.Vecs(vectors) {
+				f.Load(v, src.At(i*f.Span(e)), e, part)
+				f.ToFloat(v, v)
+				f.Store(dst.At(i*f.Bytes), v, simd.F32, part)
+			}
+			f.Inc(src, vectors*f.Span(e))
+			f.Inc(dst, vectors*f.Bytes)
+		})
+	}
+}

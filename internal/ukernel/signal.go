@@ -1,0 +1,72 @@
+package ukernel
+
+import (
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/isa"
+)
+
+// Signals is how many Fourier transforms run side by side.
+const Signals = 16
+
+// Points holds the same point of each signal.
+type Points struct{ Re, Im [Signals]float32 }
+
+// Butterflies runs one stage of a radix-2 transform. In each block of 2*len(roots) points, with a
+// from the first half and b from the second, a and b become a + b*root and a - b*root.
+func Butterflies(tier isa.Tier, points []Points, roots []complex64) {
+	butterflies(tier, points[:len(points)-len(points)%(2*len(roots))], roots)
+}
+
+func butterfliesGo(points []Points, roots []complex64) {
+	for block := range slices.Chunk(points, 2*len(roots)) {
+		for k, root := range roots {
+			a, b := &block[k], &block[len(roots)+k]
+			for i := range Signals {
+				re, im := b.Re[i]*real(root)-b.Im[i]*imag(root), b.Re[i]*imag(root)+b.Im[i]*real(root)
+				a.Re[i], b.Re[i] = a.Re[i]+re, a.Re[i]-re
+				a.Im[i], b.Im[i] = a.Im[i]+im, a.Im[i]-im
+			}
+		}
+	}
+}
+
+// PeaksU8 sets peaks[i] to the largest of the width scores from scores[i*stride] on. Width and
+// stride are positive.
+func PeaksU8(tier isa.Tier, peaks []float32, scores []uint8, width, stride int) {
+	if len(peaks) > 0 {
+		_ = scores[(len(peaks)-1)*stride+width-1]
+		peaksU8(tier, peaks, scores, width, stride)
+	}
+}
+
+func peaksU8Go(peaks []float32, scores []uint8, width, stride int) {
+	for i := range peaks {
+		peaks[i] = float32(slices.Max(scores[i*stride:][:width]))
+	}
+}
+
+// FloatsOfU8 converts len(dst) integers.
+func FloatsOfU8(tier isa.Tier, dst []float32, src []uint8) {
+	floatsOfU8(tier, dst, src[:len(dst):len(src)])
+}
+
+// FloatsOfI8 converts len(dst) integers.
+func FloatsOfI8(tier isa.Tier, dst []float32, src []int8) {
+	floatsOfI8(tier, dst, src[:len(dst):len(src)])
+}
+
+// FloatsOfI32 converts len(dst) integers, each to the nearest float.
+func FloatsOfI32(tier isa.Tier, dst []float32, src []int32) {
+	floatsOfI32(tier, dst, src[:len(dst):len(src)])
+}
+
+func floatsOfU8Go(dst []float32, src []uint8)  { floatsOf(dst, src) }
+func floatsOfI8Go(dst []float32, src []int8)   { floatsOf(dst, src) }
+func floatsOfI32Go(dst []float32, src []int32) { floatsOf(dst, src) }
+
+func floatsOf[T uint8 | int8 | int32](dst []float32, src []T) {
+	for i, x := range src[:len(dst)] {
+		dst[i] = float32(x)
+	}
+}

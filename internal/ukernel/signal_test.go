@@ -1,0 +1,76 @@
+package ukernel
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfl-go/tfl/internal/guard"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/view"
+)
+
+func TestButterflyTurnsTheSecondPoint(t *testing.T) {
+	points := make([]Points, 2)
+	points[0].Re[3], points[1].Re[3], points[1].Im[3] = 1, 2, 5
+	Butterflies(isa.Go, points, []complex64{-1i}) // (2+5i) * -i = 5-2i
+	require.Equal(t, []float32{6, -2, -4, 2}, []float32{points[0].Re[3], points[0].Im[3], points[1].Re[3], points[1].Im[3]})
+}
+
+func TestButterfliesMatchTheirTwin(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		rng := rand.New(rand.NewPCG(3, 4))
+		for half := 1; half <= 8; half *= 2 {
+			roots := view.As[complex64](view.Bytes(guard.Random[float32](pages, rng, 2*half)))
+			got := guard.Random[float32](pages, rng, 16*2*Signals)
+			want := slices.Clone(got)
+			Butterflies(tier, view.As[Points](view.Bytes(got)), roots)
+			Butterflies(isa.Go, view.As[Points](view.Bytes(want)), roots)
+			require.InDeltaSlice(t, want, got, 1e-6, "half %d", half)
+		}
+	})
+}
+
+func TestPeaksFindTheLargestAtEveryPlace(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		for width := 1; width < 140; width++ {
+			stride := width + 1
+			scores, got, want := guard.Make[uint8](pages, width*stride-1), guard.Make[float32](pages, width), make([]float32, width)
+			for i := range scores {
+				switch row := i / stride; i % stride {
+				case row:
+					scores[i], want[row] = uint8(100+row), float32(100+row)
+				case width: // between the rows
+					scores[i] = 255
+				default:
+					scores[i] = uint8(i % 100)
+				}
+			}
+			PeaksU8(tier, got, scores, width, stride)
+			require.Equal(t, want, got, "width %d", width)
+			pages.Release()
+		}
+	})
+}
+
+func TestFloatsOfIntegers(t *testing.T) {
+	testFloatsOf(t, FloatsOfU8)
+	testFloatsOf(t, FloatsOfI8)
+	testFloatsOf(t, FloatsOfI32)
+}
+
+func testFloatsOf[T uint8 | int8 | int32](t *testing.T, kernel func(isa.Tier, []float32, []T)) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		rng := rand.New(rand.NewPCG(5, 6))
+		for n := 1; n < 100; n++ {
+			src, got := guard.Random[T](pages, rng, n), guard.Make[float32](pages, n)
+			kernel(tier, got, src)
+			for i, x := range src {
+				require.InDelta(t, float32(x), got[i], 0, "element %d of %d", i, n)
+			}
+			pages.Release()
+		}
+	})
+}

@@ -1,0 +1,110 @@
+package optimized
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/tfl-go/tfl/internal/fft"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/internal/ukernel"
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// prepareModulus squares in float64, where no float32 overflows, and so needs none of Hypot's care.
+func prepareModulus(p kernels.Prep) (kernels.Step, error) {
+	if p.Input(0).Type() != tensor.Complex64 {
+		return nil, kernels.ErrDeclined
+	}
+	return newSpanStep("modulus", p.Output(0).Len(), spanElements/4, func(c kernels.Call, first, end int, _ []byte) {
+		out := view.As[float32](c.Output(0).Bytes())[first:end]
+		for i, z := range view.As[complex64](c.Input(0).Bytes())[first:end] {
+			re, im := float64(real(z)), float64(imag(z))
+			out[i] = float32(math.Sqrt(re*re + im*im))
+		}
+	}), nil
+}
+
+// A rowTransform computes an RFFT2D whose planes are single rows, as in a spectrogram. Each lane of a
+// vector takes one row, so every stage of the transform is a plain loop over whole vectors.
+type rowTransform struct {
+	tier isa.Tier
+	// roots[n:2*n] holds the first half of the roots of unity of order 2n.
+	roots          []complex64
+	places         []int32 // each point's bit-reversed position
+	stride, filled int     // samples from one input plane to the next, and those that are read
+}
+
+func (s Set) rowTransforms(p kernels.Prep) (kernels.Step, error) {
+	const longest = 1 << 14 // the working memory is then 1 MiB
+	lengths, err := p.Known(1)
+	if err != nil {
+		return nil, err
+	}
+	in, width := p.Input(0).Shape(), shape.IntAt(lengths, 1)
+	if s.Tier == isa.Go || shape.IntAt(lengths, 0) != 1 || width < 4 || width > longest || in.Len() == 0 {
+		return nil, kernels.ErrDeclined
+	}
+	if err := p.Reserve(10 * width); err != nil {
+		return nil, err
+	}
+	half, plan := width/2, fft.New(width)
+	t := &rowTransform{
+		tier: s.Tier, roots: make([]complex64, width), places: make([]int32, half),
+		stride: in[len(in)-2:].Len(), filled: min(width, in[len(in)-1]),
+	}
+	for n := 1; n < width; n *= 2 {
+		for k := range n {
+			t.roots[n+k] = complex64(plan.Root(k, 2*n))
+		}
+	}
+	for i := range t.places {
+		t.places[i] = int32(fft.Reversed(i, half))
+	}
+	p.Scratch(0, half*int(unsafe.Sizeof(ukernel.Points{})))
+	return newSpanStep("rfft f32 "+s.Tier.String(), in.Len()/t.stride, ukernel.Signals, t.transform), nil
+}
+
+// transform treats each pair of samples as a complex number, transforms those, and untangles the result.
+func (t *rowTransform) transform(c kernels.Call, first, end int, scratch []byte) {
+	in, out, half := view.As[float32](c.Input(0).Bytes()), view.As[complex64](c.Output(0).Bytes()), len(t.places)
+	points := view.As[ukernel.Points](scratch)[:half]
+	if end-first < ukernel.Signals || t.filled < 2*half {
+		clear(points)
+	}
+	for row := first; row < end; row++ {
+		t.load(points, uint(row-first)%ukernel.Signals, in[row*t.stride:][:t.filled])
+	}
+	for n := 1; n < half; n *= 2 {
+		ukernel.Butterflies(t.tier, points, t.roots[n:2*n])
+	}
+	for row := first; row < end; row++ {
+		t.untangle(out[row*(half+1):][:half+1], points, uint(row-first)%ukernel.Signals)
+	}
+}
+
+func (t *rowTransform) load(points []ukernel.Points, lane uint, samples []float32) {
+	pairs := view.As[[2]float32](view.Bytes(samples))
+	for i, place := range t.places[:len(pairs)] {
+		points[place].Re[lane], points[place].Im[lane] = pairs[i][0], pairs[i][1]
+	}
+	if len(samples)%2 == 1 {
+		points[t.places[len(pairs)]].Re[lane] = samples[len(samples)-1]
+	}
+}
+
+// untangle is the last step of fft.Plan.Real, for one lane.
+func (t *rowTransform) untangle(bins []complex64, points []ukernel.Points, lane uint) {
+	half := len(points)
+	re, im := points[0].Re[lane], points[0].Im[lane]
+	bins[0], bins[half] = complex(re+im, 0), complex(re-im, 0)
+	for k := 1; k <= half/2; k++ {
+		a, b, root := &points[k], &points[half-k], t.roots[half+k]
+		evenRe, evenIm := (a.Re[lane]+b.Re[lane])/2, (a.Im[lane]-b.Im[lane])/2
+		oddRe, oddIm := (a.Im[lane]+b.Im[lane])/2, (b.Re[lane]-a.Re[lane])/2
+		oddRe, oddIm = oddRe*real(root)-oddIm*imag(root), oddRe*imag(root)+oddIm*real(root)
+		bins[k], bins[half-k] = complex(evenRe+oddRe, evenIm+oddIm), complex(evenRe-oddRe, oddIm-evenIm)
+	}
+}

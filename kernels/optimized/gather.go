@@ -1,0 +1,81 @@
+package optimized
+
+import (
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// A gatherStep checks the indices once, then moves slices with a loop made for their size.
+type gatherStep struct {
+	*spanStep
+	size int
+}
+
+func prepareGather(p kernels.Prep) (kernels.Step, error) {
+	g, err := shape.NewGather(p.Input(0).Shape(), p.Input(1).Shape(), p.Node().Options.(*op.Gather))
+	bytes := g.Inner * p.Input(0).Type().Size()
+	if err != nil || bytes == 0 || p.Output(0).Len() == 0 || p.Input(1).Type() == tensor.Int16 {
+		return nil, kernels.ErrDeclined
+	}
+	if p.Input(1).Type() == tensor.Int32 {
+		return newGatherStep[int32](g, bytes), nil
+	}
+	return newGatherStep[int64](g, bytes), nil
+}
+
+func newGatherStep[I int32 | int64](g shape.Gather, bytes int) gatherStep {
+	pick := map[int]func(dst, src []byte, indices []I){
+		1: pickWords[uint8, I], 2: pickWords[[2]byte, I], 4: pickWords[[4]byte, I], 8: pickWords[[8]byte, I],
+		16: pickWords[[16]byte, I], 32: pickWords[[32]byte, I], 64: pickWords[[64]byte, I],
+	}[bytes]
+	if pick == nil {
+		pick = func(dst, src []byte, indices []I) {
+			for i, index := range indices {
+				copy(dst[i*bytes:], src[int(index)*bytes:][:bytes])
+			}
+		}
+	}
+	span := max(spanElements*16/max(bytes, 16), 1)
+	return gatherStep{size: g.Size, spanStep: newSpanStep("gather", g.Batches*g.Outer*g.Picks, span, func(c kernels.Call, first, end int, _ []byte) {
+		in, indices, out := c.Input(0).Bytes(), view.As[I](c.Input(1).Bytes()), c.Output(0).Bytes()
+		for row, skip := first/g.Picks, first%g.Picks; first < end; row, skip = row+1, 0 {
+			n := min(g.Picks-skip, end-first)
+			pick(out[first*bytes:], in[row*g.Size*bytes:], indices[row/g.Outer*g.Picks+skip:][:n])
+			first += n
+		}
+	})}
+}
+
+func pickWords[W any, I int32 | int64](dst, src []byte, indices []I) {
+	out, in := view.As[W](dst)[:len(indices)], view.As[W](src)
+	for i, index := range indices {
+		out[i] = in[index]
+	}
+}
+
+func (g gatherStep) Run(c kernels.Call) error {
+	indices, bad := c.Input(1), 0
+	if indices.Type() == tensor.Int32 {
+		bad = firstOutside(view.As[int32](indices.Bytes()), g.size)
+	} else {
+		bad = firstOutside(view.As[int64](indices.Bytes()), g.size)
+	}
+	if bad >= 0 {
+		_, err := shape.Index(indices, bad, g.size)
+		return err
+	}
+	return g.spanStep.Run(c)
+}
+
+// firstOutside returns the position of the first index that is not below size, or -1.
+func firstOutside[I int32 | int64](indices []I, size int) int {
+	for i, index := range indices {
+		if uint64(index) >= uint64(size) {
+			return i
+		}
+	}
+	return -1
+}
