@@ -14,11 +14,17 @@ func checkSelect(n *Node) error {
 	return cmp.Or(wantType("condition", n.In[0], tensor.Bool), carries(1, 2)(n))
 }
 
+// selectsOneValue reports a node of single values. As in TFLite, they may differ in rank, and the
+// output keeps its declared shape.
+func selectsOneValue(n *Node) bool {
+	return n.In[0].Len() == 1 && n.In[1].Len() == 1 && n.In[2].Len() == 1 && n.Out[0].Len() == 1
+}
+
 // inferSelect allows a condition for each element, for each row, or for the whole tensor.
 func inferSelect(n *Node) ([]tensor.Shape, error) {
 	condition, x, y := n.In[0], n.In[1], n.In[2]
-	if condition.Len() == 1 && x.Len() == 1 && y.Len() == 1 && n.Out[0].Len() == 1 {
-		return one(n.Out[0].Shape(), nil) // TFLite lets single values differ in rank
+	if selectsOneValue(n) {
+		return one(n.Out[0].Shape(), nil)
 	}
 	c := condition.Shape()
 	perRow := len(c) == 1 && len(x.Shape()) > 0 && c[0] == x.Shape()[0]
@@ -29,6 +35,9 @@ func inferSelect(n *Node) ([]tensor.Shape, error) {
 }
 
 func inferSelectV2(n *Node) ([]tensor.Shape, error) {
+	if selectsOneValue(n) {
+		return one(n.Out[0].Shape(), nil)
+	}
 	values, err := Broadcast(n.In[1].Shape(), n.In[2].Shape())
 	if err != nil {
 		return nil, err

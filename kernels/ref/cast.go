@@ -16,8 +16,9 @@ func bitcast(p kernels.Prep) (kernels.Step, error) {
 	}), nil
 }
 
-// cast converts as C does, and ignores quantization. Where C leaves the result open, floats
-// saturate and NaN becomes 0. A complex number's real part stands for it.
+// cast converts as C does, and ignores quantization. A complex number's real part stands for it.
+// A float that is out of range saturates, as in TFLite, but wraps into int8, uint16 and uint32, where
+// TFLite leaves it to the CPU. NaN becomes 0, or like TFLite's the largest int32.
 func cast(p kernels.Prep) (kernels.Step, error) {
 	from, to := p.Input(0).Type(), p.Output(0).Type()
 	switch {
@@ -89,21 +90,21 @@ func writerOf[S ordered](to tensor.Type) func(dst []byte, src []S) {
 	case tensor.Complex128:
 		return writeEach(func(x S) complex128 { return complex(float64(x), 0) })
 	case tensor.Int8:
-		return writeWhole[S, int8](math.MinInt8, math.MaxInt8)
+		return writeWrapped[S, int8]()
 	case tensor.Int16:
-		return writeWhole[S, int16](math.MinInt16, math.MaxInt16)
+		return writeEach(toWhole[S, int16](math.MinInt16, math.MaxInt16, 0))
 	case tensor.Int32:
-		return writeWhole[S, int32](math.MinInt32, math.MaxInt32)
+		return writeEach(toWhole[S, int32](math.MinInt32, math.MaxInt32, math.MaxInt32))
 	case tensor.Int64:
-		return writeWhole[S, int64](math.MinInt64, math.MaxInt64)
+		return writeEach(toWhole[S, int64](math.MinInt64, math.MaxInt64, 0))
 	case tensor.Uint8:
-		return writeWhole[S, uint8](0, math.MaxUint8)
+		return writeEach(toWhole[S, uint8](0, math.MaxUint8, 0))
 	case tensor.Uint16:
-		return writeWhole[S, uint16](0, math.MaxUint16)
+		return writeWrapped[S, uint16]()
 	case tensor.Uint32:
-		return writeWhole[S, uint32](0, math.MaxUint32)
+		return writeWrapped[S, uint32]()
 	default:
-		return writeWhole[S, uint64](0, math.MaxUint64)
+		return writeEach(toWhole[S, uint64](0, math.MaxUint64, 0))
 	}
 }
 
@@ -116,20 +117,25 @@ func writeEach[S, D any](convert func(S) D) func(dst []byte, src []S) {
 	}
 }
 
-// writeWhole wraps integers, and truncates floats into the range from lo to hi.
-func writeWhole[S, D ordered](lo, hi D) func(dst []byte, src []S) {
+func writeWrapped[S, D ordered]() func(dst []byte, src []S) {
+	wide := toWhole[S, int64](math.MinInt64, math.MaxInt64, 0)
+	return writeEach(func(x S) D { return D(wide(x)) })
+}
+
+// toWhole wraps integers, and truncates floats into the range from lo to hi.
+func toWhole[S, D ordered](lo, hi, nan D) func(S) D {
 	if isWhole := S(1)/2 == 0; isWhole {
-		return writeEach(func(x S) D { return D(x) })
+		return func(x S) D { return D(x) }
 	}
-	return writeEach(func(x S) D {
+	return func(x S) D {
 		switch f := float64(x); {
 		case math.IsNaN(f):
-			return 0
+			return nan
 		case f <= float64(lo):
 			return lo
 		case f >= float64(hi):
 			return hi
 		}
 		return D(x)
-	})
+	}
 }

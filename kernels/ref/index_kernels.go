@@ -80,7 +80,7 @@ func always(step kernels.StepFunc) kernels.OpFunc {
 func unlessEmpty(prepare kernels.OpFunc) kernels.OpFunc {
 	return func(p kernels.Prep) (kernels.Step, error) {
 		if p.Output(0).Len() == 0 {
-			return kernels.StepFunc(func(kernels.Call) error { return nil }), nil
+			return nothingToDo, nil
 		}
 		return prepare(p)
 	}

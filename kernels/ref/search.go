@@ -35,6 +35,9 @@ func selectRows(p kernels.Prep) (kernels.Step, error) {
 // selectBroadcast computes SELECT_V2, where all three inputs broadcast.
 func selectBroadcast(p kernels.Prep) (kernels.Step, error) {
 	out := p.Output(0).Shape()
+	if out.Len() == 1 {
+		return selectRows(p)
+	}
 	index := make([]int, len(out))
 	var strides [3][]int
 	for i := range strides {
