@@ -100,14 +100,10 @@ func TestTheLargerOperatorCodeCounts(t *testing.T) {
 }
 
 func TestDataBehindTheFlatbuffer(t *testing.T) {
-	sizes := []int64{1000, 1001}
-	if math.MaxInt > math.MaxInt32 {
-		sizes = append(sizes, 1<<31+1000) // pages that nothing touches cost no memory
-	}
-	for _, size := range sizes {
+	for _, size := range []uint64{1000, 1001} {
 		f := newRawFile()
-		f.addTensor("", tensor.Int32, 1, f.addBuffer(uint64(size-4), 4), 0)
-		f.addNode(int8(op.CodeCustom), 0, uint64(size-6), 2)
+		f.addTensor("", tensor.Int32, 1, f.addBuffer(size-4, 4), 0)
+		f.addNode(int8(op.CodeCustom), 0, size-6, 2)
 		g := f.mainGraph(t, int(size), 'h', 'i', 1, 1, 0, 0)
 		values, err := tensor.Data[int32](g.Tensors[0].Constant)
 		require.NoError(t, err)

@@ -225,11 +225,11 @@ func TestRefusesInvalidModels(t *testing.T) {
 
 func TestRankLimit(t *testing.T) {
 	g := modeltest.New()
-	g.Input(tensor.Int8, slices.Repeat([]int{1}, 33)...)
+	g.Input(tensor.Int8, slices.Repeat([]int{1}, 257)...)
 	_, err := model.Parse(g.Bytes())
 	require.ErrorIs(t, err, errors.ErrUnsupported)
 	require.NotErrorIs(t, err, model.ErrInvalid)
-	require.ErrorContains(t, err, "rank 33 is past the limit of 32")
+	require.ErrorContains(t, err, "rank 257 is past the limit of 256")
 }
 
 func TestEveryTruncationIsNamed(t *testing.T) {

@@ -91,7 +91,7 @@ func TestAComputedTensorIsDense(t *testing.T) {
 func TestRefusesInvalidSparsity(t *testing.T) {
 	for want, spoil := range map[string]func(*model.Sparsity){
 		"dim_metadata 2, want 3":       func(s *model.Sparsity) { s.Levels = s.Levels[:2] },
-		"there are 100 levels":         func(s *model.Sparsity) { s.Levels = make([]model.SparseLevel, 100) },
+		"there are 600 levels":         func(s *model.Sparsity) { s.Levels = make([]model.SparseLevel, 600) },
 		"lacks dimension 2":            func(s *model.Sparsity) { s.TraversalOrder[2] = 0 },
 		"block_map has dimension 2":    func(s *model.Sparsity) { s.BlockMap[0] = 2 },
 		"blocks of 3 do not divide":    func(s *model.Sparsity) { s.Levels[2].Size = 3 },

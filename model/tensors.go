@@ -9,8 +9,8 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
-// maxRank is far above what any operator takes. It keeps the work for each tensor small.
-const maxRank = 32
+// maxRank keeps the work for each tensor small. The interpreter has a lower limit, which apps can set.
+const maxRank = 256
 
 func (l *loader) tensors(g *schema.SubGraph) ([]*Tensor, error) {
 	tensors, all := make([]*Tensor, g.TensorsLength()), make([]Tensor, g.TensorsLength())

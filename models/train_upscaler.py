@@ -1,6 +1,6 @@
 """Trains the 2x upscaler, and writes it beside this script with its sample and held-out pictures.
 
-It needs TensorFlow 2.19, numpy and Pillow, and takes a few minutes on one core.
+It needs TensorFlow 2.19, numpy and Pillow, and takes a minute or two on one core.
 """
 
 from collections.abc import Callable, Iterator
@@ -77,7 +77,7 @@ def train(rng: np.random.Generator, small: Array, large: Array) -> Layers:
 
 
 def metadata() -> bytes:
-    """Returns metadata that calls both tensors RGB pictures, and has pixels divided by 255.
+    """Returns metadata that calls both tensors RGB pictures, whose pixels are divided by 255.
 
     The slots and tags are those of internal/metadata/wire/metadata.fbs.
     """
@@ -100,7 +100,7 @@ def metadata() -> bytes:
     mean, std = (b.CreateNumpyVector(np.array([value], np.float32)) for value in (0, 255))
     normalization = table({1: table({0: mean, 1: std})}, {0: 1})
     picture = table({0: b.CreateString("picture"), 3: rgb_image, 4: list_of(normalization)})
-    enlarged = table({0: b.CreateString("enlarged"), 3: rgb_image})
+    enlarged = table({0: b.CreateString("enlarged"), 3: rgb_image, 4: list_of(normalization)})
     subgraph = table({2: list_of(picture), 3: list_of(enlarged)})
     about = b.CreateString("Doubles the width and height of a picture. Pixels are RGB, from 0 to 1.")
     b.Finish(table({0: b.CreateString("2x upscaler"), 1: about, 3: list_of(subgraph)}), b"M001")

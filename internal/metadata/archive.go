@@ -10,7 +10,7 @@ import (
 	"github.com/tfl-go/tfl/model"
 )
 
-// DefaultFileLimit is a limit for File.Read, far above any list of labels or words.
+// DefaultFileLimit is a limit for File.Read, far above any list of labels.
 const DefaultFileLimit = 64 << 20
 
 // An archive is the zip that is appended to a model's file. Its directory is read on first use.

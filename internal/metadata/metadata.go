@@ -37,7 +37,6 @@ type Tensor struct {
 	Normalization *Normalization
 	Calibration   *Calibration
 	Threshold     *float32 // the score below which results are dropped
-	Tokenizer     *Tokenizer
 
 	Files []File
 }
@@ -108,15 +107,10 @@ const (
 	InverseLogistic                // log(x) - log(1-x)
 )
 
-// A Tokenizer splits text into words, which the tensor's file of kind Vocabulary numbers.
-type Tokenizer struct {
-	Delimiter string // a regular expression
-}
-
 // A File is one that comes with the model. Nothing is unpacked until Read.
 type File struct {
-	Name, Locale string
-	Kind         FileKind
+	Name string
+	Kind FileKind
 
 	archive *archive
 }
@@ -130,5 +124,4 @@ const (
 	AxisLabels            // line i names index i of the tensor's last axis
 	ValueLabels           // line i names the value i
 	ScoreCalibration
-	Vocabulary
 )

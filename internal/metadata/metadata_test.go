@@ -34,13 +34,12 @@ var described = metadata.Metadata{
 var (
 	labelled = metadata.Metadata{
 		Inputs: []metadata.Tensor{{
-			Tokenizer: &metadata.Tokenizer{Delimiter: `\W+`},
-			Files:     []metadata.File{{Name: "words.txt", Kind: metadata.Vocabulary}},
+			Files: []metadata.File{{Name: "words.txt", Kind: metadata.ValueLabels}},
 		}},
 		Outputs: []metadata.Tensor{{Files: []metadata.File{
 			{Name: "lost.txt", Kind: metadata.Descriptions},
-			{Name: "labels.txt", Kind: metadata.AxisLabels, Locale: "en"},
-			{Name: "fr.txt", Kind: metadata.AxisLabels, Locale: "fr"},
+			{Name: "labels.txt", Kind: metadata.AxisLabels},
+			{Name: "fr.txt", Kind: metadata.AxisLabels},
 		}}},
 	}
 	files = map[string]string{"labels.txt": "cat\ndog\n", "fr.txt": "chat\nchien\n", "words.txt": strings.Repeat("a", 100_000)}
@@ -72,13 +71,11 @@ func TestReadsFiles(t *testing.T) {
 	m, err := read(t, metadatatest.Attach(t, modeltest.New(), labelled, files))
 	require.NoError(t, err)
 	labels := m.Output(0).File(metadata.ValueLabels, metadata.AxisLabels)
-	assert.Equal(t, "en", labels.Locale)
 	text, err := labels.Read(8)
 	require.NoError(t, err)
 	assert.Equal(t, "cat\ndog\n", string(text))
 
-	assert.Equal(t, `\W+`, m.Input(0).Tokenizer.Delimiter)
-	_, err = m.Input(0).File(metadata.Vocabulary).Read(1000)
+	_, err = m.Input(0).File(metadata.ValueLabels).Read(1000)
 	require.ErrorContains(t, err, "unpacks to 100000 bytes, past the limit of 1000")
 	_, err = m.Output(0).File(metadata.Descriptions).Read(1000)
 	require.ErrorContains(t, err, `"lost.txt": it is not among`)
@@ -99,7 +96,7 @@ func TestRefusesBrokenArchives(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m, err := read(t, tc.spoil(metadatatest.Attach(t, modeltest.New(), labelled, files)))
 			require.NoError(t, err)
-			_, err = m.Input(0).File(metadata.Vocabulary).Read(1000)
+			_, err = m.Input(0).File(metadata.ValueLabels).Read(1000)
 			require.ErrorIs(t, err, model.ErrInvalid)
 			require.ErrorContains(t, err, tc.want)
 		})

@@ -71,11 +71,15 @@ func readTensors(n int, read func(*wire.Tensor, int) bool, files *archive) ([]Te
 
 func (t *Tensor) fill(stored *wire.Tensor, files *archive) error {
 	t.Name, t.Description = string(stored.Name()), string(stored.Description())
-	t.addFiles(stored.FilesLength(), stored.Files, files)
+	for i := range stored.FilesLength() {
+		var f wire.File
+		stored.Files(&f, i)
+		t.Files = append(t.Files, File{Name: string(f.Name()), Kind: FileKind(f.Kind()), archive: files})
+	}
 	for i := range stored.StepsLength() {
 		var step wire.Step
 		stored.Steps(&step, i)
-		if err := t.addStep(&step, files); err != nil {
+		if err := t.addStep(&step); err != nil {
 			return err
 		}
 	}
@@ -83,14 +87,6 @@ func (t *Tensor) fill(stored *wire.Tensor, files *archive) error {
 		return t.setContent(content)
 	}
 	return nil
-}
-
-func (t *Tensor) addFiles(n int, read func(*wire.File, int) bool, files *archive) {
-	for i := range n {
-		var f wire.File
-		read(&f, i)
-		t.Files = append(t.Files, File{Name: string(f.Name()), Locale: string(f.Locale()), Kind: FileKind(f.Kind()), archive: files})
-	}
 }
 
 func (t *Tensor) setContent(content *wire.Content) (err error) {
@@ -123,7 +119,7 @@ func readBoxes(stored *wire.Boxes) (*Boxes, error) {
 	return boxes, nil
 }
 
-func (t *Tensor) addStep(step *wire.Step, files *archive) (err error) {
+func (t *Tensor) addStep(step *wire.Step) (err error) {
 	data, at := flat.Member(true, step.Processing)
 	switch step.ProcessingType() {
 	case wire.ProcessingNormalization:
@@ -138,11 +134,6 @@ func (t *Tensor) addStep(step *wire.Step, files *archive) (err error) {
 		var threshold wire.Threshold
 		threshold.Init(data, at)
 		t.Threshold = new(threshold.Score())
-	case wire.ProcessingRegexTokenizer:
-		var tokenizer wire.RegexTokenizer
-		tokenizer.Init(data, at)
-		t.Tokenizer = &Tokenizer{string(tokenizer.Delimiter())}
-		t.addFiles(tokenizer.VocabularyLength(), tokenizer.Vocabulary, files)
 	}
 	return err
 }

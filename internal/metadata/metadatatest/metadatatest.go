@@ -62,10 +62,7 @@ func (e encoder) tensor(t metadata.Tensor) offset {
 	b := e.Builder
 	name, description := b.CreateString(t.Name), b.CreateString(t.Description)
 	content, steps := e.content(t), b.CreateVectorOfTables(e.steps(t))
-	var files offset
-	if t.Tokenizer == nil { // or else they are the tokenizer's
-		files = modeltest.Tables(b, t.Files, e.file)
-	}
+	files := modeltest.Tables(b, t.Files, e.file)
 	wire.TensorStart(b)
 	wire.TensorAddName(b, name)
 	wire.TensorAddDescription(b, description)
@@ -77,11 +74,10 @@ func (e encoder) tensor(t metadata.Tensor) offset {
 
 func (e encoder) file(f metadata.File) offset {
 	b := e.Builder
-	name, locale := b.CreateString(f.Name), b.CreateString(f.Locale)
+	name := b.CreateString(f.Name)
 	wire.FileStart(b)
 	wire.FileAddName(b, name)
 	wire.FileAddKind(b, byte(f.Kind))
-	wire.FileAddLocale(b, locale)
 	return b.EndObject()
 }
 
@@ -143,13 +139,6 @@ func (e encoder) steps(t metadata.Tensor) (steps []offset) {
 		wire.ThresholdStart(b)
 		wire.ThresholdAddScore(b, *t.Threshold)
 		finish(wire.ProcessingThreshold)
-	}
-	if t.Tokenizer != nil {
-		delimiter, vocabulary := b.CreateString(t.Tokenizer.Delimiter), modeltest.Tables(b, t.Files, e.file)
-		wire.RegexTokenizerStart(b)
-		wire.RegexTokenizerAddDelimiter(b, delimiter)
-		wire.RegexTokenizerAddVocabulary(b, vocabulary)
-		finish(wire.ProcessingRegexTokenizer)
 	}
 	return steps
 }

@@ -44,27 +44,24 @@ func (v Properties) String() string {
 type Processing byte
 
 const (
-	ProcessingNONE           Processing = 0
-	ProcessingNormalization  Processing = 1
-	ProcessingCalibration    Processing = 2
-	ProcessingThreshold      Processing = 3
-	ProcessingRegexTokenizer Processing = 6
+	ProcessingNONE          Processing = 0
+	ProcessingNormalization Processing = 1
+	ProcessingCalibration   Processing = 2
+	ProcessingThreshold     Processing = 3
 )
 
 var EnumNamesProcessing = map[Processing]string{
-	ProcessingNONE:           "NONE",
-	ProcessingNormalization:  "Normalization",
-	ProcessingCalibration:    "Calibration",
-	ProcessingThreshold:      "Threshold",
-	ProcessingRegexTokenizer: "RegexTokenizer",
+	ProcessingNONE:          "NONE",
+	ProcessingNormalization: "Normalization",
+	ProcessingCalibration:   "Calibration",
+	ProcessingThreshold:     "Threshold",
 }
 
 var EnumValuesProcessing = map[string]Processing{
-	"NONE":           ProcessingNONE,
-	"Normalization":  ProcessingNormalization,
-	"Calibration":    ProcessingCalibration,
-	"Threshold":      ProcessingThreshold,
-	"RegexTokenizer": ProcessingRegexTokenizer,
+	"NONE":          ProcessingNONE,
+	"Normalization": ProcessingNormalization,
+	"Calibration":   ProcessingCalibration,
+	"Threshold":     ProcessingThreshold,
 }
 
 func (v Processing) String() string {
@@ -446,25 +443,14 @@ func (rcv *File) MutateKind(n byte) bool {
 	return rcv._tab.MutateByteSlot(8, n)
 }
 
-func (rcv *File) Locale() []byte {
-	o := flatbuffers.UOffsetT(rcv._tab.Offset(10))
-	if o != 0 {
-		return rcv._tab.ByteVector(o + rcv._tab.Pos)
-	}
-	return nil
-}
-
 func FileStart(builder *flatbuffers.Builder) {
-	builder.StartObject(4)
+	builder.StartObject(3)
 }
 func FileAddName(builder *flatbuffers.Builder, name flatbuffers.UOffsetT) {
 	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(name), 0)
 }
 func FileAddKind(builder *flatbuffers.Builder, kind byte) {
 	builder.PrependByteSlot(2, kind, 0)
-}
-func FileAddLocale(builder *flatbuffers.Builder, locale flatbuffers.UOffsetT) {
-	builder.PrependUOffsetTSlot(3, flatbuffers.UOffsetT(locale), 0)
 }
 func FileEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
@@ -1043,76 +1029,5 @@ func ThresholdAddScore(builder *flatbuffers.Builder, score float32) {
 	builder.PrependFloat32Slot(0, score, 0.0)
 }
 func ThresholdEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
-	return builder.EndObject()
-}
-
-type RegexTokenizer struct {
-	_tab flatbuffers.Table
-}
-
-func GetRootAsRegexTokenizer(buf []byte, offset flatbuffers.UOffsetT) *RegexTokenizer {
-	n := flatbuffers.GetUOffsetT(buf[offset:])
-	x := &RegexTokenizer{}
-	x.Init(buf, n+offset)
-	return x
-}
-
-func GetSizePrefixedRootAsRegexTokenizer(buf []byte, offset flatbuffers.UOffsetT) *RegexTokenizer {
-	n := flatbuffers.GetUOffsetT(buf[offset+flatbuffers.SizeUint32:])
-	x := &RegexTokenizer{}
-	x.Init(buf, n+offset+flatbuffers.SizeUint32)
-	return x
-}
-
-func (rcv *RegexTokenizer) Init(buf []byte, i flatbuffers.UOffsetT) {
-	rcv._tab.Bytes = buf
-	rcv._tab.Pos = i
-}
-
-func (rcv *RegexTokenizer) Table() flatbuffers.Table {
-	return rcv._tab
-}
-
-func (rcv *RegexTokenizer) Delimiter() []byte {
-	o := flatbuffers.UOffsetT(rcv._tab.Offset(4))
-	if o != 0 {
-		return rcv._tab.ByteVector(o + rcv._tab.Pos)
-	}
-	return nil
-}
-
-func (rcv *RegexTokenizer) Vocabulary(obj *File, j int) bool {
-	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
-	if o != 0 {
-		x := rcv._tab.Vector(o)
-		x += flatbuffers.UOffsetT(j) * 4
-		x = rcv._tab.Indirect(x)
-		obj.Init(rcv._tab.Bytes, x)
-		return true
-	}
-	return false
-}
-
-func (rcv *RegexTokenizer) VocabularyLength() int {
-	o := flatbuffers.UOffsetT(rcv._tab.Offset(6))
-	if o != 0 {
-		return rcv._tab.VectorLen(o)
-	}
-	return 0
-}
-
-func RegexTokenizerStart(builder *flatbuffers.Builder) {
-	builder.StartObject(2)
-}
-func RegexTokenizerAddDelimiter(builder *flatbuffers.Builder, delimiter flatbuffers.UOffsetT) {
-	builder.PrependUOffsetTSlot(0, flatbuffers.UOffsetT(delimiter), 0)
-}
-func RegexTokenizerAddVocabulary(builder *flatbuffers.Builder, vocabulary flatbuffers.UOffsetT) {
-	builder.PrependUOffsetTSlot(1, flatbuffers.UOffsetT(vocabulary), 0)
-}
-func RegexTokenizerStartVocabularyVector(builder *flatbuffers.Builder, numElems int) flatbuffers.UOffsetT {
-	return builder.StartVector(4, numElems, 4)
-}
-func RegexTokenizerEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }

@@ -32,7 +32,6 @@ var layoutOfTensor = flat.Layout{
 var layoutOfFile = flat.Layout{
 	{Name: "name", Slot: 0, Kind: flat.Scalars, Width: 1},
 	{Name: "kind", Slot: 2, Kind: flat.Scalar, Width: 1},
-	{Name: "locale", Slot: 3, Kind: flat.Scalars, Width: 1},
 }
 
 var layoutOfContent = flat.Layout{
@@ -71,7 +70,6 @@ var layoutOfStep = flat.Layout{
 		1: layoutOfNormalization,
 		2: layoutOfCalibration,
 		3: layoutOfThreshold,
-		6: layoutOfRegexTokenizer,
 	}},
 }
 
@@ -93,9 +91,4 @@ var layoutOfCalibration = flat.Layout{
 
 var layoutOfThreshold = flat.Layout{
 	{Name: "score", Slot: 0, Kind: flat.Scalar, Width: 4},
-}
-
-var layoutOfRegexTokenizer = flat.Layout{
-	{Name: "delimiter", Slot: 0, Kind: flat.Scalars, Width: 1},
-	{Name: "vocabulary", Slot: 1, Kind: flat.Tables, Of: layoutOfFile},
 }
