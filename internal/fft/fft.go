@@ -4,21 +4,32 @@ package fft
 import (
 	"math"
 	"math/bits"
+	"sync"
 )
 
-// MaxLength keeps the bytes of a plan countable on every platform.
-const MaxLength = 1 << 24
+// MaxLength bounds a transform, and so the memory of all plans together, to 64 MiB.
+const MaxLength = 1 << maxLog
+
+const maxLog = 22
 
 // A Plan holds the table for transforms of one length and of every shorter one. It is immutable.
 type Plan struct {
 	roots []complex128 // the first half of the roots of unity, clockwise
 }
 
-// PlanBytes returns the memory that a plan for length n takes.
-func PlanBytes(n int) int { return n / 2 * 16 }
+var plans [maxLog + 1]struct {
+	once sync.Once
+	Plan
+}
 
-// New returns a plan for lengths up to n.
-func New(n int) Plan {
+// For returns the plan for lengths up to n, which every model in the process shares.
+func For(n int) Plan {
+	shared := &plans[bits.TrailingZeros(uint(n))]
+	shared.once.Do(func() { shared.Plan = newPlan(n) })
+	return shared.Plan
+}
+
+func newPlan(n int) Plan {
 	roots := make([]complex128, n/2)
 	for k := range roots {
 		sin, cos := math.Sincos(-2 * math.Pi * float64(k) / float64(n))

@@ -47,10 +47,7 @@ func (s Set) rowTransforms(p kernels.Prep) (kernels.Step, error) {
 	if s.Tier == isa.Go || shape.IntAt(lengths, 0) != 1 || width < 4 || width > longest || in.Len() == 0 {
 		return nil, kernels.ErrDeclined
 	}
-	if err := p.Reserve(10 * width); err != nil {
-		return nil, err
-	}
-	half, plan := width/2, fft.New(width)
+	half, plan := width/2, fft.For(width)
 	t := &rowTransform{
 		tier: s.Tier, roots: make([]complex64, width), places: make([]int32, half),
 		stride: in[len(in)-2:].Len(), filled: min(width, in[len(in)-1]),

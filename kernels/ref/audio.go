@@ -1,7 +1,6 @@
 package ref
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -52,16 +51,17 @@ func (s *spectrogram) Prepare(p kernels.Prep) (kernels.Step, error) {
 	if in[0] >= s.size {
 		frames = (in[0]-s.size)/s.stride + 1
 	}
-	if err := cmp.Or(p.SetShape(0, tensor.Shape{channels, frames, bins}), p.Reserve(fft.PlanBytes(s.length)+8*s.size)); err != nil {
+	if err := p.SetShape(0, tensor.Shape{channels, frames, bins}); err != nil {
 		return nil, err
 	}
-	plan, window := fft.New(s.length), make([]float64, s.size)
-	for i := range window {
-		window[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(s.size))
-	}
-	p.Scratch(scratchFor[complex128](bins), 0)
+	plan := fft.For(s.length)
+	p.Scratch(scratchFor[float64](2*bins+s.size), 0)
 	return kernels.StepFunc(func(c kernels.Call) error {
 		sound, samples, spectrum := data[float32](c.Input(0)), view.As[float64](c.Scratch()), view.As[complex128](c.Scratch())[:bins]
+		window := samples[2*bins:][:s.size]
+		for i := range window {
+			window[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(s.size))
+		}
 		for row := range channels * frames {
 			clear(spectrum)
 			for i, w := range window {

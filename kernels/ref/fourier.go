@@ -37,10 +37,7 @@ func rfft2D(p kernels.Prep) (kernels.Step, error) {
 	t := &planeTransform{
 		inRows: in[len(in)-2], inWidth: in[len(in)-1], rows: shape.IntAt(lengths, 0), width: shape.IntAt(lengths, 1),
 	}
-	if err := p.Reserve(fft.PlanBytes(max(t.rows, t.width))); err != nil {
-		return nil, err
-	}
-	t.plan, t.bins = fft.New(max(t.rows, t.width)), t.width/2+1
+	t.plan, t.bins = fft.For(max(t.rows, t.width)), t.width/2+1
 	p.Scratch(scratchFor[complex128](t.rows*t.bins+t.rows), 0)
 	return t, nil
 }
