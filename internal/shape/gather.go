@@ -88,7 +88,7 @@ func checkEmbeddingLookup(n *Node) error {
 		return err
 	}
 	if table.Type() == n.Out[0].Type() {
-		return carries(1)(n)
+		return wantType("table", table, append([]tensor.Type{tensor.Int4}, plainTypes...)...)
 	}
 	if err := cmp.Or(wantType("table", table, tensor.Int8, tensor.Uint8, tensor.Int4),
 		wantType("output", n.Out[0], tensor.Float32)); err != nil {

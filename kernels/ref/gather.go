@@ -12,10 +12,6 @@ import (
 // gather computes out[b, o, p, i] = in[b, o, indices[b, p], i].
 func gather(p kernels.Prep) (kernels.Step, error) {
 	g, err := shape.NewGather(p.Input(0).Shape(), p.Input(1).Shape(), p.Node().Options.(*op.Gather))
-	move := copyElements
-	if p.Input(0).Type() == tensor.Int4 {
-		move = copyNibbles
-	}
 	return kernels.StepFunc(func(c kernels.Call) error {
 		in, indices, out := c.Input(0), c.Input(1), c.Output(0)
 		for row := range g.Batches * g.Outer {
@@ -24,23 +20,11 @@ func gather(p kernels.Prep) (kernels.Step, error) {
 				if err != nil {
 					return err
 				}
-				move(out, (row*g.Picks+pick)*g.Inner, in, (row*g.Size+index)*g.Inner, g.Inner)
+				moveElements(out, (row*g.Picks+pick)*g.Inner, in, (row*g.Size+index)*g.Inner, g.Inner)
 			}
 		}
 		return nil
 	}), err
-}
-
-// copyNibbles is copyElements for int4, for a dst that is written from front to back.
-func copyNibbles(dst *tensor.Tensor, to int, src *tensor.Tensor, from, n int) {
-	for i := range n {
-		nibble, at := byte(int4At(src.Bytes(), from+i))&15, to+i
-		if at%2 == 0 {
-			dst.Bytes()[at/2] = nibble
-		} else {
-			dst.Bytes()[at/2] |= nibble << 4
-		}
-	}
 }
 
 // pointedSlices returns the leading dimensions of whole that indices address, and the elements in

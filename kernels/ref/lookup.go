@@ -15,7 +15,7 @@ import (
 // embeddingLookup computes out[i] = table[ids[i]], dequantized if only the output is float.
 func embeddingLookup(p kernels.Prep) (kernels.Step, error) {
 	rows, width := p.Input(1).Shape()[0], p.Input(1).Shape()[1:].Len()
-	move := copyElements
+	move := moveElements
 	if p.Input(1).Type() != p.Output(0).Type() {
 		move = dequantizeRow
 	}

@@ -86,25 +86,19 @@ func combineEach[T any](f func(a, b T) T) combiner {
 }
 
 func pairFunction[T ordered](f op.ReduceFunction) func(a, b T) T {
-	either := func(first bool, a, b T) T {
-		if first {
-			return a
-		}
-		return b
-	}
 	switch f {
 	case op.ReduceAdd:
 		return func(a, b T) T { return a + b }
 	case op.ReduceMul:
 		return func(a, b T) T { return a * b }
 	case op.ReduceMinimum:
-		return func(a, b T) T { return either(b < a, b, a) }
+		return func(a, b T) T { return pickIf(b < a, b, a) }
 	case op.ReduceMaximum:
-		return func(a, b T) T { return either(b > a, b, a) }
+		return func(a, b T) T { return pickIf(b > a, b, a) }
 	case op.ReduceAll:
-		return func(a, b T) T { return either(a != 0 && b != 0, 1, 0) }
+		return func(a, b T) T { return pickIf[T](a != 0 && b != 0, 1, 0) }
 	default:
-		return func(a, b T) T { return either(a != 0 || b != 0, 1, 0) }
+		return func(a, b T) T { return pickIf[T](a != 0 || b != 0, 1, 0) }
 	}
 }
 
