@@ -38,7 +38,7 @@ func recurrent(p kernels.Prep) (kernels.Step, error) {
 		units = append(units, layout.units)
 		scratch = max(scratch, layout.cells, layout.units, rowWidth(p.Input(layout.Input)), rowWidth(p.Input(max(layout.Aux, 0))))
 		if p.Input(0).Type() == tensor.Int8 {
-			cells = append(cells, newIntegerCell(p.Node(), layout))
+			cells = append(cells, newIntegerCell(p.Node(), layout, steps.Batches))
 		} else {
 			cells = append(cells, &floatCell{layout, cellActivation(r.Activation)})
 		}

@@ -15,11 +15,12 @@ import (
 // An integerCell is floatCell's LSTM in fixed point. Its activation is always tanh.
 type integerCell struct {
 	cellLayout
-	scales lstm.Scales
+	scales  lstm.Scales
+	batches int
 }
 
-func newIntegerCell(n *kernels.Node, layout cellLayout) *integerCell {
-	return &integerCell{layout, lstm.NewScales(n, layout.Recurrence)}
+func newIntegerCell(n *kernels.Node, layout cellLayout, batches int) *integerCell {
+	return &integerCell{layout, lstm.NewScales(n, layout.Recurrence), batches}
 }
 
 // centeredDot returns row i of weights times x less its zero point.
@@ -82,7 +83,7 @@ func (f *integerCell) gate(c kernels.Call, which, row, batch int, activate func(
 		add(s.Input.Apply(fromInput))
 		add(s.Recurrent.Apply(centeredDot(c.Input(g.Recurrent), i, hidden, f.scales.HiddenZero)))
 		if peephole != nil {
-			add(s.Peephole.Apply(int32(peephole[i]) * int32(cell[i])))
+			add(s.Peephole.Apply(f.peepholeWeight(peephole, batch, i) * int32(cell[i])))
 		}
 	}
 	if g.Norm != model.Absent {
@@ -92,6 +93,21 @@ func (f *integerCell) gate(c kernels.Call, which, row, batch int, activate func(
 		sums[i] = activate(sum, lstm.GateBits)
 	}
 	return sums
+}
+
+// peepholeWeight returns the weight of cell i. TFLite lays the weights over the batches that it runs
+// together as if each had as many cells as outputs. That differs from weights[i] only where a
+// projection changes the width; cells and weights that it does not reach count as zero.
+func (f *integerCell) peepholeWeight(weights []int16, batch, i int) int32 {
+	together := f.batches
+	if f.Sequence && !f.TimeMajor {
+		together, batch = 1, 0
+	}
+	at := batch*f.cells + i
+	if at >= together*f.units || at%f.units >= len(weights) {
+		return 0
+	}
+	return int32(weights[at%f.units])
 }
 
 // normalizeIntegerGate is normalizeGate and the bias, with ten more bits of precision in between.

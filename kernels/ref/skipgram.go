@@ -18,8 +18,7 @@ func skipGram(p kernels.Prep) (kernels.Step, error) {
 	p.Dynamic(0)
 	o := p.Node().Options.(*op.SkipGram)
 	return kernels.StepFunc(func(c kernels.Call) error {
-		isSpace := func(r rune) bool { return strings.ContainsRune(" \t\n\v\f\r", r) }
-		g := gramList{SkipGram: o, words: strings.FieldsFunc(c.Input(0).Strings()[0], isSpace)}
+		g := gramList{SkipGram: o, words: splitWords(c.Input(0).Strings()[0])}
 		if len(g.words) >= o.NgramSize && !g.extend(nil, 0, len(g.words)) {
 			return shape.Unsupportedf("the n-grams of %d words take more than %d bytes", len(g.words), maxGramBytes)
 		}
@@ -29,6 +28,20 @@ func skipGram(p kernels.Prep) (kernels.Step, error) {
 		copy(c.Output(0).Strings(), g.grams)
 		return nil
 	}), nil
+}
+
+// splitWords splits at ASCII white space. As in TFLite, a space at the very start belongs to the
+// first word, which is then dropped unless it is the whole sentence.
+func splitWords(sentence string) []string {
+	isSpace := func(r rune) bool { return strings.ContainsRune(" \t\n\v\f\r", r) }
+	if sentence != "" && isSpace(rune(sentence[0])) {
+		end := strings.IndexFunc(sentence[1:], isSpace)
+		if end < 0 {
+			return []string{sentence}
+		}
+		sentence = sentence[1+end:]
+	}
+	return strings.FieldsFunc(sentence, isSpace)
 }
 
 type gramList struct {
