@@ -1,0 +1,110 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"unicode/utf8"
+
+	"github.com/tfl-go/tfl/internal/printable"
+	"github.com/tfl-go/tfl/internal/progress"
+)
+
+// A console is the one way to the terminal, so that no text from a file reaches it unescaped.
+type console struct {
+	stdout, stderr io.Writer
+	json           bool
+
+	mu     sync.Mutex
+	bar    *progress.Bar
+	noted  map[string]bool
+	broken error // the first failure to write to stdout
+}
+
+func (c *console) write(w io.Writer, text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bar != nil {
+		c.bar.Hide()
+	}
+	if _, err := io.WriteString(w, text); err != nil && w == c.stdout && c.broken == nil {
+		c.broken = fmt.Errorf("cannot print: %w", err)
+	}
+}
+
+// printError returns the first failure to print, such as a full disk.
+func (c *console) printError() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.broken
+}
+
+// line prints one line of results.
+func (c *console) line(format string, args ...any) {
+	c.write(c.stdout, printable.Line(fmt.Sprintf(format, args...))+"\n")
+}
+
+// table prints rows in aligned, indented columns.
+func (c *console) table(rows [][]string) {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(columns, "\t", printable.Line(cell))
+		}
+		fmt.Fprintln(columns)
+	}
+	_ = columns.Flush() // a strings.Builder cannot fail
+	for row := range strings.Lines(text.String()) {
+		c.write(c.stdout, strings.TrimRight(row, " \n")+"\n")
+	}
+}
+
+// object prints a value as one line of JSON.
+func (c *console) object(value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	for _, r := range string(data) {
+		if r >= utf8.RuneSelf-1 && printable.Steers(r) { // package json escapes only those below
+			fmt.Fprintf(&text, `\u%04x`, r)
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	c.write(c.stdout, text.String()+"\n")
+	return nil
+}
+
+// note tells the user something on stderr, once.
+func (c *console) note(text string) {
+	if c.noted[text] {
+		return
+	}
+	if c.noted == nil {
+		c.noted = map[string]bool{}
+	}
+	c.noted[text] = true
+	c.write(c.stderr, "note: "+printable.Line(text)+"\n")
+}
+
+func (c *console) fail(err error) {
+	c.write(c.stderr, "tfl-run: "+printable.Lines(withAdvice(err).Error())+"\n")
+}
+
+// showProgress starts a bar for total jobs, and returns the function that counts one.
+func (c *console) showProgress(total int) (advance func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bar = progress.New(c.stderr, total)
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.bar.Advance()
+	}
+}

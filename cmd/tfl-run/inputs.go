@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfl-go/tfl/internal/entry"
+	"github.com/tfl-go/tfl/internal/source"
+	"github.com/tfl-go/tfl/media"
+	"github.com/tfl-go/tfl/model"
+)
+
+// inputFlags say how files become inputs. The commands that invoke a model share them.
+type inputFlags struct {
+	source.Settings
+	bindings []binding
+}
+
+type binding struct{ name, path string }
+
+func (f *inputFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.Var(flag(&f.bindings, "NAME=FILE", f.addBinding), "input", "give one of several inputs its file; may be repeated")
+	flags.Var(flag(&f.Normalization.Mean, "X[,X,X]", parsePerChannel), "mean", "subtract this from pixels of 0 to 255")
+	flags.Var(flag(&f.Normalization.Std, "X[,X,X]", parseStd), "std", "then divide them by this")
+	flags.Var(flag(&f.SampleRate, "HZ", atLeast(1)), "sample-rate", "the rate that the model takes sound at")
+	flags.Var(flag(&f.MaxPixels, "N", atLeast(1)), "max-pixels", fmt.Sprintf("refuse larger pictures (default %d)", media.DefaultMaxPixels))
+}
+
+func (f *inputFlags) addBinding(text string) ([]binding, error) {
+	name, path, _ := strings.Cut(text, "=")
+	if path == "" {
+		return nil, errors.New("want NAME=FILE, where `tfl-run inspect` shows the names")
+	}
+	return append(f.bindings, binding{name, path}), nil
+}
+
+// newFeeder returns what sets the session's inputs, with each --input read already.
+func (a *app) newFeeder(f *inputFlags, s *session) (*source.Feeder, error) {
+	guide, err := a.guide(s.model, s.Subgraph)
+	if err != nil {
+		return nil, err
+	}
+	feeder := &source.Feeder{Settings: f.Settings, Point: s.Point, Guide: guide, Note: a.note}
+	feeder.MaxBytes = a.memoryLimit()
+	for _, b := range f.bindings {
+		if err := feeder.Bind(b.name, b.path); err != nil {
+			return nil, fmt.Errorf("--input %s: %w", b.name, err)
+		}
+	}
+	return feeder, nil
+}
+
+// guide does without metadata that is damaged, or that describes another subgraph.
+func (a *app) guide(m *model.Model, subgraph int) (*media.Guide, error) {
+	if subgraph == 0 {
+		guide, err := media.NewGuide(m)
+		if err == nil {
+			return guide, nil
+		}
+		a.note(fmt.Sprintf("ignoring the model's metadata: %v", err))
+	}
+	return media.NewGuide(&model.Model{Subgraphs: m.Subgraphs[subgraph:]})
+}
+
+// feedOnce sets the inputs from the INPUT among args, if there is one: of a sound, its first window.
+// It returns the time that went into reading and decoding.
+func (a *app) feedOnce(f *inputFlags, s *session, args []string) (time.Duration, error) {
+	feeder, err := a.newFeeder(f, s)
+	if err != nil {
+		return 0, err
+	}
+	path := strings.Join(args[1:], "")
+	feeder.Feed(path)(func(cue source.Cue, first error) bool {
+		a.noteRandom(cue, s.Point)
+		err = first
+		return false
+	})
+	return feeder.Decoding, about(path, err)
+}
+
+func (a *app) noteRandom(cue source.Cue, point *entry.Point) {
+	if cue.Random && len(point.Inputs) > 0 {
+		a.note("no INPUT was given, so the input is random (and the same every time)")
+	}
+}
+
+// about prefixes an error with the file that it concerns, if there is one.
+func about(path string, err error) error {
+	if err == nil || path == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tfl-go/tfl/internal/answer"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// failure is the JSON line of an input that gave no answer.
+type failure struct {
+	Input string `json:"input"`
+	Error string `json:"error"`
+}
+
+func (c *console) printFailure(path string, err error) {
+	c.fail(about(path, err))
+	if c.json {
+		_ = c.object(failure{path, err.Error()}) // two strings always marshal
+	}
+}
+
+// printAnswer names the input only above the first of its answers.
+func (c *console) printAnswer(a answer.Answer, first bool) error {
+	if c.json {
+		return c.object(a)
+	}
+	if first && a.Input != "" {
+		c.line("%s", a.Input)
+	}
+	if a.StartSeconds != nil {
+		c.line(" %.3f s to %.3f s", *a.StartSeconds, *a.EndSeconds)
+	}
+	for _, out := range a.Outputs {
+		if !out.Explained {
+			c.printSummary(out)
+		}
+	}
+	c.table(classRows(a))
+	c.table(detectionRows(a.Detections))
+	c.table(segmentRows(a.Segments))
+	if a.Classes != nil && len(a.Classes) == 0 || a.Detections != nil && len(a.Detections) == 0 {
+		c.line("  nothing scores above the threshold")
+	}
+	return nil
+}
+
+func (c *console) printSummary(out answer.Output) {
+	shape := tensor.Shape(out.Shape)
+	head := fmt.Sprintf("  %s  %s %v", out.Name, out.Type, shape)
+	if out.Min != nil && shape.Len() > len(out.Head) {
+		head += fmt.Sprintf("  min %.4g, max %.4g, mean %.4g", *out.Min, *out.Max, *out.Mean)
+	}
+	if out.NaNs > 0 {
+		head += fmt.Sprintf("  %d NaN", out.NaNs)
+	}
+	c.line("%s", head)
+	values := strings.Join(out.Head, " ")
+	if shape.Len() > len(out.Head) {
+		values += " ..."
+	}
+	if values != "" {
+		c.line("    %s", values)
+	}
+}
+
+// classRows says which output and row a class belongs to only where there are several.
+func classRows(a answer.Answer) (rows [][]string) {
+	for _, class := range a.Classes {
+		row := []string{fmt.Sprintf("%.3f", class.Score), class.String()}
+		if class.Output != a.Classes[0].Output || class.Output != a.Classes[len(a.Classes)-1].Output {
+			row = append(row, a.Outputs[class.Output].Name)
+		}
+		if shape := a.Outputs[class.Output].Shape; len(shape) > 1 && shape[0] > 1 {
+			row = append(row, fmt.Sprint("row ", class.Row))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func detectionRows(detections []answer.Detection) (rows [][]string) {
+	for _, d := range detections {
+		box := fmt.Sprintf("left %.3f, top %.3f, right %.3f, bottom %.3f", d.Box[0], d.Box[1], d.Box[2], d.Box[3])
+		if p := d.BoxPixels; p != nil {
+			box = fmt.Sprintf("left %d, top %d, right %d, bottom %d", p[0], p[1], p[2], p[3])
+		}
+		rows = append(rows, []string{fmt.Sprintf("%.3f", d.Score), d.String(), box})
+	}
+	return rows
+}
+
+func segmentRows(segments []answer.Segment) (rows [][]string) {
+	for _, s := range segments {
+		rows = append(rows, []string{fmt.Sprintf("%5.1f%%", 100*s.Share), s.String()})
+	}
+	return rows
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfl-go/tfl/internal/results"
+)
+
+// saveFlags say where results go.
+type saveFlags struct{ out, outDir string }
+
+// A target is a file to write.
+type target struct {
+	path   string
+	format results.Format
+}
+
+func (f *saveFlags) declare(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.out, "out", "o", "",
+		"write the answer as a picture (.png, .jpg) or the outputs (.npy, .npz) to this `FILE`, or pictures to a folder/")
+	cmd.Flags().StringVar(&f.outDir, "out-dir", "", "write each input's outputs to `DIR`/<its stem>.npz")
+}
+
+func (f *saveFlags) check(*cobra.Command, []string) error {
+	if f.out == "" || f.outIsFolder() {
+		return nil
+	}
+	_, err := results.FormatOf(f.out)
+	return about("--out", err)
+}
+
+func (f *saveFlags) outIsFolder() bool {
+	info, err := os.Stat(f.out)
+	return os.IsPathSeparator(f.out[len(f.out)-1]) || err == nil && info.IsDir()
+}
+
+// plan returns the files to write for each input, and creates their folders. It refuses, before any
+// work is done, to overwrite what is read or to write a file twice.
+func (f *saveFlags) plan(inputs, read []string) ([][]target, error) {
+	if len(inputs) > 1 && f.out != "" && !f.outIsFolder() {
+		return nil, fmt.Errorf("--out %s is one file, and there are %d inputs; name a folder, with a / at its end", f.out, len(inputs))
+	}
+	guard, plan := results.NewGuard(read), make([][]target, len(inputs))
+	for i, input := range inputs {
+		plan[i] = f.targets(results.Stem(input))
+		for _, t := range plan[i] {
+			if err := guard.Claim(t.path, input); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, t := range plan[0] {
+		if err := os.MkdirAll(filepath.Dir(t.path), 0o777); err != nil {
+			return nil, err
+		}
+	}
+	return plan, nil
+}
+
+func (f *saveFlags) targets(stem string) (targets []target) {
+	if f.outDir != "" {
+		targets = append(targets, target{filepath.Join(f.outDir, stem+".npz"), results.NPZ})
+	}
+	if f.out == "" {
+		return targets
+	}
+	if f.outIsFolder() {
+		return append(targets, target{filepath.Join(f.out, stem+".png"), results.PNG})
+	}
+	format, _ := results.FormatOf(f.out) // check has seen it
+	return append(targets, target{f.out, format})
+}
+
+func wantsArrays(targets []target) bool {
+	return slices.ContainsFunc(targets, func(t target) bool { return t.format.HoldsArrays() })
+}
+
+func (a *app) save(result *results.Result, targets []target) error {
+	for _, t := range targets {
+		if err := a.files.Write(t.path, func(w io.Writer) error { return result.Encode(w, t.format) }); err != nil {
+			return err
+		}
+		if !a.json {
+			a.line("  wrote %s", t.path)
+		}
+	}
+	return nil
+}
