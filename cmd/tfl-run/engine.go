@@ -103,16 +103,22 @@ func (e *engine) open(path string, extra ...interpreter.Option) (*session, error
 	return s, about(path, err)
 }
 
-func (e *engine) start(m *model.Model, extra ...interpreter.Option) (s *session, err error) {
-	s = &session{model: m}
-	if s.backend, err = e.backend(); err != nil {
+func (e *engine) start(m *model.Model, extra ...interpreter.Option) (*session, error) {
+	b, err := e.backend()
+	if err != nil {
 		return nil, err
 	}
-	if s.interpreter, err = interpreter.New(m, slices.Concat(s.backend.options, extra)...); err != nil {
-		s.backend.close()
+	return b.start(m, e.signature, extra...)
+}
+
+// start hands the backend over to a new session, or closes it.
+func (b backend) start(m *model.Model, signature string, extra ...interpreter.Option) (s *session, err error) {
+	s = &session{model: m, backend: b}
+	if s.interpreter, err = interpreter.New(m, slices.Concat(b.options, extra)...); err != nil {
+		b.close()
 		return nil, err
 	}
-	if s.Point, err = entry.Open(m, s.interpreter, e.signature); err != nil {
+	if s.Point, err = entry.Open(m, s.interpreter, signature); err != nil {
 		s.close()
 		return nil, err
 	}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfl-go/tfl/internal/entry"
+	"github.com/tfl-go/tfl/internal/metadata"
+	"github.com/tfl-go/tfl/internal/overview"
+	"github.com/tfl-go/tfl/internal/results"
+	"github.com/tfl-go/tfl/interpreter"
+	"github.com/tfl-go/tfl/model"
+)
+
+type inspection struct {
+	*app
+	dot       string
+	listNodes bool
+}
+
+// inspectReport is the JSON of inspect.
+type inspectReport struct {
+	Model string `json:"model"`
+	overview.Overview
+	Graph       []overview.Node `json:"graph,omitzero"`
+	Unsupported []nodeReport    `json:"unsupported"`
+	// Error says why there is no plan, unless Unsupported does.
+	Error      string       `json:"error,omitempty"`
+	Plan       *planReport  `json:"plan,omitempty"`
+	Placements []nodeReport `json:"placements,omitzero"`
+}
+
+// A nodeReport says which partition a node is in, or why it is in none or cannot run at all.
+type nodeReport struct {
+	Subgraph  int    `json:"subgraph"`
+	Node      int    `json:"node"`
+	Operator  string `json:"operator"`
+	Partition *int   `json:"partition,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+}
+
+func (a *app) inspectCommand() *cobra.Command {
+	in := &inspection{app: a}
+	cmd := &cobra.Command{
+		Use:   "inspect MODEL",
+		Short: "Show a model's inputs, outputs, operators and memory, even if it cannot run",
+		Example: `  tfl-run inspect net.tflite
+  tfl-run inspect net.tflite --nodes
+  tfl-run inspect net.tflite --dot - | dot -Tsvg > net.svg
+  tfl-run inspect net.tflite --delegate gpu`,
+		Args: needs("MODEL", 1),
+		RunE: a.timed(in.run),
+	}
+	cmd.Flags().StringVar(&in.dot, "dot", "", "write the graph for Graphviz to this `FILE`, or for - to standard output")
+	cmd.Flags().BoolVar(&in.listNodes, "nodes", false, "list each node with its outputs, whose names --keep takes")
+	return cmd
+}
+
+func (in *inspection) run(_ context.Context, args []string) error {
+	m, err := model.Open(args[0])
+	if err != nil {
+		return err
+	}
+	if in.dot == "-" {
+		return overview.WriteDot(in.stdout, m)
+	}
+	if err := in.saveDot(m, args[0]); err != nil {
+		return err
+	}
+	report, err := in.describe(m)
+	if err != nil {
+		return err
+	}
+	if report.Model = args[0]; in.json {
+		return in.object(report)
+	}
+	in.printInspection(report)
+	return nil
+}
+
+func (in *inspection) saveDot(m *model.Model, modelPath string) error {
+	if in.dot == "" {
+		return nil
+	}
+	if err := results.NewGuard([]string{modelPath}).Claim(in.dot, modelPath); err != nil {
+		return err
+	}
+	return in.files.Write(in.dot, func(w io.Writer) error { return overview.WriteDot(w, m) })
+}
+
+func (in *inspection) describe(m *model.Model) (inspectReport, error) {
+	ports, err := entry.PortsOf(m, in.signature)
+	if err != nil {
+		return inspectReport{}, err
+	}
+	meta, err := metadata.Read(m)
+	if err != nil {
+		in.note(fmt.Sprintf("ignoring the model's metadata: %v", err))
+		meta = &metadata.Metadata{}
+	}
+	report := inspectReport{Overview: overview.Of(m, meta, ports), Unsupported: []nodeReport{}}
+	if in.listNodes {
+		report.Graph = overview.Nodes(m.Subgraphs[ports.Subgraph])
+	}
+	backend, err := in.backend()
+	if err != nil {
+		return inspectReport{}, err
+	}
+	err = report.addPlan(backend.start(m, in.signature))
+	if unsupported, ok := errors.AsType[*interpreter.UnsupportedError](err); ok {
+		for _, n := range unsupported.Nodes {
+			report.Unsupported = append(report.Unsupported, nodeReport{n.Subgraph, n.Node, n.Operator, nil, n.Err.Error()})
+		}
+	} else if err != nil {
+		report.Error = withAdvice(err).Error()
+	}
+	return report, nil
+}
+
+// addPlan closes the session.
+func (r *inspectReport) addPlan(s *session, err error) error {
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	plan, err := s.Runner.Plan()
+	if err != nil {
+		return fmt.Errorf("at the stored input shapes: %w", err)
+	}
+	r.Plan = new(s.report(plan))
+	if s.backend.device == nil {
+		return nil
+	}
+	for _, p := range plan.Nodes {
+		node := nodeReport{p.Subgraph, p.Node.Index, p.Node.Operator(), nil, p.Reason}
+		if p.Partition >= 0 {
+			node.Partition = &p.Partition
+		}
+		r.Placements = append(r.Placements, node)
+	}
+	return nil
+}
