@@ -57,6 +57,6 @@ func (a *archive) read(name string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	return io.ReadAll(r) // package zip stops a member at its stated size
 }
