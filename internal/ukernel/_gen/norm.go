@@ -1,0 +1,99 @@
+package main
+
+import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+
+func init() {
+	const params = "dst, src, scales, shifts []float32, n *Norm"
+	family("norm",
+		simd.Kernel{Name: "normalizeRows", Params: params, Body: normalizeRows},
+		simd.Kernel{Name: "affineRows", Params: params, Body: affineRows},
+	)
+}
+
+func floatStream(f *simd.Func, name string) stream { return stream{Reg: f.Arg(name), elem: simd.F32} }
+
+// writeAffine writes a row: each input after first, times its scale plus its shift, clamped.
+func writeAffine(f *simd.Func, row *ragged, dst, src stream, first, clamp func(v simd.Vec)) {
+	f.Scope(func() {
+		// These two are loaded afresh for each row, so the sweep may use them up.
+		scales, shifts := floatStream(f, "scales"), floatStream(f, "shifts")
+		row.sweep(2, []stream{dst, src}, func(at []stream, vectors int, part *simd.Part) {
+			v, scale, shift := f.Vec(), f.Vec(), f.Vec()
+			for i := range vectors {
+				at[1].load(f, v, i, part)
+				scales.load(f, scale, i, part)
+				shifts.load(f, shift, i, part)
+				first(v)
+				f.FMA(shift, v, scale, shift)
+				clamp(shift)
+				at[0].store(f, i, shift, part)
+			}
+			f.Inc(scales.Reg, vectors*f.Bytes)
+			f.Inc(shifts.Reg, vectors*f.Bytes)
+		})
+	})
+}
+
+func affineRows(f *simd.Func) {
+	n, dst, src := f.Arg("n"), floatStream(f, "dst"), floatStream(f, "src")
+	row, clamp := newRagged(f, n.Field("Norm_Length"), f.Lanes()), floatClamp(f, n, "Norm")
+	f.Repeat(f.Copy(n.Field("Norm_Rows")), func() {
+		writeAffine(f, row, dst, src, leaveAlone, clamp)
+		row.next(dst, src)
+	})
+}
+
+func normalizeRows(f *simd.Func) {
+	n, dst, src := f.Arg("n"), floatStream(f, "dst"), looseStream(f, "src", simd.F32, 4)
+	row, clamp := newRowFolder(f, n.Field("Norm_Length")), floatClamp(f, n, "Norm")
+	f.Repeat(f.Copy(n.Field("Norm_Rows")), func() {
+		mean, gain := f.Vec(), f.Vec()
+		rowStatistics(f, n, row, src, mean, gain)
+		standardize := func(v simd.Vec) {
+			f.SubF(v, v, mean)
+			f.MulF(v, v, gain)
+		}
+		weighted, done := f.NewLabel("weighted"), f.NewLabel("written")
+		f.Scope(func() { f.JumpIf(f.Len("scales"), simd.GT, 0, weighted) })
+		row.sweep(2, []stream{dst, src}, func(at []stream, vectors int, part *simd.Part) {
+			for i, v := range f.Vecs(vectors) {
+				at[1].load(f, v, i, part)
+				standardize(v)
+				clamp(v)
+				at[0].store(f, i, v, part)
+			}
+		})
+		f.Jump(done)
+		f.Place(weighted)
+		writeAffine(f, row.ragged, dst, src, standardize, clamp)
+		f.Place(done)
+		row.next(dst, src)
+	})
+}
+
+func rowStatistics(f *simd.Func, n simd.Reg, row rowFolder, src stream, mean, gain simd.Vec) {
+	apply := func(op func(d, a, b simd.Vec), v simd.Vec, field string) {
+		f.Scope(func() { op(v, fieldVec(f, n, "Norm_"+field), v) })
+	}
+	f.Zero(mean)
+	f.Scope(func() {
+		centered := f.Reg()
+		f.LoadInt(centered, n.Field("Norm_MeanScale"), simd.I32)
+		f.If(centered, simd.NE, 0, func() {
+			row.fold(mean, f.Int(0), f.AddF, 4, []stream{src}, func(v simd.Vec, at []stream, i int, part *simd.Part) {
+				at[0].load(f, v, i, part)
+			})
+			apply(f.MulF, mean, "MeanScale")
+		})
+	})
+	row.fold(gain, f.Int(0), f.AddF, 4, []stream{src}, func(v simd.Vec, at []stream, i int, part *simd.Part) {
+		at[0].load(f, v, i, part)
+		f.SubF(v, v, mean)
+		f.MulF(v, v, v)
+	})
+	apply(f.MulF, gain, "SquareScale")
+	apply(f.AddF, gain, "Epsilon")
+	apply(f.MaxF, gain, "Floor")
+	f.SqrtF(gain, gain)
+	apply(f.DivF, gain, "Gain")
+}

@@ -1,0 +1,250 @@
+package ukernel
+
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/view"
+)
+
+// A FoldKind is a way to combine many elements into one.
+type FoldKind uint8
+
+// The kinds of fold.
+const (
+	// SumFloats adds, multiplies by Scale, and clamps.
+	SumFloats FoldKind = iota
+	// SumDeviations is SumFloats of the squared distances from Centers. Its windows have one row.
+	SumDeviations
+	// MaxFloats flips, takes the largest that is not NaN, flips back, and clamps.
+	MaxFloats
+	// SumBytes adds flipped, unsigned bytes into int32.
+	SumBytes
+	// SumInts adds int32.
+	SumInts
+	// MaxBytes flips, takes the largest as unsigned, clamps to ByteLo and ByteHi, and flips back.
+	MaxBytes
+)
+
+// Sizes returns the bytes in an input and in a result.
+func (k FoldKind) Sizes() (in, out int) {
+	switch k {
+	case SumBytes:
+		return 1, 4
+	case MaxBytes:
+		return 1, 1
+	}
+	return 4, 4
+}
+
+// Masks to flip elements with. They turn a largest into a smallest, and int8 into ordered uint8.
+const (
+	FlipFloatOrder uint32 = 1 << 31
+	FlipByteOrder  uint32 = 0xffffffff
+	FlipByteSign   uint32 = 0x80808080
+)
+
+// A Fold is a FoldKind with its parameters.
+type Fold struct {
+	Kind           FoldKind
+	Flip           uint32
+	Scale, Lo, Hi  float32
+	ByteLo, ByteHi uint32 // each byte four times
+	Centers        []float32
+}
+
+// NewFold returns a fold that neither scales nor clamps.
+func NewFold(kind FoldKind, flip uint32) Fold {
+	inf := float32(math.Inf(1))
+	return Fold{Kind: kind, Flip: flip, Scale: 1, Lo: -inf, Hi: inf, ByteHi: math.MaxUint32}
+}
+
+// ClampBytes sets the stored values that MaxBytes clamps to. Flip must be set, and keep their order.
+func (f *Fold) ClampBytes(lo, hi int32) {
+	f.ByteLo, f.ByteHi = fourTimes(byte(lo))^f.Flip, fourTimes(byte(hi))^f.Flip
+}
+
+// Windows describes Count windows of Rows by Cols positions, with Width elements at each position.
+// Distances are in bytes and not negative.
+type Windows struct {
+	Count, Step     int
+	Rows, RowStride int
+	Cols, ColStride int
+	Width           int
+}
+
+// FoldWindows folds each window into Width results, which follow each other in dst. It must not overlap src.
+func FoldWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
+	if w.Count == 0 || w.Width == 0 {
+		return
+	}
+	in, out := fold.Kind.Sizes()
+	dst = dst[: w.Count*w.Width*out : len(dst)]
+	if w.Rows > 0 && w.Cols > 0 {
+		_ = src[(w.Count-1)*w.Step+(w.Rows-1)*w.RowStride+(w.Cols-1)*w.ColStride+w.Width*in-1]
+	}
+	switch fold.Kind {
+	case SumFloats:
+		sumFloatWindows(tier, dst, src, fold, w)
+	case SumDeviations:
+		_, _ = fold.Centers[w.Width-1], src[(w.Count-1)*w.Step+max(w.Cols-1, 0)*w.ColStride+w.Width*in-1]
+		deviationWindows(tier, dst, src, fold, w)
+	case MaxFloats:
+		maxFloatWindows(tier, dst, src, fold, w)
+	case SumBytes:
+		sumByteWindows(tier, dst, src, fold, w)
+	case SumInts:
+		sumIntWindows(tier, dst, src, fold, w)
+	case MaxBytes:
+		maxByteWindows(tier, dst, src, fold, w)
+	}
+}
+
+// FoldRows folds each of the rows that follow each other in src into one result. The kind is SumFloats,
+// MaxFloats or SumBytes.
+func FoldRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
+	in, out := fold.Kind.Sizes()
+	_, _ = dst[:rows*out:len(dst)], src[:rows*length*in:len(src)]
+	switch fold.Kind {
+	case SumFloats:
+		sumFloatRows(tier, dst, src, fold, rows, length)
+	case MaxFloats:
+		maxFloatRows(tier, dst, src, fold, rows, length)
+	default:
+		sumByteRows(tier, dst, src, fold, rows, length)
+	}
+}
+
+// foldWindowsGo starts each window's results, folds each position into them, and finishes them.
+func foldWindowsGo[In, Out any](dst, src []byte, w *Windows, start Out, fold func([]Out, []In), finish func([]Out)) {
+	for i := range w.Count {
+		totals := view.As[Out](dst)[i*w.Width:][:w.Width]
+		for j := range totals {
+			totals[j] = start
+		}
+		for y := range w.Rows {
+			for x := range w.Cols {
+				fold(totals, view.As[In](src[i*w.Step+y*w.RowStride+x*w.ColStride:])[:w.Width])
+			}
+		}
+		if finish != nil {
+			finish(totals)
+		}
+	}
+}
+
+func addInto[T float32 | int32](totals, terms []T) {
+	for i, x := range terms[:len(totals)] {
+		totals[i] += x
+	}
+}
+
+func (f *Fold) finishSums(totals []float32) {
+	for i, x := range totals {
+		totals[i] = min(max(x*f.Scale, f.Lo), f.Hi)
+	}
+}
+
+func (f *Fold) finishMaxima(totals []float32) {
+	for i, x := range totals {
+		totals[i] = min(max(flipFloat(x, f.Flip), f.Lo), f.Hi)
+	}
+}
+
+func flipFloat(x float32, flip uint32) float32 {
+	return math.Float32frombits(math.Float32bits(x) ^ flip)
+}
+
+func sumFloatWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
+	foldWindowsGo(dst, src, w, 0, addInto[float32], fold.finishSums)
+}
+
+func deviationWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
+	foldWindowsGo(dst, src, w, 0, func(totals, terms []float32) {
+		for i, x := range terms {
+			x -= fold.Centers[i]
+			totals[i] += x * x
+		}
+	}, fold.finishSums)
+}
+
+func maxFloatWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
+	flip := fold.Flip
+	foldWindowsGo(dst, src, w, -math.MaxFloat32, func(totals, terms []float32) {
+		for i, x := range terms[:len(totals)] {
+			if x = flipFloat(x, flip); x == x { // max has no branch to mispredict, but passes NaN on
+				totals[i] = max(totals[i], x)
+			}
+		}
+	}, fold.finishMaxima)
+}
+
+func sumByteWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
+	flip := byte(fold.Flip)
+	foldWindowsGo(dst, src, w, 0, func(totals []int32, terms []byte) {
+		for i, x := range terms[:len(totals)] {
+			totals[i] += int32(x ^ flip)
+		}
+	}, nil)
+}
+
+func sumIntWindowsGo(dst, src []byte, _ *Fold, w *Windows) {
+	foldWindowsGo(dst, src, w, 0, addInto[int32], nil)
+}
+
+func maxByteWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
+	flip := byte(fold.Flip)
+	foldWindowsGo(dst, src, w, byte(fold.ByteLo), func(totals, terms []byte) {
+		for i, x := range terms[:len(totals)] {
+			totals[i] = byte(max(uint32(totals[i]), uint32(x^flip)))
+		}
+	}, func(totals []byte) {
+		for i, x := range totals {
+			totals[i] = min(x, byte(fold.ByteHi)) ^ flip
+		}
+	})
+}
+
+func sumFloatRowsGo(dst, src []byte, fold *Fold, rows, length int) {
+	totals, terms := view.As[float32](dst)[:rows], view.As[float32](src)
+	for i := range totals {
+		totals[i] = sumOf(terms[i*length:][:length])
+	}
+	fold.finishSums(totals)
+}
+
+func sumOf(row []float32) (sum float32) {
+	for _, x := range row {
+		sum += x
+	}
+	return sum
+}
+
+func maxFloatRowsGo(dst, src []byte, fold *Fold, rows, length int) {
+	totals, terms := view.As[float32](dst)[:rows], view.As[float32](src)
+	for i := range totals {
+		totals[i] = largestFloat(terms[i*length:][:length], fold.Flip)
+	}
+	fold.finishMaxima(totals)
+}
+
+func largestFloat(row []float32, flip uint32) float32 {
+	best := float32(-math.MaxFloat32)
+	for _, x := range row {
+		if x = flipFloat(x, flip); x > best {
+			best = x
+		}
+	}
+	return best
+}
+
+func sumByteRowsGo(dst, src []byte, fold *Fold, rows, length int) {
+	totals, flip := view.As[int32](dst)[:rows], byte(fold.Flip)
+	for i := range totals {
+		var sum int32
+		for _, x := range src[i*length:][:length] {
+			sum += int32(x ^ flip)
+		}
+		totals[i] = sum
+	}
+}

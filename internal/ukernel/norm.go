@@ -1,0 +1,70 @@
+package ukernel
+
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/isa"
+)
+
+// A Norm describes the normalization of Rows rows of Length floats:
+//
+//	mean = MeanScale * sum(x), or 0 if MeanScale is 0
+//	y    = (x - mean) * Gain / sqrt(max(SquareScale * sum((x - mean)^2) + Epsilon, Floor))
+//	out  = y * scale + shift, clamped to Lo and Hi
+type Norm struct {
+	Rows, Length           int
+	MeanScale, SquareScale float32
+	Epsilon, Floor, Gain   float32
+	Lo, Hi                 float32
+}
+
+// GainFor returns the factor from x - mean to y, given the sum of its squares.
+func (n *Norm) GainFor(squares float32) float32 {
+	return n.Gain / float32(math.Sqrt(float64(max(n.SquareScale*squares+n.Epsilon, n.Floor))))
+}
+
+// NormalizeRows has a scale and a shift for each column, or none of either. Dst may be src.
+func NormalizeRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
+	_, _ = dst[:n.Rows*n.Length:len(dst)], src[:n.Rows*n.Length:len(src)]
+	if len(scales) > 0 {
+		_, _ = scales[n.Length-1], shifts[n.Length-1]
+	}
+	normalizeRows(tier, dst, src, scales, shifts, n)
+}
+
+// AffineRows is the last line of a Norm, for y = x. Dst may be src.
+func AffineRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
+	_, _ = dst[:n.Rows*n.Length:len(dst)], src[:n.Rows*n.Length:len(src)]
+	_, _ = scales[:n.Length:len(scales)], shifts[:n.Length:len(shifts)]
+	affineRows(tier, dst, src, scales, shifts, n)
+}
+
+func normalizeRowsGo(dst, src, scales, shifts []float32, n *Norm) {
+	for r := range n.Rows {
+		out, in := dst[r*n.Length:][:n.Length], src[r*n.Length:][:n.Length]
+		var mean, squares float32
+		if n.MeanScale != 0 {
+			mean = sumOf(in) * n.MeanScale
+		}
+		for _, x := range in {
+			squares += (x - mean) * (x - mean)
+		}
+		gain := n.GainFor(squares)
+		for i, x := range in {
+			y := (x - mean) * gain
+			if len(scales) > 0 {
+				y = y*scales[i] + shifts[i]
+			}
+			out[i] = min(max(y, n.Lo), n.Hi)
+		}
+	}
+}
+
+func affineRowsGo(dst, src, scales, shifts []float32, n *Norm) {
+	for r := range n.Rows {
+		out := dst[r*n.Length:][:n.Length]
+		for i, x := range src[r*n.Length:][:n.Length] {
+			out[i] = min(max(x*scales[i]+shifts[i], n.Lo), n.Hi)
+		}
+	}
+}
