@@ -2,8 +2,10 @@ package ukernel
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/view"
 )
 
@@ -112,6 +114,32 @@ func FoldRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 		maxFloatRows(tier, dst, src, fold, rows, length)
 	default:
 		sumByteRows(tier, dst, src, fold, rows, length)
+	}
+}
+
+// RequantizeSums finishes sums of count bytes each, into int8 if signed and else into uint8.
+func RequantizeSums(tier isa.Tier, dst []byte, sums []int32, s *quant.Sum, count int, signed bool) {
+	dst = dst[:len(sums):len(dst)]
+	var p Binary
+	if !p.scale.set(s.Multiplier, 0, 8+bits.Len(uint(count))) {
+		for i, sum := range sums {
+			dst[i] = byte(s.Finish(sum))
+		}
+		return
+	}
+	var lift int32
+	if signed {
+		lift = -math.MinInt8
+	}
+	p.zeroA, p.zero, p.flip = -s.Bias, s.Zero+lift, fourTimes(byte(lift))
+	p.least, p.most = fourTimes(byte(s.Range.Min+lift)), fourTimes(byte(s.Range.Max+lift))
+	requantizeSums(tier, dst, sums, &p)
+}
+
+func requantizeSumsGo(dst []byte, sums []int32, p *Binary) {
+	stored := quant.Range{Min: int32(byte(p.least)), Max: int32(byte(p.most))}
+	for i, sum := range sums {
+		dst[i] = byte(stored.Clamp(p.scale.apply(sum-p.zeroA)+p.zero)) ^ byte(p.flip)
 	}
 }
 

@@ -167,3 +167,21 @@ func sumByteRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 		sumByteRowsGo(dst, src, fold, rows, length)
 	}
 }
+
+//go:noescape
+func requantizeSumsAVX512(dst []byte, sums []int32, p *Binary)
+
+//go:noescape
+func requantizeSumsAVX2(dst []byte, sums []int32, p *Binary)
+
+//go:noinline
+func requantizeSums(tier isa.Tier, dst []byte, sums []int32, p *Binary) {
+	switch {
+	case tier == isa.AVX512:
+		requantizeSumsAVX512(dst, sums, p)
+	case tier != isa.Go:
+		requantizeSumsAVX2(dst, sums, p)
+	default:
+		requantizeSumsGo(dst, sums, p)
+	}
+}

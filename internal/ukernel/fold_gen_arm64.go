@@ -122,3 +122,16 @@ func sumByteRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 		sumByteRowsGo(dst, src, fold, rows, length)
 	}
 }
+
+//go:noescape
+func requantizeSumsNEON(dst []byte, sums []int32, p *Binary)
+
+//go:noinline
+func requantizeSums(tier isa.Tier, dst []byte, sums []int32, p *Binary) {
+	switch {
+	case tier != isa.Go:
+		requantizeSumsNEON(dst, sums, p)
+	default:
+		requantizeSumsGo(dst, sums, p)
+	}
+}

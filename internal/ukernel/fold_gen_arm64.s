@@ -2000,6 +2000,134 @@ endif7:
 endif1:
 	RET
 
+// func requantizeSumsNEON(dst []byte, sums []int32, p *Binary)
+TEXT ·requantizeSumsNEON(SB), 0, $32-56
+	MOVD p+48(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD sums_base+24(FP), R2
+	MOVD $Binary_scale+scaling_left(R0), R16
+	WORD $0x4d40ca00 // ld1r {v0.4s}, [x16]
+	MOVD $Binary_scale+scaling_mantissa(R0), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	MOVD $Binary_scale+scaling_right(R0), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x6ea0b842 // neg v2.4s, v2.4s
+	MOVD $Binary_zeroA(R0), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD $Binary_zero(R0), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD $Binary_least(R0), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x6f2804a5 // ushr v5.4s, v5.4s, #24
+	MOVD $Binary_most(R0), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6f2804c6 // ushr v6.4s, v6.4s, #24
+	MOVD $Binary_flip(R0), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	WORD $0x6f2804e7 // ushr v7.4s, v7.4s, #24
+	MOVD sums_len+32(FP), R3
+	CMP $4, R3
+	BLT endif1
+loop2:
+	FMOVQ (R2), F8
+	WORD $0x6ea38508 // sub v8.4s, v8.4s, v3.4s
+	WORD $0x4ea04508 // sshl v8.4s, v8.4s, v0.4s
+	WORD $0x6ea1b508 // sqrdmulh v8.4s, v8.4s, v1.4s
+	WORD $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD $0x4f210529 // sshr v9.4s, v9.4s, #31
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x4ea25508 // srshl v8.4s, v8.4s, v2.4s
+	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
+	WORD $0x4ea56508 // smax v8.4s, v8.4s, v5.4s
+	WORD $0x4ea66d08 // smin v8.4s, v8.4s, v6.4s
+	WORD $0x6e271d08 // eor v8.16b, v8.16b, v7.16b
+	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
+	WORD $0x2e212908 // sqxtun v8.8b, v8.8h
+	FMOVS F8, (R1)
+	ADD $16, R2
+	ADD $4, R1
+	SUB $4, R3
+	CMP $4, R3
+	BGE loop2
+endif1:
+	CMP $0, R3
+	BLE endif3
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 16(RSP)
+	CMP $2, R3
+	BLT endif5
+	MOVD (R2), R5
+	MOVD R5, 16(RSP)
+	MOVD R3, R4
+	LSL $2, R4
+	ADD R4, R2, R16
+	MOVD -8(R16), R5
+	MOVD R3, R4
+	LSL $2, R4
+	ADD R4, RSP, R16
+	MOVD R5, 8(R16)
+	JMP copied4
+endif5:
+	CMP $1, R3
+	BLT endif6
+	MOVW (R2), R5
+	MOVW R5, 16(RSP)
+	MOVD R3, R4
+	LSL $2, R4
+	ADD R4, R2, R16
+	MOVW -4(R16), R5
+	MOVD R3, R4
+	LSL $2, R4
+	ADD R4, RSP, R16
+	MOVW R5, 12(R16)
+	JMP copied4
+endif6:
+copied4:
+	FMOVQ 16(RSP), F8
+	WORD $0x6ea38508 // sub v8.4s, v8.4s, v3.4s
+	WORD $0x4ea04508 // sshl v8.4s, v8.4s, v0.4s
+	WORD $0x6ea1b508 // sqrdmulh v8.4s, v8.4s, v1.4s
+	WORD $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD $0x4f210529 // sshr v9.4s, v9.4s, #31
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x4ea25508 // srshl v8.4s, v8.4s, v2.4s
+	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
+	WORD $0x4ea56508 // smax v8.4s, v8.4s, v5.4s
+	WORD $0x4ea66d08 // smin v8.4s, v8.4s, v6.4s
+	WORD $0x6e271d08 // eor v8.16b, v8.16b, v7.16b
+	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
+	WORD $0x2e212908 // sqxtun v8.8b, v8.8h
+	FMOVS F8, 16(RSP)
+	CMP $2, R3
+	BLT endif8
+	MOVH 16(RSP), R5
+	MOVH R5, (R1)
+	MOVD R3, R4
+	ADD R4, RSP, R16
+	MOVH 14(R16), R5
+	MOVD R3, R4
+	ADD R4, R1, R16
+	MOVH R5, -2(R16)
+	JMP copied7
+endif8:
+	CMP $1, R3
+	BLT endif9
+	MOVB 16(RSP), R5
+	MOVB R5, (R1)
+	MOVD R3, R4
+	ADD R4, RSP, R16
+	MOVB 15(R16), R5
+	MOVD R3, R4
+	ADD R4, R1, R16
+	MOVB R5, -1(R16)
+	JMP copied7
+endif9:
+copied7:
+	ADD $16, R2
+	ADD $4, R1
+endif3:
+	RET
+
 DATA const0<>+0(SB)/8, $0x0000000000000000
 DATA const0<>+8(SB)/8, $0x0000000000000000
 GLOBL const0<>(SB), RODATA|NOPTR, $16

@@ -41,3 +41,7 @@ func maxFloatRows(_ isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 func sumByteRows(_ isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 	sumByteRowsGo(dst, src, fold, rows, length)
 }
+
+func requantizeSums(_ isa.Tier, dst []byte, sums []int32, p *Binary) {
+	requantizeSumsGo(dst, sums, p)
+}

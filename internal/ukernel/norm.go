@@ -39,6 +39,27 @@ func AffineRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 	affineRows(tier, dst, src, scales, shifts, n)
 }
 
+// SoftmaxRows computes the softmax of each row, for a positive beta. Dst may be src.
+func SoftmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float32) {
+	_, _ = dst[:rows*length:len(dst)], src[:rows*length:len(src)]
+	softmaxRows(tier, dst, src, rows, length, beta)
+}
+
+func softmaxRowsGo(dst, src []float32, rows, length int, beta float32) {
+	for r := range rows {
+		out, in := dst[r*length:][:length], src[r*length:][:length]
+		top, sum := largestFloat(in, 0), float32(0)
+		for i, x := range in {
+			out[i] = exp32((x - top) * beta)
+			sum += out[i]
+		}
+		inverse := 1 / sum
+		for i := range out {
+			out[i] *= inverse
+		}
+	}
+}
+
 func normalizeRowsGo(dst, src, scales, shifts []float32, n *Norm) {
 	for r := range n.Rows {
 		out, in := dst[r*n.Length:][:n.Length], src[r*n.Length:][:n.Length]

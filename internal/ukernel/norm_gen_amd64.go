@@ -41,3 +41,21 @@ func affineRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 		affineRowsGo(dst, src, scales, shifts, n)
 	}
 }
+
+//go:noescape
+func softmaxRowsAVX512(dst, src []float32, rows, length int, beta float32)
+
+//go:noescape
+func softmaxRowsAVX2(dst, src []float32, rows, length int, beta float32)
+
+//go:noinline
+func softmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float32) {
+	switch {
+	case tier == isa.AVX512:
+		softmaxRowsAVX512(dst, src, rows, length, beta)
+	case tier != isa.Go:
+		softmaxRowsAVX2(dst, src, rows, length, beta)
+	default:
+		softmaxRowsGo(dst, src, rows, length, beta)
+	}
+}

@@ -931,6 +931,572 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func softmaxRowsAVX512(dst, src []float32, rows, length int, beta float32)
+TEXT ·softmaxRowsAVX512(SB), 0, $0-68
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVLQSX beta+64(FP), CX
+	VPBROADCASTD CX, Z0
+	MOVQ length+56(FP), CX
+	MOVQ CX, DX
+	ANDQ $15, DX
+	MOVQ $-1, SI
+	BZHIQ DX, SI, SI
+	KMOVQ SI, K1
+	VCVTDQ2PS const2<>(SB), Z2
+	VPBROADCASTD DX, Z3
+	VCVTDQ2PS Z3, Z3
+	VCMPPS $17, Z3, Z2, K2
+	VMOVUPS const1<>(SB), Z4
+	VBLENDMPS const0<>(SB), Z4, K2, Z1
+	VCVTDQ2PS const2<>(SB), Z3
+	VPBROADCASTD DX, Z4
+	VCVTDQ2PS Z4, Z4
+	VCMPPS $17, Z4, Z3, K2
+	VMOVUPS const6<>(SB), Z5
+	VBLENDMPS const1<>(SB), Z5, K2, Z2
+	MOVQ rows+48(FP), SI
+	CMPQ SI, $0
+	JLE endif1
+loop2:
+	VMOVUPS const6<>(SB), Z3
+	VMOVUPS const6<>(SB), Z6
+	VMOVUPS const6<>(SB), Z7
+	VMOVUPS const6<>(SB), Z8
+	MOVQ CX, DI
+	MOVQ BX, R8
+	CMPQ DI, $64
+	JLT endif3
+loop4:
+	VMOVUPS (R8), Z9
+	VMAXPS Z3, Z9, Z3
+	VMOVUPS 64(R8), Z9
+	VMAXPS Z6, Z9, Z6
+	VMOVUPS 128(R8), Z9
+	VMAXPS Z7, Z9, Z7
+	VMOVUPS 192(R8), Z9
+	VMAXPS Z8, Z9, Z8
+	ADDQ $256, R8
+	SUBQ $64, DI
+	CMPQ DI, $64
+	JGE loop4
+endif3:
+	CMPQ DI, $16
+	JLT endif5
+loop6:
+	VMOVUPS (R8), Z9
+	VMAXPS Z3, Z9, Z3
+	ADDQ $64, R8
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop6
+endif5:
+	CMPQ DI, $0
+	JLE endif7
+	VMOVUPS.Z (R8), K1, Z9
+	VPANDD Z1, Z9, Z9
+	VPORD Z2, Z9, Z9
+	VMAXPS Z3, Z9, Z3
+endif7:
+	VMAXPS Z3, Z7, Z3
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z3, Z6, Z3
+	VSHUFI32X4 $78, Z3, Z3, Z9
+	VMAXPS Z9, Z3, Z3
+	VSHUFI32X4 $177, Z3, Z3, Z9
+	VMAXPS Z9, Z3, Z3
+	VPSHUFD $78, Z3, Z9
+	VMAXPS Z9, Z3, Z3
+	VPSHUFD $177, Z3, Z9
+	VMAXPS Z9, Z3, Z3
+	VMOVUPS const1<>(SB), Z4
+	VMOVUPS const1<>(SB), Z6
+	MOVQ CX, DI
+	MOVQ BX, R8
+	MOVQ AX, R9
+	CMPQ DI, $32
+	JLT endif8
+loop9:
+	VMOVUPS (R8), Z7
+	VSUBPS Z3, Z7, Z7
+	VMULPS Z0, Z7, Z7
+	VMOVUPS const7<>(SB), Z11
+	VMAXPS Z7, Z11, Z8
+	VMOVUPS const8<>(SB), Z11
+	VFMADD231PS const9<>(SB), Z8, Z11
+	VPSLLD $23, Z11, Z9
+	VSUBPS const8<>(SB), Z11, Z11
+	VFMADD231PS const10<>(SB), Z11, Z8
+	VMOVUPS const11<>(SB), Z10
+	VFMADD213PS const12<>(SB), Z8, Z10
+	VFMADD213PS const13<>(SB), Z8, Z10
+	VFMADD213PS const14<>(SB), Z8, Z10
+	VFMADD213PS const15<>(SB), Z8, Z10
+	VFMADD213PS const16<>(SB), Z8, Z10
+	VMULPS Z9, Z10, Z10
+	VCMPPS $17, const7<>(SB), Z7, K2
+	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS Z7, (R9)
+	VADDPS Z4, Z7, Z4
+	VMOVUPS 64(R8), Z7
+	VSUBPS Z3, Z7, Z7
+	VMULPS Z0, Z7, Z7
+	VMOVUPS const7<>(SB), Z11
+	VMAXPS Z7, Z11, Z8
+	VMOVUPS const8<>(SB), Z11
+	VFMADD231PS const9<>(SB), Z8, Z11
+	VPSLLD $23, Z11, Z9
+	VSUBPS const8<>(SB), Z11, Z11
+	VFMADD231PS const10<>(SB), Z11, Z8
+	VMOVUPS const11<>(SB), Z10
+	VFMADD213PS const12<>(SB), Z8, Z10
+	VFMADD213PS const13<>(SB), Z8, Z10
+	VFMADD213PS const14<>(SB), Z8, Z10
+	VFMADD213PS const15<>(SB), Z8, Z10
+	VFMADD213PS const16<>(SB), Z8, Z10
+	VMULPS Z9, Z10, Z10
+	VCMPPS $17, const7<>(SB), Z7, K2
+	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS Z7, 64(R9)
+	VADDPS Z6, Z7, Z6
+	ADDQ $128, R8
+	ADDQ $128, R9
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop9
+endif8:
+	CMPQ DI, $16
+	JLT endif10
+loop11:
+	VMOVUPS (R8), Z7
+	VSUBPS Z3, Z7, Z7
+	VMULPS Z0, Z7, Z7
+	VMOVUPS const7<>(SB), Z11
+	VMAXPS Z7, Z11, Z8
+	VMOVUPS const8<>(SB), Z11
+	VFMADD231PS const9<>(SB), Z8, Z11
+	VPSLLD $23, Z11, Z9
+	VSUBPS const8<>(SB), Z11, Z11
+	VFMADD231PS const10<>(SB), Z11, Z8
+	VMOVUPS const11<>(SB), Z10
+	VFMADD213PS const12<>(SB), Z8, Z10
+	VFMADD213PS const13<>(SB), Z8, Z10
+	VFMADD213PS const14<>(SB), Z8, Z10
+	VFMADD213PS const15<>(SB), Z8, Z10
+	VFMADD213PS const16<>(SB), Z8, Z10
+	VMULPS Z9, Z10, Z10
+	VCMPPS $17, const7<>(SB), Z7, K2
+	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS Z7, (R9)
+	VADDPS Z4, Z7, Z4
+	ADDQ $64, R8
+	ADDQ $64, R9
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop11
+endif10:
+	CMPQ DI, $0
+	JLE endif12
+	VMOVUPS.Z (R8), K1, Z7
+	VSUBPS Z3, Z7, Z7
+	VMULPS Z0, Z7, Z7
+	VMOVUPS const7<>(SB), Z11
+	VMAXPS Z7, Z11, Z8
+	VMOVUPS const8<>(SB), Z11
+	VFMADD231PS const9<>(SB), Z8, Z11
+	VPSLLD $23, Z11, Z9
+	VSUBPS const8<>(SB), Z11, Z11
+	VFMADD231PS const10<>(SB), Z11, Z8
+	VMOVUPS const11<>(SB), Z10
+	VFMADD213PS const12<>(SB), Z8, Z10
+	VFMADD213PS const13<>(SB), Z8, Z10
+	VFMADD213PS const14<>(SB), Z8, Z10
+	VFMADD213PS const15<>(SB), Z8, Z10
+	VFMADD213PS const16<>(SB), Z8, Z10
+	VMULPS Z9, Z10, Z10
+	VCMPPS $17, const7<>(SB), Z7, K2
+	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS Z7, Z5
+	VPANDD Z1, Z7, Z7
+	VADDPS Z4, Z7, Z4
+endif12:
+	VADDPS Z4, Z6, Z4
+	VSHUFI32X4 $78, Z4, Z4, Z7
+	VADDPS Z7, Z4, Z4
+	VSHUFI32X4 $177, Z4, Z4, Z7
+	VADDPS Z7, Z4, Z4
+	VPSHUFD $78, Z4, Z7
+	VADDPS Z7, Z4, Z4
+	VPSHUFD $177, Z4, Z7
+	VADDPS Z7, Z4, Z4
+	VMOVUPS const16<>(SB), Z6
+	VDIVPS Z4, Z6, Z4
+	MOVQ CX, DI
+	MOVQ AX, R8
+	CMPQ DI, $64
+	JLT endif13
+loop14:
+	VMOVUPS (R8), Z3
+	VMULPS Z4, Z3, Z3
+	VMOVUPS Z3, (R8)
+	VMOVUPS 64(R8), Z3
+	VMULPS Z4, Z3, Z3
+	VMOVUPS Z3, 64(R8)
+	VMOVUPS 128(R8), Z3
+	VMULPS Z4, Z3, Z3
+	VMOVUPS Z3, 128(R8)
+	VMOVUPS 192(R8), Z3
+	VMULPS Z4, Z3, Z3
+	VMOVUPS Z3, 192(R8)
+	ADDQ $256, R8
+	SUBQ $64, DI
+	CMPQ DI, $64
+	JGE loop14
+endif13:
+	CMPQ DI, $16
+	JLT endif15
+loop16:
+	VMOVUPS (R8), Z3
+	VMULPS Z4, Z3, Z3
+	VMOVUPS Z3, (R8)
+	ADDQ $64, R8
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop16
+endif15:
+	CMPQ DI, $0
+	JLE endif17
+	VMULPS Z4, Z5, Z5
+	VMOVUPS Z5, K1, (R8)
+endif17:
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, BX
+	SUBQ $1, SI
+	CMPQ SI, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func softmaxRowsAVX2(dst, src []float32, rows, length int, beta float32)
+TEXT ·softmaxRowsAVX2(SB), 0, $48-68
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ src_len+32(FP), CX
+	IMULQ $4, CX
+	ADDQ BX, CX
+	SUBQ $32, CX
+	MOVQ CX, (SP)
+	MOVLQSX beta+64(FP), CX
+	VMOVQ CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ length+56(FP), CX
+	MOVQ CX, DX
+	ANDQ $7, DX
+	VCVTDQ2PS const5<>(SB), Y2
+	VMOVQ DX, X3
+	VPBROADCASTD X3, Y3
+	VCVTDQ2PS Y3, Y3
+	VCMPPS $17, Y3, Y2, Y4
+	VMOVUPS const4<>(SB), Y5
+	VBLENDVPS Y4, const3<>(SB), Y5, Y1
+	VCVTDQ2PS const5<>(SB), Y3
+	VMOVQ DX, X4
+	VPBROADCASTD X4, Y4
+	VCVTDQ2PS Y4, Y4
+	VCMPPS $17, Y4, Y3, Y5
+	VMOVUPS const17<>(SB), Y6
+	VBLENDVPS Y5, const4<>(SB), Y6, Y2
+	MOVQ rows+48(FP), SI
+	CMPQ SI, $0
+	JLE endif1
+loop2:
+	VMOVUPS const17<>(SB), Y3
+	VMOVUPS const17<>(SB), Y6
+	VMOVUPS const17<>(SB), Y7
+	VMOVUPS const17<>(SB), Y8
+	MOVQ CX, DI
+	MOVQ BX, R8
+	CMPQ DI, $32
+	JLT endif3
+loop4:
+	VMOVUPS (R8), Y9
+	VMAXPS Y3, Y9, Y3
+	VMOVUPS 32(R8), Y9
+	VMAXPS Y6, Y9, Y6
+	VMOVUPS 64(R8), Y9
+	VMAXPS Y7, Y9, Y7
+	VMOVUPS 96(R8), Y9
+	VMAXPS Y8, Y9, Y8
+	ADDQ $128, R8
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop4
+endif3:
+	CMPQ DI, $8
+	JLT endif5
+loop6:
+	VMOVUPS (R8), Y9
+	VMAXPS Y3, Y9, Y3
+	ADDQ $32, R8
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop6
+endif5:
+	CMPQ DI, $0
+	JLE endif7
+	CMPQ R8, (SP)
+	JGT endif9
+	VMOVUPS (R8), Y9
+	JMP endelse8
+endif9:
+	VMOVQ DX, X9
+	VPBROADCASTD X9, Y9
+	VPCMPGTD const5<>(SB), Y9, Y9
+	VMASKMOVPS (R8), Y9, Y9
+endelse8:
+	VPAND Y1, Y9, Y9
+	VPOR Y2, Y9, Y9
+	VMAXPS Y3, Y9, Y3
+endif7:
+	VMAXPS Y3, Y7, Y3
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y3, Y6, Y3
+	VPERM2I128 $1, Y3, Y3, Y9
+	VMAXPS Y9, Y3, Y3
+	VPSHUFD $78, Y3, Y9
+	VMAXPS Y9, Y3, Y3
+	VPSHUFD $177, Y3, Y9
+	VMAXPS Y9, Y3, Y3
+	VMOVUPS const4<>(SB), Y4
+	VMOVUPS const4<>(SB), Y6
+	MOVQ CX, DI
+	MOVQ BX, R8
+	MOVQ AX, R9
+	CMPQ DI, $16
+	JLT endif10
+loop11:
+	VMOVUPS (R8), Y7
+	VSUBPS Y3, Y7, Y7
+	VMULPS Y0, Y7, Y7
+	VMOVUPS const18<>(SB), Y11
+	VMAXPS Y7, Y11, Y8
+	VMOVUPS const19<>(SB), Y11
+	VFMADD231PS const20<>(SB), Y8, Y11
+	VPSLLD $23, Y11, Y9
+	VSUBPS const19<>(SB), Y11, Y11
+	VFMADD231PS const21<>(SB), Y11, Y8
+	VMOVUPS const22<>(SB), Y10
+	VFMADD213PS const23<>(SB), Y8, Y10
+	VFMADD213PS const24<>(SB), Y8, Y10
+	VFMADD213PS const25<>(SB), Y8, Y10
+	VFMADD213PS const26<>(SB), Y8, Y10
+	VFMADD213PS const27<>(SB), Y8, Y10
+	VMULPS Y9, Y10, Y10
+	VCMPPS $17, const18<>(SB), Y7, Y11
+	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS Y7, (R9)
+	VADDPS Y4, Y7, Y4
+	VMOVUPS 32(R8), Y7
+	VSUBPS Y3, Y7, Y7
+	VMULPS Y0, Y7, Y7
+	VMOVUPS const18<>(SB), Y11
+	VMAXPS Y7, Y11, Y8
+	VMOVUPS const19<>(SB), Y11
+	VFMADD231PS const20<>(SB), Y8, Y11
+	VPSLLD $23, Y11, Y9
+	VSUBPS const19<>(SB), Y11, Y11
+	VFMADD231PS const21<>(SB), Y11, Y8
+	VMOVUPS const22<>(SB), Y10
+	VFMADD213PS const23<>(SB), Y8, Y10
+	VFMADD213PS const24<>(SB), Y8, Y10
+	VFMADD213PS const25<>(SB), Y8, Y10
+	VFMADD213PS const26<>(SB), Y8, Y10
+	VFMADD213PS const27<>(SB), Y8, Y10
+	VMULPS Y9, Y10, Y10
+	VCMPPS $17, const18<>(SB), Y7, Y11
+	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS Y7, 32(R9)
+	VADDPS Y6, Y7, Y6
+	ADDQ $64, R8
+	ADDQ $64, R9
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop11
+endif10:
+	CMPQ DI, $8
+	JLT endif12
+loop13:
+	VMOVUPS (R8), Y7
+	VSUBPS Y3, Y7, Y7
+	VMULPS Y0, Y7, Y7
+	VMOVUPS const18<>(SB), Y11
+	VMAXPS Y7, Y11, Y8
+	VMOVUPS const19<>(SB), Y11
+	VFMADD231PS const20<>(SB), Y8, Y11
+	VPSLLD $23, Y11, Y9
+	VSUBPS const19<>(SB), Y11, Y11
+	VFMADD231PS const21<>(SB), Y11, Y8
+	VMOVUPS const22<>(SB), Y10
+	VFMADD213PS const23<>(SB), Y8, Y10
+	VFMADD213PS const24<>(SB), Y8, Y10
+	VFMADD213PS const25<>(SB), Y8, Y10
+	VFMADD213PS const26<>(SB), Y8, Y10
+	VFMADD213PS const27<>(SB), Y8, Y10
+	VMULPS Y9, Y10, Y10
+	VCMPPS $17, const18<>(SB), Y7, Y11
+	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS Y7, (R9)
+	VADDPS Y4, Y7, Y4
+	ADDQ $32, R8
+	ADDQ $32, R9
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop13
+endif12:
+	CMPQ DI, $0
+	JLE endif14
+	CMPQ R8, (SP)
+	JGT endif16
+	VMOVUPS (R8), Y7
+	JMP endelse15
+endif16:
+	VMOVQ DX, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD const5<>(SB), Y7, Y7
+	VMASKMOVPS (R8), Y7, Y7
+endelse15:
+	VSUBPS Y3, Y7, Y7
+	VMULPS Y0, Y7, Y7
+	VMOVUPS const18<>(SB), Y11
+	VMAXPS Y7, Y11, Y8
+	VMOVUPS const19<>(SB), Y11
+	VFMADD231PS const20<>(SB), Y8, Y11
+	VPSLLD $23, Y11, Y9
+	VSUBPS const19<>(SB), Y11, Y11
+	VFMADD231PS const21<>(SB), Y11, Y8
+	VMOVUPS const22<>(SB), Y10
+	VFMADD213PS const23<>(SB), Y8, Y10
+	VFMADD213PS const24<>(SB), Y8, Y10
+	VFMADD213PS const25<>(SB), Y8, Y10
+	VFMADD213PS const26<>(SB), Y8, Y10
+	VFMADD213PS const27<>(SB), Y8, Y10
+	VMULPS Y9, Y10, Y10
+	VCMPPS $17, const18<>(SB), Y7, Y11
+	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS Y7, Y5
+	VPAND Y1, Y7, Y7
+	VADDPS Y4, Y7, Y4
+endif14:
+	VADDPS Y4, Y6, Y4
+	VPERM2I128 $1, Y4, Y4, Y7
+	VADDPS Y7, Y4, Y4
+	VPSHUFD $78, Y4, Y7
+	VADDPS Y7, Y4, Y4
+	VPSHUFD $177, Y4, Y7
+	VADDPS Y7, Y4, Y4
+	VMOVUPS const27<>(SB), Y6
+	VDIVPS Y4, Y6, Y4
+	MOVQ CX, DI
+	MOVQ AX, R8
+	CMPQ DI, $32
+	JLT endif17
+loop18:
+	VMOVUPS (R8), Y3
+	VMULPS Y4, Y3, Y3
+	VMOVUPS Y3, (R8)
+	VMOVUPS 32(R8), Y3
+	VMULPS Y4, Y3, Y3
+	VMOVUPS Y3, 32(R8)
+	VMOVUPS 64(R8), Y3
+	VMULPS Y4, Y3, Y3
+	VMOVUPS Y3, 64(R8)
+	VMOVUPS 96(R8), Y3
+	VMULPS Y4, Y3, Y3
+	VMOVUPS Y3, 96(R8)
+	ADDQ $128, R8
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop18
+endif17:
+	CMPQ DI, $8
+	JLT endif19
+loop20:
+	VMOVUPS (R8), Y3
+	VMULPS Y4, Y3, Y3
+	VMOVUPS Y3, (R8)
+	ADDQ $32, R8
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop20
+endif19:
+	CMPQ DI, $0
+	JLE endif21
+	VMULPS Y4, Y5, Y5
+	VMOVUPS Y5, 16(SP)
+	CMPQ DX, $4
+	JLT endif23
+	MOVQ 16(SP), R10
+	MOVQ R10, (R8)
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVQ R10, -8(R8)(R9*1)
+	MOVQ 24(SP), R10
+	MOVQ R10, 8(R8)
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVQ (SP)(R9*1), R10
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVQ R10, -16(R8)(R9*1)
+	JMP copied22
+endif23:
+	CMPQ DX, $2
+	JLT endif24
+	MOVQ 16(SP), R10
+	MOVQ R10, (R8)
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVQ R10, -8(R8)(R9*1)
+	JMP copied22
+endif24:
+	CMPQ DX, $1
+	JLT endif25
+	MOVL 16(SP), R10
+	MOVL R10, (R8)
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVL 12(SP)(R9*1), R10
+	MOVQ DX, R9
+	SHLQ $2, R9
+	MOVL R10, -4(R8)(R9*1)
+	JMP copied22
+endif25:
+copied22:
+endif21:
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, BX
+	SUBQ $1, SI
+	CMPQ SI, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 DATA const0<>+0(SB)/8, $0xffffffffffffffff
 DATA const0<>+8(SB)/8, $0xffffffffffffffff
 DATA const0<>+16(SB)/8, $0xffffffffffffffff
@@ -978,3 +1544,179 @@ DATA const5<>+8(SB)/8, $0x0000000300000002
 DATA const5<>+16(SB)/8, $0x0000000500000004
 DATA const5<>+24(SB)/8, $0x0000000700000006
 GLOBL const5<>(SB), RODATA|NOPTR, $32
+
+DATA const6<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+8(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+16(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+24(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+32(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+40(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+48(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+56(SB)/8, $0xff7fffffff7fffff
+GLOBL const6<>(SB), RODATA|NOPTR, $64
+
+DATA const7<>+0(SB)/8, $0xc2800000c2800000
+DATA const7<>+8(SB)/8, $0xc2800000c2800000
+DATA const7<>+16(SB)/8, $0xc2800000c2800000
+DATA const7<>+24(SB)/8, $0xc2800000c2800000
+DATA const7<>+32(SB)/8, $0xc2800000c2800000
+DATA const7<>+40(SB)/8, $0xc2800000c2800000
+DATA const7<>+48(SB)/8, $0xc2800000c2800000
+DATA const7<>+56(SB)/8, $0xc2800000c2800000
+GLOBL const7<>(SB), RODATA|NOPTR, $64
+
+DATA const8<>+0(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+8(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+16(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+24(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+32(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+40(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+48(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+56(SB)/8, $0x4b40007f4b40007f
+GLOBL const8<>(SB), RODATA|NOPTR, $64
+
+DATA const9<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL const9<>(SB), RODATA|NOPTR, $64
+
+DATA const10<>+0(SB)/8, $0xbf317218bf317218
+DATA const10<>+8(SB)/8, $0xbf317218bf317218
+DATA const10<>+16(SB)/8, $0xbf317218bf317218
+DATA const10<>+24(SB)/8, $0xbf317218bf317218
+DATA const10<>+32(SB)/8, $0xbf317218bf317218
+DATA const10<>+40(SB)/8, $0xbf317218bf317218
+DATA const10<>+48(SB)/8, $0xbf317218bf317218
+DATA const10<>+56(SB)/8, $0xbf317218bf317218
+GLOBL const10<>(SB), RODATA|NOPTR, $64
+
+DATA const11<>+0(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+8(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+16(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+24(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+32(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+40(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+48(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+56(SB)/8, $0x3c07d3be3c07d3be
+GLOBL const11<>(SB), RODATA|NOPTR, $64
+
+DATA const12<>+0(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+8(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+16(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+24(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+32(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+40(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+48(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+56(SB)/8, $0x3d2b9da53d2b9da5
+GLOBL const12<>(SB), RODATA|NOPTR, $64
+
+DATA const13<>+0(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+8(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+16(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+24(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+32(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+40(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+48(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+56(SB)/8, $0x3e2aad383e2aad38
+GLOBL const13<>(SB), RODATA|NOPTR, $64
+
+DATA const14<>+0(SB)/8, $0x3efffee13efffee1
+DATA const14<>+8(SB)/8, $0x3efffee13efffee1
+DATA const14<>+16(SB)/8, $0x3efffee13efffee1
+DATA const14<>+24(SB)/8, $0x3efffee13efffee1
+DATA const14<>+32(SB)/8, $0x3efffee13efffee1
+DATA const14<>+40(SB)/8, $0x3efffee13efffee1
+DATA const14<>+48(SB)/8, $0x3efffee13efffee1
+DATA const14<>+56(SB)/8, $0x3efffee13efffee1
+GLOBL const14<>(SB), RODATA|NOPTR, $64
+
+DATA const15<>+0(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+8(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+16(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+24(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+32(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+40(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+48(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+56(SB)/8, $0x3f7ffffb3f7ffffb
+GLOBL const15<>(SB), RODATA|NOPTR, $64
+
+DATA const16<>+0(SB)/8, $0x3f8000003f800000
+DATA const16<>+8(SB)/8, $0x3f8000003f800000
+DATA const16<>+16(SB)/8, $0x3f8000003f800000
+DATA const16<>+24(SB)/8, $0x3f8000003f800000
+DATA const16<>+32(SB)/8, $0x3f8000003f800000
+DATA const16<>+40(SB)/8, $0x3f8000003f800000
+DATA const16<>+48(SB)/8, $0x3f8000003f800000
+DATA const16<>+56(SB)/8, $0x3f8000003f800000
+GLOBL const16<>(SB), RODATA|NOPTR, $64
+
+DATA const17<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const17<>+8(SB)/8, $0xff7fffffff7fffff
+DATA const17<>+16(SB)/8, $0xff7fffffff7fffff
+DATA const17<>+24(SB)/8, $0xff7fffffff7fffff
+GLOBL const17<>(SB), RODATA|NOPTR, $32
+
+DATA const18<>+0(SB)/8, $0xc2800000c2800000
+DATA const18<>+8(SB)/8, $0xc2800000c2800000
+DATA const18<>+16(SB)/8, $0xc2800000c2800000
+DATA const18<>+24(SB)/8, $0xc2800000c2800000
+GLOBL const18<>(SB), RODATA|NOPTR, $32
+
+DATA const19<>+0(SB)/8, $0x4b40007f4b40007f
+DATA const19<>+8(SB)/8, $0x4b40007f4b40007f
+DATA const19<>+16(SB)/8, $0x4b40007f4b40007f
+DATA const19<>+24(SB)/8, $0x4b40007f4b40007f
+GLOBL const19<>(SB), RODATA|NOPTR, $32
+
+DATA const20<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const20<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const20<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const20<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL const20<>(SB), RODATA|NOPTR, $32
+
+DATA const21<>+0(SB)/8, $0xbf317218bf317218
+DATA const21<>+8(SB)/8, $0xbf317218bf317218
+DATA const21<>+16(SB)/8, $0xbf317218bf317218
+DATA const21<>+24(SB)/8, $0xbf317218bf317218
+GLOBL const21<>(SB), RODATA|NOPTR, $32
+
+DATA const22<>+0(SB)/8, $0x3c07d3be3c07d3be
+DATA const22<>+8(SB)/8, $0x3c07d3be3c07d3be
+DATA const22<>+16(SB)/8, $0x3c07d3be3c07d3be
+DATA const22<>+24(SB)/8, $0x3c07d3be3c07d3be
+GLOBL const22<>(SB), RODATA|NOPTR, $32
+
+DATA const23<>+0(SB)/8, $0x3d2b9da53d2b9da5
+DATA const23<>+8(SB)/8, $0x3d2b9da53d2b9da5
+DATA const23<>+16(SB)/8, $0x3d2b9da53d2b9da5
+DATA const23<>+24(SB)/8, $0x3d2b9da53d2b9da5
+GLOBL const23<>(SB), RODATA|NOPTR, $32
+
+DATA const24<>+0(SB)/8, $0x3e2aad383e2aad38
+DATA const24<>+8(SB)/8, $0x3e2aad383e2aad38
+DATA const24<>+16(SB)/8, $0x3e2aad383e2aad38
+DATA const24<>+24(SB)/8, $0x3e2aad383e2aad38
+GLOBL const24<>(SB), RODATA|NOPTR, $32
+
+DATA const25<>+0(SB)/8, $0x3efffee13efffee1
+DATA const25<>+8(SB)/8, $0x3efffee13efffee1
+DATA const25<>+16(SB)/8, $0x3efffee13efffee1
+DATA const25<>+24(SB)/8, $0x3efffee13efffee1
+GLOBL const25<>(SB), RODATA|NOPTR, $32
+
+DATA const26<>+0(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const26<>+8(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const26<>+16(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const26<>+24(SB)/8, $0x3f7ffffb3f7ffffb
+GLOBL const26<>(SB), RODATA|NOPTR, $32
+
+DATA const27<>+0(SB)/8, $0x3f8000003f800000
+DATA const27<>+8(SB)/8, $0x3f8000003f800000
+DATA const27<>+16(SB)/8, $0x3f8000003f800000
+DATA const27<>+24(SB)/8, $0x3f8000003f800000
+GLOBL const27<>(SB), RODATA|NOPTR, $32

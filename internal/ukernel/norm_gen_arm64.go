@@ -31,3 +31,16 @@ func affineRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 		affineRowsGo(dst, src, scales, shifts, n)
 	}
 }
+
+//go:noescape
+func softmaxRowsNEON(dst, src []float32, rows, length int, beta float32)
+
+//go:noinline
+func softmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float32) {
+	switch {
+	case tier != isa.Go:
+		softmaxRowsNEON(dst, src, rows, length, beta)
+	default:
+		softmaxRowsGo(dst, src, rows, length, beta)
+	}
+}

@@ -776,6 +776,403 @@ endif7:
 endif1:
 	RET
 
+// func softmaxRowsNEON(dst, src []float32, rows, length int, beta float32)
+TEXT ·softmaxRowsNEON(SB), 0, $48-68
+	MOVD $const3<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const1<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const2<>(SB), R16
+	FMOVQ (R16), F28
+	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F27
+	MOVD $const5<>(SB), R16
+	FMOVQ (R16), F26
+	MOVD $const6<>(SB), R16
+	FMOVQ (R16), F25
+	MOVD $const7<>(SB), R16
+	FMOVQ (R16), F24
+	MOVD $const8<>(SB), R16
+	FMOVQ (R16), F23
+	MOVD $const9<>(SB), R16
+	FMOVQ (R16), F22
+	MOVD $const10<>(SB), R16
+	FMOVQ (R16), F21
+	MOVD $const11<>(SB), R16
+	FMOVQ (R16), F20
+	MOVD $const12<>(SB), R16
+	FMOVQ (R16), F19
+	MOVD $const13<>(SB), R16
+	FMOVQ (R16), F18
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	MOVD $4, R17
+	MUL R17, R2
+	ADD R1, R2
+	SUB $16, R2
+	MOVD R2, 16(RSP)
+	MOVW beta+64(FP), R2
+	WORD $0x4e040c40 // dup v0.4s, w2
+	MOVD length+56(FP), R2
+	MOVD R2, R3
+	AND $3, R3
+	WORD $0x4e21db82 // scvtf v2.4s, v28.4s
+	WORD $0x4e040c63 // dup v3.4s, w3
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	WORD $0x6e7d1fc4 // bsl v4.16b, v30.16b, v29.16b
+	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
+	WORD $0x4e21db83 // scvtf v3.4s, v28.4s
+	WORD $0x4e040c64 // dup v4.4s, w3
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	WORD $0x6e7f1fa5 // bsl v5.16b, v29.16b, v31.16b
+	WORD $0x4ea51ca2 // orr v2.16b, v5.16b, v5.16b
+	MOVD rows+48(FP), R4
+	CMP $0, R4
+	BLE endif1
+loop2:
+	WORD $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe7 // orr v7.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe8 // orr v8.16b, v31.16b, v31.16b
+	MOVD R2, R5
+	MOVD R1, R6
+	CMP $16, R5
+	BLT endif3
+loop4:
+	FMOVQ (R6), F9
+	WORD $0x4e23c523 // fmaxnm v3.4s, v9.4s, v3.4s
+	FMOVQ 16(R6), F9
+	WORD $0x4e26c526 // fmaxnm v6.4s, v9.4s, v6.4s
+	FMOVQ 32(R6), F9
+	WORD $0x4e27c527 // fmaxnm v7.4s, v9.4s, v7.4s
+	FMOVQ 48(R6), F9
+	WORD $0x4e28c528 // fmaxnm v8.4s, v9.4s, v8.4s
+	ADD $64, R6
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop4
+endif3:
+	CMP $4, R5
+	BLT endif5
+loop6:
+	FMOVQ (R6), F9
+	WORD $0x4e23c523 // fmaxnm v3.4s, v9.4s, v3.4s
+	ADD $16, R6
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop6
+endif5:
+	CMP $0, R5
+	BLE endif7
+	MOVD 16(RSP), R17
+	CMP R17, R6
+	BGT endif9
+	FMOVQ (R6), F9
+	JMP endelse8
+endif9:
+	WORD $0x4f00e409 // movi v9.16b, #0
+	FMOVQ F9, 32(RSP)
+	CMP $2, R3
+	BLT endif11
+	MOVD (R6), R8
+	MOVD R8, 32(RSP)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVD -8(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVD R8, 24(R16)
+	JMP copied10
+endif11:
+	CMP $1, R3
+	BLT endif12
+	MOVW (R6), R8
+	MOVW R8, 32(RSP)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVW -4(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVW R8, 28(R16)
+	JMP copied10
+endif12:
+copied10:
+	FMOVQ 32(RSP), F9
+endelse8:
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4ea21d29 // orr v9.16b, v9.16b, v2.16b
+	WORD $0x4e23c523 // fmaxnm v3.4s, v9.4s, v3.4s
+endif7:
+	WORD $0x4e23c4e3 // fmaxnm v3.4s, v7.4s, v3.4s
+	WORD $0x4e26c506 // fmaxnm v6.4s, v8.4s, v6.4s
+	WORD $0x4e23c4c3 // fmaxnm v3.4s, v6.4s, v3.4s
+	WORD $0x6e034069 // ext v9.16b, v3.16b, v3.16b, #8
+	WORD $0x4e29c463 // fmaxnm v3.4s, v3.4s, v9.4s
+	WORD $0x6e032069 // ext v9.16b, v3.16b, v3.16b, #4
+	WORD $0x4e29c463 // fmaxnm v3.4s, v3.4s, v9.4s
+	WORD $0x4ebd1fa4 // orr v4.16b, v29.16b, v29.16b
+	WORD $0x4ebd1fa6 // orr v6.16b, v29.16b, v29.16b
+	MOVD R2, R5
+	MOVD R1, R6
+	MOVD R0, R7
+	CMP $8, R5
+	BLT endif13
+loop14:
+	FMOVQ (R6), F7
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
+	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
+	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
+	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
+	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
+	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
+	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	FMOVQ F7, (R7)
+	WORD $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
+	FMOVQ 16(R6), F7
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
+	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
+	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
+	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
+	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
+	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
+	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	FMOVQ F7, 16(R7)
+	WORD $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
+	ADD $32, R6
+	ADD $32, R7
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop14
+endif13:
+	CMP $4, R5
+	BLT endif15
+loop16:
+	FMOVQ (R6), F7
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
+	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
+	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
+	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
+	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
+	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
+	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	FMOVQ F7, (R7)
+	WORD $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop16
+endif15:
+	CMP $0, R5
+	BLE endif17
+	MOVD 16(RSP), R17
+	CMP R17, R6
+	BGT endif19
+	FMOVQ (R6), F7
+	JMP endelse18
+endif19:
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 32(RSP)
+	CMP $2, R3
+	BLT endif21
+	MOVD (R6), R9
+	MOVD R9, 32(RSP)
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, R6, R16
+	MOVD -8(R16), R9
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 24(R16)
+	JMP copied20
+endif21:
+	CMP $1, R3
+	BLT endif22
+	MOVW (R6), R9
+	MOVW R9, 32(RSP)
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, R6, R16
+	MOVW -4(R16), R9
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 28(R16)
+	JMP copied20
+endif22:
+copied20:
+	FMOVQ 32(RSP), F7
+endelse18:
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
+	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
+	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
+	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
+	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
+	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
+	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
+	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
+	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	WORD $0x4ea71ce5 // orr v5.16b, v7.16b, v7.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
+endif17:
+	WORD $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
+	WORD $0x6e044087 // ext v7.16b, v4.16b, v4.16b, #8
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x6e042087 // ext v7.16b, v4.16b, v4.16b, #4
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x6e24fe44 // fdiv v4.4s, v18.4s, v4.4s
+	MOVD R2, R5
+	MOVD R0, R6
+	CMP $16, R5
+	BLT endif23
+loop24:
+	FMOVQ (R6), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, (R6)
+	FMOVQ 16(R6), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R6), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 32(R6)
+	FMOVQ 48(R6), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, 48(R6)
+	ADD $64, R6
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop24
+endif23:
+	CMP $4, R5
+	BLT endif25
+loop26:
+	FMOVQ (R6), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ F3, (R6)
+	ADD $16, R6
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop26
+endif25:
+	CMP $0, R5
+	BLE endif27
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	FMOVQ F5, 32(RSP)
+	CMP $2, R3
+	BLT endif29
+	MOVD 32(RSP), R8
+	MOVD R8, (R6)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVD 24(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVD R8, -8(R16)
+	JMP copied28
+endif29:
+	CMP $1, R3
+	BLT endif30
+	MOVW 32(RSP), R8
+	MOVW R8, (R6)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVW 28(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVW R8, -4(R16)
+	JMP copied28
+endif30:
+copied28:
+endif27:
+	MOVD R2, R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD R2, R5
+	LSL $2, R5
+	ADD R5, R1
+	SUB $1, R4
+	CMP $0, R4
+	BGT loop2
+endif1:
+	RET
+
 DATA const0<>+0(SB)/8, $0xffffffffffffffff
 DATA const0<>+8(SB)/8, $0xffffffffffffffff
 GLOBL const0<>(SB), RODATA|NOPTR, $16
@@ -787,3 +1184,47 @@ GLOBL const1<>(SB), RODATA|NOPTR, $16
 DATA const2<>+0(SB)/8, $0x0000000100000000
 DATA const2<>+8(SB)/8, $0x0000000300000002
 GLOBL const2<>(SB), RODATA|NOPTR, $16
+
+DATA const3<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const3<>+8(SB)/8, $0xff7fffffff7fffff
+GLOBL const3<>(SB), RODATA|NOPTR, $16
+
+DATA const4<>+0(SB)/8, $0xc2800000c2800000
+DATA const4<>+8(SB)/8, $0xc2800000c2800000
+GLOBL const4<>(SB), RODATA|NOPTR, $16
+
+DATA const5<>+0(SB)/8, $0x4b40007f4b40007f
+DATA const5<>+8(SB)/8, $0x4b40007f4b40007f
+GLOBL const5<>(SB), RODATA|NOPTR, $16
+
+DATA const6<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+GLOBL const6<>(SB), RODATA|NOPTR, $16
+
+DATA const7<>+0(SB)/8, $0xbf317218bf317218
+DATA const7<>+8(SB)/8, $0xbf317218bf317218
+GLOBL const7<>(SB), RODATA|NOPTR, $16
+
+DATA const8<>+0(SB)/8, $0x3c07d3be3c07d3be
+DATA const8<>+8(SB)/8, $0x3c07d3be3c07d3be
+GLOBL const8<>(SB), RODATA|NOPTR, $16
+
+DATA const9<>+0(SB)/8, $0x3d2b9da53d2b9da5
+DATA const9<>+8(SB)/8, $0x3d2b9da53d2b9da5
+GLOBL const9<>(SB), RODATA|NOPTR, $16
+
+DATA const10<>+0(SB)/8, $0x3e2aad383e2aad38
+DATA const10<>+8(SB)/8, $0x3e2aad383e2aad38
+GLOBL const10<>(SB), RODATA|NOPTR, $16
+
+DATA const11<>+0(SB)/8, $0x3efffee13efffee1
+DATA const11<>+8(SB)/8, $0x3efffee13efffee1
+GLOBL const11<>(SB), RODATA|NOPTR, $16
+
+DATA const12<>+0(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const12<>+8(SB)/8, $0x3f7ffffb3f7ffffb
+GLOBL const12<>(SB), RODATA|NOPTR, $16
+
+DATA const13<>+0(SB)/8, $0x3f8000003f800000
+DATA const13<>+8(SB)/8, $0x3f8000003f800000
+GLOBL const13<>(SB), RODATA|NOPTR, $16

@@ -13,3 +13,7 @@ func normalizeRows(_ isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 func affineRows(_ isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 	affineRowsGo(dst, src, scales, shifts, n)
 }
+
+func softmaxRows(_ isa.Tier, dst, src []float32, rows, length int, beta float32) {
+	softmaxRowsGo(dst, src, rows, length, beta)
+}

@@ -3,8 +3,53 @@ package optimized
 import (
 	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
 )
 
-func (s Set) addImageKernels(r *kernels.Registry) {}
+func (s Set) addImageKernels(r *kernels.Registry) {
+	for code, prepare := range map[op.Code]kernels.OpFunc{
+		op.CodeMaxPool2D:             s.preparePool,
+		op.CodeAveragePool2D:         s.preparePool,
+		op.CodeMean:                  s.prepareReduction,
+		op.CodeSum:                   s.prepareReduction,
+		op.CodeReduceMax:             s.prepareReduction,
+		op.CodeReduceMin:             s.prepareReduction,
+		op.CodeArgMax:                s.prepareSearch,
+		op.CodeArgMin:                s.prepareSearch,
+		op.CodeSoftmax:               s.prepareSoftmax,
+		op.CodeL2Normalization:       s.prepareL2Normalization,
+		op.CodeResizeBilinear:        s.prepareResize,
+		op.CodeResizeNearestNeighbor: s.prepareResize,
+	} {
+		declinesEmpty := kernels.OpFunc(func(p kernels.Prep) (kernels.Step, error) {
+			if p.Input(0).Len() == 0 || p.Output(0).Len() == 0 {
+				return nil, kernels.ErrDeclined
+			}
+			return prepare(p)
+		})
+		r.Add(code, func(n *kernels.Node) (kernels.Op, error) {
+			if !isFloatOrByte(n.Inputs[0].Type) && code != op.CodeResizeNearestNeighbor {
+				return nil, kernels.ErrDeclined
+			}
+			return declinesEmpty, nil
+		})
+	}
+}
 
-func (s Set) fuseNorms(g *graph.Graph) {}
+func isFloatOrByte(t tensor.Type) bool {
+	return t == tensor.Float32 || t == tensor.Int8 || t == tensor.Uint8
+}
+
+func (s Set) fuseNorms(g *graph.Graph) {
+	for n := range g.All {
+		switch {
+		case n.Is(op.CodeRsqrt, op.CodeSqrt):
+			s.fuseNorm(g, n)
+		case n.Is(op.CodeMaxPool2D, op.CodeAveragePool2D):
+			s.fusePaddedPool(g, n)
+		case n.Is(op.CodeArgMax, op.CodeArgMin):
+			s.fuseResizedSearch(g, n)
+		}
+	}
+}

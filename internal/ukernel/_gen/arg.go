@@ -21,7 +21,7 @@ const keyIndexBits = 23
 
 // firstKey returns what, XORed with a shifted byte at index 0, gives its key.
 func firstKey(f *simd.Func, s simd.Reg) simd.Vec {
-	key := fieldVec(f, s, "Search_Flip")
+	key := fieldVec(f, s.Field("Search_Flip"))
 	f.ShrI(key, key, 24)
 	f.ShlI(key, key, keyIndexBits)
 	f.Or(key, key, f.Int(1<<keyIndexBits-1))
@@ -72,7 +72,7 @@ func argByteRows(f *simd.Func) {
 func argFloatRows(f *simd.Func) {
 	s, src := f.Arg("s"), looseStream(f, "src", simd.F32, 1)
 	lowest, none := f.Float(float32(math.Inf(-1))), f.Int(math.MaxInt32)
-	row, flip := newRowFolder(f, f.Copy(s.Field("Search_Length")), lowest, none), fieldVec(f, s, "Search_Flip")
+	row, flip := newRowFolder(f, f.Copy(s.Field("Search_Length")), lowest, none), fieldVec(f, s.Field("Search_Flip"))
 	flipped := func(v simd.Vec, at []stream, i int, part *simd.Part) {
 		at[0].load(f, v, i, part)
 		f.Xor(v, v, flip)
@@ -126,7 +126,7 @@ func argByteColumn(f *simd.Func, s simd.Reg, index simd.Vec, _ func(simd.Vec), l
 }
 
 func argFloatColumn(f *simd.Func, s simd.Reg, index simd.Vec, loadFirst func(simd.Vec), loop func(func(simd.Vec))) {
-	flip, best, here := fieldVec(f, s, "Search_Flip"), f.Vec(), f.Vec()
+	flip, best, here := fieldVec(f, s.Field("Search_Flip")), f.Vec(), f.Vec()
 	loadFirst(best)
 	f.Xor(best, best, flip)
 	f.Zero(index)

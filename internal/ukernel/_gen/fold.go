@@ -23,6 +23,7 @@ func init() {
 		windows("sumFloat", sumFloats), windows("maxFloat", maxFloats), windows("deviation", sumDeviations),
 		windows("sumByte", sumBytes), windows("sumInt", sumInts), windows("maxByte", maxBytes),
 		rows("sumFloat", sumFloats), rows("maxFloat", maxFloats), rows("sumByte", sumBytes),
+		simd.Kernel{Name: "requantizeSums", Params: "dst []byte, sums []int32, p *Binary", Body: requantizeSums},
 	)
 }
 
@@ -42,7 +43,7 @@ type foldKind func(f *simd.Func, fold simd.Reg) folding
 func leaveAlone(simd.Vec) {}
 
 func sumFloats(f *simd.Func, fold simd.Reg) folding {
-	scale, clamp := fieldVec(f, fold, "Fold_Scale"), floatClamp(f, fold, "Fold")
+	scale, clamp := fieldVec(f, fold.Field("Fold_Scale")), floatClamp(f, fold, "Fold")
 	return folding{in: simd.F32, out: simd.F32, identity: f.Int(0), prepare: leaveAlone, combine: f.AddF, finish: func(v simd.Vec) {
 		f.MulF(v, v, scale)
 		clamp(v)
@@ -56,7 +57,7 @@ func sumDeviations(f *simd.Func, fold simd.Reg) folding {
 }
 
 func maxFloats(f *simd.Func, fold simd.Reg) folding {
-	flip, clamp := flipper(f, fieldVec(f, fold, "Fold_Flip")), floatClamp(f, fold, "Fold")
+	flip, clamp := flipper(f, fieldVec(f, fold.Field("Fold_Flip"))), floatClamp(f, fold, "Fold")
 	return folding{in: simd.F32, out: simd.F32, identity: f.Float(-math.MaxFloat32), prepare: flip, combine: maxOfNumbers(f), finish: func(v simd.Vec) {
 		flip(v)
 		clamp(v)
@@ -68,14 +69,14 @@ func sumInts(f *simd.Func, _ simd.Reg) folding {
 }
 
 func sumBytes(f *simd.Func, fold simd.Reg) folding {
-	k, mask := sumInts(f, fold), fieldVec(f, fold, "Fold_Flip")
+	k, mask := sumInts(f, fold), fieldVec(f, fold.Field("Fold_Flip"))
 	f.ShrI(mask, mask, 24)
 	k.in, k.prepare = simd.U8, flipper(f, mask)
 	return k
 }
 
 func maxBytes(f *simd.Func, fold simd.Reg) folding {
-	flip, lo, hi := flipper(f, fieldVec(f, fold, "Fold_Flip")), fieldVec(f, fold, "Fold_ByteLo"), fieldVec(f, fold, "Fold_ByteHi")
+	flip, lo, hi := flipper(f, fieldVec(f, fold.Field("Fold_Flip"))), fieldVec(f, fold.Field("Fold_ByteLo")), fieldVec(f, fold.Field("Fold_ByteHi"))
 	return folding{in: simd.Byte, out: simd.Byte, identity: lo, prepare: flip, combine: f.MaxU8, finish: func(v simd.Vec) {
 		f.MinU8(v, v, hi)
 		flip(v)
@@ -173,5 +174,30 @@ func foldRows(f *simd.Func, kind foldKind) {
 		f.StoreLane(dst.At(0), total)
 		f.Inc(dst, 4)
 		row.next(src)
+	})
+}
+
+func requantizeSums(f *simd.Func) {
+	p, dst, sums := f.Arg("p"), f.Arg("dst"), f.Arg("sums")
+	scale := loadScaling(f, p, "scale")
+	sumZero, zero := fieldVec(f, p.Field("Binary_zeroA")), fieldVec(f, p.Field("Binary_zero"))
+	lowByte := func(field string) simd.Vec {
+		v := fieldVec(f, p.Field(field))
+		f.ShrI(v, v, 24)
+		return v
+	}
+	least, most, flip := lowByte("Binary_least"), lowByte("Binary_most"), lowByte("Binary_flip")
+	f.Each(f.Len("sums"), f.Lanes(), 1, func(_ int, part *simd.Part) {
+		v := f.Vec()
+		f.Load(v, sums.At(0), simd.I32, part)
+		f.SubI(v, v, sumZero)
+		scale(v)
+		f.AddI(v, v, zero)
+		f.MaxI(v, v, least)
+		f.MinI(v, v, most)
+		f.Xor(v, v, flip)
+		f.Store(dst.At(0), v, simd.U8, part)
+		f.Inc(sums, f.Bytes)
+		f.Inc(dst, f.Lanes())
 	})
 }

@@ -1,12 +1,17 @@
 package main
 
-import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+)
 
 func init() {
 	const params = "dst, src, scales, shifts []float32, n *Norm"
 	family("norm",
 		simd.Kernel{Name: "normalizeRows", Params: params, Body: normalizeRows},
 		simd.Kernel{Name: "affineRows", Params: params, Body: affineRows},
+		simd.Kernel{Name: "softmaxRows", Params: "dst, src []float32, rows, length int, beta float32", Body: softmaxRows},
 	)
 }
 
@@ -73,16 +78,14 @@ func normalizeRows(f *simd.Func) {
 
 func rowStatistics(f *simd.Func, n simd.Reg, row rowFolder, src stream, mean, gain simd.Vec) {
 	apply := func(op func(d, a, b simd.Vec), v simd.Vec, field string) {
-		f.Scope(func() { op(v, fieldVec(f, n, "Norm_"+field), v) })
+		f.Scope(func() { op(v, fieldVec(f, n.Field("Norm_"+field)), v) })
 	}
 	f.Zero(mean)
 	f.Scope(func() {
 		centered := f.Reg()
 		f.LoadInt(centered, n.Field("Norm_MeanScale"), simd.I32)
 		f.If(centered, simd.NE, 0, func() {
-			row.fold(mean, f.Int(0), f.AddF, 4, []stream{src}, func(v simd.Vec, at []stream, i int, part *simd.Part) {
-				at[0].load(f, v, i, part)
-			})
+			row.fold(mean, f.Int(0), f.AddF, 4, []stream{src}, loadTerm(f))
 			apply(f.MulF, mean, "MeanScale")
 		})
 	})
@@ -96,4 +99,55 @@ func rowStatistics(f *simd.Func, n simd.Reg, row rowFolder, src stream, mean, ga
 	apply(f.MaxF, gain, "Floor")
 	f.SqrtF(gain, gain)
 	apply(f.DivF, gain, "Gain")
+}
+
+func softmaxRows(f *simd.Func) {
+	dst, src, beta := floatStream(f, "dst"), looseStream(f, "src", simd.F32, 4), f.ArgVec("beta")
+	lowest := f.Float(-math.MaxFloat32)
+	row := newRowFolder(f, f.Arg("length"), lowest)
+	f.Repeat(f.Arg("rows"), func() {
+		top, sum, lastExps := f.Vec(), f.Vec(), f.Vec()
+		row.fold(top, lowest, maxOfNumbers(f), 4, []stream{src}, loadTerm(f))
+		row.fold(sum, f.Int(0), f.AddF, 2, []stream{src, dst}, func(v simd.Vec, at []stream, i int, part *simd.Part) {
+			at[0].load(f, v, i, part)
+			f.SubF(v, v, top)
+			f.MulF(v, v, beta)
+			expOfNegative(f, v)
+			if part == nil {
+				at[1].store(f, i, v, nil)
+			} else { // reading a partial store back would stall
+				f.Move(lastExps, v)
+			}
+		})
+		f.DivF(sum, f.Float(1), sum)
+		row.sweep(4, []stream{dst}, func(at []stream, vectors int, part *simd.Part) {
+			for i := range vectors {
+				v := lastExps
+				if part == nil {
+					v = top
+					at[0].load(f, v, i, nil)
+				}
+				f.MulF(v, v, sum)
+				at[0].store(f, i, v, part)
+			}
+		})
+		row.next(dst, src)
+	})
+}
+
+// expOfNegative computes exp(x) for an x of at most 0. Results below e^-64 become 0, so that neither they
+// nor the probabilities made of them are denormal, which is slow.
+func expOfNegative(f *simd.Func, x simd.Vec) {
+	f.Scope(func() {
+		r, power, series := f.Vec(), f.Vec(), f.Vec()
+		f.MaxF(r, f.Float(-64), x)
+		splitExp(f, power, r, 1, 0)
+		horner(f, series, r, expSeries(1, 1)...)
+		f.MulF(series, series, power)
+		f.SelectF(x, x, simd.LT, f.Float(-64), f.Int(0), series)
+	})
+}
+
+func loadTerm(f *simd.Func) func(v simd.Vec, at []stream, i int, part *simd.Part) {
+	return func(v simd.Vec, at []stream, i int, part *simd.Part) { at[0].load(f, v, i, part) }
 }

@@ -166,13 +166,6 @@ func (r rowFolder) fold(d, identity simd.Vec, combine func(d, a, b simd.Vec), un
 	})
 }
 
-// fieldVec fills a new vector with the 32 bits of a struct's field.
-func fieldVec(f *simd.Func, r simd.Reg, field string) simd.Vec {
-	v := f.Vec()
-	f.Broadcast(v, r.Field(field))
-	return v
-}
-
 // maxOfNumbers returns an operation that gives the larger of a and b, or b if a is NaN.
 func maxOfNumbers(f *simd.Func) func(d, a, b simd.Vec) {
 	return func(d, a, b simd.Vec) { f.Do(simd.Op{X86: "VMAXPS", NEON: "fmaxnm.4s"}, d, a, b) }
@@ -180,7 +173,7 @@ func maxOfNumbers(f *simd.Func) func(d, a, b simd.Vec) {
 
 // floatClamp returns an operation that keeps v between two fields of a struct, and NaN as it is.
 func floatClamp(f *simd.Func, r simd.Reg, typ string) func(v simd.Vec) {
-	lo, hi := fieldVec(f, r, typ+"_Lo"), fieldVec(f, r, typ+"_Hi")
+	lo, hi := fieldVec(f, r.Field(typ+"_Lo")), fieldVec(f, r.Field(typ+"_Hi"))
 	return func(v simd.Vec) {
 		f.MaxF(v, lo, v)
 		f.MinF(v, hi, v)

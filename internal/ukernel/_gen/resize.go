@@ -52,7 +52,7 @@ func pickPixels(f *simd.Func) {
 
 func blendPixels(f *simd.Func, e simd.Elem) {
 	eachPixel(f, e, func(tap simd.Reg) func(v simd.Vec, lo, hi simd.Reg) {
-		weight := fieldVec(f, tap, "PixelTap_Weight")
+		weight := fieldVec(f, tap.Field("PixelTap_Weight"))
 		return func(v simd.Vec, lo, hi simd.Reg) {
 			other := f.Vec()
 			f.Load(v, lo.At(0), e, nil)

@@ -1,0 +1,171 @@
+package optimized
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/graph"
+	"github.com/tfl-go/tfl/internal/pointwise"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/internal/ukernel"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// Converters spell layer, RMS and instance norm in many ways: they multiply the brackets out, move
+// constants, and reshape the statistics. So this pass lists no patterns. It works out each value near a
+// root as a polynomial, and asks whether one of them is a normalization.
+
+// maxNormNodes bounds every search, so that the pass takes linear time.
+const maxNormNodes = 24
+
+func isNormArithmetic(n *graph.Node) bool {
+	return n.Is(op.CodeAdd, op.CodeSub, op.CodeMul, op.CodeDiv, op.CodeNeg, op.CodeSquare, op.CodeSquaredDifference, op.CodeReshape) &&
+		n.Out[0].Tensor.Type() == tensor.Float32
+}
+
+// fuseNorm fuses the normalization, if any, whose variance passes through root: an RSQRT or SQRT.
+func (s Set) fuseNorm(g *graph.Graph, root *graph.Node) {
+	variance := reductionBefore(root)
+	if variance == nil {
+		return
+	}
+	b, ok := foldedBox(variance)
+	if !ok || b.count < 2 || b.weights() > maxLine || b.count > maxRowElements {
+		return
+	}
+	ends := arithmeticAfter(root)
+	for _, x := range squaredInputs(variance.In[0]) {
+		a := newNormAlgebra(b, x, root)
+		if x.Tensor.Len() != b.outer*b.count*b.inner || a.formulaOf(root.Out[0]).poly == nil || !a.rooted {
+			continue
+		}
+		for _, end := range ends {
+			if s.fuseNormEndingAt(g, a, end) {
+				return
+			}
+		}
+	}
+}
+
+func (s Set) fuseNormEndingAt(g *graph.Graph, a *normAlgebra, end *graph.Node) bool {
+	result := a.apply(end)
+	n, inputs, ok := a.normalizationOf(result)
+	members := result.members(nil)
+	if !ok || !isSelfContained(members, end) {
+		return false
+	}
+	n.norm.Lo, n.norm.Hi = quant.FloatBounds(pointwise.Activation(end.Def.Options))
+	prepare := func(p kernels.Prep) (kernels.Step, error) {
+		if n.inner > 1 {
+			return s.newColumnNorm(p, n), nil
+		}
+		return s.newRowNorm(p, "layer norm", n), nil
+	}
+	slices.SortFunc(members, inRunningOrder)
+	g.Replace(&graph.Node{Def: end.Def, Op: kernels.OpFunc(prepare), In: inputs, Out: end.Out}, members...)
+	return true
+}
+
+func inRunningOrder(a, b *graph.Node) int {
+	if a.Before(b) {
+		return -1
+	}
+	return 1
+}
+
+// isSelfContained reports whether nothing else needs what the members compute, but for end's result.
+func isSelfContained(members []*graph.Node, end *graph.Node) bool {
+	outside := func(n *graph.Node) bool { return !slices.Contains(members, n) }
+	return !slices.ContainsFunc(members, func(n *graph.Node) bool {
+		return n != end && (n.Out[0].Pinned || slices.ContainsFunc(n.Out[0].Readers, outside))
+	})
+}
+
+// reductionBefore returns the MEAN or SUM that leads to n through arithmetic, or nil.
+func reductionBefore(n *graph.Node) *graph.Node {
+	for range maxNormNodes {
+		i := slices.IndexFunc(n.In, func(v *graph.Value) bool { return v != nil && !v.Known })
+		if i < 0 {
+			break
+		}
+		if n = n.In[i].Producer; n.Is(op.CodeMean, op.CodeSum) {
+			return n
+		} else if !isNormArithmetic(n) {
+			break
+		}
+	}
+	return nil
+}
+
+// foldedBox describes a MEAN or SUM of floats over one run of axes.
+func foldedBox(n *graph.Node) (b box, ok bool) {
+	if in := n.In[0].Tensor; n.In[1].Known && in.Type() == tensor.Float32 && in.Len() > 0 {
+		b.outer, b.count, b.inner, ok = shape.NewReduction(in.Shape(), n.In[1].Tensor).Box()
+	}
+	return b, ok
+}
+
+// squaredInputs lists the values whose squares or squared deviations v may be, earliest first.
+func squaredInputs(v *graph.Value) (inputs []*graph.Value) {
+	for len(inputs) < 4 && v.Producer.Is(op.CodeSquare, op.CodeSquaredDifference, op.CodeMul, op.CodeSub, op.CodeReshape) {
+		n := v.Producer
+		if v = n.In[0]; len(n.In) > 1 && n.In[1] != nil && n.In[1].Tensor.Len() > v.Tensor.Len() {
+			v = n.In[1]
+		}
+		inputs = append(inputs, v)
+	}
+	slices.Reverse(inputs)
+	return inputs
+}
+
+// arithmeticAfter lists the nearest nodes that depend on root through arithmetic alone, last first.
+func arithmeticAfter(root *graph.Node) []*graph.Node {
+	found := []*graph.Node{root}
+	for i := 0; i < len(found); i++ {
+		readers := found[i].Out[0].Readers
+		for _, n := range readers[:min(len(readers), maxNormNodes)] {
+			if len(found) < maxNormNodes && isNormArithmetic(n) && !slices.Contains(found, n) {
+				found = append(found, n)
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b *graph.Node) int { return inRunningOrder(b, a) })
+	return found
+}
+
+// normalizationOf matches gain * (x - mean) * scales + shifts, and returns the fused node's inputs.
+func (a *normAlgebra) normalizationOf(f *formula) (n normalization, inputs []*graph.Value, ok bool) {
+	n, inputs = normalization{box: a.box}, []*graph.Value{a.x}
+	input := func(weights uint64) int {
+		if weights == 0 {
+			return 0
+		}
+		inputs = append(inputs, a.weights[bits.TrailingZeros64(weights)])
+		return len(inputs) - 1
+	}
+	var scaled, shift monomial
+	for m := range f.poly {
+		if m.x == 1 {
+			scaled.weights = m.weights
+		} else if m.gain == 0 {
+			shift.weights = m.weights
+		}
+	}
+	scaled.x, scaled.gain = 1, 1
+	want := polynomial{scaled: f.poly[scaled]}
+	n.norm = ukernel.Norm{Gain: float32(f.poly[scaled]), Epsilon: float32(a.epsilon), SquareScale: float32(a.varianceScale / float64(a.count))}
+	if a.centered {
+		want[monomial{mean: 1, gain: 1, weights: scaled.weights}] = -f.poly[scaled]
+		n.norm.MeanScale = 1 / float32(a.count)
+	}
+	if shift.weights != 0 {
+		want[shift] = 1
+	} else if c := f.poly[shift]; c != 0 {
+		want[shift], n.shift = c, float32(c)
+	}
+	n.scales, n.shifts = input(scaled.weights), input(shift.weights)
+	return n, inputs, f.poly.equals(want) && f.axes == allAxes && bits.OnesCount64(scaled.weights) <= 1 && bits.OnesCount64(shift.weights) <= 1
+}
