@@ -21,9 +21,10 @@ const (
 // the next. One goroutine at a time may use it; a second gets ErrBusy.
 //
 // The *tensor.Tensor values that it returns stay the same for its whole life, but their memory moves:
-// a slice from tensor.Data lasts until the next Resize. If an output's shape depends on values, or
-// the model's variables change shape, a slice of an output lasts only until the next Invoke. An output
-// that is only a reshaped input shares its memory. A stale slice is ordinary Go memory, and cannot crash.
+// a slice from tensor.Data lasts until the next Resize or LimitError. If an output's shape depends on
+// values, or the model's variables change shape, a slice of an output lasts only until the next Invoke.
+// A stale slice is ordinary Go memory, and cannot crash. An output that is only a reshaped input shares
+// that input's memory.
 type Interpreter struct {
 	state      atomic.Int32
 	main       entry

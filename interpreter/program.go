@@ -23,6 +23,9 @@ type Program struct {
 	compiled   *exec.Program
 	signatures signatureIndex
 	isa        string
+	// Delegates and custom operators may hold what the collector cannot free, so a cleanup stands in
+	// for a forgotten Close.
+	hasPlugins bool
 	cleanup    runtime.Cleanup
 
 	mu     sync.Mutex
@@ -48,7 +51,9 @@ func Compile(m *model.Model, options ...Option) (*Program, error) {
 	if config.Reference {
 		p.isa = "go"
 	}
-	p.cleanup = runtime.AddCleanup(p, func(c *exec.Program) { _ = c.Close() }, compiled)
+	if p.hasPlugins = len(config.Delegates) > 0 || len(config.Custom) > 0; p.hasPlugins {
+		p.cleanup = runtime.AddCleanup(p, func(c *exec.Program) { _ = c.Close() }, compiled)
+	}
 	return p, nil
 }
 
@@ -71,8 +76,9 @@ func (p *Program) New() (*Interpreter, error) {
 	}
 	it := &Interpreter{machine: machine, signatures: p.signatures, isa: p.isa}
 	it.main = entry{owner: it, Entry: machine.Entry(0)}
-	// A delegate's steps may hold what the collector cannot free.
-	it.cleanup = runtime.AddCleanup(it, func(m *exec.Machine) { _ = m.Close() }, machine)
+	if p.hasPlugins {
+		it.cleanup = runtime.AddCleanup(it, func(m *exec.Machine) { _ = m.Close() }, machine)
+	}
 	runtime.KeepAlive(p)
 	return it, nil
 }

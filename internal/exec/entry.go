@@ -2,10 +2,8 @@ package exec
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
@@ -111,15 +109,10 @@ func (e *Entry) Resize(i int, shape tensor.Shape) error {
 	if c.sized && !changed {
 		return nil
 	}
-	reused := c.capacity > 0
-	if err := c.resize(&e.machine.account, shape); err != nil {
+	if err := c.renew(&e.machine.account, shape); err != nil {
 		return fmt.Errorf("input %d: %w", i, err)
 	}
 	e.bound = false
-	if reused {
-		clear(c.Bytes())
-		clear(c.Strings())
-	}
 	if e.graph.tensors[e.graph.inputs[i]].Variable {
 		zero(&c.Tensor)
 	}
@@ -170,6 +163,9 @@ func (e *Entry) Prepare() error {
 		e.bound = true
 	}
 	e.publish()
+	if isMisfit(err) && e.resizes() == nil {
+		return e.explainStoredShapes(err)
+	}
 	return e.explain(err)
 }
 
@@ -181,8 +177,9 @@ func (e *Entry) makePlan() (err error) {
 	for i := range e.results { // lets the old arena go before the new one is made
 		e.results[i] = *tensor.Over(e.results[i].Info(), nil)
 	}
+	e.machine.trimScratch()
 	e.plan, err = e.machine.makePlan(e.graph, e.params, e)
-	if _, misfit := errors.AsType[misfitError](err); misfit && len(e.guessed) > 0 {
+	if isMisfit(err) && len(e.guessed) > 0 {
 		// The shapes that the model declares for its variables may be all that is wrong.
 		for _, v := range e.guessed {
 			e.unguarded[v] = true
@@ -231,6 +228,12 @@ func (e *Entry) Invoke(ctx context.Context) error {
 	if e.dynamic {
 		e.publish()
 	}
+	if err == nil {
+		return nil
+	}
+	if isLimit(err) { // tensors that grew would leave no room for the next invocation
+		e.dropPlan()
+	}
 	return e.explain(err)
 }
 
@@ -251,30 +254,6 @@ func (e *Entry) checkGuards() {
 			e.dropPlan()
 		}
 	}
-}
-
-// explain adds to an error about shapes that inputs were resized, if any were.
-func (e *Entry) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if _, misfit := errors.AsType[misfitError](err); !misfit {
-		return err
-	}
-	var resized []string
-	for i, t := range pick(e.graph.tensors, e.graph.inputs) {
-		if shape := e.args[i].Shape(); !shape.Equal(t.Shape) {
-			resized = append(resized, fmt.Sprintf("input %q was resized from %v to %v", t.Name, t.Shape, shape))
-		}
-	}
-	if resized == nil {
-		return err
-	}
-	note := strings.Join(resized, ", ")
-	if node, ok := errors.AsType[*NodeError](err); ok && node.Operator == op.CodeReshape.String() {
-		note += ", and a RESHAPE with a fixed target does not follow"
-	}
-	return fmt.Errorf("%w (%s)", err, note)
 }
 
 // Scribble fills the arena and the scratch memory with a pattern, so that a test catches a kernel

@@ -79,6 +79,11 @@ func (e *LimitError) Error() string {
 	return fmt.Sprintf("%s needs %d %s, over the %s limit of %d", e.What, e.Need, unit, e.Limit, e.Max)
 }
 
+func isLimit(err error) bool {
+	_, is := errors.AsType[*LimitError](err)
+	return is
+}
+
 // An invalidError blames the model. It reads as its cause alone.
 type invalidError struct{ error }
 
@@ -86,7 +91,7 @@ func (e invalidError) Unwrap() []error { return []error{e.error, model.ErrInvali
 
 // invalid blames the model for err, unless it is about something that tfl lacks or limits.
 func invalid(err error) error {
-	if _, limit := errors.AsType[*LimitError](err); limit || errors.Is(err, errors.ErrUnsupported) {
+	if isLimit(err) || errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return invalidError{err}
@@ -98,6 +103,11 @@ func invalidf(format string, args ...any) error { return invalidError{fmt.Errorf
 type misfitError struct{ error }
 
 func (e misfitError) Unwrap() error { return e.error }
+
+func isMisfit(err error) bool {
+	_, is := errors.AsType[misfitError](err)
+	return is
+}
 
 // panicError describes a recovered panic: a bug in a kernel, which must not end the app.
 func panicError(recovered any) error { return fmt.Errorf("panic: %v", recovered) }

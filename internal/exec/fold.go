@@ -48,7 +48,7 @@ func (p *Program) foldConstants(g *subgraph) error {
 			continue
 		}
 		results, err := f.fold(n, declared(n.def.Inputs))
-		if _, limit := errors.AsType[*LimitError](err); limit && n.expandsWeights() {
+		if isLimit(err) && n.expandsWeights() {
 			return g.blame(n, err)
 		}
 		if err != nil { // if it is a real error, it comes up again when the node runs
@@ -102,9 +102,10 @@ func (f *folder) room(n *node, in []*tensor.Tensor) int64 {
 			operands += int64(t.Len())
 		}
 	}
-	switch n.def.Code {
-	case op.CodeDequantize, op.CodeDensify:
+	if n.expandsWeights() {
 		return math.MaxInt64
+	}
+	switch n.def.Code {
 	case op.CodeConv2D, op.CodeConv3D, op.CodeDepthwiseConv2D, op.CodeTransposeConv, op.CodeConv3DTranspose,
 		op.CodeFullyConnected, op.CodeBatchMatMul, op.CodeAveragePool2D, op.CodeMaxPool2D, op.CodeL2Pool2D,
 		op.CodeLocalResponseNormalization, op.CodeLSHProjection, op.CodeNonMaxSuppressionV4, op.CodeNonMaxSuppressionV5:

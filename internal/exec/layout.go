@@ -2,11 +2,15 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tfl-go/tfl/internal/arena"
 	"github.com/tfl-go/tfl/internal/view"
 	"github.com/tfl-go/tfl/tensor"
 )
+
+// forever is the end of a result's lifetime.
+const forever = math.MaxInt
 
 // layOut gives memory to every value that the steps use, and leaves out steps with nothing to do.
 func (pl *planner) layOut() error {
@@ -48,7 +52,7 @@ func (pl *planner) findLifetimes() (values []*value, err error) {
 		}
 	}
 	for _, v := range pl.pinned {
-		use(v, math.MaxInt)
+		use(v, forever)
 	}
 	for _, v := range values {
 		size, err := v.tensor.Info().ByteSize()
@@ -99,16 +103,14 @@ func (pl *planner) canAlias(out, owner *value) bool {
 	case inArena:
 		return true
 	case known:
-		// The app may write to a result.
-		return (pl.entry == nil || !pl.feedsResult(out)) && alignedFor(out, owner)
+		appMayWrite := pl.entry != nil && out.block.Last == forever
+		return !appMayWrite && alignedFor(out, owner)
 	case borrowed:
 		return !owner.dynamic && !pl.graph.tensors[owner.id].Variable && owner.Type() != tensor.String && alignedFor(out, owner)
 	default:
 		return false
 	}
 }
-
-func (pl *planner) feedsResult(v *value) bool { return v.block.Last == math.MaxInt }
 
 // alignedFor reports whether memory from outside the arena is sure to suit the elements of out.
 func alignedFor(out, owner *value) bool { return out.Type().Size() <= owner.tensor.Type().Size() }
@@ -129,7 +131,7 @@ func (pl *planner) honourOverwrites(s *step, when int) {
 // spares reports whether the step lets an output overwrite every use that it has for owner's memory.
 func (s *step) spares(out int, owner *value) bool {
 	for i, v := range s.inputs {
-		if v != nil && v.owner() == owner && !s.mayOverwrite(out, i) {
+		if v != nil && v.owner() == owner && !slices.Contains(s.overwrites, hint{out, i}) {
 			return false
 		}
 	}

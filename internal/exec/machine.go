@@ -160,6 +160,23 @@ func (m *Machine) growScratch() {
 	}
 }
 
+// trimScratch gives up the scratch memory that only plans which are gone asked for.
+func (m *Machine) trimScratch() {
+	var need int64
+	for _, s := range m.subgraphs {
+		if s.entry != nil {
+			need = max(need, s.entry.plan.scratchSize())
+		}
+		if s.initializer != nil {
+			need = max(need, s.initializer.plan.scratchSize())
+		}
+	}
+	if spare := m.scratchAccount.held - need; spare > 0 {
+		m.scratchAccount.give(spare)
+		m.scratch = view.Aligned(int(need))
+	}
+}
+
 // Close closes every step. The entries' tensors stay readable.
 func (m *Machine) Close() error {
 	for _, s := range m.subgraphs {

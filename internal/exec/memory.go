@@ -113,6 +113,22 @@ func (c *cell) resize(a *account, shape tensor.Shape) error {
 	return nil
 }
 
+// renew is like resize, but leaves zeros, and gives up memory that is far more than it needs.
+func (c *cell) renew(a *account, shape tensor.Shape) error {
+	before := c.capacity
+	if err := c.resize(a, shape); err != nil || c.capacity > before {
+		return err
+	}
+	if size, _ := c.Info().ByteSize(); size >= c.capacity/2 {
+		clear(c.Bytes())
+		clear(c.Strings())
+		return nil
+	}
+	a.give(int64(c.capacity))
+	*c = cell{Tensor: c.Tensor}
+	return c.resize(a, shape)
+}
+
 // stringBytes is what tensor.Info.ByteSize counts for each string.
 const stringBytes = 16
 

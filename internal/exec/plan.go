@@ -42,6 +42,20 @@ func (p *plan) close() {
 	p.account.close()
 }
 
+// scratchSize returns the scratch memory that p and its callees need. P may be nil.
+func (p *plan) scratchSize() (size int64) {
+	if p == nil {
+		return 0
+	}
+	for _, s := range p.steps {
+		size = max(size, s.scratchSize(p.machine.threads))
+	}
+	for _, c := range p.callees {
+		size = max(size, c.plan.scratchSize())
+	}
+	return size
+}
+
 // bind lends the plan the memory of its arguments, whose shapes it was made for.
 func (p *plan) bind(args []*tensor.Tensor) {
 	for i, v := range p.arguments {

@@ -73,7 +73,7 @@ func (pl *planner) build(params []parameter, fuse bool) error {
 		return err
 	}
 	pl.machine.growScratch()
-	return nil
+	return pl.machine.ctx.Err() // folds and callees may have been cut short
 }
 
 func (pl *planner) declareArguments(params []parameter) {

@@ -3,7 +3,6 @@ package exec
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/tensor"
@@ -62,7 +61,7 @@ func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
 	if kernel == nil {
 		return errors.New("its Op prepared no Step")
 	}
-	err = m.wantScratch(padded(p.shared) + padded(p.perWorker)*int64(m.threads))
+	err = m.wantScratch(p.scratchSize(m.threads))
 	if err == nil && p.stateSize > 0 {
 		p.state, err = m.kernelState(s.plan.graph, s.def, p.stateSize)
 	}
@@ -135,6 +134,3 @@ func (p *prep) Dynamic(out int) {
 		p.shapes[out] = nil
 	}
 }
-
-// mayOverwrite reports whether the kernel allowed it.
-func (d *demands) mayOverwrite(out, in int) bool { return slices.Contains(d.overwrites, hint{out, in}) }

@@ -37,6 +37,10 @@ type demands struct {
 	aliases, overwrites []hint
 }
 
+func (d *demands) scratchSize(threads int) int64 {
+	return padded(d.shared) + padded(d.perWorker)*int64(threads)
+}
+
 // A hint pairs an output with an input.
 type hint struct{ out, in int }
 
@@ -146,7 +150,7 @@ func (s *step) Resize(out int, shape tensor.Shape) error {
 	case v.dynamic:
 		return v.resize(&s.plan.account, shape)
 	case !v.tensor.Shape().Equal(shape):
-		// Formatting a copy keeps the caller's shape off the heap.
+		// Formatting it here keeps the caller's shape off the heap.
 		return fmt.Errorf("output %d has the fixed shape %v, and cannot become %s", out, v.tensor.Shape(), shape.String())
 	}
 	return nil

@@ -87,7 +87,7 @@ func tensorsOf(values []*value) []*tensor.Tensor {
 func isDynamic(v *value) bool { return v != nil && v.dynamic }
 func isUnknown(v *value) bool { return v != nil && v.storage != known }
 
-// settledShape returns the shape of v, which is never nil, or nil if it is dynamic.
+// settledShape returns the shape of v, and nil only if it is dynamic.
 func (v *value) settledShape() tensor.Shape {
 	if v.dynamic {
 		return nil
