@@ -24,7 +24,7 @@ var DefaultTolerance = Tolerance{Absolute: 1e-4, Relative: 1e-4}
 func (tol Tolerance) compareAll(want, got [][]*tensor.Tensor) error {
 	for run := range want {
 		for i := range want[run] {
-			if err := tol.compare(want[run][i], got[run][i]); err != nil {
+			if err := tol.Compare(want[run][i], got[run][i]); err != nil {
 				return fmt.Errorf("invocation %d, output %d: %w", run, i, err)
 			}
 		}
@@ -32,7 +32,8 @@ func (tol Tolerance) compareAll(want, got [][]*tensor.Tensor) error {
 	return nil
 }
 
-func (tol Tolerance) compare(want, got *tensor.Tensor) error {
+// Compare describes the first way in which got is too far from want, which has its type.
+func (tol Tolerance) Compare(want, got *tensor.Tensor) error {
 	if !want.Shape().Equal(got.Shape()) {
 		return fmt.Errorf("shape is %v, want %v", got.Shape(), want.Shape())
 	}

@@ -38,7 +38,7 @@ func TestCompare(t *testing.T) {
 		"shapes count":       {floats(1), modeltest.Scalar[float32](1), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, tc.same, DefaultTolerance.compare(tc.want, tc.got) == nil)
+			assert.Equal(t, tc.same, DefaultTolerance.Compare(tc.want, tc.got) == nil)
 		})
 	}
 }
