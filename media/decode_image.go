@@ -21,11 +21,14 @@ import (
 // DefaultMaxPixels is above what any phone takes. Decoding needs about 8 bytes for each pixel.
 const DefaultMaxPixels = 1 << 27
 
-// DecodeImage decodes a JPEG, PNG, BMP, WebP or the first frame of a GIF, and turns it upright as its
+// DecodeImage decodes a JPEG, PNG or BMP, or the first frame of a GIF or WebP, and turns it upright as its
 // EXIF orientation says. It refuses a picture of more than maxPixels, or DefaultMaxPixels if that is 0,
 // before decoding it.
 func DecodeImage(data []byte, maxPixels int) (image.Image, error) {
 	format := sniff.Of(data)
+	if bytes.HasPrefix(data, []byte("RIFF")) {
+		data = firstFrame(data)
+	}
 	config, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if errors.Is(err, image.ErrFormat) {
 		return nil, fmt.Errorf("want a JPEG, PNG, BMP, GIF or WebP picture, and the file is %s", format.Name)
@@ -61,27 +64,6 @@ func onCanvas(img image.Image, bounds image.Rectangle) *image.RGBA {
 	canvas := image.NewRGBA(bounds)
 	draw.Draw(canvas, img.Bounds(), img, img.Bounds().Min, draw.Src)
 	return canvas
-}
-
-// fromVideoRange mends a lossy WebP. Its luma runs from 16 to 235 and its chroma to 240, but the
-// decoder returns the planes in a type that means JPEG's full range, which washes the colours out.
-func fromVideoRange(img image.Image) image.Image {
-	planes, ok := img.(*image.YCbCr)
-	if withAlpha, hasAlpha := img.(*image.NYCbCrA); hasAlpha {
-		planes, ok = &withAlpha.YCbCr, true
-	}
-	if ok {
-		stretch(planes.Y, 16, 0, 255.0/219)
-		stretch(planes.Cb, 128, 128, 255.0/224)
-		stretch(planes.Cr, 128, 128, 255.0/224)
-	}
-	return img
-}
-
-func stretch(plane []uint8, from, to, gain float64) {
-	for i, value := range plane {
-		plane[i] = toByte((float64(value)-from)*gain + to)
-	}
 }
 
 // toByte rounds and saturates. NaN gives 0.

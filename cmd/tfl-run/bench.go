@@ -110,10 +110,10 @@ func (b *benchmark) measure(ctx context.Context, args []string) (benchReport, *m
 		return report, nil, err
 	}
 	report.LoadMS = bench.Milliseconds(time.Since(start) - decoding)
-	if report.Timing, err = b.time(func() error { return s.Runner.Invoke(ctx) }); err != nil {
+	if report.Timing, err = b.time(func() error { return s.Invoke(ctx) }); err != nil {
 		return report, nil, err
 	}
-	plan, err := s.Runner.Plan()
+	plan, err := s.Plan()
 	if err == nil {
 		report.planReport = s.report(plan)
 	}

@@ -132,7 +132,7 @@ func (s *session) invoke(ctx context.Context, kept []string) ([]*tensor.Tensor, 
 	}
 	outputs := s.Results()
 	for _, name := range kept {
-		t, err := s.Runner.Kept(name)
+		t, err := s.Kept(name)
 		if err != nil {
 			return nil, err
 		}

@@ -127,7 +127,7 @@ func (r *inspectReport) addPlan(s *session, err error) error {
 		return err
 	}
 	defer s.close()
-	plan, err := s.Runner.Plan()
+	plan, err := s.Plan()
 	if err != nil {
 		return fmt.Errorf("at the stored input shapes: %w", err)
 	}

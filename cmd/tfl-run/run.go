@@ -142,7 +142,7 @@ func (r *run) one(ctx context.Context, path string, targets []target) error {
 			return err
 		}
 		if wantsArrays(targets) {
-			if err := result.Add(outputs); err != nil {
+			if err := result.Add(outputs, cue.Span != nil); err != nil {
 				return err
 			}
 		}

@@ -13,7 +13,11 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
-const usualTop = 5
+const (
+	usualTop = 5
+	// maxRanked is far above any model's classes, and keeps the memory for ranking small.
+	maxRanked = 1 << 22
+)
 
 // A Kind identifies a class.
 type Kind struct {
@@ -77,7 +81,7 @@ func scoreRows(t *tensor.Tensor) (rows, classes int, ok bool) {
 	shape := t.Shape()
 	isScore := element.KindOf(t.Type()) == element.Floating ||
 		element.IsReal(t.Type()) && t.Type().Size() > 0 && (t.Quantization() != nil || t.Type() == tensor.Uint8)
-	if !isScore || t.Len() == 0 || len(shape) == 0 {
+	if !isScore || t.Len() == 0 || t.Len() > maxRanked || len(shape) == 0 {
 		return 0, 0, false
 	}
 	rows = 1

@@ -2,6 +2,7 @@ package answer
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"strconv"
 
@@ -67,12 +68,17 @@ func (v Values) MarshalJSON() ([]byte, error) {
 func summarize(t *tensor.Tensor) Output {
 	const headValues, headRunes = 8, 60
 	out := Output{Name: t.Name(), Type: t.Type().String(), Shape: append([]int{}, t.Shape()...)}
-	t = dequantized(t)
+	if t.Len() <= maxListed || !t.Quantization().PerTensor() {
+		t = dequantized(t)
+	}
 	if t.Len() <= maxListed {
 		out.Values = Values{t}
 	}
 	for i := range min(t.Len(), headValues) {
 		text := []rune(element.Text(t, i))
+		if isQuantized(t) {
+			text = []rune(fmt.Sprint(float32(realValue(t, i))))
+		}
 		if len(text) > headRunes {
 			text = append(text[:headRunes], '…')
 		}
@@ -84,9 +90,21 @@ func summarize(t *tensor.Tensor) Output {
 	return out
 }
 
+func isQuantized(t *tensor.Tensor) bool {
+	return t.Quantization() != nil && element.KindOf(t.Type()) == element.Integral
+}
+
+// realValue dequantizes in passing, since a large tensor would take four times its memory as floats.
+func realValue(t *tensor.Tensor, i int) float64 {
+	if q := t.Quantization(); q.PerTensor() && isQuantized(t) {
+		return float64(q.Scale()) * (element.Float(t, i) - float64(q.ZeroPoint()))
+	}
+	return element.Float(t, i)
+}
+
 // dequantized returns t's real numbers if it is quantized, and otherwise t.
 func dequantized(t *tensor.Tensor) *tensor.Tensor {
-	if t.Quantization() == nil || element.KindOf(t.Type()) != element.Integral {
+	if !isQuantized(t) {
 		return t
 	}
 	values, err := t.AppendFloats(nil)
@@ -99,7 +117,7 @@ func dequantized(t *tensor.Tensor) *tensor.Tensor {
 func (out *Output) measure(t *tensor.Tensor) {
 	least, greatest, sum := math.Inf(1), math.Inf(-1), 0.0
 	for i := range t.Len() {
-		if value := element.Float(t, i); math.IsNaN(value) {
+		if value := realValue(t, i); math.IsNaN(value) {
 			out.NaNs++
 		} else {
 			least, greatest, sum = min(least, value), max(greatest, value), sum+value

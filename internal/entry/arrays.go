@@ -85,12 +85,12 @@ func (p *Point) Set(arrays []*tensor.Tensor) error {
 		if array == nil {
 			return fmt.Errorf("no values were given for input %d, %v", i, p.Inputs[i])
 		}
-		if err := p.Runner.Resize(i, array.Shape()); err != nil {
+		if err := p.Resize(i, array.Shape()); err != nil {
 			return fmt.Errorf("resizing input %v to %v: %w", p.Inputs[i], array.Shape(), err)
 		}
 	}
 	for i, array := range arrays { // only now, since a resize may move every input
-		element.Copy(p.Runner.Input(i), array)
+		element.Copy(p.Input(i), array)
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ type Runner interface {
 // A Point is an entry point on an interpreter.
 type Point struct {
 	Ports
-	Runner Runner
+	Runner
 }
 
 // Open returns a signature of it, or its main graph if signature is empty.
@@ -141,25 +141,11 @@ func Open(m *model.Model, it *interpreter.Interpreter, signature string) (*Point
 	return &Point{ports, runner}, err
 }
 
-// Invoke runs the entry point. Its error mentions the inputs that were resized, the likeliest cause.
-func (p *Point) Invoke(ctx context.Context) error {
-	err := p.Runner.Invoke(ctx)
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	for i, port := range p.Inputs {
-		if shape := p.Runner.Input(i).Shape(); !shape.Equal(port.Shape) {
-			err = fmt.Errorf("%w; input %q was given shape %v, and the model stores %v", err, port.Name, shape, port.Shape)
-		}
-	}
-	return err
-}
-
 // InputTensors returns views of the inputs.
-func (p *Point) InputTensors() []*tensor.Tensor { return collect(len(p.Inputs), p.Runner.Input) }
+func (p *Point) InputTensors() []*tensor.Tensor { return collect(len(p.Inputs), p.Input) }
 
 // Results returns views of the outputs.
-func (p *Point) Results() []*tensor.Tensor { return collect(len(p.Outputs), p.Runner.Output) }
+func (p *Point) Results() []*tensor.Tensor { return collect(len(p.Outputs), p.Output) }
 
 func collect(n int, get func(int) *tensor.Tensor) []*tensor.Tensor {
 	tensors := make([]*tensor.Tensor, n)

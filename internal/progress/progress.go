@@ -31,9 +31,12 @@ func New(out io.Writer, total int) *Bar {
 	return &Bar{out: out, total: total, start: time.Now()}
 }
 
-// Advance counts one job and draws the bar.
+// Advance counts one job and draws the bar, or erases it after the last.
 func (b *Bar) Advance() {
-	b.done++
+	if b.done++; b.done == b.total {
+		b.Hide()
+		return
+	}
 	filled := cells * b.done / b.total
 	left := time.Since(b.start) / time.Duration(b.done) * time.Duration(b.total-b.done)
 	fmt.Fprintf(b.out, "%s[%s%s] %d/%d, %v left", eraseLine,

@@ -24,12 +24,16 @@ type layer struct {
 	strings []string
 }
 
-// Add copies one invocation's outputs.
-func (s *Stack) Add(outputs []*tensor.Tensor) error {
+// Add takes one invocation's outputs. It copies them only if another invocation may follow.
+func (s *Stack) Add(outputs []*tensor.Tensor, more bool) error {
 	for i, output := range outputs {
 		array, err := entry.AsArray(output)
 		if err != nil {
 			return err
+		}
+		if s.count == 0 && !more {
+			s.layers = append(s.layers, layer{array.Info(), array.Bytes(), array.Strings()})
+			continue
 		}
 		if s.count == 0 {
 			s.layers = append(s.layers, layer{info: array.Info()})

@@ -43,6 +43,9 @@ func (w *Writer) write(path string, fill func(io.Writer) error) error {
 		}
 		return fillAndClose(stream, fill)
 	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // replace the file, not the link to it
+	}
 	file, err := w.create(filepath.Dir(path))
 	if err != nil {
 		return err

@@ -165,7 +165,9 @@ func (f *Feeder) set(values []value, turn int) (Cue, error) {
 	var cue Cue
 	arrays := make([]*tensor.Tensor, len(values))
 	for i, v := range values {
-		arrays[i] = v.array
+		if arrays[i] = v.array; v.array != nil {
+			f.noteResize(f.Point.Inputs[i], v.array.Shape())
+		}
 		if cue.Picture == nil {
 			cue.Picture = v.picture
 		}
@@ -181,4 +183,14 @@ func (f *Feeder) set(values []value, turn int) (Cue, error) {
 		}
 	}
 	return cue, f.Point.Set(arrays)
+}
+
+// noteResize warns of a resize that the model was not made for, since it may run and mean nothing.
+func (f *Feeder) noteResize(port entry.Port, shape tensor.Shape) {
+	for axis, size := range shape {
+		if size != port.Shape[axis] && !port.Varies(axis) {
+			f.Note(fmt.Sprintf("resizing input %v to %v, although the model does not say that it may vary", port, shape))
+			return
+		}
+	}
 }

@@ -1,0 +1,197 @@
+"""Records what TensorFlow Lite answers for a model, as a case for `tfl-run conform`.
+
+    python tools/record_case.py model.tflite --out cases/mine
+    python tools/record_case.py model.tflite step0.npz step1.npz --out cases/mine
+
+Each input file is one invocation; without any, the input is random. Needs numpy, and either
+tensorflow or ai-edge-litert.
+"""
+
+import argparse
+import importlib
+import json
+import sys
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = list[NDArray[Any]]
+Answers = list[Arrays]  # the outputs of each invocation
+
+# The first kernel set that runs the model gives the expected values. The rest show how far right
+# answers can lie apart.
+KERNEL_SETS = {
+    "reference": "BUILTIN_REF",
+    "builtin": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
+    "xnnpack": "AUTO",
+}
+
+
+class RecordingError(Exception):
+    """The case cannot be recorded, for a reason that the user can act on."""
+
+
+def runtime() -> Any:
+    """Returns the module that has TensorFlow Lite's Interpreter."""
+    for name in ("tensorflow.lite.python.interpreter", "ai_edge_litert.interpreter"):
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            continue
+    raise RecordingError("TensorFlow Lite is missing: pip install ai-edge-litert, or tensorflow")
+
+
+def open_model(model: bytes, kernel_set: str) -> Any:
+    lite = runtime()
+    resolver = getattr(lite.OpResolverType, KERNEL_SETS[kernel_set])
+    return lite.Interpreter(model_content=model, experimental_op_resolver_type=resolver, num_threads=1)
+
+
+def random_input(detail: dict[str, Any], generator: np.random.Generator) -> NDArray[Any]:
+    """Draws floats in [0, 1), any quantized value, and 0 or 1 for other integers, which tend to be indices."""
+    shape, dtype = tuple(detail["shape"]), np.dtype(detail["dtype"])
+    if dtype.kind in "fc":
+        return np.asarray(generator.random(shape)).astype(dtype)
+    if dtype.kind in "iu" and (detail["quantization"][0] or dtype == np.uint8):
+        limits = np.iinfo(dtype)
+        return np.asarray(generator.integers(limits.min, limits.max, shape, endpoint=True)).astype(dtype)
+    return np.asarray(generator.integers(0, 2, shape)).astype("S" if dtype.kind in "SO" else dtype)
+
+
+def fitted(value: NDArray[Any], detail: dict[str, Any]) -> NDArray[Any]:
+    """Converts as tfl-run does: adds a missing leading 1, rounds floats, and keeps integers exact."""
+    dtype, shape = np.dtype(detail["dtype"]), tuple(int(size) for size in detail["shape"])
+    misfit = f"the array is {value.dtype} {value.shape}, and input {detail['name']!r} is {dtype} {shape}"
+    if value.ndim == len(shape) - 1 and shape[0] == 1:
+        value = value[np.newaxis]
+    if value.ndim != len(shape):
+        raise RecordingError(misfit)
+    if dtype.kind in "SO" and value.dtype.kind in "SU":
+        return value if value.dtype.kind == "S" else np.asarray(np.char.encode(value))
+    if value.dtype.kind == dtype.kind and dtype.kind in "fc":
+        return value.astype(dtype, order="C")
+    if value.dtype.kind in "iub" and np.array_equal(value.astype(dtype), value):
+        return value.astype(dtype, order="C")
+    raise RecordingError(misfit)
+
+
+def read_feed(path: Path, details: list[dict[str, Any]]) -> Arrays:
+    """Returns one invocation's inputs from a .npy, or from a .npz by tensor name or as arr_N."""
+    loaded = np.load(path)
+    named = {"arr_0": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    names = [d["name"] if d["name"] in named else f"arr_{i}" for i, d in enumerate(details)]
+    if sorted(names) != sorted(named):
+        raise RecordingError(f"{path} holds {list(named)}, and the model's inputs are {[d['name'] for d in details]}")
+    return [fitted(named[name], detail) for name, detail in zip(names, details, strict=True)]
+
+
+def read_output(interpreter: Any, detail: dict[str, Any]) -> NDArray[Any]:
+    if 0 in detail["shape"]:  # TensorFlow Lite refuses to read an empty tensor
+        return np.zeros(detail["shape"], detail["dtype"])
+    value = np.asarray(interpreter.get_tensor(detail["index"]))
+    return value.astype("S") if value.dtype == object else value
+
+
+def invoke(interpreter: Any, feed: Arrays, *, first: bool) -> Arrays:
+    inputs = list(zip(interpreter.get_input_details(), feed, strict=True))
+    resized = [(detail, value) for detail, value in inputs if tuple(detail["shape"]) != value.shape]
+    for detail, value in resized:
+        interpreter.resize_tensor_input(detail["index"], value.shape)
+    if first or resized:
+        interpreter.allocate_tensors()
+    for detail, value in inputs:
+        if value.size:
+            interpreter.set_tensor(detail["index"], value)
+    interpreter.invoke()
+    return [read_output(interpreter, detail) for detail in interpreter.get_output_details()]
+
+
+def ask(model: bytes, feeds: Sequence[Arrays]) -> dict[str, Answers]:
+    """Returns the answers of each kernel set that runs the model."""
+    answers, refusals = {}, []
+    for kernel_set in KERNEL_SETS:
+        try:
+            interpreter = open_model(model, kernel_set)
+            answers[kernel_set] = [invoke(interpreter, feed, first=i == 0) for i, feed in enumerate(feeds)]
+        except (RuntimeError, ValueError) as error:
+            refusals.append(str(error))
+    if not answers:
+        raise RecordingError(f"TensorFlow Lite refuses the model or its input: {refusals[-1]}")
+    return answers
+
+
+def tolerance(answers: dict[str, Answers], oracle: str, output: int) -> float:
+    """Integers from the reference kernels are exact. Otherwise, allows three times the kernel sets' spread."""
+    wants = [step[output] for step in answers[oracle]]
+    kind = wants[0].dtype.kind
+    if kind not in "fciu" or (kind in "iu" and oracle == "reference"):
+        return 0
+
+    def largest(values: NDArray[Any]) -> float:
+        return float(np.abs(values[np.isfinite(values)]).max(initial=0))
+
+    spread = max(
+        largest(step[output].astype(np.complex128) - want)
+        for steps in answers.values()
+        for step, want in zip(steps, wants, strict=True)
+        if step[output].shape == want.shape
+    )
+    rounding = 2e-3 if wants[0].dtype == np.float16 else 1e-4
+    floor = 1e-7 + rounding * max(map(largest, wants)) if kind in "fc" else 0
+    return float(f"{max(floor, 3 * spread):.3g}")
+
+
+def operators(model: bytes) -> list[str]:
+    """The operators of the main graph. The interpreter lists them through a private method alone."""
+    return sorted({node["op_name"] for node in open_model(model, "builtin")._get_ops_details()})
+
+
+def record(folder: Path, model: bytes, feeds: Sequence[Arrays], about: str) -> dict[str, Any]:
+    """Writes a new case, whole or not at all, and returns its case.json."""
+    if folder.exists():
+        raise RecordingError(f"{folder} exists already")
+    answers = ask(model, feeds)
+    oracle = next(iter(answers))
+    outputs = [{"atol": tolerance(answers, oracle, i)} for i in range(len(answers[oracle][0]))]
+    spec = {"about": about, "ops": operators(model), "oracle": oracle, "outputs": outputs}
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "case")
+        draft.mkdir()
+        (draft / "model.tflite").write_bytes(model)
+        for step, (feed, want) in enumerate(zip(feeds, answers[oracle], strict=True)):
+            np.savez_compressed(draft / f"input{step}.npz", *feed)
+            np.savez_compressed(draft / f"expected{step}.npz", *want)
+        (draft / "case.json").write_text(json.dumps(spec) + "\n")
+        draft.rename(folder)
+    return spec
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("inputs", type=Path, nargs="*", help=".npz or .npy files, one for each invocation")
+    parser.add_argument("--out", type=Path, required=True, help="the case's folder, which must not exist")
+    parser.add_argument("--about", help="what the case tests (default: the model's name)")
+    parser.add_argument("--seed", type=int, default=0, help="for the random input")
+    args = parser.parse_intermixed_args()
+    try:
+        model = args.model.read_bytes()
+        details = open_model(model, "builtin").get_input_details()
+        generator = np.random.default_rng(args.seed)
+        feeds = [read_feed(path, details) for path in args.inputs] or [[random_input(d, generator) for d in details]]
+        spec = record(args.out, model, feeds, args.about or args.model.name)
+    except (RecordingError, OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        print(f"record_case: {error}", file=sys.stderr)
+        return 1
+    print(f"recorded {args.out} from the {spec['oracle']} kernels; run it with: tfl-run conform {args.out}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
