@@ -12,8 +12,6 @@ import (
 	"github.com/tfl-go/tfl/kernels"
 )
 
-var errProgramClosed = errors.New("the program is closed, and its weights have left the GPU")
-
 // A partition holds the weights that every interpreter of a program shares, whatever its shapes.
 type partition struct {
 	device *gles.Device
@@ -23,7 +21,6 @@ type partition struct {
 	// These belong to the device's thread.
 	weights  map[plan.Weights]gles.Buffer
 	reserved int64
-	closed   bool
 }
 
 // Prepare plans the partition at the current shapes, and puts the plan on the device.
@@ -34,9 +31,6 @@ func (p *partition) Prepare(prep kernels.Prep) (kernels.Step, error) {
 	}
 	s := newStep(p)
 	err = p.device.Do(func(gl *gles.Context) error {
-		if p.closed {
-			return errProgramClosed
-		}
 		if err := p.reserve(prep, planned); err != nil {
 			return declined(err)
 		}
@@ -96,13 +90,13 @@ func upload(gl *gles.Context, c plan.Constant) (gles.Buffer, error) {
 	return b, nil
 }
 
-// Close frees the weights.
+// Close frees the weights. The interpreter has closed every step by then.
 func (p *partition) Close() error {
 	return release(p.device, func(gl *gles.Context) (err error) {
 		for _, b := range p.weights {
 			err = errors.Join(err, gl.DeleteBuffer(b))
 		}
-		p.weights, p.closed = nil, true
+		clear(p.weights)
 		return err
 	})
 }

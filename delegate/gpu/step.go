@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/tfl-go/tfl/delegate/gpu/internal/gles"
 	"github.com/tfl-go/tfl/delegate/gpu/internal/plan"
@@ -98,6 +99,9 @@ func (s *step) addDispatches(k *shader.Kernel, program *gles.Program, buffers []
 	}
 }
 
+// Kernel names the step in a profile.
+func (s *step) Kernel() string { return fmt.Sprintf("gpu, %d dispatches", len(s.dispatches)) }
+
 // Run uploads the inputs, runs the kernels and downloads the outputs.
 func (s *step) Run(c kernels.Call) error {
 	s.call = c
@@ -106,9 +110,6 @@ func (s *step) Run(c kernels.Call) error {
 }
 
 func (s *step) execute(gl *gles.Context) error {
-	if s.partition.closed {
-		return errProgramClosed
-	}
 	for i, b := range s.inputs {
 		if b == 0 {
 			continue
