@@ -147,22 +147,27 @@ func TestShapesThatDependOnValues(t *testing.T) {
 	optest.NoAllocs(t, g, floats(1, 2, 3, 4), ints(2))
 }
 
-func TestKeptTensors(t *testing.T) {
+// layered doubles its input three times.
+func layered() *graph {
 	g := modeltest.New()
-	inner := double(g, g.Input(tensor.Float32, 2)).Named("inner")
-	g.Output(double(g, double(g, inner).Named("other")))
-	it := open(t, g, interpreter.WithKeptTensors("inner"))
+	embedding := double(g, g.Input(tensor.Float32, 2)).Named("embedding")
+	return g.Output(double(g, double(g, embedding).Named("other")))
+}
+
+func TestKeptTensors(t *testing.T) {
+	g := layered()
+	it := open(t, g, interpreter.WithKeptTensors("embedding"))
 	assert.Equal(t, []float32{8, 16}, run(t, it, floats(1, 2)))
 	assert.Equal(t, 1, it.NumOutputs())
 
-	kept, err := it.Kept("inner")
+	kept, err := it.Kept("embedding")
 	require.NoError(t, err)
 	assert.Equal(t, []float32{2, 4}, read(t, kept))
 	_, err = it.Kept("other")
 	require.ErrorContains(t, err, "was not kept")
 
 	require.ErrorContains(t, failure(t, g, interpreter.WithKeptTensors("absent")), "none of that name")
-	inner.Named("other")
+	g.Tensors[0].Name = "other"
 	require.ErrorContains(t, failure(t, g, interpreter.WithKeptTensors("other")), "both have that name")
 }
 
