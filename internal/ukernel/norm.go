@@ -45,6 +45,26 @@ func SoftmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float
 	softmaxRows(tier, dst, src, rows, length, beta)
 }
 
+// LogSoftmaxRows computes the logarithm of each row's softmax. Dst may be src.
+func LogSoftmaxRows(tier isa.Tier, dst, src []float32, rows, length int) {
+	_, _ = dst[:rows*length:len(dst)], src[:rows*length:len(src)]
+	logSoftmaxRows(tier, dst, src, rows, length)
+}
+
+func logSoftmaxRowsGo(dst, src []float32, rows, length int) {
+	for r := range rows {
+		out, in := dst[r*length:][:length], src[r*length:][:length]
+		top, sum := largestFloat(in, 0), float32(0)
+		for _, x := range in {
+			sum += exp32(x - top)
+		}
+		log := float32(math.Log(float64(sum)))
+		for i, x := range in {
+			out[i] = x - top - log
+		}
+	}
+}
+
 func softmaxRowsGo(dst, src []float32, rows, length int, beta float32) {
 	for r := range rows {
 		out, in := dst[r*length:][:length], src[r*length:][:length]

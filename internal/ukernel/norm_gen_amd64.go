@@ -59,3 +59,21 @@ func softmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float
 		softmaxRowsGo(dst, src, rows, length, beta)
 	}
 }
+
+//go:noescape
+func logSoftmaxRowsAVX512(dst, src []float32, rows, length int)
+
+//go:noescape
+func logSoftmaxRowsAVX2(dst, src []float32, rows, length int)
+
+//go:noinline
+func logSoftmaxRows(tier isa.Tier, dst, src []float32, rows, length int) {
+	switch {
+	case tier == isa.AVX512:
+		logSoftmaxRowsAVX512(dst, src, rows, length)
+	case tier != isa.Go:
+		logSoftmaxRowsAVX2(dst, src, rows, length)
+	default:
+		logSoftmaxRowsGo(dst, src, rows, length)
+	}
+}

@@ -1020,43 +1020,43 @@ loop9:
 	VMOVUPS (R8), Z7
 	VSUBPS Z3, Z7, Z7
 	VMULPS Z0, Z7, Z7
-	VMOVUPS const7<>(SB), Z11
-	VMAXPS Z7, Z11, Z8
-	VMOVUPS const8<>(SB), Z11
-	VFMADD231PS const9<>(SB), Z8, Z11
-	VPSLLD $23, Z11, Z9
-	VSUBPS const8<>(SB), Z11, Z11
-	VFMADD231PS const10<>(SB), Z11, Z8
-	VMOVUPS const11<>(SB), Z10
-	VFMADD213PS const12<>(SB), Z8, Z10
-	VFMADD213PS const13<>(SB), Z8, Z10
-	VFMADD213PS const14<>(SB), Z8, Z10
-	VFMADD213PS const15<>(SB), Z8, Z10
-	VFMADD213PS const16<>(SB), Z8, Z10
-	VMULPS Z9, Z10, Z10
-	VCMPPS $17, const7<>(SB), Z7, K2
-	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS const7<>(SB), Z8
+	VMAXPS Z7, Z8, Z7
+	VMOVUPS const8<>(SB), Z8
+	VMINPS Z7, Z8, Z7
+	VMOVUPS const9<>(SB), Z9
+	VFMADD231PS const10<>(SB), Z7, Z9
+	VPSLLD $23, Z9, Z8
+	VSUBPS const9<>(SB), Z9, Z9
+	VFMADD231PS const11<>(SB), Z9, Z7
+	VMOVUPS const12<>(SB), Z9
+	VFMADD213PS const13<>(SB), Z7, Z9
+	VFMADD213PS const14<>(SB), Z7, Z9
+	VFMADD213PS const15<>(SB), Z7, Z9
+	VFMADD213PS const16<>(SB), Z7, Z9
+	VFMADD213PS const17<>(SB), Z7, Z9
+	VMULPS Z8, Z9, Z7
 	VMOVUPS Z7, (R9)
 	VADDPS Z4, Z7, Z4
 	VMOVUPS 64(R8), Z7
 	VSUBPS Z3, Z7, Z7
 	VMULPS Z0, Z7, Z7
-	VMOVUPS const7<>(SB), Z11
-	VMAXPS Z7, Z11, Z8
-	VMOVUPS const8<>(SB), Z11
-	VFMADD231PS const9<>(SB), Z8, Z11
-	VPSLLD $23, Z11, Z9
-	VSUBPS const8<>(SB), Z11, Z11
-	VFMADD231PS const10<>(SB), Z11, Z8
-	VMOVUPS const11<>(SB), Z10
-	VFMADD213PS const12<>(SB), Z8, Z10
-	VFMADD213PS const13<>(SB), Z8, Z10
-	VFMADD213PS const14<>(SB), Z8, Z10
-	VFMADD213PS const15<>(SB), Z8, Z10
-	VFMADD213PS const16<>(SB), Z8, Z10
-	VMULPS Z9, Z10, Z10
-	VCMPPS $17, const7<>(SB), Z7, K2
-	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS const7<>(SB), Z8
+	VMAXPS Z7, Z8, Z7
+	VMOVUPS const8<>(SB), Z8
+	VMINPS Z7, Z8, Z7
+	VMOVUPS const9<>(SB), Z9
+	VFMADD231PS const10<>(SB), Z7, Z9
+	VPSLLD $23, Z9, Z8
+	VSUBPS const9<>(SB), Z9, Z9
+	VFMADD231PS const11<>(SB), Z9, Z7
+	VMOVUPS const12<>(SB), Z9
+	VFMADD213PS const13<>(SB), Z7, Z9
+	VFMADD213PS const14<>(SB), Z7, Z9
+	VFMADD213PS const15<>(SB), Z7, Z9
+	VFMADD213PS const16<>(SB), Z7, Z9
+	VFMADD213PS const17<>(SB), Z7, Z9
+	VMULPS Z8, Z9, Z7
 	VMOVUPS Z7, 64(R9)
 	VADDPS Z6, Z7, Z6
 	ADDQ $128, R8
@@ -1071,22 +1071,22 @@ loop11:
 	VMOVUPS (R8), Z7
 	VSUBPS Z3, Z7, Z7
 	VMULPS Z0, Z7, Z7
-	VMOVUPS const7<>(SB), Z11
-	VMAXPS Z7, Z11, Z8
-	VMOVUPS const8<>(SB), Z11
-	VFMADD231PS const9<>(SB), Z8, Z11
-	VPSLLD $23, Z11, Z9
-	VSUBPS const8<>(SB), Z11, Z11
-	VFMADD231PS const10<>(SB), Z11, Z8
-	VMOVUPS const11<>(SB), Z10
-	VFMADD213PS const12<>(SB), Z8, Z10
-	VFMADD213PS const13<>(SB), Z8, Z10
-	VFMADD213PS const14<>(SB), Z8, Z10
-	VFMADD213PS const15<>(SB), Z8, Z10
-	VFMADD213PS const16<>(SB), Z8, Z10
-	VMULPS Z9, Z10, Z10
-	VCMPPS $17, const7<>(SB), Z7, K2
-	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS const7<>(SB), Z8
+	VMAXPS Z7, Z8, Z7
+	VMOVUPS const8<>(SB), Z8
+	VMINPS Z7, Z8, Z7
+	VMOVUPS const9<>(SB), Z9
+	VFMADD231PS const10<>(SB), Z7, Z9
+	VPSLLD $23, Z9, Z8
+	VSUBPS const9<>(SB), Z9, Z9
+	VFMADD231PS const11<>(SB), Z9, Z7
+	VMOVUPS const12<>(SB), Z9
+	VFMADD213PS const13<>(SB), Z7, Z9
+	VFMADD213PS const14<>(SB), Z7, Z9
+	VFMADD213PS const15<>(SB), Z7, Z9
+	VFMADD213PS const16<>(SB), Z7, Z9
+	VFMADD213PS const17<>(SB), Z7, Z9
+	VMULPS Z8, Z9, Z7
 	VMOVUPS Z7, (R9)
 	VADDPS Z4, Z7, Z4
 	ADDQ $64, R8
@@ -1100,22 +1100,22 @@ endif10:
 	VMOVUPS.Z (R8), K1, Z7
 	VSUBPS Z3, Z7, Z7
 	VMULPS Z0, Z7, Z7
-	VMOVUPS const7<>(SB), Z11
-	VMAXPS Z7, Z11, Z8
-	VMOVUPS const8<>(SB), Z11
-	VFMADD231PS const9<>(SB), Z8, Z11
-	VPSLLD $23, Z11, Z9
-	VSUBPS const8<>(SB), Z11, Z11
-	VFMADD231PS const10<>(SB), Z11, Z8
-	VMOVUPS const11<>(SB), Z10
-	VFMADD213PS const12<>(SB), Z8, Z10
-	VFMADD213PS const13<>(SB), Z8, Z10
-	VFMADD213PS const14<>(SB), Z8, Z10
-	VFMADD213PS const15<>(SB), Z8, Z10
-	VFMADD213PS const16<>(SB), Z8, Z10
-	VMULPS Z9, Z10, Z10
-	VCMPPS $17, const7<>(SB), Z7, K2
-	VBLENDMPS const1<>(SB), Z10, K2, Z7
+	VMOVUPS const7<>(SB), Z8
+	VMAXPS Z7, Z8, Z7
+	VMOVUPS const8<>(SB), Z8
+	VMINPS Z7, Z8, Z7
+	VMOVUPS const9<>(SB), Z9
+	VFMADD231PS const10<>(SB), Z7, Z9
+	VPSLLD $23, Z9, Z8
+	VSUBPS const9<>(SB), Z9, Z9
+	VFMADD231PS const11<>(SB), Z9, Z7
+	VMOVUPS const12<>(SB), Z9
+	VFMADD213PS const13<>(SB), Z7, Z9
+	VFMADD213PS const14<>(SB), Z7, Z9
+	VFMADD213PS const15<>(SB), Z7, Z9
+	VFMADD213PS const16<>(SB), Z7, Z9
+	VFMADD213PS const17<>(SB), Z7, Z9
+	VMULPS Z8, Z9, Z7
 	VMOVUPS Z7, Z5
 	VPANDD Z1, Z7, Z7
 	VADDPS Z4, Z7, Z4
@@ -1129,7 +1129,7 @@ endif12:
 	VADDPS Z7, Z4, Z4
 	VPSHUFD $177, Z4, Z7
 	VADDPS Z7, Z4, Z4
-	VMOVUPS const16<>(SB), Z6
+	VMOVUPS const18<>(SB), Z6
 	VDIVPS Z4, Z6, Z4
 	MOVQ CX, DI
 	MOVQ AX, R8
@@ -1209,16 +1209,16 @@ TEXT ·softmaxRowsAVX2(SB), 0, $48-68
 	VPBROADCASTD X4, Y4
 	VCVTDQ2PS Y4, Y4
 	VCMPPS $17, Y4, Y3, Y5
-	VMOVUPS const17<>(SB), Y6
+	VMOVUPS const19<>(SB), Y6
 	VBLENDVPS Y5, const4<>(SB), Y6, Y2
 	MOVQ rows+48(FP), SI
 	CMPQ SI, $0
 	JLE endif1
 loop2:
-	VMOVUPS const17<>(SB), Y3
-	VMOVUPS const17<>(SB), Y6
-	VMOVUPS const17<>(SB), Y7
-	VMOVUPS const17<>(SB), Y8
+	VMOVUPS const19<>(SB), Y3
+	VMOVUPS const19<>(SB), Y6
+	VMOVUPS const19<>(SB), Y7
+	VMOVUPS const19<>(SB), Y8
 	MOVQ CX, DI
 	MOVQ BX, R8
 	CMPQ DI, $32
@@ -1283,43 +1283,43 @@ loop11:
 	VMOVUPS (R8), Y7
 	VSUBPS Y3, Y7, Y7
 	VMULPS Y0, Y7, Y7
-	VMOVUPS const18<>(SB), Y11
-	VMAXPS Y7, Y11, Y8
-	VMOVUPS const19<>(SB), Y11
-	VFMADD231PS const20<>(SB), Y8, Y11
-	VPSLLD $23, Y11, Y9
-	VSUBPS const19<>(SB), Y11, Y11
-	VFMADD231PS const21<>(SB), Y11, Y8
-	VMOVUPS const22<>(SB), Y10
-	VFMADD213PS const23<>(SB), Y8, Y10
-	VFMADD213PS const24<>(SB), Y8, Y10
-	VFMADD213PS const25<>(SB), Y8, Y10
-	VFMADD213PS const26<>(SB), Y8, Y10
-	VFMADD213PS const27<>(SB), Y8, Y10
-	VMULPS Y9, Y10, Y10
-	VCMPPS $17, const18<>(SB), Y7, Y11
-	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS const20<>(SB), Y8
+	VMAXPS Y7, Y8, Y7
+	VMOVUPS const21<>(SB), Y8
+	VMINPS Y7, Y8, Y7
+	VMOVUPS const22<>(SB), Y9
+	VFMADD231PS const23<>(SB), Y7, Y9
+	VPSLLD $23, Y9, Y8
+	VSUBPS const22<>(SB), Y9, Y9
+	VFMADD231PS const24<>(SB), Y9, Y7
+	VMOVUPS const25<>(SB), Y9
+	VFMADD213PS const26<>(SB), Y7, Y9
+	VFMADD213PS const27<>(SB), Y7, Y9
+	VFMADD213PS const28<>(SB), Y7, Y9
+	VFMADD213PS const29<>(SB), Y7, Y9
+	VFMADD213PS const30<>(SB), Y7, Y9
+	VMULPS Y8, Y9, Y7
 	VMOVUPS Y7, (R9)
 	VADDPS Y4, Y7, Y4
 	VMOVUPS 32(R8), Y7
 	VSUBPS Y3, Y7, Y7
 	VMULPS Y0, Y7, Y7
-	VMOVUPS const18<>(SB), Y11
-	VMAXPS Y7, Y11, Y8
-	VMOVUPS const19<>(SB), Y11
-	VFMADD231PS const20<>(SB), Y8, Y11
-	VPSLLD $23, Y11, Y9
-	VSUBPS const19<>(SB), Y11, Y11
-	VFMADD231PS const21<>(SB), Y11, Y8
-	VMOVUPS const22<>(SB), Y10
-	VFMADD213PS const23<>(SB), Y8, Y10
-	VFMADD213PS const24<>(SB), Y8, Y10
-	VFMADD213PS const25<>(SB), Y8, Y10
-	VFMADD213PS const26<>(SB), Y8, Y10
-	VFMADD213PS const27<>(SB), Y8, Y10
-	VMULPS Y9, Y10, Y10
-	VCMPPS $17, const18<>(SB), Y7, Y11
-	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS const20<>(SB), Y8
+	VMAXPS Y7, Y8, Y7
+	VMOVUPS const21<>(SB), Y8
+	VMINPS Y7, Y8, Y7
+	VMOVUPS const22<>(SB), Y9
+	VFMADD231PS const23<>(SB), Y7, Y9
+	VPSLLD $23, Y9, Y8
+	VSUBPS const22<>(SB), Y9, Y9
+	VFMADD231PS const24<>(SB), Y9, Y7
+	VMOVUPS const25<>(SB), Y9
+	VFMADD213PS const26<>(SB), Y7, Y9
+	VFMADD213PS const27<>(SB), Y7, Y9
+	VFMADD213PS const28<>(SB), Y7, Y9
+	VFMADD213PS const29<>(SB), Y7, Y9
+	VFMADD213PS const30<>(SB), Y7, Y9
+	VMULPS Y8, Y9, Y7
 	VMOVUPS Y7, 32(R9)
 	VADDPS Y6, Y7, Y6
 	ADDQ $64, R8
@@ -1334,22 +1334,22 @@ loop13:
 	VMOVUPS (R8), Y7
 	VSUBPS Y3, Y7, Y7
 	VMULPS Y0, Y7, Y7
-	VMOVUPS const18<>(SB), Y11
-	VMAXPS Y7, Y11, Y8
-	VMOVUPS const19<>(SB), Y11
-	VFMADD231PS const20<>(SB), Y8, Y11
-	VPSLLD $23, Y11, Y9
-	VSUBPS const19<>(SB), Y11, Y11
-	VFMADD231PS const21<>(SB), Y11, Y8
-	VMOVUPS const22<>(SB), Y10
-	VFMADD213PS const23<>(SB), Y8, Y10
-	VFMADD213PS const24<>(SB), Y8, Y10
-	VFMADD213PS const25<>(SB), Y8, Y10
-	VFMADD213PS const26<>(SB), Y8, Y10
-	VFMADD213PS const27<>(SB), Y8, Y10
-	VMULPS Y9, Y10, Y10
-	VCMPPS $17, const18<>(SB), Y7, Y11
-	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS const20<>(SB), Y8
+	VMAXPS Y7, Y8, Y7
+	VMOVUPS const21<>(SB), Y8
+	VMINPS Y7, Y8, Y7
+	VMOVUPS const22<>(SB), Y9
+	VFMADD231PS const23<>(SB), Y7, Y9
+	VPSLLD $23, Y9, Y8
+	VSUBPS const22<>(SB), Y9, Y9
+	VFMADD231PS const24<>(SB), Y9, Y7
+	VMOVUPS const25<>(SB), Y9
+	VFMADD213PS const26<>(SB), Y7, Y9
+	VFMADD213PS const27<>(SB), Y7, Y9
+	VFMADD213PS const28<>(SB), Y7, Y9
+	VFMADD213PS const29<>(SB), Y7, Y9
+	VFMADD213PS const30<>(SB), Y7, Y9
+	VMULPS Y8, Y9, Y7
 	VMOVUPS Y7, (R9)
 	VADDPS Y4, Y7, Y4
 	ADDQ $32, R8
@@ -1372,22 +1372,22 @@ endif16:
 endelse15:
 	VSUBPS Y3, Y7, Y7
 	VMULPS Y0, Y7, Y7
-	VMOVUPS const18<>(SB), Y11
-	VMAXPS Y7, Y11, Y8
-	VMOVUPS const19<>(SB), Y11
-	VFMADD231PS const20<>(SB), Y8, Y11
-	VPSLLD $23, Y11, Y9
-	VSUBPS const19<>(SB), Y11, Y11
-	VFMADD231PS const21<>(SB), Y11, Y8
-	VMOVUPS const22<>(SB), Y10
-	VFMADD213PS const23<>(SB), Y8, Y10
-	VFMADD213PS const24<>(SB), Y8, Y10
-	VFMADD213PS const25<>(SB), Y8, Y10
-	VFMADD213PS const26<>(SB), Y8, Y10
-	VFMADD213PS const27<>(SB), Y8, Y10
-	VMULPS Y9, Y10, Y10
-	VCMPPS $17, const18<>(SB), Y7, Y11
-	VBLENDVPS Y11, const4<>(SB), Y10, Y7
+	VMOVUPS const20<>(SB), Y8
+	VMAXPS Y7, Y8, Y7
+	VMOVUPS const21<>(SB), Y8
+	VMINPS Y7, Y8, Y7
+	VMOVUPS const22<>(SB), Y9
+	VFMADD231PS const23<>(SB), Y7, Y9
+	VPSLLD $23, Y9, Y8
+	VSUBPS const22<>(SB), Y9, Y9
+	VFMADD231PS const24<>(SB), Y9, Y7
+	VMOVUPS const25<>(SB), Y9
+	VFMADD213PS const26<>(SB), Y7, Y9
+	VFMADD213PS const27<>(SB), Y7, Y9
+	VFMADD213PS const28<>(SB), Y7, Y9
+	VFMADD213PS const29<>(SB), Y7, Y9
+	VFMADD213PS const30<>(SB), Y7, Y9
+	VMULPS Y8, Y9, Y7
 	VMOVUPS Y7, Y5
 	VPAND Y1, Y7, Y7
 	VADDPS Y4, Y7, Y4
@@ -1399,7 +1399,7 @@ endif14:
 	VADDPS Y7, Y4, Y4
 	VPSHUFD $177, Y4, Y7
 	VADDPS Y7, Y4, Y4
-	VMOVUPS const27<>(SB), Y6
+	VMOVUPS const31<>(SB), Y6
 	VDIVPS Y4, Y6, Y4
 	MOVQ CX, DI
 	MOVQ AX, R8
@@ -1497,6 +1497,518 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func logSoftmaxRowsAVX512(dst, src []float32, rows, length int)
+TEXT ·logSoftmaxRowsAVX512(SB), 0, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ length+56(FP), CX
+	MOVQ CX, DX
+	ANDQ $15, DX
+	MOVQ $-1, SI
+	BZHIQ DX, SI, SI
+	KMOVQ SI, K1
+	VCVTDQ2PS const2<>(SB), Z1
+	VPBROADCASTD DX, Z2
+	VCVTDQ2PS Z2, Z2
+	VCMPPS $17, Z2, Z1, K2
+	VMOVUPS const1<>(SB), Z3
+	VBLENDMPS const0<>(SB), Z3, K2, Z0
+	VCVTDQ2PS const2<>(SB), Z2
+	VPBROADCASTD DX, Z3
+	VCVTDQ2PS Z3, Z3
+	VCMPPS $17, Z3, Z2, K2
+	VMOVUPS const6<>(SB), Z4
+	VBLENDMPS const1<>(SB), Z4, K2, Z1
+	MOVQ rows+48(FP), SI
+	CMPQ SI, $0
+	JLE endif1
+loop2:
+	VMOVUPS const6<>(SB), Z2
+	VMOVUPS const6<>(SB), Z4
+	VMOVUPS const6<>(SB), Z5
+	VMOVUPS const6<>(SB), Z6
+	MOVQ CX, DI
+	MOVQ BX, R8
+	CMPQ DI, $64
+	JLT endif3
+loop4:
+	VMOVUPS (R8), Z7
+	VMAXPS Z2, Z7, Z2
+	VMOVUPS 64(R8), Z7
+	VMAXPS Z4, Z7, Z4
+	VMOVUPS 128(R8), Z7
+	VMAXPS Z5, Z7, Z5
+	VMOVUPS 192(R8), Z7
+	VMAXPS Z6, Z7, Z6
+	ADDQ $256, R8
+	SUBQ $64, DI
+	CMPQ DI, $64
+	JGE loop4
+endif3:
+	CMPQ DI, $16
+	JLT endif5
+loop6:
+	VMOVUPS (R8), Z7
+	VMAXPS Z2, Z7, Z2
+	ADDQ $64, R8
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop6
+endif5:
+	CMPQ DI, $0
+	JLE endif7
+	VMOVUPS.Z (R8), K1, Z7
+	VPANDD Z0, Z7, Z7
+	VPORD Z1, Z7, Z7
+	VMAXPS Z2, Z7, Z2
+endif7:
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z2, Z4, Z2
+	VSHUFI32X4 $78, Z2, Z2, Z7
+	VMAXPS Z7, Z2, Z2
+	VSHUFI32X4 $177, Z2, Z2, Z7
+	VMAXPS Z7, Z2, Z2
+	VPSHUFD $78, Z2, Z7
+	VMAXPS Z7, Z2, Z2
+	VPSHUFD $177, Z2, Z7
+	VMAXPS Z7, Z2, Z2
+	VMOVUPS const1<>(SB), Z3
+	MOVQ CX, DI
+	MOVQ BX, R8
+	CMPQ DI, $16
+	JLT endif8
+loop9:
+	VMOVUPS (R8), Z4
+	VSUBPS Z2, Z4, Z4
+	VMOVUPS const7<>(SB), Z5
+	VMAXPS Z4, Z5, Z4
+	VMOVUPS const8<>(SB), Z5
+	VMINPS Z4, Z5, Z4
+	VMOVUPS const9<>(SB), Z6
+	VFMADD231PS const10<>(SB), Z4, Z6
+	VPSLLD $23, Z6, Z5
+	VSUBPS const9<>(SB), Z6, Z6
+	VFMADD231PS const11<>(SB), Z6, Z4
+	VMOVUPS const12<>(SB), Z6
+	VFMADD213PS const13<>(SB), Z4, Z6
+	VFMADD213PS const14<>(SB), Z4, Z6
+	VFMADD213PS const15<>(SB), Z4, Z6
+	VFMADD213PS const16<>(SB), Z4, Z6
+	VFMADD213PS const17<>(SB), Z4, Z6
+	VMULPS Z5, Z6, Z4
+	VADDPS Z3, Z4, Z3
+	ADDQ $64, R8
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop9
+endif8:
+	CMPQ DI, $0
+	JLE endif10
+	VMOVUPS.Z (R8), K1, Z4
+	VSUBPS Z2, Z4, Z4
+	VMOVUPS const7<>(SB), Z5
+	VMAXPS Z4, Z5, Z4
+	VMOVUPS const8<>(SB), Z5
+	VMINPS Z4, Z5, Z4
+	VMOVUPS const9<>(SB), Z6
+	VFMADD231PS const10<>(SB), Z4, Z6
+	VPSLLD $23, Z6, Z5
+	VSUBPS const9<>(SB), Z6, Z6
+	VFMADD231PS const11<>(SB), Z6, Z4
+	VMOVUPS const12<>(SB), Z6
+	VFMADD213PS const13<>(SB), Z4, Z6
+	VFMADD213PS const14<>(SB), Z4, Z6
+	VFMADD213PS const15<>(SB), Z4, Z6
+	VFMADD213PS const16<>(SB), Z4, Z6
+	VFMADD213PS const17<>(SB), Z4, Z6
+	VMULPS Z5, Z6, Z4
+	VPANDD Z0, Z4, Z4
+	VADDPS Z3, Z4, Z3
+endif10:
+	VSHUFI32X4 $78, Z3, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VSHUFI32X4 $177, Z3, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VPSHUFD $78, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VPSHUFD $177, Z3, Z4
+	VADDPS Z4, Z3, Z3
+	VMULPS const34<>(SB), Z3, Z4
+	VCMPPS $17, const32<>(SB), Z3, K2
+	VBLENDMPS Z4, Z3, K2, Z4
+	VPSUBD const35<>(SB), Z4, Z5
+	VPANDD const36<>(SB), Z5, Z5
+	VPSUBD Z5, Z4, Z4
+	VSUBPS const18<>(SB), Z4, Z4
+	VPSRAD $23, Z5, Z5
+	VPSUBD const37<>(SB), Z5, Z6
+	VCMPPS $17, const32<>(SB), Z3, K2
+	VBLENDMPS Z6, Z5, K2, Z5
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS const38<>(SB), Z6
+	VFMADD213PS const39<>(SB), Z4, Z6
+	VFMADD213PS const40<>(SB), Z4, Z6
+	VFMADD213PS const41<>(SB), Z4, Z6
+	VFMADD213PS const42<>(SB), Z4, Z6
+	VFMADD213PS const43<>(SB), Z4, Z6
+	VFMADD213PS const44<>(SB), Z4, Z6
+	VFMADD213PS const45<>(SB), Z4, Z6
+	VMULPS Z4, Z6, Z6
+	VFMADD231PS Z6, Z4, Z4
+	VFMADD231PS const46<>(SB), Z5, Z4
+	VCMPPS $17, const33<>(SB), Z3, K2
+	VBLENDMPS Z4, Z3, K2, Z4
+	VPORD const0<>(SB), Z3, Z6
+	VCMPPS $0, const1<>(SB), Z3, K2
+	VBLENDMPS const36<>(SB), Z6, K2, Z6
+	VCMPPS $30, const1<>(SB), Z3, K2
+	VBLENDMPS Z4, Z6, K2, Z3
+	MOVQ CX, DI
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $32
+	JLT endif11
+loop12:
+	VMOVUPS (R9), Z4
+	VSUBPS Z2, Z4, Z4
+	VSUBPS Z3, Z4, Z4
+	VMOVUPS Z4, (R8)
+	VMOVUPS 64(R9), Z5
+	VSUBPS Z2, Z5, Z5
+	VSUBPS Z3, Z5, Z5
+	VMOVUPS Z5, 64(R8)
+	ADDQ $128, R8
+	ADDQ $128, R9
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop12
+endif11:
+	CMPQ DI, $16
+	JLT endif13
+loop14:
+	VMOVUPS (R9), Z4
+	VSUBPS Z2, Z4, Z4
+	VSUBPS Z3, Z4, Z4
+	VMOVUPS Z4, (R8)
+	ADDQ $64, R8
+	ADDQ $64, R9
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop14
+endif13:
+	CMPQ DI, $0
+	JLE endif15
+	VMOVUPS.Z (R9), K1, Z4
+	VSUBPS Z2, Z4, Z4
+	VSUBPS Z3, Z4, Z4
+	VMOVUPS Z4, K1, (R8)
+endif15:
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, BX
+	SUBQ $1, SI
+	CMPQ SI, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func logSoftmaxRowsAVX2(dst, src []float32, rows, length int)
+TEXT ·logSoftmaxRowsAVX2(SB), 0, $48-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ src_len+32(FP), CX
+	IMULQ $4, CX
+	ADDQ BX, CX
+	SUBQ $32, CX
+	MOVQ CX, (SP)
+	MOVQ length+56(FP), CX
+	MOVQ CX, DX
+	ANDQ $7, DX
+	VCVTDQ2PS const5<>(SB), Y1
+	VMOVQ DX, X2
+	VPBROADCASTD X2, Y2
+	VCVTDQ2PS Y2, Y2
+	VCMPPS $17, Y2, Y1, Y3
+	VMOVUPS const4<>(SB), Y4
+	VBLENDVPS Y3, const3<>(SB), Y4, Y0
+	VCVTDQ2PS const5<>(SB), Y2
+	VMOVQ DX, X3
+	VPBROADCASTD X3, Y3
+	VCVTDQ2PS Y3, Y3
+	VCMPPS $17, Y3, Y2, Y4
+	VMOVUPS const19<>(SB), Y5
+	VBLENDVPS Y4, const4<>(SB), Y5, Y1
+	MOVQ rows+48(FP), SI
+	CMPQ SI, $0
+	JLE endif1
+loop2:
+	VMOVUPS const19<>(SB), Y2
+	VMOVUPS const19<>(SB), Y4
+	VMOVUPS const19<>(SB), Y5
+	VMOVUPS const19<>(SB), Y6
+	MOVQ CX, DI
+	MOVQ BX, R8
+	CMPQ DI, $32
+	JLT endif3
+loop4:
+	VMOVUPS (R8), Y7
+	VMAXPS Y2, Y7, Y2
+	VMOVUPS 32(R8), Y7
+	VMAXPS Y4, Y7, Y4
+	VMOVUPS 64(R8), Y7
+	VMAXPS Y5, Y7, Y5
+	VMOVUPS 96(R8), Y7
+	VMAXPS Y6, Y7, Y6
+	ADDQ $128, R8
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop4
+endif3:
+	CMPQ DI, $8
+	JLT endif5
+loop6:
+	VMOVUPS (R8), Y7
+	VMAXPS Y2, Y7, Y2
+	ADDQ $32, R8
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop6
+endif5:
+	CMPQ DI, $0
+	JLE endif7
+	CMPQ R8, (SP)
+	JGT endif9
+	VMOVUPS (R8), Y7
+	JMP endelse8
+endif9:
+	VMOVQ DX, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD const5<>(SB), Y7, Y7
+	VMASKMOVPS (R8), Y7, Y7
+endelse8:
+	VPAND Y0, Y7, Y7
+	VPOR Y1, Y7, Y7
+	VMAXPS Y2, Y7, Y2
+endif7:
+	VMAXPS Y2, Y5, Y2
+	VMAXPS Y4, Y6, Y4
+	VMAXPS Y2, Y4, Y2
+	VPERM2I128 $1, Y2, Y2, Y7
+	VMAXPS Y7, Y2, Y2
+	VPSHUFD $78, Y2, Y7
+	VMAXPS Y7, Y2, Y2
+	VPSHUFD $177, Y2, Y7
+	VMAXPS Y7, Y2, Y2
+	VMOVUPS const4<>(SB), Y3
+	MOVQ CX, DI
+	MOVQ BX, R8
+	CMPQ DI, $8
+	JLT endif10
+loop11:
+	VMOVUPS (R8), Y4
+	VSUBPS Y2, Y4, Y4
+	VMOVUPS const20<>(SB), Y5
+	VMAXPS Y4, Y5, Y4
+	VMOVUPS const21<>(SB), Y5
+	VMINPS Y4, Y5, Y4
+	VMOVUPS const22<>(SB), Y6
+	VFMADD231PS const23<>(SB), Y4, Y6
+	VPSLLD $23, Y6, Y5
+	VSUBPS const22<>(SB), Y6, Y6
+	VFMADD231PS const24<>(SB), Y6, Y4
+	VMOVUPS const25<>(SB), Y6
+	VFMADD213PS const26<>(SB), Y4, Y6
+	VFMADD213PS const27<>(SB), Y4, Y6
+	VFMADD213PS const28<>(SB), Y4, Y6
+	VFMADD213PS const29<>(SB), Y4, Y6
+	VFMADD213PS const30<>(SB), Y4, Y6
+	VMULPS Y5, Y6, Y4
+	VADDPS Y3, Y4, Y3
+	ADDQ $32, R8
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop11
+endif10:
+	CMPQ DI, $0
+	JLE endif12
+	CMPQ R8, (SP)
+	JGT endif14
+	VMOVUPS (R8), Y4
+	JMP endelse13
+endif14:
+	VMOVQ DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD const5<>(SB), Y4, Y4
+	VMASKMOVPS (R8), Y4, Y4
+endelse13:
+	VSUBPS Y2, Y4, Y4
+	VMOVUPS const20<>(SB), Y5
+	VMAXPS Y4, Y5, Y4
+	VMOVUPS const21<>(SB), Y5
+	VMINPS Y4, Y5, Y4
+	VMOVUPS const22<>(SB), Y6
+	VFMADD231PS const23<>(SB), Y4, Y6
+	VPSLLD $23, Y6, Y5
+	VSUBPS const22<>(SB), Y6, Y6
+	VFMADD231PS const24<>(SB), Y6, Y4
+	VMOVUPS const25<>(SB), Y6
+	VFMADD213PS const26<>(SB), Y4, Y6
+	VFMADD213PS const27<>(SB), Y4, Y6
+	VFMADD213PS const28<>(SB), Y4, Y6
+	VFMADD213PS const29<>(SB), Y4, Y6
+	VFMADD213PS const30<>(SB), Y4, Y6
+	VMULPS Y5, Y6, Y4
+	VPAND Y0, Y4, Y4
+	VADDPS Y3, Y4, Y3
+endif12:
+	VPERM2I128 $1, Y3, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VPSHUFD $78, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VPSHUFD $177, Y3, Y4
+	VADDPS Y4, Y3, Y3
+	VMULPS const49<>(SB), Y3, Y4
+	VCMPPS $17, const47<>(SB), Y3, Y7
+	VBLENDVPS Y7, Y4, Y3, Y4
+	VPSUBD const50<>(SB), Y4, Y5
+	VPAND const51<>(SB), Y5, Y5
+	VPSUBD Y5, Y4, Y4
+	VSUBPS const31<>(SB), Y4, Y4
+	VPSRAD $23, Y5, Y5
+	VPSUBD const52<>(SB), Y5, Y6
+	VCMPPS $17, const47<>(SB), Y3, Y7
+	VBLENDVPS Y7, Y6, Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	VMOVUPS const53<>(SB), Y6
+	VFMADD213PS const54<>(SB), Y4, Y6
+	VFMADD213PS const55<>(SB), Y4, Y6
+	VFMADD213PS const56<>(SB), Y4, Y6
+	VFMADD213PS const57<>(SB), Y4, Y6
+	VFMADD213PS const58<>(SB), Y4, Y6
+	VFMADD213PS const59<>(SB), Y4, Y6
+	VFMADD213PS const60<>(SB), Y4, Y6
+	VMULPS Y4, Y6, Y6
+	VFMADD231PS Y6, Y4, Y4
+	VFMADD231PS const61<>(SB), Y5, Y4
+	VCMPPS $17, const48<>(SB), Y3, Y7
+	VBLENDVPS Y7, Y4, Y3, Y4
+	VPOR const3<>(SB), Y3, Y6
+	VCMPPS $0, const4<>(SB), Y3, Y7
+	VBLENDVPS Y7, const51<>(SB), Y6, Y6
+	VCMPPS $30, const4<>(SB), Y3, Y7
+	VBLENDVPS Y7, Y4, Y6, Y3
+	MOVQ CX, DI
+	MOVQ AX, R8
+	MOVQ BX, R9
+	CMPQ DI, $16
+	JLT endif15
+loop16:
+	VMOVUPS (R9), Y4
+	VSUBPS Y2, Y4, Y4
+	VSUBPS Y3, Y4, Y4
+	VMOVUPS Y4, (R8)
+	VMOVUPS 32(R9), Y5
+	VSUBPS Y2, Y5, Y5
+	VSUBPS Y3, Y5, Y5
+	VMOVUPS Y5, 32(R8)
+	ADDQ $64, R8
+	ADDQ $64, R9
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop16
+endif15:
+	CMPQ DI, $8
+	JLT endif17
+loop18:
+	VMOVUPS (R9), Y4
+	VSUBPS Y2, Y4, Y4
+	VSUBPS Y3, Y4, Y4
+	VMOVUPS Y4, (R8)
+	ADDQ $32, R8
+	ADDQ $32, R9
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop18
+endif17:
+	CMPQ DI, $0
+	JLE endif19
+	CMPQ R9, (SP)
+	JGT endif21
+	VMOVUPS (R9), Y4
+	JMP endelse20
+endif21:
+	VMOVQ DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD const5<>(SB), Y4, Y4
+	VMASKMOVPS (R9), Y4, Y4
+endelse20:
+	VSUBPS Y2, Y4, Y4
+	VSUBPS Y3, Y4, Y4
+	VMOVUPS Y4, 16(SP)
+	CMPQ DX, $4
+	JLT endif23
+	MOVQ 16(SP), R11
+	MOVQ R11, (R8)
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVQ 8(SP)(R10*1), R11
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVQ R11, -8(R8)(R10*1)
+	MOVQ 24(SP), R11
+	MOVQ R11, 8(R8)
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVQ (SP)(R10*1), R11
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVQ R11, -16(R8)(R10*1)
+	JMP copied22
+endif23:
+	CMPQ DX, $2
+	JLT endif24
+	MOVQ 16(SP), R11
+	MOVQ R11, (R8)
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVQ 8(SP)(R10*1), R11
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVQ R11, -8(R8)(R10*1)
+	JMP copied22
+endif24:
+	CMPQ DX, $1
+	JLT endif25
+	MOVL 16(SP), R11
+	MOVL R11, (R8)
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVL 12(SP)(R10*1), R11
+	MOVQ DX, R10
+	SHLQ $2, R10
+	MOVL R11, -4(R8)(R10*1)
+	JMP copied22
+endif25:
+copied22:
+endif19:
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, AX
+	MOVQ CX, DI
+	SHLQ $2, DI
+	ADDQ DI, BX
+	SUBQ $1, SI
+	CMPQ SI, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 DATA const0<>+0(SB)/8, $0xffffffffffffffff
 DATA const0<>+8(SB)/8, $0xffffffffffffffff
 DATA const0<>+16(SB)/8, $0xffffffffffffffff
@@ -1555,168 +2067,440 @@ DATA const6<>+48(SB)/8, $0xff7fffffff7fffff
 DATA const6<>+56(SB)/8, $0xff7fffffff7fffff
 GLOBL const6<>(SB), RODATA|NOPTR, $64
 
-DATA const7<>+0(SB)/8, $0xc2800000c2800000
-DATA const7<>+8(SB)/8, $0xc2800000c2800000
-DATA const7<>+16(SB)/8, $0xc2800000c2800000
-DATA const7<>+24(SB)/8, $0xc2800000c2800000
-DATA const7<>+32(SB)/8, $0xc2800000c2800000
-DATA const7<>+40(SB)/8, $0xc2800000c2800000
-DATA const7<>+48(SB)/8, $0xc2800000c2800000
-DATA const7<>+56(SB)/8, $0xc2800000c2800000
+DATA const7<>+0(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+8(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+16(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+24(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+32(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+40(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+48(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+56(SB)/8, $0xc2af0000c2af0000
 GLOBL const7<>(SB), RODATA|NOPTR, $64
 
-DATA const8<>+0(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+8(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+16(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+24(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+32(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+40(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+48(SB)/8, $0x4b40007f4b40007f
-DATA const8<>+56(SB)/8, $0x4b40007f4b40007f
+DATA const8<>+0(SB)/8, $0x42b2000042b20000
+DATA const8<>+8(SB)/8, $0x42b2000042b20000
+DATA const8<>+16(SB)/8, $0x42b2000042b20000
+DATA const8<>+24(SB)/8, $0x42b2000042b20000
+DATA const8<>+32(SB)/8, $0x42b2000042b20000
+DATA const8<>+40(SB)/8, $0x42b2000042b20000
+DATA const8<>+48(SB)/8, $0x42b2000042b20000
+DATA const8<>+56(SB)/8, $0x42b2000042b20000
 GLOBL const8<>(SB), RODATA|NOPTR, $64
 
-DATA const9<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+0(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+8(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+16(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+24(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+32(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+40(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+48(SB)/8, $0x4b40007e4b40007e
+DATA const9<>+56(SB)/8, $0x4b40007e4b40007e
 GLOBL const9<>(SB), RODATA|NOPTR, $64
 
-DATA const10<>+0(SB)/8, $0xbf317218bf317218
-DATA const10<>+8(SB)/8, $0xbf317218bf317218
-DATA const10<>+16(SB)/8, $0xbf317218bf317218
-DATA const10<>+24(SB)/8, $0xbf317218bf317218
-DATA const10<>+32(SB)/8, $0xbf317218bf317218
-DATA const10<>+40(SB)/8, $0xbf317218bf317218
-DATA const10<>+48(SB)/8, $0xbf317218bf317218
-DATA const10<>+56(SB)/8, $0xbf317218bf317218
+DATA const10<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const10<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL const10<>(SB), RODATA|NOPTR, $64
 
-DATA const11<>+0(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+8(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+16(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+24(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+32(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+40(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+48(SB)/8, $0x3c07d3be3c07d3be
-DATA const11<>+56(SB)/8, $0x3c07d3be3c07d3be
+DATA const11<>+0(SB)/8, $0xbf317218bf317218
+DATA const11<>+8(SB)/8, $0xbf317218bf317218
+DATA const11<>+16(SB)/8, $0xbf317218bf317218
+DATA const11<>+24(SB)/8, $0xbf317218bf317218
+DATA const11<>+32(SB)/8, $0xbf317218bf317218
+DATA const11<>+40(SB)/8, $0xbf317218bf317218
+DATA const11<>+48(SB)/8, $0xbf317218bf317218
+DATA const11<>+56(SB)/8, $0xbf317218bf317218
 GLOBL const11<>(SB), RODATA|NOPTR, $64
 
-DATA const12<>+0(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+8(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+16(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+24(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+32(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+40(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+48(SB)/8, $0x3d2b9da53d2b9da5
-DATA const12<>+56(SB)/8, $0x3d2b9da53d2b9da5
+DATA const12<>+0(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+8(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+16(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+24(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+32(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+40(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+48(SB)/8, $0x3c87d3be3c87d3be
+DATA const12<>+56(SB)/8, $0x3c87d3be3c87d3be
 GLOBL const12<>(SB), RODATA|NOPTR, $64
 
-DATA const13<>+0(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+8(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+16(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+24(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+32(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+40(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+48(SB)/8, $0x3e2aad383e2aad38
-DATA const13<>+56(SB)/8, $0x3e2aad383e2aad38
+DATA const13<>+0(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+8(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+16(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+24(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+32(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+40(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+48(SB)/8, $0x3dab9da53dab9da5
+DATA const13<>+56(SB)/8, $0x3dab9da53dab9da5
 GLOBL const13<>(SB), RODATA|NOPTR, $64
 
-DATA const14<>+0(SB)/8, $0x3efffee13efffee1
-DATA const14<>+8(SB)/8, $0x3efffee13efffee1
-DATA const14<>+16(SB)/8, $0x3efffee13efffee1
-DATA const14<>+24(SB)/8, $0x3efffee13efffee1
-DATA const14<>+32(SB)/8, $0x3efffee13efffee1
-DATA const14<>+40(SB)/8, $0x3efffee13efffee1
-DATA const14<>+48(SB)/8, $0x3efffee13efffee1
-DATA const14<>+56(SB)/8, $0x3efffee13efffee1
+DATA const14<>+0(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+8(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+16(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+24(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+32(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+40(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+48(SB)/8, $0x3eaaad383eaaad38
+DATA const14<>+56(SB)/8, $0x3eaaad383eaaad38
 GLOBL const14<>(SB), RODATA|NOPTR, $64
 
-DATA const15<>+0(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+8(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+16(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+24(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+32(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+40(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+48(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const15<>+56(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const15<>+0(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+8(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+16(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+24(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+32(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+40(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+48(SB)/8, $0x3f7ffee13f7ffee1
+DATA const15<>+56(SB)/8, $0x3f7ffee13f7ffee1
 GLOBL const15<>(SB), RODATA|NOPTR, $64
 
-DATA const16<>+0(SB)/8, $0x3f8000003f800000
-DATA const16<>+8(SB)/8, $0x3f8000003f800000
-DATA const16<>+16(SB)/8, $0x3f8000003f800000
-DATA const16<>+24(SB)/8, $0x3f8000003f800000
-DATA const16<>+32(SB)/8, $0x3f8000003f800000
-DATA const16<>+40(SB)/8, $0x3f8000003f800000
-DATA const16<>+48(SB)/8, $0x3f8000003f800000
-DATA const16<>+56(SB)/8, $0x3f8000003f800000
+DATA const16<>+0(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+8(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+16(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+24(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+32(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+40(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+48(SB)/8, $0x3ffffffb3ffffffb
+DATA const16<>+56(SB)/8, $0x3ffffffb3ffffffb
 GLOBL const16<>(SB), RODATA|NOPTR, $64
 
-DATA const17<>+0(SB)/8, $0xff7fffffff7fffff
-DATA const17<>+8(SB)/8, $0xff7fffffff7fffff
-DATA const17<>+16(SB)/8, $0xff7fffffff7fffff
-DATA const17<>+24(SB)/8, $0xff7fffffff7fffff
-GLOBL const17<>(SB), RODATA|NOPTR, $32
+DATA const17<>+0(SB)/8, $0x4000000040000000
+DATA const17<>+8(SB)/8, $0x4000000040000000
+DATA const17<>+16(SB)/8, $0x4000000040000000
+DATA const17<>+24(SB)/8, $0x4000000040000000
+DATA const17<>+32(SB)/8, $0x4000000040000000
+DATA const17<>+40(SB)/8, $0x4000000040000000
+DATA const17<>+48(SB)/8, $0x4000000040000000
+DATA const17<>+56(SB)/8, $0x4000000040000000
+GLOBL const17<>(SB), RODATA|NOPTR, $64
 
-DATA const18<>+0(SB)/8, $0xc2800000c2800000
-DATA const18<>+8(SB)/8, $0xc2800000c2800000
-DATA const18<>+16(SB)/8, $0xc2800000c2800000
-DATA const18<>+24(SB)/8, $0xc2800000c2800000
-GLOBL const18<>(SB), RODATA|NOPTR, $32
+DATA const18<>+0(SB)/8, $0x3f8000003f800000
+DATA const18<>+8(SB)/8, $0x3f8000003f800000
+DATA const18<>+16(SB)/8, $0x3f8000003f800000
+DATA const18<>+24(SB)/8, $0x3f8000003f800000
+DATA const18<>+32(SB)/8, $0x3f8000003f800000
+DATA const18<>+40(SB)/8, $0x3f8000003f800000
+DATA const18<>+48(SB)/8, $0x3f8000003f800000
+DATA const18<>+56(SB)/8, $0x3f8000003f800000
+GLOBL const18<>(SB), RODATA|NOPTR, $64
 
-DATA const19<>+0(SB)/8, $0x4b40007f4b40007f
-DATA const19<>+8(SB)/8, $0x4b40007f4b40007f
-DATA const19<>+16(SB)/8, $0x4b40007f4b40007f
-DATA const19<>+24(SB)/8, $0x4b40007f4b40007f
+DATA const19<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const19<>+8(SB)/8, $0xff7fffffff7fffff
+DATA const19<>+16(SB)/8, $0xff7fffffff7fffff
+DATA const19<>+24(SB)/8, $0xff7fffffff7fffff
 GLOBL const19<>(SB), RODATA|NOPTR, $32
 
-DATA const20<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const20<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const20<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const20<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const20<>+0(SB)/8, $0xc2af0000c2af0000
+DATA const20<>+8(SB)/8, $0xc2af0000c2af0000
+DATA const20<>+16(SB)/8, $0xc2af0000c2af0000
+DATA const20<>+24(SB)/8, $0xc2af0000c2af0000
 GLOBL const20<>(SB), RODATA|NOPTR, $32
 
-DATA const21<>+0(SB)/8, $0xbf317218bf317218
-DATA const21<>+8(SB)/8, $0xbf317218bf317218
-DATA const21<>+16(SB)/8, $0xbf317218bf317218
-DATA const21<>+24(SB)/8, $0xbf317218bf317218
+DATA const21<>+0(SB)/8, $0x42b2000042b20000
+DATA const21<>+8(SB)/8, $0x42b2000042b20000
+DATA const21<>+16(SB)/8, $0x42b2000042b20000
+DATA const21<>+24(SB)/8, $0x42b2000042b20000
 GLOBL const21<>(SB), RODATA|NOPTR, $32
 
-DATA const22<>+0(SB)/8, $0x3c07d3be3c07d3be
-DATA const22<>+8(SB)/8, $0x3c07d3be3c07d3be
-DATA const22<>+16(SB)/8, $0x3c07d3be3c07d3be
-DATA const22<>+24(SB)/8, $0x3c07d3be3c07d3be
+DATA const22<>+0(SB)/8, $0x4b40007e4b40007e
+DATA const22<>+8(SB)/8, $0x4b40007e4b40007e
+DATA const22<>+16(SB)/8, $0x4b40007e4b40007e
+DATA const22<>+24(SB)/8, $0x4b40007e4b40007e
 GLOBL const22<>(SB), RODATA|NOPTR, $32
 
-DATA const23<>+0(SB)/8, $0x3d2b9da53d2b9da5
-DATA const23<>+8(SB)/8, $0x3d2b9da53d2b9da5
-DATA const23<>+16(SB)/8, $0x3d2b9da53d2b9da5
-DATA const23<>+24(SB)/8, $0x3d2b9da53d2b9da5
+DATA const23<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const23<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const23<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const23<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL const23<>(SB), RODATA|NOPTR, $32
 
-DATA const24<>+0(SB)/8, $0x3e2aad383e2aad38
-DATA const24<>+8(SB)/8, $0x3e2aad383e2aad38
-DATA const24<>+16(SB)/8, $0x3e2aad383e2aad38
-DATA const24<>+24(SB)/8, $0x3e2aad383e2aad38
+DATA const24<>+0(SB)/8, $0xbf317218bf317218
+DATA const24<>+8(SB)/8, $0xbf317218bf317218
+DATA const24<>+16(SB)/8, $0xbf317218bf317218
+DATA const24<>+24(SB)/8, $0xbf317218bf317218
 GLOBL const24<>(SB), RODATA|NOPTR, $32
 
-DATA const25<>+0(SB)/8, $0x3efffee13efffee1
-DATA const25<>+8(SB)/8, $0x3efffee13efffee1
-DATA const25<>+16(SB)/8, $0x3efffee13efffee1
-DATA const25<>+24(SB)/8, $0x3efffee13efffee1
+DATA const25<>+0(SB)/8, $0x3c87d3be3c87d3be
+DATA const25<>+8(SB)/8, $0x3c87d3be3c87d3be
+DATA const25<>+16(SB)/8, $0x3c87d3be3c87d3be
+DATA const25<>+24(SB)/8, $0x3c87d3be3c87d3be
 GLOBL const25<>(SB), RODATA|NOPTR, $32
 
-DATA const26<>+0(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const26<>+8(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const26<>+16(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const26<>+24(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const26<>+0(SB)/8, $0x3dab9da53dab9da5
+DATA const26<>+8(SB)/8, $0x3dab9da53dab9da5
+DATA const26<>+16(SB)/8, $0x3dab9da53dab9da5
+DATA const26<>+24(SB)/8, $0x3dab9da53dab9da5
 GLOBL const26<>(SB), RODATA|NOPTR, $32
 
-DATA const27<>+0(SB)/8, $0x3f8000003f800000
-DATA const27<>+8(SB)/8, $0x3f8000003f800000
-DATA const27<>+16(SB)/8, $0x3f8000003f800000
-DATA const27<>+24(SB)/8, $0x3f8000003f800000
+DATA const27<>+0(SB)/8, $0x3eaaad383eaaad38
+DATA const27<>+8(SB)/8, $0x3eaaad383eaaad38
+DATA const27<>+16(SB)/8, $0x3eaaad383eaaad38
+DATA const27<>+24(SB)/8, $0x3eaaad383eaaad38
 GLOBL const27<>(SB), RODATA|NOPTR, $32
+
+DATA const28<>+0(SB)/8, $0x3f7ffee13f7ffee1
+DATA const28<>+8(SB)/8, $0x3f7ffee13f7ffee1
+DATA const28<>+16(SB)/8, $0x3f7ffee13f7ffee1
+DATA const28<>+24(SB)/8, $0x3f7ffee13f7ffee1
+GLOBL const28<>(SB), RODATA|NOPTR, $32
+
+DATA const29<>+0(SB)/8, $0x3ffffffb3ffffffb
+DATA const29<>+8(SB)/8, $0x3ffffffb3ffffffb
+DATA const29<>+16(SB)/8, $0x3ffffffb3ffffffb
+DATA const29<>+24(SB)/8, $0x3ffffffb3ffffffb
+GLOBL const29<>(SB), RODATA|NOPTR, $32
+
+DATA const30<>+0(SB)/8, $0x4000000040000000
+DATA const30<>+8(SB)/8, $0x4000000040000000
+DATA const30<>+16(SB)/8, $0x4000000040000000
+DATA const30<>+24(SB)/8, $0x4000000040000000
+GLOBL const30<>(SB), RODATA|NOPTR, $32
+
+DATA const31<>+0(SB)/8, $0x3f8000003f800000
+DATA const31<>+8(SB)/8, $0x3f8000003f800000
+DATA const31<>+16(SB)/8, $0x3f8000003f800000
+DATA const31<>+24(SB)/8, $0x3f8000003f800000
+GLOBL const31<>(SB), RODATA|NOPTR, $32
+
+DATA const32<>+0(SB)/8, $0x0080000000800000
+DATA const32<>+8(SB)/8, $0x0080000000800000
+DATA const32<>+16(SB)/8, $0x0080000000800000
+DATA const32<>+24(SB)/8, $0x0080000000800000
+DATA const32<>+32(SB)/8, $0x0080000000800000
+DATA const32<>+40(SB)/8, $0x0080000000800000
+DATA const32<>+48(SB)/8, $0x0080000000800000
+DATA const32<>+56(SB)/8, $0x0080000000800000
+GLOBL const32<>(SB), RODATA|NOPTR, $64
+
+DATA const33<>+0(SB)/8, $0x7f8000007f800000
+DATA const33<>+8(SB)/8, $0x7f8000007f800000
+DATA const33<>+16(SB)/8, $0x7f8000007f800000
+DATA const33<>+24(SB)/8, $0x7f8000007f800000
+DATA const33<>+32(SB)/8, $0x7f8000007f800000
+DATA const33<>+40(SB)/8, $0x7f8000007f800000
+DATA const33<>+48(SB)/8, $0x7f8000007f800000
+DATA const33<>+56(SB)/8, $0x7f8000007f800000
+GLOBL const33<>(SB), RODATA|NOPTR, $64
+
+DATA const34<>+0(SB)/8, $0x4b0000004b000000
+DATA const34<>+8(SB)/8, $0x4b0000004b000000
+DATA const34<>+16(SB)/8, $0x4b0000004b000000
+DATA const34<>+24(SB)/8, $0x4b0000004b000000
+DATA const34<>+32(SB)/8, $0x4b0000004b000000
+DATA const34<>+40(SB)/8, $0x4b0000004b000000
+DATA const34<>+48(SB)/8, $0x4b0000004b000000
+DATA const34<>+56(SB)/8, $0x4b0000004b000000
+GLOBL const34<>(SB), RODATA|NOPTR, $64
+
+DATA const35<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA const35<>+56(SB)/8, $0x3f3504f33f3504f3
+GLOBL const35<>(SB), RODATA|NOPTR, $64
+
+DATA const36<>+0(SB)/8, $0xff800000ff800000
+DATA const36<>+8(SB)/8, $0xff800000ff800000
+DATA const36<>+16(SB)/8, $0xff800000ff800000
+DATA const36<>+24(SB)/8, $0xff800000ff800000
+DATA const36<>+32(SB)/8, $0xff800000ff800000
+DATA const36<>+40(SB)/8, $0xff800000ff800000
+DATA const36<>+48(SB)/8, $0xff800000ff800000
+DATA const36<>+56(SB)/8, $0xff800000ff800000
+GLOBL const36<>(SB), RODATA|NOPTR, $64
+
+DATA const37<>+0(SB)/8, $0x0000001700000017
+DATA const37<>+8(SB)/8, $0x0000001700000017
+DATA const37<>+16(SB)/8, $0x0000001700000017
+DATA const37<>+24(SB)/8, $0x0000001700000017
+DATA const37<>+32(SB)/8, $0x0000001700000017
+DATA const37<>+40(SB)/8, $0x0000001700000017
+DATA const37<>+48(SB)/8, $0x0000001700000017
+DATA const37<>+56(SB)/8, $0x0000001700000017
+GLOBL const37<>(SB), RODATA|NOPTR, $64
+
+DATA const38<>+0(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+8(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+16(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+24(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+32(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+40(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+48(SB)/8, $0x3db2e3b93db2e3b9
+DATA const38<>+56(SB)/8, $0x3db2e3b93db2e3b9
+GLOBL const38<>(SB), RODATA|NOPTR, $64
+
+DATA const39<>+0(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+8(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+16(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+24(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+32(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+40(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+48(SB)/8, $0xbe12824fbe12824f
+DATA const39<>+56(SB)/8, $0xbe12824fbe12824f
+GLOBL const39<>(SB), RODATA|NOPTR, $64
+
+DATA const40<>+0(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+8(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+16(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+24(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+32(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+40(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+48(SB)/8, $0x3e18c2933e18c293
+DATA const40<>+56(SB)/8, $0x3e18c2933e18c293
+GLOBL const40<>(SB), RODATA|NOPTR, $64
+
+DATA const41<>+0(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+8(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+16(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+24(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+32(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+40(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+48(SB)/8, $0xbe29ae98be29ae98
+DATA const41<>+56(SB)/8, $0xbe29ae98be29ae98
+GLOBL const41<>(SB), RODATA|NOPTR, $64
+
+DATA const42<>+0(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+8(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+16(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+24(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+32(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+40(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+48(SB)/8, $0x3e4c69603e4c6960
+DATA const42<>+56(SB)/8, $0x3e4c69603e4c6960
+GLOBL const42<>(SB), RODATA|NOPTR, $64
+
+DATA const43<>+0(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+8(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+16(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+24(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+32(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+40(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+48(SB)/8, $0xbe80024dbe80024d
+DATA const43<>+56(SB)/8, $0xbe80024dbe80024d
+GLOBL const43<>(SB), RODATA|NOPTR, $64
+
+DATA const44<>+0(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+8(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+16(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+24(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+32(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+40(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+48(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const44<>+56(SB)/8, $0x3eaaab7a3eaaab7a
+GLOBL const44<>(SB), RODATA|NOPTR, $64
+
+DATA const45<>+0(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+8(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+16(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+24(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+32(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+40(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+48(SB)/8, $0xbefffffdbefffffd
+DATA const45<>+56(SB)/8, $0xbefffffdbefffffd
+GLOBL const45<>(SB), RODATA|NOPTR, $64
+
+DATA const46<>+0(SB)/8, $0x3f3172183f317218
+DATA const46<>+8(SB)/8, $0x3f3172183f317218
+DATA const46<>+16(SB)/8, $0x3f3172183f317218
+DATA const46<>+24(SB)/8, $0x3f3172183f317218
+DATA const46<>+32(SB)/8, $0x3f3172183f317218
+DATA const46<>+40(SB)/8, $0x3f3172183f317218
+DATA const46<>+48(SB)/8, $0x3f3172183f317218
+DATA const46<>+56(SB)/8, $0x3f3172183f317218
+GLOBL const46<>(SB), RODATA|NOPTR, $64
+
+DATA const47<>+0(SB)/8, $0x0080000000800000
+DATA const47<>+8(SB)/8, $0x0080000000800000
+DATA const47<>+16(SB)/8, $0x0080000000800000
+DATA const47<>+24(SB)/8, $0x0080000000800000
+GLOBL const47<>(SB), RODATA|NOPTR, $32
+
+DATA const48<>+0(SB)/8, $0x7f8000007f800000
+DATA const48<>+8(SB)/8, $0x7f8000007f800000
+DATA const48<>+16(SB)/8, $0x7f8000007f800000
+DATA const48<>+24(SB)/8, $0x7f8000007f800000
+GLOBL const48<>(SB), RODATA|NOPTR, $32
+
+DATA const49<>+0(SB)/8, $0x4b0000004b000000
+DATA const49<>+8(SB)/8, $0x4b0000004b000000
+DATA const49<>+16(SB)/8, $0x4b0000004b000000
+DATA const49<>+24(SB)/8, $0x4b0000004b000000
+GLOBL const49<>(SB), RODATA|NOPTR, $32
+
+DATA const50<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA const50<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA const50<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA const50<>+24(SB)/8, $0x3f3504f33f3504f3
+GLOBL const50<>(SB), RODATA|NOPTR, $32
+
+DATA const51<>+0(SB)/8, $0xff800000ff800000
+DATA const51<>+8(SB)/8, $0xff800000ff800000
+DATA const51<>+16(SB)/8, $0xff800000ff800000
+DATA const51<>+24(SB)/8, $0xff800000ff800000
+GLOBL const51<>(SB), RODATA|NOPTR, $32
+
+DATA const52<>+0(SB)/8, $0x0000001700000017
+DATA const52<>+8(SB)/8, $0x0000001700000017
+DATA const52<>+16(SB)/8, $0x0000001700000017
+DATA const52<>+24(SB)/8, $0x0000001700000017
+GLOBL const52<>(SB), RODATA|NOPTR, $32
+
+DATA const53<>+0(SB)/8, $0x3db2e3b93db2e3b9
+DATA const53<>+8(SB)/8, $0x3db2e3b93db2e3b9
+DATA const53<>+16(SB)/8, $0x3db2e3b93db2e3b9
+DATA const53<>+24(SB)/8, $0x3db2e3b93db2e3b9
+GLOBL const53<>(SB), RODATA|NOPTR, $32
+
+DATA const54<>+0(SB)/8, $0xbe12824fbe12824f
+DATA const54<>+8(SB)/8, $0xbe12824fbe12824f
+DATA const54<>+16(SB)/8, $0xbe12824fbe12824f
+DATA const54<>+24(SB)/8, $0xbe12824fbe12824f
+GLOBL const54<>(SB), RODATA|NOPTR, $32
+
+DATA const55<>+0(SB)/8, $0x3e18c2933e18c293
+DATA const55<>+8(SB)/8, $0x3e18c2933e18c293
+DATA const55<>+16(SB)/8, $0x3e18c2933e18c293
+DATA const55<>+24(SB)/8, $0x3e18c2933e18c293
+GLOBL const55<>(SB), RODATA|NOPTR, $32
+
+DATA const56<>+0(SB)/8, $0xbe29ae98be29ae98
+DATA const56<>+8(SB)/8, $0xbe29ae98be29ae98
+DATA const56<>+16(SB)/8, $0xbe29ae98be29ae98
+DATA const56<>+24(SB)/8, $0xbe29ae98be29ae98
+GLOBL const56<>(SB), RODATA|NOPTR, $32
+
+DATA const57<>+0(SB)/8, $0x3e4c69603e4c6960
+DATA const57<>+8(SB)/8, $0x3e4c69603e4c6960
+DATA const57<>+16(SB)/8, $0x3e4c69603e4c6960
+DATA const57<>+24(SB)/8, $0x3e4c69603e4c6960
+GLOBL const57<>(SB), RODATA|NOPTR, $32
+
+DATA const58<>+0(SB)/8, $0xbe80024dbe80024d
+DATA const58<>+8(SB)/8, $0xbe80024dbe80024d
+DATA const58<>+16(SB)/8, $0xbe80024dbe80024d
+DATA const58<>+24(SB)/8, $0xbe80024dbe80024d
+GLOBL const58<>(SB), RODATA|NOPTR, $32
+
+DATA const59<>+0(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const59<>+8(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const59<>+16(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const59<>+24(SB)/8, $0x3eaaab7a3eaaab7a
+GLOBL const59<>(SB), RODATA|NOPTR, $32
+
+DATA const60<>+0(SB)/8, $0xbefffffdbefffffd
+DATA const60<>+8(SB)/8, $0xbefffffdbefffffd
+DATA const60<>+16(SB)/8, $0xbefffffdbefffffd
+DATA const60<>+24(SB)/8, $0xbefffffdbefffffd
+GLOBL const60<>(SB), RODATA|NOPTR, $32
+
+DATA const61<>+0(SB)/8, $0x3f3172183f317218
+DATA const61<>+8(SB)/8, $0x3f3172183f317218
+DATA const61<>+16(SB)/8, $0x3f3172183f317218
+DATA const61<>+24(SB)/8, $0x3f3172183f317218
+GLOBL const61<>(SB), RODATA|NOPTR, $32

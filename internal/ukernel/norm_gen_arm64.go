@@ -44,3 +44,16 @@ func softmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float
 		softmaxRowsGo(dst, src, rows, length, beta)
 	}
 }
+
+//go:noescape
+func logSoftmaxRowsNEON(dst, src []float32, rows, length int)
+
+//go:noinline
+func logSoftmaxRows(tier isa.Tier, dst, src []float32, rows, length int) {
+	switch {
+	case tier != isa.Go:
+		logSoftmaxRowsNEON(dst, src, rows, length)
+	default:
+		logSoftmaxRowsGo(dst, src, rows, length)
+	}
+}

@@ -930,53 +930,51 @@ loop14:
 	FMOVQ (R6), F7
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
-	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
-	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
-	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
-	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
-	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
+	WORD $0x4ea7f747 // fmin v7.4s, v26.4s, v7.4s
+	WORD $0x4eb91f29 // orr v9.16b, v25.16b, v25.16b
+	WORD $0x4e38cce9 // fmla v9.4s, v7.4s, v24.4s
+	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
+	WORD $0x4eb9d529 // fsub v9.4s, v9.4s, v25.4s
+	WORD $0x4e37cd27 // fmla v7.4s, v9.4s, v23.4s
 	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
-	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
-	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	MOVD $const14<>(SB), R16
+	FMOVQ (R16), F9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e28dd27 // fmul v7.4s, v9.4s, v8.4s
 	FMOVQ F7, (R7)
 	WORD $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
 	FMOVQ 16(R6), F7
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
-	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
-	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
-	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
-	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
-	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
+	WORD $0x4ea7f747 // fmin v7.4s, v26.4s, v7.4s
+	WORD $0x4eb91f29 // orr v9.16b, v25.16b, v25.16b
+	WORD $0x4e38cce9 // fmla v9.4s, v7.4s, v24.4s
+	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
+	WORD $0x4eb9d529 // fsub v9.4s, v9.4s, v25.4s
+	WORD $0x4e37cd27 // fmla v7.4s, v9.4s, v23.4s
 	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
-	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
-	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	MOVD $const14<>(SB), R16
+	FMOVQ (R16), F9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e28dd27 // fmul v7.4s, v9.4s, v8.4s
 	FMOVQ F7, 16(R7)
 	WORD $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
 	ADD $32, R6
@@ -991,27 +989,26 @@ loop16:
 	FMOVQ (R6), F7
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
-	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
-	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
-	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
-	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
-	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
+	WORD $0x4ea7f747 // fmin v7.4s, v26.4s, v7.4s
+	WORD $0x4eb91f29 // orr v9.16b, v25.16b, v25.16b
+	WORD $0x4e38cce9 // fmla v9.4s, v7.4s, v24.4s
+	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
+	WORD $0x4eb9d529 // fsub v9.4s, v9.4s, v25.4s
+	WORD $0x4e37cd27 // fmla v7.4s, v9.4s, v23.4s
 	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
-	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
-	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	MOVD $const14<>(SB), R16
+	FMOVQ (R16), F9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e28dd27 // fmul v7.4s, v9.4s, v8.4s
 	FMOVQ F7, (R7)
 	WORD $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
 	ADD $16, R6
@@ -1063,27 +1060,26 @@ copied20:
 endelse18:
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	WORD $0x4e27f768 // fmax v8.4s, v27.4s, v7.4s
-	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
-	WORD $0x4e39cd0b // fmla v11.4s, v8.4s, v25.4s
-	WORD $0x4f375569 // shl v9.4s, v11.4s, #23
-	WORD $0x4ebad56b // fsub v11.4s, v11.4s, v26.4s
-	WORD $0x4e38cd68 // fmla v8.4s, v11.4s, v24.4s
-	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
+	WORD $0x4ea7f747 // fmin v7.4s, v26.4s, v7.4s
+	WORD $0x4eb91f29 // orr v9.16b, v25.16b, v25.16b
+	WORD $0x4e38cce9 // fmla v9.4s, v7.4s, v24.4s
+	WORD $0x4f375528 // shl v8.4s, v9.4s, #23
+	WORD $0x4eb9d529 // fsub v9.4s, v9.4s, v25.4s
+	WORD $0x4e37cd27 // fmla v7.4s, v9.4s, v23.4s
 	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb41e8a // orr v10.16b, v20.16b, v20.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
 	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
-	WORD $0x6ea7e76b // fcmgt v11.4s, v27.4s, v7.4s
-	WORD $0x6e6a1fab // bsl v11.16b, v29.16b, v10.16b
-	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	MOVD $const14<>(SB), R16
+	FMOVQ (R16), F9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e28dd27 // fmul v7.4s, v9.4s, v8.4s
 	WORD $0x4ea71ce5 // orr v5.16b, v7.16b, v7.16b
 	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	WORD $0x4e24d4e4 // fadd v4.4s, v7.4s, v4.4s
@@ -1093,7 +1089,9 @@ endif17:
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	WORD $0x6e042087 // ext v7.16b, v4.16b, v4.16b, #4
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	WORD $0x6e24fe44 // fdiv v4.4s, v18.4s, v4.4s
+	MOVD $const15<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x6e24fcc4 // fdiv v4.4s, v6.4s, v4.4s
 	MOVD R2, R5
 	MOVD R0, R6
 	CMP $16, R5
@@ -1173,6 +1171,439 @@ endif27:
 endif1:
 	RET
 
+// func logSoftmaxRowsNEON(dst, src []float32, rows, length int)
+TEXT ·logSoftmaxRowsNEON(SB), 0, $48-64
+	MOVD $const3<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const1<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const2<>(SB), R16
+	FMOVQ (R16), F28
+	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F27
+	MOVD $const5<>(SB), R16
+	FMOVQ (R16), F26
+	MOVD $const6<>(SB), R16
+	FMOVQ (R16), F25
+	MOVD $const7<>(SB), R16
+	FMOVQ (R16), F24
+	MOVD $const8<>(SB), R16
+	FMOVQ (R16), F23
+	MOVD $const9<>(SB), R16
+	FMOVQ (R16), F22
+	MOVD $const10<>(SB), R16
+	FMOVQ (R16), F21
+	MOVD $const11<>(SB), R16
+	FMOVQ (R16), F20
+	MOVD $const12<>(SB), R16
+	FMOVQ (R16), F19
+	MOVD $const13<>(SB), R16
+	FMOVQ (R16), F18
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD src_len+32(FP), R2
+	MOVD $4, R17
+	MUL R17, R2
+	ADD R1, R2
+	SUB $16, R2
+	MOVD R2, 16(RSP)
+	MOVD length+56(FP), R2
+	MOVD R2, R3
+	AND $3, R3
+	WORD $0x4e21db81 // scvtf v1.4s, v28.4s
+	WORD $0x4e040c62 // dup v2.4s, w3
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	WORD $0x6e7d1fc3 // bsl v3.16b, v30.16b, v29.16b
+	WORD $0x4ea31c60 // orr v0.16b, v3.16b, v3.16b
+	WORD $0x4e21db82 // scvtf v2.4s, v28.4s
+	WORD $0x4e040c63 // dup v3.4s, w3
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	WORD $0x6e7f1fa4 // bsl v4.16b, v29.16b, v31.16b
+	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
+	MOVD rows+48(FP), R4
+	CMP $0, R4
+	BLE endif1
+loop2:
+	WORD $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe4 // orr v4.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe5 // orr v5.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
+	MOVD R2, R5
+	MOVD R1, R6
+	CMP $16, R5
+	BLT endif3
+loop4:
+	FMOVQ (R6), F7
+	WORD $0x4e22c4e2 // fmaxnm v2.4s, v7.4s, v2.4s
+	FMOVQ 16(R6), F7
+	WORD $0x4e24c4e4 // fmaxnm v4.4s, v7.4s, v4.4s
+	FMOVQ 32(R6), F7
+	WORD $0x4e25c4e5 // fmaxnm v5.4s, v7.4s, v5.4s
+	FMOVQ 48(R6), F7
+	WORD $0x4e26c4e6 // fmaxnm v6.4s, v7.4s, v6.4s
+	ADD $64, R6
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop4
+endif3:
+	CMP $4, R5
+	BLT endif5
+loop6:
+	FMOVQ (R6), F7
+	WORD $0x4e22c4e2 // fmaxnm v2.4s, v7.4s, v2.4s
+	ADD $16, R6
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop6
+endif5:
+	CMP $0, R5
+	BLE endif7
+	MOVD 16(RSP), R17
+	CMP R17, R6
+	BGT endif9
+	FMOVQ (R6), F7
+	JMP endelse8
+endif9:
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 32(RSP)
+	CMP $2, R3
+	BLT endif11
+	MOVD (R6), R8
+	MOVD R8, 32(RSP)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVD -8(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVD R8, 24(R16)
+	JMP copied10
+endif11:
+	CMP $1, R3
+	BLT endif12
+	MOVW (R6), R8
+	MOVW R8, 32(RSP)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVW -4(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVW R8, 28(R16)
+	JMP copied10
+endif12:
+copied10:
+	FMOVQ 32(RSP), F7
+endelse8:
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	WORD $0x4e22c4e2 // fmaxnm v2.4s, v7.4s, v2.4s
+endif7:
+	WORD $0x4e22c4a2 // fmaxnm v2.4s, v5.4s, v2.4s
+	WORD $0x4e24c4c4 // fmaxnm v4.4s, v6.4s, v4.4s
+	WORD $0x4e22c482 // fmaxnm v2.4s, v4.4s, v2.4s
+	WORD $0x6e024047 // ext v7.16b, v2.16b, v2.16b, #8
+	WORD $0x4e27c442 // fmaxnm v2.4s, v2.4s, v7.4s
+	WORD $0x6e022047 // ext v7.16b, v2.16b, v2.16b, #4
+	WORD $0x4e27c442 // fmaxnm v2.4s, v2.4s, v7.4s
+	WORD $0x4ebd1fa3 // orr v3.16b, v29.16b, v29.16b
+	MOVD R2, R5
+	MOVD R1, R6
+	CMP $4, R5
+	BLT endif13
+loop14:
+	FMOVQ (R6), F4
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4e24f764 // fmax v4.4s, v27.4s, v4.4s
+	WORD $0x4ea4f744 // fmin v4.4s, v26.4s, v4.4s
+	WORD $0x4eb91f26 // orr v6.16b, v25.16b, v25.16b
+	WORD $0x4e38cc86 // fmla v6.4s, v4.4s, v24.4s
+	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
+	WORD $0x4eb9d4c6 // fsub v6.4s, v6.4s, v25.4s
+	WORD $0x4e37ccc4 // fmla v4.4s, v6.4s, v23.4s
+	WORD $0x4eb61ec7 // orr v7.16b, v22.16b, v22.16b
+	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4eb31e66 // orr v6.16b, v19.16b, v19.16b
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4eb21e47 // orr v7.16b, v18.16b, v18.16b
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	MOVD $const14<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	ADD $16, R6
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop14
+endif13:
+	CMP $0, R5
+	BLE endif15
+	MOVD 16(RSP), R17
+	CMP R17, R6
+	BGT endif17
+	FMOVQ (R6), F4
+	JMP endelse16
+endif17:
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R3
+	BLT endif19
+	MOVD (R6), R8
+	MOVD R8, 32(RSP)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVD -8(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVD R8, 24(R16)
+	JMP copied18
+endif19:
+	CMP $1, R3
+	BLT endif20
+	MOVW (R6), R8
+	MOVW R8, 32(RSP)
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, R6, R16
+	MOVW -4(R16), R8
+	MOVD R3, R7
+	LSL $2, R7
+	ADD R7, RSP, R16
+	MOVW R8, 28(R16)
+	JMP copied18
+endif20:
+copied18:
+	FMOVQ 32(RSP), F4
+endelse16:
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4e24f764 // fmax v4.4s, v27.4s, v4.4s
+	WORD $0x4ea4f744 // fmin v4.4s, v26.4s, v4.4s
+	WORD $0x4eb91f26 // orr v6.16b, v25.16b, v25.16b
+	WORD $0x4e38cc86 // fmla v6.4s, v4.4s, v24.4s
+	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
+	WORD $0x4eb9d4c6 // fsub v6.4s, v6.4s, v25.4s
+	WORD $0x4e37ccc4 // fmla v4.4s, v6.4s, v23.4s
+	WORD $0x4eb61ec7 // orr v7.16b, v22.16b, v22.16b
+	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4eb31e66 // orr v6.16b, v19.16b, v19.16b
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4eb21e47 // orr v7.16b, v18.16b, v18.16b
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	MOVD $const14<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+endif15:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	MOVD $const18<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x6e27dc64 // fmul v4.4s, v3.4s, v7.4s
+	MOVD $const16<>(SB), R16
+	FMOVQ (R16), F8
+	WORD $0x6ea3e507 // fcmgt v7.4s, v8.4s, v3.4s
+	WORD $0x6e631c87 // bsl v7.16b, v4.16b, v3.16b
+	WORD $0x4ea71ce4 // orr v4.16b, v7.16b, v7.16b
+	MOVD $const19<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x6ea78485 // sub v5.4s, v4.4s, v7.4s
+	MOVD $const20<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
+	MOVD $const15<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	MOVD $const21<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x6ea784a6 // sub v6.4s, v5.4s, v7.4s
+	MOVD $const16<>(SB), R16
+	FMOVQ (R16), F8
+	WORD $0x6ea3e507 // fcmgt v7.4s, v8.4s, v3.4s
+	WORD $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
+	WORD $0x4ea71ce5 // orr v5.16b, v7.16b, v7.16b
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	MOVD $const22<>(SB), R16
+	FMOVQ (R16), F7
+	MOVD $const23<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	MOVD $const24<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	MOVD $const25<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	MOVD $const26<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	MOVD $const27<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	MOVD $const28<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	MOVD $const29<>(SB), R16
+	FMOVQ (R16), F6
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x4e26cc84 // fmla v4.4s, v4.4s, v6.4s
+	MOVD $const30<>(SB), R16
+	FMOVQ (R16), F7
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	MOVD $const17<>(SB), R16
+	FMOVQ (R16), F8
+	WORD $0x6ea3e507 // fcmgt v7.4s, v8.4s, v3.4s
+	WORD $0x6e631c87 // bsl v7.16b, v4.16b, v3.16b
+	WORD $0x4ea71ce4 // orr v4.16b, v7.16b, v7.16b
+	WORD $0x4ebe1c66 // orr v6.16b, v3.16b, v30.16b
+	WORD $0x4e3de467 // fcmeq v7.4s, v3.4s, v29.4s
+	MOVD $const20<>(SB), R16
+	FMOVQ (R16), F8
+	WORD $0x6e661d07 // bsl v7.16b, v8.16b, v6.16b
+	WORD $0x4ea71ce6 // orr v6.16b, v7.16b, v7.16b
+	WORD $0x6ebde467 // fcmgt v7.4s, v3.4s, v29.4s
+	WORD $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
+	WORD $0x4ea71ce3 // orr v3.16b, v7.16b, v7.16b
+	MOVD R2, R5
+	MOVD R0, R6
+	MOVD R1, R7
+	CMP $8, R5
+	BLT endif21
+loop22:
+	FMOVQ (R7), F4
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	FMOVQ F4, (R6)
+	FMOVQ 16(R7), F5
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	FMOVQ F5, 16(R6)
+	ADD $32, R6
+	ADD $32, R7
+	SUB $8, R5
+	CMP $8, R5
+	BGE loop22
+endif21:
+	CMP $4, R5
+	BLT endif23
+loop24:
+	FMOVQ (R7), F4
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	FMOVQ F4, (R6)
+	ADD $16, R6
+	ADD $16, R7
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop24
+endif23:
+	CMP $0, R5
+	BLE endif25
+	MOVD 16(RSP), R17
+	CMP R17, R7
+	BGT endif27
+	FMOVQ (R7), F4
+	JMP endelse26
+endif27:
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R3
+	BLT endif29
+	MOVD (R7), R9
+	MOVD R9, 32(RSP)
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD -8(R16), R9
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 24(R16)
+	JMP copied28
+endif29:
+	CMP $1, R3
+	BLT endif30
+	MOVW (R7), R9
+	MOVW R9, 32(RSP)
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW -4(R16), R9
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 28(R16)
+	JMP copied28
+endif30:
+copied28:
+	FMOVQ 32(RSP), F4
+endelse26:
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	FMOVQ F4, 32(RSP)
+	CMP $2, R3
+	BLT endif32
+	MOVD 32(RSP), R9
+	MOVD R9, (R6)
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 24(R16), R9
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, R6, R16
+	MOVD R9, -8(R16)
+	JMP copied31
+endif32:
+	CMP $1, R3
+	BLT endif33
+	MOVW 32(RSP), R9
+	MOVW R9, (R6)
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 28(R16), R9
+	MOVD R3, R8
+	LSL $2, R8
+	ADD R8, R6, R16
+	MOVW R9, -4(R16)
+	JMP copied31
+endif33:
+copied31:
+endif25:
+	MOVD R2, R5
+	LSL $2, R5
+	ADD R5, R0
+	MOVD R2, R5
+	LSL $2, R5
+	ADD R5, R1
+	SUB $1, R4
+	CMP $0, R4
+	BGT loop2
+endif1:
+	RET
+
 DATA const0<>+0(SB)/8, $0xffffffffffffffff
 DATA const0<>+8(SB)/8, $0xffffffffffffffff
 GLOBL const0<>(SB), RODATA|NOPTR, $16
@@ -1189,42 +1620,110 @@ DATA const3<>+0(SB)/8, $0xff7fffffff7fffff
 DATA const3<>+8(SB)/8, $0xff7fffffff7fffff
 GLOBL const3<>(SB), RODATA|NOPTR, $16
 
-DATA const4<>+0(SB)/8, $0xc2800000c2800000
-DATA const4<>+8(SB)/8, $0xc2800000c2800000
+DATA const4<>+0(SB)/8, $0xc2af0000c2af0000
+DATA const4<>+8(SB)/8, $0xc2af0000c2af0000
 GLOBL const4<>(SB), RODATA|NOPTR, $16
 
-DATA const5<>+0(SB)/8, $0x4b40007f4b40007f
-DATA const5<>+8(SB)/8, $0x4b40007f4b40007f
+DATA const5<>+0(SB)/8, $0x42b2000042b20000
+DATA const5<>+8(SB)/8, $0x42b2000042b20000
 GLOBL const5<>(SB), RODATA|NOPTR, $16
 
-DATA const6<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const6<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+0(SB)/8, $0x4b40007e4b40007e
+DATA const6<>+8(SB)/8, $0x4b40007e4b40007e
 GLOBL const6<>(SB), RODATA|NOPTR, $16
 
-DATA const7<>+0(SB)/8, $0xbf317218bf317218
-DATA const7<>+8(SB)/8, $0xbf317218bf317218
+DATA const7<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const7<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL const7<>(SB), RODATA|NOPTR, $16
 
-DATA const8<>+0(SB)/8, $0x3c07d3be3c07d3be
-DATA const8<>+8(SB)/8, $0x3c07d3be3c07d3be
+DATA const8<>+0(SB)/8, $0xbf317218bf317218
+DATA const8<>+8(SB)/8, $0xbf317218bf317218
 GLOBL const8<>(SB), RODATA|NOPTR, $16
 
-DATA const9<>+0(SB)/8, $0x3d2b9da53d2b9da5
-DATA const9<>+8(SB)/8, $0x3d2b9da53d2b9da5
+DATA const9<>+0(SB)/8, $0x3c87d3be3c87d3be
+DATA const9<>+8(SB)/8, $0x3c87d3be3c87d3be
 GLOBL const9<>(SB), RODATA|NOPTR, $16
 
-DATA const10<>+0(SB)/8, $0x3e2aad383e2aad38
-DATA const10<>+8(SB)/8, $0x3e2aad383e2aad38
+DATA const10<>+0(SB)/8, $0x3dab9da53dab9da5
+DATA const10<>+8(SB)/8, $0x3dab9da53dab9da5
 GLOBL const10<>(SB), RODATA|NOPTR, $16
 
-DATA const11<>+0(SB)/8, $0x3efffee13efffee1
-DATA const11<>+8(SB)/8, $0x3efffee13efffee1
+DATA const11<>+0(SB)/8, $0x3eaaad383eaaad38
+DATA const11<>+8(SB)/8, $0x3eaaad383eaaad38
 GLOBL const11<>(SB), RODATA|NOPTR, $16
 
-DATA const12<>+0(SB)/8, $0x3f7ffffb3f7ffffb
-DATA const12<>+8(SB)/8, $0x3f7ffffb3f7ffffb
+DATA const12<>+0(SB)/8, $0x3f7ffee13f7ffee1
+DATA const12<>+8(SB)/8, $0x3f7ffee13f7ffee1
 GLOBL const12<>(SB), RODATA|NOPTR, $16
 
-DATA const13<>+0(SB)/8, $0x3f8000003f800000
-DATA const13<>+8(SB)/8, $0x3f8000003f800000
+DATA const13<>+0(SB)/8, $0x3ffffffb3ffffffb
+DATA const13<>+8(SB)/8, $0x3ffffffb3ffffffb
 GLOBL const13<>(SB), RODATA|NOPTR, $16
+
+DATA const14<>+0(SB)/8, $0x4000000040000000
+DATA const14<>+8(SB)/8, $0x4000000040000000
+GLOBL const14<>(SB), RODATA|NOPTR, $16
+
+DATA const15<>+0(SB)/8, $0x3f8000003f800000
+DATA const15<>+8(SB)/8, $0x3f8000003f800000
+GLOBL const15<>(SB), RODATA|NOPTR, $16
+
+DATA const16<>+0(SB)/8, $0x0080000000800000
+DATA const16<>+8(SB)/8, $0x0080000000800000
+GLOBL const16<>(SB), RODATA|NOPTR, $16
+
+DATA const17<>+0(SB)/8, $0x7f8000007f800000
+DATA const17<>+8(SB)/8, $0x7f8000007f800000
+GLOBL const17<>(SB), RODATA|NOPTR, $16
+
+DATA const18<>+0(SB)/8, $0x4b0000004b000000
+DATA const18<>+8(SB)/8, $0x4b0000004b000000
+GLOBL const18<>(SB), RODATA|NOPTR, $16
+
+DATA const19<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA const19<>+8(SB)/8, $0x3f3504f33f3504f3
+GLOBL const19<>(SB), RODATA|NOPTR, $16
+
+DATA const20<>+0(SB)/8, $0xff800000ff800000
+DATA const20<>+8(SB)/8, $0xff800000ff800000
+GLOBL const20<>(SB), RODATA|NOPTR, $16
+
+DATA const21<>+0(SB)/8, $0x0000001700000017
+DATA const21<>+8(SB)/8, $0x0000001700000017
+GLOBL const21<>(SB), RODATA|NOPTR, $16
+
+DATA const22<>+0(SB)/8, $0x3db2e3b93db2e3b9
+DATA const22<>+8(SB)/8, $0x3db2e3b93db2e3b9
+GLOBL const22<>(SB), RODATA|NOPTR, $16
+
+DATA const23<>+0(SB)/8, $0xbe12824fbe12824f
+DATA const23<>+8(SB)/8, $0xbe12824fbe12824f
+GLOBL const23<>(SB), RODATA|NOPTR, $16
+
+DATA const24<>+0(SB)/8, $0x3e18c2933e18c293
+DATA const24<>+8(SB)/8, $0x3e18c2933e18c293
+GLOBL const24<>(SB), RODATA|NOPTR, $16
+
+DATA const25<>+0(SB)/8, $0xbe29ae98be29ae98
+DATA const25<>+8(SB)/8, $0xbe29ae98be29ae98
+GLOBL const25<>(SB), RODATA|NOPTR, $16
+
+DATA const26<>+0(SB)/8, $0x3e4c69603e4c6960
+DATA const26<>+8(SB)/8, $0x3e4c69603e4c6960
+GLOBL const26<>(SB), RODATA|NOPTR, $16
+
+DATA const27<>+0(SB)/8, $0xbe80024dbe80024d
+DATA const27<>+8(SB)/8, $0xbe80024dbe80024d
+GLOBL const27<>(SB), RODATA|NOPTR, $16
+
+DATA const28<>+0(SB)/8, $0x3eaaab7a3eaaab7a
+DATA const28<>+8(SB)/8, $0x3eaaab7a3eaaab7a
+GLOBL const28<>(SB), RODATA|NOPTR, $16
+
+DATA const29<>+0(SB)/8, $0xbefffffdbefffffd
+DATA const29<>+8(SB)/8, $0xbefffffdbefffffd
+GLOBL const29<>(SB), RODATA|NOPTR, $16
+
+DATA const30<>+0(SB)/8, $0x3f3172183f317218
+DATA const30<>+8(SB)/8, $0x3f3172183f317218
+GLOBL const30<>(SB), RODATA|NOPTR, $16

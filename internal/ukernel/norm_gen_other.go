@@ -17,3 +17,7 @@ func affineRows(_ isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 func softmaxRows(_ isa.Tier, dst, src []float32, rows, length int, beta float32) {
 	softmaxRowsGo(dst, src, rows, length, beta)
 }
+
+func logSoftmaxRows(_ isa.Tier, dst, src []float32, rows, length int) {
+	logSoftmaxRowsGo(dst, src, rows, length)
+}

@@ -74,7 +74,8 @@ func (s Set) newColumnFold(p kernels.Prep, b box, fold ukernel.Fold) *columnFold
 		f.join = s.newColumnFold(p, box{b.outer, f.chunks, b.inner}, restOfFold(fold))
 		f.fold = partialFold(&fold)
 	}
-	f.sweep = newSweep(p, b.outer*f.chunks*f.blocks, f.chunkRows*width*f.outSize, f.foldUnits).withScratch()
+	f.sweep = newSweep(p, b.outer*f.chunks*f.blocks, f.chunkRows*width*f.outSize, f.foldUnits)
+	f.sweep.needsScratch = rowGroup(f.chunkRows, b.inner, f.outSize) > 1
 	return f
 }
 

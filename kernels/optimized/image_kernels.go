@@ -18,6 +18,7 @@ func (s Set) addImageKernels(r *kernels.Registry) {
 		op.CodeArgMax:                s.prepareSearch,
 		op.CodeArgMin:                s.prepareSearch,
 		op.CodeSoftmax:               s.prepareSoftmax,
+		op.CodeLogSoftmax:            s.prepareLogSoftmax,
 		op.CodeL2Normalization:       s.prepareL2Normalization,
 		op.CodeResizeBilinear:        s.prepareResize,
 		op.CodeResizeNearestNeighbor: s.prepareResize,

@@ -23,14 +23,28 @@ func (s Set) prepareSoftmax(p kernels.Prep) (kernels.Step, error) {
 	if p.Output(0).Type() != in.Type() || !(beta > 0) || length > ukernel.MaxSearchLength {
 		return nil, kernels.ErrDeclined
 	}
-	p.MayOverwrite(0, 0)
 	if in.Type() != tensor.Float32 {
+		p.MayOverwrite(0, 0)
 		return s.newSweepStep(p, "softmax", newSweep(p, rows, length*96+4*rowOverhead, s.byteSoftmax(in, beta)).run), nil
 	}
-	floats := newSweep(p, rows, length*24+2*rowOverhead, func(dst, src []byte, first, end int, _ []byte) {
-		ukernel.SoftmaxRows(s.Tier, view.As[float32](dst)[first*length:], view.As[float32](src)[first*length:], end-first, length, beta)
-	})
-	return s.newSweepStep(p, "softmax", floats.run), nil
+	return s.newExpRowsStep(p, "softmax", func(dst, src []float32, rows int) { ukernel.SoftmaxRows(s.Tier, dst, src, rows, length, beta) }), nil
+}
+
+func (s Set) prepareLogSoftmax(p kernels.Prep) (kernels.Step, error) {
+	_, length := lastAxis(p.Input(0))
+	if p.Input(0).Type() != tensor.Float32 || length > maxRowElements {
+		return nil, kernels.ErrDeclined
+	}
+	return s.newExpRowsStep(p, "log softmax", func(dst, src []float32, rows int) { ukernel.LogSoftmaxRows(s.Tier, dst, src, rows, length) }), nil
+}
+
+// newExpRowsStep runs a kernel, which may work in place, that takes an exponential of each element of its rows.
+func (s Set) newExpRowsStep(p kernels.Prep, name string, kernel func(dst, src []float32, rows int)) kernels.Step {
+	p.MayOverwrite(0, 0)
+	rows, length := lastAxis(p.Input(0))
+	return s.newSweepStep(p, name, newSweep(p, rows, length*24+2*rowOverhead, func(dst, src []byte, first, end int, _ []byte) {
+		kernel(view.As[float32](dst)[first*length:], view.As[float32](src)[first*length:], end-first)
+	}).run)
 }
 
 func (s Set) byteSoftmax(in *tensor.Tensor, beta float32) func(dst, src []byte, first, end int, _ []byte) {

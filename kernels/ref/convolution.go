@@ -18,8 +18,8 @@ func convolution(p kernels.Prep) (kernels.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out := p.Output(0).Type(); out != tensor.Float32 {
-		return newConvolver(p, g, newIntegerProduct(product, out)), nil
+	if p.Output(0).Type() != tensor.Float32 {
+		return newConvolver(p, g, newIntegerProduct(product, p.Input(1).Quantization())), nil
 	}
 	return newConvolver(p, g, newFloatProduct(product.Grouped(g.Groups))), nil
 }
@@ -32,10 +32,12 @@ type convolver[F factor, A accumulator] struct {
 	depth      int // the input channels that one output reads
 	inSize     [3]int
 	outSize    [3]int
-	taps       [3][]tap // of the output position at hand, along each axis
+	// The taps of the output position at hand: along each axis in positions, and all of them in elements.
+	axisTaps [3][]tap
+	taps     []tap
 }
 
-// A tap pairs a position in the filter with one in the input, along one axis.
+// A tap pairs a place in the filter with one in the input.
 type tap struct{ filter, input int }
 
 func newConvolver[F factor, A accumulator](p kernels.Prep, g shape.Conv, a productArithmetic[F, A]) kernels.Step {
@@ -49,57 +51,76 @@ func newConvolver[F factor, A accumulator](p kernels.Prep, g shape.Conv, a produ
 	if g.Transposed {
 		v.inSize, v.outSize = v.outSize, v.inSize
 	}
-	v.scratch = factorScratch[F]{g.Batch * tensor.Shape(v.inSize[:]).Len() * g.InChannels, g.Taps() * v.depth}
+	v.scratch = factorScratch[F]{g.Batch * tensor.Shape(v.inSize[:]).Len() * g.InChannels, g.OutChannels * g.Taps() * v.depth}
 	v.scratch.request(p)
 	return v
 }
 
 func (v *convolver[F, A]) Run(c kernels.Call) error {
-	inputs, filter := v.scratch.split(c)
-	image := len(inputs) / v.Batch
+	inputs, filters := v.scratch.split(c)
+	image, filter := len(inputs)/v.Batch, len(filters)/v.OutChannels
+	for channel := range v.OutChannels {
+		v.readFilter(c, filters[channel*filter:][:filter], channel)
+	}
+	pixels := tensor.Shape(v.outSize[:]).Len()
 	for n := range v.Batch {
 		v.arithmetic.readInput(c, inputs[n*image:][:image], n*image, 1)
-	}
-	out := c.Output(0).Bytes()
-	for channel := range v.OutChannels {
-		v.readFilter(c, filter, channel)
-		first := channel / (v.OutChannels / v.Groups) * v.depth
-		at := channel
-		for row := range v.Batch * v.outSize[0] * v.outSize[1] {
+		for pixel := range pixels {
 			if err := c.Context().Err(); err != nil {
 				return err
 			}
-			n, z, y := row/v.outSize[1]/v.outSize[0], row/v.outSize[1]%v.outSize[0], row%v.outSize[1]
-			v.findTaps(0, &v.Layers, z)
-			v.findTaps(1, &v.Rows, y)
-			for x := range v.outSize[2] {
-				v.findTaps(2, &v.Cols, x)
-				v.arithmetic.write(out, at, v.sumTaps(inputs, n*image+first, filter))
-				at += v.OutChannels
-			}
+			v.findTaps(pixel)
+			v.writePixel(c, n*pixels+pixel, inputs[n*image:], filters)
 		}
 	}
 	return nil
 }
 
-// readFilter reads one output channel's weights, by tap and then by input channel.
-func (v *convolver[F, A]) readFilter(c kernels.Call, filter []F, channel int) {
-	v.arithmetic.startChannel(c, channel)
-	switch v.code {
-	case op.CodeDepthwiseConv2D, op.CodeConv3D: // [taps, in, out]
-		v.arithmetic.readWeights(c, filter, channel, v.OutChannels)
-	case op.CodeConv3DTranspose: // [taps, out, in]
-		for k := range v.Taps() {
-			v.arithmetic.readWeights(c, filter[k*v.depth:][:v.depth], (k*v.OutChannels+channel)*v.depth, 1)
+func (v *convolver[F, A]) writePixel(c kernels.Call, pixel int, image, filters []F) {
+	out, bias := c.Output(0), v.arithmetic.bias(c)
+	filter, perGroup := len(filters)/v.OutChannels, v.OutChannels/v.Groups
+	for group := range v.Groups {
+		for channel := group * perGroup; channel < (group+1)*perGroup; channel++ {
+			var sum A
+			for _, t := range v.taps {
+				sum = addProducts(sum, image[t.input+group*v.depth:][:v.depth], filters[channel*filter+t.filter:])
+			}
+			v.arithmetic.write(out, bias, pixel*v.OutChannels+channel, channel, sum)
 		}
-	default: // [out, taps, in]
-		v.arithmetic.readWeights(c, filter, channel*len(filter), 1)
 	}
 }
 
-// findTaps lists the taps that join output o to the input along one axis.
-func (v *convolver[F, A]) findTaps(axis int, w *shape.Window, o int) {
-	taps := v.taps[axis][:0]
+// readFilter reads one output channel's weights, by tap and then by input channel.
+func (v *convolver[F, A]) readFilter(c kernels.Call, filter []F, channel int) {
+	switch v.code {
+	case op.CodeDepthwiseConv2D, op.CodeConv3D: // [taps, in, out]
+		v.arithmetic.readWeights(c, filter, channel, channel, v.OutChannels)
+	case op.CodeConv3DTranspose: // [taps, out, in]
+		for k := range v.Taps() {
+			v.arithmetic.readWeights(c, filter[k*v.depth:][:v.depth], channel, (k*v.OutChannels+channel)*v.depth, 1)
+		}
+	default: // [out, taps, in]
+		v.arithmetic.readWeights(c, filter, channel, channel*len(filter), 1)
+	}
+}
+
+// findTaps lists the taps that join an output pixel to its input image.
+func (v *convolver[F, A]) findTaps(pixel int) {
+	row := pixel / v.outSize[2]
+	layers, rows, cols := v.tapsAlong(0, &v.Layers, row/v.outSize[1]), v.tapsAlong(1, &v.Rows, row%v.outSize[1]), v.tapsAlong(2, &v.Cols, pixel%v.outSize[2])
+	v.taps = v.taps[:0]
+	for _, z := range layers {
+		for _, y := range rows {
+			filterRow, inRow := (z.filter*v.Rows.Size+y.filter)*v.Cols.Size, (z.input*v.inSize[1]+y.input)*v.inSize[2]
+			for _, x := range cols {
+				v.taps = append(v.taps, tap{(filterRow + x.filter) * v.depth, (inRow + x.input) * v.InChannels})
+			}
+		}
+	}
+}
+
+func (v *convolver[F, A]) tapsAlong(axis int, w *shape.Window, o int) []tap {
+	taps := v.axisTaps[axis][:0]
 	if v.Transposed {
 		for k := w.Size - 1; k >= 0; k-- {
 			if reach := o + w.Pad - k*w.Dilation; reach >= 0 && reach%w.Stride == 0 && reach/w.Stride < w.Out {
@@ -111,19 +132,6 @@ func (v *convolver[F, A]) findTaps(axis int, w *shape.Window, o int) {
 			taps = append(taps, tap{k, o*w.Stride + k*w.Dilation - w.Pad})
 		}
 	}
-	v.taps[axis] = taps
-}
-
-// sumTaps sums one output's products. Start is the first input of its image and group.
-func (v *convolver[F, A]) sumTaps(inputs []F, start int, filter []F) (sum A) {
-	for _, z := range v.taps[0] {
-		for _, y := range v.taps[1] {
-			inRow, filterRow := (z.input*v.inSize[1]+y.input)*v.inSize[2], (z.filter*v.Rows.Size+y.filter)*v.Cols.Size
-			for _, x := range v.taps[2] {
-				pixel := inputs[start+(inRow+x.input)*v.InChannels:][:v.depth]
-				sum = addProducts(sum, pixel, filter[(filterRow+x.filter)*v.depth:])
-			}
-		}
-	}
-	return sum
+	v.axisTaps[axis] = taps
+	return taps
 }

@@ -17,8 +17,8 @@ func matrixProduct(p kernels.Prep) (kernels.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out := p.Output(0).Type(); out != tensor.Float32 {
-		return newMatrixMultiplier(p, g, newIntegerProduct(product, out)), nil
+	if p.Output(0).Type() != tensor.Float32 {
+		return newMatrixMultiplier(p, g, newIntegerProduct(product, p.Input(1).Quantization())), nil
 	}
 	return newMatrixMultiplier(p, g, newMatrixProduct(product)), nil
 }
@@ -49,7 +49,7 @@ func (m *matrixMultiplier[F, A]) Run(c kernels.Call) error {
 		clear(c.Output(1).Bytes())
 	}
 	rows, column := m.scratch.split(c)
-	out := c.Output(0).Bytes()
+	out, bias := c.Output(0), m.arithmetic.bias(c)
 	for i := range m.Batch.Len() {
 		left, right := m.Operands(i)
 		m.readRows(c, rows, left*len(rows))
@@ -59,7 +59,7 @@ func (m *matrixMultiplier[F, A]) Run(c kernels.Call) error {
 			}
 			m.readColumn(c, column, right*m.Depth*m.Cols, col)
 			for row := range m.Rows {
-				m.arithmetic.write(out, (i*m.Rows+row)*m.Cols+col, addProducts(A(0), column, rows[row*m.Depth:]))
+				m.arithmetic.write(out, bias, (i*m.Rows+row)*m.Cols+col, col, addProducts(A(0), column, rows[row*m.Depth:]))
 			}
 		}
 	}
@@ -77,16 +77,15 @@ func (m *matrixMultiplier[F, A]) readRows(c kernels.Call, rows []F, matrix int) 
 }
 
 func (m *matrixMultiplier[F, A]) readColumn(c kernels.Call, column []F, matrix, col int) {
-	m.arithmetic.startChannel(c, col)
 	switch {
 	case m.shuffled:
 		const cols, depth = shape.ShuffledCols, shape.ShuffledDepth
 		for k := 0; k < m.Depth; k += depth {
-			m.arithmetic.readWeights(c, column[k:][:depth], col/cols*cols*m.Depth+k*cols+col%cols*depth, 1)
+			m.arithmetic.readWeights(c, column[k:][:depth], col, col/cols*cols*m.Depth+k*cols+col%cols*depth, 1)
 		}
 	case m.RightTransposed:
-		m.arithmetic.readWeights(c, column, matrix+col*m.Depth, 1)
+		m.arithmetic.readWeights(c, column, col, matrix+col*m.Depth, 1)
 	default:
-		m.arithmetic.readWeights(c, column, matrix+col, m.Cols)
+		m.arithmetic.readWeights(c, column, col, matrix+col, m.Cols)
 	}
 }

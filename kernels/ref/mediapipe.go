@@ -44,34 +44,40 @@ func unpool(p kernels.Prep) (kernels.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	return kernels.StepFunc(func(c kernels.Call) error {
-		in, places, out := data[float32](c.Input(0)), c.Input(1), data[float32](c.Output(0))
-		clear(out)
-		for i, v := range in {
-			inImage, outImage := len(in)/g.Batch, len(out)/g.Batch
-			var at int
-			if places.Type() == tensor.Int32 {
-				at = int(data[int32](places)[i])
-			} else {
-				at = unpooledAt(&g, i%inImage, data[float32](places)[i])
-			}
-			if at < 0 || at >= outImage {
-				return fmt.Errorf("element %d of indices %q points outside its window or the output", i, places.Name())
-			}
-			out[i/inImage*outImage+at] = v
+	if p.Input(1).Type() == tensor.Int32 {
+		return unpoolStep(g, func(_, _, _ int, index int32) int { return int(index) }), nil
+	}
+	taps := float32(g.Rows.Size) * float32(g.Cols.Size)
+	return unpoolStep(g, func(row, col, channel int, place float32) int {
+		if !(place >= 0 && place < min(taps, math.MaxInt32/2)) {
+			return -1
 		}
-		return nil
+		y := row*g.Rows.Stride - g.Rows.Pad + int(place)/g.Cols.Size
+		x := col*g.Cols.Stride - g.Cols.Pad + int(place)%g.Cols.Size
+		if y < 0 || y >= g.Rows.In || x < 0 || x >= g.Cols.In {
+			return -1
+		}
+		return (y*g.Cols.In+x)*g.Channels + channel
 	}), nil
 }
 
-// unpooledAt returns the element of an output image under a tap of input i's window, or -1.
-func unpooledAt(g *shape.Pool, i int, place float32) int {
-	tap := int(quant.Round(float32(math.Floor(float64(place)))))
-	pixel, row := i/g.Channels, tap/g.Cols.Size
-	y := pixel/g.Cols.Out*g.Rows.Stride - g.Rows.Pad + row
-	x := pixel%g.Cols.Out*g.Cols.Stride - g.Cols.Pad + tap%g.Cols.Size
-	if !(place >= 0) || row >= g.Rows.Size || y < 0 || y >= g.Rows.In || x < 0 || x >= g.Cols.In {
-		return -1
-	}
-	return (y*g.Cols.In+x)*g.Channels + i%g.Channels
+// unpoolStep asks target which element of its output image each input goes to.
+func unpoolStep[Index any](g shape.Pool, target func(row, col, channel int, index Index) int) kernels.Step {
+	size := g.Rows.In * g.Cols.In * g.Channels
+	return kernels.StepFunc(func(c kernels.Call) error {
+		in, indices, out := data[float32](c.Input(0)), data[Index](c.Input(1)), data[float32](c.Output(0))
+		clear(out)
+		for pixel, i := 0, 0; i < len(in); pixel++ {
+			n, row, col := pixel/g.Cols.Out/g.Rows.Out, pixel/g.Cols.Out%g.Rows.Out, pixel%g.Cols.Out
+			for channel := range g.Channels {
+				at := target(row, col, channel, indices[i])
+				if at < 0 || at >= size {
+					return fmt.Errorf("index %d is %v, which lies outside its window or the output", i, indices[i])
+				}
+				out[n*size+at] = in[i]
+				i++
+			}
+		}
+		return nil
+	})
 }

@@ -21,12 +21,12 @@ type (
 type productArithmetic[F factor, A accumulator] interface {
 	// readInput reads input elements at, at+step, ... that share a dynamic quantization.
 	readInput(c kernels.Call, dst []F, at, step int)
-	// readWeights reads the weights at, at+step, ... of the current channel.
-	readWeights(c kernels.Call, dst []F, at, step int)
-	// startChannel makes an output channel the current one.
-	startChannel(c kernels.Call, channel int)
-	// write adds the bias to sum, applies the activation and stores the result.
-	write(out []byte, at int, sum A)
+	// readWeights reads the weights at, at+step, ... of an output channel.
+	readWeights(c kernels.Call, dst []F, channel, at, step int)
+	// bias returns the node's bias, or nil.
+	bias(c kernels.Call) *tensor.Tensor
+	// write adds the channel's bias to sum, applies the activation and stores the result.
+	write(out, bias *tensor.Tensor, at, channel int, sum A)
 }
 
 // addProducts returns sum plus the dot product of a and b.
@@ -69,8 +69,7 @@ func readStrided[F factor, T float32 | int16 | int8 | uint8](dst []F, src []T, a
 // that its integers stand for.
 type floatProduct struct {
 	quant.Product
-	channel      int
-	bias, lo, hi float32
+	lo, hi float32
 }
 
 func newFloatProduct(p quant.Product) productArithmetic[float32, float32] {
@@ -86,7 +85,7 @@ func (f *floatProduct) readInput(c kernels.Call, dst []float32, at, step int) {
 	}
 }
 
-func (f *floatProduct) readWeights(c kernels.Call, dst []float32, at, step int) {
+func (f *floatProduct) readWeights(c kernels.Call, dst []float32, channel, at, step int) {
 	weights := c.Input(f.Weights)
 	readFactors(dst, weights.Bytes(), f.WeightType, at, step, 0)
 	switch q := weights.Quantization(); {
@@ -97,34 +96,36 @@ func (f *floatProduct) readWeights(c kernels.Call, dst []float32, at, step int) 
 			dst[i] = (w - float32(q.ZeroPoints[block])) * q.Scales[block]
 		}
 	default:
-		scale := q.Scales[min(f.channel, len(q.Scales)-1)]
+		scale := q.Scales[min(channel, len(q.Scales)-1)]
 		for i := range dst {
 			dst[i] *= scale
 		}
 	}
 }
 
-func (f *floatProduct) startChannel(c kernels.Call, channel int) {
-	f.channel = channel
-	if bias := c.Input(f.Bias); bias != nil {
-		f.bias = data[float32](bias)[channel]
-	}
-}
+func (f *floatProduct) bias(c kernels.Call) *tensor.Tensor { return c.Input(f.Bias) }
 
-func (f *floatProduct) write(out []byte, at int, sum float32) {
-	view.As[float32](out)[at] = min(max(sum+f.bias, f.lo), f.hi)
+func (f *floatProduct) write(out, bias *tensor.Tensor, at, channel int, sum float32) {
+	if bias != nil {
+		sum += data[float32](bias)[channel]
+	}
+	data[float32](out)[at] = min(max(sum, f.lo), f.hi)
 }
 
 // tanhProduct is dynamic-range FULLY_CONNECTED with a fused TANH, which every other product ignores.
-type tanhProduct struct{ floatProduct }
+type tanhProduct struct {
+	productArithmetic[float32, float32]
+}
 
-func (t *tanhProduct) write(out []byte, at int, sum float32) {
-	view.As[float32](out)[at] = float32(math.Tanh(float64(sum + t.bias)))
+func (t tanhProduct) write(out, bias *tensor.Tensor, at, channel int, sum float32) {
+	t.productArithmetic.write(out, bias, at, channel, sum)
+	result := &data[float32](out)[at]
+	*result = float32(math.Tanh(float64(*result)))
 }
 
 func newMatrixProduct(p quant.Product) productArithmetic[float32, float32] {
 	if p.Activation == op.ActivationTanh {
-		return &tanhProduct{floatProduct{Product: p}}
+		return tanhProduct{newFloatProduct(p)}
 	}
 	return newFloatProduct(p)
 }
@@ -132,13 +133,17 @@ func newMatrixProduct(p quant.Product) productArithmetic[float32, float32] {
 // integerProduct serves the schemes whose output is integers.
 type integerProduct struct {
 	quant.Product
-	outType    tensor.Type
-	bias       int64
-	multiplier quant.Multiplier
+	multipliers []quant.Multiplier // one, or one for each output channel
 }
 
-func newIntegerProduct(p quant.Product, out tensor.Type) productArithmetic[int16, int64] {
-	return &integerProduct{Product: p, outType: out}
+func newIntegerProduct(p quant.Product, weights *tensor.Quantization) productArithmetic[int16, int64] {
+	product := &integerProduct{Product: p}
+	if p.Scheme != quant.RawSums {
+		for channel := range weights.Scales {
+			product.multipliers = append(product.multipliers, p.Multiplier(channel))
+		}
+	}
+	return product
 }
 
 func (p *integerProduct) readInput(c kernels.Call, dst []int16, at, step int) {
@@ -146,42 +151,37 @@ func (p *integerProduct) readInput(c kernels.Call, dst []int16, at, step int) {
 	readFactors(dst, in.Bytes(), in.Type(), at, step, int16(p.InputZero))
 }
 
-func (p *integerProduct) readWeights(c kernels.Call, dst []int16, at, step int) {
+func (p *integerProduct) readWeights(c kernels.Call, dst []int16, _, at, step int) {
 	readFactors(dst, c.Input(p.Weights).Bytes(), p.WeightType, at, step, int16(p.WeightZero))
 }
 
-func (p *integerProduct) startChannel(c kernels.Call, channel int) {
-	if p.Scheme != quant.RawSums {
-		p.multiplier = p.Multiplier(channel)
-	}
-	switch bias := c.Input(p.Bias); {
+func (p *integerProduct) bias(c kernels.Call) *tensor.Tensor { return c.Input(p.Bias) }
+
+func (p *integerProduct) write(out, bias *tensor.Tensor, at, channel int, sum int64) {
+	switch {
+	case p.Scheme == quant.RawSums:
+		data[int32](out)[at] = int32(sum)
+		return
 	case bias == nil:
 	case bias.Type() == tensor.Int64:
-		p.bias = data[int64](bias)[channel]
+		sum += data[int64](bias)[channel]
 	default:
-		p.bias = int64(data[int32](bias)[channel])
+		sum += int64(data[int32](bias)[channel])
 	}
-}
-
-func (p *integerProduct) write(out []byte, at int, sum int64) {
 	var scaled int32
-	switch p.Scheme {
-	case quant.RawSums:
-		view.As[int32](out)[at] = int32(sum)
-		return
-	case quant.WideInteger:
-		scaled = p.multiplier.ApplyWide(sum + p.bias)
-	default:
-		scaled = p.multiplier.Apply(int32(sum + p.bias))
-	}
-	if stored := p.Range.Clamp(scaled + p.OutputZero); p.outType == tensor.Int16 {
-		view.As[int16](out)[at] = int16(stored)
+	if m := p.multipliers[min(channel, len(p.multipliers)-1)]; p.Scheme == quant.WideInteger {
+		scaled = m.ApplyWide(sum)
 	} else {
-		out[at] = byte(stored)
+		scaled = m.Apply(int32(sum))
+	}
+	if stored := p.Range.Clamp(scaled + p.OutputZero); out.Type() == tensor.Int16 {
+		data[int16](out)[at] = int16(stored)
+	} else {
+		out.Bytes()[at] = byte(stored)
 	}
 }
 
-// factorScratch is room for a product's whole input and one output channel's weights.
+// factorScratch is room for the inputs and the weights that a product reads at once.
 type factorScratch[F factor] struct{ inputs, weights int }
 
 func (s factorScratch[F]) request(p kernels.Prep) {

@@ -12,6 +12,7 @@ func init() {
 		simd.Kernel{Name: "normalizeRows", Params: params, Body: normalizeRows},
 		simd.Kernel{Name: "affineRows", Params: params, Body: affineRows},
 		simd.Kernel{Name: "softmaxRows", Params: "dst, src []float32, rows, length int, beta float32", Body: softmaxRows},
+		simd.Kernel{Name: "logSoftmaxRows", Params: "dst, src []float32, rows, length int", Body: logSoftmaxRows},
 	)
 }
 
@@ -60,13 +61,9 @@ func normalizeRows(f *simd.Func) {
 		}
 		weighted, done := f.NewLabel("weighted"), f.NewLabel("written")
 		f.Scope(func() { f.JumpIf(f.Len("scales"), simd.GT, 0, weighted) })
-		row.sweep(2, []stream{dst, src}, func(at []stream, vectors int, part *simd.Part) {
-			for i, v := range f.Vecs(vectors) {
-				at[1].load(f, v, i, part)
-				standardize(v)
-				clamp(v)
-				at[0].store(f, i, v, part)
-			}
+		row.mapTo(dst, src, func(v simd.Vec) {
+			standardize(v)
+			clamp(v)
 		})
 		f.Jump(done)
 		f.Place(weighted)
@@ -112,7 +109,7 @@ func softmaxRows(f *simd.Func) {
 			at[0].load(f, v, i, part)
 			f.SubF(v, v, top)
 			f.MulF(v, v, beta)
-			expOfNegative(f, v)
+			expF(f, v)
 			if part == nil {
 				at[1].store(f, i, v, nil)
 			} else { // reading a partial store back would stall
@@ -135,16 +132,24 @@ func softmaxRows(f *simd.Func) {
 	})
 }
 
-// expOfNegative computes exp(x) for an x of at most 0. Results below e^-64 become 0, so that neither they
-// nor the probabilities made of them are denormal, which is slow.
-func expOfNegative(f *simd.Func, x simd.Vec) {
-	f.Scope(func() {
-		r, power, series := f.Vec(), f.Vec(), f.Vec()
-		f.MaxF(r, f.Float(-64), x)
-		splitExp(f, power, r, 1, 0)
-		horner(f, series, r, expSeries(1, 1)...)
-		f.MulF(series, series, power)
-		f.SelectF(x, x, simd.LT, f.Float(-64), f.Int(0), series)
+func logSoftmaxRows(f *simd.Func) {
+	dst, src := floatStream(f, "dst"), looseStream(f, "src", simd.F32, 4)
+	lowest := f.Float(-math.MaxFloat32)
+	row := newRowFolder(f, f.Arg("length"), lowest)
+	f.Repeat(f.Arg("rows"), func() {
+		top, sum := f.Vec(), f.Vec()
+		row.fold(top, lowest, maxOfNumbers(f), 4, []stream{src}, loadTerm(f))
+		row.fold(sum, f.Int(0), f.AddF, 1, []stream{src}, func(v simd.Vec, at []stream, i int, part *simd.Part) {
+			at[0].load(f, v, i, part)
+			f.SubF(v, v, top)
+			expF(f, v)
+		})
+		logF(f, sum)
+		row.mapTo(dst, src, func(v simd.Vec) {
+			f.SubF(v, v, top)
+			f.SubF(v, v, sum)
+		})
+		row.next(dst, src)
 	})
 }
 

@@ -92,6 +92,17 @@ func (r *ragged) sweep(unroll int, streams []stream, body func(at []stream, vect
 	})
 }
 
+// mapTo writes a row of src to dst, changing each vector on the way.
+func (r *ragged) mapTo(dst, src stream, change func(v simd.Vec)) {
+	r.sweep(2, []stream{dst, src}, func(at []stream, vectors int, part *simd.Part) {
+		for i, v := range r.f.Vecs(vectors) {
+			at[1].load(r.f, v, i, part)
+			change(v)
+			at[0].store(r.f, i, v, part)
+		}
+	})
+}
+
 // next moves the streams on by one row.
 func (r *ragged) next(streams ...stream) {
 	for _, s := range streams {
