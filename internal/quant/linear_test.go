@@ -33,7 +33,6 @@ func TestMostAddsHaveAnExactLine(t *testing.T) {
 			}
 		}
 	}
-	t.Log(found)
 	require.Greater(t, found, trials*9/10)
 }
 
