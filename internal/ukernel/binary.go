@@ -22,7 +22,8 @@ type Binary struct {
 	A, B Walk
 
 	kernel binaryKernel
-	size   int // of an element
+	size   int  // of an operand's element
+	truths bool // the results are bools
 	lo, hi float32
 
 	// The 8-bit kernels XOR operands and results with flip, and so see uint8 alone. The first three
@@ -50,7 +51,11 @@ type scaling struct {
 // laid out like it.
 func (p *Binary) Run(tier isa.Tier, dst, a, b []byte, rows, columns int) {
 	width := columns * p.size
-	_, _, _ = dst[rows*width-1], a[p.A.span(rows, width, p.size)-1], b[p.B.span(rows, width, p.size)-1]
+	last := rows*width - 1
+	if p.truths {
+		last = rows*columns - 1
+	}
+	_, _, _ = dst[last], a[p.A.span(rows, width, p.size)-1], b[p.B.span(rows, width, p.size)-1]
 	p.kernel(tier, dst, a, b, rows, columns, p)
 }
 

@@ -3,13 +3,14 @@ package ukernel
 import "github.com/tfl-go/tfl/internal/view"
 
 // A binaryRow is one row of a binary kernel. A mask of 0 keeps an operand at its first element.
-type binaryRow[T any] struct {
-	dst, a, b    []T
+type binaryRow[T, R any] struct {
+	dst          []R
+	a, b         []T
 	maskA, maskB int
 }
 
 // set is small enough to be inlined, and f with it.
-func (r binaryRow[T]) set(f func(a, b T) T) {
+func (r binaryRow[T, R]) set(f func(a, b T) R) {
 	for i := range r.dst {
 		r.dst[i] = f(r.a[i&r.maskA], r.b[i&r.maskB])
 	}
@@ -22,19 +23,19 @@ func (w Walk) mask() int {
 	return -1
 }
 
-func eachBinaryRow[T any](dst, a, b []byte, rows, columns int, p *Binary, f func(binaryRow[T])) {
+func eachBinaryRow[T, R any](dst, a, b []byte, rows, columns int, p *Binary, f func(binaryRow[T, R])) {
 	for i := range rows {
-		f(binaryRow[T]{
-			view.As[T](dst)[i*columns:][:columns], view.As[T](a[i*p.A.Stride:]), view.As[T](b[i*p.B.Stride:]),
+		f(binaryRow[T, R]{
+			view.As[R](dst)[i*columns:][:columns], view.As[T](a[i*p.A.Stride:]), view.As[T](b[i*p.B.Stride:]),
 			p.A.mask(), p.B.mask(),
 		})
 	}
 }
 
 type (
-	floatRow = binaryRow[float32]
-	intRow   = binaryRow[int32]
-	byteRow  = binaryRow[byte]
+	floatRow = binaryRow[float32, float32]
+	intRow   = binaryRow[int32, int32]
+	byteRow  = binaryRow[byte, byte]
 )
 
 func (p *Binary) clamp(x float32) float32 { return min(max(x, p.lo), p.hi) }

@@ -15,13 +15,14 @@ type Unary struct {
 	Name string
 	// Cost is roughly the cycles that 16 elements take with the widest vectors.
 	Cost int
+	// Entries is the table of a kernel that looks bytes up, and otherwise nil.
+	Entries *[256]byte
 
 	kernel          unaryKernel
 	inSize, outSize int
 	scale           float32
 	zero            int32
 	linear, cubic   float32
-	table           *[256]byte
 }
 
 type unaryKernel func(tier isa.Tier, dst, src []byte, n int, p *Unary)
@@ -114,14 +115,14 @@ func Conversion(in, out tensor.Info) *Unary {
 
 // Table returns the kernel that looks bytes up in table, which must not change.
 func Table(table *[256]byte) *Unary {
-	u := &Unary{Name: "flip u8", Cost: 1, inSize: 1, outSize: 1, table: table}
+	u := &Unary{Name: "flip u8", Cost: 1, inSize: 1, outSize: 1, Entries: table}
 	u.kernel = func(tier isa.Tier, dst, src []byte, n int, p *Unary) {
-		FlipRuns(tier, dst, src, Runs{Count: 1, Size: n}, p.table[0])
+		FlipRuns(tier, dst, src, Runs{Count: 1, Size: n}, p.Entries[0])
 	}
 	for i, entry := range table {
 		if entry != byte(i)^table[0] { // more than a change between int8 and uint8
 			u.Name = "table u8"
-			u.kernel = func(tier isa.Tier, dst, src []byte, _ int, p *Unary) { lookupU8(tier, dst, src, p.table) }
+			u.kernel = func(tier isa.Tier, dst, src []byte, _ int, p *Unary) { lookupU8(tier, dst, src, p.Entries) }
 			break
 		}
 	}

@@ -21,16 +21,16 @@ const (
 	allAxes = outerAxis | countAxis | innerAxis
 )
 
-// A formula says what a value holds: a polynomial, laid out densely over the axes that it varies along.
-type formula struct {
+// A normFormula says what a value holds: a polynomial, laid out densely over the axes that it varies along.
+type normFormula struct {
 	poly     polynomial
 	axes     boxAxes
 	node     *graph.Node // nil for x, weights and constants
-	operands []*formula
+	operands []*normFormula
 }
 
 // members adds the nodes that compute f to a set.
-func (f *formula) members(set []*graph.Node) []*graph.Node {
+func (f *normFormula) members(set []*graph.Node) []*graph.Node {
 	if f.node == nil || slices.Contains(set, f.node) {
 		return set
 	}
@@ -46,7 +46,7 @@ type normAlgebra struct {
 	box
 	x        *graph.Value
 	root     *graph.Node
-	formulas map[*graph.Value]*formula
+	formulas map[*graph.Value]*normFormula
 	weights  []*graph.Value // by their bit in a monomial
 
 	// The root is that of varianceScale * the variance + epsilon. Unless centered, the variance is about 0.
@@ -55,14 +55,14 @@ type normAlgebra struct {
 }
 
 func newNormAlgebra(b box, x *graph.Value, root *graph.Node) *normAlgebra {
-	return &normAlgebra{box: b, x: x, root: root, formulas: map[*graph.Value]*formula{x: {poly: polynomial{{x: 1}: 1}, axes: allAxes}}}
+	return &normAlgebra{box: b, x: x, root: root, formulas: map[*graph.Value]*normFormula{x: {poly: polynomial{{x: 1}: 1}, axes: allAxes}}}
 }
 
-func (a *normAlgebra) formulaOf(v *graph.Value) *formula {
+func (a *normAlgebra) formulaOf(v *graph.Value) *normFormula {
 	if f := a.formulas[v]; f != nil {
 		return f
 	}
-	f := &formula{}
+	f := &normFormula{}
 	a.formulas[v] = f
 	// Whatever runs before x exists cannot depend on it.
 	n := v.Producer
@@ -70,7 +70,7 @@ func (a *normAlgebra) formulaOf(v *graph.Value) *formula {
 		(n == a.root || n.Is(op.CodeMean, op.CodeSum) || isNormArithmetic(n) && pointwise.Activation(n.Def.Options) == op.ActivationNone) {
 		*f = *a.apply(n)
 	}
-	dependsOnX := func(operand *formula) bool { return operand.node != nil || operand == a.formulas[a.x] }
+	dependsOnX := func(operand *normFormula) bool { return operand.node != nil || operand == a.formulas[a.x] }
 	if f.poly == nil || !slices.ContainsFunc(f.operands, dependsOnX) {
 		*f = a.leaf(v)
 	}
@@ -78,27 +78,27 @@ func (a *normAlgebra) formulaOf(v *graph.Value) *formula {
 }
 
 // leaf takes v as it is: a constant, or weights if it has their size.
-func (a *normAlgebra) leaf(v *graph.Value) formula {
+func (a *normAlgebra) leaf(v *graph.Value) normFormula {
 	switch t := v.Tensor; {
 	case t.Type() != tensor.Float32:
 	case v.Known && t.Len() == 1:
 		if c := float64(view.As[float32](t.Bytes())[0]); !math.IsNaN(c) && !math.IsInf(c, 0) {
-			return formula{poly: polynomial{}.plus(polynomial{{}: c}, 1)}
+			return normFormula{poly: polynomial{}.plus(polynomial{{}: c}, 1)}
 		}
 	case t.Len() == a.box.weights() && len(a.weights) < 64:
-		f := formula{poly: polynomial{{weights: 1 << len(a.weights)}: 1}, axes: innerAxis}
+		f := normFormula{poly: polynomial{{weights: 1 << len(a.weights)}: 1}, axes: innerAxis}
 		if a.weights = append(a.weights, v); a.inner == 1 {
 			f.axes = countAxis
 		}
 		return f
 	}
-	return formula{}
+	return normFormula{}
 }
 
 // apply returns the formula of n's result, before any fused activation.
-func (a *normAlgebra) apply(n *graph.Node) *formula {
+func (a *normAlgebra) apply(n *graph.Node) *normFormula {
 	first := a.formulaOf(n.In[0])
-	f := &formula{node: n, operands: []*formula{first}, axes: first.axes}
+	f := &normFormula{node: n, operands: []*normFormula{first}, axes: first.axes}
 	switch code := n.Def.Code; code {
 	case op.CodeReshape:
 		f.poly = first.poly

@@ -137,7 +137,7 @@ func arithmeticAfter(root *graph.Node) []*graph.Node {
 }
 
 // normalizationOf matches gain * (x - mean) * scales + shifts, and returns the fused node's inputs.
-func (a *normAlgebra) normalizationOf(f *formula) (n normalization, inputs []*graph.Value, ok bool) {
+func (a *normAlgebra) normalizationOf(f *normFormula) (n normalization, inputs []*graph.Value, ok bool) {
 	n, inputs = normalization{box: a.box}, []*graph.Value{a.x}
 	input := func(weights uint64) int {
 		if weights == 0 {

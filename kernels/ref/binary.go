@@ -14,21 +14,19 @@ import (
 // binaryOperator computes out = activation(f(a, b)), with a and b stretched to the output's shape.
 func binaryOperator(p kernels.Prep) (kernels.Step, error) {
 	n, a, b, out := p.Node(), p.Input(0).Info(), p.Input(1).Info(), p.Output(0).Info()
-	if floats := floatAccessors[a.Type]; floats != nil {
+	if isFloating(a.Type) {
 		f := pointwise.Binary(n.Code)
 		lo, hi := quant.FloatBounds(pointwise.Activation(n.Options))
-		return combine(p, floats.get, floats.get, floats, func(a, b float64) float64 {
+		return combine(p, asReal.get, asReal.get, asReal.set, func(a, b float64) float64 {
 			return min(max(f(a, b), float64(lo)), float64(hi))
 		}), nil
 	}
 	if a.Type == tensor.Complex64 {
-		same := func(x complex64) complex64 { return x }
-		numbers := convertingAccessor(same, same)
-		return combine(p, numbers.get, numbers.get, numbers, func(a, b complex64) complex64 { return a * b }), nil
+		return combine(p, asComplex.get, asComplex.get, asComplex.set, func(a, b complex128) complex128 { return a * b }), nil
 	}
 	if quant.Scaled(a) {
 		if f := quant.Binary(n.Code, n.Options, a, b, out); f != nil {
-			return combine(p, integerAccessors[a.Type].get, integerAccessors[b.Type].get, integerAccessors[out.Type],
+			return combine(p, asInteger.get, asInteger.get, asInteger.set,
 				func(a, b int64) int64 { return int64(f(int32(a), int32(b))) }), nil
 		}
 	}
@@ -36,7 +34,7 @@ func binaryOperator(p kernels.Prep) (kernels.Step, error) {
 }
 
 // combine computes out[i] = f(a[j], b[k]), where j and k are i with the stretched axes at 0.
-func combine[A, B any](p kernels.Prep, getA, getB func(*tensor.Tensor, int) A, to *accessor[B], f func(a, b A) B) kernels.Step {
+func combine[A, B any](p kernels.Prep, getA, getB func(*tensor.Tensor, int) A, set func(*tensor.Tensor, int, B), f func(a, b A) B) kernels.Step {
 	dims := append(tensor.Shape{1}, p.Output(0).Shape()...)
 	stridesA, stridesB := shape.BroadcastStrides(p.Input(0).Shape(), len(dims)), shape.BroadcastStrides(p.Input(1).Shape(), len(dims))
 	last := len(dims) - 1
@@ -48,7 +46,7 @@ func combine[A, B any](p kernels.Prep, getA, getB func(*tensor.Tensor, int) A, t
 				j, k = j+rest%dims[axis]*stridesA[axis], k+rest%dims[axis]*stridesB[axis]
 			}
 			for i := range dims[last] {
-				to.set(out, row+i, f(getA(a, j+i*stridesA[last]), getB(b, k+i*stridesB[last])))
+				set(out, row+i, f(getA(a, j+i*stridesA[last]), getB(b, k+i*stridesB[last])))
 			}
 		}
 		return nil
@@ -70,8 +68,8 @@ func integerBinary(p kernels.Prep) kernels.Step {
 	default: // unsigned results wrap as they are written
 		f = integerFunction[uint64](n, t)
 	}
-	integers := integerAccessors[t]
-	step := combine(p, integers.get, integers.get, integers, f)
+	integers := integersOf(t)
+	step := combine(p, integers.get, integers.get, integers.set, f)
 	switch n.Code {
 	case op.CodeDiv, op.CodeFloorDiv, op.CodeFloorMod:
 		return refusing(step, 1, "is 0: integer division by zero", func(x int64) bool { return x == 0 })
@@ -155,13 +153,13 @@ func integerPower[T wrapping](base, exponent T) T {
 
 // addN adds its inputs in order.
 func addN(p kernels.Prep) (kernels.Step, error) {
-	if floats := floatAccessors[p.Input(0).Type()]; floats != nil {
-		return sumInputs(floats, len(p.Node().Inputs)), nil
+	if isFloating(p.Input(0).Type()) {
+		return sumInputs(asReal, len(p.Node().Inputs)), nil
 	}
-	return sumInputs(integerAccessors[p.Input(0).Type()], len(p.Node().Inputs)), nil
+	return sumInputs(asInteger, len(p.Node().Inputs)), nil
 }
 
-func sumInputs[V int64 | float64](numbers *accessor[V], inputs int) kernels.Step {
+func sumInputs[V int64 | float64](numbers accessor[V], inputs int) kernels.Step {
 	return kernels.StepFunc(func(c kernels.Call) error {
 		out := c.Output(0)
 		copy(out.Bytes(), c.Input(0).Bytes())

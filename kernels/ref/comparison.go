@@ -12,9 +12,9 @@ import (
 // comparison compares stored values; but 8-bit quantized ones at a common scale.
 func comparison(p kernels.Prep) (kernels.Step, error) {
 	a, b := p.Input(0).Info(), p.Input(1).Info()
-	switch floats, integers := floatAccessors[a.Type], integerAccessors[a.Type]; {
-	case floats != nil:
-		return compareWith(p, floats.get, floats.get), nil
+	switch integers := integersOf(a.Type); {
+	case isFloating(a.Type):
+		return compareWith(p, asReal.get, asReal.get), nil
 	case a.Type == tensor.String:
 		get := func(t *tensor.Tensor, i int) string { return t.Strings()[i] }
 		return compareWith(p, get, get), nil
@@ -32,8 +32,8 @@ func comparison(p kernels.Prep) (kernels.Step, error) {
 }
 
 func compareWith[V cmp.Ordered](p kernels.Prep, getA, getB func(*tensor.Tensor, int) V) kernels.Step {
-	truths := &accessor[bool]{set: func(t *tensor.Tensor, i int, v bool) { data[bool](t)[i] = v }}
-	return combine(p, getA, getB, truths, relation[V](p.Node().Code))
+	set := func(t *tensor.Tensor, i int, v bool) { data[bool](t)[i] = v }
+	return combine(p, getA, getB, set, relation[V](p.Node().Code))
 }
 
 func relation[V cmp.Ordered](code op.Code) func(a, b V) bool {

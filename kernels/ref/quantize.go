@@ -30,12 +30,13 @@ func quantize(p kernels.Prep) (kernels.Step, error) {
 	if p.Input(0).Type() != tensor.Float32 {
 		return quantizedUnary(p), nil
 	}
-	limits, integers := quant.TypeRange(p.Output(0).Type()), integerAccessors[p.Output(0).Type()]
+	limits := quant.TypeRange(p.Output(0).Type())
 	return kernels.StepFunc(func(c kernels.Call) error {
 		in, out := data[float32](c.Input(0)), c.Output(0)
+		clear(out.Bytes()) // an odd number of int4 leaves half a byte
 		eachScaleRun(out, func(first, end int, scale float32, zero int32) {
 			for i := first; i < end; i++ {
-				integers.set(out, i, int64(limits.Quantize(in[i], scale, zero)))
+				asInteger.set(out, i, int64(limits.Quantize(in[i], scale, zero)))
 			}
 		})
 		return nil
@@ -47,7 +48,7 @@ func quantize(p kernels.Prep) (kernels.Step, error) {
 func dequantize(p kernels.Prep) (kernels.Step, error) {
 	switch p.Input(0).Type() {
 	case tensor.BFloat16:
-		return mapElements(floatAccessors[tensor.BFloat16], floatAccessors[tensor.Float32], func(x float64) float64 { return x }), nil
+		return mapElements(asReal, func(x float64) float64 { return x }), nil
 	case tensor.Float16:
 		return kernels.StepFunc(func(c kernels.Call) error {
 			out := data[float32](c.Output(0))
@@ -57,12 +58,11 @@ func dequantize(p kernels.Prep) (kernels.Step, error) {
 			return nil
 		}), nil
 	}
-	integers := integerAccessors[p.Input(0).Type()]
 	return kernels.StepFunc(func(c kernels.Call) error {
 		in, out := c.Input(0), data[float32](c.Output(0))
 		eachScaleRun(in, func(first, end int, scale float32, zero int32) {
 			for i := first; i < end; i++ {
-				out[i] = quant.Dequantize(int32(integers.get(in, i)), scale, zero)
+				out[i] = quant.Dequantize(int32(asInteger.get(in, i)), scale, zero)
 			}
 		})
 		return nil
@@ -81,8 +81,7 @@ func fakeQuant(p kernels.Prep) (kernels.Step, error) {
 	step := (o.Max - o.Min) / (top - bottom)
 	zero := round(min(max(bottom-o.Min/step, bottom), top))
 	lo, hi, perStep := float32((bottom-zero)*step), float32((top-zero)*step), 1/step
-	floats := floatAccessors[tensor.Float32]
-	return mapElements(floats, floats, func(x float64) float64 {
+	return mapElements(asReal, func(x float64) float64 {
 		return float64(float32(round((min(max(float32(x), lo), hi)-lo)*perStep)*step) + lo)
 	}), nil
 }

@@ -12,14 +12,13 @@ import (
 // unaryOperator computes out[i] = f(in[i]).
 func unaryOperator(p kernels.Prep) (kernels.Step, error) {
 	n, in := p.Node(), p.Input(0).Info()
-	if floats := floatAccessors[in.Type]; floats != nil {
-		return mapElements(floats, floats, pointwise.Unary(n.Code, n.Options)), nil
+	if isFloating(in.Type) {
+		return mapElements(asReal, pointwise.Unary(n.Code, n.Options)), nil
 	}
 	if quant.Scaled(in) {
 		return quantizedUnary(p), nil
 	}
-	integers := integerAccessors[in.Type]
-	return mapElements(integers, integers, integerUnary[n.Code]), nil
+	return mapElements(integersOf(in.Type), integerUnary[n.Code]), nil
 }
 
 var integerUnary = map[op.Code]func(int64) int64{
@@ -29,11 +28,11 @@ var integerUnary = map[op.Code]func(int64) int64{
 	op.CodeSign:       pointwise.Sign[int64],
 }
 
-func mapElements[A, B any](from *accessor[A], to *accessor[B], f func(A) B) kernels.Step {
+func mapElements[V any](as accessor[V], f func(V) V) kernels.Step {
 	return kernels.StepFunc(func(c kernels.Call) error {
 		in, out := c.Input(0), c.Output(0)
 		for i := range in.Len() {
-			to.set(out, i, f(from.get(in, i)))
+			as.set(out, i, f(as.get(in, i)))
 		}
 		return nil
 	})
@@ -42,7 +41,7 @@ func mapElements[A, B any](from *accessor[A], to *accessor[B], f func(A) B) kern
 func quantizedUnary(p kernels.Prep) kernels.Step {
 	n, in, out := p.Node(), p.Input(0).Info(), p.Output(0).Info()
 	f := quant.Unary(n.Code, n.Options, in, out)
-	step := mapElements(integerAccessors[in.Type], integerAccessors[out.Type], func(x int64) int64 { return int64(f(int32(x))) })
+	step := mapElements(asInteger, func(x int64) int64 { return int64(f(int32(x))) })
 	if !quant.NeedsNonNegative(n.Code) {
 		return step
 	}
@@ -54,9 +53,8 @@ func quantizedUnary(p kernels.Prep) kernels.Step {
 func refusing(step kernels.Step, input int, complaint string, bad func(int64) bool) kernels.Step {
 	return kernels.StepFunc(func(c kernels.Call) error {
 		in := c.Input(input)
-		integers := integerAccessors[in.Type()]
 		for i := range in.Len() {
-			if bad(integers.get(in, i)) {
+			if bad(asInteger.get(in, i)) {
 				return fmt.Errorf("element %d of input %q %s", i, in.Name(), complaint)
 			}
 		}

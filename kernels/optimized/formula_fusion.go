@@ -1,0 +1,147 @@
+package optimized
+
+import (
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/graph"
+	"github.com/tfl-go/tfl/internal/ukernel"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// fuseActivations replaces each group of elementwise nodes that is a function of one tensor by one
+// micro-kernel, where there is one: a table for 8 bits, a gate for floats.
+func (s Set) fuseActivations(g *graph.Graph) {
+	fuseFormulas(g, func(f *formula, inputs []*graph.Value) []term {
+		switch {
+		case len(inputs) != 1:
+			return nil
+		case inputs[0].Tensor.Type() == tensor.Float32:
+			return gateTerms(f.terms)
+		}
+		return f.tabulated(inputs[0].Tensor.Info())
+	})
+}
+
+// fuseMath joins neighbouring elementwise nodes, so that what lies between them stays in the cache.
+func (s Set) fuseMath(g *graph.Graph) {
+	fuseFormulas(g, func(f *formula, _ []*graph.Value) []term { return f.terms })
+}
+
+// formulaOf returns what a node computes, or nil unless it is elementwise and open to fusion.
+func formulaOf(n *graph.Node) *formula {
+	if n == nil || n.Opaque || len(n.Out) != 1 || n.Out[0].Tensor.Len() == 0 {
+		return nil
+	}
+	f, _ := n.Op.(*formula)
+	return f
+}
+
+// fuseFormulas grows a group backwards from each node, and fuses the largest for which rewrite
+// returns terms.
+func fuseFormulas(g *graph.Graph, rewrite func(*formula, []*graph.Value) []term) {
+	taken := map[*graph.Node]bool{}
+	for _, last := range slices.Backward(slices.Collect(g.All)) {
+		if taken[last] || formulaOf(last) == nil {
+			continue
+		}
+		var best *graph.Node
+		var members []*graph.Node
+		for group := grown([]*graph.Node{last}); group != nil; group = grown(group) {
+			joined, inputs := joinFormulas(group)
+			if len(joined.terms) > maxTerms {
+				break
+			}
+			if terms := rewrite(joined, inputs); terms != nil {
+				best, members = &graph.Node{Def: last.Def, Op: &formula{joined.tier, terms}, In: inputs, Out: last.Out}, group
+			}
+		}
+		if best != nil {
+			g.Replace(best, members...)
+		}
+		for _, n := range members {
+			taken[n] = true
+		}
+	}
+}
+
+// grown returns group, which is in running order, with the latest elementwise node that feeds it alone
+// and has its size. It returns nil if there is none.
+func grown(group []*graph.Node) []*graph.Node {
+	var latest *graph.Node
+	size := group[0].Out[0].Tensor.Len()
+	isOutside := func(n *graph.Node) bool { return !slices.Contains(group, n) }
+	for _, n := range group {
+		for _, v := range n.In {
+			p := v.Producer
+			if formulaOf(p) != nil && isOutside(p) && !v.Pinned && v.Tensor.Len() == size &&
+				(latest == nil || latest.Before(p)) && !slices.ContainsFunc(v.Readers, isOutside) {
+				latest = p
+			}
+		}
+	}
+	if latest == nil {
+		return nil
+	}
+	return slices.Insert(slices.Clone(group), slices.IndexFunc(group, latest.Before), latest)
+}
+
+// joinFormulas returns one formula for a group in running order, and its inputs.
+func joinFormulas(group []*graph.Node) (joined *formula, inputs []*graph.Value) {
+	joined = &formula{tier: formulaOf(group[0]).tier}
+	known := map[*graph.Value]operand{}
+	for _, n := range group {
+		first := len(joined.terms)
+		moved := func(o operand) operand {
+			switch o.kind {
+			case termOperand:
+				return fromTerm(first + o.index)
+			case inputOperand:
+				v := n.In[o.index]
+				if known[v].kind == noOperand {
+					known[v], inputs = fromInput(len(inputs)), append(inputs, v)
+				}
+				return known[v]
+			}
+			return o
+		}
+		for _, t := range formulaOf(n).terms {
+			t.a, t.b = moved(t.a), moved(t.b)
+			joined.terms = append(joined.terms, t)
+		}
+		known[n.Out[0]] = fromTerm(len(joined.terms) - 1)
+	}
+	return joined, inputs
+}
+
+// tabulated returns a formula of one input as a table, or nil unless it is all in 8 bits.
+func (f *formula) tabulated(in tensor.Info) []term {
+	if in.Type.Size() != 1 || slices.ContainsFunc(f.terms, func(t term) bool { return t.size != 1 }) {
+		return nil
+	}
+	table := new([256]byte)
+	for i := range table {
+		table[i] = byte(i)
+	}
+	in.Shape = tensor.Shape{len(table)}
+	step := newFormulaStep(f, []tensor.Info{in}, in.Shape, 1)
+	step.memory[0], step.memory[1] = table[:], table[:]
+	step.runTiles(0, step.tiles, make([]byte, step.scratch))
+	return []term{{unary: ukernel.Table(table), a: fromInput(0), size: 1}}
+}
+
+// unaryOf returns the one micro-kernel that a node applies to one value, and that value, or nil.
+func unaryOf(n *graph.Node) (*ukernel.Unary, *graph.Value) {
+	f := formulaOf(n)
+	if f == nil || len(f.terms) != 1 || f.terms[0].unary == nil {
+		return nil, nil
+	}
+	return f.terms[0].unary, n.In[f.terms[0].a.index]
+}
+
+// byteTable returns the table that a node looks each byte of a value up in, and that value, or nil.
+func byteTable(n *graph.Node) (*[256]byte, *graph.Value) {
+	if u, in := unaryOf(n); u != nil && u.Entries != nil {
+		return u.Entries, in
+	}
+	return nil, nil
+}
