@@ -80,6 +80,7 @@ func TestWhile(t *testing.T) {
 		})
 	}
 	optest.NoAllocs(t, looping(double), floats(1, 2), ints(5))
+	optest.NoAllocs(t, looping(twice), floats(1, 2), ints(5)) // the same series of shapes each time
 }
 
 func TestWhileSwapsItsState(t *testing.T) {

@@ -32,7 +32,7 @@ func TestUnsupportedOperatorsAreListedTogether(t *testing.T) {
 	require.True(t, ok)
 	assert.Len(t, list.Nodes, 8)
 	for _, want := range []string{
-		"node 0 (FlexErf) and 1 more: a Flex operator", "Edge TPU", `node 3 ("Odd\x1b[2J")`,
+		"node 0 (FlexErf) and 1 more: a Flex operator", "Edge TPU", `node 3 (Odd\x1b[2J)`,
 		"node 4 (ADD): version 99", "node 5 (", "node 6 (SIN)", "subgraph 1, node 0 (Inner)",
 	} {
 		assert.Contains(t, err.Error(), want)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfl-go/tfl/internal/printable"
 	"github.com/tfl-go/tfl/internal/shape"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
@@ -31,7 +32,7 @@ func (e *UnsupportedError) Error() string {
 	var text strings.Builder
 	text.WriteString("the model has unsupported operators:")
 	for _, n := range firsts[:min(len(firsts), maxLines)] {
-		fmt.Fprintf(&text, "\n  %s (%s)", place(n.Subgraph, n.Node), printable(n.Operator))
+		fmt.Fprintf(&text, "\n  %s (%s)", place(n.Subgraph, n.Node), printable.Line(n.Operator))
 		if more := counts[kind{n.Operator, n.Err.Error()}] - 1; more > 0 {
 			fmt.Fprintf(&text, " and %d more", more)
 		}

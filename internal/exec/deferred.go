@@ -2,126 +2,191 @@ package exec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
-	"slices"
+	"io"
 
+	"github.com/tfl-go/tfl/internal/view"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/tensor"
+)
+
+// A loop often meets the same series of shapes on every invocation, as when it fills a tensor row by
+// row. Its steps remember a kernel for each, within these bounds.
+const (
+	maxRemembered    = 1 << 14 // for a whole machine
+	maxRememberedKey = 512     // bytes
+	variantBytes     = 1024    // about what one takes
 )
 
 // A deferred stands in for a kernel that can be prepared only once its inputs have been computed.
 // It prepares again when their shapes change, or the values that it relied on.
 type deferred struct {
-	step    *step
-	kernel  kernels.Step // nil while there is none for the last inputs
-	shapes  []tensor.Shape
-	watched []*watch
+	step       *step
+	watched    []int  // the inputs whose values the rule or the kernel needs
+	key        []byte // for the inputs as they are
+	current    *variant
+	remembered map[string]*variant
 }
 
-// A watch is a copy of an input's values.
-type watch struct {
-	cell
-	input int
+// A variant is a kernel, and what it was prepared for.
+type variant struct {
+	key    []byte
+	kernel kernels.Step
+	demands
+	shapes     []tensor.Shape // of the outputs; nil or missing where the kernel sizes them
+	account    account
+	remembered bool
 }
 
 // deferStep has s prepared as it runs.
 func deferStep(s *step) {
-	d := &deferred{step: s, shapes: make([]tensor.Shape, len(s.inputs))}
+	d := &deferred{step: s}
 	for i, v := range s.inputs {
 		if isUnknown(v) && s.node != nil && s.node.needs(i) {
-			d.watch(i)
+			d.watched = append(d.watched, i)
 		}
 	}
 	s.kernel, s.demands = d, demands{}
 }
 
-func (d *deferred) watch(input int) {
-	w := &watch{input: input}
-	w.describe(d.step.in[input].Info())
-	d.watched = append(d.watched, w)
-}
-
 func (d *deferred) Run(c kernels.Call) error {
-	if !d.current() {
-		if err := d.refresh(); err != nil {
+	if d.makeKey(); d.current == nil || !bytes.Equal(d.key, d.current.key) {
+		if err := d.switchVariant(); err != nil {
 			return err
 		}
 	}
-	return d.kernel.Run(c)
+	return d.current.kernel.Run(c)
 }
 
-func (d *deferred) current() bool {
-	if d.kernel == nil {
-		return false
-	}
-	s := d.step
-	for i, v := range s.inputs {
-		if isDynamic(v) && !v.tensor.Shape().Equal(d.shapes[i]) {
-			return false
+// makeKey spells out all that may differ from one run to the next, and that preparing depends on.
+func (d *deferred) makeKey() {
+	key := d.key[:0]
+	for _, v := range d.step.inputs {
+		if isDynamic(v) {
+			shape := v.tensor.Shape()
+			key = append(binary.AppendUvarint(key, uint64(len(shape))), view.Bytes(shape)...)
 		}
 	}
-	for _, w := range d.watched {
-		if in := s.in[w.input]; !bytes.Equal(in.Bytes(), w.Bytes()) || !slices.Equal(in.Strings(), w.Strings()) {
-			return false
+	for _, i := range d.watched {
+		in := d.step.in[i]
+		key = append(key, in.Bytes()...)
+		for _, text := range in.Strings() {
+			key = append(binary.AppendUvarint(key, uint64(len(text))), text...)
 		}
 	}
-	return true
+	d.key = key
 }
 
-func (d *deferred) refresh() error {
+func (d *deferred) switchVariant() error {
 	s := d.step
-	_ = d.Close()
-	for i, in := range s.in {
-		if in != nil {
-			d.shapes[i] = in.Shape()
+	d.retire()
+	v := d.remembered[string(d.key)]
+	if v == nil {
+		v = &variant{account: account{machine: s.machine}}
+		if err := d.prepare(v); err != nil {
+			d.release(v)
+			return err
 		}
+		d.remember(v)
 	}
+	d.current, s.demands = v, v.demands
+	err := s.resizeOutputs(v.shapes)
+	if err != nil {
+		d.retire()
+	}
+	return err
+}
+
+func (d *deferred) retire() {
+	if d.current != nil && !d.current.remembered {
+		d.release(d.current)
+	}
+	d.current = nil
+}
+
+// prepare shows the kernel only the values that it insists on, so that it takes no others for constants.
+func (d *deferred) prepare(v *variant) (err error) {
+	s := d.step
 	if s.node != nil && s.node.rule != nil {
-		shapes, err := s.infer()
-		if err == nil {
-			err = s.resizeOutputs(shapes)
+		if v.shapes, err = s.infer(); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := s.resizeOutputs(v.shapes); err != nil {
 			return err
 		}
 	}
-	p, err := d.prepare()
+	p := &prep{step: s, late: map[int]*tensor.Tensor{}}
+	for {
+		if err := d.copyWatched(p.late, &v.account); err != nil {
+			return err
+		}
+		err = s.prepare(p)
+		input, unknown := errors.AsType[unknownError](err)
+		if !unknown || p.late[int(input)] != nil {
+			break
+		}
+		d.forget() // their keys lack this input
+		d.watched = append(d.watched, int(input))
+	}
 	if err != nil {
 		return err
 	}
-	kernel := s.kernel
-	s.kernel = d
-	if err := s.resizeOutputs(p.shapes); err != nil {
-		s.machine.closeKernel(kernel)
-		return err
+	if s.isCustom() {
+		v.shapes = p.shapes
 	}
-	d.kernel = kernel
+	d.makeKey()
+	v.key, v.kernel, v.demands, s.kernel = bytes.Clone(d.key), s.kernel, s.demands, d
 	s.machine.growScratch()
 	return nil
 }
 
-// prepare shows the kernel only the values that it insists on, so that it takes no others for constants.
-func (d *deferred) prepare() (*prep, error) {
-	s := d.step
-	for {
-		p := &prep{step: s, late: map[int]*tensor.Tensor{}}
-		for _, w := range d.watched {
-			if err := w.assign(&s.plan.account, s.in[w.input]); err != nil {
-				return nil, err
-			}
-			p.late[w.input] = &w.Tensor
+// copyWatched gives the kernel values that it may keep.
+func (d *deferred) copyWatched(copies map[int]*tensor.Tensor, a *account) error {
+	for _, i := range d.watched {
+		if copies[i] != nil {
+			continue
 		}
-		err := s.prepare(p)
-		input, unknown := errors.AsType[unknownError](err)
-		if !unknown || p.late[int(input)] != nil {
-			return p, err
+		c := &cell{}
+		c.describe(d.step.in[i].Info())
+		if err := c.assign(a, d.step.in[i]); err != nil {
+			return err
 		}
-		d.watch(int(input))
+		copies[i] = &c.Tensor
 	}
+	return nil
+}
+
+// remember keeps a variant, unless its kernel may hold much more than variantBytes.
+func (d *deferred) remember(v *variant) {
+	s, m := d.step, d.step.machine
+	_, holdsResources := v.kernel.(io.Closer)
+	if !s.plan.called || holdsResources || s.node == nil || s.node.stateful || s.node.isCostly() ||
+		len(v.key) > maxRememberedKey || m.remembered == maxRemembered || v.account.take(variantBytes, "") != nil {
+		return
+	}
+	if d.remembered == nil {
+		d.remembered = map[string]*variant{}
+	}
+	d.remembered[string(v.key)], v.remembered = v, true
+	m.remembered++
+}
+
+func (d *deferred) release(v *variant) {
+	d.step.machine.closeKernel(v.kernel)
+	v.account.close()
+}
+
+func (d *deferred) forget() {
+	for _, v := range d.remembered {
+		d.release(v)
+	}
+	d.step.machine.remembered -= len(d.remembered)
+	d.remembered = nil
 }
 
 func (d *deferred) Close() error {
-	d.step.machine.closeKernel(d.kernel)
-	d.kernel = nil
+	d.retire()
+	d.forget()
 	return nil
 }

@@ -109,7 +109,7 @@ func (e *Entry) Resize(i int, shape tensor.Shape) error {
 	if c.sized && !changed {
 		return nil
 	}
-	if err := c.renew(&e.machine.account, shape); err != nil {
+	if err := c.renew(&e.machine.account, cloneShape(shape)); err != nil {
 		return fmt.Errorf("input %d: %w", i, err)
 	}
 	e.bound = false
@@ -172,7 +172,7 @@ func (e *Entry) Prepare() error {
 func (e *Entry) makePlan() (err error) {
 	e.params, e.guessed = make([]parameter, len(e.args)), nil
 	for i, arg := range e.args {
-		e.params[i].shape = append(tensor.Shape{}, arg.Shape()...)
+		e.params[i].shape = cloneShape(arg.Shape())
 	}
 	for i := range e.results { // lets the old arena go before the new one is made
 		e.results[i] = *tensor.Over(e.results[i].Info(), nil)

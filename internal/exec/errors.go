@@ -3,10 +3,8 @@ package exec
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
-	"unicode"
 
+	"github.com/tfl-go/tfl/internal/printable"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/model"
 )
@@ -24,7 +22,7 @@ type NodeError struct {
 }
 
 func (e *NodeError) Error() string {
-	text := place(e.Subgraph, e.Node) + " (" + printable(e.Operator) + ")"
+	text := place(e.Subgraph, e.Node) + " (" + printable.Line(e.Operator) + ")"
 	if e.Input != "" {
 		text += fmt.Sprintf(", input %q", e.Input)
 	}
@@ -38,14 +36,6 @@ func place(subgraph, node int) string {
 		return fmt.Sprintf("node %d", node)
 	}
 	return fmt.Sprintf("subgraph %d, node %d", subgraph, node)
-}
-
-// printable quotes a name from the file that a terminal would not show as it is.
-func printable(name string) string {
-	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(name)
-	}
-	return name
 }
 
 // at adds a node's place to err, unless a node inside a subgraph that it called is to blame.

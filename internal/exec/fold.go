@@ -14,7 +14,7 @@ import (
 const (
 	// smallFold is a result that is worth keeping even though its inputs are smaller.
 	smallFold = 1 << 16
-	// costlyFold bounds the operands of operators that do much work for each element.
+	// costlyFold bounds the operands of a costly operator.
 	costlyFold = 1 << 12
 	// foldAllowance bounds the results in a subgraph, beyond what its weights earn it.
 	foldAllowance    = 1 << 24
@@ -32,8 +32,7 @@ type folder struct {
 
 // foldConstants replaces the nodes whose inputs are all constant with their results.
 func (p *Program) foldConstants(g *subgraph) error {
-	m := newMachine(p, 1)
-	f := folder{account: &m.account, graph: g, allowance: foldAllowance}
+	f := folder{account: &newMachine(p, 1).account, graph: g, allowance: foldAllowance}
 	uses := g.countUses()
 	for id, t := range g.tensors {
 		if t.Constant != nil && uses[id] > 0 {
@@ -41,52 +40,53 @@ func (p *Program) foldConstants(g *subgraph) error {
 		}
 	}
 	var remaining []*node
-	owned := map[int]int64{} // bytes, for each tensor that was computed here
 	for _, n := range g.nodes {
-		if n.stateful || slices.ContainsFunc(n.def.Inputs, func(t *model.Tensor) bool { return t != nil && t.Constant == nil }) {
-			remaining = append(remaining, n)
-			continue
-		}
-		results, err := f.fold(n, declared(n.def.Inputs))
-		if isLimit(err) && n.expandsWeights() {
+		folded, err := f.foldConstant(n)
+		switch {
+		case err != nil:
 			return g.blame(n, err)
-		}
-		if err != nil { // if it is a real error, it comes up again when the node runs
+		case folded:
+			p.dropUnused(g, n, uses)
+		default:
 			remaining = append(remaining, n)
-			continue
-		}
-		for i, id := range n.out {
-			g.tensors[id].Constant, g.tensors[id].Shape = &results[i].Tensor, results[i].Shape()
-			owned[id] = int64(results[i].capacity)
-			uses[id]++ // given up just below, so that a result without readers is dropped too
-		}
-		for _, id := range slices.Concat(n.in, n.out) {
-			if id == model.Absent {
-				continue
-			}
-			if uses[id]--; uses[id] == 0 {
-				g.tensors[id].Constant = nil
-				m.account.give(owned[id])
-			}
 		}
 	}
 	g.nodes = remaining
-	return p.reserve(m.account.held, 0, "folded constants")
+	return nil
 }
 
-func (g *subgraph) countUses() []int {
-	uses := make([]int, len(g.tensors))
-	for _, id := range g.results() {
-		uses[id]++
+func (f *folder) foldConstant(n *node) (folded bool, err error) {
+	if n.stateful || slices.ContainsFunc(n.def.Inputs, func(t *model.Tensor) bool { return t != nil && t.Constant == nil }) {
+		return false, nil
 	}
-	for _, n := range g.nodes {
-		for _, id := range n.in {
-			if id != model.Absent {
-				uses[id]++
-			}
+	results, err := f.fold(n, declared(n.def.Inputs))
+	if isLimit(err) && n.expandsWeights() {
+		return false, err
+	}
+	for i, result := range results {
+		t := n.def.Outputs[i]
+		t.Constant, t.Shape, f.graph.computed[n.out[i]] = &result.Tensor, result.Shape(), int64(result.capacity)
+	}
+	// The results pass to the program. Any error comes up again if the node runs.
+	f.account.machine.program.reserved.Add(f.account.held)
+	f.account.close()
+	return err == nil, nil
+}
+
+// dropUnused lets go of the constants that only a folded node had a use for.
+func (p *Program) dropUnused(g *subgraph, folded *node, uses []int) {
+	for _, id := range folded.in {
+		if id != model.Absent {
+			uses[id]--
 		}
 	}
-	return uses
+	for _, id := range slices.Concat(folded.in, folded.out) {
+		if id != model.Absent && uses[id] == 0 {
+			g.tensors[id].Constant = nil
+			p.reserved.Add(-g.computed[id])
+			delete(g.computed, id)
+		}
+	}
 }
 
 // expandsWeights reports whether the node turns stored weights into those that kernels pack.
@@ -102,18 +102,27 @@ func (f *folder) room(n *node, in []*tensor.Tensor) int64 {
 			operands += int64(t.Len())
 		}
 	}
-	if n.expandsWeights() {
+	switch {
+	case n.expandsWeights():
 		return math.MaxInt64
+	case n.def.Code == op.CodeReduceWindow, n.def.Code == op.CodeStableHLOReduceWindow: // nothing bounds the window
+		return -1
+	case n.isCostly():
+		return min(costlyFold-operands, f.allowance)
 	}
+	return min(max(smallFold, operands), f.allowance)
+}
+
+// isCostly reports whether the operator does much work for each element.
+func (n *node) isCostly() bool {
 	switch n.def.Code {
 	case op.CodeConv2D, op.CodeConv3D, op.CodeDepthwiseConv2D, op.CodeTransposeConv, op.CodeConv3DTranspose,
 		op.CodeFullyConnected, op.CodeBatchMatMul, op.CodeAveragePool2D, op.CodeMaxPool2D, op.CodeL2Pool2D,
 		op.CodeLocalResponseNormalization, op.CodeLSHProjection, op.CodeNonMaxSuppressionV4, op.CodeNonMaxSuppressionV5:
-		return min(costlyFold-operands, f.allowance)
-	case op.CodeReduceWindow, op.CodeStableHLOReduceWindow: // the window's size is unbounded
-		return -1
+		return true
+	default:
+		return false
 	}
-	return min(max(smallFold, operands), f.allowance)
 }
 
 // fold computes n from inputs that have values, or at least shapes if that is all that it reads.

@@ -29,6 +29,8 @@ type Machine struct {
 	variables []variable
 	tables    []table
 
+	remembered int // variants of deferred steps
+
 	observed time.Duration // the time that events have reported so far
 	closeErr error         // from steps that were closed along the way
 }

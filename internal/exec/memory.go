@@ -88,13 +88,13 @@ func (c *cell) describe(info tensor.Info) {
 	c.Tensor, c.sized = *tensor.Over(info, nil), false
 }
 
-// resize gives the cell a copy of shape, and memory that holds leftovers. On failure it is unchanged.
+// resize gives the cell shape, which it keeps, and memory that holds leftovers. On failure it is unchanged.
 func (c *cell) resize(a *account, shape tensor.Shape) error {
 	if c.sized && c.Shape().Equal(shape) {
 		return nil
 	}
 	info := c.Info()
-	info.Shape = append(tensor.Shape{}, shape...)
+	info.Shape = shape
 	size, err := a.machine.program.sizeOf(info)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ type plan struct {
 	machine *Machine
 	graph   *subgraph
 	account account
+	called  bool // by a node, and so perhaps many times in one invocation
 
 	arguments []*value // by input; nil for one that is known
 	followers []*value // those that share an argument's memory
@@ -48,7 +49,7 @@ func (p *plan) scratchSize() (size int64) {
 		return 0
 	}
 	for _, s := range p.steps {
-		size = max(size, s.scratchSize(p.machine.threads))
+		size = max(size, s.scratchPeak)
 	}
 	for _, c := range p.callees {
 		size = max(size, c.plan.scratchSize())
@@ -132,7 +133,7 @@ func (s *step) event(duration time.Duration) Event {
 func (s *step) kernelName() string {
 	kernel := s.kernel
 	if d, ok := kernel.(*deferred); ok {
-		kernel = d.kernel
+		kernel = d.current.kernel
 	}
 	if named, ok := kernel.(interface{ Kernel() string }); ok {
 		return named.Kernel()

@@ -51,7 +51,7 @@ func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
 	if s.isCustom() {
 		p.shapes = p.shapes[:0]
 		for _, t := range s.def.Outputs {
-			p.shapes = append(p.shapes, append(tensor.Shape{}, t.Shape...))
+			p.shapes = append(p.shapes, cloneShape(t.Shape))
 		}
 	}
 	kernel, err := op.Prepare(seen)
@@ -61,7 +61,8 @@ func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
 	if kernel == nil {
 		return errors.New("its Op prepared no Step")
 	}
-	err = m.wantScratch(p.scratchSize(m.threads))
+	scratch := padded(p.shared) + padded(p.perWorker)*int64(m.threads)
+	err = m.wantScratch(scratch)
 	if err == nil && p.stateSize > 0 {
 		p.state, err = m.kernelState(s.plan.graph, s.def, p.stateSize)
 	}
@@ -69,7 +70,7 @@ func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
 		m.closeKernel(kernel)
 		return err
 	}
-	s.kernel, s.demands = kernel, p.demands
+	s.kernel, s.demands, s.scratchPeak = kernel, p.demands, max(s.scratchPeak, scratch)
 	return nil
 }
 
@@ -121,7 +122,7 @@ func (p *prep) SetShape(out int, shape tensor.Shape) error {
 		return p.step.Resize(out, shape)
 	}
 	info := p.step.def.Outputs[out].Info
-	info.Shape = append(tensor.Shape{}, shape...)
+	info.Shape = cloneShape(shape)
 	if _, err := p.step.machine.program.sizeOf(info); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ type step struct {
 	demands
 
 	plan            *plan
+	scratchPeak     int64 // the most that any of its kernels has asked for
 	inputs, outputs []*value
 	def             *kernels.Node   // what errors are blamed on
 	members         []*kernels.Node // nil unless it is fused or delegated
@@ -35,10 +36,6 @@ type demands struct {
 	shared, perWorker   int
 	state               []byte
 	aliases, overwrites []hint
-}
-
-func (d *demands) scratchSize(threads int) int64 {
-	return padded(d.shared) + padded(d.perWorker)*int64(threads)
 }
 
 // A hint pairs an output with an input.
@@ -113,7 +110,7 @@ func (s *step) resizeOutputs(shapes []tensor.Shape) error {
 		if shape == nil {
 			continue
 		}
-		if err := s.Resize(i, shape); err != nil {
+		if err := s.setShape(i, shape); err != nil {
 			return err
 		}
 	}
@@ -122,7 +119,7 @@ func (s *step) resizeOutputs(shapes []tensor.Shape) error {
 
 // setOutput copies src, shape and all, to an output of its type.
 func (s *step) setOutput(out int, src *tensor.Tensor) error {
-	if err := s.Resize(out, src.Shape()); err != nil {
+	if err := s.setShape(out, src.Shape()); err != nil {
 		return err
 	}
 	copyValues(s.out[out], src)
@@ -144,14 +141,23 @@ func element[T any](list []*T, i int) *T {
 }
 
 func (s *step) Resize(out int, shape tensor.Shape) error {
-	switch v := element(s.outputs, out); {
-	case v == nil:
+	v := element(s.outputs, out)
+	if v == nil {
 		return fmt.Errorf("there is no output %d to resize", out)
+	}
+	if current := v.tensor.Shape(); current.Equal(shape) {
+		return s.setShape(out, current)
+	}
+	return s.setShape(out, cloneShape(shape))
+}
+
+// setShape is Resize with a shape that nothing will change.
+func (s *step) setShape(out int, shape tensor.Shape) error {
+	switch v := s.outputs[out]; {
 	case v.dynamic:
 		return v.resize(&s.plan.account, shape)
 	case !v.tensor.Shape().Equal(shape):
-		// Formatting it here keeps the caller's shape off the heap.
-		return fmt.Errorf("output %d has the fixed shape %v, and cannot become %s", out, v.tensor.Shape(), shape.String())
+		return fmt.Errorf("output %d has the fixed shape %v, and cannot become %v", out, v.tensor.Shape(), shape)
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ type subgraph struct {
 	inputs, outputs []int
 	nodes           []*node // in running order, without those that were folded
 
+	// computed holds the bytes that are reserved for each constant that is not in the file.
+	computed map[int]int64
+
 	entry bool           // an app can invoke it
 	kept  map[string]int // tensors by name
 
@@ -28,6 +31,7 @@ type subgraph struct {
 func (p *Program) newSubgraph(m *model.Model, index int) *subgraph {
 	src := m.Subgraphs[index]
 	g := &subgraph{index: index, inputs: src.Inputs, outputs: src.Outputs, tensors: make([]*model.Tensor, len(src.Tensors))}
+	g.computed = map[int]int64{}
 	copies := make([]model.Tensor, len(src.Tensors))
 	for i, t := range src.Tensors {
 		copies[i], g.tensors[i] = *t, &copies[i]
@@ -54,6 +58,21 @@ func (g *subgraph) results() []int {
 	}
 	slices.Sort(results[len(g.outputs):])
 	return results
+}
+
+func (g *subgraph) countUses() []int {
+	uses := make([]int, len(g.tensors))
+	for _, id := range g.results() {
+		uses[id]++
+	}
+	for _, n := range g.nodes {
+		for _, id := range n.in {
+			if id != model.Absent {
+				uses[id]++
+			}
+		}
+	}
+	return uses
 }
 
 // keep finds the tensors that the app asked for by name.
@@ -130,12 +149,9 @@ func (g *subgraph) produce(id int, exists []bool) error {
 
 // densify replaces the sparse constants that are in use with dense ones.
 func (p *Program) densify(g *subgraph) error {
-	used := pick(g.tensors, g.results())
-	for _, n := range g.nodes {
-		used = append(used, n.def.Inputs...)
-	}
-	for _, t := range used {
-		if t == nil || t.Sparsity == nil || t.Constant == nil {
+	for id, uses := range g.countUses() {
+		t := g.tensors[id]
+		if uses == 0 || t.Sparsity == nil || t.Constant == nil {
 			continue
 		}
 		size, err := p.sizeOf(t.Info)
@@ -148,7 +164,7 @@ func (p *Program) densify(g *subgraph) error {
 		if t.Constant, err = t.Dense(); err != nil {
 			return invalid(err)
 		}
-		t.Sparsity = nil
+		t.Sparsity, g.computed[id] = nil, int64(size)
 	}
 	return nil
 }

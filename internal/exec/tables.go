@@ -133,7 +133,7 @@ func settleFind(_ *planner, s *step) ([]tensor.Shape, error) {
 		case fallback.Len() == 0:
 			return fmt.Errorf("the default value %q is empty", fallback.Name())
 		}
-		if err := s.Resize(0, keys.Shape()); err != nil {
+		if err := s.setShape(0, keys.Shape()); err != nil {
 			return err
 		}
 		integers := func(t *tensor.Tensor) []int64 { return view.As[int64](t.Bytes()) }

@@ -92,5 +92,8 @@ func (v *value) settledShape() tensor.Shape {
 	if v.dynamic {
 		return nil
 	}
-	return append(tensor.Shape{}, v.tensor.Shape()...)
+	return cloneShape(v.tensor.Shape())
 }
+
+// cloneShape returns a copy that is not nil even for a scalar, since nil stands for a dynamic shape.
+func cloneShape(s tensor.Shape) tensor.Shape { return append(tensor.Shape{}, s...) }

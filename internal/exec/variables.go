@@ -87,7 +87,7 @@ func settleRead(pl *planner, s *step) ([]tensor.Shape, error) {
 	} else {
 		pl.entry.guessed = append(pl.entry.guessed, v)
 	}
-	shape = append(tensor.Shape{}, shape...)
+	shape = cloneShape(shape)
 	pl.guards = append(pl.guards, guard{v, shape})
 	pl.history.record(v, shape)
 	return []tensor.Shape{shape}, nil
