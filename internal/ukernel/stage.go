@@ -25,6 +25,13 @@ func WidenRuns(tier isa.Tier, dst, src []byte, r Runs, flip byte) {
 	}
 }
 
+// FillRuns repeats the bytes of pattern over each run. A run starts on a multiple of the pattern's period.
+func FillRuns(tier isa.Tier, dst []byte, r Runs, pattern uint32) {
+	if r.SrcStride = 0; r.fit(dst, dst, 1) {
+		fillRuns(tier, dst, dst, &r, pattern)
+	}
+}
+
 // fit panics unless the runs lie inside dst and src, and reports whether there is anything to copy.
 func (r *Runs) fit(dst, src []byte, width int) bool {
 	if r.Count == 0 || r.Size == 0 {
@@ -54,6 +61,15 @@ func widenRunsGo(dst, src []byte, r *Runs, flip uint32) {
 		to := view.As[uint16](dst[i*r.DstStride:])[:r.Size]
 		for j, b := range src[i*r.SrcStride:][:r.Size] {
 			to[j] = uint16(b ^ byte(flip))
+		}
+	}
+}
+
+func fillRunsGo(dst, _ []byte, r *Runs, pattern uint32) {
+	for i := range r.Count {
+		run := dst[i*r.DstStride:][:r.Size]
+		for done := copy(run, view.Bytes([]uint32{pattern})); done < len(run); {
+			done += copy(run[done:], run[:done])
 		}
 	}
 }

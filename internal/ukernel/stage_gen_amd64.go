@@ -7,37 +7,55 @@ package ukernel
 import "github.com/tfl-go/tfl/internal/isa"
 
 //go:noescape
-func flipRunsAVX512(dst, src []byte, r *Runs, flip uint32)
+func flipRunsAVX512(dst, src []byte, r *Runs, bits uint32)
 
 //go:noescape
-func flipRunsAVX2(dst, src []byte, r *Runs, flip uint32)
+func flipRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 
 //go:noinline
-func flipRuns(tier isa.Tier, dst, src []byte, r *Runs, flip uint32) {
+func flipRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
 	case tier == isa.AVX512:
-		flipRunsAVX512(dst, src, r, flip)
+		flipRunsAVX512(dst, src, r, bits)
 	case tier != isa.Go:
-		flipRunsAVX2(dst, src, r, flip)
+		flipRunsAVX2(dst, src, r, bits)
 	default:
-		flipRunsGo(dst, src, r, flip)
+		flipRunsGo(dst, src, r, bits)
 	}
 }
 
 //go:noescape
-func widenRunsAVX512(dst, src []byte, r *Runs, flip uint32)
+func widenRunsAVX512(dst, src []byte, r *Runs, bits uint32)
 
 //go:noescape
-func widenRunsAVX2(dst, src []byte, r *Runs, flip uint32)
+func widenRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 
 //go:noinline
-func widenRuns(tier isa.Tier, dst, src []byte, r *Runs, flip uint32) {
+func widenRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
 	case tier == isa.AVX512:
-		widenRunsAVX512(dst, src, r, flip)
+		widenRunsAVX512(dst, src, r, bits)
 	case tier != isa.Go:
-		widenRunsAVX2(dst, src, r, flip)
+		widenRunsAVX2(dst, src, r, bits)
 	default:
-		widenRunsGo(dst, src, r, flip)
+		widenRunsGo(dst, src, r, bits)
+	}
+}
+
+//go:noescape
+func fillRunsAVX512(dst, src []byte, r *Runs, bits uint32)
+
+//go:noescape
+func fillRunsAVX2(dst, src []byte, r *Runs, bits uint32)
+
+//go:noinline
+func fillRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
+	switch {
+	case tier == isa.AVX512:
+		fillRunsAVX512(dst, src, r, bits)
+	case tier != isa.Go:
+		fillRunsAVX2(dst, src, r, bits)
+	default:
+		fillRunsGo(dst, src, r, bits)
 	}
 }

@@ -5,330 +5,383 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func flipRunsAVX512(dst, src []byte, r *Runs, flip uint32)
+// func flipRunsAVX512(dst, src []byte, r *Runs, bits uint32)
 TEXT ·flipRunsAVX512(SB), 0, $0-60
-	MOVLQSX flip+56(FP), AX
+	MOVLQSX bits+56(FP), AX
 	VPBROADCASTD AX, Z0
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVQ r+48(FP), CX
 	MOVQ Runs_Count(CX), DX
+	MOVQ Runs_Size(CX), SI
+	CMPQ SI, $64
+	JGE endif2
+	MOVQ SI, DI
+	IMULQ $1, DI
+	MOVQ $-1, R8
+	BZHIQ SI, R8, R8
+	KMOVQ R8, K1
+	MOVQ $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVQ R8, K2
 	CMPQ DX, $0
-	JLE endif1
-loop2:
-	MOVQ AX, SI
-	MOVQ BX, DI
-	MOVQ Runs_Size(CX), R8
-	CMPQ R8, $256
-	JLT endif3
+	JLE endif3
 loop4:
-	VMOVUPS (DI), Z1
+	VMOVDQU8.Z (BX), K1, Z1
 	VPXORD Z0, Z1, Z1
-	VMOVDQU8 Z1, (SI)
-	VMOVUPS 64(DI), Z2
-	VPXORD Z0, Z2, Z2
-	VMOVDQU8 Z2, 64(SI)
-	VMOVUPS 128(DI), Z3
-	VPXORD Z0, Z3, Z3
-	VMOVDQU8 Z3, 128(SI)
-	VMOVUPS 192(DI), Z4
-	VPXORD Z0, Z4, Z4
-	VMOVDQU8 Z4, 192(SI)
-	ADDQ $256, DI
-	ADDQ $256, SI
-	SUBQ $256, R8
-	CMPQ R8, $256
-	JGE loop4
-endif3:
-	CMPQ R8, $64
-	JLT endif5
-loop6:
-	VMOVUPS (DI), Z1
-	VPXORD Z0, Z1, Z1
-	VMOVDQU8 Z1, (SI)
-	ADDQ $64, DI
-	ADDQ $64, SI
-	SUBQ $64, R8
-	CMPQ R8, $64
-	JGE loop6
-endif5:
-	CMPQ R8, $0
-	JLE endif7
-	MOVQ $-1, R9
-	BZHIQ R8, R9, R9
-	KMOVQ R9, K1
-	VMOVDQU8.Z (DI), K1, Z1
-	VPXORD Z0, Z1, Z1
-	VMOVDQU8 Z1, K1, (SI)
-	ADDQ $64, DI
-	ADDQ $64, SI
-endif7:
+	VMOVDQU8 Z1, K2, (AX)
 	ADDQ Runs_DstStride(CX), AX
 	ADDQ Runs_SrcStride(CX), BX
 	SUBQ $1, DX
 	CMPQ DX, $0
-	JGT loop2
-endif1:
+	JGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMPQ DX, $0
+	JLE endif5
+loop6:
+	MOVQ AX, DI
+	MOVQ BX, R8
+	MOVQ SI, R9
+	CMPQ R9, $256
+	JLE endif7
+loop8:
+	VMOVUPS (R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, (DI)
+	VMOVUPS 64(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, 64(DI)
+	VMOVUPS 128(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, 128(DI)
+	VMOVUPS 192(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, 192(DI)
+	ADDQ $256, R8
+	ADDQ $256, DI
+	SUBQ $256, R9
+	CMPQ R9, $256
+	JGT loop8
+endif7:
+	CMPQ R9, $64
+	JLE endif9
+loop10:
+	VMOVUPS (R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, (DI)
+	ADDQ $64, R8
+	ADDQ $64, DI
+	SUBQ $64, R9
+	CMPQ R9, $64
+	JGT loop10
+endif9:
+	ADDQ R9, R8
+	IMULQ $1, R9
+	VMOVUPS -64(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, -64(DI)(R9*1)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop6
+endif5:
+endelse1:
 	VZEROUPPER
 	RET
 
-// func flipRunsAVX2(dst, src []byte, r *Runs, flip uint32)
+// func flipRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 TEXT ·flipRunsAVX2(SB), 0, $32-60
-	MOVLQSX flip+56(FP), AX
+	MOVLQSX bits+56(FP), AX
 	VMOVQ AX, X0
 	VPBROADCASTD X0, Y0
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVQ r+48(FP), CX
 	MOVQ Runs_Count(CX), DX
+	MOVQ Runs_Size(CX), SI
+	CMPQ SI, $32
+	JGE endif2
+	MOVQ SI, DI
+	IMULQ $1, DI
 	CMPQ DX, $0
-	JLE endif1
-loop2:
-	MOVQ AX, SI
-	MOVQ BX, DI
-	MOVQ Runs_Size(CX), R8
-	CMPQ R8, $128
-	JLT endif3
+	JLE endif3
 loop4:
-	VMOVUPS (DI), Y1
-	VPXOR Y0, Y1, Y1
-	VMOVUPS Y1, (SI)
-	VMOVUPS 32(DI), Y2
-	VPXOR Y0, Y2, Y2
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS 64(DI), Y3
-	VPXOR Y0, Y3, Y3
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS 96(DI), Y4
-	VPXOR Y0, Y4, Y4
-	VMOVUPS Y4, 96(SI)
-	ADDQ $128, DI
-	ADDQ $128, SI
-	SUBQ $128, R8
-	CMPQ R8, $128
-	JGE loop4
-endif3:
-	CMPQ R8, $32
-	JLT endif5
-loop6:
-	VMOVUPS (DI), Y1
-	VPXOR Y0, Y1, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ $32, DI
-	ADDQ $32, SI
-	SUBQ $32, R8
-	CMPQ R8, $32
-	JGE loop6
-endif5:
-	CMPQ R8, $0
-	JLE endif7
 	VPXOR Y1, Y1, Y1
 	VMOVUPS Y1, (SP)
-	CMPQ R8, $16
+	CMPQ SI, $16
+	JLT endif6
+	MOVQ (BX), R9
+	MOVQ R9, (SP)
+	MOVQ SI, R8
+	MOVQ -8(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVQ R9, -8(SP)(R8*1)
+	MOVQ 8(BX), R9
+	MOVQ R9, 8(SP)
+	MOVQ SI, R8
+	MOVQ -16(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVQ R9, -16(SP)(R8*1)
+	JMP copied5
+endif6:
+	CMPQ SI, $8
+	JLT endif7
+	MOVQ (BX), R9
+	MOVQ R9, (SP)
+	MOVQ SI, R8
+	MOVQ -8(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVQ R9, -8(SP)(R8*1)
+	JMP copied5
+endif7:
+	CMPQ SI, $4
+	JLT endif8
+	MOVL (BX), R9
+	MOVL R9, (SP)
+	MOVQ SI, R8
+	MOVL -4(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVL R9, -4(SP)(R8*1)
+	JMP copied5
+endif8:
+	CMPQ SI, $2
 	JLT endif9
-	MOVQ (DI), R10
-	MOVQ R10, (SP)
-	MOVQ R8, R9
-	MOVQ -8(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SP)(R9*1)
-	MOVQ 8(DI), R10
-	MOVQ R10, 8(SP)
-	MOVQ R8, R9
-	MOVQ -16(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -16(SP)(R9*1)
-	JMP copied8
+	MOVW (BX), R9
+	MOVW R9, (SP)
+	MOVQ SI, R8
+	MOVW -2(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVW R9, -2(SP)(R8*1)
+	JMP copied5
 endif9:
-	CMPQ R8, $8
+	CMPQ SI, $1
 	JLT endif10
-	MOVQ (DI), R10
-	MOVQ R10, (SP)
-	MOVQ R8, R9
-	MOVQ -8(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SP)(R9*1)
-	JMP copied8
+	MOVB (BX), R9
+	MOVB R9, (SP)
+	MOVQ SI, R8
+	MOVB -1(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVB R9, -1(SP)(R8*1)
+	JMP copied5
 endif10:
-	CMPQ R8, $4
-	JLT endif11
-	MOVL (DI), R10
-	MOVL R10, (SP)
-	MOVQ R8, R9
-	MOVL -4(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVL R10, -4(SP)(R9*1)
-	JMP copied8
-endif11:
-	CMPQ R8, $2
-	JLT endif12
-	MOVW (DI), R10
-	MOVW R10, (SP)
-	MOVQ R8, R9
-	MOVW -2(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVW R10, -2(SP)(R9*1)
-	JMP copied8
-endif12:
-	CMPQ R8, $1
-	JLT endif13
-	MOVB (DI), R10
-	MOVB R10, (SP)
-	MOVQ R8, R9
-	MOVB -1(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVB R10, -1(SP)(R9*1)
-	JMP copied8
-endif13:
-copied8:
+copied5:
 	VMOVUPS (SP), Y1
 	VPXOR Y0, Y1, Y1
 	VMOVUPS Y1, (SP)
-	CMPQ R8, $16
+	CMPQ DI, $16
+	JLT endif12
+	MOVQ (SP), R9
+	MOVQ R9, (AX)
+	MOVQ DI, R8
+	MOVQ -8(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -8(AX)(R8*1)
+	MOVQ 8(SP), R9
+	MOVQ R9, 8(AX)
+	MOVQ DI, R8
+	MOVQ -16(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -16(AX)(R8*1)
+	JMP copied11
+endif12:
+	CMPQ DI, $8
+	JLT endif13
+	MOVQ (SP), R9
+	MOVQ R9, (AX)
+	MOVQ DI, R8
+	MOVQ -8(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -8(AX)(R8*1)
+	JMP copied11
+endif13:
+	CMPQ DI, $4
+	JLT endif14
+	MOVL (SP), R9
+	MOVL R9, (AX)
+	MOVQ DI, R8
+	MOVL -4(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVL R9, -4(AX)(R8*1)
+	JMP copied11
+endif14:
+	CMPQ DI, $2
 	JLT endif15
-	MOVQ (SP), R10
-	MOVQ R10, (SI)
-	MOVQ R8, R9
-	MOVQ -8(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SI)(R9*1)
-	MOVQ 8(SP), R10
-	MOVQ R10, 8(SI)
-	MOVQ R8, R9
-	MOVQ -16(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -16(SI)(R9*1)
-	JMP copied14
+	MOVW (SP), R9
+	MOVW R9, (AX)
+	MOVQ DI, R8
+	MOVW -2(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVW R9, -2(AX)(R8*1)
+	JMP copied11
 endif15:
-	CMPQ R8, $8
+	CMPQ DI, $1
 	JLT endif16
-	MOVQ (SP), R10
-	MOVQ R10, (SI)
-	MOVQ R8, R9
-	MOVQ -8(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SI)(R9*1)
-	JMP copied14
+	MOVB (SP), R9
+	MOVB R9, (AX)
+	MOVQ DI, R8
+	MOVB -1(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVB R9, -1(AX)(R8*1)
+	JMP copied11
 endif16:
-	CMPQ R8, $4
-	JLT endif17
-	MOVL (SP), R10
-	MOVL R10, (SI)
-	MOVQ R8, R9
-	MOVL -4(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVL R10, -4(SI)(R9*1)
-	JMP copied14
-endif17:
-	CMPQ R8, $2
-	JLT endif18
-	MOVW (SP), R10
-	MOVW R10, (SI)
-	MOVQ R8, R9
-	MOVW -2(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVW R10, -2(SI)(R9*1)
-	JMP copied14
-endif18:
-	CMPQ R8, $1
-	JLT endif19
-	MOVB (SP), R10
-	MOVB R10, (SI)
-	MOVQ R8, R9
-	MOVB -1(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVB R10, -1(SI)(R9*1)
-	JMP copied14
-endif19:
-copied14:
-	ADDQ $32, DI
-	ADDQ $32, SI
-endif7:
+copied11:
 	ADDQ Runs_DstStride(CX), AX
 	ADDQ Runs_SrcStride(CX), BX
 	SUBQ $1, DX
 	CMPQ DX, $0
-	JGT loop2
-endif1:
+	JGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMPQ DX, $0
+	JLE endif17
+loop18:
+	MOVQ AX, DI
+	MOVQ BX, R8
+	MOVQ SI, R9
+	CMPQ R9, $128
+	JLE endif19
+loop20:
+	VMOVUPS (R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, (DI)
+	VMOVUPS 32(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS 64(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, 64(DI)
+	VMOVUPS 96(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, 96(DI)
+	ADDQ $128, R8
+	ADDQ $128, DI
+	SUBQ $128, R9
+	CMPQ R9, $128
+	JGT loop20
+endif19:
+	CMPQ R9, $32
+	JLE endif21
+loop22:
+	VMOVUPS (R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ $32, R8
+	ADDQ $32, DI
+	SUBQ $32, R9
+	CMPQ R9, $32
+	JGT loop22
+endif21:
+	ADDQ R9, R8
+	IMULQ $1, R9
+	VMOVUPS -32(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, -32(DI)(R9*1)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop18
+endif17:
+endelse1:
 	VZEROUPPER
 	RET
 
-// func widenRunsAVX512(dst, src []byte, r *Runs, flip uint32)
+// func widenRunsAVX512(dst, src []byte, r *Runs, bits uint32)
 TEXT ·widenRunsAVX512(SB), 0, $0-60
-	MOVLQSX flip+56(FP), AX
+	MOVLQSX bits+56(FP), AX
 	VPBROADCASTD AX, Z0
 	VPANDD const0<>(SB), Z0, Z0
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVQ r+48(FP), CX
 	MOVQ Runs_Count(CX), DX
+	MOVQ Runs_Size(CX), SI
+	CMPQ SI, $32
+	JGE endif2
+	MOVQ SI, DI
+	IMULQ $2, DI
+	MOVQ $-1, R8
+	BZHIQ SI, R8, R8
+	KMOVQ R8, K1
+	MOVQ $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVQ R8, K2
 	CMPQ DX, $0
-	JLE endif1
-loop2:
-	MOVQ AX, SI
-	MOVQ BX, DI
-	MOVQ Runs_Size(CX), R8
-	CMPQ R8, $128
-	JLT endif3
+	JLE endif3
 loop4:
-	VPMOVZXBW (DI), Z1
-	VPXORD Z0, Z1, Z1
-	VMOVDQU8 Z1, (SI)
-	VPMOVZXBW 32(DI), Z2
-	VPXORD Z0, Z2, Z2
-	VMOVDQU8 Z2, 64(SI)
-	VPMOVZXBW 64(DI), Z3
-	VPXORD Z0, Z3, Z3
-	VMOVDQU8 Z3, 128(SI)
-	VPMOVZXBW 96(DI), Z4
-	VPXORD Z0, Z4, Z4
-	VMOVDQU8 Z4, 192(SI)
-	ADDQ $128, DI
-	ADDQ $256, SI
-	SUBQ $128, R8
-	CMPQ R8, $128
-	JGE loop4
-endif3:
-	CMPQ R8, $32
-	JLT endif5
-loop6:
-	VPMOVZXBW (DI), Z1
-	VPXORD Z0, Z1, Z1
-	VMOVDQU8 Z1, (SI)
-	ADDQ $32, DI
-	ADDQ $64, SI
-	SUBQ $32, R8
-	CMPQ R8, $32
-	JGE loop6
-endif5:
-	CMPQ R8, $0
-	JLE endif7
-	MOVQ $-1, R9
-	BZHIQ R8, R9, R9
-	KMOVQ R9, K1
-	VMOVDQU8.Z (DI), K1, Z1
+	VMOVDQU8.Z (BX), K1, Z1
 	VPMOVZXBW Y1, Z1
 	VPXORD Z0, Z1, Z1
-	SHLQ $1, R8
-	MOVQ $-1, R9
-	BZHIQ R8, R9, R9
-	KMOVQ R9, K2
-	VMOVDQU8 Z1, K2, (SI)
-	ADDQ $32, DI
-	ADDQ $64, SI
-endif7:
+	VMOVDQU8 Z1, K2, (AX)
 	ADDQ Runs_DstStride(CX), AX
 	ADDQ Runs_SrcStride(CX), BX
 	SUBQ $1, DX
 	CMPQ DX, $0
-	JGT loop2
-endif1:
+	JGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMPQ DX, $0
+	JLE endif5
+loop6:
+	MOVQ AX, DI
+	MOVQ BX, R8
+	MOVQ SI, R9
+	CMPQ R9, $128
+	JLE endif7
+loop8:
+	VPMOVZXBW (R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, (DI)
+	VPMOVZXBW 32(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, 64(DI)
+	VPMOVZXBW 64(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, 128(DI)
+	VPMOVZXBW 96(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, 192(DI)
+	ADDQ $128, R8
+	ADDQ $256, DI
+	SUBQ $128, R9
+	CMPQ R9, $128
+	JGT loop8
+endif7:
+	CMPQ R9, $32
+	JLE endif9
+loop10:
+	VPMOVZXBW (R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, (DI)
+	ADDQ $32, R8
+	ADDQ $64, DI
+	SUBQ $32, R9
+	CMPQ R9, $32
+	JGT loop10
+endif9:
+	ADDQ R9, R8
+	IMULQ $2, R9
+	VPMOVZXBW -32(R8), Z1
+	VPXORD Z0, Z1, Z1
+	VMOVDQU8 Z1, -64(DI)(R9*1)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop6
+endif5:
+endelse1:
 	VZEROUPPER
 	RET
 
-// func widenRunsAVX2(dst, src []byte, r *Runs, flip uint32)
+// func widenRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 TEXT ·widenRunsAVX2(SB), 0, $32-60
-	MOVLQSX flip+56(FP), AX
+	MOVLQSX bits+56(FP), AX
 	VMOVQ AX, X0
 	VPBROADCASTD X0, Y0
 	VPAND const1<>(SB), Y0, Y0
@@ -336,177 +389,391 @@ TEXT ·widenRunsAVX2(SB), 0, $32-60
 	MOVQ src_base+24(FP), BX
 	MOVQ r+48(FP), CX
 	MOVQ Runs_Count(CX), DX
+	MOVQ Runs_Size(CX), SI
+	CMPQ SI, $16
+	JGE endif2
+	MOVQ SI, DI
+	IMULQ $2, DI
 	CMPQ DX, $0
-	JLE endif1
-loop2:
-	MOVQ AX, SI
-	MOVQ BX, DI
-	MOVQ Runs_Size(CX), R8
-	CMPQ R8, $64
-	JLT endif3
+	JLE endif3
 loop4:
-	VPMOVZXBW (DI), Y1
-	VPXOR Y0, Y1, Y1
-	VMOVUPS Y1, (SI)
-	VPMOVZXBW 16(DI), Y2
-	VPXOR Y0, Y2, Y2
-	VMOVUPS Y2, 32(SI)
-	VPMOVZXBW 32(DI), Y3
-	VPXOR Y0, Y3, Y3
-	VMOVUPS Y3, 64(SI)
-	VPMOVZXBW 48(DI), Y4
-	VPXOR Y0, Y4, Y4
-	VMOVUPS Y4, 96(SI)
-	ADDQ $64, DI
-	ADDQ $128, SI
-	SUBQ $64, R8
-	CMPQ R8, $64
-	JGE loop4
-endif3:
-	CMPQ R8, $16
-	JLT endif5
-loop6:
-	VPMOVZXBW (DI), Y1
-	VPXOR Y0, Y1, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ $16, DI
-	ADDQ $32, SI
-	SUBQ $16, R8
-	CMPQ R8, $16
-	JGE loop6
-endif5:
-	CMPQ R8, $0
-	JLE endif7
 	VPXOR Y1, Y1, Y1
 	VMOVUPS Y1, (SP)
-	CMPQ R8, $16
+	CMPQ SI, $16
+	JLT endif6
+	MOVQ (BX), R9
+	MOVQ R9, (SP)
+	MOVQ SI, R8
+	MOVQ -8(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVQ R9, -8(SP)(R8*1)
+	MOVQ 8(BX), R9
+	MOVQ R9, 8(SP)
+	MOVQ SI, R8
+	MOVQ -16(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVQ R9, -16(SP)(R8*1)
+	JMP copied5
+endif6:
+	CMPQ SI, $8
+	JLT endif7
+	MOVQ (BX), R9
+	MOVQ R9, (SP)
+	MOVQ SI, R8
+	MOVQ -8(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVQ R9, -8(SP)(R8*1)
+	JMP copied5
+endif7:
+	CMPQ SI, $4
+	JLT endif8
+	MOVL (BX), R9
+	MOVL R9, (SP)
+	MOVQ SI, R8
+	MOVL -4(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVL R9, -4(SP)(R8*1)
+	JMP copied5
+endif8:
+	CMPQ SI, $2
 	JLT endif9
-	MOVQ (DI), R10
-	MOVQ R10, (SP)
-	MOVQ R8, R9
-	MOVQ -8(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SP)(R9*1)
-	MOVQ 8(DI), R10
-	MOVQ R10, 8(SP)
-	MOVQ R8, R9
-	MOVQ -16(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -16(SP)(R9*1)
-	JMP copied8
+	MOVW (BX), R9
+	MOVW R9, (SP)
+	MOVQ SI, R8
+	MOVW -2(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVW R9, -2(SP)(R8*1)
+	JMP copied5
 endif9:
-	CMPQ R8, $8
+	CMPQ SI, $1
 	JLT endif10
-	MOVQ (DI), R10
-	MOVQ R10, (SP)
-	MOVQ R8, R9
-	MOVQ -8(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SP)(R9*1)
-	JMP copied8
+	MOVB (BX), R9
+	MOVB R9, (SP)
+	MOVQ SI, R8
+	MOVB -1(BX)(R8*1), R9
+	MOVQ SI, R8
+	MOVB R9, -1(SP)(R8*1)
+	JMP copied5
 endif10:
-	CMPQ R8, $4
-	JLT endif11
-	MOVL (DI), R10
-	MOVL R10, (SP)
-	MOVQ R8, R9
-	MOVL -4(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVL R10, -4(SP)(R9*1)
-	JMP copied8
-endif11:
-	CMPQ R8, $2
-	JLT endif12
-	MOVW (DI), R10
-	MOVW R10, (SP)
-	MOVQ R8, R9
-	MOVW -2(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVW R10, -2(SP)(R9*1)
-	JMP copied8
-endif12:
-	CMPQ R8, $1
-	JLT endif13
-	MOVB (DI), R10
-	MOVB R10, (SP)
-	MOVQ R8, R9
-	MOVB -1(DI)(R9*1), R10
-	MOVQ R8, R9
-	MOVB R10, -1(SP)(R9*1)
-	JMP copied8
-endif13:
-copied8:
+copied5:
 	VMOVUPS (SP), Y1
 	VPMOVZXBW X1, Y1
 	VPXOR Y0, Y1, Y1
-	SHLQ $1, R8
 	VMOVUPS Y1, (SP)
-	CMPQ R8, $16
+	CMPQ DI, $16
+	JLT endif12
+	MOVQ (SP), R9
+	MOVQ R9, (AX)
+	MOVQ DI, R8
+	MOVQ -8(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -8(AX)(R8*1)
+	MOVQ 8(SP), R9
+	MOVQ R9, 8(AX)
+	MOVQ DI, R8
+	MOVQ -16(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -16(AX)(R8*1)
+	JMP copied11
+endif12:
+	CMPQ DI, $8
+	JLT endif13
+	MOVQ (SP), R9
+	MOVQ R9, (AX)
+	MOVQ DI, R8
+	MOVQ -8(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -8(AX)(R8*1)
+	JMP copied11
+endif13:
+	CMPQ DI, $4
+	JLT endif14
+	MOVL (SP), R9
+	MOVL R9, (AX)
+	MOVQ DI, R8
+	MOVL -4(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVL R9, -4(AX)(R8*1)
+	JMP copied11
+endif14:
+	CMPQ DI, $2
 	JLT endif15
-	MOVQ (SP), R10
-	MOVQ R10, (SI)
-	MOVQ R8, R9
-	MOVQ -8(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SI)(R9*1)
-	MOVQ 8(SP), R10
-	MOVQ R10, 8(SI)
-	MOVQ R8, R9
-	MOVQ -16(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -16(SI)(R9*1)
-	JMP copied14
+	MOVW (SP), R9
+	MOVW R9, (AX)
+	MOVQ DI, R8
+	MOVW -2(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVW R9, -2(AX)(R8*1)
+	JMP copied11
 endif15:
-	CMPQ R8, $8
+	CMPQ DI, $1
 	JLT endif16
-	MOVQ (SP), R10
-	MOVQ R10, (SI)
-	MOVQ R8, R9
-	MOVQ -8(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVQ R10, -8(SI)(R9*1)
-	JMP copied14
+	MOVB (SP), R9
+	MOVB R9, (AX)
+	MOVQ DI, R8
+	MOVB -1(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVB R9, -1(AX)(R8*1)
+	JMP copied11
 endif16:
-	CMPQ R8, $4
-	JLT endif17
-	MOVL (SP), R10
-	MOVL R10, (SI)
-	MOVQ R8, R9
-	MOVL -4(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVL R10, -4(SI)(R9*1)
-	JMP copied14
-endif17:
-	CMPQ R8, $2
-	JLT endif18
-	MOVW (SP), R10
-	MOVW R10, (SI)
-	MOVQ R8, R9
-	MOVW -2(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVW R10, -2(SI)(R9*1)
-	JMP copied14
-endif18:
-	CMPQ R8, $1
-	JLT endif19
-	MOVB (SP), R10
-	MOVB R10, (SI)
-	MOVQ R8, R9
-	MOVB -1(SP)(R9*1), R10
-	MOVQ R8, R9
-	MOVB R10, -1(SI)(R9*1)
-	JMP copied14
-endif19:
-copied14:
-	ADDQ $16, DI
-	ADDQ $32, SI
-endif7:
+copied11:
 	ADDQ Runs_DstStride(CX), AX
 	ADDQ Runs_SrcStride(CX), BX
 	SUBQ $1, DX
 	CMPQ DX, $0
-	JGT loop2
-endif1:
+	JGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMPQ DX, $0
+	JLE endif17
+loop18:
+	MOVQ AX, DI
+	MOVQ BX, R8
+	MOVQ SI, R9
+	CMPQ R9, $64
+	JLE endif19
+loop20:
+	VPMOVZXBW (R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, (DI)
+	VPMOVZXBW 16(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, 32(DI)
+	VPMOVZXBW 32(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, 64(DI)
+	VPMOVZXBW 48(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, 96(DI)
+	ADDQ $64, R8
+	ADDQ $128, DI
+	SUBQ $64, R9
+	CMPQ R9, $64
+	JGT loop20
+endif19:
+	CMPQ R9, $16
+	JLE endif21
+loop22:
+	VPMOVZXBW (R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ $16, R8
+	ADDQ $32, DI
+	SUBQ $16, R9
+	CMPQ R9, $16
+	JGT loop22
+endif21:
+	ADDQ R9, R8
+	IMULQ $2, R9
+	VPMOVZXBW -16(R8), Y1
+	VPXOR Y0, Y1, Y1
+	VMOVUPS Y1, -32(DI)(R9*1)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop18
+endif17:
+endelse1:
+	VZEROUPPER
+	RET
+
+// func fillRunsAVX512(dst, src []byte, r *Runs, bits uint32)
+TEXT ·fillRunsAVX512(SB), 0, $0-60
+	MOVLQSX bits+56(FP), AX
+	VPBROADCASTD AX, Z0
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ r+48(FP), CX
+	MOVQ Runs_Count(CX), DX
+	MOVQ Runs_Size(CX), SI
+	CMPQ SI, $64
+	JGE endif2
+	MOVQ SI, DI
+	IMULQ $1, DI
+	MOVQ $-1, R8
+	BZHIQ SI, R8, R8
+	KMOVQ R8, K1
+	MOVQ $-1, R8
+	BZHIQ DI, R8, R8
+	KMOVQ R8, K2
+	CMPQ DX, $0
+	JLE endif3
+loop4:
+	VMOVDQU8 Z0, K2, (AX)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMPQ DX, $0
+	JLE endif5
+loop6:
+	MOVQ AX, DI
+	MOVQ BX, R8
+	MOVQ SI, R9
+	CMPQ R9, $256
+	JLE endif7
+loop8:
+	VMOVDQU8 Z0, (DI)
+	VMOVDQU8 Z0, 64(DI)
+	VMOVDQU8 Z0, 128(DI)
+	VMOVDQU8 Z0, 192(DI)
+	ADDQ $256, R8
+	ADDQ $256, DI
+	SUBQ $256, R9
+	CMPQ R9, $256
+	JGT loop8
+endif7:
+	CMPQ R9, $64
+	JLE endif9
+loop10:
+	VMOVDQU8 Z0, (DI)
+	ADDQ $64, R8
+	ADDQ $64, DI
+	SUBQ $64, R9
+	CMPQ R9, $64
+	JGT loop10
+endif9:
+	ADDQ R9, R8
+	IMULQ $1, R9
+	VMOVDQU8 Z0, -64(DI)(R9*1)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop6
+endif5:
+endelse1:
+	VZEROUPPER
+	RET
+
+// func fillRunsAVX2(dst, src []byte, r *Runs, bits uint32)
+TEXT ·fillRunsAVX2(SB), 0, $32-60
+	MOVLQSX bits+56(FP), AX
+	VMOVQ AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ r+48(FP), CX
+	MOVQ Runs_Count(CX), DX
+	MOVQ Runs_Size(CX), SI
+	CMPQ SI, $32
+	JGE endif2
+	MOVQ SI, DI
+	IMULQ $1, DI
+	CMPQ DX, $0
+	JLE endif3
+loop4:
+	VMOVUPS Y0, (SP)
+	CMPQ DI, $16
+	JLT endif6
+	MOVQ (SP), R9
+	MOVQ R9, (AX)
+	MOVQ DI, R8
+	MOVQ -8(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -8(AX)(R8*1)
+	MOVQ 8(SP), R9
+	MOVQ R9, 8(AX)
+	MOVQ DI, R8
+	MOVQ -16(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -16(AX)(R8*1)
+	JMP copied5
+endif6:
+	CMPQ DI, $8
+	JLT endif7
+	MOVQ (SP), R9
+	MOVQ R9, (AX)
+	MOVQ DI, R8
+	MOVQ -8(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVQ R9, -8(AX)(R8*1)
+	JMP copied5
+endif7:
+	CMPQ DI, $4
+	JLT endif8
+	MOVL (SP), R9
+	MOVL R9, (AX)
+	MOVQ DI, R8
+	MOVL -4(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVL R9, -4(AX)(R8*1)
+	JMP copied5
+endif8:
+	CMPQ DI, $2
+	JLT endif9
+	MOVW (SP), R9
+	MOVW R9, (AX)
+	MOVQ DI, R8
+	MOVW -2(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVW R9, -2(AX)(R8*1)
+	JMP copied5
+endif9:
+	CMPQ DI, $1
+	JLT endif10
+	MOVB (SP), R9
+	MOVB R9, (AX)
+	MOVQ DI, R8
+	MOVB -1(SP)(R8*1), R9
+	MOVQ DI, R8
+	MOVB R9, -1(AX)(R8*1)
+	JMP copied5
+endif10:
+copied5:
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMPQ DX, $0
+	JLE endif11
+loop12:
+	MOVQ AX, DI
+	MOVQ BX, R8
+	MOVQ SI, R9
+	CMPQ R9, $128
+	JLE endif13
+loop14:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y0, 32(DI)
+	VMOVUPS Y0, 64(DI)
+	VMOVUPS Y0, 96(DI)
+	ADDQ $128, R8
+	ADDQ $128, DI
+	SUBQ $128, R9
+	CMPQ R9, $128
+	JGT loop14
+endif13:
+	CMPQ R9, $32
+	JLE endif15
+loop16:
+	VMOVUPS Y0, (DI)
+	ADDQ $32, R8
+	ADDQ $32, DI
+	SUBQ $32, R9
+	CMPQ R9, $32
+	JGT loop16
+endif15:
+	ADDQ R9, R8
+	IMULQ $1, R9
+	VMOVUPS Y0, -32(DI)(R9*1)
+	ADDQ Runs_DstStride(CX), AX
+	ADDQ Runs_SrcStride(CX), BX
+	SUBQ $1, DX
+	CMPQ DX, $0
+	JGT loop12
+endif11:
+endelse1:
 	VZEROUPPER
 	RET
 

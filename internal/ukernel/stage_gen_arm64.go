@@ -7,27 +7,40 @@ package ukernel
 import "github.com/tfl-go/tfl/internal/isa"
 
 //go:noescape
-func flipRunsNEON(dst, src []byte, r *Runs, flip uint32)
+func flipRunsNEON(dst, src []byte, r *Runs, bits uint32)
 
 //go:noinline
-func flipRuns(tier isa.Tier, dst, src []byte, r *Runs, flip uint32) {
+func flipRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
 	case tier != isa.Go:
-		flipRunsNEON(dst, src, r, flip)
+		flipRunsNEON(dst, src, r, bits)
 	default:
-		flipRunsGo(dst, src, r, flip)
+		flipRunsGo(dst, src, r, bits)
 	}
 }
 
 //go:noescape
-func widenRunsNEON(dst, src []byte, r *Runs, flip uint32)
+func widenRunsNEON(dst, src []byte, r *Runs, bits uint32)
 
 //go:noinline
-func widenRuns(tier isa.Tier, dst, src []byte, r *Runs, flip uint32) {
+func widenRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
 	case tier != isa.Go:
-		widenRunsNEON(dst, src, r, flip)
+		widenRunsNEON(dst, src, r, bits)
 	default:
-		widenRunsGo(dst, src, r, flip)
+		widenRunsGo(dst, src, r, bits)
+	}
+}
+
+//go:noescape
+func fillRunsNEON(dst, src []byte, r *Runs, bits uint32)
+
+//go:noinline
+func fillRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
+	switch {
+	case tier != isa.Go:
+		fillRunsNEON(dst, src, r, bits)
+	default:
+		fillRunsGo(dst, src, r, bits)
 	}
 }

@@ -5,344 +5,510 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func flipRunsNEON(dst, src []byte, r *Runs, flip uint32)
+// func flipRunsNEON(dst, src []byte, r *Runs, bits uint32)
 TEXT ·flipRunsNEON(SB), 0, $32-60
-	MOVW flip+56(FP), R0
+	MOVW bits+56(FP), R0
 	WORD $0x4e040c00 // dup v0.4s, w0
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
 	MOVD r+48(FP), R2
 	MOVD Runs_Count(R2), R3
+	MOVD Runs_Size(R2), R4
+	CMP $16, R4
+	BGE endif2
+	MOVD R4, R5
+	MOVD $1, R17
+	MUL R17, R5
 	CMP $0, R3
-	BLE endif1
-loop2:
-	MOVD R0, R4
-	MOVD R1, R5
-	MOVD Runs_Size(R2), R6
-	CMP $64, R6
-	BLT endif3
+	BLE endif3
 loop4:
-	FMOVQ (R5), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R4)
-	FMOVQ 16(R5), F2
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
-	FMOVQ F2, 16(R4)
-	FMOVQ 32(R5), F3
-	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
-	FMOVQ F3, 32(R4)
-	FMOVQ 48(R5), F4
-	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
-	FMOVQ F4, 48(R4)
-	ADD $64, R5
-	ADD $64, R4
-	SUB $64, R6
-	CMP $64, R6
-	BGE loop4
-endif3:
-	CMP $16, R6
-	BLT endif5
-loop6:
-	FMOVQ (R5), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R4)
-	ADD $16, R5
-	ADD $16, R4
-	SUB $16, R6
-	CMP $16, R6
-	BGE loop6
-endif5:
-	CMP $0, R6
-	BLE endif7
 	WORD $0x4f00e401 // movi v1.16b, #0
 	FMOVQ F1, 16(RSP)
-	CMP $8, R6
+	CMP $8, R4
+	BLT endif6
+	MOVD (R1), R7
+	MOVD R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVD -8(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVD R7, 8(R16)
+	JMP copied5
+endif6:
+	CMP $4, R4
+	BLT endif7
+	MOVW (R1), R7
+	MOVW R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVW -4(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVW R7, 12(R16)
+	JMP copied5
+endif7:
+	CMP $2, R4
+	BLT endif8
+	MOVH (R1), R7
+	MOVH R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVH -2(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVH R7, 14(R16)
+	JMP copied5
+endif8:
+	CMP $1, R4
 	BLT endif9
-	MOVD (R5), R8
-	MOVD R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVD -8(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVD R8, 8(R16)
-	JMP copied8
+	MOVB (R1), R7
+	MOVB R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVB -1(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVB R7, 15(R16)
+	JMP copied5
 endif9:
-	CMP $4, R6
-	BLT endif10
-	MOVW (R5), R8
-	MOVW R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVW -4(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVW R8, 12(R16)
-	JMP copied8
-endif10:
-	CMP $2, R6
-	BLT endif11
-	MOVH (R5), R8
-	MOVH R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVH -2(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVH R8, 14(R16)
-	JMP copied8
-endif11:
-	CMP $1, R6
-	BLT endif12
-	MOVB (R5), R8
-	MOVB R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVB -1(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVB R8, 15(R16)
-	JMP copied8
-endif12:
-copied8:
+copied5:
 	FMOVQ 16(RSP), F1
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
 	FMOVQ F1, 16(RSP)
-	CMP $8, R6
+	CMP $8, R5
+	BLT endif11
+	MOVD 16(RSP), R7
+	MOVD R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVD 8(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVD R7, -8(R16)
+	JMP copied10
+endif11:
+	CMP $4, R5
+	BLT endif12
+	MOVW 16(RSP), R7
+	MOVW R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVW 12(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVW R7, -4(R16)
+	JMP copied10
+endif12:
+	CMP $2, R5
+	BLT endif13
+	MOVH 16(RSP), R7
+	MOVH R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVH 14(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVH R7, -2(R16)
+	JMP copied10
+endif13:
+	CMP $1, R5
 	BLT endif14
-	MOVD 16(RSP), R8
-	MOVD R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVD 8(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVD R8, -8(R16)
-	JMP copied13
+	MOVB 16(RSP), R7
+	MOVB R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVB 15(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVB R7, -1(R16)
+	JMP copied10
 endif14:
-	CMP $4, R6
-	BLT endif15
-	MOVW 16(RSP), R8
-	MOVW R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVW 12(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVW R8, -4(R16)
-	JMP copied13
-endif15:
-	CMP $2, R6
-	BLT endif16
-	MOVH 16(RSP), R8
-	MOVH R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVH 14(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVH R8, -2(R16)
-	JMP copied13
-endif16:
-	CMP $1, R6
-	BLT endif17
-	MOVB 16(RSP), R8
-	MOVB R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVB 15(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVB R8, -1(R16)
-	JMP copied13
-endif17:
-copied13:
-	ADD $16, R5
-	ADD $16, R4
-endif7:
-	MOVD Runs_DstStride(R2), R7
-	ADD R7, R0
-	MOVD Runs_SrcStride(R2), R7
-	ADD R7, R1
+copied10:
+	MOVD Runs_DstStride(R2), R6
+	ADD R6, R0
+	MOVD Runs_SrcStride(R2), R6
+	ADD R6, R1
 	SUB $1, R3
 	CMP $0, R3
-	BGT loop2
-endif1:
+	BGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMP $0, R3
+	BLE endif15
+loop16:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R4, R7
+	CMP $64, R7
+	BLE endif17
+loop18:
+	FMOVQ (R6), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, (R5)
+	FMOVQ 16(R6), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R5)
+	FMOVQ 32(R6), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R5)
+	FMOVQ 48(R6), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R5)
+	ADD $64, R6
+	ADD $64, R5
+	SUB $64, R7
+	CMP $64, R7
+	BGT loop18
+endif17:
+	CMP $16, R7
+	BLE endif19
+loop20:
+	FMOVQ (R6), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, (R5)
+	ADD $16, R6
+	ADD $16, R5
+	SUB $16, R7
+	CMP $16, R7
+	BGT loop20
+endif19:
+	ADD R7, R6
+	MOVD $1, R17
+	MUL R17, R7
+	FMOVQ -16(R6), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD R7, R5, R16
+	FMOVQ F1, -16(R16)
+	MOVD Runs_DstStride(R2), R8
+	ADD R8, R0
+	MOVD Runs_SrcStride(R2), R8
+	ADD R8, R1
+	SUB $1, R3
+	CMP $0, R3
+	BGT loop16
+endif15:
+endelse1:
 	RET
 
-// func widenRunsNEON(dst, src []byte, r *Runs, flip uint32)
+// func widenRunsNEON(dst, src []byte, r *Runs, bits uint32)
 TEXT ·widenRunsNEON(SB), 0, $32-60
 	MOVD $const0<>(SB), R16
 	FMOVQ (R16), F31
-	MOVW flip+56(FP), R0
+	MOVW bits+56(FP), R0
 	WORD $0x4e040c00 // dup v0.4s, w0
 	WORD $0x4e3f1c00 // and v0.16b, v0.16b, v31.16b
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
 	MOVD r+48(FP), R2
 	MOVD Runs_Count(R2), R3
+	MOVD Runs_Size(R2), R4
+	CMP $8, R4
+	BGE endif2
+	MOVD R4, R5
+	MOVD $2, R17
+	MUL R17, R5
 	CMP $0, R3
-	BLE endif1
-loop2:
-	MOVD R0, R4
-	MOVD R1, R5
-	MOVD Runs_Size(R2), R6
-	CMP $32, R6
-	BLT endif3
+	BLE endif3
 loop4:
-	FMOVD (R5), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R4)
-	FMOVD 8(R5), F2
-	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
-	FMOVQ F2, 16(R4)
-	FMOVD 16(R5), F3
-	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
-	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
-	FMOVQ F3, 32(R4)
-	FMOVD 24(R5), F4
-	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
-	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
-	FMOVQ F4, 48(R4)
-	ADD $32, R5
-	ADD $64, R4
-	SUB $32, R6
-	CMP $32, R6
-	BGE loop4
-endif3:
-	CMP $8, R6
-	BLT endif5
-loop6:
-	FMOVD (R5), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R4)
-	ADD $8, R5
-	ADD $16, R4
-	SUB $8, R6
-	CMP $8, R6
-	BGE loop6
-endif5:
-	CMP $0, R6
-	BLE endif7
 	WORD $0x4f00e401 // movi v1.16b, #0
 	FMOVQ F1, 16(RSP)
-	CMP $8, R6
+	CMP $8, R4
+	BLT endif6
+	MOVD (R1), R7
+	MOVD R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVD -8(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVD R7, 8(R16)
+	JMP copied5
+endif6:
+	CMP $4, R4
+	BLT endif7
+	MOVW (R1), R7
+	MOVW R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVW -4(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVW R7, 12(R16)
+	JMP copied5
+endif7:
+	CMP $2, R4
+	BLT endif8
+	MOVH (R1), R7
+	MOVH R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVH -2(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVH R7, 14(R16)
+	JMP copied5
+endif8:
+	CMP $1, R4
 	BLT endif9
-	MOVD (R5), R8
-	MOVD R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVD -8(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVD R8, 8(R16)
-	JMP copied8
+	MOVB (R1), R7
+	MOVB R7, 16(RSP)
+	MOVD R4, R6
+	ADD R6, R1, R16
+	MOVB -1(R16), R7
+	MOVD R4, R6
+	ADD R6, RSP, R16
+	MOVB R7, 15(R16)
+	JMP copied5
 endif9:
-	CMP $4, R6
-	BLT endif10
-	MOVW (R5), R8
-	MOVW R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVW -4(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVW R8, 12(R16)
-	JMP copied8
-endif10:
-	CMP $2, R6
-	BLT endif11
-	MOVH (R5), R8
-	MOVH R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVH -2(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVH R8, 14(R16)
-	JMP copied8
-endif11:
-	CMP $1, R6
-	BLT endif12
-	MOVB (R5), R8
-	MOVB R8, 16(RSP)
-	MOVD R6, R7
-	ADD R7, R5, R16
-	MOVB -1(R16), R8
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVB R8, 15(R16)
-	JMP copied8
-endif12:
-copied8:
+copied5:
 	FMOVQ 16(RSP), F1
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	LSL $1, R6
 	FMOVQ F1, 16(RSP)
-	CMP $8, R6
+	CMP $8, R5
+	BLT endif11
+	MOVD 16(RSP), R7
+	MOVD R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVD 8(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVD R7, -8(R16)
+	JMP copied10
+endif11:
+	CMP $4, R5
+	BLT endif12
+	MOVW 16(RSP), R7
+	MOVW R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVW 12(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVW R7, -4(R16)
+	JMP copied10
+endif12:
+	CMP $2, R5
+	BLT endif13
+	MOVH 16(RSP), R7
+	MOVH R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVH 14(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVH R7, -2(R16)
+	JMP copied10
+endif13:
+	CMP $1, R5
 	BLT endif14
-	MOVD 16(RSP), R8
-	MOVD R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVD 8(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVD R8, -8(R16)
-	JMP copied13
+	MOVB 16(RSP), R7
+	MOVB R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVB 15(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVB R7, -1(R16)
+	JMP copied10
 endif14:
-	CMP $4, R6
-	BLT endif15
-	MOVW 16(RSP), R8
-	MOVW R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVW 12(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVW R8, -4(R16)
-	JMP copied13
-endif15:
-	CMP $2, R6
-	BLT endif16
-	MOVH 16(RSP), R8
-	MOVH R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVH 14(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVH R8, -2(R16)
-	JMP copied13
-endif16:
-	CMP $1, R6
-	BLT endif17
-	MOVB 16(RSP), R8
-	MOVB R8, (R4)
-	MOVD R6, R7
-	ADD R7, RSP, R16
-	MOVB 15(R16), R8
-	MOVD R6, R7
-	ADD R7, R4, R16
-	MOVB R8, -1(R16)
-	JMP copied13
-endif17:
-copied13:
-	ADD $8, R5
-	ADD $16, R4
-endif7:
-	MOVD Runs_DstStride(R2), R7
-	ADD R7, R0
-	MOVD Runs_SrcStride(R2), R7
-	ADD R7, R1
+copied10:
+	MOVD Runs_DstStride(R2), R6
+	ADD R6, R0
+	MOVD Runs_SrcStride(R2), R6
+	ADD R6, R1
 	SUB $1, R3
 	CMP $0, R3
-	BGT loop2
-endif1:
+	BGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMP $0, R3
+	BLE endif15
+loop16:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R4, R7
+	CMP $32, R7
+	BLE endif17
+loop18:
+	FMOVD (R6), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, (R5)
+	FMOVD 8(R6), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R5)
+	FMOVD 16(R6), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 32(R5)
+	FMOVD 24(R6), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 48(R5)
+	ADD $32, R6
+	ADD $64, R5
+	SUB $32, R7
+	CMP $32, R7
+	BGT loop18
+endif17:
+	CMP $8, R7
+	BLE endif19
+loop20:
+	FMOVD (R6), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, (R5)
+	ADD $8, R6
+	ADD $16, R5
+	SUB $8, R7
+	CMP $8, R7
+	BGT loop20
+endif19:
+	ADD R7, R6
+	MOVD $2, R17
+	MUL R17, R7
+	FMOVD -8(R6), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	ADD R7, R5, R16
+	FMOVQ F1, -16(R16)
+	MOVD Runs_DstStride(R2), R8
+	ADD R8, R0
+	MOVD Runs_SrcStride(R2), R8
+	ADD R8, R1
+	SUB $1, R3
+	CMP $0, R3
+	BGT loop16
+endif15:
+endelse1:
+	RET
+
+// func fillRunsNEON(dst, src []byte, r *Runs, bits uint32)
+TEXT ·fillRunsNEON(SB), 0, $32-60
+	MOVW bits+56(FP), R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD r+48(FP), R2
+	MOVD Runs_Count(R2), R3
+	MOVD Runs_Size(R2), R4
+	CMP $16, R4
+	BGE endif2
+	MOVD R4, R5
+	MOVD $1, R17
+	MUL R17, R5
+	CMP $0, R3
+	BLE endif3
+loop4:
+	FMOVQ F0, 16(RSP)
+	CMP $8, R5
+	BLT endif6
+	MOVD 16(RSP), R7
+	MOVD R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVD 8(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVD R7, -8(R16)
+	JMP copied5
+endif6:
+	CMP $4, R5
+	BLT endif7
+	MOVW 16(RSP), R7
+	MOVW R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVW 12(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVW R7, -4(R16)
+	JMP copied5
+endif7:
+	CMP $2, R5
+	BLT endif8
+	MOVH 16(RSP), R7
+	MOVH R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVH 14(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVH R7, -2(R16)
+	JMP copied5
+endif8:
+	CMP $1, R5
+	BLT endif9
+	MOVB 16(RSP), R7
+	MOVB R7, (R0)
+	MOVD R5, R6
+	ADD R6, RSP, R16
+	MOVB 15(R16), R7
+	MOVD R5, R6
+	ADD R6, R0, R16
+	MOVB R7, -1(R16)
+	JMP copied5
+endif9:
+copied5:
+	MOVD Runs_DstStride(R2), R6
+	ADD R6, R0
+	MOVD Runs_SrcStride(R2), R6
+	ADD R6, R1
+	SUB $1, R3
+	CMP $0, R3
+	BGT loop4
+endif3:
+	JMP endelse1
+endif2:
+	CMP $0, R3
+	BLE endif10
+loop11:
+	MOVD R0, R5
+	MOVD R1, R6
+	MOVD R4, R7
+	CMP $64, R7
+	BLE endif12
+loop13:
+	FMOVQ F0, (R5)
+	FMOVQ F0, 16(R5)
+	FMOVQ F0, 32(R5)
+	FMOVQ F0, 48(R5)
+	ADD $64, R6
+	ADD $64, R5
+	SUB $64, R7
+	CMP $64, R7
+	BGT loop13
+endif12:
+	CMP $16, R7
+	BLE endif14
+loop15:
+	FMOVQ F0, (R5)
+	ADD $16, R6
+	ADD $16, R5
+	SUB $16, R7
+	CMP $16, R7
+	BGT loop15
+endif14:
+	ADD R7, R6
+	MOVD $1, R17
+	MUL R17, R7
+	ADD R7, R5, R16
+	FMOVQ F0, -16(R16)
+	MOVD Runs_DstStride(R2), R8
+	ADD R8, R0
+	MOVD Runs_SrcStride(R2), R8
+	ADD R8, R1
+	SUB $1, R3
+	CMP $0, R3
+	BGT loop11
+endif10:
+endelse1:
 	RET
 
 DATA const0<>+0(SB)/8, $0x00ff00ff00ff00ff

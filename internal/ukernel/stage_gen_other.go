@@ -6,10 +6,14 @@ package ukernel
 
 import "github.com/tfl-go/tfl/internal/isa"
 
-func flipRuns(_ isa.Tier, dst, src []byte, r *Runs, flip uint32) {
-	flipRunsGo(dst, src, r, flip)
+func flipRuns(_ isa.Tier, dst, src []byte, r *Runs, bits uint32) {
+	flipRunsGo(dst, src, r, bits)
 }
 
-func widenRuns(_ isa.Tier, dst, src []byte, r *Runs, flip uint32) {
-	widenRunsGo(dst, src, r, flip)
+func widenRuns(_ isa.Tier, dst, src []byte, r *Runs, bits uint32) {
+	widenRunsGo(dst, src, r, bits)
+}
+
+func fillRuns(_ isa.Tier, dst, src []byte, r *Runs, bits uint32) {
+	fillRunsGo(dst, src, r, bits)
 }

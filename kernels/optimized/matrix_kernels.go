@@ -2,9 +2,30 @@ package optimized
 
 import (
 	"github.com/tfl-go/tfl/internal/graph"
+	"github.com/tfl-go/tfl/internal/mediapipe"
 	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
 )
 
-func (s Set) addMatrixKernels(r *kernels.Registry) {}
+func (s Set) addMatrixKernels(r *kernels.Registry) {
+	for _, code := range []op.Code{op.CodeConv2D, op.CodeDepthwiseConv2D, op.CodeFullyConnected, op.CodeBatchMatMul} {
+		r.Add(code, s.productKernel)
+	}
+	r.Add(op.CodeTransposeConv, s.transposedKernel)
+	r.AddCustom(mediapipe.TransposeBiasName, s.transposedKernel)
+}
 
-func (s Set) fuseMatrices(g *graph.Graph) {}
+// fuseMatrices merges convolutions and matrix products with what surrounds them.
+func (s Set) fuseMatrices(g *graph.Graph) {
+	liftLayers(g)
+	for _, pass := range []func(*graph.Graph, *graph.Node, *layerChain){
+		s.absorbEpilogue, absorbBatchSpace, s.absorbEpilogue, absorbPadding, s.absorbDepthToSpace, joinChains,
+	} {
+		for n := range g.All {
+			if chain, ok := n.Op.(*layerChain); ok {
+				pass(g, n, chain)
+			}
+		}
+	}
+	writeConcatenationsInPlace(g)
+}

@@ -1,7 +1,6 @@
 package optimized
 
 import (
-
 	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/kernels"
 )

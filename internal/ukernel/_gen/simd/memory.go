@@ -158,6 +158,10 @@ func (f *Func) Load(d Vec, m Mem, e Elem, p *Part) {
 }
 
 func (f *Func) loadNEON(d Vec, m Mem, e Elem) {
+	if f.Span(e) == f.Bytes && m.Index != (Reg{}) && m == m.Base.Plus(m.Index) {
+		f.Neon("ldr q%d, [x%d, x%d]", d.N, m.Base.N, m.Index.N)
+		return
+	}
 	f.Emit(neonMove(f.Span(e)), m, d.As("F"))
 	switch e {
 	case I8:
@@ -312,4 +316,22 @@ func (f *Func) StoreLane(m Mem, v Vec) { f.storeLane(f.address(m), v) }
 
 func (f *Func) storeLane(address string, v Vec) {
 	f.Emit(f.pick("VMOVSS", "FMOVS"), v.As(f.pick("X", "F")), address)
+}
+
+// StoreFirst writes the part's bytes of v or, where that is nil, its first size: a multiple of Lanes.
+func (f *Func) StoreFirst(m Mem, v Vec, size int, p *Part) {
+	f.Scope(func() {
+		switch {
+		case p != nil || size == f.Bytes:
+			f.Store(m, v, Byte, p)
+		case size&(size-1) != 0:
+			f.Store(m, v, Byte, f.Part(f.Copy(size)))
+		case f.IsNEON():
+			f.Emit(neonMove(size), v.As("F"), m)
+		case size == 8:
+			f.Emit("VMOVQ", v.As("X"), m)
+		default:
+			f.Emit("VMOVUPS", v.As(map[int]string{16: "X", 32: "Y"}[size]), m)
+		}
+	})
 }

@@ -1,0 +1,146 @@
+package main
+
+import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+
+func init() {
+	const params = "p *Product"
+	family("depthwise",
+		simd.Kernel{Name: "depthwiseF32", Params: params, Body: depthwiseFloats},
+		simd.Kernel{Name: "depthwiseI8", Params: params, Targets: integerTargets, Body: depthwiseBytes},
+	)
+}
+
+// eachColumns calls body for each tile across the columns, vectors at a time, with a pointer into
+// the weights that body moves on.
+func (t *tile) eachColumns(height, vectors, paramStride int, body func(b simd.Reg)) {
+	b, column := t.Copy(t.field("B")), t.Spill(0)
+	t.column, t.columns, t.params = column, t.Spill(t.field("Cols")), t.Spill(t.field("Params"))
+	t.DoWhile(t.columns, simd.GT, 0, func() {
+		t.start(height, vectors, paramStride)
+		body(b)
+		t.Inc(t.params, vectors*paramStride*t.Bytes)
+		t.Inc(column, vectors*t.Lanes())
+		t.Dec(t.columns, vectors*t.Lanes())
+	})
+}
+
+func depthwiseFloats(f *simd.Func) {
+	eachHeight(f, []int{8, 7, 4, 2, 1}, func(t *tile, height int) {
+		t.eachColumns(height, 1, 1, func(b simd.Reg) {
+			t.Scope(func() {
+				rows, base, w := t.inputOffsets(), t.Copy(t.column), t.Vec()
+				t.Shift(base, 2)
+				t.Inc(base, t.field("A"))
+				t.eachTap(1, func(tap simd.Reg) {
+					a := t.Reg()
+					t.LoadInt(a, tap.At(0), simd.I32)
+					t.Inc(a, base)
+					t.Load(w, b.At(0), simd.F32, nil)
+					for i, sums := range t.sums {
+						t.Scope(func() { t.FMA(sums[0], w, t.Operand(a.Plus(rows[i])), sums[0]) })
+					}
+					t.Inc(b, t.Bytes)
+				})
+			})
+			t.finishFloats()
+		})
+	})
+}
+
+// depthwiseBytes takes a whole vector of bytes at a time, so four vectors of sums, and interleaves
+// as many taps as one multiplication adds up.
+func depthwiseBytes(f *simd.Func) {
+	heights, together, step := []int{4, 3, 2, 1}, 4, (*tile).dotTaps
+	switch f.Target {
+	case simd.AVX2:
+		heights, together, step = []int{2, 1}, 2, (*tile).pairTaps
+	case simd.NEON:
+		together, step = 1, (*tile).singleTap
+	}
+	eachHeight(f, heights, func(t *tile, height int) {
+		t.eachColumns(height, 4, integerParams, func(b simd.Reg) {
+			t.Scope(func() {
+				rows, base := t.inputOffsets(), t.pointer("A", t.column)
+				t.eachTap(together, func(tap simd.Reg) {
+					taps := make([]simd.Reg, together)
+					for k := range taps {
+						taps[k] = t.Reg()
+						t.LoadInt(taps[k], tap.At(4*k), simd.I32)
+						t.Inc(taps[k], base)
+					}
+					step(t, rows, taps, b)
+				})
+			})
+			t.finishBytes(false)
+		})
+	})
+}
+
+// weights loads the next vectors of weights.
+func (t *tile) weights(b simd.Reg, vectors int) []simd.Vec {
+	weights := t.Vecs(vectors)
+	for j, w := range weights {
+		t.Load(w, b.At(j*t.Bytes), simd.Byte, nil)
+	}
+	t.Inc(b, vectors*t.Bytes)
+	return weights
+}
+
+// The instructions that interleave the low and the high halves of two vectors.
+var (
+	zipBytes = [2]simd.Op{{X86: "VPUNPCKLBW", NEON: "zip1.16b"}, {X86: "VPUNPCKHBW", NEON: "zip2.16b"}}
+	zipWords = [2]simd.Op{{X86: "VPUNPCKLWD", NEON: "zip1.8h"}, {X86: "VPUNPCKHWD", NEON: "zip2.8h"}}
+)
+
+func (t *tile) dotTaps(rows, taps []simd.Reg, b simd.Reg) {
+	weights, loaded, pairs, quad := t.weights(b, 4), t.Vecs(4), t.Vecs(2), t.Vec()
+	for i, sums := range t.sums {
+		for k, v := range loaded {
+			t.Load(v, taps[k].Plus(rows[i]), simd.Byte, nil)
+		}
+		for j, sum := range sums {
+			if j%2 == 0 {
+				t.Do(zipBytes[j/2], pairs[0], loaded[0], loaded[1])
+				t.Do(zipBytes[j/2], pairs[1], loaded[2], loaded[3])
+			}
+			t.Do(zipWords[j%2], quad, pairs[0], pairs[1])
+			if t.IsNEON() {
+				t.Neon("sdot %v.4s, %v.16b, %v.16b", sum, quad, weights[j])
+			} else {
+				t.Emit("VPDPBUSD", weights[j], quad, sum)
+			}
+		}
+	}
+}
+
+func (t *tile) pairTaps(rows, taps []simd.Reg, b simd.Reg) {
+	loaded, pair, wide, zero := t.Vecs(2), t.Vec(), t.Vec(), t.Vec()
+	t.Zero(zero)
+	for i, sums := range t.sums {
+		for k, v := range loaded {
+			t.Load(v, taps[k].Plus(rows[i]), simd.Byte, nil)
+		}
+		for j, sum := range sums {
+			if j%2 == 0 {
+				t.Do(zipBytes[j/2], pair, loaded[0], loaded[1])
+			}
+			t.Do(zipBytes[j%2], wide, pair, zero)
+			t.Emit("VPMADDWD", b.At(j*t.Bytes), wide, wide)
+			t.AddI(sum, sum, wide)
+		}
+	}
+	t.Inc(b, 4*t.Bytes)
+}
+
+func (t *tile) singleTap(rows, taps []simd.Reg, b simd.Reg) {
+	weights, halves := t.weights(b, 2), t.Vecs(2)
+	for i, sums := range t.sums {
+		t.Load(halves[1], taps[0].Plus(rows[i]), simd.Byte, nil)
+		t.Neon("uxtl %v.8h, %v.8b", halves[0], halves[1])
+		t.Neon("uxtl2 %v.8h, %v.16b", halves[1], halves[1])
+		for h, half := range halves {
+			t.Neon("smlal %v.4s, %v.4h, %v.4h", sums[2*h], half, weights[h])
+			t.Neon("smlal2 %v.4s, %v.8h, %v.8h", sums[2*h+1], half, weights[h])
+		}
+	}
+}

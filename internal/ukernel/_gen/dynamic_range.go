@@ -1,0 +1,64 @@
+package main
+
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+)
+
+func init() {
+	family("dynamic_range",
+		simd.Kernel{Name: "extentF32", Params: "extent *[2]float32, src []float32", Body: extentF32},
+		simd.Kernel{Name: "quantizeDynamic", Params: "dst []int8, src []float32, inverse, zero, lo, hi float32", Body: quantizeDynamic},
+	)
+}
+
+func extentF32(f *simd.Func) {
+	const unroll = 4
+	src, lows, highs, v := f.Arg("src"), f.Vecs(unroll), f.Vecs(unroll), f.Vec()
+	for i := range unroll {
+		f.Zero(lows[i])
+		f.Zero(highs[i])
+	}
+	f.Each(f.Len("src"), f.Lanes(), unroll, func(vectors int, part *simd.Part) {
+		for i := range vectors {
+			f.Load(v, src.At(i*f.Bytes), simd.F32, part)
+			f.MinF(lows[i], v, lows[i])
+			f.MaxF(highs[i], v, highs[i])
+		}
+		f.Inc(src, vectors*f.Bytes)
+	})
+	extent := f.Arg("extent")
+	finish := func(at simd.Mem, partial []simd.Vec, combine func(d, a, b simd.Vec)) {
+		for _, other := range partial[1:] {
+			combine(partial[0], partial[0], other)
+		}
+		f.Reduce(partial[0], combine)
+		f.StoreLane(at, partial[0])
+	}
+	finish(extent.At(0), lows, f.MinF)
+	finish(extent.At(4), highs, f.MaxF)
+}
+
+func quantizeDynamic(f *simd.Func) {
+	dst, src := f.Arg("dst"), f.Arg("src")
+	inverse, zero, lo, hi := f.ArgVec("inverse"), f.ArgVec("zero"), f.ArgVec("lo"), f.ArgVec("hi")
+	f.Each(f.Len("src"), f.Lanes(), 2, func(vectors int, part *simd.Part) {
+		half := f.Vec()
+		for i, v := range f.Vecs(vectors) {
+			f.Load(v, src.At(i*f.Bytes), simd.F32, part)
+			f.MulF(v, v, inverse)
+			f.AddF(v, v, zero)
+			f.MaxF(v, v, lo)
+			f.MinF(v, v, hi)
+			// Adding just under a half, with the value's sign, then truncating rounds ties away from zero.
+			f.And(half, v, f.Int(math.MinInt32))
+			f.Or(half, half, f.Float(math.Nextafter32(0.5, 0)))
+			f.AddF(v, v, half)
+			f.ToIntTrunc(v, v)
+			f.Store(dst.At(i*f.Lanes()), v, simd.I8, part)
+		}
+		f.Inc(src, vectors*f.Bytes)
+		f.Inc(dst, vectors*f.Lanes())
+	})
+}

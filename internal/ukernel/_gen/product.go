@@ -1,0 +1,201 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+)
+
+var integerTargets = []*simd.Target{simd.AVX512, simd.AVX2, simd.NEONDot, simd.NEON}
+
+func init() {
+	const params = "p *Product"
+	family("product",
+		simd.Kernel{Name: "multiplyF32", Params: params, Body: func(f *simd.Func) { multiply(f, false) }},
+		simd.Kernel{Name: "multiplyI8", Params: params, Targets: integerTargets, Body: func(f *simd.Func) { multiply(f, true) }},
+		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Targets: []*simd.Target{simd.AVX512, simd.NEONDot}, Body: sumRows},
+	)
+}
+
+// tileHeights lists the heights of tiles that are so many vectors wide, or none if that is too wide.
+func tileHeights(f *simd.Func, vectors int) []int {
+	switch {
+	case f.IsNEON():
+		return []int{5, 4, 2, 1}
+	case vectors > 2 && !f.IsAVX512():
+		return nil
+	case vectors*8 > f.Vectors-4:
+		return []int{6, 5, 4, 2, 1}
+	}
+	return []int{8, 7, 4, 2, 1}
+}
+
+// multiply computes one panel, with the narrowest tiles that hold its columns.
+func multiply(f *simd.Func, integer bool) {
+	done := f.NewLabel("done")
+	for vectors := 1; vectors <= 4 && tileHeights(f, vectors) != nil; vectors++ {
+		wider := f.NewLabel("wider")
+		f.Scope(func() { f.JumpIf(f.Arg("p").Field("Product_Cols"), simd.GT, vectors*f.Lanes(), wider) })
+		f.Scope(func() {
+			eachHeight(f, tileHeights(f, vectors), func(t *tile, height int) {
+				t.column, t.columns, t.params = 0, t.field("Cols"), t.field("Params")
+				t.multiplyTile(height, vectors, integer)
+			})
+		})
+		f.Jump(done)
+		f.Place(wider)
+	}
+	f.Place(done)
+}
+
+func (t *tile) multiplyTile(height, vectors int, integer bool) {
+	var inputs []simd.Vec
+	if t.IsNEON() { // taken first, since only low registers can supply 16-bit elements
+		inputs = t.Vecs(height)
+	}
+	t.start(height, vectors, map[bool]int{false: 1, true: integerParams}[integer])
+	t.Scope(func() {
+		rows, a, end, b := t.inputOffsets(), t.Reg(), t.Reg(), t.Copy(t.field("B"))
+		var flip simd.Vec
+		if integer && t.IsAVX512() {
+			flip = t.setting("inputFlip")
+		}
+		t.eachTap(1, func(tap simd.Reg) {
+			t.LoadInt(a, tap.At(0), simd.I32)
+			t.Inc(a, t.field("A"))
+			t.Set(end, t.field("Run"))
+			t.Inc(end, a)
+			if t.IsNEON() {
+				t.runNEON(inputs, rows, a, end, b, integer)
+			} else {
+				t.DoWhile(a, simd.LT, end, func() { t.stepX86(rows, a, b, flip, integer) })
+			}
+		})
+	})
+	if integer {
+		t.finishIntegers()
+	} else {
+		t.finishFloats()
+	}
+}
+
+// eachTap calls body with a pointer into Taps, which moves on by so many at a time.
+func (t *tile) eachTap(together int, body func(tap simd.Reg)) {
+	tap := t.Copy(t.field("Taps"))
+	t.DoWhile(tap, simd.LT, t.field("tapsEnd"), func() {
+		body(tap)
+		t.Inc(tap, 4*together)
+	})
+}
+
+// stepX86 takes one 32-bit word of each row: a float, four bytes, or two 16-bit numbers.
+func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip simd.Vec, integer bool) {
+	weights := t.Vecs(len(t.sums[0]))
+	for j, w := range weights {
+		t.Load(w, b.At(j*t.Bytes), simd.Byte, nil)
+	}
+	word, product := t.Vec(), t.Vec()
+	for i, sums := range t.sums {
+		if integer && t.IsAVX512() {
+			t.Emit("VPXORD.BCST", a.Plus(rows[i]), flip, word)
+		} else {
+			t.Broadcast(word, a.Plus(rows[i]))
+		}
+		for j, sum := range sums {
+			switch {
+			case !integer:
+				t.FMA(sum, word, weights[j], sum)
+			case t.IsAVX512():
+				t.Emit("VPDPBUSD", weights[j], word, sum)
+			default:
+				t.Emit("VPMADDWD", weights[j], word, product)
+				t.AddI(sum, sum, product)
+			}
+		}
+	}
+	t.Inc(b, t.field("BStride"))
+	t.Inc(a, 4)
+}
+
+// runNEON takes four words of each row at a time, as the elements of one vector, then single words.
+func (t *tile) runNEON(inputs []simd.Vec, rows []simd.Reg, a, end, b simd.Reg, integer bool) {
+	stride := t.Copy(t.field("BStride"))
+	steps := func(words int, register string) {
+		if words > 1 {
+			t.Comment("inner loop of %d rows by %d vectors", len(rows), len(t.sums[0]))
+		}
+		for i, v := range inputs {
+			t.Neon("ldr "+register+"%d, [x%d, x%d]", v.N, a.N, rows[i].N)
+		}
+		for word := range words {
+			t.Scope(func() { t.stepNEON(inputs, word, b, integer) })
+			t.Inc(b, stride)
+		}
+		t.Inc(a, 4*words)
+	}
+	t.Dec(end, 16)
+	t.While(a, simd.LE, end, func() { steps(4, "q") })
+	t.Inc(end, 16)
+	t.While(a, simd.LT, end, func() { steps(1, "s") })
+}
+
+func (t *tile) stepNEON(inputs []simd.Vec, word int, b simd.Reg, integer bool) {
+	weights := t.Vecs(len(t.sums[0]))
+	for j, w := range weights {
+		t.Load(w, b.At(j*t.Bytes), simd.Byte, nil)
+	}
+	var forms []string
+	switch {
+	case !integer:
+		forms = []string{fmt.Sprintf("fmla %%v.4s, %%v.4s, %%v.s[%d]", word)}
+	case t.Target == simd.NEONDot:
+		forms = []string{fmt.Sprintf("sdot %%v.4s, %%v.16b, %%v.4b[%d]", word)}
+	default:
+		forms = []string{
+			fmt.Sprintf("smlal %%v.4s, %%v.4h, %%v.h[%d]", 2*word),
+			fmt.Sprintf("smlal2 %%v.4s, %%v.8h, %%v.h[%d]", 2*word+1),
+		}
+	}
+	for _, form := range forms {
+		for j, w := range weights {
+			for i, sums := range t.sums {
+				t.Neon(form, sums[j], w, inputs[i])
+			}
+		}
+	}
+}
+
+// sumRows adds up run bytes at each tap of each row, as the matrix product would read them.
+func sumRows(f *simd.Func) {
+	run := f.Arg("run")
+	eachHeight(f, []int{4, 1}, func(t *tile, height int) {
+		t.sums = t.Grid(height, 1)
+		t.eachSum(t.Zero)
+		rows, flip, ones, v := t.inputOffsets(), t.setting("inputFlip"), t.InRegister(t.Int(0x01010101)), t.Vec()
+		t.eachTap(1, func(tap simd.Reg) {
+			a := t.Reg()
+			t.LoadInt(a, tap.At(0), simd.I32)
+			t.Inc(a, t.field("A"))
+			t.Each(t.Copy(run), t.Bytes, 1, func(_ int, part *simd.Part) {
+				for i, sums := range t.sums {
+					t.Load(v, a.Plus(rows[i]), simd.Byte, part)
+					if t.IsNEON() {
+						t.Neon("sdot %v.4s, %v.16b, %v.16b", sums[0], v, ones)
+						continue
+					}
+					t.Xor(v, v, flip)
+					if part != nil {
+						t.Emit("VMOVDQU8.Z", v, part.Mask(), v)
+					}
+					t.Emit("VPDPBUSD", ones, v, sums[0])
+				}
+				t.Inc(a, t.Bytes)
+			})
+		})
+		terms := t.pointer("RowTerms", t.row)
+		for i, sums := range t.sums {
+			t.Reduce(sums[0], t.AddI)
+			t.StoreLane(terms.At(i*rowBytes), sums[0])
+		}
+	})
+}

@@ -1,0 +1,247 @@
+package main
+
+import (
+	"encoding/binary"
+
+	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+)
+
+// The vectors of Params for one vector of integer columns, as package ukernel lays them out.
+const (
+	paramMantissa = iota + 1
+	paramOddMantissa
+	paramEvenRounding
+	paramOddRounding
+	paramRight
+	paramFactor
+	paramLeft
+	paramSign
+	integerParams
+
+	paramScale, paramFloatBias = paramMantissa, paramOddMantissa
+)
+
+// finishFloats adds the residual, applies the activations and stores the sums.
+func (t *tile) finishFloats() {
+	last := len(t.sums[0]) - 1
+	eachStored := func(name string, body func(sum simd.Vec, at simd.Mem, part *simd.Part)) {
+		t.withTail(last*t.Lanes(), t.Lanes(), func(part *simd.Part) {
+			t.eachOutput(name, 4, func(sums []simd.Vec, at simd.Mem) {
+				for j, sum := range sums[:last] {
+					t.Scope(func() { body(sum, at.At(j*t.Bytes), nil) })
+				}
+				body(sums[last], at.At(last*t.Bytes), part)
+			})
+		})
+	}
+	t.ifFlag("ClampFirst", func() { t.clamp("FirstMin", "FirstMax") })
+	t.ifFlag("AddResidual", func() {
+		eachStored("Residual", func(sum simd.Vec, at simd.Mem, part *simd.Part) {
+			residual := t.Vec()
+			t.Load(residual, at, simd.F32, part)
+			t.AddF(sum, sum, residual)
+		})
+	})
+	t.ifFlag("ApplySlopes", t.applySlopes)
+	t.ifFlag("ClampLast", func() { t.clamp("Min", "Max") })
+	eachStored("C", func(sum simd.Vec, at simd.Mem, part *simd.Part) { t.Store(at, sum, simd.F32, part) })
+}
+
+func (t *tile) clamp(lowest, highest string) {
+	lo, hi := t.setting(lowest), t.setting(highest)
+	t.eachSum(func(sum simd.Vec) {
+		t.MaxF(sum, lo, sum)
+		t.MinF(sum, hi, sum)
+	})
+}
+
+// applySlopes multiplies negative sums by their column's slope.
+func (t *tile) applySlopes() {
+	slopes := t.Copy(t.column)
+	t.Shift(slopes, 2)
+	t.Inc(slopes, t.field("Slopes"))
+	zero, slope, scaled := t.Vec(), t.Vec(), t.Vec()
+	t.Zero(zero)
+	for j := range t.sums[0] {
+		t.Load(slope, slopes.At(j*t.Bytes), simd.F32, nil)
+		for _, row := range t.sums {
+			t.MulF(scaled, row[j], slope)
+			t.SelectF(row[j], row[j], simd.LT, zero, scaled, row[j])
+		}
+	}
+}
+
+// eachRowTerm calls body for each sum, with one field of its row's RowTerm and some of its parameters.
+func (t *tile) eachRowTerm(offset int, wanted []int, body func(sum, term simd.Vec, params []simd.Vec)) {
+	terms, term := t.pointer("RowTerms", t.row), t.Vec()
+	t.eachVector(integerParams, func(sums []simd.Vec, param func(int) simd.Vec) {
+		var params []simd.Vec
+		for _, i := range wanted {
+			params = append(params, param(i))
+		}
+		for i, sum := range sums {
+			t.Broadcast(term, terms.At(i*rowBytes+offset))
+			body(sum, term, params)
+		}
+	})
+}
+
+// finishIntegers takes a matrix product's sums to floats, bytes, or leaves them as they are.
+func (t *tile) finishIntegers() {
+	t.ifFlag("AddRowTerms", func() {
+		t.eachRowTerm(0, []int{paramFactor}, func(sum, term simd.Vec, params []simd.Vec) {
+			t.MulI(term, term, params[0])
+			t.AddI(sum, sum, term)
+		})
+	})
+	done := t.NewLabel("finished")
+	t.ifFlag("ToBytes", func() {
+		t.finishBytes(true)
+		t.Jump(done)
+	})
+	t.ifFlag("ToFloats", func() {
+		t.eachRowTerm(4, []int{paramScale, paramFloatBias}, func(sum, scale simd.Vec, params []simd.Vec) {
+			t.ToFloat(sum, sum)
+			t.MulF(scale, scale, params[0])
+			t.MulF(sum, sum, scale)
+			t.AddF(sum, sum, params[1])
+		})
+	})
+	t.finishFloats()
+	t.Place(done)
+}
+
+// finishBytes requantizes and stores the sums. Unless inOrder, they are in the order that unpacking
+// bytes leaves them in, which packing undoes.
+func (t *tile) finishBytes(inOrder bool) {
+	scaled := t.NewLabel("scaled")
+	t.ifFlag("AnyMultiplier", func() {
+		t.requantize(true)
+		t.Jump(scaled)
+	})
+	t.requantize(false)
+	t.Place(scaled)
+
+	zero, lo, hi, flip := t.setting("zero"), t.setting("low"), t.setting("high"), t.setting("flip")
+	for _, sums := range t.sums {
+		v := t.packBytes(sums, zero, inOrder)
+		t.MaxU8(v, v, lo)
+		t.MinU8(v, v, hi)
+		t.Xor(v, v, flip)
+	}
+	size := len(t.sums[0]) * t.Lanes()
+	t.withTail(0, size, func(part *simd.Part) {
+		t.eachOutput("C", 1, func(sums []simd.Vec, at simd.Mem) { t.StoreFirst(at, sums[0], size, part) })
+	})
+}
+
+// requantize applies each column's multiplier. The short form leaves out the left shift, and the
+// rounding of negative ties, which an activation is about to clamp away.
+func (t *tile) requantize(anyMultiplier bool) {
+	t.Scope(func() {
+		evenLanes := ""
+		if t.IsAVX512() {
+			evenLanes = t.Mask()
+			t.Emit("KMOVW", t.Copy(0x5555), evenLanes)
+		}
+		t.eachVector(integerParams, func(sums []simd.Vec, param func(int) simd.Vec) {
+			if t.IsNEON() {
+				t.requantizeNEON(sums, param, anyMultiplier)
+			} else {
+				t.requantizeX86(sums, param, anyMultiplier, evenLanes)
+			}
+		})
+	})
+}
+
+// requantizeX86 multiplies even and odd lanes in 64 bits, and adds both roundings at once.
+func (t *tile) requantizeX86(sums []simd.Vec, param func(int) simd.Vec, anyMultiplier bool, evenLanes string) {
+	const oddToEven = 0xf5
+	odd := t.Vec()
+	mantissa, oddMantissa := param(paramMantissa), param(paramOddMantissa)
+	evenRounding, oddRounding, right := param(paramEvenRounding), param(paramOddRounding), param(paramRight)
+	var left, signShift, negative simd.Vec
+	if anyMultiplier {
+		negative = t.Vec()
+		left, signShift = param(paramLeft), param(paramSign)
+	}
+	for _, sum := range sums {
+		if anyMultiplier {
+			t.Emit("VPSLLVD", left, sum, sum)
+			t.Emit("VPSRLVD", signShift, sum, negative)
+		}
+		t.Emit("VPSHUFD", oddToEven, sum, odd)
+		t.Emit("VPMULDQ", mantissa, sum, sum)
+		t.Emit("VPMULDQ", oddMantissa, odd, odd)
+		t.Emit("VPADDQ", evenRounding, sum, sum)
+		t.Emit("VPADDQ", oddRounding, odd, odd)
+		if anyMultiplier { // the product's top half then holds all of bits 31 to 62
+			t.Emit("VPADDQ", sum, sum, sum)
+			t.Emit("VPADDQ", odd, odd, odd)
+		}
+		if t.IsAVX512() {
+			t.Emit("VPSHUFD", oddToEven, sum, evenLanes, odd)
+		} else {
+			t.Emit("VPSHUFD", oddToEven, sum, sum)
+			t.Emit("VPBLENDD", 0x55, sum, odd, odd)
+		}
+		if anyMultiplier {
+			t.SubI(odd, odd, negative)
+		}
+		t.Emit("VPSRAVD", right, odd, sum)
+	}
+}
+
+func (t *tile) requantizeNEON(sums []simd.Vec, param func(int) simd.Vec, anyMultiplier bool) {
+	mantissa, right := param(paramMantissa), param(paramRight)
+	var left, signShift, negative simd.Vec
+	if anyMultiplier {
+		left, signShift, negative = param(paramLeft), param(paramSign), t.Vec()
+	}
+	for _, sum := range sums {
+		if anyMultiplier {
+			t.Do(simd.Op{NEON: "sshl.4s"}, sum, sum, left)
+			t.Do(simd.Op{NEON: "ushl.4s"}, negative, sum, signShift)
+		}
+		t.Do(simd.Op{NEON: "sqrdmulh.4s"}, sum, sum, mantissa)
+		if anyMultiplier {
+			t.SubI(sum, sum, negative)
+		}
+		t.Do(simd.Op{NEON: "srshl.4s"}, sum, sum, right)
+	}
+}
+
+// packBytes narrows up to four vectors to unsigned bytes in the first, adding the zero point on the way.
+func (t *tile) packBytes(sums []simd.Vec, zero simd.Vec, inOrder bool) simd.Vec {
+	narrow := func(x86, neon, half, whole, from string, d, second simd.Vec) {
+		if !t.IsNEON() {
+			t.Emit(x86, second, d, d)
+			return
+		}
+		t.Neon(neon+" %v."+half+", %v."+from, d, d)
+		if second != d {
+			t.Neon(neon+"2 %v."+whole+", %v."+from, d, second)
+		}
+	}
+	for j := 0; j < len(sums); j += 2 {
+		narrow("VPACKSSDW", "sqxtn", "4h", "8h", "4s", sums[j], sums[min(j+1, len(sums)-1)])
+		t.Do(simd.Op{X86: "VPADDSW", NEON: "sqadd.8h"}, sums[j], sums[j], zero)
+	}
+	v := sums[0]
+	narrow("VPACKUSWB", "sqxtun", "8b", "16b", "8h", v, sums[(len(sums)-1)&^1])
+	if inOrder && !t.IsNEON() { // packing works within each 128 bits
+		var order []byte
+		for i, blocks := 0, t.Bytes/16; i < t.Lanes(); i++ {
+			order = binary.LittleEndian.AppendUint32(order, uint32(i%blocks*4+i/blocks))
+		}
+		t.Scope(func() {
+			spare := sums[len(sums)-1]
+			if spare == v {
+				spare = t.Vec()
+			}
+			t.Move(spare, t.Pattern(order))
+			t.Emit("VPERMD", v, spare, v)
+		})
+	}
+	return v
+}

@@ -1,0 +1,32 @@
+package ukernel
+
+import (
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/quant"
+)
+
+// Extent returns the least and the greatest of src's values and zero.
+func Extent(tier isa.Tier, src []float32) (lo, hi float32) {
+	var extent [2]float32
+	extentF32(tier, &extent, src)
+	return extent[0], extent[1]
+}
+
+// QuantizeDynamic stores d.Quantize of each value of src.
+func QuantizeDynamic(tier isa.Tier, dst []int8, src []float32, d quant.Dynamic) {
+	quantizeDynamic(tier, dst[:len(src):len(dst)], src, d.Inverse, float32(d.Zero), float32(d.Range.Min), float32(d.Range.Max))
+}
+
+func extentF32Go(extent *[2]float32, src []float32) {
+	var lo, hi float32
+	for _, x := range src {
+		lo, hi = min(lo, x), max(hi, x)
+	}
+	*extent = [2]float32{lo, hi}
+}
+
+func quantizeDynamicGo(dst []int8, src []float32, inverse, zero, lo, hi float32) {
+	for i, x := range src {
+		dst[i] = int8(quant.Round(min(max(float32(x*inverse)+zero, lo), hi)))
+	}
+}

@@ -1,0 +1,135 @@
+package ukernel
+
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/view"
+)
+
+// The steps from a sum to a result, in the order that they apply. Integer sums that go neither
+// ToBytes nor ToFloats are stored as they are.
+const (
+	// AddRowTerms adds the row's Term times the column's Factor to an integer sum.
+	AddRowTerms = 1 << iota
+	// ToBytes applies the column's multiplier, adds the zero point, clamps, and ends.
+	ToBytes
+	// AnyMultiplier lifts the conditions of ShortMultiplier, at some cost.
+	AnyMultiplier
+	// ToFloats multiplies an integer sum by the row's and the column's scales, and adds a float bias.
+	ToFloats
+
+	ClampFirst  // to FirstMin and FirstMax
+	AddResidual //
+	ApplySlopes // multiplies what is negative by the column's slope
+	ClampLast   // to Min and Max
+)
+
+// A Finish says how a Product's sums become its results.
+type Finish struct {
+	Flags              int
+	FirstMin, FirstMax float32
+	Min, Max           float32
+
+	// Results are worked out as unsigned bytes. Each field repeats its value to fill 32 bits.
+	zero, low, high, flip uint32
+	inputFlip             uint32
+}
+
+// Size returns the bytes in one result.
+func (f *Finish) Size() int {
+	if f.Flags&ToBytes != 0 {
+		return 1
+	}
+	return 4
+}
+
+// SetBytes has results stored as bytes with this zero point and range, which are unsigned, and then
+// XORed with flip.
+func (f *Finish) SetBytes(zero int32, r quant.Range, flip byte) {
+	f.Flags |= ToBytes
+	f.zero = uint32(uint16(zero)) * 0x00010001
+	f.low, f.high, f.flip = fourTimes(byte(r.Min)), fourTimes(byte(r.Max)), fourTimes(flip)
+}
+
+// SetInputFlip has a format that FlipsInput XOR each byte of A with flip.
+func (f *Finish) SetInputFlip(flip byte) { f.inputFlip = fourTimes(flip) }
+
+// ShortMultiplier reports whether m can do without AnyMultiplier, given that the results are
+// clamped at or above the zero point.
+func ShortMultiplier(m quant.Multiplier) bool { return m.Shift < 0 || m.Mantissa == 0 }
+
+// The vectors of parameters for each vector of integer columns. Float columns have the first alone.
+const (
+	paramBias = iota
+	paramMantissa
+	paramOddMantissa
+	paramEvenRounding
+	paramOddRounding
+	paramRight
+	paramFactor
+	paramLeft
+	paramSign
+	integerParams
+
+	paramScale, paramFloatBias = paramMantissa, paramOddMantissa
+)
+
+// ParamBytes returns the size of the parameters of one vector of columns.
+func (f Format) ParamBytes() int {
+	if f.Integer {
+		return integerParams * 4 * f.Lanes()
+	}
+	return 4 * f.Lanes()
+}
+
+// NewParams returns parameters for that many vectors of columns, for SetColumn to fill. For floats
+// they are simply the biases.
+func (f Format) NewParams(vectors int) []byte { return view.Aligned(vectors * f.ParamBytes()) }
+
+// A Column is what finishing needs to know of one column of integer sums.
+type Column struct {
+	Bias, Factor     int32
+	Multiplier       quant.Multiplier // for ToBytes
+	Scale, FloatBias float32          // for ToFloats
+}
+
+// SetColumn stores the parameters of column i, for a Finish with these flags.
+func (f Format) SetColumn(params []byte, i int, c Column, flags int) {
+	lanes := f.Lanes()
+	words, lane := view.As[int32](params[i/lanes*f.ParamBytes():]), i%lanes
+	set := func(param, lane int, x int32) { words[param*lanes+lane] = x }
+	set(paramBias, lane, c.Bias)
+	set(paramFactor, lane, c.Factor)
+	if flags&ToBytes == 0 {
+		set(paramScale, lane, int32(math.Float32bits(c.Scale)))
+		set(paramFloatBias, lane, int32(math.Float32bits(c.FloatBias)))
+		return
+	}
+	m := c.Multiplier
+	if m.Mantissa == 0 {
+		m.Shift = -1
+	}
+	// A negative sum rounds its ties down if there is a right shift: its sign bit is taken off first.
+	right, sign, rounding := int32(max(-m.Shift, 0)), int32(32), int64(1)<<30
+	if right > 0 {
+		sign, rounding = 31, rounding+1<<(30+right)
+	}
+	switch {
+	case f.Tier == isa.Go:
+	case f.Tier.Has(isa.NEON): // which shifts right by negative counts
+		right, sign = -right, -sign
+	case flags&AnyMultiplier == 0: // taking the product's top half shifts once
+		right--
+	}
+	set(paramMantissa, lane, m.Mantissa)
+	set(paramLeft, lane, int32(min(max(m.Shift, 0), 32)))
+	set(paramRight, lane, right)
+	set(paramSign, lane, sign)
+	if lane%2 == 1 {
+		set(paramOddMantissa, lane-1, m.Mantissa)
+	}
+	set(paramEvenRounding+lane%2, lane&^1, int32(rounding))
+	set(paramEvenRounding+lane%2, lane|1, int32(rounding>>32))
+}

@@ -1,0 +1,129 @@
+package optimized
+
+import (
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/graph"
+	"github.com/tfl-go/tfl/internal/move"
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// absorbEpilogue takes in the elementwise nodes that follow a chain, for as long as it can.
+func (s Set) absorbEpilogue(g *graph.Graph, n *graph.Node, c *layerChain) {
+	for {
+		out := n.Out[0]
+		next := out.SoleReader()
+		f := formulaOf(next)
+		if f == nil || len(f.terms) != 1 || !next.Out[0].Tensor.Shape().Equal(out.Tensor.Shape()) ||
+			f.terms[0].size != out.Tensor.Type().Size() || out.Tensor.Type() == tensor.Int32 {
+			return
+		}
+		residual, ok := c.absorb(f.terms[0], next, out)
+		if !ok {
+			return
+		}
+		in := n.In
+		if residual != nil {
+			in, c.residual = []*graph.Value{n.In[0], residual}, true
+		}
+		n = grow(g, n, in, next.Out[0], next)
+	}
+}
+
+// absorb adds the one term of a node that reads results to the chain's epilogue, if it has a place
+// there. It returns the term's other operand if that is a whole tensor.
+func (c *layerChain) absorb(t term, n *graph.Node, results *graph.Value) (residual *graph.Value, ok bool) {
+	value := func(o operand) *graph.Value {
+		if o.kind != inputOperand {
+			return nil
+		}
+		return n.In[o.index]
+	}
+	e, first, other := &c.last().Epilogue, value(t.a) == results, t.b
+	if !first {
+		other = t.a
+	}
+	if v := value(other); v != nil && v != results && !c.residual && v.Tensor.Shape().Equal(results.Tensor.Shape()) {
+		residual = v
+	}
+	// The registers have room for clamp, add, slopes and clamp, in that order.
+	inRegisters := results.Tensor.Type() == tensor.Float32 && e.After == nil
+	open := inRegisters && e.Slopes == nil
+	switch {
+	case t.unary != nil:
+		c.then(t.unary.Name, func(x, _, _ []byte) { t.unary.Run(c.tier, x, x, len(x)/t.size) })
+	case inRegisters && t.code == op.CodeAdd && other == literal(0):
+		e.Last = conv.Bounds{Min: min(max(e.Last.Min, t.lo), t.hi), Max: min(max(e.Last.Max, t.lo), t.hi)}
+	case open && t.code == op.CodeAdd && residual != nil:
+		e.First, e.Residual, e.Last = e.Last, true, conv.Bounds{Min: t.lo, Max: t.hi}
+		return residual, true
+	case open && t.code == op.CodePRelu && first && e.Last == conv.Unbounded():
+		e.Slopes = channelSlopes(other, value(other), results.Tensor.Shape())
+		return nil, e.Slopes != nil
+	case residual != nil:
+		c.then(t.binary.Name, func(x, y, _ []byte) {
+			if first {
+				t.binary.Run(c.tier, x, x, y, 1, len(x)/t.size)
+			} else {
+				t.binary.Run(c.tier, x, y, x, 1, len(x)/t.size)
+			}
+		})
+		return residual, true
+	default:
+		return nil, false
+	}
+	return nil, true
+}
+
+// channelSlopes returns PRELU's slopes if they are constant and vary by channel at most, or nil.
+func channelSlopes(o operand, v *graph.Value, results tensor.Shape) []float32 {
+	if o.kind == literalOperand {
+		return []float32{o.value}
+	}
+	s := v.Tensor.Shape()
+	if !v.Known || len(s) == 0 || s[len(s)-1] != s.Len() || len(results) == 0 {
+		return nil
+	}
+	return slices.Clone(view.As[float32](v.Tensor.Bytes()))
+}
+
+// then adds a function to the last layer's After.
+func (c *layerChain) then(name string, f func(results, residual, scratch []byte)) {
+	c.extras = append(c.extras, name)
+	e := &c.last().Epilogue
+	before := e.After
+	if e.After = f; before != nil {
+		e.After = func(results, residual, scratch []byte) {
+			before(results, residual, scratch)
+			f(results, residual, scratch)
+		}
+	}
+}
+
+// absorbDepthToSpace has a convolution spread each row of its results while that is in cache: the
+// rows that DEPTH_TO_SPACE makes of it take the very same bytes.
+func (s Set) absorbDepthToSpace(g *graph.Graph, n *graph.Node, c *layerChain) {
+	spread := n.Out[0].SoleReader()
+	if !spread.Is(op.CodeDepthToSpace) || !isConvolution(n) || c.residual {
+		return
+	}
+	l, size := c.last(), n.Out[0].Tensor.Type().Size()
+	block, row := spread.Def.Options.(*op.DepthToSpace).BlockSize, l.OutputBytes()/l.Rows.Out
+	pixel := row / size / l.Cols.Out
+	run := pixel / block
+	axes := slices.DeleteFunc([]move.Axis{
+		{Extent: block, Src: run, Dst: l.Cols.Out * run}, {Extent: l.Cols.Out, Src: pixel, Dst: run}, {Extent: run, Src: 1, Dst: 1},
+	}, func(a move.Axis) bool { return a.Extent == 1 })
+	plan := move.NewPlan(s.Tier, move.Move{{Axes: axes}}, size)
+	l.WholeRows, l.AfterScratch = true, row
+	c.then(plan.String(), func(results, _, scratch []byte) {
+		for ; len(results) > 0; results = results[row:] {
+			copy(scratch, results[:row])
+			plan.Run([][]byte{results}, [][]byte{scratch}, 0, 1)
+		}
+	})
+	grow(g, n, n.In, spread.Out[0], spread)
+}

@@ -1,0 +1,164 @@
+package optimized
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/graph"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/op"
+)
+
+// liftLayers turns each product of constant weights into a layerChain of one, for the passes to grow.
+func liftLayers(g *graph.Graph) {
+	for n := range g.All {
+		o, ok := n.Op.(*productOp)
+		if !ok || n.Opaque {
+			continue
+		}
+		if l, ok := o.layer(n.In[0].Tensor.Shape(), n.In[1].Tensor.Shape()); ok {
+			g.Replace(&graph.Node{Def: n.Def, Op: &layerChain{tier: o.tier, layers: []conv.Layer{l}}, In: n.In[:1], Out: n.Out}, n)
+		}
+	}
+}
+
+// grow replaces a chain's node and others by one with these inputs and that output.
+func grow(g *graph.Graph, n *graph.Node, in []*graph.Value, out *graph.Value, others ...*graph.Node) *graph.Node {
+	members := append([]*graph.Node{n}, others...)
+	slices.SortFunc(members, func(a, b *graph.Node) int {
+		if a.Before(b) {
+			return -1
+		}
+		return 1
+	})
+	grown := &graph.Node{Def: n.Def, Op: n.Op, In: in, Out: []*graph.Value{out}}
+	g.Replace(grown, members...)
+	return grown
+}
+
+func withInput(n *graph.Node, first *graph.Value) []*graph.Value {
+	return append([]*graph.Value{first}, n.In[1:]...)
+}
+
+func isConvolution(n *graph.Node) bool {
+	return n.Def.Code == op.CodeConv2D || n.Def.Code == op.CodeDepthwiseConv2D
+}
+
+// soleProducer returns the node of one of these operators whose only use is to make n's first input.
+func soleProducer(n *graph.Node, codes ...op.Code) *graph.Node {
+	if in := n.In[0]; in.SoleReader() == n && in.Producer.Is(codes...) {
+		return in.Producer
+	}
+	return nil
+}
+
+// knownInts returns the values of an integer tensor that has exactly n, or nil.
+func knownInts(v *graph.Value, n int) []int {
+	if !v.Known || v.Tensor.Len() != n {
+		return nil
+	}
+	return shape.Ints(v.Tensor)
+}
+
+// absorbPadding lets a convolution pad its own input, where a PAD of rows and columns came first.
+func absorbPadding(g *graph.Graph, n *graph.Node, c *layerChain) {
+	pad := soleProducer(n, op.CodePad, op.CodePadV2)
+	if pad == nil || !isConvolution(n) {
+		return
+	}
+	sizes, in := knownInts(pad.In[1], 8), pad.In[0].Tensor
+	if sizes == nil || sizes[0]|sizes[1]|sizes[6]|sizes[7] != 0 || slices.Min(sizes) < 0 || in.Len() == 0 {
+		return
+	}
+	if len(pad.In) > 2 && pad.In[2] != nil &&
+		(!pad.In[2].Known || !bytes.Equal(pad.In[2].Tensor.Bytes(), quant.PaddingValue(n.In[0].Tensor.Info()))) {
+		return
+	}
+	l := *c.first()
+	l.Rows.In, l.Rows.Pad = in.Shape()[1], l.Rows.Pad+sizes[2]
+	l.Cols.In, l.Cols.Pad = in.Shape()[2], l.Cols.Pad+sizes[4]
+	if l.Fits() {
+		*c.first() = l
+		grow(g, n, withInput(n, pad.In[0]), n.Out[0], pad)
+	}
+}
+
+// absorbBatchSpace turns SPACE_TO_BATCH_ND, a convolution and BATCH_TO_SPACE_ND into a dilated convolution.
+func absorbBatchSpace(g *graph.Graph, n *graph.Node, c *layerChain) {
+	split, merge := soleProducer(n, op.CodeSpaceToBatchND), n.Out[0].SoleReader()
+	l := *c.first()
+	if split == nil || !merge.Is(op.CodeBatchToSpaceND) || !isConvolution(n) || c.residual || c.dynamicRange() ||
+		l.Rows.Stride != 1 || l.Cols.Stride != 1 {
+		return
+	}
+	block, pads, crops := knownInts(split.In[1], 2), knownInts(split.In[2], 4), knownInts(merge.In[2], 4)
+	in, out := split.In[0].Tensor, merge.Out[0].Tensor
+	if block == nil || pads == nil || crops == nil || !slices.Equal(block, knownInts(merge.In[1], 2)) || in.Len() == 0 || out.Len() == 0 {
+		return
+	}
+	l.Batch = in.Shape()[0]
+	for axis, w := range []*shape.Window{&l.Rows, &l.Cols} {
+		w.In, w.Out = in.Shape()[1+axis], out.Shape()[1+axis]
+		w.Pad = w.Pad*block[axis] + pads[2*axis] - crops[2*axis]
+		w.Dilation *= block[axis]
+	}
+	if l.Fits() {
+		*c.first() = l
+		grow(g, n, withInput(n, split.In[0]), merge.Out[0], split, merge)
+	}
+}
+
+// joinChains runs a chain band by band together with the one that makes its input, where that
+// keeps the tensor between them in cache or spares a copy of it.
+func joinChains(g *graph.Graph, n *graph.Node, c *layerChain) {
+	before := n.In[0].Producer
+	if before == nil || n.In[0].SoleReader() != n || !isConvolution(n) || !isConvolution(before) {
+		return
+	}
+	b, ok := before.Op.(*layerChain)
+	if !ok || b.residual || b.last().WholeRows || b.dynamicRange() || c.dynamicRange() {
+		return
+	}
+	if layers := slices.Concat(b.layers, c.layers); conv.WorthChaining(layers) {
+		c.layers, c.extras = layers, slices.Concat(b.extras, c.extras)
+		grow(g, n, withInput(n, before.In[0]), n.Out[0], before)
+	}
+}
+
+// writeConcatenationsInPlace has chains write their channels straight into a CONCATENATION's output.
+func writeConcatenationsInPlace(g *graph.Graph) {
+	for n := range g.All {
+		if !n.Is(op.CodeConcatenation) || slices.ContainsFunc(n.In, func(v *graph.Value) bool { return !writesInPlace(v, n) }) {
+			continue
+		}
+		out, start := n.Out[0].Tensor, 0
+		size, last := out.Type().Size(), len(out.Shape())-1
+		pixel := out.Shape()[last] * size
+		for i, v := range n.In {
+			l := v.Producer.Op.(*layerChain).last()
+			l.Out = &conv.Placement{Start: start, Image: l.Rows.Out * l.Cols.Out * pixel, Row: l.Cols.Out * pixel, Pixel: pixel}
+			start += v.Tensor.Shape()[last] * size
+			if i < len(n.In)-1 {
+				grow(g, v.Producer, v.Producer.In, n.Out[0])
+			} else {
+				grow(g, v.Producer, v.Producer.In, n.Out[0], n)
+			}
+		}
+	}
+}
+
+// writesInPlace reports whether v's producer can write it as a run of channels of join's output.
+func writesInPlace(v *graph.Value, join *graph.Node) bool {
+	if v.Producer == nil || v.SoleReader() != join {
+		return false
+	}
+	c, ok := v.Producer.Op.(*layerChain)
+	o, in, out := join.Def.Options.(*op.Concatenation), v.Tensor, join.Out[0].Tensor
+	rank := len(out.Shape())
+	return ok && (o.Axis == -1 || o.Axis == rank-1) && o.Activation == op.ActivationNone && out.Len() < 1<<26 &&
+		!c.residual && !c.dynamicRange() && c.last().After == nil && c.last().Out == nil &&
+		in.Shape()[rank-1]*in.Type().Size()*c.last().Rows.Out*c.last().Cols.Out == c.last().OutputBytes() &&
+		in.Quantization().Scale() == out.Quantization().Scale() && in.Quantization().ZeroPoint() == out.Quantization().ZeroPoint()
+}

@@ -1,0 +1,88 @@
+package optimized
+
+import (
+	"strings"
+
+	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/kernels"
+)
+
+// A layerChain is the Op of layers that run as one, for one set of shapes. Its node's inputs are the
+// first layer's input and, if it has one, the last layer's residual.
+type layerChain struct {
+	tier     isa.Tier
+	layers   []conv.Layer
+	residual bool
+	extras   []string // names what runs in the layers' After
+}
+
+func (c *layerChain) first() *conv.Layer { return &c.layers[0] }
+func (c *layerChain) last() *conv.Layer  { return &c.layers[len(c.layers)-1] }
+
+func (c *layerChain) dynamicRange() bool { return c.first().Weights.Scheme == quant.DynamicRange }
+
+func (c *layerChain) Prepare(p kernels.Prep) (kernels.Step, error) {
+	if c.dynamicRange() {
+		return c.prepareDynamicRange(p)
+	}
+	step, err := c.newPlanStep(p, c.layers)
+	if err != nil {
+		return nil, err
+	}
+	if step.plan.MayOverwriteResidual() {
+		p.MayOverwrite(0, 1)
+	}
+	step.reserve(p, 0)
+	return step, nil
+}
+
+// A planStep runs a plan on its node's first input.
+type planStep struct {
+	plan     *conv.Plan
+	buffers  conv.Buffers
+	task     func(int, []byte)
+	residual bool
+	extras   []string
+}
+
+func (c *layerChain) newPlanStep(p kernels.Prep, layers []conv.Layer) (*planStep, error) {
+	plan, err := conv.NewPlan(layers, p.Threads(), p.Reserve)
+	if err != nil {
+		return nil, err
+	}
+	s := &planStep{plan: plan, residual: c.residual, extras: c.extras}
+	s.task = func(i int, scratch []byte) { plan.Run(i, &s.buffers, scratch) }
+	return s, nil
+}
+
+// reserve asks for the plan's scratch, and for shared bytes that come before it.
+func (s *planStep) reserve(p kernels.Prep, shared int) {
+	if s.plan.Tasks == 1 {
+		p.Scratch(shared+s.plan.Scratch, 0)
+	} else {
+		p.Scratch(shared, s.plan.Scratch)
+	}
+}
+
+func (s *planStep) Kernel() string {
+	return strings.Join(append([]string{s.plan.String()}, s.extras...), ", ")
+}
+
+func (s *planStep) Run(c kernels.Call) error {
+	s.buffers.In, s.buffers.Out = c.Input(0).Bytes(), c.Output(0).Bytes()
+	if s.residual {
+		s.buffers.Residual = c.Input(1).Bytes()
+	}
+	s.runTasks(c, 0)
+	return nil
+}
+
+func (s *planStep) runTasks(c kernels.Call, shared int) {
+	if s.plan.Tasks == 1 {
+		s.plan.Run(0, &s.buffers, c.Scratch()[shared:])
+	} else {
+		c.Parallel(s.plan.Tasks, s.task)
+	}
+}

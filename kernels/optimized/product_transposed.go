@@ -1,0 +1,140 @@
+package optimized
+
+import (
+	"sync"
+
+	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/mediapipe"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// A transposedOp is a transposed convolution. The outputs whose row and column leave the same
+// remainders by the strides meet the same taps, and so are a plain convolution with those, reversed.
+type transposedOp struct {
+	tier   isa.Tier
+	filter conv.Filter
+
+	mu     sync.Mutex
+	phases map[[3]int]*conv.Weights // by first tap, and how many phases of columns they hold
+}
+
+func (s Set) transposedKernel(n *kernels.Node) (kernels.Op, error) {
+	product := quant.Product{Weights: 1, Bias: 2}
+	if n.Code == op.CodeTransposeConv {
+		product = quant.NewProduct(n.Code, n.Options, n.Inputs, n.Outputs[0])
+	} else if n.Input(0) == nil || n.Input(1) == nil || len(n.Outputs) != 1 {
+		return nil, kernels.ErrDeclined
+	}
+	filter, ok := filterOf(n, product)
+	if !ok || filter.Data == nil || filter.Scheme == quant.DynamicRange {
+		return nil, kernels.ErrDeclined
+	}
+	return &transposedOp{tier: s.Tier, filter: filter, phases: map[[3]int]*conv.Weights{}}, nil
+}
+
+// A phase is the outputs along one axis that lie a stride apart.
+type phase struct {
+	window  shape.Window
+	lastTap int // the one that meets the window's first input
+}
+
+// phaseOf returns the phase of w that starts at that output.
+func phaseOf(w shape.Window, output int) phase {
+	firstTap := (output + w.Pad) % w.Stride
+	taps := (w.Size-firstTap-1)/w.Stride + 1
+	return phase{shape.Window{
+		In: w.Out, Out: (w.In-output-1)/w.Stride + 1, Size: taps, Stride: 1, Dilation: 1, Pad: taps - 1 - (output+w.Pad)/w.Stride,
+	}, firstTap + (taps-1)*w.Stride}
+}
+
+func (o *transposedOp) Prepare(p kernels.Prep) (kernels.Step, error) {
+	var c shape.Conv
+	var err error
+	if n := p.Node(); n.Code == op.CodeTransposeConv {
+		c, err = shape.NewConv(n.Code, n.Options, p.Input(2).Shape(), p.Input(1).Shape(), p.Output(0).Shape())
+	} else {
+		c, err = mediapipe.TransposeBias(p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.Rows.Size < c.Rows.Stride || c.Cols.Size < c.Cols.Stride || p.Output(0).Len() == 0 || p.Input(o.filter.Input).Len() == 0 {
+		return nil, kernels.ErrDeclined
+	}
+	step, scratch := &transposedStep{input: o.filter.Input}, 0
+	for _, l := range o.layers(c, p.Input(1).Shape()) {
+		if !l.Weights.Supported() || !l.Fits() {
+			return nil, kernels.ErrDeclined
+		}
+		plan, err := conv.NewPlan([]conv.Layer{l}, p.Threads(), p.Reserve)
+		if err != nil {
+			return nil, err
+		}
+		step.plans, step.tasks, scratch = append(step.plans, plan), max(step.tasks, plan.Tasks), max(scratch, plan.Scratch)
+	}
+	p.Scratch(0, scratch)
+	step.task = step.runPhases
+	return step, nil
+}
+
+func (o *transposedOp) layers(c shape.Conv, filter tensor.Shape) (layers []conv.Layer) {
+	together := 1 // where every input makes a whole patch, its columns are one layer's channels
+	if c.Cols.Size == c.Cols.Stride && c.Cols.Pad == 0 && c.Cols.In%c.Cols.Stride == 0 {
+		together = c.Cols.Stride
+	}
+	pixel := c.OutChannels * o.filter.OutputType.Size()
+	row := c.Cols.In * pixel
+	for y := range min(c.Rows.Stride, c.Rows.In) {
+		for x := 0; x < min(c.Cols.Stride, c.Cols.In); x += together {
+			rows, cols := phaseOf(c.Rows, y), phaseOf(c.Cols, x)
+			f := withAxes(o.filter, filter, false)
+			f.Start, f.Phases = rows.lastTap*f.Rows.Stride+cols.lastTap*f.Cols.Stride, conv.Axis{Size: together, Stride: f.Cols.Stride}
+			f.Rows = conv.Axis{Size: rows.window.Size, Stride: -c.Rows.Stride * f.Rows.Stride}
+			f.Cols = conv.Axis{Size: cols.window.Size, Stride: -c.Cols.Stride * f.Cols.Stride}
+			layers = append(layers, conv.Layer{
+				Weights: o.weights([3]int{rows.lastTap, cols.lastTap, together}, f),
+				Batch:   c.Batch, Rows: rows.window, Cols: cols.window, Groups: 1, Epilogue: conv.NewEpilogue(&f),
+				Out: &conv.Placement{Start: y*row + x*pixel, Image: c.Rows.In * row, Row: c.Rows.Stride * row, Pixel: c.Cols.Stride * pixel},
+			})
+		}
+	}
+	return layers
+}
+
+func (o *transposedOp) weights(key [3]int, f conv.Filter) *conv.Weights {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.phases[key] == nil {
+		o.phases[key] = conv.NewWeights(o.tier, f)
+	}
+	return o.phases[key]
+}
+
+type transposedStep struct {
+	plans        []*conv.Plan
+	input, tasks int
+	buffers      conv.Buffers
+	task         func(int, []byte)
+}
+
+func (s *transposedStep) Kernel() string { return s.plans[0].String() }
+
+func (s *transposedStep) Run(c kernels.Call) error {
+	s.buffers.In, s.buffers.Out = c.Input(s.input).Bytes(), c.Output(0).Bytes()
+	c.Parallel(s.tasks, s.task)
+	return nil
+}
+
+// runPhases gives one worker the same share of every phase, since those share cache lines.
+func (s *transposedStep) runPhases(task int, scratch []byte) {
+	for _, plan := range s.plans {
+		if task < plan.Tasks {
+			plan.Run(task, &s.buffers, scratch)
+		}
+	}
+}
