@@ -1,7 +1,54 @@
-.PHONY: build test
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PYTHON ?= python3
+BENCH ?= .
+PLATFORMS ?= linux/amd64 linux/arm64 linux/arm linux/386 linux/riscv64 darwin/amd64 darwin/arm64 \
+	windows/amd64 windows/arm64 freebsd/amd64 js/wasm wasip1/wasm
+
+GENERATOR := internal/ukernel/_gen
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
+
+.PHONY: build build-gpu test lint lint-go lint-python generate snapshots bench bench-peer neon-estimate dist
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/tfl-run ./cmd/tfl-run
+	$(BUILD) -o bin/tfl-run ./cmd/tfl-run
+
+build-gpu:
+	$(BUILD) -tags gpu -o bin/tfl-run-gpu ./cmd/tfl-run
 
 test:
 	go test ./...
+
+lint: lint-go lint-python
+
+# Between them, go vet and golangci-lint see the files on both sides of the gpu tag.
+lint-go:
+	go vet ./...
+	golangci-lint run --build-tags gpu ./...
+	cd $(GENERATOR) && golangci-lint run ./...
+
+lint-python:
+	ruff check
+	ruff format --check
+	mypy
+
+# Needs flatc 2.0.8: other versions write other text.
+generate:
+	go generate ./...
+
+# Accepts changes to the exported API, the flags and the JSON fields.
+snapshots:
+	go test ./api ./cmd/tfl-run -run Snapshot -update
+
+bench:
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...
+
+# make bench-peer MODELS='a.tflite a_input.npz b.tflite cases/' PEER_FLAGS='--threads 1,4 --chart speed.svg'
+bench-peer: build
+	$(if $(MODELS),,$(error name the models or case folders: make bench-peer MODELS=net.tflite))
+	$(PYTHON) tools/bench_peer.py $(PEER_FLAGS) $(MODELS)
+
+neon-estimate:
+	$(PYTHON) tools/neon_estimate.py
+
+dist:
+	bash tools/dist.sh '$(VERSION)' $(PLATFORMS)

@@ -100,5 +100,7 @@ def sample(width: int, height: int) -> Image.Image:
     draw.polygon(at(0.645, 0.36, 0.645, 0.75, 0.53, 0.75), fill=(255, 255, 255))
     draw.polygon(at(0.66, 0.43, 0.66, 0.75, 0.77, 0.75), fill=(225, 230, 240))
     draw.text((0.05 * w, 0.03 * h), "tfl", fill=(255, 255, 255), font=ImageFont.load_default(0.24 * h))
-    draw.text((0.26 * w, 0.13 * h), "twice the size, in pure Go", fill=(255, 240, 200), font=ImageFont.load_default(0.08 * h))
+    draw.text(
+        (0.26 * w, 0.13 * h), "twice the size, in pure Go", fill=(255, 240, 200), font=ImageFont.load_default(0.08 * h)
+    )
     return picture.resize((width, height), Image.Resampling.LANCZOS)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import flatbuffers
 import numpy as np
-import pictures
 import tensorflow as tf
 from numpy.typing import NDArray
 from tensorflow.lite.python import schema_py_generated as schema
 from tensorflow.lite.tools import flatbuffer_utils
+
+import pictures
 
 HERE = Path(__file__).parent
 TRAINING_SEED, HELD_OUT_SEED = 1, 2
