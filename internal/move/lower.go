@@ -35,7 +35,7 @@ var lowerings = map[op.Code]func(*shape.Node) (Move, error){
 	op.CodeSplitV:                  lowerSplitV,
 }
 
-// Operators returns the operators that Lower describes.
+// Operators returns the operators that are always moves. Lower also describes a GATHER of known indices.
 func Operators() []op.Code { return slices.Sorted(maps.Keys(lowerings)) }
 
 // Lower describes a node that has passed its shape rule. The outputs have their settled shapes, and
@@ -46,6 +46,9 @@ func Operators() []op.Code { return slices.Sorted(maps.Keys(lowerings)) }
 // bytes, for a CONCATENATION that requantizes, and for a move of too many pieces.
 func Lower(n *shape.Node) (Move, error) {
 	lower := lowerings[n.Code]
+	if n.Code == op.CodeGather {
+		lower = lowerGather
+	}
 	switch {
 	case lower == nil:
 		return nil, shape.Unsupportedf("%v is not a move", n.Code)
@@ -86,8 +89,8 @@ func gather(start int, extents, strides []int) Move {
 	return Move(nil).add(Piece{Src: start, Axes: axes})
 }
 
-// transposed is the move that reads its input as having shape in, and writes those axes in this order.
-func transposed(in []int, order ...int) Move {
+// Transposed is the move that reads its input as having shape in, and writes those axes in this order.
+func Transposed(in []int, order ...int) Move {
 	all := shape.Strides(in)
 	extents, strides := make([]int, len(in)), make([]int, len(in))
 	for i, axis := range order {
@@ -106,16 +109,16 @@ func sliced(in tensor.Shape, spans []shape.Span) Move {
 	return gather(start, extents, strides)
 }
 
-func lowerReshape(n *shape.Node) (Move, error) { return transposed([]int{n.In[0].Len()}, 0), nil }
+func lowerReshape(n *shape.Node) (Move, error) { return Transposed([]int{n.In[0].Len()}, 0), nil }
 
 func lowerSpaceToDepth(n *shape.Node) (Move, error) {
 	out, b := n.Out[0].Shape(), n.Options.(*op.SpaceToDepth).BlockSize
-	return transposed([]int{out[0] * out[1], b, out[2], out[3] / b}, 0, 2, 1, 3), nil
+	return Transposed([]int{out[0] * out[1], b, out[2], out[3] / b}, 0, 2, 1, 3), nil
 }
 
 func lowerDepthToSpace(n *shape.Node) (Move, error) {
 	in, b := n.In[0].Shape(), n.Options.(*op.DepthToSpace).BlockSize
-	return transposed([]int{in[0] * in[1], in[2], b, in[3] / b}, 0, 2, 1, 3), nil
+	return Transposed([]int{in[0] * in[1], in[2], b, in[3] / b}, 0, 2, 1, 3), nil
 }
 
 func lowerBroadcastTo(n *shape.Node) (Move, error) {
@@ -143,7 +146,7 @@ func lowerTranspose(n *shape.Node) (Move, error) {
 	if err != nil {
 		return nil, err
 	}
-	return transposed(in, order...), nil
+	return Transposed(in, order...), nil
 }
 
 func lowerReverse(n *shape.Node) (Move, error) {

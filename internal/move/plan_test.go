@@ -100,11 +100,11 @@ func TestPlanPicksTheTileByTheRun(t *testing.T) {
 		size int
 		want string
 	}{
-		"long runs are copied":            {transposed([]int{8, 2, 8, 128}, 0, 2, 1, 3), 4, "copy 512B"},
-		"short runs are shuffled":         {transposed([]int{8, 2, 320, 6}, 0, 2, 1, 3), 1, "shuffle"},
-		"planes are shuffled into pixels": {transposed([]int{3, 4096}, 1, 0), 4, "shuffle"},
+		"long runs are copied":            {Transposed([]int{8, 2, 8, 128}, 0, 2, 1, 3), 4, "copy 512B"},
+		"short runs are shuffled":         {Transposed([]int{8, 2, 320, 6}, 0, 2, 1, 3), 1, "shuffle"},
+		"planes are shuffled into pixels": {Transposed([]int{3, 4096}, 1, 0), 4, "shuffle"},
 		"a repeated element is shuffled":  {gather(0, []int{4096, 8}, []int{1, 0}), 4, "shuffle"},
-		"a matrix is transposed in tiles": {transposed([]int{100, 100}, 1, 0), 2, "transpose"},
+		"a matrix is transposed in tiles": {Transposed([]int{100, 100}, 1, 0), 2, "transpose"},
 	} {
 		for _, tier := range isa.Available()[1:] {
 			require.Contains(t, NewPlan(tier, tc.move, tc.size).String(), tc.want, "%s on %v", name, tier)
@@ -114,7 +114,7 @@ func TestPlanPicksTheTileByTheRun(t *testing.T) {
 }
 
 func TestOnlyLargeMovesAreShared(t *testing.T) {
-	small, large := NewPlan(isa.Go, transposed([]int{100_000}, 0), 1), NewPlan(isa.Go, transposed([]int{4_000_000}, 0), 1)
+	small, large := NewPlan(isa.Go, Transposed([]int{100_000}, 0), 1), NewPlan(isa.Go, Transposed([]int{4_000_000}, 0), 1)
 	require.Equal(t, 1, small.Tasks(4))
 	require.Equal(t, 1, large.Tasks(1))
 	require.GreaterOrEqual(t, large.Tasks(4), 4)
@@ -184,11 +184,11 @@ func TestComposeMatchesOneMoveAfterTheOther(t *testing.T) {
 }
 
 func TestComposeByHand(t *testing.T) {
-	rows := transposed([]int{2, 3, 4}, 2, 0, 1)
-	both, ok := Compose(rows, 0, transposed([]int{4, 2, 3}, 1, 2, 0), 0)
+	rows := Transposed([]int{2, 3, 4}, 2, 0, 1)
+	both, ok := Compose(rows, 0, Transposed([]int{4, 2, 3}, 1, 2, 0), 0)
 	require.True(t, ok)
 	require.Equal(t, Move{{Axes: []Axis{{24, 1, 1}}}}, both, "a transposition and its inverse")
 
-	_, ok = Compose(transposed([]int{2, 3}, 1, 0), 0, transposed([]int{2, 3}, 1, 0), 0)
+	_, ok = Compose(Transposed([]int{2, 3}, 1, 0), 0, Transposed([]int{2, 3}, 1, 0), 0)
 	require.False(t, ok, "rows of 2 read as rows of 3")
 }

@@ -68,7 +68,7 @@ func StridedSlice(in tensor.Shape, begin, end, strides []int, o *op.StridedSlice
 			return nil, nil, fmt.Errorf("stride of axis %d is 0", axis)
 		case maskHas(o.ShrinkAxisMask, i):
 			start := sliceBound(begin[i], in[axis], strides[i], maskHas(o.BeginMask, i), true)
-			if start < 0 || start >= in[axis] {
+			if in[axis] == 0 || !maskHas(o.BeginMask, i) && (begin[i] < -in[axis] || begin[i] >= in[axis]) {
 				return nil, nil, fmt.Errorf("index %d is outside axis %d of shape %v", begin[i], axis, in)
 			}
 			spans = append(spans, Span{start, 1, 1})

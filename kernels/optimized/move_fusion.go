@@ -22,9 +22,9 @@ type graphMove struct {
 
 // fuseMoves composes each move with the moves that feed nothing else, where one pass is the faster.
 func (s Set) fuseMoves(g *graph.Graph) {
-	codes, moves := move.Operators(), map[*graph.Node]graphMove{}
+	moves := map[*graph.Node]graphMove{}
 	for n := range g.All {
-		if !n.Is(codes...) {
+		if !n.Is(movingOperators...) {
 			continue
 		}
 		m, ok := s.lowered(n)

@@ -3,12 +3,19 @@ package optimized
 import (
 	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/op"
 )
 
+var movingOperators = append(move.Operators(), op.CodeGather)
+
 func (s Set) addMoveKernels(r *kernels.Registry) {
-	for _, code := range move.Operators() {
-		r.Add(code, func(*kernels.Node) (kernels.Op, error) { return kernels.OpFunc(s.prepareMove), nil })
+	add := func(code op.Code, prepare kernels.OpFunc) {
+		r.Add(code, func(*kernels.Node) (kernels.Op, error) { return prepare, nil })
 	}
+	for _, code := range movingOperators {
+		add(code, s.prepareMove)
+	}
+	add(op.CodeConcatenation, s.prepareRescalingJoin)
 }
 
 func (s Set) prepareMove(p kernels.Prep) (kernels.Step, error) {

@@ -24,6 +24,7 @@ func (s Set) Register(r *kernels.Registry) {
 
 // Fuse merges nodes of g that are faster as one.
 func (s Set) Fuse(g *graph.Graph) {
+	s.cancelTransposes(g)
 	s.fuseNorms(g)
 	s.fuseActivations(g)
 	s.fuseMatrices(g)
