@@ -65,12 +65,16 @@ func NodeOf(p kernels.Prep) (*shape.Node, error) {
 	def := p.Node()
 	n := &shape.Node{Code: def.Code, Options: def.Options}
 	for i, declared := range def.Inputs {
-		in := p.Input(i)
-		if declared != nil && (declared.Constant != nil || slices.Contains(shape.Of(def.Code).Needs, i)) {
-			var err error
+		var in *tensor.Tensor
+		var err error
+		switch {
+		case declared == nil:
+		case declared.Constant != nil || slices.Contains(shape.Of(def.Code).Needs, i):
 			if in, err = p.Known(i); err != nil {
 				return nil, err
 			}
+		default: // a step that is prepared during Invoke would see values that do not last
+			in = tensor.Over(p.Input(i).Info(), nil)
 		}
 		n.In = append(n.In, in)
 	}

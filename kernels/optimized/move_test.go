@@ -309,3 +309,17 @@ func TestSharedMovesDoNotAllocate(t *testing.T) {
 	m := newMover(0)
 	optest.NoAllocs(t, m.Output(m.transpose(m.Input(tensor.Int64, 400, 400), 1, 0)))
 }
+
+func TestValuesThatChangeAreNotPlannedIn(t *testing.T) {
+	m := newMover(0)
+	x, margins, filler, indices := m.Input(tensor.Int32, 2), m.Input(tensor.Int32, 1, 2), m.Input(tensor.Int32), m.Input(tensor.Int32, 2)
+	m.Output(m.Op(op.CodeGather, nil, m.Op(op.CodePadV2, nil, x, margins, filler), indices))
+	invocation := func(filler int32, indices ...int32) []*tensor.Tensor {
+		return []*tensor.Tensor{
+			modeltest.Tensor([]int32{1, 2}), modeltest.Tensor([]int32{1, 0}, 1, 2), modeltest.Scalar(filler), modeltest.Tensor(indices),
+		}
+	}
+	out := optest.Tolerance{}.Series(t, m.Graph, invocation(7, 0, 1), invocation(8, 2, 0))
+	require.Equal(t, []int32{7, 1}, optest.Values[int32](t, out[0][0]))
+	require.Equal(t, []int32{2, 8}, optest.Values[int32](t, out[1][0]))
+}
