@@ -43,7 +43,7 @@ func lowerGather(n *shape.Node) (Move, error) {
 }
 
 // maxGatherPieces is where a pass for each piece stops being better than a look at each index.
-const maxGatherPieces = 256
+const maxGatherPieces = 8
 
 // progression returns how many of the first values lie the same stride apart.
 func progression(values []int) (length, stride int) {

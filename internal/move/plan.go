@@ -66,7 +66,8 @@ func NewPlan(tier isa.Tier, m Move, size int) *Plan {
 	plan.bands, plan.cycles = max(bytes/band, 1), float64(bytes)*cyclesPerByte+float64(len(m))*cyclesPerSweep
 	plan.passes = make([]pass, len(sweeps))
 	for i, s := range sweeps {
-		plan.passes[i] = passOf(s, band)
+		plan.passes[i] = passOf(s, plan.bands)
+		plan.passes[i].phase = i % plan.bands
 		plan.cycles += float64(s.Len()) * s.tile.Cycles
 	}
 	return plan
@@ -100,7 +101,7 @@ func (p *Plan) Run(outputs, inputs [][]byte, task, tasks int) {
 			copy(outputs[r.Out][r.Dst:r.Dst+r.run], inputs[r.In][r.Src:r.Src+r.run])
 		}
 	}
-	first, end := share(p.bands, task, tasks)
+	first, end := share(p.bands, task, tasks, 0)
 	for band := first; band < end; band++ {
 		for i := range p.passes {
 			p.passes[i].run(outputs, inputs, band, p.bands)
@@ -108,12 +109,14 @@ func (p *Plan) Run(outputs, inputs [][]byte, task, tasks int) {
 	}
 }
 
-// share returns the bounds of one of that many near-equal parts of n.
-func share(n, part, parts int) (first, end int) {
+// share returns the bounds of one of that many near-equal parts of n. Phase, below parts, decides which
+// are the larger.
+func share(n, part, parts, phase int) (first, end int) {
 	if parts == 1 {
 		return 0, n
 	}
-	return int(int64(n) * int64(part) / int64(parts)), int(int64(n) * int64(part+1) / int64(parts))
+	at := int64(n)*int64(part) + int64(phase)
+	return int(at / int64(parts)), int((at + int64(n)) / int64(parts))
 }
 
 // A pass is a sweep that is ready to run. The micro-kernel has its innermost loops, and Piece the others.
@@ -123,25 +126,25 @@ type pass struct {
 	// shared is the outermost loop of nest, which bands divide together with the loops around it.
 	shared Axis
 	turns  int // of shared, in all
+	phase  int // of its shares, so that passes of few turns fall into different bands
 	bytes  int
 }
 
-// passOf gives the micro-kernel as many whole loops as fit a band, and one more.
-func passOf(s sweep, band int) pass {
-	once := Axis{Extent: 1}
-	axes, whole, bytes := s.Axes, [2]Axis{once, once}, s.tile.Bytes
-	for i := range whole {
-		last := len(axes) - 1
-		if last < 0 || bytes*axes[last].Extent > band {
-			break
-		}
-		axes, whole[i], bytes = axes[:last], axes[last], bytes*axes[last].Extent
+// passOf gives the micro-kernel the loops that each band runs whole, and one more.
+func passOf(s sweep, bands int) pass {
+	first := len(s.Axes)
+	for first > max(len(s.Axes)-ukernel.InnerLoops, 0) && volume(s.Axes[:first-1]) >= bands {
+		first--
 	}
-	p := pass{Piece: s.Piece, shared: once, turns: volume(axes), bytes: s.bytes()}
-	if p.Axes = axes; len(axes) > 0 {
-		p.Axes, p.shared = axes[:len(axes)-1], axes[len(axes)-1]
+	p := pass{Piece: s.Piece, shared: Axis{Extent: 1}, turns: volume(s.Axes[:first]), bytes: s.bytes()}
+	if p.Axes = nil; first > 0 {
+		p.Axes, p.shared = s.Axes[:first-1], s.Axes[first-1]
 	}
-	p.nest = s.tile.Nested(ukernel.Loop(p.shared), ukernel.Loop(whole[1]), ukernel.Loop(whole[0]))
+	whole := make([]ukernel.Loop, 0, ukernel.InnerLoops)
+	for _, a := range s.Axes[first:] {
+		whole = append(whole, ukernel.Loop(a))
+	}
+	p.nest = s.tile.Nested(ukernel.Loop(p.shared), whole...)
 	return p
 }
 
@@ -150,7 +153,7 @@ func (p *pass) run(outputs, inputs [][]byte, band, bands int) {
 	if src == nil {
 		src = inputs[p.In]
 	}
-	for turn, end := share(p.turns, band, bands); turn < end; {
+	for turn, end := share(p.turns, band, bands, p.phase); turn < end; {
 		to, from, index := p.Dst, p.Src, turn
 		if len(p.Axes) > 0 {
 			index = turn % p.shared.Extent

@@ -82,63 +82,78 @@ func tileVectorBytes(tier isa.Tier) int {
 // A Loop repeats something Extent times, at these strides in bytes.
 type Loop struct{ Extent, Src, Dst int }
 
-// A Nest is a tile inside three loops, of which Run sets the outermost's extent. It is immutable.
+// InnerLoops is how many loops a Nest has within its outermost.
+const InnerLoops = 3
+
+// loopExtents has the extent of each loop of a Nest, innermost first. Those beyond its outer loop are 1.
+type loopExtents [InnerLoops + 1]int
+
+// A Nest is a tile inside a few loops, of which Run sets the outermost's extent. It is immutable.
 type Nest struct {
 	Tile
-	inner Loop
-	// The strides of these two apply where the loop within them has ended, not where it began.
-	middle, outer Loop
+	extents loopExtents
+	// steps has the strides of each loop, which apply where the loop within it has ended.
+	steps [InnerLoops + 1]struct{ src, dst int }
 
-	outerSrc, outerDst int
-	reads, writes      Reach // of one turn of the outer loop
+	depth         int   // the place of outer
+	outer         Loop  // with its strides as they were given
+	reads, writes Reach // of one turn of outer
 }
 
-// Nested puts t inside three loops, whose extents are at least 1.
-func (t Tile) Nested(outer, middle, inner Loop) Nest {
-	after := func(l, within Loop) Loop {
-		return Loop{l.Extent, l.Src - within.Extent*within.Src, l.Dst - within.Extent*within.Dst}
+// Nested puts t inside up to InnerLoops loops, outermost first, and those inside outer.
+// Their extents are at least 1.
+func (t Tile) Nested(outer Loop, inner ...Loop) Nest {
+	n := Nest{Tile: t, extents: loopExtents{1, 1, 1, 1}, depth: len(inner), outer: outer, reads: t.Reads, writes: t.Writes}
+	var within Loop
+	for i := range n.depth + 1 {
+		l := outer
+		if i < n.depth {
+			l = inner[n.depth-1-i]
+			n.reads, n.writes = n.reads.Repeated(l.Extent, l.Src), n.writes.Repeated(l.Extent, l.Dst)
+		}
+		n.steps[i].src, n.steps[i].dst = l.Src-within.Extent*within.Src, l.Dst-within.Extent*within.Dst
+		n.extents[i], within = l.Extent, l
 	}
-	return Nest{
-		Tile: t, inner: inner, middle: after(middle, inner), outer: after(outer, middle),
-		outerSrc: outer.Src, outerDst: outer.Dst,
-		reads:  t.Reads.Repeated(inner.Extent, inner.Src).Repeated(middle.Extent, middle.Src),
-		writes: t.Writes.Repeated(inner.Extent, inner.Dst).Repeated(middle.Extent, middle.Dst),
-	}
+	return n
 }
 
 // Run makes count turns of the outer loop, at least one, with the first tile's origins at dst[to] and
 // src[from]. Dst and src must not overlap.
 func (n *Nest) Run(dst []byte, to int, src []byte, from, count int) {
-	reads, writes := n.reads.Repeated(count, n.outerSrc), n.writes.Repeated(count, n.outerDst)
+	reads, writes := n.reads.Repeated(count, n.outer.Src), n.writes.Repeated(count, n.outer.Dst)
 	_, _ = src[from+reads.Lo:from+reads.Hi:len(src)], dst[to+writes.Lo:to+writes.Hi:len(dst)]
+	extents := n.extents
+	extents[n.depth] = count
 	switch d, s := &dst[to], &src[from]; n.kind {
 	case copyKind:
-		copyTiles(n.tier, d, s, n, count)
+		copyTiles(n.tier, d, s, n, &extents)
 	case shuffleKind:
-		shuffleTiles(n.tier, d, s, n, count)
+		shuffleTiles(n.tier, d, s, n, &extents)
 	default:
-		transposeTiles(n.tier, d, s, n, count)
+		transposeTiles(n.tier, d, s, n, &extents)
 	}
 }
 
-// eachRow calls row with the origins of each run of the inner loop.
-func (n *Nest) eachRow(dst, src *byte, count int, row func(dst, src unsafe.Pointer)) {
-	to, from := 0, 0
-	for range count {
-		for range n.middle.Extent {
-			row(unsafe.Add(unsafe.Pointer(dst), to), unsafe.Add(unsafe.Pointer(src), from))
-			to += n.inner.Extent*n.inner.Dst + n.middle.Dst
-			from += n.inner.Extent*n.inner.Src + n.middle.Src
+// eachRow calls row with the origins of each run of the innermost loop.
+func (n *Nest) eachRow(dst, src *byte, extents *loopExtents, row func(dst, src unsafe.Pointer)) {
+	to, from, steps := 0, 0, &n.steps
+	for range extents[3] {
+		for range extents[2] {
+			for range extents[1] {
+				row(unsafe.Add(unsafe.Pointer(dst), to), unsafe.Add(unsafe.Pointer(src), from))
+				to, from = to+extents[0]*steps[0].dst+steps[1].dst, from+extents[0]*steps[0].src+steps[1].src
+			}
+			to, from = to+steps[2].dst, from+steps[2].src
 		}
-		to, from = to+n.outer.Dst, from+n.outer.Src
+		to, from = to+steps[3].dst, from+steps[3].src
 	}
 }
 
 // eachTile calls tile with the origins of each tile.
-func (n *Nest) eachTile(dst, src *byte, count int, tile func(dst, src unsafe.Pointer)) {
-	n.eachRow(dst, src, count, func(dst, src unsafe.Pointer) {
-		for i := range n.inner.Extent {
-			tile(unsafe.Add(dst, i*n.inner.Dst), unsafe.Add(src, i*n.inner.Src))
+func (n *Nest) eachTile(dst, src *byte, extents *loopExtents, tile func(dst, src unsafe.Pointer)) {
+	n.eachRow(dst, src, extents, func(dst, src unsafe.Pointer) {
+		for i := range extents[0] {
+			tile(unsafe.Add(dst, i*n.steps[0].dst), unsafe.Add(src, i*n.steps[0].src))
 		}
 	})
 }
@@ -148,34 +163,34 @@ func bytesAt(origin unsafe.Pointer, offset, n int) []byte {
 }
 
 // copyTilesGo moves the common short sizes as values, since a call to copy costs more than they do.
-func copyTilesGo(dst, src *byte, n *Nest, count int) {
+func copyTilesGo(dst, src *byte, n *Nest, extents *loopExtents) {
 	switch n.size {
 	case 1:
-		copyValues[[1]byte](dst, src, n, count)
+		copyValues[[1]byte](dst, src, n, extents)
 	case 2:
-		copyValues[[2]byte](dst, src, n, count)
+		copyValues[[2]byte](dst, src, n, extents)
 	case 3:
-		copyValues[[3]byte](dst, src, n, count)
+		copyValues[[3]byte](dst, src, n, extents)
 	case 4:
-		copyValues[[4]byte](dst, src, n, count)
+		copyValues[[4]byte](dst, src, n, extents)
 	case 6:
-		copyValues[[6]byte](dst, src, n, count)
+		copyValues[[6]byte](dst, src, n, extents)
 	case 8:
-		copyValues[[8]byte](dst, src, n, count)
+		copyValues[[8]byte](dst, src, n, extents)
 	case 12:
-		copyValues[[12]byte](dst, src, n, count)
+		copyValues[[12]byte](dst, src, n, extents)
 	case 16:
-		copyValues[[16]byte](dst, src, n, count)
+		copyValues[[16]byte](dst, src, n, extents)
 	default:
-		n.eachTile(dst, src, count, func(dst, src unsafe.Pointer) { copy(bytesAt(dst, 0, n.size), bytesAt(src, 0, n.size)) })
+		n.eachTile(dst, src, extents, func(dst, src unsafe.Pointer) { copy(bytesAt(dst, 0, n.size), bytesAt(src, 0, n.size)) })
 	}
 }
 
-func copyValues[T any](dst, src *byte, n *Nest, count int) {
-	n.eachRow(dst, src, count, func(dst, src unsafe.Pointer) {
-		inner := n.inner
-		for i := range inner.Extent {
-			*(*T)(unsafe.Add(dst, i*inner.Dst)) = *(*T)(unsafe.Add(src, i*inner.Src))
+func copyValues[T any](dst, src *byte, n *Nest, extents *loopExtents) {
+	n.eachRow(dst, src, extents, func(dst, src unsafe.Pointer) {
+		step := n.steps[0]
+		for i := range extents[0] {
+			*(*T)(unsafe.Add(dst, i*step.dst)) = *(*T)(unsafe.Add(src, i*step.src))
 		}
 	})
 }

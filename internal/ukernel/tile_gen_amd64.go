@@ -7,55 +7,55 @@ package ukernel
 import "github.com/tfl-go/tfl/internal/isa"
 
 //go:noescape
-func copyTilesAVX512(dst, src *byte, n *Nest, count int)
+func copyTilesAVX512(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noescape
-func copyTilesAVX2(dst, src *byte, n *Nest, count int)
+func copyTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noinline
-func copyTiles(tier isa.Tier, dst, src *byte, n *Nest, count int) {
+func copyTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
 	case tier == isa.AVX512:
-		copyTilesAVX512(dst, src, n, count)
+		copyTilesAVX512(dst, src, n, extents)
 	case tier != isa.Go:
-		copyTilesAVX2(dst, src, n, count)
+		copyTilesAVX2(dst, src, n, extents)
 	default:
-		copyTilesGo(dst, src, n, count)
+		copyTilesGo(dst, src, n, extents)
 	}
 }
 
 //go:noescape
-func shuffleTilesAVX512VBMI(dst, src *byte, n *Nest, count int)
+func shuffleTilesAVX512VBMI(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noescape
-func shuffleTilesAVX2(dst, src *byte, n *Nest, count int)
+func shuffleTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noinline
-func shuffleTiles(tier isa.Tier, dst, src *byte, n *Nest, count int) {
+func shuffleTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
 	case tier.PermutesBytes():
-		shuffleTilesAVX512VBMI(dst, src, n, count)
+		shuffleTilesAVX512VBMI(dst, src, n, extents)
 	case tier != isa.Go:
-		shuffleTilesAVX2(dst, src, n, count)
+		shuffleTilesAVX2(dst, src, n, extents)
 	default:
-		shuffleTilesGo(dst, src, n, count)
+		shuffleTilesGo(dst, src, n, extents)
 	}
 }
 
 //go:noescape
-func transposeTilesAVX512(dst, src *byte, n *Nest, count int)
+func transposeTilesAVX512(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noescape
-func transposeTilesAVX2(dst, src *byte, n *Nest, count int)
+func transposeTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noinline
-func transposeTiles(tier isa.Tier, dst, src *byte, n *Nest, count int) {
+func transposeTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
 	case tier == isa.AVX512:
-		transposeTilesAVX512(dst, src, n, count)
+		transposeTilesAVX512(dst, src, n, extents)
 	case tier != isa.Go:
-		transposeTilesAVX2(dst, src, n, count)
+		transposeTilesAVX2(dst, src, n, extents)
 	default:
-		transposeTilesGo(dst, src, n, count)
+		transposeTilesGo(dst, src, n, extents)
 	}
 }

@@ -5,10 +5,17 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func copyTilesAVX512(dst, src *byte, n *Nest, count int)
-TEXT ·copyTilesAVX512(SB), 0, $16-32
-	MOVQ count+24(FP), AX
-	MOVQ AX, (SP)
+// func copyTilesAVX512(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·copyTilesAVX512(SB), 0, $80-32
+	MOVQ extents+24(FP), AX
+	MOVQ (AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 8(AX), BX
+	MOVQ BX, 32(SP)
+	MOVQ 16(AX), BX
+	MOVQ BX, 48(SP)
+	MOVQ 24(AX), BX
+	MOVQ BX, 64(SP)
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ n+16(FP), CX
@@ -18,13 +25,16 @@ TEXT ·copyTilesAVX512(SB), 0, $16-32
 	MOVQ DX, SI
 	SUBQ $64, DX
 	SUBQ $256, SI
-	MOVQ Nest_inner+8(CX), R8
-	MOVQ Nest_inner+16(CX), R9
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
 loop3:
-	MOVQ Nest_middle(CX), R11
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
 loop4:
-	MOVQ Nest_inner(CX), R10
+	MOVQ 32(SP), R11
 loop5:
+	MOVQ 16(SP), R10
+loop6:
 	VMOVUPS (BX), Z0
 	VMOVUPS Z0, (AX)
 	MOVQ AX, DI
@@ -32,8 +42,8 @@ loop5:
 	ADDQ $64, DI
 	SUBQ AX, DI
 	CMPQ DI, SI
-	JGE endif6
-loop7:
+	JGE endif7
+loop8:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS Z0, (AX)(DI*1)
 	VMOVUPS 64(BX)(DI*1), Z0
@@ -44,44 +54,52 @@ loop7:
 	VMOVUPS Z0, 192(AX)(DI*1)
 	ADDQ $256, DI
 	CMPQ DI, SI
-	JLT loop7
-endif6:
+	JLT loop8
+endif7:
 	CMPQ DI, DX
-	JGE endif8
-loop9:
+	JGE endif9
+loop10:
 	VMOVUPS (BX)(DI*1), Z0
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ $64, DI
 	CMPQ DI, DX
-	JLT loop9
-endif8:
+	JLT loop10
+endif9:
 	VMOVUPS (BX)(DX*1), Z0
 	VMOVUPS Z0, (AX)(DX*1)
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop5
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop6
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop4
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop5
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
+	JGT loop4
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
 	JGT loop3
 	JMP done1
 endif2:
 	CMPQ DX, $64
-	JLE endif10
+	JLE endif11
 	SUBQ $64, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop11:
-	MOVQ Nest_middle(CX), R9
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
 loop12:
-	MOVQ Nest_inner(CX), R8
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
 loop13:
+	MOVQ 32(SP), R9
+loop14:
+	MOVQ 16(SP), R8
+loop15:
 	VMOVUPS (BX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS (BX)(DX*1), Z0
@@ -89,54 +107,70 @@ loop13:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop13
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop15
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop12
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop14
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop11
+	JGT loop13
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop12
 	JMP done1
-endif10:
+endif11:
 	CMPQ DX, $64
-	JNE endif14
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop15:
-	MOVQ Nest_middle(CX), R9
-loop16:
-	MOVQ Nest_inner(CX), R8
+	JNE endif16
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
 loop17:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop18:
+	MOVQ 32(SP), R9
+loop19:
+	MOVQ 16(SP), R8
+loop20:
 	VMOVUPS (BX), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop17
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop20
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop16
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop19
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop15
+	JGT loop18
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop17
 	JMP done1
-endif14:
+endif16:
 	CMPQ DX, $32
-	JLE endif18
+	JLE endif21
 	SUBQ $32, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop19:
-	MOVQ Nest_middle(CX), R9
-loop20:
-	MOVQ Nest_inner(CX), R8
-loop21:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop22:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop23:
+	MOVQ 32(SP), R9
+loop24:
+	MOVQ 16(SP), R8
+loop25:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS (BX)(DX*1), Y0
@@ -144,54 +178,70 @@ loop21:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop21
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop25
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop20
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop24
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop19
+	JGT loop23
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop22
 	JMP done1
-endif18:
+endif21:
 	CMPQ DX, $32
-	JNE endif22
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop23:
-	MOVQ Nest_middle(CX), R9
-loop24:
-	MOVQ Nest_inner(CX), R8
-loop25:
+	JNE endif26
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop27:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop28:
+	MOVQ 32(SP), R9
+loop29:
+	MOVQ 16(SP), R8
+loop30:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop25
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop30
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop24
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop29
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop23
+	JGT loop28
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop27
 	JMP done1
-endif22:
+endif26:
 	CMPQ DX, $16
-	JLE endif26
+	JLE endif31
 	SUBQ $16, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop27:
-	MOVQ Nest_middle(CX), R9
-loop28:
-	MOVQ Nest_inner(CX), R8
-loop29:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop32:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop33:
+	MOVQ 32(SP), R9
+loop34:
+	MOVQ 16(SP), R8
+loop35:
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	VMOVUPS (BX)(DX*1), X0
@@ -199,54 +249,70 @@ loop29:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop29
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop35
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop28
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop34
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop27
+	JGT loop33
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop32
 	JMP done1
-endif26:
+endif31:
 	CMPQ DX, $16
-	JNE endif30
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop31:
-	MOVQ Nest_middle(CX), R9
-loop32:
-	MOVQ Nest_inner(CX), R8
-loop33:
+	JNE endif36
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop37:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop38:
+	MOVQ 32(SP), R9
+loop39:
+	MOVQ 16(SP), R8
+loop40:
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop33
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop40
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop32
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop39
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop31
+	JGT loop38
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop37
 	JMP done1
-endif30:
+endif36:
 	CMPQ DX, $8
-	JLE endif34
+	JLE endif41
 	SUBQ $8, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop35:
-	MOVQ Nest_middle(CX), R9
-loop36:
-	MOVQ Nest_inner(CX), R8
-loop37:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop42:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop43:
+	MOVQ 32(SP), R9
+loop44:
+	MOVQ 16(SP), R8
+loop45:
 	MOVQ (BX), R10
 	MOVQ R10, (AX)
 	MOVQ (BX)(DX*1), R10
@@ -254,54 +320,70 @@ loop37:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop37
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop45
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop36
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop44
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop35
+	JGT loop43
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop42
 	JMP done1
-endif34:
+endif41:
 	CMPQ DX, $8
-	JNE endif38
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop39:
-	MOVQ Nest_middle(CX), R9
-loop40:
-	MOVQ Nest_inner(CX), R8
-loop41:
+	JNE endif46
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop47:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop48:
+	MOVQ 32(SP), R9
+loop49:
+	MOVQ 16(SP), R8
+loop50:
 	MOVQ (BX), R10
 	MOVQ R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop41
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop50
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop40
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop49
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop39
+	JGT loop48
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop47
 	JMP done1
-endif38:
+endif46:
 	CMPQ DX, $4
-	JLE endif42
+	JLE endif51
 	SUBQ $4, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop43:
-	MOVQ Nest_middle(CX), R9
-loop44:
-	MOVQ Nest_inner(CX), R8
-loop45:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop52:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop53:
+	MOVQ 32(SP), R9
+loop54:
+	MOVQ 16(SP), R8
+loop55:
 	MOVLQSX (BX), R10
 	MOVL R10, (AX)
 	MOVLQSX (BX)(DX*1), R10
@@ -309,54 +391,70 @@ loop45:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop45
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop55
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop44
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop54
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop43
+	JGT loop53
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop52
 	JMP done1
-endif42:
+endif51:
 	CMPQ DX, $4
-	JNE endif46
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop47:
-	MOVQ Nest_middle(CX), R9
-loop48:
-	MOVQ Nest_inner(CX), R8
-loop49:
+	JNE endif56
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop57:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop58:
+	MOVQ 32(SP), R9
+loop59:
+	MOVQ 16(SP), R8
+loop60:
 	MOVLQSX (BX), R10
 	MOVL R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop49
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop60
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop48
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop59
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop47
+	JGT loop58
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop57
 	JMP done1
-endif46:
+endif56:
 	CMPQ DX, $2
-	JLE endif50
+	JLE endif61
 	SUBQ $2, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop51:
-	MOVQ Nest_middle(CX), R9
-loop52:
-	MOVQ Nest_inner(CX), R8
-loop53:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop62:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop63:
+	MOVQ 32(SP), R9
+loop64:
+	MOVQ 16(SP), R8
+loop65:
 	MOVWQSX (BX), R10
 	MOVW R10, (AX)
 	MOVWQSX (BX)(DX*1), R10
@@ -364,54 +462,70 @@ loop53:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop53
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop65
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop52
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop64
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop51
+	JGT loop63
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop62
 	JMP done1
-endif50:
+endif61:
 	CMPQ DX, $2
-	JNE endif54
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop55:
-	MOVQ Nest_middle(CX), R9
-loop56:
-	MOVQ Nest_inner(CX), R8
-loop57:
+	JNE endif66
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop67:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop68:
+	MOVQ 32(SP), R9
+loop69:
+	MOVQ 16(SP), R8
+loop70:
 	MOVWQSX (BX), R10
 	MOVW R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop57
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop70
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop56
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop69
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop55
+	JGT loop68
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop67
 	JMP done1
-endif54:
+endif66:
 	CMPQ DX, $1
-	JLE endif58
+	JLE endif71
 	SUBQ $1, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop59:
-	MOVQ Nest_middle(CX), R9
-loop60:
-	MOVQ Nest_inner(CX), R8
-loop61:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop72:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop73:
+	MOVQ 32(SP), R9
+loop74:
+	MOVQ 16(SP), R8
+loop75:
 	MOVBQZX (BX), R10
 	MOVB R10, (AX)
 	MOVBQZX (BX)(DX*1), R10
@@ -419,52 +533,72 @@ loop61:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop61
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop75
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop60
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop74
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop59
+	JGT loop73
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop72
 	JMP done1
-endif58:
+endif71:
 	CMPQ DX, $1
-	JNE endif62
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop63:
-	MOVQ Nest_middle(CX), R9
-loop64:
-	MOVQ Nest_inner(CX), R8
-loop65:
+	JNE endif76
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop77:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop78:
+	MOVQ 32(SP), R9
+loop79:
+	MOVQ 16(SP), R8
+loop80:
 	MOVBQZX (BX), R10
 	MOVB R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop65
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop80
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop64
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop79
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop63
+	JGT loop78
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop77
 	JMP done1
-endif62:
+endif76:
 done1:
 	VZEROUPPER
 	RET
 
-// func copyTilesAVX2(dst, src *byte, n *Nest, count int)
-TEXT ·copyTilesAVX2(SB), 0, $16-32
-	MOVQ count+24(FP), AX
-	MOVQ AX, (SP)
+// func copyTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·copyTilesAVX2(SB), 0, $80-32
+	MOVQ extents+24(FP), AX
+	MOVQ (AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 8(AX), BX
+	MOVQ BX, 32(SP)
+	MOVQ 16(AX), BX
+	MOVQ BX, 48(SP)
+	MOVQ 24(AX), BX
+	MOVQ BX, 64(SP)
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ n+16(FP), CX
@@ -474,13 +608,16 @@ TEXT ·copyTilesAVX2(SB), 0, $16-32
 	MOVQ DX, SI
 	SUBQ $32, DX
 	SUBQ $128, SI
-	MOVQ Nest_inner+8(CX), R8
-	MOVQ Nest_inner+16(CX), R9
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
 loop3:
-	MOVQ Nest_middle(CX), R11
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
 loop4:
-	MOVQ Nest_inner(CX), R10
+	MOVQ 32(SP), R11
 loop5:
+	MOVQ 16(SP), R10
+loop6:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	MOVQ AX, DI
@@ -488,8 +625,8 @@ loop5:
 	ADDQ $32, DI
 	SUBQ AX, DI
 	CMPQ DI, SI
-	JGE endif6
-loop7:
+	JGE endif7
+loop8:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS Y0, (AX)(DI*1)
 	VMOVUPS 32(BX)(DI*1), Y0
@@ -500,44 +637,52 @@ loop7:
 	VMOVUPS Y0, 96(AX)(DI*1)
 	ADDQ $128, DI
 	CMPQ DI, SI
-	JLT loop7
-endif6:
+	JLT loop8
+endif7:
 	CMPQ DI, DX
-	JGE endif8
-loop9:
+	JGE endif9
+loop10:
 	VMOVUPS (BX)(DI*1), Y0
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ $32, DI
 	CMPQ DI, DX
-	JLT loop9
-endif8:
+	JLT loop10
+endif9:
 	VMOVUPS (BX)(DX*1), Y0
 	VMOVUPS Y0, (AX)(DX*1)
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop5
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop6
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop4
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop5
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
+	JGT loop4
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
 	JGT loop3
 	JMP done1
 endif2:
 	CMPQ DX, $32
-	JLE endif10
+	JLE endif11
 	SUBQ $32, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop11:
-	MOVQ Nest_middle(CX), R9
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
 loop12:
-	MOVQ Nest_inner(CX), R8
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
 loop13:
+	MOVQ 32(SP), R9
+loop14:
+	MOVQ 16(SP), R8
+loop15:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS (BX)(DX*1), Y0
@@ -545,54 +690,70 @@ loop13:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop13
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop15
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop12
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop14
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop11
+	JGT loop13
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop12
 	JMP done1
-endif10:
+endif11:
 	CMPQ DX, $32
-	JNE endif14
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop15:
-	MOVQ Nest_middle(CX), R9
-loop16:
-	MOVQ Nest_inner(CX), R8
+	JNE endif16
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
 loop17:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop18:
+	MOVQ 32(SP), R9
+loop19:
+	MOVQ 16(SP), R8
+loop20:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop17
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop20
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop16
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop19
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop15
+	JGT loop18
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop17
 	JMP done1
-endif14:
+endif16:
 	CMPQ DX, $16
-	JLE endif18
+	JLE endif21
 	SUBQ $16, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop19:
-	MOVQ Nest_middle(CX), R9
-loop20:
-	MOVQ Nest_inner(CX), R8
-loop21:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop22:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop23:
+	MOVQ 32(SP), R9
+loop24:
+	MOVQ 16(SP), R8
+loop25:
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	VMOVUPS (BX)(DX*1), X0
@@ -600,54 +761,70 @@ loop21:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop21
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop25
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop20
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop24
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop19
+	JGT loop23
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop22
 	JMP done1
-endif18:
+endif21:
 	CMPQ DX, $16
-	JNE endif22
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop23:
-	MOVQ Nest_middle(CX), R9
-loop24:
-	MOVQ Nest_inner(CX), R8
-loop25:
+	JNE endif26
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop27:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop28:
+	MOVQ 32(SP), R9
+loop29:
+	MOVQ 16(SP), R8
+loop30:
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop25
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop30
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop24
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop29
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop23
+	JGT loop28
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop27
 	JMP done1
-endif22:
+endif26:
 	CMPQ DX, $8
-	JLE endif26
+	JLE endif31
 	SUBQ $8, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop27:
-	MOVQ Nest_middle(CX), R9
-loop28:
-	MOVQ Nest_inner(CX), R8
-loop29:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop32:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop33:
+	MOVQ 32(SP), R9
+loop34:
+	MOVQ 16(SP), R8
+loop35:
 	MOVQ (BX), R10
 	MOVQ R10, (AX)
 	MOVQ (BX)(DX*1), R10
@@ -655,54 +832,70 @@ loop29:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop29
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop35
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop28
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop34
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop27
+	JGT loop33
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop32
 	JMP done1
-endif26:
+endif31:
 	CMPQ DX, $8
-	JNE endif30
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop31:
-	MOVQ Nest_middle(CX), R9
-loop32:
-	MOVQ Nest_inner(CX), R8
-loop33:
+	JNE endif36
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop37:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop38:
+	MOVQ 32(SP), R9
+loop39:
+	MOVQ 16(SP), R8
+loop40:
 	MOVQ (BX), R10
 	MOVQ R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop33
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop40
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop32
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop39
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop31
+	JGT loop38
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop37
 	JMP done1
-endif30:
+endif36:
 	CMPQ DX, $4
-	JLE endif34
+	JLE endif41
 	SUBQ $4, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop35:
-	MOVQ Nest_middle(CX), R9
-loop36:
-	MOVQ Nest_inner(CX), R8
-loop37:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop42:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop43:
+	MOVQ 32(SP), R9
+loop44:
+	MOVQ 16(SP), R8
+loop45:
 	MOVLQSX (BX), R10
 	MOVL R10, (AX)
 	MOVLQSX (BX)(DX*1), R10
@@ -710,54 +903,70 @@ loop37:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop37
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop45
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop36
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop44
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop35
+	JGT loop43
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop42
 	JMP done1
-endif34:
+endif41:
 	CMPQ DX, $4
-	JNE endif38
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop39:
-	MOVQ Nest_middle(CX), R9
-loop40:
-	MOVQ Nest_inner(CX), R8
-loop41:
+	JNE endif46
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop47:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop48:
+	MOVQ 32(SP), R9
+loop49:
+	MOVQ 16(SP), R8
+loop50:
 	MOVLQSX (BX), R10
 	MOVL R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop41
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop50
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop40
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop49
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop39
+	JGT loop48
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop47
 	JMP done1
-endif38:
+endif46:
 	CMPQ DX, $2
-	JLE endif42
+	JLE endif51
 	SUBQ $2, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop43:
-	MOVQ Nest_middle(CX), R9
-loop44:
-	MOVQ Nest_inner(CX), R8
-loop45:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop52:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop53:
+	MOVQ 32(SP), R9
+loop54:
+	MOVQ 16(SP), R8
+loop55:
 	MOVWQSX (BX), R10
 	MOVW R10, (AX)
 	MOVWQSX (BX)(DX*1), R10
@@ -765,54 +974,70 @@ loop45:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop45
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop55
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop44
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop54
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop43
+	JGT loop53
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop52
 	JMP done1
-endif42:
+endif51:
 	CMPQ DX, $2
-	JNE endif46
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop47:
-	MOVQ Nest_middle(CX), R9
-loop48:
-	MOVQ Nest_inner(CX), R8
-loop49:
+	JNE endif56
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop57:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop58:
+	MOVQ 32(SP), R9
+loop59:
+	MOVQ 16(SP), R8
+loop60:
 	MOVWQSX (BX), R10
 	MOVW R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop49
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop60
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop48
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop59
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop47
+	JGT loop58
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop57
 	JMP done1
-endif46:
+endif56:
 	CMPQ DX, $1
-	JLE endif50
+	JLE endif61
 	SUBQ $1, DX
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop51:
-	MOVQ Nest_middle(CX), R9
-loop52:
-	MOVQ Nest_inner(CX), R8
-loop53:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop62:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop63:
+	MOVQ 32(SP), R9
+loop64:
+	MOVQ 16(SP), R8
+loop65:
 	MOVBQZX (BX), R10
 	MOVB R10, (AX)
 	MOVBQZX (BX)(DX*1), R10
@@ -820,52 +1045,72 @@ loop53:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop53
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop65
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop52
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop64
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop51
+	JGT loop63
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop62
 	JMP done1
-endif50:
+endif61:
 	CMPQ DX, $1
-	JNE endif54
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop55:
-	MOVQ Nest_middle(CX), R9
-loop56:
-	MOVQ Nest_inner(CX), R8
-loop57:
+	JNE endif66
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop67:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop68:
+	MOVQ 32(SP), R9
+loop69:
+	MOVQ 16(SP), R8
+loop70:
 	MOVBQZX (BX), R10
 	MOVB R10, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop57
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop70
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop56
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop69
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop55
+	JGT loop68
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop67
 	JMP done1
-endif54:
+endif66:
 done1:
 	VZEROUPPER
 	RET
 
-// func shuffleTilesAVX512VBMI(dst, src *byte, n *Nest, count int)
-TEXT ·shuffleTilesAVX512VBMI(SB), 0, $16-32
-	MOVQ count+24(FP), AX
-	MOVQ AX, (SP)
+// func shuffleTilesAVX512VBMI(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·shuffleTilesAVX512VBMI(SB), 0, $80-32
+	MOVQ extents+24(FP), AX
+	MOVQ (AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 8(AX), BX
+	MOVQ BX, 32(SP)
+	MOVQ 16(AX), BX
+	MOVQ BX, 48(SP)
+	MOVQ 24(AX), BX
+	MOVQ BX, 64(SP)
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ n+16(FP), CX
@@ -880,89 +1125,113 @@ TEXT ·shuffleTilesAVX512VBMI(SB), 0, $16-32
 	KMOVQ shuffle_storeMask(DX), K2
 	CMPQ Tile_size(CX), $16
 	JGT endif3
-	MOVQ Nest_inner+8(CX), DX
-	MOVQ Nest_inner+16(CX), SI
+	MOVQ Nest_steps(CX), DX
+	MOVQ Nest_steps+8(CX), SI
 loop4:
-	MOVQ Nest_middle(CX), R8
+	MOVQ 48(SP), R8
+	MOVQ R8, (SP)
 loop5:
-	MOVQ Nest_inner(CX), DI
+	MOVQ 32(SP), R8
 loop6:
+	MOVQ 16(SP), DI
+loop7:
 	VMOVDQU8.Z (BX), K1, X1
 	VPERMB Z1, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
 	SUBQ $1, DI
-	JNE loop6
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop7
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R8
-	JNE loop5
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop6
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
+	JGT loop5
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
 	JGT loop4
 	JMP done1
 endif3:
 	CMPQ Tile_size(CX), $32
-	JGT endif7
-	MOVQ Nest_inner+8(CX), DX
-	MOVQ Nest_inner+16(CX), SI
-loop8:
-	MOVQ Nest_middle(CX), R8
+	JGT endif8
+	MOVQ Nest_steps(CX), DX
+	MOVQ Nest_steps+8(CX), SI
 loop9:
-	MOVQ Nest_inner(CX), DI
+	MOVQ 48(SP), R8
+	MOVQ R8, (SP)
 loop10:
+	MOVQ 32(SP), R8
+loop11:
+	MOVQ 16(SP), DI
+loop12:
 	VMOVDQU8.Z (BX), K1, Y1
 	VPERMB Z1, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
 	SUBQ $1, DI
-	JNE loop10
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop12
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R8
-	JNE loop9
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop11
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop8
+	JGT loop10
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop9
 	JMP done1
-endif7:
+endif8:
 	CMPQ Tile_size(CX), $64
-	JGT endif11
-	MOVQ Nest_inner+8(CX), DX
-	MOVQ Nest_inner+16(CX), SI
-loop12:
-	MOVQ Nest_middle(CX), R8
-loop13:
-	MOVQ Nest_inner(CX), DI
+	JGT endif13
+	MOVQ Nest_steps(CX), DX
+	MOVQ Nest_steps+8(CX), SI
 loop14:
+	MOVQ 48(SP), R8
+	MOVQ R8, (SP)
+loop15:
+	MOVQ 32(SP), R8
+loop16:
+	MOVQ 16(SP), DI
+loop17:
 	VMOVDQU8.Z (BX), K1, Z1
 	VPERMB Z1, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
 	SUBQ $1, DI
-	JNE loop14
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop17
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R8
-	JNE loop13
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop16
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop12
+	JGT loop15
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop14
 	JMP done1
-endif11:
+endif13:
 windows2:
 	MOVQ Tile_shuffle(CX), SI
 	CMPQ shuffle_windows(SI), $2
-	JNE windows15
+	JNE windows18
 	MOVQ Tile_shuffle(CX), SI
 	MOVQ shuffle_tables(SI), DI
 	ADDQ shuffle_starts(SI), BX
@@ -972,14 +1241,17 @@ windows2:
 	KMOVQ shuffle_loadMask(SI), K1
 	KMOVQ shuffle_storeMask(SI), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif16
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop17:
-	MOVQ Nest_middle(CX), R9
-loop18:
-	MOVQ Nest_inner(CX), R8
-loop19:
+	JGT endif19
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop20:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop21:
+	MOVQ 32(SP), R9
+loop22:
+	MOVQ 16(SP), R8
+loop23:
 	VMOVDQU8.Z (BX), K1, X1
 	VMOVDQU8.Z (BX)(DX*1), K1, X2
 	VPERMT2B Z2, Z0, Z1
@@ -987,27 +1259,35 @@ loop19:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop19
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop23
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop18
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop22
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop17
+	JGT loop21
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop20
 	JMP done1
-endif16:
+endif19:
 	CMPQ Tile_size(CX), $32
-	JGT endif20
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop21:
-	MOVQ Nest_middle(CX), R9
-loop22:
-	MOVQ Nest_inner(CX), R8
-loop23:
+	JGT endif24
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop25:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop26:
+	MOVQ 32(SP), R9
+loop27:
+	MOVQ 16(SP), R8
+loop28:
 	VMOVDQU8.Z (BX), K1, Y1
 	VMOVDQU8.Z (BX)(DX*1), K1, Y2
 	VPERMT2B Z2, Z0, Z1
@@ -1015,27 +1295,35 @@ loop23:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop23
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop28
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop22
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop27
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop21
+	JGT loop26
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop25
 	JMP done1
-endif20:
+endif24:
 	CMPQ Tile_size(CX), $64
-	JGT endif24
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop25:
-	MOVQ Nest_middle(CX), R9
-loop26:
-	MOVQ Nest_inner(CX), R8
-loop27:
+	JGT endif29
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop30:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop31:
+	MOVQ 32(SP), R9
+loop32:
+	MOVQ 16(SP), R8
+loop33:
 	VMOVDQU8.Z (BX), K1, Z1
 	VMOVDQU8.Z (BX)(DX*1), K1, Z2
 	VPERMT2B Z2, Z0, Z1
@@ -1043,22 +1331,27 @@ loop27:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop27
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop33
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop26
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop32
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop25
+	JGT loop31
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop30
 	JMP done1
-endif24:
-windows15:
+endif29:
+windows18:
 	MOVQ Tile_shuffle(CX), DI
 	CMPQ shuffle_windows(DI), $3
-	JNE windows28
+	JNE windows34
 	MOVQ Tile_shuffle(CX), DI
 	MOVQ shuffle_tables(DI), R8
 	ADDQ shuffle_starts(DI), BX
@@ -1071,14 +1364,17 @@ windows15:
 	KMOVQ shuffle_loadMask(DI), K1
 	KMOVQ shuffle_storeMask(DI), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif29
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop30:
-	MOVQ Nest_middle(CX), R10
-loop31:
-	MOVQ Nest_inner(CX), R9
-loop32:
+	JGT endif35
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop36:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop37:
+	MOVQ 32(SP), R10
+loop38:
+	MOVQ 16(SP), R9
+loop39:
 	VMOVDQU8.Z (BX), K1, X2
 	VMOVDQU8.Z (BX)(DX*1), K1, X3
 	VMOVDQU8.Z (BX)(SI*1), K1, X4
@@ -1088,27 +1384,35 @@ loop32:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop32
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop39
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop31
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop38
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop30
+	JGT loop37
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop36
 	JMP done1
-endif29:
+endif35:
 	CMPQ Tile_size(CX), $32
-	JGT endif33
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop34:
-	MOVQ Nest_middle(CX), R10
-loop35:
-	MOVQ Nest_inner(CX), R9
-loop36:
+	JGT endif40
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop41:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop42:
+	MOVQ 32(SP), R10
+loop43:
+	MOVQ 16(SP), R9
+loop44:
 	VMOVDQU8.Z (BX), K1, Y2
 	VMOVDQU8.Z (BX)(DX*1), K1, Y3
 	VMOVDQU8.Z (BX)(SI*1), K1, Y4
@@ -1118,27 +1422,35 @@ loop36:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop36
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop44
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop35
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop43
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop34
+	JGT loop42
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop41
 	JMP done1
-endif33:
+endif40:
 	CMPQ Tile_size(CX), $64
-	JGT endif37
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop38:
-	MOVQ Nest_middle(CX), R10
-loop39:
-	MOVQ Nest_inner(CX), R9
-loop40:
+	JGT endif45
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop46:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop47:
+	MOVQ 32(SP), R10
+loop48:
+	MOVQ 16(SP), R9
+loop49:
 	VMOVDQU8.Z (BX), K1, Z2
 	VMOVDQU8.Z (BX)(DX*1), K1, Z3
 	VMOVDQU8.Z (BX)(SI*1), K1, Z4
@@ -1148,22 +1460,27 @@ loop40:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop40
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop49
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop39
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop48
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop38
+	JGT loop47
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop46
 	JMP done1
-endif37:
-windows28:
+endif45:
+windows34:
 	MOVQ Tile_shuffle(CX), R8
 	CMPQ shuffle_windows(R8), $4
-	JNE windows41
+	JNE windows50
 	MOVQ Tile_shuffle(CX), R8
 	MOVQ shuffle_tables(R8), R9
 	ADDQ shuffle_starts(R8), BX
@@ -1179,14 +1496,17 @@ windows28:
 	KMOVQ shuffle_loadMask(R8), K1
 	KMOVQ shuffle_storeMask(R8), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif42
-	MOVQ Nest_inner+8(CX), R8
-	MOVQ Nest_inner+16(CX), R9
-loop43:
-	MOVQ Nest_middle(CX), R11
-loop44:
-	MOVQ Nest_inner(CX), R10
-loop45:
+	JGT endif51
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop52:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop53:
+	MOVQ 32(SP), R11
+loop54:
+	MOVQ 16(SP), R10
+loop55:
 	VMOVDQU8.Z (BX), K1, X3
 	VMOVDQU8.Z (BX)(DX*1), K1, X4
 	VMOVDQU8.Z (BX)(SI*1), K1, X5
@@ -1198,27 +1518,35 @@ loop45:
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop45
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop55
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop44
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop54
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop43
+	JGT loop53
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop52
 	JMP done1
-endif42:
+endif51:
 	CMPQ Tile_size(CX), $32
-	JGT endif46
-	MOVQ Nest_inner+8(CX), R8
-	MOVQ Nest_inner+16(CX), R9
-loop47:
-	MOVQ Nest_middle(CX), R11
-loop48:
-	MOVQ Nest_inner(CX), R10
-loop49:
+	JGT endif56
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop57:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop58:
+	MOVQ 32(SP), R11
+loop59:
+	MOVQ 16(SP), R10
+loop60:
 	VMOVDQU8.Z (BX), K1, Y3
 	VMOVDQU8.Z (BX)(DX*1), K1, Y4
 	VMOVDQU8.Z (BX)(SI*1), K1, Y5
@@ -1230,27 +1558,35 @@ loop49:
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop49
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop60
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop48
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop59
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop47
+	JGT loop58
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop57
 	JMP done1
-endif46:
+endif56:
 	CMPQ Tile_size(CX), $64
-	JGT endif50
-	MOVQ Nest_inner+8(CX), R8
-	MOVQ Nest_inner+16(CX), R9
-loop51:
-	MOVQ Nest_middle(CX), R11
-loop52:
-	MOVQ Nest_inner(CX), R10
-loop53:
+	JGT endif61
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop62:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop63:
+	MOVQ 32(SP), R11
+loop64:
+	MOVQ 16(SP), R10
+loop65:
 	VMOVDQU8.Z (BX), K1, Z3
 	VMOVDQU8.Z (BX)(DX*1), K1, Z4
 	VMOVDQU8.Z (BX)(SI*1), K1, Z5
@@ -1262,22 +1598,27 @@ loop53:
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop53
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop65
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop52
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop64
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop51
+	JGT loop63
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop62
 	JMP done1
-endif50:
-windows41:
+endif61:
+windows50:
 	MOVQ Tile_shuffle(CX), R9
 	CMPQ shuffle_windows(R9), $5
-	JNE windows54
+	JNE windows66
 	MOVQ Tile_shuffle(CX), R9
 	MOVQ shuffle_tables(R9), R10
 	ADDQ shuffle_starts(R9), BX
@@ -1296,14 +1637,17 @@ windows41:
 	KMOVQ shuffle_loadMask(R9), K1
 	KMOVQ shuffle_storeMask(R9), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif55
-	MOVQ Nest_inner+8(CX), R9
-	MOVQ Nest_inner+16(CX), R10
-loop56:
-	MOVQ Nest_middle(CX), R12
-loop57:
-	MOVQ Nest_inner(CX), R11
-loop58:
+	JGT endif67
+	MOVQ Nest_steps(CX), R9
+	MOVQ Nest_steps+8(CX), R10
+loop68:
+	MOVQ 48(SP), R12
+	MOVQ R12, (SP)
+loop69:
+	MOVQ 32(SP), R12
+loop70:
+	MOVQ 16(SP), R11
+loop71:
 	VMOVDQU8.Z (BX), K1, X4
 	VMOVDQU8.Z (BX)(DX*1), K1, X5
 	VMOVDQU8.Z (BX)(SI*1), K1, X6
@@ -1317,27 +1661,35 @@ loop58:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop58
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop71
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop57
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop70
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop56
+	JGT loop69
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop68
 	JMP done1
-endif55:
+endif67:
 	CMPQ Tile_size(CX), $32
-	JGT endif59
-	MOVQ Nest_inner+8(CX), R9
-	MOVQ Nest_inner+16(CX), R10
-loop60:
-	MOVQ Nest_middle(CX), R12
-loop61:
-	MOVQ Nest_inner(CX), R11
-loop62:
+	JGT endif72
+	MOVQ Nest_steps(CX), R9
+	MOVQ Nest_steps+8(CX), R10
+loop73:
+	MOVQ 48(SP), R12
+	MOVQ R12, (SP)
+loop74:
+	MOVQ 32(SP), R12
+loop75:
+	MOVQ 16(SP), R11
+loop76:
 	VMOVDQU8.Z (BX), K1, Y4
 	VMOVDQU8.Z (BX)(DX*1), K1, Y5
 	VMOVDQU8.Z (BX)(SI*1), K1, Y6
@@ -1351,27 +1703,35 @@ loop62:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop62
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop76
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop61
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop75
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop60
+	JGT loop74
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop73
 	JMP done1
-endif59:
+endif72:
 	CMPQ Tile_size(CX), $64
-	JGT endif63
-	MOVQ Nest_inner+8(CX), R9
-	MOVQ Nest_inner+16(CX), R10
-loop64:
-	MOVQ Nest_middle(CX), R12
-loop65:
-	MOVQ Nest_inner(CX), R11
-loop66:
+	JGT endif77
+	MOVQ Nest_steps(CX), R9
+	MOVQ Nest_steps+8(CX), R10
+loop78:
+	MOVQ 48(SP), R12
+	MOVQ R12, (SP)
+loop79:
+	MOVQ 32(SP), R12
+loop80:
+	MOVQ 16(SP), R11
+loop81:
 	VMOVDQU8.Z (BX), K1, Z4
 	VMOVDQU8.Z (BX)(DX*1), K1, Z5
 	VMOVDQU8.Z (BX)(SI*1), K1, Z6
@@ -1385,22 +1745,27 @@ loop66:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop66
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop81
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop65
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop80
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop64
+	JGT loop79
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop78
 	JMP done1
-endif63:
-windows54:
+endif77:
+windows66:
 	MOVQ Tile_shuffle(CX), R10
 	CMPQ shuffle_windows(R10), $6
-	JNE windows67
+	JNE windows82
 	MOVQ Tile_shuffle(CX), R10
 	MOVQ shuffle_tables(R10), R11
 	ADDQ shuffle_starts(R10), BX
@@ -1422,14 +1787,17 @@ windows54:
 	KMOVQ shuffle_loadMask(R10), K1
 	KMOVQ shuffle_storeMask(R10), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif68
-	MOVQ Nest_inner+8(CX), R10
-	MOVQ Nest_inner+16(CX), R11
-loop69:
-	MOVQ Nest_middle(CX), R13
-loop70:
-	MOVQ Nest_inner(CX), R12
-loop71:
+	JGT endif83
+	MOVQ Nest_steps(CX), R10
+	MOVQ Nest_steps+8(CX), R11
+loop84:
+	MOVQ 48(SP), R13
+	MOVQ R13, (SP)
+loop85:
+	MOVQ 32(SP), R13
+loop86:
+	MOVQ 16(SP), R12
+loop87:
 	VMOVDQU8.Z (BX), K1, X5
 	VMOVDQU8.Z (BX)(DX*1), K1, X6
 	VMOVDQU8.Z (BX)(SI*1), K1, X7
@@ -1445,27 +1813,35 @@ loop71:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop71
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop87
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop70
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop86
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop69
+	JGT loop85
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop84
 	JMP done1
-endif68:
+endif83:
 	CMPQ Tile_size(CX), $32
-	JGT endif72
-	MOVQ Nest_inner+8(CX), R10
-	MOVQ Nest_inner+16(CX), R11
-loop73:
-	MOVQ Nest_middle(CX), R13
-loop74:
-	MOVQ Nest_inner(CX), R12
-loop75:
+	JGT endif88
+	MOVQ Nest_steps(CX), R10
+	MOVQ Nest_steps+8(CX), R11
+loop89:
+	MOVQ 48(SP), R13
+	MOVQ R13, (SP)
+loop90:
+	MOVQ 32(SP), R13
+loop91:
+	MOVQ 16(SP), R12
+loop92:
 	VMOVDQU8.Z (BX), K1, Y5
 	VMOVDQU8.Z (BX)(DX*1), K1, Y6
 	VMOVDQU8.Z (BX)(SI*1), K1, Y7
@@ -1481,27 +1857,35 @@ loop75:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop75
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop92
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop74
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop91
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop73
+	JGT loop90
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop89
 	JMP done1
-endif72:
+endif88:
 	CMPQ Tile_size(CX), $64
-	JGT endif76
-	MOVQ Nest_inner+8(CX), R10
-	MOVQ Nest_inner+16(CX), R11
-loop77:
-	MOVQ Nest_middle(CX), R13
-loop78:
-	MOVQ Nest_inner(CX), R12
-loop79:
+	JGT endif93
+	MOVQ Nest_steps(CX), R10
+	MOVQ Nest_steps+8(CX), R11
+loop94:
+	MOVQ 48(SP), R13
+	MOVQ R13, (SP)
+loop95:
+	MOVQ 32(SP), R13
+loop96:
+	MOVQ 16(SP), R12
+loop97:
 	VMOVDQU8.Z (BX), K1, Z5
 	VMOVDQU8.Z (BX)(DX*1), K1, Z6
 	VMOVDQU8.Z (BX)(SI*1), K1, Z7
@@ -1517,22 +1901,27 @@ loop79:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop79
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop97
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop78
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop96
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop77
+	JGT loop95
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop94
 	JMP done1
-endif76:
-windows67:
+endif93:
+windows82:
 	MOVQ Tile_shuffle(CX), R11
 	CMPQ shuffle_windows(R11), $7
-	JNE windows80
+	JNE windows98
 	MOVQ Tile_shuffle(CX), R11
 	MOVQ shuffle_tables(R11), R12
 	ADDQ shuffle_starts(R11), BX
@@ -1557,14 +1946,17 @@ windows67:
 	KMOVQ shuffle_loadMask(R11), K1
 	KMOVQ shuffle_storeMask(R11), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif81
-	MOVQ Nest_inner+8(CX), R11
-	MOVQ Nest_inner+16(CX), R12
-loop82:
-	MOVQ Nest_middle(CX), R14
-loop83:
-	MOVQ Nest_inner(CX), R13
-loop84:
+	JGT endif99
+	MOVQ Nest_steps(CX), R11
+	MOVQ Nest_steps+8(CX), R12
+loop100:
+	MOVQ 48(SP), R14
+	MOVQ R14, (SP)
+loop101:
+	MOVQ 32(SP), R14
+loop102:
+	MOVQ 16(SP), R13
+loop103:
 	VMOVDQU8.Z (BX), K1, X6
 	VMOVDQU8.Z (BX)(DX*1), K1, X7
 	VMOVDQU8.Z (BX)(SI*1), K1, X8
@@ -1582,27 +1974,35 @@ loop84:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop84
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop103
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop83
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop102
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop82
+	JGT loop101
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop100
 	JMP done1
-endif81:
+endif99:
 	CMPQ Tile_size(CX), $32
-	JGT endif85
-	MOVQ Nest_inner+8(CX), R11
-	MOVQ Nest_inner+16(CX), R12
-loop86:
-	MOVQ Nest_middle(CX), R14
-loop87:
-	MOVQ Nest_inner(CX), R13
-loop88:
+	JGT endif104
+	MOVQ Nest_steps(CX), R11
+	MOVQ Nest_steps+8(CX), R12
+loop105:
+	MOVQ 48(SP), R14
+	MOVQ R14, (SP)
+loop106:
+	MOVQ 32(SP), R14
+loop107:
+	MOVQ 16(SP), R13
+loop108:
 	VMOVDQU8.Z (BX), K1, Y6
 	VMOVDQU8.Z (BX)(DX*1), K1, Y7
 	VMOVDQU8.Z (BX)(SI*1), K1, Y8
@@ -1620,27 +2020,35 @@ loop88:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop88
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop108
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop87
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop107
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop86
+	JGT loop106
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop105
 	JMP done1
-endif85:
+endif104:
 	CMPQ Tile_size(CX), $64
-	JGT endif89
-	MOVQ Nest_inner+8(CX), R11
-	MOVQ Nest_inner+16(CX), R12
-loop90:
-	MOVQ Nest_middle(CX), R14
-loop91:
-	MOVQ Nest_inner(CX), R13
-loop92:
+	JGT endif109
+	MOVQ Nest_steps(CX), R11
+	MOVQ Nest_steps+8(CX), R12
+loop110:
+	MOVQ 48(SP), R14
+	MOVQ R14, (SP)
+loop111:
+	MOVQ 32(SP), R14
+loop112:
+	MOVQ 16(SP), R13
+loop113:
 	VMOVDQU8.Z (BX), K1, Z6
 	VMOVDQU8.Z (BX)(DX*1), K1, Z7
 	VMOVDQU8.Z (BX)(SI*1), K1, Z8
@@ -1658,22 +2066,27 @@ loop92:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop92
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop113
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop91
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop112
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop90
+	JGT loop111
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop110
 	JMP done1
-endif89:
-windows80:
+endif109:
+windows98:
 	MOVQ Tile_shuffle(CX), R12
 	CMPQ shuffle_windows(R12), $8
-	JNE windows93
+	JNE windows114
 	MOVQ Tile_shuffle(CX), R12
 	MOVQ shuffle_tables(R12), R13
 	ADDQ shuffle_starts(R12), BX
@@ -1701,14 +2114,17 @@ windows80:
 	KMOVQ shuffle_loadMask(R12), K1
 	KMOVQ shuffle_storeMask(R12), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif94
-	MOVQ Nest_inner+8(CX), R12
-	MOVQ Nest_inner+16(CX), R13
-loop95:
-	MOVQ Nest_middle(CX), R15
-loop96:
-	MOVQ Nest_inner(CX), R14
-loop97:
+	JGT endif115
+	MOVQ Nest_steps(CX), R12
+	MOVQ Nest_steps+8(CX), R13
+loop116:
+	MOVQ 48(SP), R15
+	MOVQ R15, (SP)
+loop117:
+	MOVQ 32(SP), R15
+loop118:
+	MOVQ 16(SP), R14
+loop119:
 	VMOVDQU8.Z (BX), K1, X7
 	VMOVDQU8.Z (BX)(DX*1), K1, X8
 	VMOVDQU8.Z (BX)(SI*1), K1, X9
@@ -1728,27 +2144,35 @@ loop97:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop97
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop119
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop96
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop118
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop95
+	JGT loop117
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop116
 	JMP done1
-endif94:
+endif115:
 	CMPQ Tile_size(CX), $32
-	JGT endif98
-	MOVQ Nest_inner+8(CX), R12
-	MOVQ Nest_inner+16(CX), R13
-loop99:
-	MOVQ Nest_middle(CX), R15
-loop100:
-	MOVQ Nest_inner(CX), R14
-loop101:
+	JGT endif120
+	MOVQ Nest_steps(CX), R12
+	MOVQ Nest_steps+8(CX), R13
+loop121:
+	MOVQ 48(SP), R15
+	MOVQ R15, (SP)
+loop122:
+	MOVQ 32(SP), R15
+loop123:
+	MOVQ 16(SP), R14
+loop124:
 	VMOVDQU8.Z (BX), K1, Y7
 	VMOVDQU8.Z (BX)(DX*1), K1, Y8
 	VMOVDQU8.Z (BX)(SI*1), K1, Y9
@@ -1768,27 +2192,35 @@ loop101:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop101
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop124
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop100
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop123
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop99
+	JGT loop122
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop121
 	JMP done1
-endif98:
+endif120:
 	CMPQ Tile_size(CX), $64
-	JGT endif102
-	MOVQ Nest_inner+8(CX), R12
-	MOVQ Nest_inner+16(CX), R13
-loop103:
-	MOVQ Nest_middle(CX), R15
-loop104:
-	MOVQ Nest_inner(CX), R14
-loop105:
+	JGT endif125
+	MOVQ Nest_steps(CX), R12
+	MOVQ Nest_steps+8(CX), R13
+loop126:
+	MOVQ 48(SP), R15
+	MOVQ R15, (SP)
+loop127:
+	MOVQ 32(SP), R15
+loop128:
+	MOVQ 16(SP), R14
+loop129:
 	VMOVDQU8.Z (BX), K1, Z7
 	VMOVDQU8.Z (BX)(DX*1), K1, Z8
 	VMOVDQU8.Z (BX)(SI*1), K1, Z9
@@ -1808,27 +2240,39 @@ loop105:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop105
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop129
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop104
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop128
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop103
+	JGT loop127
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop126
 	JMP done1
-endif102:
-windows93:
+endif125:
+windows114:
 done1:
 	VZEROUPPER
 	RET
 
-// func shuffleTilesAVX2(dst, src *byte, n *Nest, count int)
-TEXT ·shuffleTilesAVX2(SB), 0, $16-32
-	MOVQ count+24(FP), AX
-	MOVQ AX, (SP)
+// func shuffleTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·shuffleTilesAVX2(SB), 0, $80-32
+	MOVQ extents+24(FP), AX
+	MOVQ (AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 8(AX), BX
+	MOVQ BX, 32(SP)
+	MOVQ 16(AX), BX
+	MOVQ BX, 48(SP)
+	MOVQ 24(AX), BX
+	MOVQ BX, 64(SP)
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ n+16(FP), CX
@@ -1839,34 +2283,42 @@ TEXT ·shuffleTilesAVX2(SB), 0, $16-32
 	MOVQ shuffle_tables(DX), SI
 	ADDQ shuffle_starts(DX), BX
 	VMOVUPS (SI), Y0
-	MOVQ Nest_inner+8(CX), DX
-	MOVQ Nest_inner+16(CX), SI
+	MOVQ Nest_steps(CX), DX
+	MOVQ Nest_steps+8(CX), SI
 loop3:
-	MOVQ Nest_middle(CX), R8
+	MOVQ 48(SP), R8
+	MOVQ R8, (SP)
 loop4:
-	MOVQ Nest_inner(CX), DI
+	MOVQ 32(SP), R8
 loop5:
+	MOVQ 16(SP), DI
+loop6:
 	VBROADCASTI128 (BX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
 	SUBQ $1, DI
-	JNE loop5
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop6
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R8
-	JNE loop4
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop5
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
+	JGT loop4
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
 	JGT loop3
 	JMP done1
 windows2:
 	MOVQ Tile_shuffle(CX), SI
 	CMPQ shuffle_windows(SI), $2
-	JNE windows6
+	JNE windows7
 	MOVQ Tile_shuffle(CX), SI
 	MOVQ shuffle_tables(SI), DI
 	ADDQ shuffle_starts(SI), BX
@@ -1874,13 +2326,16 @@ windows2:
 	SUBQ shuffle_starts(SI), DX
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	MOVQ Nest_inner+8(CX), SI
-	MOVQ Nest_inner+16(CX), DI
-loop7:
-	MOVQ Nest_middle(CX), R9
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
 loop8:
-	MOVQ Nest_inner(CX), R8
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
 loop9:
+	MOVQ 32(SP), R9
+loop10:
+	MOVQ 16(SP), R8
+loop11:
 	VBROADCASTI128 (BX), Y2
 	VBROADCASTI128 (BX)(DX*1), Y3
 	VPSHUFB Y0, Y2, Y2
@@ -1890,21 +2345,26 @@ loop9:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop9
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop11
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop8
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop10
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop7
+	JGT loop9
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop8
 	JMP done1
-windows6:
+windows7:
 	MOVQ Tile_shuffle(CX), DI
 	CMPQ shuffle_windows(DI), $3
-	JNE windows10
+	JNE windows12
 	MOVQ Tile_shuffle(CX), DI
 	MOVQ shuffle_tables(DI), R8
 	ADDQ shuffle_starts(DI), BX
@@ -1915,13 +2375,16 @@ windows6:
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop11:
-	MOVQ Nest_middle(CX), R10
-loop12:
-	MOVQ Nest_inner(CX), R9
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop13:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop14:
+	MOVQ 32(SP), R10
+loop15:
+	MOVQ 16(SP), R9
+loop16:
 	VBROADCASTI128 (BX), Y3
 	VBROADCASTI128 (BX)(DX*1), Y4
 	VBROADCASTI128 (BX)(SI*1), Y5
@@ -1934,21 +2397,26 @@ loop13:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop13
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop16
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop12
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop15
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop11
+	JGT loop14
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop13
 	JMP done1
-windows10:
+windows12:
 	MOVQ Tile_shuffle(CX), R8
 	CMPQ shuffle_windows(R8), $4
-	JNE windows14
+	JNE windows17
 	MOVQ Tile_shuffle(CX), R8
 	MOVQ shuffle_tables(R8), R9
 	ADDQ shuffle_starts(R8), BX
@@ -1962,13 +2430,16 @@ windows10:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	MOVQ Nest_inner+8(CX), R8
-	MOVQ Nest_inner+16(CX), R9
-loop15:
-	MOVQ Nest_middle(CX), R11
-loop16:
-	MOVQ Nest_inner(CX), R10
-loop17:
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop18:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop19:
+	MOVQ 32(SP), R11
+loop20:
+	MOVQ 16(SP), R10
+loop21:
 	VBROADCASTI128 (BX), Y4
 	VBROADCASTI128 (BX)(DX*1), Y5
 	VBROADCASTI128 (BX)(SI*1), Y6
@@ -1984,21 +2455,26 @@ loop17:
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop17
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop21
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop16
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop20
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop15
+	JGT loop19
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop18
 	JMP done1
-windows14:
+windows17:
 	MOVQ Tile_shuffle(CX), R9
 	CMPQ shuffle_windows(R9), $5
-	JNE windows18
+	JNE windows22
 	MOVQ Tile_shuffle(CX), R9
 	MOVQ shuffle_tables(R9), R10
 	ADDQ shuffle_starts(R9), BX
@@ -2015,13 +2491,16 @@ windows14:
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
 	VMOVUPS 128(R10), Y4
-	MOVQ Nest_inner+8(CX), R9
-	MOVQ Nest_inner+16(CX), R10
-loop19:
-	MOVQ Nest_middle(CX), R12
-loop20:
-	MOVQ Nest_inner(CX), R11
-loop21:
+	MOVQ Nest_steps(CX), R9
+	MOVQ Nest_steps+8(CX), R10
+loop23:
+	MOVQ 48(SP), R12
+	MOVQ R12, (SP)
+loop24:
+	MOVQ 32(SP), R12
+loop25:
+	MOVQ 16(SP), R11
+loop26:
 	VBROADCASTI128 (BX), Y5
 	VBROADCASTI128 (BX)(DX*1), Y6
 	VBROADCASTI128 (BX)(SI*1), Y7
@@ -2040,21 +2519,26 @@ loop21:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop21
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop26
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop20
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop25
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop19
+	JGT loop24
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop23
 	JMP done1
-windows18:
+windows22:
 	MOVQ Tile_shuffle(CX), R10
 	CMPQ shuffle_windows(R10), $6
-	JNE windows22
+	JNE windows27
 	MOVQ Tile_shuffle(CX), R10
 	MOVQ shuffle_tables(R10), R11
 	ADDQ shuffle_starts(R10), BX
@@ -2074,13 +2558,16 @@ windows18:
 	VMOVUPS 96(R11), Y3
 	VMOVUPS 128(R11), Y4
 	VMOVUPS 160(R11), Y5
-	MOVQ Nest_inner+8(CX), R10
-	MOVQ Nest_inner+16(CX), R11
-loop23:
-	MOVQ Nest_middle(CX), R13
-loop24:
-	MOVQ Nest_inner(CX), R12
-loop25:
+	MOVQ Nest_steps(CX), R10
+	MOVQ Nest_steps+8(CX), R11
+loop28:
+	MOVQ 48(SP), R13
+	MOVQ R13, (SP)
+loop29:
+	MOVQ 32(SP), R13
+loop30:
+	MOVQ 16(SP), R12
+loop31:
 	VBROADCASTI128 (BX), Y6
 	VBROADCASTI128 (BX)(DX*1), Y7
 	VBROADCASTI128 (BX)(SI*1), Y8
@@ -2102,21 +2589,26 @@ loop25:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop25
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop31
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop24
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop30
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop23
+	JGT loop29
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop28
 	JMP done1
-windows22:
+windows27:
 	MOVQ Tile_shuffle(CX), R11
 	CMPQ shuffle_windows(R11), $7
-	JNE windows26
+	JNE windows32
 	MOVQ Tile_shuffle(CX), R11
 	MOVQ shuffle_tables(R11), R12
 	ADDQ shuffle_starts(R11), BX
@@ -2139,13 +2631,16 @@ windows22:
 	VMOVUPS 128(R12), Y4
 	VMOVUPS 160(R12), Y5
 	VMOVUPS 192(R12), Y6
-	MOVQ Nest_inner+8(CX), R11
-	MOVQ Nest_inner+16(CX), R12
-loop27:
-	MOVQ Nest_middle(CX), R14
-loop28:
-	MOVQ Nest_inner(CX), R13
-loop29:
+	MOVQ Nest_steps(CX), R11
+	MOVQ Nest_steps+8(CX), R12
+loop33:
+	MOVQ 48(SP), R14
+	MOVQ R14, (SP)
+loop34:
+	MOVQ 32(SP), R14
+loop35:
+	MOVQ 16(SP), R13
+loop36:
 	VBROADCASTI128 (BX), Y7
 	VBROADCASTI128 (BX)(DX*1), Y8
 	VBROADCASTI128 (BX)(SI*1), Y9
@@ -2170,21 +2665,26 @@ loop29:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop29
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop36
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop28
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop35
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop27
+	JGT loop34
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop33
 	JMP done1
-windows26:
+windows32:
 	MOVQ Tile_shuffle(CX), R12
 	CMPQ shuffle_windows(R12), $8
-	JNE windows30
+	JNE windows37
 	MOVQ Tile_shuffle(CX), R12
 	MOVQ shuffle_tables(R12), R13
 	ADDQ shuffle_starts(R12), BX
@@ -2210,13 +2710,16 @@ windows26:
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
 	VMOVUPS 224(R13), Y7
-	MOVQ Nest_inner+8(CX), R12
-	MOVQ Nest_inner+16(CX), R13
-loop31:
-	MOVQ Nest_middle(CX), R15
-loop32:
-	MOVQ Nest_inner(CX), R14
-loop33:
+	MOVQ Nest_steps(CX), R12
+	MOVQ Nest_steps+8(CX), R13
+loop38:
+	MOVQ 48(SP), R15
+	MOVQ R15, (SP)
+loop39:
+	MOVQ 32(SP), R15
+loop40:
+	MOVQ 16(SP), R14
+loop41:
 	VBROADCASTI128 (BX), Y8
 	VBROADCASTI128 (BX)(DX*1), Y9
 	VBROADCASTI128 (BX)(SI*1), Y10
@@ -2244,26 +2747,38 @@ loop33:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop33
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop41
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop32
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop40
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop31
+	JGT loop39
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop38
 	JMP done1
-windows30:
+windows37:
 done1:
 	VZEROUPPER
 	RET
 
-// func transposeTilesAVX512(dst, src *byte, n *Nest, count int)
-TEXT ·transposeTilesAVX512(SB), 0, $16-32
-	MOVQ count+24(FP), AX
-	MOVQ AX, (SP)
+// func transposeTilesAVX512(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·transposeTilesAVX512(SB), 0, $80-32
+	MOVQ extents+24(FP), AX
+	MOVQ (AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 8(AX), BX
+	MOVQ BX, 32(SP)
+	MOVQ 16(AX), BX
+	MOVQ BX, 48(SP)
+	MOVQ 24(AX), BX
+	MOVQ BX, 64(SP)
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ n+16(FP), CX
@@ -2273,13 +2788,16 @@ TEXT ·transposeTilesAVX512(SB), 0, $16-32
 	JNE endif2
 	CMPQ Tile_rows(CX), $64
 	JNE endif3
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop4:
-	MOVQ Nest_middle(CX), R10
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
 loop5:
-	MOVQ Nest_inner(CX), R9
+	MOVQ 32(SP), R10
 loop6:
+	MOVQ 16(SP), R9
+loop7:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -2467,27 +2985,35 @@ loop6:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop6
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop7
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop5
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop6
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
+	JGT loop5
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
 	JGT loop4
 	JMP done1
 endif3:
 	CMPQ Tile_rows(CX), $32
-	JNE endif7
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop8:
-	MOVQ Nest_middle(CX), R10
+	JNE endif8
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop9:
-	MOVQ Nest_inner(CX), R9
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
 loop10:
+	MOVQ 32(SP), R10
+loop11:
+	MOVQ 16(SP), R9
+loop12:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -2627,27 +3153,35 @@ loop10:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop10
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop12
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop9
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop11
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop8
+	JGT loop10
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop9
 	JMP done1
-endif7:
+endif8:
 	CMPQ Tile_rows(CX), $16
-	JNE endif11
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop12:
-	MOVQ Nest_middle(CX), R10
-loop13:
-	MOVQ Nest_inner(CX), R9
+	JNE endif13
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop14:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop15:
+	MOVQ 32(SP), R10
+loop16:
+	MOVQ 16(SP), R9
+loop17:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -2763,30 +3297,38 @@ loop14:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop14
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop17
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop13
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop16
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop12
+	JGT loop15
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop14
 	JMP done1
-endif11:
+endif13:
 endif2:
 	CMPQ Tile_size(CX), $2
-	JNE endif15
+	JNE endif18
 	CMPQ Tile_rows(CX), $32
-	JNE endif16
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop17:
-	MOVQ Nest_middle(CX), R10
-loop18:
-	MOVQ Nest_inner(CX), R9
-loop19:
+	JNE endif19
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop20:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop21:
+	MOVQ 32(SP), R10
+loop22:
+	MOVQ 16(SP), R9
+loop23:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -2874,27 +3416,35 @@ loop19:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop19
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop23
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop18
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop22
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop17
+	JGT loop21
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop20
 	JMP done1
-endif16:
+endif19:
 	CMPQ Tile_rows(CX), $16
-	JNE endif20
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop21:
-	MOVQ Nest_middle(CX), R10
-loop22:
-	MOVQ Nest_inner(CX), R9
-loop23:
+	JNE endif24
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop25:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop26:
+	MOVQ 32(SP), R10
+loop27:
+	MOVQ 16(SP), R9
+loop28:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -2958,27 +3508,35 @@ loop23:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop23
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop28
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop22
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop27
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop21
+	JGT loop26
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop25
 	JMP done1
-endif20:
+endif24:
 	CMPQ Tile_rows(CX), $8
-	JNE endif24
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop25:
-	MOVQ Nest_middle(CX), R10
-loop26:
-	MOVQ Nest_inner(CX), R9
-loop27:
+	JNE endif29
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop30:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop31:
+	MOVQ 32(SP), R10
+loop32:
+	MOVQ 16(SP), R9
+loop33:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3030,30 +3588,38 @@ loop27:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop27
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop33
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop26
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop32
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop25
+	JGT loop31
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop30
 	JMP done1
-endif24:
-endif15:
+endif29:
+endif18:
 	CMPQ Tile_size(CX), $4
-	JNE endif28
+	JNE endif34
 	CMPQ Tile_columns(CX), $16
-	JNE endif29
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop30:
-	MOVQ Nest_middle(CX), R10
-loop31:
-	MOVQ Nest_inner(CX), R9
-loop32:
+	JNE endif35
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop36:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop37:
+	MOVQ 32(SP), R10
+loop38:
+	MOVQ 16(SP), R9
+loop39:
 	MOVQ BX, R11
 	VMOVUPS (R11), Z0
 	VMOVUPS (R11)(DX*1), Z1
@@ -3169,27 +3735,35 @@ loop32:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop32
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop39
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop31
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop38
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop30
+	JGT loop37
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop36
 	JMP done1
-endif29:
+endif35:
 	CMPQ Tile_rows(CX), $16
-	JNE endif33
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop34:
-	MOVQ Nest_middle(CX), R10
-loop35:
-	MOVQ Nest_inner(CX), R9
-loop36:
+	JNE endif40
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop41:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop42:
+	MOVQ 32(SP), R10
+loop43:
+	MOVQ 16(SP), R9
+loop44:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3231,27 +3805,35 @@ loop36:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop36
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop44
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop35
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop43
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop34
+	JGT loop42
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop41
 	JMP done1
-endif33:
+endif40:
 	CMPQ Tile_rows(CX), $8
-	JNE endif37
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop38:
-	MOVQ Nest_middle(CX), R10
-loop39:
-	MOVQ Nest_inner(CX), R9
-loop40:
+	JNE endif45
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop46:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop47:
+	MOVQ 32(SP), R10
+loop48:
+	MOVQ 16(SP), R9
+loop49:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3281,27 +3863,35 @@ loop40:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop40
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop49
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop39
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop48
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop38
+	JGT loop47
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop46
 	JMP done1
-endif37:
+endif45:
 	CMPQ Tile_rows(CX), $4
-	JNE endif41
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop42:
-	MOVQ Nest_middle(CX), R10
-loop43:
-	MOVQ Nest_inner(CX), R9
-loop44:
+	JNE endif50
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop51:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop52:
+	MOVQ 32(SP), R10
+loop53:
+	MOVQ 16(SP), R9
+loop54:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3325,30 +3915,38 @@ loop44:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop44
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop54
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop43
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop53
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop42
+	JGT loop52
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop51
 	JMP done1
-endif41:
-endif28:
+endif50:
+endif34:
 	CMPQ Tile_size(CX), $8
-	JNE endif45
+	JNE endif55
 	CMPQ Tile_columns(CX), $8
-	JNE endif46
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop47:
-	MOVQ Nest_middle(CX), R10
-loop48:
-	MOVQ Nest_inner(CX), R9
-loop49:
+	JNE endif56
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop57:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop58:
+	MOVQ 32(SP), R10
+loop59:
+	MOVQ 16(SP), R9
+loop60:
 	MOVQ BX, R11
 	VMOVUPS (R11), Z0
 	VMOVUPS (R11)(DX*1), Z1
@@ -3400,27 +3998,35 @@ loop49:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop49
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop60
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop48
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop59
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop47
+	JGT loop58
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop57
 	JMP done1
-endif46:
+endif56:
 	CMPQ Tile_rows(CX), $8
-	JNE endif50
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop51:
-	MOVQ Nest_middle(CX), R10
-loop52:
-	MOVQ Nest_inner(CX), R9
-loop53:
+	JNE endif61
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop62:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop63:
+	MOVQ 32(SP), R10
+loop64:
+	MOVQ 16(SP), R9
+loop65:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3441,27 +4047,35 @@ loop53:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop53
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop65
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop52
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop64
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop51
+	JGT loop63
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop62
 	JMP done1
-endif50:
+endif61:
 	CMPQ Tile_rows(CX), $4
-	JNE endif54
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop55:
-	MOVQ Nest_middle(CX), R10
-loop56:
-	MOVQ Nest_inner(CX), R9
-loop57:
+	JNE endif66
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop67:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop68:
+	MOVQ 32(SP), R10
+loop69:
+	MOVQ 16(SP), R9
+loop70:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3476,27 +4090,35 @@ loop57:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop57
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop70
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop56
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop69
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop55
+	JGT loop68
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop67
 	JMP done1
-endif54:
+endif66:
 	CMPQ Tile_rows(CX), $2
-	JNE endif58
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop59:
-	MOVQ Nest_middle(CX), R10
-loop60:
-	MOVQ Nest_inner(CX), R9
-loop61:
+	JNE endif71
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop72:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop73:
+	MOVQ 32(SP), R10
+loop74:
+	MOVQ 16(SP), R9
+loop75:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3508,27 +4130,39 @@ loop61:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop61
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop75
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop60
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop74
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop59
+	JGT loop73
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop72
 	JMP done1
-endif58:
-endif45:
+endif71:
+endif55:
 done1:
 	VZEROUPPER
 	RET
 
-// func transposeTilesAVX2(dst, src *byte, n *Nest, count int)
-TEXT ·transposeTilesAVX2(SB), 0, $48-32
-	MOVQ count+24(FP), AX
-	MOVQ AX, (SP)
+// func transposeTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·transposeTilesAVX2(SB), 0, $112-32
+	MOVQ extents+24(FP), AX
+	MOVQ (AX), BX
+	MOVQ BX, 16(SP)
+	MOVQ 8(AX), BX
+	MOVQ BX, 32(SP)
+	MOVQ 16(AX), BX
+	MOVQ BX, 48(SP)
+	MOVQ 24(AX), BX
+	MOVQ BX, 64(SP)
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), BX
 	MOVQ n+16(FP), CX
@@ -3538,13 +4172,16 @@ TEXT ·transposeTilesAVX2(SB), 0, $48-32
 	JNE endif2
 	CMPQ Tile_rows(CX), $32
 	JNE endif3
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop4:
-	MOVQ Nest_middle(CX), R10
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
 loop5:
-	MOVQ Nest_inner(CX), R9
+	MOVQ 32(SP), R10
 loop6:
+	MOVQ 16(SP), R9
+loop7:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3593,7 +4230,7 @@ loop6:
 	LEAQ (R11)(DX*2), R11
 	VINSERTI128 $1, (R11), Y14, Y14
 	VINSERTI128 $1, (R11)(DX*1), Y15, Y15
-	VMOVUPS Y15, 16(SP)
+	VMOVUPS Y15, 80(SP)
 	VPUNPCKLBW Y8, Y0, Y15
 	VPUNPCKHBW Y8, Y0, Y0
 	VPUNPCKLBW Y9, Y1, Y8
@@ -3608,9 +4245,9 @@ loop6:
 	VPUNPCKHBW Y13, Y5, Y5
 	VPUNPCKLBW Y14, Y6, Y13
 	VPUNPCKHBW Y14, Y6, Y6
-	VPUNPCKLBW 16(SP), Y7, Y14
-	VPUNPCKHBW 16(SP), Y7, Y7
-	VMOVUPS Y7, 16(SP)
+	VPUNPCKLBW 80(SP), Y7, Y14
+	VPUNPCKHBW 80(SP), Y7, Y7
+	VMOVUPS Y7, 80(SP)
 	VPUNPCKLBW Y11, Y15, Y7
 	VPUNPCKHBW Y11, Y15, Y15
 	VPUNPCKLBW Y4, Y0, Y11
@@ -3625,9 +4262,9 @@ loop6:
 	VPUNPCKHBW Y6, Y2, Y2
 	VPUNPCKLBW Y14, Y10, Y6
 	VPUNPCKHBW Y14, Y10, Y10
-	VPUNPCKLBW 16(SP), Y3, Y14
-	VPUNPCKHBW 16(SP), Y3, Y3
-	VMOVUPS Y3, 16(SP)
+	VPUNPCKLBW 80(SP), Y3, Y14
+	VPUNPCKHBW 80(SP), Y3, Y3
+	VMOVUPS Y3, 80(SP)
 	VPUNPCKLBW Y5, Y7, Y3
 	VPUNPCKHBW Y5, Y7, Y7
 	VPUNPCKLBW Y9, Y15, Y5
@@ -3642,9 +4279,9 @@ loop6:
 	VPUNPCKHBW Y10, Y8, Y8
 	VPUNPCKLBW Y14, Y12, Y10
 	VPUNPCKHBW Y14, Y12, Y12
-	VPUNPCKLBW 16(SP), Y1, Y14
-	VPUNPCKHBW 16(SP), Y1, Y1
-	VMOVUPS Y1, 16(SP)
+	VPUNPCKLBW 80(SP), Y1, Y14
+	VPUNPCKHBW 80(SP), Y1, Y1
+	VMOVUPS Y1, 80(SP)
 	VPUNPCKLBW Y2, Y3, Y1
 	VPUNPCKHBW Y2, Y3, Y3
 	VPUNPCKLBW Y4, Y7, Y2
@@ -3659,8 +4296,8 @@ loop6:
 	VPUNPCKHBW Y12, Y11, Y11
 	VPUNPCKLBW Y14, Y13, Y12
 	VPUNPCKHBW Y14, Y13, Y13
-	VPUNPCKLBW 16(SP), Y0, Y14
-	VPUNPCKHBW 16(SP), Y0, Y0
+	VPUNPCKLBW 80(SP), Y0, Y14
+	VPUNPCKHBW 80(SP), Y0, Y0
 	MOVQ AX, R12
 	VMOVUPS Y1, (R12)
 	VMOVUPS Y3, (R12)(SI*1)
@@ -3688,27 +4325,35 @@ loop6:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop6
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop7
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop5
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop6
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
+	JGT loop5
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
 	JGT loop4
 	JMP done1
 endif3:
 	CMPQ Tile_rows(CX), $16
-	JNE endif7
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop8:
-	MOVQ Nest_middle(CX), R10
+	JNE endif8
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop9:
-	MOVQ Nest_inner(CX), R9
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
 loop10:
+	MOVQ 32(SP), R10
+loop11:
+	MOVQ 16(SP), R9
+loop12:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3733,7 +4378,7 @@ loop10:
 	LEAQ (R11)(DX*2), R11
 	VMOVUPS (R11), X14
 	VMOVUPS (R11)(DX*1), X15
-	VMOVUPS X15, 16(SP)
+	VMOVUPS X15, 80(SP)
 	VPUNPCKLBW X8, X0, X15
 	VPUNPCKHBW X8, X0, X0
 	VPUNPCKLBW X9, X1, X8
@@ -3748,9 +4393,9 @@ loop10:
 	VPUNPCKHBW X13, X5, X5
 	VPUNPCKLBW X14, X6, X13
 	VPUNPCKHBW X14, X6, X6
-	VPUNPCKLBW 16(SP), X7, X14
-	VPUNPCKHBW 16(SP), X7, X7
-	VMOVUPS X7, 16(SP)
+	VPUNPCKLBW 80(SP), X7, X14
+	VPUNPCKHBW 80(SP), X7, X7
+	VMOVUPS X7, 80(SP)
 	VPUNPCKLBW X11, X15, X7
 	VPUNPCKHBW X11, X15, X15
 	VPUNPCKLBW X4, X0, X11
@@ -3765,9 +4410,9 @@ loop10:
 	VPUNPCKHBW X6, X2, X2
 	VPUNPCKLBW X14, X10, X6
 	VPUNPCKHBW X14, X10, X10
-	VPUNPCKLBW 16(SP), X3, X14
-	VPUNPCKHBW 16(SP), X3, X3
-	VMOVUPS X3, 16(SP)
+	VPUNPCKLBW 80(SP), X3, X14
+	VPUNPCKHBW 80(SP), X3, X3
+	VMOVUPS X3, 80(SP)
 	VPUNPCKLBW X5, X7, X3
 	VPUNPCKHBW X5, X7, X7
 	VPUNPCKLBW X9, X15, X5
@@ -3782,9 +4427,9 @@ loop10:
 	VPUNPCKHBW X10, X8, X8
 	VPUNPCKLBW X14, X12, X10
 	VPUNPCKHBW X14, X12, X12
-	VPUNPCKLBW 16(SP), X1, X14
-	VPUNPCKHBW 16(SP), X1, X1
-	VMOVUPS X1, 16(SP)
+	VPUNPCKLBW 80(SP), X1, X14
+	VPUNPCKHBW 80(SP), X1, X1
+	VMOVUPS X1, 80(SP)
 	VPUNPCKLBW X2, X3, X1
 	VPUNPCKHBW X2, X3, X3
 	VPUNPCKLBW X4, X7, X2
@@ -3799,8 +4444,8 @@ loop10:
 	VPUNPCKHBW X12, X11, X11
 	VPUNPCKLBW X14, X13, X12
 	VPUNPCKHBW X14, X13, X13
-	VPUNPCKLBW 16(SP), X0, X14
-	VPUNPCKHBW 16(SP), X0, X0
+	VPUNPCKLBW 80(SP), X0, X14
+	VPUNPCKHBW 80(SP), X0, X0
 	MOVQ AX, R12
 	VMOVUPS X1, (R12)
 	VMOVUPS X3, (R12)(SI*1)
@@ -3828,30 +4473,38 @@ loop10:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop10
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop12
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop9
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop11
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop8
+	JGT loop10
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop9
 	JMP done1
-endif7:
+endif8:
 endif2:
 	CMPQ Tile_size(CX), $2
-	JNE endif11
+	JNE endif13
 	CMPQ Tile_rows(CX), $16
-	JNE endif12
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop13:
-	MOVQ Nest_middle(CX), R10
-loop14:
-	MOVQ Nest_inner(CX), R9
+	JNE endif14
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
 loop15:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop16:
+	MOVQ 32(SP), R10
+loop17:
+	MOVQ 16(SP), R9
+loop18:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3915,27 +4568,35 @@ loop15:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop15
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop18
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop14
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop17
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop13
+	JGT loop16
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop15
 	JMP done1
-endif12:
+endif14:
 	CMPQ Tile_rows(CX), $8
-	JNE endif16
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop17:
-	MOVQ Nest_middle(CX), R10
-loop18:
-	MOVQ Nest_inner(CX), R9
-loop19:
+	JNE endif19
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop20:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop21:
+	MOVQ 32(SP), R10
+loop22:
+	MOVQ 16(SP), R9
+loop23:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -3987,30 +4648,38 @@ loop19:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop19
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop23
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop18
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop22
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop17
+	JGT loop21
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop20
 	JMP done1
-endif16:
-endif11:
+endif19:
+endif13:
 	CMPQ Tile_size(CX), $4
-	JNE endif20
+	JNE endif24
 	CMPQ Tile_columns(CX), $8
-	JNE endif21
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop22:
-	MOVQ Nest_middle(CX), R10
-loop23:
-	MOVQ Nest_inner(CX), R9
-loop24:
+	JNE endif25
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop26:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop27:
+	MOVQ 32(SP), R10
+loop28:
+	MOVQ 16(SP), R9
+loop29:
 	MOVQ BX, R11
 	VMOVUPS (R11), Y0
 	VMOVUPS (R11)(DX*1), Y1
@@ -4062,27 +4731,35 @@ loop24:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop24
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop29
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop23
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop28
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop22
+	JGT loop27
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop26
 	JMP done1
-endif21:
+endif25:
 	CMPQ Tile_rows(CX), $8
-	JNE endif25
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop26:
-	MOVQ Nest_middle(CX), R10
-loop27:
-	MOVQ Nest_inner(CX), R9
-loop28:
+	JNE endif30
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop31:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop32:
+	MOVQ 32(SP), R10
+loop33:
+	MOVQ 16(SP), R9
+loop34:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -4112,27 +4789,35 @@ loop28:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop28
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop34
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop27
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop33
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop26
+	JGT loop32
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop31
 	JMP done1
-endif25:
+endif30:
 	CMPQ Tile_rows(CX), $4
-	JNE endif29
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop30:
-	MOVQ Nest_middle(CX), R10
-loop31:
-	MOVQ Nest_inner(CX), R9
-loop32:
+	JNE endif35
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop36:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop37:
+	MOVQ 32(SP), R10
+loop38:
+	MOVQ 16(SP), R9
+loop39:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -4156,30 +4841,38 @@ loop32:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop32
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop39
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop31
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop38
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop30
+	JGT loop37
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop36
 	JMP done1
-endif29:
-endif20:
+endif35:
+endif24:
 	CMPQ Tile_size(CX), $8
-	JNE endif33
+	JNE endif40
 	CMPQ Tile_columns(CX), $4
-	JNE endif34
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop35:
-	MOVQ Nest_middle(CX), R10
-loop36:
-	MOVQ Nest_inner(CX), R9
-loop37:
+	JNE endif41
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop42:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop43:
+	MOVQ 32(SP), R10
+loop44:
+	MOVQ 16(SP), R9
+loop45:
 	MOVQ BX, R11
 	VMOVUPS (R11), Y0
 	VMOVUPS (R11)(DX*1), Y1
@@ -4203,27 +4896,35 @@ loop37:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop37
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop45
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop36
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop44
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop35
+	JGT loop43
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop42
 	JMP done1
-endif34:
+endif41:
 	CMPQ Tile_rows(CX), $4
-	JNE endif38
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop39:
-	MOVQ Nest_middle(CX), R10
-loop40:
-	MOVQ Nest_inner(CX), R9
-loop41:
+	JNE endif46
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop47:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop48:
+	MOVQ 32(SP), R10
+loop49:
+	MOVQ 16(SP), R9
+loop50:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -4238,27 +4939,35 @@ loop41:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop41
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop50
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop40
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop49
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop39
+	JGT loop48
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop47
 	JMP done1
-endif38:
+endif46:
 	CMPQ Tile_rows(CX), $2
-	JNE endif42
-	MOVQ Nest_inner+8(CX), DI
-	MOVQ Nest_inner+16(CX), R8
-loop43:
-	MOVQ Nest_middle(CX), R10
-loop44:
-	MOVQ Nest_inner(CX), R9
-loop45:
+	JNE endif51
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop52:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop53:
+	MOVQ 32(SP), R10
+loop54:
+	MOVQ 16(SP), R9
+loop55:
 	MOVQ BX, R11
 	VMOVUPS (R11), X0
 	VMOVUPS (R11)(DX*1), X1
@@ -4270,19 +4979,24 @@ loop45:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop45
-	ADDQ Nest_middle+8(CX), BX
-	ADDQ Nest_middle+16(CX), AX
+	JNE loop55
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop44
-	ADDQ Nest_outer+8(CX), BX
-	ADDQ Nest_outer+16(CX), AX
+	JNE loop54
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop43
+	JGT loop53
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop52
 	JMP done1
-endif42:
-endif33:
+endif51:
+endif40:
 done1:
 	VZEROUPPER
 	RET

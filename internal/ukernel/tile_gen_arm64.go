@@ -7,40 +7,40 @@ package ukernel
 import "github.com/tfl-go/tfl/internal/isa"
 
 //go:noescape
-func copyTilesNEON(dst, src *byte, n *Nest, count int)
+func copyTilesNEON(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noinline
-func copyTiles(tier isa.Tier, dst, src *byte, n *Nest, count int) {
+func copyTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
 	case tier != isa.Go:
-		copyTilesNEON(dst, src, n, count)
+		copyTilesNEON(dst, src, n, extents)
 	default:
-		copyTilesGo(dst, src, n, count)
+		copyTilesGo(dst, src, n, extents)
 	}
 }
 
 //go:noescape
-func shuffleTilesNEON(dst, src *byte, n *Nest, count int)
+func shuffleTilesNEON(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noinline
-func shuffleTiles(tier isa.Tier, dst, src *byte, n *Nest, count int) {
+func shuffleTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
 	case tier != isa.Go:
-		shuffleTilesNEON(dst, src, n, count)
+		shuffleTilesNEON(dst, src, n, extents)
 	default:
-		shuffleTilesGo(dst, src, n, count)
+		shuffleTilesGo(dst, src, n, extents)
 	}
 }
 
 //go:noescape
-func transposeTilesNEON(dst, src *byte, n *Nest, count int)
+func transposeTilesNEON(dst, src *byte, n *Nest, extents *loopExtents)
 
 //go:noinline
-func transposeTiles(tier isa.Tier, dst, src *byte, n *Nest, count int) {
+func transposeTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
 	case tier != isa.Go:
-		transposeTilesNEON(dst, src, n, count)
+		transposeTilesNEON(dst, src, n, extents)
 	default:
-		transposeTilesGo(dst, src, n, count)
+		transposeTilesGo(dst, src, n, extents)
 	}
 }

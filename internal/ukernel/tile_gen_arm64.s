@@ -5,10 +5,17 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func copyTilesNEON(dst, src *byte, n *Nest, count int)
-TEXT ·copyTilesNEON(SB), 0, $32-32
-	MOVD count+24(FP), R0
-	MOVD R0, 16(RSP)
+// func copyTilesNEON(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·copyTilesNEON(SB), 0, $96-32
+	MOVD extents+24(FP), R0
+	MOVD (R0), R1
+	MOVD R1, 32(RSP)
+	MOVD 8(R0), R1
+	MOVD R1, 48(RSP)
+	MOVD 16(R0), R1
+	MOVD R1, 64(RSP)
+	MOVD 24(R0), R1
+	MOVD R1, 80(RSP)
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD n+16(FP), R2
@@ -18,13 +25,16 @@ TEXT ·copyTilesNEON(SB), 0, $32-32
 	MOVD R3, R4
 	SUB $16, R3
 	SUB $64, R4
-	MOVD Nest_inner+8(R2), R6
-	MOVD Nest_inner+16(R2), R7
+	MOVD Nest_steps(R2), R6
+	MOVD Nest_steps+8(R2), R7
 loop3:
-	MOVD Nest_middle(R2), R9
+	MOVD 64(RSP), R9
+	MOVD R9, 16(RSP)
 loop4:
-	MOVD Nest_inner(R2), R8
+	MOVD 48(RSP), R9
 loop5:
+	MOVD 32(RSP), R8
+loop6:
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
 	MOVD R0, R5
@@ -32,8 +42,8 @@ loop5:
 	ADD $16, R5
 	SUB R0, R5
 	CMP R4, R5
-	BGE endif6
-loop7:
+	BGE endif7
+loop8:
 	ADD R5, R1, R16
 	FMOVQ (R16), F0
 	ADD R5, R0, R16
@@ -52,19 +62,19 @@ loop7:
 	FMOVQ F0, 48(R16)
 	ADD $64, R5
 	CMP R4, R5
-	BLT loop7
-endif6:
+	BLT loop8
+endif7:
 	CMP R3, R5
-	BGE endif8
-loop9:
+	BGE endif9
+loop10:
 	ADD R5, R1, R16
 	FMOVQ (R16), F0
 	ADD R5, R0, R16
 	FMOVQ F0, (R16)
 	ADD $16, R5
 	CMP R3, R5
-	BLT loop9
-endif8:
+	BLT loop10
+endif9:
 	ADD R3, R1, R16
 	FMOVQ (R16), F0
 	ADD R3, R0, R16
@@ -72,35 +82,48 @@ endif8:
 	ADD R6, R1
 	ADD R7, R0
 	SUB $1, R8
-	CBNZ R8, loop5
-	MOVD Nest_middle+8(R2), R10
+	CBNZ R8, loop6
+	MOVD Nest_steps+16(R2), R10
 	ADD R10, R1
-	MOVD Nest_middle+16(R2), R10
+	MOVD Nest_steps+24(R2), R10
 	ADD R10, R0
 	SUB $1, R9
-	CBNZ R9, loop4
-	MOVD Nest_outer+8(R2), R10
+	CBNZ R9, loop5
+	MOVD Nest_steps+32(R2), R10
 	ADD R10, R1
-	MOVD Nest_outer+16(R2), R10
+	MOVD Nest_steps+40(R2), R10
 	ADD R10, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
+	BGT loop4
+	MOVD Nest_steps+48(R2), R10
+	ADD R10, R1
+	MOVD Nest_steps+56(R2), R10
+	ADD R10, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
 	BGT loop3
 	JMP done1
 endif2:
 	CMP $16, R3
-	BLE endif10
+	BLE endif11
 	SUB $16, R3
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop11:
-	MOVD Nest_middle(R2), R7
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
 loop12:
-	MOVD Nest_inner(R2), R6
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
 loop13:
+	MOVD 48(RSP), R7
+loop14:
+	MOVD 32(RSP), R6
+loop15:
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
 	ADD R3, R1, R16
@@ -110,68 +133,94 @@ loop13:
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop13
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop15
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop12
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop14
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop11
+	BGT loop13
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop12
 	JMP done1
-endif10:
+endif11:
 	CMP $16, R3
-	BNE endif14
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop15:
-	MOVD Nest_middle(R2), R7
-loop16:
-	MOVD Nest_inner(R2), R6
+	BNE endif16
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
 loop17:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop18:
+	MOVD 48(RSP), R7
+loop19:
+	MOVD 32(RSP), R6
+loop20:
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop17
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop20
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop16
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop19
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop15
+	BGT loop18
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop17
 	JMP done1
-endif14:
+endif16:
 	CMP $8, R3
-	BLE endif18
+	BLE endif21
 	SUB $8, R3
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop19:
-	MOVD Nest_middle(R2), R7
-loop20:
-	MOVD Nest_inner(R2), R6
-loop21:
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop22:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop23:
+	MOVD 48(RSP), R7
+loop24:
+	MOVD 32(RSP), R6
+loop25:
 	MOVD (R1), R8
 	MOVD R8, (R0)
 	ADD R3, R1, R16
@@ -181,49 +230,16 @@ loop21:
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop21
-	MOVD Nest_middle+8(R2), R8
-	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
-	ADD R8, R0
-	SUB $1, R7
-	CBNZ R7, loop20
-	MOVD Nest_outer+8(R2), R8
-	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
-	ADD R8, R0
-	MOVD 16(RSP), R17
-	SUB $1, R17
-	MOVD R17, 16(RSP)
-	MOVD 16(RSP), R17
-	CMP $0, R17
-	BGT loop19
-	JMP done1
-endif18:
-	CMP $8, R3
-	BNE endif22
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop23:
-	MOVD Nest_middle(R2), R7
-loop24:
-	MOVD Nest_inner(R2), R6
-loop25:
-	MOVD (R1), R8
-	MOVD R8, (R0)
-	ADD R4, R1
-	ADD R5, R0
-	SUB $1, R6
 	CBNZ R6, loop25
-	MOVD Nest_middle+8(R2), R8
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
 	CBNZ R7, loop24
-	MOVD Nest_outer+8(R2), R8
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
@@ -231,18 +247,77 @@ loop25:
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop23
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop22
 	JMP done1
-endif22:
-	CMP $4, R3
-	BLE endif26
-	SUB $4, R3
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
+endif21:
+	CMP $8, R3
+	BNE endif26
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
 loop27:
-	MOVD Nest_middle(R2), R7
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
 loop28:
-	MOVD Nest_inner(R2), R6
+	MOVD 48(RSP), R7
 loop29:
+	MOVD 32(RSP), R6
+loop30:
+	MOVD (R1), R8
+	MOVD R8, (R0)
+	ADD R4, R1
+	ADD R5, R0
+	SUB $1, R6
+	CBNZ R6, loop30
+	MOVD Nest_steps+16(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+24(R2), R8
+	ADD R8, R0
+	SUB $1, R7
+	CBNZ R7, loop29
+	MOVD Nest_steps+32(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+40(R2), R8
+	ADD R8, R0
+	MOVD 16(RSP), R17
+	SUB $1, R17
+	MOVD R17, 16(RSP)
+	MOVD 16(RSP), R17
+	CMP $0, R17
+	BGT loop28
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop27
+	JMP done1
+endif26:
+	CMP $4, R3
+	BLE endif31
+	SUB $4, R3
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop32:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop33:
+	MOVD 48(RSP), R7
+loop34:
+	MOVD 32(RSP), R6
+loop35:
 	MOVW (R1), R8
 	MOVW R8, (R0)
 	ADD R3, R1, R16
@@ -252,68 +327,94 @@ loop29:
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop29
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop35
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop28
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop34
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop27
+	BGT loop33
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop32
 	JMP done1
-endif26:
+endif31:
 	CMP $4, R3
-	BNE endif30
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop31:
-	MOVD Nest_middle(R2), R7
-loop32:
-	MOVD Nest_inner(R2), R6
-loop33:
+	BNE endif36
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop37:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop38:
+	MOVD 48(RSP), R7
+loop39:
+	MOVD 32(RSP), R6
+loop40:
 	MOVW (R1), R8
 	MOVW R8, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop33
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop40
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop32
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop39
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop31
+	BGT loop38
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop37
 	JMP done1
-endif30:
+endif36:
 	CMP $2, R3
-	BLE endif34
+	BLE endif41
 	SUB $2, R3
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop35:
-	MOVD Nest_middle(R2), R7
-loop36:
-	MOVD Nest_inner(R2), R6
-loop37:
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop42:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop43:
+	MOVD 48(RSP), R7
+loop44:
+	MOVD 32(RSP), R6
+loop45:
 	MOVH (R1), R8
 	MOVH R8, (R0)
 	ADD R3, R1, R16
@@ -323,68 +424,94 @@ loop37:
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop37
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop45
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop36
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop44
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop35
+	BGT loop43
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop42
 	JMP done1
-endif34:
+endif41:
 	CMP $2, R3
-	BNE endif38
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop39:
-	MOVD Nest_middle(R2), R7
-loop40:
-	MOVD Nest_inner(R2), R6
-loop41:
+	BNE endif46
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop47:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop48:
+	MOVD 48(RSP), R7
+loop49:
+	MOVD 32(RSP), R6
+loop50:
 	MOVH (R1), R8
 	MOVH R8, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop41
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop50
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop40
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop49
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop39
+	BGT loop48
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop47
 	JMP done1
-endif38:
+endif46:
 	CMP $1, R3
-	BLE endif42
+	BLE endif51
 	SUB $1, R3
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop43:
-	MOVD Nest_middle(R2), R7
-loop44:
-	MOVD Nest_inner(R2), R6
-loop45:
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop52:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop53:
+	MOVD 48(RSP), R7
+loop54:
+	MOVD 32(RSP), R6
+loop55:
 	MOVBU (R1), R8
 	MOVB R8, (R0)
 	ADD R3, R1, R16
@@ -394,65 +521,95 @@ loop45:
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop45
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop55
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop44
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop54
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop43
+	BGT loop53
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop52
 	JMP done1
-endif42:
+endif51:
 	CMP $1, R3
-	BNE endif46
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop47:
-	MOVD Nest_middle(R2), R7
-loop48:
-	MOVD Nest_inner(R2), R6
-loop49:
+	BNE endif56
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
+loop57:
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
+loop58:
+	MOVD 48(RSP), R7
+loop59:
+	MOVD 32(RSP), R6
+loop60:
 	MOVBU (R1), R8
 	MOVB R8, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop49
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop60
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop48
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop59
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop47
+	BGT loop58
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop57
 	JMP done1
-endif46:
+endif56:
 done1:
 	RET
 
-// func shuffleTilesNEON(dst, src *byte, n *Nest, count int)
-TEXT ·shuffleTilesNEON(SB), 0, $32-32
-	MOVD count+24(FP), R0
-	MOVD R0, 16(RSP)
+// func shuffleTilesNEON(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·shuffleTilesNEON(SB), 0, $96-32
+	MOVD extents+24(FP), R0
+	MOVD (R0), R1
+	MOVD R1, 32(RSP)
+	MOVD 8(R0), R1
+	MOVD R1, 48(RSP)
+	MOVD 16(R0), R1
+	MOVD R1, 64(RSP)
+	MOVD 24(R0), R1
+	MOVD R1, 80(RSP)
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD n+16(FP), R2
@@ -465,34 +622,47 @@ TEXT ·shuffleTilesNEON(SB), 0, $32-32
 	MOVD shuffle_starts(R3), R5
 	ADD R5, R1
 	FMOVQ (R4), F0
-	MOVD Nest_inner+8(R2), R3
-	MOVD Nest_inner+16(R2), R4
+	MOVD Nest_steps(R2), R3
+	MOVD Nest_steps+8(R2), R4
 loop3:
-	MOVD Nest_middle(R2), R6
+	MOVD 64(RSP), R6
+	MOVD R6, 16(RSP)
 loop4:
-	MOVD Nest_inner(R2), R5
+	MOVD 48(RSP), R6
 loop5:
+	MOVD 32(RSP), R5
+loop6:
 	FMOVQ (R1), F1
 	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, (R0)
 	ADD R3, R1
 	ADD R4, R0
 	SUB $1, R5
-	CBNZ R5, loop5
-	MOVD Nest_middle+8(R2), R7
+	CBNZ R5, loop6
+	MOVD Nest_steps+16(R2), R7
 	ADD R7, R1
-	MOVD Nest_middle+16(R2), R7
+	MOVD Nest_steps+24(R2), R7
 	ADD R7, R0
 	SUB $1, R6
-	CBNZ R6, loop4
-	MOVD Nest_outer+8(R2), R7
+	CBNZ R6, loop5
+	MOVD Nest_steps+32(R2), R7
 	ADD R7, R1
-	MOVD Nest_outer+16(R2), R7
+	MOVD Nest_steps+40(R2), R7
 	ADD R7, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
+	CMP $0, R17
+	BGT loop4
+	MOVD Nest_steps+48(R2), R7
+	ADD R7, R1
+	MOVD Nest_steps+56(R2), R7
+	ADD R7, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
 	CMP $0, R17
 	BGT loop3
 	JMP done1
@@ -500,7 +670,7 @@ windows2:
 	MOVD Tile_shuffle(R2), R4
 	MOVD shuffle_windows(R4), R17
 	CMP $2, R17
-	BNE windows6
+	BNE windows7
 	MOVD Tile_shuffle(R2), R4
 	MOVD shuffle_tables(R4), R5
 	MOVD shuffle_starts(R4), R6
@@ -509,13 +679,16 @@ windows2:
 	MOVD shuffle_starts(R4), R6
 	SUB R6, R3
 	FMOVQ (R5), F0
-	MOVD Nest_inner+8(R2), R4
-	MOVD Nest_inner+16(R2), R5
-loop7:
-	MOVD Nest_middle(R2), R7
+	MOVD Nest_steps(R2), R4
+	MOVD Nest_steps+8(R2), R5
 loop8:
-	MOVD Nest_inner(R2), R6
+	MOVD 64(RSP), R7
+	MOVD R7, 16(RSP)
 loop9:
+	MOVD 48(RSP), R7
+loop10:
+	MOVD 32(RSP), R6
+loop11:
 	FMOVQ (R1), F1
 	ADD R3, R1, R16
 	FMOVQ (R16), F2
@@ -524,29 +697,39 @@ loop9:
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
-	CBNZ R6, loop9
-	MOVD Nest_middle+8(R2), R8
+	CBNZ R6, loop11
+	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_middle+16(R2), R8
+	MOVD Nest_steps+24(R2), R8
 	ADD R8, R0
 	SUB $1, R7
-	CBNZ R7, loop8
-	MOVD Nest_outer+8(R2), R8
+	CBNZ R7, loop10
+	MOVD Nest_steps+32(R2), R8
 	ADD R8, R1
-	MOVD Nest_outer+16(R2), R8
+	MOVD Nest_steps+40(R2), R8
 	ADD R8, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop7
+	BGT loop9
+	MOVD Nest_steps+48(R2), R8
+	ADD R8, R1
+	MOVD Nest_steps+56(R2), R8
+	ADD R8, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop8
 	JMP done1
-windows6:
+windows7:
 	MOVD Tile_shuffle(R2), R5
 	MOVD shuffle_windows(R5), R17
 	CMP $3, R17
-	BNE windows10
+	BNE windows12
 	MOVD Tile_shuffle(R2), R5
 	MOVD shuffle_tables(R5), R6
 	MOVD shuffle_starts(R5), R7
@@ -559,13 +742,16 @@ windows6:
 	SUB R7, R4
 	FMOVQ (R6), F0
 	FMOVQ 16(R6), F1
-	MOVD Nest_inner+8(R2), R5
-	MOVD Nest_inner+16(R2), R6
-loop11:
-	MOVD Nest_middle(R2), R8
-loop12:
-	MOVD Nest_inner(R2), R7
+	MOVD Nest_steps(R2), R5
+	MOVD Nest_steps+8(R2), R6
 loop13:
+	MOVD 64(RSP), R8
+	MOVD R8, 16(RSP)
+loop14:
+	MOVD 48(RSP), R8
+loop15:
+	MOVD 32(RSP), R7
+loop16:
 	FMOVQ (R1), F2
 	ADD R3, R1, R16
 	FMOVQ (R16), F3
@@ -578,29 +764,39 @@ loop13:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
-	CBNZ R7, loop13
-	MOVD Nest_middle+8(R2), R9
+	CBNZ R7, loop16
+	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_middle+16(R2), R9
+	MOVD Nest_steps+24(R2), R9
 	ADD R9, R0
 	SUB $1, R8
-	CBNZ R8, loop12
-	MOVD Nest_outer+8(R2), R9
+	CBNZ R8, loop15
+	MOVD Nest_steps+32(R2), R9
 	ADD R9, R1
-	MOVD Nest_outer+16(R2), R9
+	MOVD Nest_steps+40(R2), R9
 	ADD R9, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop11
+	BGT loop14
+	MOVD Nest_steps+48(R2), R9
+	ADD R9, R1
+	MOVD Nest_steps+56(R2), R9
+	ADD R9, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop13
 	JMP done1
-windows10:
+windows12:
 	MOVD Tile_shuffle(R2), R6
 	MOVD shuffle_windows(R6), R17
 	CMP $4, R17
-	BNE windows14
+	BNE windows17
 	MOVD Tile_shuffle(R2), R6
 	MOVD shuffle_tables(R6), R7
 	MOVD shuffle_starts(R6), R8
@@ -616,13 +812,16 @@ windows10:
 	SUB R8, R5
 	FMOVQ (R7), F0
 	FMOVQ 16(R7), F1
-	MOVD Nest_inner+8(R2), R6
-	MOVD Nest_inner+16(R2), R7
-loop15:
-	MOVD Nest_middle(R2), R9
-loop16:
-	MOVD Nest_inner(R2), R8
-loop17:
+	MOVD Nest_steps(R2), R6
+	MOVD Nest_steps+8(R2), R7
+loop18:
+	MOVD 64(RSP), R9
+	MOVD R9, 16(RSP)
+loop19:
+	MOVD 48(RSP), R9
+loop20:
+	MOVD 32(RSP), R8
+loop21:
 	FMOVQ (R1), F2
 	ADD R3, R1, R16
 	FMOVQ (R16), F3
@@ -637,29 +836,39 @@ loop17:
 	ADD R6, R1
 	ADD R7, R0
 	SUB $1, R8
-	CBNZ R8, loop17
-	MOVD Nest_middle+8(R2), R10
+	CBNZ R8, loop21
+	MOVD Nest_steps+16(R2), R10
 	ADD R10, R1
-	MOVD Nest_middle+16(R2), R10
+	MOVD Nest_steps+24(R2), R10
 	ADD R10, R0
 	SUB $1, R9
-	CBNZ R9, loop16
-	MOVD Nest_outer+8(R2), R10
+	CBNZ R9, loop20
+	MOVD Nest_steps+32(R2), R10
 	ADD R10, R1
-	MOVD Nest_outer+16(R2), R10
+	MOVD Nest_steps+40(R2), R10
 	ADD R10, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop15
+	BGT loop19
+	MOVD Nest_steps+48(R2), R10
+	ADD R10, R1
+	MOVD Nest_steps+56(R2), R10
+	ADD R10, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop18
 	JMP done1
-windows14:
+windows17:
 	MOVD Tile_shuffle(R2), R7
 	MOVD shuffle_windows(R7), R17
 	CMP $5, R17
-	BNE windows18
+	BNE windows22
 	MOVD Tile_shuffle(R2), R7
 	MOVD shuffle_tables(R7), R8
 	MOVD shuffle_starts(R7), R9
@@ -679,13 +888,16 @@ windows14:
 	FMOVQ (R8), F0
 	FMOVQ 16(R8), F1
 	FMOVQ 32(R8), F2
-	MOVD Nest_inner+8(R2), R7
-	MOVD Nest_inner+16(R2), R8
-loop19:
-	MOVD Nest_middle(R2), R10
-loop20:
-	MOVD Nest_inner(R2), R9
-loop21:
+	MOVD Nest_steps(R2), R7
+	MOVD Nest_steps+8(R2), R8
+loop23:
+	MOVD 64(RSP), R10
+	MOVD R10, 16(RSP)
+loop24:
+	MOVD 48(RSP), R10
+loop25:
+	MOVD 32(RSP), R9
+loop26:
 	FMOVQ (R1), F3
 	ADD R3, R1, R16
 	FMOVQ (R16), F4
@@ -704,29 +916,39 @@ loop21:
 	ADD R7, R1
 	ADD R8, R0
 	SUB $1, R9
-	CBNZ R9, loop21
-	MOVD Nest_middle+8(R2), R11
+	CBNZ R9, loop26
+	MOVD Nest_steps+16(R2), R11
 	ADD R11, R1
-	MOVD Nest_middle+16(R2), R11
+	MOVD Nest_steps+24(R2), R11
 	ADD R11, R0
 	SUB $1, R10
-	CBNZ R10, loop20
-	MOVD Nest_outer+8(R2), R11
+	CBNZ R10, loop25
+	MOVD Nest_steps+32(R2), R11
 	ADD R11, R1
-	MOVD Nest_outer+16(R2), R11
+	MOVD Nest_steps+40(R2), R11
 	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop19
+	BGT loop24
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop23
 	JMP done1
-windows18:
+windows22:
 	MOVD Tile_shuffle(R2), R8
 	MOVD shuffle_windows(R8), R17
 	CMP $6, R17
-	BNE windows22
+	BNE windows27
 	MOVD Tile_shuffle(R2), R8
 	MOVD shuffle_tables(R8), R9
 	MOVD shuffle_starts(R8), R10
@@ -749,13 +971,16 @@ windows18:
 	FMOVQ (R9), F0
 	FMOVQ 16(R9), F1
 	FMOVQ 32(R9), F2
-	MOVD Nest_inner+8(R2), R8
-	MOVD Nest_inner+16(R2), R9
-loop23:
-	MOVD Nest_middle(R2), R11
-loop24:
-	MOVD Nest_inner(R2), R10
-loop25:
+	MOVD Nest_steps(R2), R8
+	MOVD Nest_steps+8(R2), R9
+loop28:
+	MOVD 64(RSP), R11
+	MOVD R11, 16(RSP)
+loop29:
+	MOVD 48(RSP), R11
+loop30:
+	MOVD 32(RSP), R10
+loop31:
 	FMOVQ (R1), F3
 	ADD R3, R1, R16
 	FMOVQ (R16), F4
@@ -776,29 +1001,39 @@ loop25:
 	ADD R8, R1
 	ADD R9, R0
 	SUB $1, R10
-	CBNZ R10, loop25
-	MOVD Nest_middle+8(R2), R12
+	CBNZ R10, loop31
+	MOVD Nest_steps+16(R2), R12
 	ADD R12, R1
-	MOVD Nest_middle+16(R2), R12
+	MOVD Nest_steps+24(R2), R12
 	ADD R12, R0
 	SUB $1, R11
-	CBNZ R11, loop24
-	MOVD Nest_outer+8(R2), R12
+	CBNZ R11, loop30
+	MOVD Nest_steps+32(R2), R12
 	ADD R12, R1
-	MOVD Nest_outer+16(R2), R12
+	MOVD Nest_steps+40(R2), R12
 	ADD R12, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop23
+	BGT loop29
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop28
 	JMP done1
-windows22:
+windows27:
 	MOVD Tile_shuffle(R2), R9
 	MOVD shuffle_windows(R9), R17
 	CMP $7, R17
-	BNE windows26
+	BNE windows32
 	MOVD Tile_shuffle(R2), R9
 	MOVD shuffle_tables(R9), R10
 	MOVD shuffle_starts(R9), R11
@@ -825,13 +1060,16 @@ windows22:
 	FMOVQ 16(R10), F1
 	FMOVQ 32(R10), F2
 	FMOVQ 48(R10), F3
-	MOVD Nest_inner+8(R2), R9
-	MOVD Nest_inner+16(R2), R10
-loop27:
-	MOVD Nest_middle(R2), R12
-loop28:
-	MOVD Nest_inner(R2), R11
-loop29:
+	MOVD Nest_steps(R2), R9
+	MOVD Nest_steps+8(R2), R10
+loop33:
+	MOVD 64(RSP), R12
+	MOVD R12, 16(RSP)
+loop34:
+	MOVD 48(RSP), R12
+loop35:
+	MOVD 32(RSP), R11
+loop36:
 	FMOVQ (R1), F4
 	ADD R3, R1, R16
 	FMOVQ (R16), F5
@@ -856,29 +1094,39 @@ loop29:
 	ADD R9, R1
 	ADD R10, R0
 	SUB $1, R11
-	CBNZ R11, loop29
-	MOVD Nest_middle+8(R2), R13
+	CBNZ R11, loop36
+	MOVD Nest_steps+16(R2), R13
 	ADD R13, R1
-	MOVD Nest_middle+16(R2), R13
+	MOVD Nest_steps+24(R2), R13
 	ADD R13, R0
 	SUB $1, R12
-	CBNZ R12, loop28
-	MOVD Nest_outer+8(R2), R13
+	CBNZ R12, loop35
+	MOVD Nest_steps+32(R2), R13
 	ADD R13, R1
-	MOVD Nest_outer+16(R2), R13
+	MOVD Nest_steps+40(R2), R13
 	ADD R13, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop27
+	BGT loop34
+	MOVD Nest_steps+48(R2), R13
+	ADD R13, R1
+	MOVD Nest_steps+56(R2), R13
+	ADD R13, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop33
 	JMP done1
-windows26:
+windows32:
 	MOVD Tile_shuffle(R2), R10
 	MOVD shuffle_windows(R10), R17
 	CMP $8, R17
-	BNE windows30
+	BNE windows37
 	MOVD Tile_shuffle(R2), R10
 	MOVD shuffle_tables(R10), R11
 	MOVD shuffle_starts(R10), R12
@@ -908,13 +1156,16 @@ windows26:
 	FMOVQ 16(R11), F1
 	FMOVQ 32(R11), F2
 	FMOVQ 48(R11), F3
-	MOVD Nest_inner+8(R2), R10
-	MOVD Nest_inner+16(R2), R11
-loop31:
-	MOVD Nest_middle(R2), R13
-loop32:
-	MOVD Nest_inner(R2), R12
-loop33:
+	MOVD Nest_steps(R2), R10
+	MOVD Nest_steps+8(R2), R11
+loop38:
+	MOVD 64(RSP), R13
+	MOVD R13, 16(RSP)
+loop39:
+	MOVD 48(RSP), R13
+loop40:
+	MOVD 32(RSP), R12
+loop41:
 	FMOVQ (R1), F4
 	ADD R3, R1, R16
 	FMOVQ (R16), F5
@@ -941,32 +1192,49 @@ loop33:
 	ADD R10, R1
 	ADD R11, R0
 	SUB $1, R12
-	CBNZ R12, loop33
-	MOVD Nest_middle+8(R2), R14
+	CBNZ R12, loop41
+	MOVD Nest_steps+16(R2), R14
 	ADD R14, R1
-	MOVD Nest_middle+16(R2), R14
+	MOVD Nest_steps+24(R2), R14
 	ADD R14, R0
 	SUB $1, R13
-	CBNZ R13, loop32
-	MOVD Nest_outer+8(R2), R14
+	CBNZ R13, loop40
+	MOVD Nest_steps+32(R2), R14
 	ADD R14, R1
-	MOVD Nest_outer+16(R2), R14
+	MOVD Nest_steps+40(R2), R14
 	ADD R14, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop31
+	BGT loop39
+	MOVD Nest_steps+48(R2), R14
+	ADD R14, R1
+	MOVD Nest_steps+56(R2), R14
+	ADD R14, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop38
 	JMP done1
-windows30:
+windows37:
 done1:
 	RET
 
-// func transposeTilesNEON(dst, src *byte, n *Nest, count int)
-TEXT ·transposeTilesNEON(SB), 0, $32-32
-	MOVD count+24(FP), R0
-	MOVD R0, 16(RSP)
+// func transposeTilesNEON(dst, src *byte, n *Nest, extents *loopExtents)
+TEXT ·transposeTilesNEON(SB), 0, $96-32
+	MOVD extents+24(FP), R0
+	MOVD (R0), R1
+	MOVD R1, 32(RSP)
+	MOVD 8(R0), R1
+	MOVD R1, 48(RSP)
+	MOVD 16(R0), R1
+	MOVD R1, 64(RSP)
+	MOVD 24(R0), R1
+	MOVD R1, 80(RSP)
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD n+16(FP), R2
@@ -978,13 +1246,16 @@ TEXT ·transposeTilesNEON(SB), 0, $32-32
 	MOVD Tile_rows(R2), R17
 	CMP $16, R17
 	BNE endif3
-	MOVD Nest_inner+8(R2), R5
-	MOVD Nest_inner+16(R2), R6
+	MOVD Nest_steps(R2), R5
+	MOVD Nest_steps+8(R2), R6
 loop4:
-	MOVD Nest_middle(R2), R8
+	MOVD 64(RSP), R8
+	MOVD R8, 16(RSP)
 loop5:
-	MOVD Nest_inner(R2), R7
+	MOVD 48(RSP), R8
 loop6:
+	MOVD 32(RSP), R7
+loop7:
 	MOVD R1, R9
 	FMOVQ (R9), F0
 	ADD R3, R9, R16
@@ -1116,21 +1387,31 @@ loop6:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
-	CBNZ R7, loop6
-	MOVD Nest_middle+8(R2), R9
+	CBNZ R7, loop7
+	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_middle+16(R2), R9
+	MOVD Nest_steps+24(R2), R9
 	ADD R9, R0
 	SUB $1, R8
-	CBNZ R8, loop5
-	MOVD Nest_outer+8(R2), R9
+	CBNZ R8, loop6
+	MOVD Nest_steps+32(R2), R9
 	ADD R9, R1
-	MOVD Nest_outer+16(R2), R9
+	MOVD Nest_steps+40(R2), R9
 	ADD R9, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
+	CMP $0, R17
+	BGT loop5
+	MOVD Nest_steps+48(R2), R9
+	ADD R9, R1
+	MOVD Nest_steps+56(R2), R9
+	ADD R9, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
 	CMP $0, R17
 	BGT loop4
 	JMP done1
@@ -1138,17 +1419,20 @@ endif3:
 endif2:
 	MOVD Tile_size(R2), R17
 	CMP $2, R17
-	BNE endif7
+	BNE endif8
 	MOVD Tile_rows(R2), R17
 	CMP $8, R17
-	BNE endif8
-	MOVD Nest_inner+8(R2), R5
-	MOVD Nest_inner+16(R2), R6
-loop9:
-	MOVD Nest_middle(R2), R8
+	BNE endif9
+	MOVD Nest_steps(R2), R5
+	MOVD Nest_steps+8(R2), R6
 loop10:
-	MOVD Nest_inner(R2), R7
+	MOVD 64(RSP), R8
+	MOVD R8, 16(RSP)
 loop11:
+	MOVD 48(RSP), R8
+loop12:
+	MOVD 32(RSP), R7
+loop13:
 	MOVD R1, R9
 	FMOVQ (R9), F0
 	ADD R3, R9, R16
@@ -1208,39 +1492,52 @@ loop11:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
-	CBNZ R7, loop11
-	MOVD Nest_middle+8(R2), R9
+	CBNZ R7, loop13
+	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_middle+16(R2), R9
+	MOVD Nest_steps+24(R2), R9
 	ADD R9, R0
 	SUB $1, R8
-	CBNZ R8, loop10
-	MOVD Nest_outer+8(R2), R9
+	CBNZ R8, loop12
+	MOVD Nest_steps+32(R2), R9
 	ADD R9, R1
-	MOVD Nest_outer+16(R2), R9
+	MOVD Nest_steps+40(R2), R9
 	ADD R9, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop9
+	BGT loop11
+	MOVD Nest_steps+48(R2), R9
+	ADD R9, R1
+	MOVD Nest_steps+56(R2), R9
+	ADD R9, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop10
 	JMP done1
+endif9:
 endif8:
-endif7:
 	MOVD Tile_size(R2), R17
 	CMP $4, R17
-	BNE endif12
+	BNE endif14
 	MOVD Tile_rows(R2), R17
 	CMP $4, R17
-	BNE endif13
-	MOVD Nest_inner+8(R2), R5
-	MOVD Nest_inner+16(R2), R6
-loop14:
-	MOVD Nest_middle(R2), R8
-loop15:
-	MOVD Nest_inner(R2), R7
+	BNE endif15
+	MOVD Nest_steps(R2), R5
+	MOVD Nest_steps+8(R2), R6
 loop16:
+	MOVD 64(RSP), R8
+	MOVD R8, 16(RSP)
+loop17:
+	MOVD 48(RSP), R8
+loop18:
+	MOVD 32(RSP), R7
+loop19:
 	MOVD R1, R9
 	FMOVQ (R9), F0
 	ADD R3, R9, R16
@@ -1268,39 +1565,52 @@ loop16:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
-	CBNZ R7, loop16
-	MOVD Nest_middle+8(R2), R9
+	CBNZ R7, loop19
+	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_middle+16(R2), R9
+	MOVD Nest_steps+24(R2), R9
 	ADD R9, R0
 	SUB $1, R8
-	CBNZ R8, loop15
-	MOVD Nest_outer+8(R2), R9
+	CBNZ R8, loop18
+	MOVD Nest_steps+32(R2), R9
 	ADD R9, R1
-	MOVD Nest_outer+16(R2), R9
+	MOVD Nest_steps+40(R2), R9
 	ADD R9, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop14
+	BGT loop17
+	MOVD Nest_steps+48(R2), R9
+	ADD R9, R1
+	MOVD Nest_steps+56(R2), R9
+	ADD R9, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop16
 	JMP done1
-endif13:
-endif12:
+endif15:
+endif14:
 	MOVD Tile_size(R2), R17
 	CMP $8, R17
-	BNE endif17
+	BNE endif20
 	MOVD Tile_rows(R2), R17
 	CMP $2, R17
-	BNE endif18
-	MOVD Nest_inner+8(R2), R5
-	MOVD Nest_inner+16(R2), R6
-loop19:
-	MOVD Nest_middle(R2), R8
-loop20:
-	MOVD Nest_inner(R2), R7
-loop21:
+	BNE endif21
+	MOVD Nest_steps(R2), R5
+	MOVD Nest_steps+8(R2), R6
+loop22:
+	MOVD 64(RSP), R8
+	MOVD R8, 16(RSP)
+loop23:
+	MOVD 48(RSP), R8
+loop24:
+	MOVD 32(RSP), R7
+loop25:
 	MOVD R1, R9
 	FMOVQ (R9), F0
 	ADD R3, R9, R16
@@ -1314,25 +1624,35 @@ loop21:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
-	CBNZ R7, loop21
-	MOVD Nest_middle+8(R2), R9
+	CBNZ R7, loop25
+	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_middle+16(R2), R9
+	MOVD Nest_steps+24(R2), R9
 	ADD R9, R0
 	SUB $1, R8
-	CBNZ R8, loop20
-	MOVD Nest_outer+8(R2), R9
+	CBNZ R8, loop24
+	MOVD Nest_steps+32(R2), R9
 	ADD R9, R1
-	MOVD Nest_outer+16(R2), R9
+	MOVD Nest_steps+40(R2), R9
 	ADD R9, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop19
+	BGT loop23
+	MOVD Nest_steps+48(R2), R9
+	ADD R9, R1
+	MOVD Nest_steps+56(R2), R9
+	ADD R9, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop22
 	JMP done1
-endif18:
-endif17:
+endif21:
+endif20:
 done1:
 	RET

@@ -6,14 +6,14 @@ package ukernel
 
 import "github.com/tfl-go/tfl/internal/isa"
 
-func copyTiles(_ isa.Tier, dst, src *byte, n *Nest, count int) {
-	copyTilesGo(dst, src, n, count)
+func copyTiles(_ isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
+	copyTilesGo(dst, src, n, extents)
 }
 
-func shuffleTiles(_ isa.Tier, dst, src *byte, n *Nest, count int) {
-	shuffleTilesGo(dst, src, n, count)
+func shuffleTiles(_ isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
+	shuffleTilesGo(dst, src, n, extents)
 }
 
-func transposeTiles(_ isa.Tier, dst, src *byte, n *Nest, count int) {
-	transposeTilesGo(dst, src, n, count)
+func transposeTiles(_ isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
+	transposeTilesGo(dst, src, n, extents)
 }

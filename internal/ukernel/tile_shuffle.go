@@ -121,8 +121,8 @@ func permutations(tier isa.Tier, from, starts []int, size int) []byte {
 	return tables
 }
 
-func shuffleTilesGo(dst, src *byte, n *Nest, count int) {
-	n.eachTile(dst, src, count, func(dst, src unsafe.Pointer) {
+func shuffleTilesGo(dst, src *byte, n *Nest, extents *loopExtents) {
+	n.eachTile(dst, src, extents, func(dst, src unsafe.Pointer) {
 		for i, offset := range n.shuffle.from {
 			if offset != Untouched {
 				bytesAt(dst, i, 1)[0] = bytesAt(src, offset, 1)[0]

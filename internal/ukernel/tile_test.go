@@ -11,19 +11,17 @@ import (
 	"github.com/tfl-go/tfl/internal/isa"
 )
 
-var once = Loop{Extent: 1}
-
 func TestNestByHand(t *testing.T) {
 	for _, tier := range isa.Available() {
 		dst := []byte("................")
-		nest := CopyTile(tier, 2).Nested(Loop{Src: 0, Dst: 8}, Loop{Extent: 2, Src: -4, Dst: 4}, Loop{Extent: 1})
+		nest := CopyTile(tier, 2).Nested(Loop{Src: 0, Dst: 8}, Loop{Extent: 2, Src: -4, Dst: 4})
 		nest.Run(dst, 1, []byte("abcdef"), 4, 2)
 		require.Equal(t, ".ef..ab..ef..ab.", string(dst), tier)
 	}
 }
 
 func TestNestRefusesToLeaveItsBuffers(t *testing.T) {
-	nest := CopyTile(isa.Go, 4).Nested(Loop{Src: -4, Dst: 4}, once, once)
+	nest := CopyTile(isa.Go, 4).Nested(Loop{Src: -4, Dst: 4})
 	eight := func() []byte { return make([]byte, 8, 64) }
 	require.NotPanics(t, func() { nest.Run(eight(), 0, eight(), 4, 2) })
 	require.Panics(t, func() { nest.Run(eight(), 1, eight(), 4, 2) }, "past the destination")
@@ -34,25 +32,25 @@ func TestNestRefusesToLeaveItsBuffers(t *testing.T) {
 func TestShuffleTwinByHand(t *testing.T) {
 	tile, ok := ShuffleTile(isa.Go, []int{2, Untouched, 0, 0})
 	require.True(t, ok)
-	dst, nest := []byte("...."), tile.Nested(once, once, once)
+	dst, nest := []byte("...."), tile.Nested(Loop{})
 	nest.Run(dst, 0, []byte("abcdefghijklmnop"), 0, 1)
 	require.Equal(t, "c.aa", string(dst))
 }
 
 func TestTransposeTwinByHand(t *testing.T) {
 	tile := Tile{kind: transposeKind, size: 2, rows: 2, columns: 2, srcStride: 5, dstStride: 4}
-	dst, nest := make([]byte, 8), tile.Nested(once, once, once)
+	dst, nest := make([]byte, 8), tile.Nested(Loop{})
 	nest.Run(dst, 0, []byte("aAbB-cCdD"), 0, 1)
 	require.Equal(t, "aAcCbBdD", string(dst))
 }
 
-// requireTileMatchesTwin runs tile in three loops, in buffers that are no larger than it claims to need.
+// requireTileMatchesTwin runs tile in four loops, in buffers that are no larger than it claims to need.
 func requireTileMatchesTwin(t *testing.T, pages *guard.Pages, rng *rand.Rand, tile Tile) {
 	t.Helper()
 	defer pages.Release()
 	step := tile.Writes.Hi + rng.IntN(3)
-	nest := tile.Nested(Loop{Src: 5, Dst: 6*step + 2}, Loop{Extent: 2, Src: -7, Dst: 3*step + 1}, Loop{Extent: 3, Src: 11, Dst: step})
-	reads, writes := nest.reads.Repeated(2, nest.outerSrc), nest.writes.Repeated(2, nest.outerDst)
+	nest := tile.Nested(Loop{Src: 5, Dst: 12*step + 5}, Loop{Extent: 2, Src: 1, Dst: 6*step + 2}, Loop{Extent: 2, Src: -7, Dst: 3*step + 1}, Loop{Extent: 3, Src: 11, Dst: step})
+	reads, writes := nest.reads.Repeated(2, nest.outer.Src), nest.writes.Repeated(2, nest.outer.Dst)
 	src, got := guard.Random[byte](pages, rng, reads.Hi-reads.Lo), guard.Random[byte](pages, rng, writes.Hi)
 	want := slices.Clone(got)
 	nest.Run(got, 0, src, -reads.Lo, 2)

@@ -37,8 +37,8 @@ func TransposeTiles(tier isa.Tier, size, srcStride, dstStride int) []Tile {
 // Sides returns the rows and columns that a transposition reads.
 func (t *Tile) Sides() (rows, columns int) { return t.rows, t.columns }
 
-func transposeTilesGo(dst, src *byte, n *Nest, count int) {
-	n.eachTile(dst, src, count, func(dst, src unsafe.Pointer) {
+func transposeTilesGo(dst, src *byte, n *Nest, extents *loopExtents) {
+	n.eachTile(dst, src, extents, func(dst, src unsafe.Pointer) {
 		for row := range n.rows {
 			for column := range n.columns {
 				copy(bytesAt(dst, column*n.dstStride+row*n.size, n.size), bytesAt(src, row*n.srcStride+column*n.size, n.size))

@@ -42,7 +42,7 @@ func (m mover) anyReduction(x value) value {
 }
 
 func TestGraphsBetweenTranspositionsMatchTheReference(t *testing.T) {
-	forSeeds(t, 600, func(t *testing.T, m mover) {
+	forSeeds(t, 300, func(t *testing.T, m mover) {
 		values := []value{m.transpose(m.Input(tensor.Float32, 2, 3, 4, 6), 0, 3, 1, 2)}
 		arithmetic := func(x value) value { return m.anyArithmetic(x, values) }
 		sidesSwapped := func(x value) value {

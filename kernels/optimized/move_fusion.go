@@ -40,7 +40,8 @@ func (s Set) fuseMoves(g *graph.Graph) {
 				m, members = both, slices.Insert(members, len(members)-1, v.Producer)
 			}
 		}
-		if len(members) > 1 {
+		// A TRANSPOSE that a pass has added shows in profiles only as a member.
+		if _, rewritten := n.Op.(rewrittenOp); rewritten || len(members) > 1 {
 			n = &graph.Node{Def: n.Def, Op: s.fusedMove(m), In: m.in, Out: m.out}
 			g.Replace(n, members...)
 		}

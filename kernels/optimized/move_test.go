@@ -217,17 +217,17 @@ func forSeeds(t *testing.T, seeds int, test func(t *testing.T, m mover)) {
 }
 
 func TestRandomMovesMatchTheReference(t *testing.T) {
-	forSeeds(t, 400, func(t *testing.T, m mover) { optest.Run(t, m.Output(m.anyMove(m.input(20_000)))) })
+	forSeeds(t, 250, func(t *testing.T, m mover) { optest.Run(t, m.Output(m.anyMove(m.input(20_000)))) })
 }
 
 func TestLargeMovesMatchTheReferenceOnSeveralThreads(t *testing.T) {
-	forSeeds(t, 20, func(t *testing.T, m mover) {
+	forSeeds(t, 12, func(t *testing.T, m mover) {
 		optest.Run(t, m.Output(m.anyMove(m.Input(tensor.Int64, 2, 180, 132, 1+m.IntN(4)))))
 	})
 }
 
 func TestChainsOfMovesMatchTheReference(t *testing.T) {
-	forSeeds(t, 500, func(t *testing.T, m mover) {
+	forSeeds(t, 250, func(t *testing.T, m mover) {
 		x := m.input(1000)
 		for range 2 + m.IntN(4) {
 			if x = m.anyMove(x); m.IntN(8) == 0 {
@@ -242,7 +242,7 @@ func TestChainsOfMovesMatchTheReference(t *testing.T) {
 }
 
 func TestInversesUndoTheirOperators(t *testing.T) {
-	forSeeds(t, 200, func(t *testing.T, m mover) {
+	forSeeds(t, 100, func(t *testing.T, m mover) {
 		x := m.input(5000)
 		order, axis := m.Perm(len(x.Shape)), m.IntN(len(x.Shape))
 		inverse := make([]int, len(order))

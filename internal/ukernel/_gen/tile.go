@@ -3,7 +3,7 @@ package main
 import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 
 func init() {
-	const params = "dst, src *byte, n *Nest, count int"
+	const params = "dst, src *byte, n *Nest, extents *loopExtents"
 	family("tile",
 		simd.Kernel{Name: "copyTiles", Params: params, Body: nested((*tileNest).copies)},
 		simd.Kernel{Name: "shuffleTiles", Params: params, Body: nested((*tileNest).shuffles),
@@ -12,21 +12,24 @@ func init() {
 	)
 }
 
-// The offsets of a Loop's fields.
-const loopExtent, loopSrc, loopDst = 0, 8, 16
-
-// A tileNest writes the three loops of a Nest, once for each variant of its tile.
+// A tileNest writes the loops of a Nest, once for each variant of its tile.
 type tileNest struct {
 	*simd.Func
 	dst, src, nest simd.Reg
-	count          simd.Mem
+	extents        [4]simd.Mem
+	planes         simd.Mem // the turns left of the third loop
 	done           simd.Label
 }
 
 func nested(variants func(*tileNest)) func(*simd.Func) {
 	return func(f *simd.Func) {
-		n := &tileNest{Func: f, done: f.NewLabel("done")}
-		f.Scope(func() { n.count = f.Spill(f.Arg("count")) })
+		n := &tileNest{Func: f, planes: f.Local(8), done: f.NewLabel("done")}
+		f.Scope(func() {
+			extents := f.Arg("extents")
+			for i := range n.extents {
+				n.extents[i] = f.Spill(extents.At(8 * i))
+			}
+		})
 		n.dst, n.src, n.nest = f.Arg("dst"), f.Arg("src"), f.Arg("n")
 		variants(n)
 		f.Place(n.done)
@@ -38,20 +41,30 @@ func (n *tileNest) tile(field string) simd.Mem { return n.nest.Field("Tile_" + f
 
 // repeat runs tile at each place, and leaves the function. It takes four general registers.
 func (n *tileNest) repeat(tile func()) {
-	inner, middle, outer := n.nest.Field("Nest_inner"), n.nest.Field("Nest_middle"), n.nest.Field("Nest_outer")
-	srcStep, dstStep, tiles, rows := n.Copy(inner.At(loopSrc)), n.Copy(inner.At(loopDst)), n.Reg(), n.Reg()
-	n.DoWhile(n.count, simd.GT, 0, func() {
-		n.Set(rows, middle.At(loopExtent))
-		n.countDown(rows, func() {
-			n.Set(tiles, inner.At(loopExtent))
-			n.countDown(tiles, func() {
-				tile()
-				n.advance(srcStep, dstStep)
+	step := func(i int) (src, dst simd.Scalar) {
+		at := n.nest.Field("Nest_steps").At(16 * i)
+		return at, at.At(8)
+	}
+	src, dst := step(0)
+	srcStep, dstStep, tiles, rows := n.Copy(src), n.Copy(dst), n.Reg(), n.Reg()
+	n.DoWhile(n.extents[3], simd.GT, 0, func() {
+		n.Set(rows, n.extents[2])
+		n.Put(n.planes, rows)
+		n.DoWhile(n.planes, simd.GT, 0, func() {
+			n.Set(rows, n.extents[1])
+			n.countDown(rows, func() {
+				n.Set(tiles, n.extents[0])
+				n.countDown(tiles, func() {
+					tile()
+					n.advance(srcStep, dstStep)
+				})
+				n.advance(step(1))
 			})
-			n.advance(middle.At(loopSrc), middle.At(loopDst))
+			n.advance(step(2))
+			n.Dec(n.planes, 1)
 		})
-		n.advance(outer.At(loopSrc), outer.At(loopDst))
-		n.Dec(n.count, 1)
+		n.advance(step(3))
+		n.Dec(n.extents[3], 1)
 	})
 	n.Jump(n.done)
 }
