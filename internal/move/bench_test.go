@@ -76,7 +76,6 @@ func benchmarks(b testing.TB) []benchmark {
 		{"pad/image_i8", one(op.CodePad, nil, i8(224, 224, 16), pairs(1, 1, 1, 1, 0, 0))},
 		{"pad/fourth_channel_i8", one(op.CodePad, nil, i8(512, 512, 3), pairs(0, 0, 0, 0, 0, 1))},
 		{"concatenation/channels_f32", one(op.CodeConcatenation, &op.Concatenation{Axis: 2}, f32(56, 56, 58), f32(56, 56, 58))},
-		{"concatenation/tiny_f32", one(op.CodeConcatenation, &op.Concatenation{}, f32(4, 32), f32(1, 32))},
 		{"pack/rgb_f32", one(op.CodePack, &op.Pack{Axis: 2}, f32(512, 512), f32(512, 512), f32(512, 512))},
 		{"unpack/rgb_i8", node(b, 3, op.CodeUnpack, &op.Unpack{Axis: 2}, i8(640, 640, 3))},
 		{"reverse/mirror_i8", one(op.CodeReverseV2, nil, i8(640, 640, 3), ints(1))},

@@ -46,6 +46,14 @@ func (p Piece) IsRun() bool {
 	return p.Fill == nil && (len(p.Axes) == 0 || len(p.Axes) == 1 && p.Axes[0].Src == 1 && p.Axes[0].Dst == 1)
 }
 
+// Len returns the number of elements that m writes.
+func (m Move) Len() (n int) {
+	for _, p := range m {
+		n += p.Len()
+	}
+	return n
+}
+
 // IsOneRun reports whether m is a single plain copy.
 func (m Move) IsOneRun() bool { return len(m) == 1 && m[0].IsRun() }
 

@@ -34,7 +34,6 @@ const tasksPerThread = 2
 
 // A Plan is the loops that carry out a move. It is immutable.
 type Plan struct {
-	runs   []box // of a small move, which need no loops
 	passes []pass
 	bands  int
 	cycles float64
@@ -42,17 +41,10 @@ type Plan struct {
 
 // NewPlan plans m for elements of that many bytes.
 func NewPlan(tier isa.Tier, m Move, size int) *Plan {
-	plan, bytes := &Plan{}, 0
-	for _, p := range m {
-		bytes += p.Len() * size
-	}
+	plan, bytes := &Plan{}, m.Len()*size
 	var tiled, sweeps []sweep
 	for _, p := range m {
-		if p.IsRun() && bytes <= sharedBand {
-			plan.runs = append(plan.runs, boxOf(p, size))
-		} else {
-			tiled = tile(tiled, tier, boxOf(p, size))
-		}
+		tiled = tile(tiled, tier, boxOf(p, size))
 	}
 	for _, s := range tiled {
 		sweeps = ordered(sweeps, s)
@@ -73,11 +65,8 @@ func NewPlan(tier isa.Tier, m Move, size int) *Plan {
 	return plan
 }
 
-// String names the tile that does most of the work, and the tier.
+// String names the tile that does most of the work, and the tier. The move is not empty.
 func (p *Plan) String() string {
-	if len(p.passes) == 0 {
-		return "move by plain copies"
-	}
 	return "move by " + slices.MaxFunc(p.passes, func(a, b pass) int { return cmp.Compare(a.bytes, b.bytes) }).nest.String()
 }
 
@@ -95,12 +84,6 @@ func (p *Plan) Tasks(threads int) int {
 // Run carries out one of that many parts of the move, between the memory of a node's inputs and that
 // of its outputs. The parts may run at the same time.
 func (p *Plan) Run(outputs, inputs [][]byte, task, tasks int) {
-	if task == 0 {
-		for i := range p.runs {
-			r := &p.runs[i]
-			copy(outputs[r.Out][r.Dst:r.Dst+r.run], inputs[r.In][r.Src:r.Src+r.run])
-		}
-	}
 	first, end := share(p.bands, task, tasks, 0)
 	for band := first; band < end; band++ {
 		for i := range p.passes {

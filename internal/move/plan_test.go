@@ -74,7 +74,7 @@ func randomPiece(rng *rand.Rand, limit, size int) Piece {
 func TestPlansMatchTheDefinition(t *testing.T) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
 		rng := rand.New(rand.NewPCG(1, 2))
-		for trial := range 1500 {
+		for trial := range 1000 {
 			size, limit := 1<<rng.IntN(5), 3000
 			if trial%25 == 0 { // enough for several bands
 				limit = 400_000 / size

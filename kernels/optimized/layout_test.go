@@ -12,8 +12,8 @@ import (
 )
 
 // anyArithmetic combines x with a constant that broadcasts, with another value of its shape, or with nothing.
-func (m mover) anyArithmetic(x value, earlier []value) value {
-	if i := slices.IndexFunc(earlier, func(v value) bool { return v != x && v.Shape.Equal(x.Shape) }); i >= 0 && m.IntN(2) == 0 {
+func (m mover) anyArithmetic(x moved, earlier []moved) moved {
+	if i := slices.IndexFunc(earlier, func(v moved) bool { return v != x && v.Shape.Equal(x.Shape) }); i >= 0 && m.IntN(2) == 0 {
 		return m.Op(op.CodeSub, nil, x, earlier[i]).Shaped(x.Shape...)
 	}
 	s := slices.Clone(x.Shape[m.IntN(len(x.Shape)):])
@@ -28,7 +28,7 @@ func (m mover) anyArithmetic(x value, earlier []value) value {
 }
 
 // anyReduction adds a reduction of x to x, or makes one that drops its axes an output.
-func (m mover) anyReduction(x value) value {
+func (m mover) anyReduction(x moved) moved {
 	axes, s := m.Perm(len(x.Shape))[:1+m.IntN(2)], slices.Clone(x.Shape)
 	code := []op.Code{op.CodeMean, op.CodeSum, op.CodeReduceMax}[m.IntN(3)]
 	if m.IntN(2) == 0 {
@@ -42,19 +42,19 @@ func (m mover) anyReduction(x value) value {
 }
 
 func TestGraphsBetweenTranspositionsMatchTheReference(t *testing.T) {
-	forSeeds(t, 300, func(t *testing.T, m mover) {
-		values := []value{m.transpose(m.Input(tensor.Float32, 2, 3, 4, 6), 0, 3, 1, 2)}
-		arithmetic := func(x value) value { return m.anyArithmetic(x, values) }
-		sidesSwapped := func(x value) value {
+	forEachMover(t, 300, func(t *testing.T, m mover) {
+		values := []moved{m.transpose(m.Input(tensor.Float32, 2, 3, 4, 6), 0, 3, 1, 2)}
+		arithmetic := func(x moved) moved { return m.anyArithmetic(x, values) }
+		sidesSwapped := func(x moved) moved {
 			axis := m.IntN(4)
 			parts := m.split(x, axis, m.divisor(x.Shape[axis]))
 			slices.Reverse(parts)
 			return m.concatenate(axis, parts...)
 		}
-		steps := []func(value) value{
+		steps := []func(moved) moved{
 			arithmetic, arithmetic, arithmetic, sidesSwapped, m.anyReduction, m.anyTranspose,
 			m.anyPad, m.anySlice, m.anyGather, m.anyReverse, m.anyRepeat,
-			func(x value) value { return m.transpose(m.anyReverse(m.transpose(x, 0, 2, 3, 1)), 0, 3, 1, 2) },
+			func(x moved) moved { return m.transpose(m.anyReverse(m.transpose(x, 0, 2, 3, 1)), 0, 3, 1, 2) },
 		}
 		for range 1 + m.IntN(7) {
 			x := values[max(len(values)-1-m.IntN(5)/3, 0)]
@@ -68,28 +68,28 @@ func TestGraphsBetweenTranspositionsMatchTheReference(t *testing.T) {
 
 func TestTranspositionsAroundARegionCancel(t *testing.T) {
 	for name, tc := range map[string]struct {
-		between func(m mover, x value) value
+		between func(m mover, x moved) moved
 		moves   int
 	}{
-		"a swish": {func(m mover, x value) value {
+		"a swish": {func(m mover, x moved) moved {
 			return m.Op(op.CodeMul, nil, x, m.Op(op.CodeLogistic, nil, x)).Shaped(x.Shape...)
 		}, 0},
-		"a scale for each channel": {func(m mover, x value) value {
+		"a scale for each channel": {func(m mover, x moved) moved {
 			return m.Op(op.CodeMul, nil, x, m.Constant(optest.Random(1, tensor.Float32, 8, 1, 1))).Shaped(x.Shape...)
 		}, 0},
-		"a gate from the mean": {func(m mover, x value) value {
+		"a gate from the mean": {func(m mover, x moved) moved {
 			return m.Op(op.CodeMul, nil, x, m.Op(op.CodeMean, &op.Reducer{KeepDims: true}, x, m.list(2, 3))).Shaped(x.Shape...)
 		}, 0},
-		"a pad, which stays": {func(m mover, x value) value {
+		"a pad, which stays": {func(m mover, x moved) moved {
 			padded := m.Op(op.CodePad, nil, m.Op(op.CodeAbs, nil, x), m.pairs([]int{0, 0, 0, 0, 1, 1, 2, 0}))
 			return m.Op(op.CodeNeg, nil, padded).Shaped(1, 8, 7, 8)
 		}, 1},
-		"an output in the middle needs one": {func(m mover, x value) value {
+		"an output in the middle needs one": {func(m mover, x moved) moved {
 			y := m.Op(op.CodeAbs, nil, x)
 			m.Output(y)
 			return m.Op(op.CodeNeg, nil, y).Shaped(x.Shape...)
 		}, 1},
-		"a softmax needs both": {func(m mover, x value) value {
+		"a softmax needs both": {func(m mover, x moved) moved {
 			return m.Op(op.CodeSoftmax, &op.Softmax{Beta: 1}, x).Shaped(x.Shape...)
 		}, 2},
 	} {

@@ -1,6 +1,8 @@
 package optimized
 
 import (
+	"slices"
+
 	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/op"
@@ -32,14 +34,22 @@ func (s Set) prepareMove(p kernels.Prep) (kernels.Step, error) {
 
 // newMoveStep returns the step for a move, not empty, between that many inputs and outputs.
 func (s Set) newMoveStep(p kernels.Prep, m move.Move, inputs, outputs int) kernels.Step {
-	plan := move.NewPlan(s.Tier, m, p.Output(0).Type().Size())
+	size := p.Output(0).Type().Size()
+	switch {
+	case outputs == 1 && m.IsOneRun() && m.Len() == p.Input(m[0].In).Len():
+		p.Alias(0, m[0].In)
+		return aliasStep{in: m[0].In}
+	case m.Len()*size <= maxPlainCopies && !slices.ContainsFunc(m, func(p move.Piece) bool { return !p.IsRun() }):
+		copies := make(plainCopies, len(m))
+		for i, piece := range m {
+			copies[i] = plainCopy{piece.In, piece.Out, piece.Src * size, piece.Dst * size, piece.Len() * size}
+		}
+		return copies
+	}
+	plan := move.NewPlan(s.Tier, m, size)
 	step := &moveStep{plan: plan, sources: m.Inputs(), memory: make([][]byte, outputs+inputs), tasks: plan.Tasks(p.Threads())}
 	step.outputs, step.inputs = step.memory[:outputs], step.memory[outputs:]
 	step.task = func(i int, _ []byte) { plan.Run(step.outputs, step.inputs, i, step.tasks) }
-	if outputs == 1 && m.IsOneRun() && m[0].Len() == p.Input(m[0].In).Len() {
-		p.Alias(0, m[0].In)
-		return aliasStep{step}
-	}
 	return step
 }
 
@@ -72,15 +82,34 @@ func (s *moveStep) Run(c kernels.Call) error {
 	return nil
 }
 
+// maxPlainCopies is the most bytes that plainCopies moves. Beyond it, the engine's fixed cost does not show.
+const maxPlainCopies = 16 << 10
+
+// plainCopies is a small move that needs no loops, as streaming models have by the dozen.
+type plainCopies []plainCopy
+
+type plainCopy struct{ in, out, from, to, bytes int }
+
+func (plainCopies) Kernel() string { return "move by plain copies" }
+
+func (copies plainCopies) Run(c kernels.Call) error {
+	for _, run := range copies {
+		copy(c.Output(run.out).Bytes()[run.to:][:run.bytes], c.Input(run.in).Bytes()[run.from:])
+	}
+	return nil
+}
+
 // An aliasStep is a move that changes nothing, so its output can be its input's memory.
-type aliasStep struct{ *moveStep }
+type aliasStep struct{ in int }
 
 // AliasOnly lets the interpreter drop the step where it shares the memory.
 func (aliasStep) AliasOnly() {}
 
+func (aliasStep) Kernel() string { return "move by one copy" }
+
 func (s aliasStep) Run(c kernels.Call) error {
-	if &c.Input(s.sources[0]).Bytes()[0] == &c.Output(0).Bytes()[0] {
-		return nil
+	if dst, src := c.Output(0).Bytes(), c.Input(s.in).Bytes(); &dst[0] != &src[0] {
+		copy(dst, src)
 	}
-	return s.moveStep.Run(c)
+	return nil
 }

@@ -21,14 +21,14 @@ type mover struct {
 	*rand.Rand
 }
 
-type value = *modeltest.Value
+type moved = *modeltest.Value
 
 var movedTypes = []tensor.Type{tensor.Int8, tensor.Uint8, tensor.Int16, tensor.Int32, tensor.Int64, tensor.Complex128}
 
 func newMover(seed int) mover { return mover{modeltest.New(), rand.New(rand.NewPCG(uint64(seed), 7))} }
 
 // input has sizes that are often multiples of a block, and at most about limit elements.
-func (m mover) input(limit int) value {
+func (m mover) input(limit int) moved {
 	s := make(tensor.Shape, []int{1, 2, 3, 4, 4, 4, 5}[m.IntN(7)])
 	for _, axis := range m.Perm(len(s)) {
 		s[axis] = min([]int{1, 2, 3, 4, 6, 12, 18, 36, 1 + m.IntN(150)}[m.IntN(9)], limit)
@@ -41,7 +41,7 @@ func (m mover) input(limit int) value {
 	return x
 }
 
-func (m mover) list(values ...int) value {
+func (m mover) list(values ...int) moved {
 	narrow := make([]int32, len(values))
 	for i, v := range values {
 		narrow[i] = int32(v)
@@ -49,7 +49,7 @@ func (m mover) list(values ...int) value {
 	return m.Ints(narrow...)
 }
 
-func (m mover) pairs(values []int) value { return m.list(values...).Shaped(len(values)/2, 2) }
+func (m mover) pairs(values []int) moved { return m.list(values...).Shaped(len(values)/2, 2) }
 
 // divisor returns a small number that divides n.
 func (m mover) divisor(n int) int {
@@ -60,11 +60,11 @@ func (m mover) divisor(n int) int {
 	return d
 }
 
-func (m mover) reshape(x value, s ...int) value {
+func (m mover) reshape(x moved, s ...int) moved {
 	return m.Op(op.CodeReshape, nil, x, m.list(s...)).Shaped(s...)
 }
 
-func (m mover) transpose(x value, order ...int) value {
+func (m mover) transpose(x moved, order ...int) moved {
 	s := make([]int, len(order))
 	for i, axis := range order {
 		s[i] = x.Shape[axis]
@@ -78,7 +78,7 @@ func withAxis(s tensor.Shape, axis, size int) tensor.Shape {
 	return s
 }
 
-func (m mover) concatenate(axis int, parts ...value) value {
+func (m mover) concatenate(axis int, parts ...moved) moved {
 	size := 0
 	for _, part := range parts {
 		size += part.Shape[axis]
@@ -86,7 +86,7 @@ func (m mover) concatenate(axis int, parts ...value) value {
 	return m.Op(op.CodeConcatenation, &op.Concatenation{Axis: axis}, parts...).Shaped(withAxis(parts[0].Shape, axis, size)...)
 }
 
-func (m mover) split(x value, axis, parts int) []value {
+func (m mover) split(x moved, axis, parts int) []moved {
 	out := m.OpN(parts, op.CodeSplit, &op.Split{NumSplits: parts}, m.list(axis), x)
 	for _, v := range out {
 		v.Type, v.Quantization, v.Shape = x.Type, x.Quantization, withAxis(x.Shape, axis, x.Shape[axis]/parts)
@@ -94,9 +94,9 @@ func (m mover) split(x value, axis, parts int) []value {
 	return out
 }
 
-func (m mover) anyTranspose(x value) value { return m.transpose(x, m.Perm(len(x.Shape))...) }
+func (m mover) anyTranspose(x moved) moved { return m.transpose(x, m.Perm(len(x.Shape))...) }
 
-func (m mover) anyReshape(x value) value {
+func (m mover) anyReshape(x moved) moved {
 	s, axis := slices.Clone(x.Shape), m.IntN(len(x.Shape))
 	if d := m.divisor(s[axis]); len(s) < 6 && (axis == 0 || m.IntN(2) == 0) {
 		return m.reshape(x, slices.Replace(s, axis, axis+1, d, s[axis]/d)...)
@@ -105,7 +105,7 @@ func (m mover) anyReshape(x value) value {
 	return m.reshape(x, slices.Replace(s, axis-1, axis+1, s[axis-1]*s[axis])...)
 }
 
-func (m mover) anyPad(x value) value {
+func (m mover) anyPad(x moved) moved {
 	s, margins := slices.Clone(x.Shape), make([]int, 2*len(x.Shape))
 	for i := range margins {
 		margins[i] = m.IntN(min(x.Shape[i/2], 3))
@@ -120,7 +120,7 @@ func (m mover) anyPad(x value) value {
 	return m.Op(op.CodePad, nil, x, m.pairs(margins)).Shaped(s...)
 }
 
-func (m mover) anySlice(x value) value {
+func (m mover) anySlice(x moved) moved {
 	var begin, end, strides, sizes, counts []int
 	for _, size := range x.Shape {
 		first, step := m.IntN(size/3+1), []int{1, 1, 1, 2, 3}[m.IntN(5)]
@@ -136,11 +136,11 @@ func (m mover) anySlice(x value) value {
 	return m.Op(op.CodeStridedSlice, &op.StridedSlice{BeginMask: 1 << axis}, x, m.list(begin...), m.list(end...), m.list(strides...)).Shaped(counts...)
 }
 
-func (m mover) anyReverse(x value) value {
+func (m mover) anyReverse(x moved) moved {
 	return m.Op(op.CodeReverseV2, nil, x, m.list(m.Perm(len(x.Shape))[m.IntN(len(x.Shape)):]...)).Shaped(x.Shape...)
 }
 
-func (m mover) anyRepeat(x value) value {
+func (m mover) anyRepeat(x moved) moved {
 	axis, times := m.IntN(len(x.Shape)), 2+m.IntN(2)
 	s := withAxis(x.Shape, axis, x.Shape[axis]*times)
 	if x.Shape[axis] == 1 {
@@ -149,7 +149,7 @@ func (m mover) anyRepeat(x value) value {
 	return m.Op(op.CodeTile, nil, x, m.list(withAxis(slices.Repeat([]int{1}, len(s)), axis, times)...)).Shaped(s...)
 }
 
-func (m mover) anyGather(x value) value {
+func (m mover) anyGather(x moved) moved {
 	axis := m.IntN(len(x.Shape))
 	size := x.Shape[axis]
 	indices := m.Perm(size)
@@ -161,7 +161,7 @@ func (m mover) anyGather(x value) value {
 	return m.Op(op.CodeGather, &op.Gather{Axis: axis}, x, m.list(indices...)).Shaped(x.Shape...)
 }
 
-func (m mover) anyJoin(x value) value {
+func (m mover) anyJoin(x moved) moved {
 	axis := m.IntN(len(x.Shape))
 	parts := m.split(x, axis, m.divisor(x.Shape[axis]))
 	if m.IntN(2) == 0 && len(x.Shape) < 6 {
@@ -174,13 +174,13 @@ func (m mover) anyJoin(x value) value {
 }
 
 // anyBlocks returns SPACE_TO_DEPTH or SPACE_TO_BATCH_ND of x, and a function that undoes it.
-func (m mover) anyBlocks(x value) (y value, undo func(value) value) {
+func (m mover) anyBlocks(x moved) (y moved, undo func(moved) moved) {
 	s := slices.Clone(x.Shape)
 	if len(s) == 4 && m.IntN(2) == 0 {
 		b := m.divisor(s[1])
 		if s[2]%b == 0 {
 			y = m.Op(op.CodeSpaceToDepth, &op.SpaceToDepth{BlockSize: b}, x).Shaped(s[0], s[1]/b, s[2]/b, s[3]*b*b)
-			return y, func(y value) value { return m.Op(op.CodeDepthToSpace, &op.DepthToSpace{BlockSize: b}, y).Shaped(s...) }
+			return y, func(y moved) moved { return m.Op(op.CodeDepthToSpace, &op.DepthToSpace{BlockSize: b}, y).Shaped(s...) }
 		}
 	}
 	blocks, margins := make([]int, min(m.IntN(len(s)), 3)), []int{}
@@ -191,43 +191,43 @@ func (m mover) anyBlocks(x value) (y value, undo func(value) value) {
 		margins = append(margins, before, places*blocks[i]-before-s[1+i])
 		s[0], s[1+i] = s[0]*blocks[i], places
 	}
-	return m.Op(op.CodeSpaceToBatchND, nil, x, m.list(blocks...), m.pairs(margins)).Shaped(s...), func(y value) value {
+	return m.Op(op.CodeSpaceToBatchND, nil, x, m.list(blocks...), m.pairs(margins)).Shaped(s...), func(y moved) moved {
 		return m.Op(op.CodeBatchToSpaceND, nil, y, m.list(blocks...), m.pairs(margins)).Shaped(x.Shape...)
 	}
 }
 
-func (m mover) anyMove(x value) value {
-	blocked := func(x value) value {
+func (m mover) anyMove(x moved) moved {
+	blocked := func(x moved) moved {
 		y, undo := m.anyBlocks(x)
 		if m.IntN(2) == 0 {
 			return y
 		}
 		return undo(m.anyReverse(y))
 	}
-	moves := []func(value) value{
+	moves := []func(moved) moved{
 		m.anyTranspose, m.anyTranspose, m.anyReshape, m.anyPad, m.anySlice, m.anyReverse, m.anyRepeat, m.anyGather, m.anyJoin, blocked,
 	}
 	return moves[m.IntN(len(moves))](x)
 }
 
-func forSeeds(t *testing.T, seeds int, test func(t *testing.T, m mover)) {
+func forEachMover(t *testing.T, seeds int, test func(t *testing.T, m mover)) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, newMover(seed)) })
 	}
 }
 
 func TestRandomMovesMatchTheReference(t *testing.T) {
-	forSeeds(t, 250, func(t *testing.T, m mover) { optest.Run(t, m.Output(m.anyMove(m.input(20_000)))) })
+	forEachMover(t, 250, func(t *testing.T, m mover) { optest.Run(t, m.Output(m.anyMove(m.input(20_000)))) })
 }
 
 func TestLargeMovesMatchTheReferenceOnSeveralThreads(t *testing.T) {
-	forSeeds(t, 12, func(t *testing.T, m mover) {
+	forEachMover(t, 12, func(t *testing.T, m mover) {
 		optest.Run(t, m.Output(m.anyMove(m.Input(tensor.Int64, 2, 180, 132, 1+m.IntN(4)))))
 	})
 }
 
 func TestChainsOfMovesMatchTheReference(t *testing.T) {
-	forSeeds(t, 250, func(t *testing.T, m mover) {
+	forEachMover(t, 250, func(t *testing.T, m mover) {
 		x := m.input(1000)
 		for range 2 + m.IntN(4) {
 			if x = m.anyMove(x); m.IntN(8) == 0 {
@@ -242,7 +242,7 @@ func TestChainsOfMovesMatchTheReference(t *testing.T) {
 }
 
 func TestInversesUndoTheirOperators(t *testing.T) {
-	forSeeds(t, 100, func(t *testing.T, m mover) {
+	forEachMover(t, 100, func(t *testing.T, m mover) {
 		x := m.input(5000)
 		order, axis := m.Perm(len(x.Shape)), m.IntN(len(x.Shape))
 		inverse := make([]int, len(order))
@@ -274,22 +274,22 @@ func countMoves(t *testing.T, g *modeltest.Graph) (moves int) {
 }
 
 func TestAdjacentMovesBecomeOnePass(t *testing.T) {
-	negated := func(m mover, x value) value { return m.Op(op.CodeNeg, nil, x).Shaped(x.Shape...) }
+	negated := func(m mover, x moved) moved { return m.Op(op.CodeNeg, nil, x).Shaped(x.Shape...) }
 	for name, tc := range map[string]struct {
-		between func(m mover, x value) value
+		between func(m mover, x moved) moved
 		passes  int
 	}{
-		"a reshape copies nothing": {func(m mover, x value) value { return m.reshape(x, 36, 256) }, 0},
-		"a pixel shuffle": {func(m mover, x value) value {
+		"a reshape copies nothing": {func(m mover, x moved) moved { return m.reshape(x, 36, 256) }, 0},
+		"a pixel shuffle": {func(m mover, x moved) moved {
 			return m.reshape(m.transpose(m.reshape(x, 1, 9, 2, 2, 16, 16), 0, 1, 4, 2, 5, 3), 1, 9, 32, 32)
 		}, 1},
-		"a channel shuffle": {func(m mover, x value) value {
+		"a channel shuffle": {func(m mover, x moved) moved {
 			return m.reshape(m.transpose(m.reshape(x, 1, 36, 16, 2, 8), 0, 1, 2, 4, 3), 1, 36, 16, 16)
 		}, 1},
-		"transpositions that cancel across a reshape": {func(m mover, x value) value {
+		"transpositions that cancel across a reshape": {func(m mover, x moved) moved {
 			return m.transpose(m.reshape(m.transpose(x, 0, 2, 3, 1), 256, 36), 1, 0)
 		}, 0},
-		"a join, a shuffle and a split": {func(m mover, x value) value {
+		"a join, a shuffle and a split": {func(m mover, x moved) moved {
 			joined := m.concatenate(1, x, negated(m, x))
 			halves := m.split(m.reshape(m.transpose(m.reshape(joined, 2, 36, 256), 1, 0, 2), 72, 256), 0, 2)
 			return m.Op(op.CodeSub, nil, halves...).Shaped(36, 256)
