@@ -73,8 +73,10 @@ func eluF32Go(dst, src []byte, _ int, _ *Unary) {
 }
 
 func logisticF32Go(dst, src []byte, _ int, _ *Unary) {
-	mapSlice(float32s(dst), float32s(src), func(x float32) float32 { return 1 / (1 + exp32(-x)) })
+	mapSlice(float32s(dst), float32s(src), logistic32)
 }
+
+func logistic32(x float32) float32 { return 1 / (1 + exp32(-x)) }
 
 func swishF32Go(dst, src []byte, _ int, _ *Unary) {
 	mapSlice(float32s(dst), float32s(src), func(x float32) float32 { return x / (1 + exp32(-x)) })
@@ -85,10 +87,12 @@ func gateF32Go(dst, src []byte, _ int, p *Unary) {
 }
 
 func tanhF32Go(dst, src []byte, _ int, _ *Unary) {
-	mapSlice(float32s(dst), float32s(src), func(x float32) float32 {
-		t := expm1(2 * x)
-		return float32(t / (t + 2))
-	})
+	mapSlice(float32s(dst), float32s(src), tanh32)
+}
+
+func tanh32(x float32) float32 {
+	t := expm1(2 * x)
+	return float32(t / (t + 2))
 }
 
 func geluF32Go(dst, src []byte, _ int, _ *Unary) {

@@ -18,6 +18,9 @@ func (s Set) addIndexKernels(r *kernels.Registry) {
 	} {
 		r.Add(code, func(*kernels.Node) (kernels.Op, error) { return prepare, nil })
 	}
+	for _, code := range []op.Code{op.CodeLSTM, op.CodeUnidirectionalSequenceLSTM, op.CodeBidirectionalSequenceLSTM} {
+		r.Add(code, s.lstmKernel)
+	}
 	r.AddCustom(detection.Operator, detection.Kernel(func(peaks []float32, scores []uint8, width, stride int) {
 		for rows := max(spanElements*16/stride, 1); len(peaks) > rows; peaks, scores = peaks[rows:], scores[rows*stride:] {
 			ukernel.PeaksU8(s.Tier, peaks[:rows], scores, width, stride)

@@ -1,0 +1,136 @@
+package optimized
+
+import (
+	"math"
+	"sync"
+
+	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/lstm"
+	"github.com/tfl-go/tfl/internal/shape"
+	"github.com/tfl-go/tfl/internal/ukernel"
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/model"
+	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// An lstmOp runs the LSTM that Keras and PyTorch export: four gates with constant weights, tanh, and
+// nothing else. One matrix product takes the whole sequence to every gate. Each step then needs only
+// the product of the hidden state, and one pass over the cells.
+type lstmOp struct {
+	shape.Recurrence
+	def  *kernels.Node
+	tier isa.Tier
+
+	once    sync.Once
+	weights [][2]*conv.Weights // of the input and of the hidden state, for each pass
+	err     error
+	// advance takes one batch's states a step on, given its sums from both products.
+	advance func(hidden, cell, fromInput, fromHidden []byte)
+}
+
+func (s Set) lstmKernel(n *kernels.Node) (kernels.Op, error) {
+	if shape.IsBasicLSTM(n.Options) {
+		return nil, kernels.ErrDeclined
+	}
+	o := &lstmOp{Recurrence: shape.NewRecurrence(n.Options, n.Inputs), def: n, tier: s.Tier}
+	for i := range o.Passes {
+		if o.Activation != op.ActivationTanh || !isPlainLSTM(n, &o.Passes[i]) {
+			return nil, kernels.ErrDeclined
+		}
+	}
+	if n.Inputs[0].Type == tensor.Int8 {
+		tabled := lstm.NewTabled(lstm.NewScales(n, &o.Recurrence))
+		o.advance = func(hidden, cell, a, b []byte) {
+			tabled.Advance(view.As[int8](hidden), view.As[int16](cell), view.As[int32](a), view.As[int32](b))
+		}
+		return o, nil
+	}
+	clip := o.CellClip
+	if !(clip > 0) {
+		clip = float32(math.Inf(1))
+	}
+	o.advance = func(hidden, cell, a, b []byte) {
+		ukernel.AdvanceCells(s.Tier, view.As[float32](hidden), view.As[float32](cell), view.As[float32](a), view.As[float32](b), clip)
+	}
+	return o, nil
+}
+
+func isPlainLSTM(n *kernels.Node, p *shape.Pass) bool {
+	isMatrix := func(i int) bool {
+		t := n.Inputs[i]
+		return t.Constant != nil && len(t.Shape) == 2 && t.Shape.Len() > 0 && t.Type == n.Inputs[p.Gates[shape.CellGate].Input].Type
+	}
+	for _, g := range p.Gates {
+		if g.Input == model.Absent || max(g.Aux, g.Peephole, g.Norm) != model.Absent ||
+			!isMatrix(g.Input) || !isMatrix(g.Recurrent) || n.Inputs[g.Bias].Constant == nil {
+			return false
+		}
+	}
+	return p.Projection == model.Absent
+}
+
+func (o *lstmOp) Prepare(p kernels.Prep) (kernels.Step, error) {
+	if p.Output(0).Len() == 0 || p.Output(0).Len() > math.MaxInt32/64 { // the sums of every step must fit in scratch memory
+		return nil, kernels.ErrDeclined
+	}
+	o.once.Do(func() { o.err = o.stackWeights(p) })
+	if o.err != nil {
+		return nil, o.err
+	}
+	s := &lstmStep{lstmOp: o, steps: o.Steps(p.Input(0).Shape())}
+	for _, weights := range o.weights {
+		rows, rowBytes := s.steps.Time*s.steps.Batches, 4*weights[0].Outputs.Size
+		sums := (rows + s.steps.Batches) * rowBytes
+		ofInput, err := o.newGateProduct(p, weights[0], rows, sums)
+		if err != nil {
+			return nil, err
+		}
+		ofHidden, err := o.newGateProduct(p, weights[1], s.steps.Batches, sums)
+		if err != nil {
+			return nil, err
+		}
+		s.products = append(s.products, [2]*gateProduct{ofInput, ofHidden})
+	}
+	return s, nil
+}
+
+type lstmStep struct {
+	*lstmOp
+	steps    shape.Steps
+	products [][2]*gateProduct
+}
+
+func (s *lstmStep) Kernel() string { return "lstm, " + s.products[0][0].Kernel() }
+
+func (s *lstmStep) Run(c kernels.Call) error {
+	for i := range s.Passes {
+		if err := s.runPass(c, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *lstmStep) runPass(c kernels.Call, i int) error {
+	pass, batches, ctx := &s.Passes[i], s.steps.Batches, c.Context()
+	hidden, cell, size := c.Input(pass.Hidden).Bytes(), c.Input(pass.Cell).Bytes(), c.Output(0).Type().Size()
+	hiddenBytes, cellBytes, sumBytes := len(hidden)/batches, len(cell)/batches, 4*s.weights[i][0].Outputs.Size
+	output, column, width := s.Destination(i, hiddenBytes/size, c.Output(0).Shape())
+	out, fromHidden, fromInput := c.Output(output).Bytes(), c.Scratch(), c.Scratch()[batches*sumBytes:]
+	s.products[i][0].multiply(c, fromInput, c.Input(pass.Input).Bytes())
+	for step := range s.steps.Time {
+		s.products[i][1].multiply(c, fromHidden, hidden)
+		for b := range batches {
+			row, state := s.steps.Row(pass, step, b), hidden[b*hiddenBytes:][:hiddenBytes]
+			s.advance(state, cell[b*cellBytes:][:cellBytes], fromInput[row*sumBytes:], fromHidden[b*sumBytes:])
+			copy(out[(row*width+column)*size:], state)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
