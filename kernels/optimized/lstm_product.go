@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/isa"
 	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/shape"
 	"github.com/tfl-go/tfl/internal/ukernel"
@@ -91,4 +92,15 @@ func (g *gateProduct) multiply(c kernels.Call, sums, rows []byte) {
 		quantizeEachRow(g.op.tier, g.weights, b.Terms, view.As[int8](b.In), view.As[float32](rows), g.op.Asymmetric)
 	}
 	g.runTasks(c, g.plans)
+}
+
+// quantizeEachRow gives each row of src its own dynamic quantization, for a product with w.
+func quantizeEachRow(tier isa.Tier, w *conv.Weights, terms []ukernel.RowTerm, dst []int8, src []float32, asymmetric bool) {
+	for i, width := 0, w.Inputs.Size; i*width < len(src); i++ {
+		row := src[i*width:][:width]
+		lo, hi := ukernel.Extent(tier, row)
+		d := quant.NewDynamic(lo, hi, asymmetric)
+		terms[i] = w.DynamicTerm(d)
+		ukernel.QuantizeDynamic(tier, dst[i*width:], row, d)
+	}
 }
