@@ -157,6 +157,7 @@ func rectify(positive, negative Output, x, alpha int32) int32 {
 }
 
 // quotient multiplies by the divisor's reciprocal. A divisor of zero saturates, like a float's infinity.
+// Where a tiny quotient needs a shift of 32 bits or more, TFLite's result is undefined; ours is right.
 func quotient(options any, a, b, out tensor.Info) func(a, b int32) int32 {
 	multiplier := a.Quantization.Scale() / (b.Quantization.Scale() * out.Quantization.Scale())
 	result := newOutput(float64(multiplier), out, pointwise.Activation(options))
@@ -165,10 +166,10 @@ func quotient(options any, a, b, out tensor.Info) func(a, b int32) int32 {
 		if y == 0 {
 			return result.Range.Offset(Scale(x, 31), result.Zero)
 		}
-		reciprocal, shift := Reciprocal(max(y, -y), 31)
 		if y < 0 {
-			reciprocal = -reciprocal
+			x, y = -x, -y
 		}
+		reciprocal, shift := Reciprocal(y, 31)
 		headroom := bits.LeadingZeros32(uint32(x^x>>31)) - 1
 		scaled := HighMul(HighMul(x<<headroom, reciprocal), result.Multiplier.Mantissa)
 		return result.Range.Offset(Scale(scaled, result.Multiplier.Shift-shift-headroom), result.Zero)

@@ -7,28 +7,28 @@ type Curve [513]int16
 
 // NewCurve samples f, computing in F: float64 for SOFTMAX, float32 for the unary operators. As in
 // TFLite, the output's zero point only moves the ends of its range, and is not added to the samples.
+// The multiplications that TFLite's build fuses with additions are fused here, since samples differ otherwise.
 func NewCurve[F float32 | float64](inScale F, inZero int32, outScale F, outZero int32, f func(F) F) *Curve {
-	ends := func(scale F, zero int32) (lo, hi F) {
-		return F(scale * F(math.MinInt16-zero)), F(scale * F(math.MaxInt16-zero))
-	}
 	round := func(x F) F { return F(math.Round(float64(x))) }
 	stored := func(x F) int16 { return Saturate[int16](int64(Round(float32(x)))) }
-	first, last := ends(inScale, inZero)
-	lowest, highest := ends(outScale, outZero)
-	step, gain := (last-first)/512, 65536/(highest-lowest)
-	at := func(x F) F { return F(f(x) * gain) }
+	first, last := F(inScale*F(math.MinInt16-inZero)), F(inScale*F(math.MaxInt16-inZero))
+	step := (last - first) / 512
+	gain := 65536 / fused(outScale, F(math.MaxInt16-outZero), -outScale*F(math.MinInt16-outZero))
 
 	c := new(Curve)
 	for i := range 512 {
 		// Each sample moves by half of the error that its line has in the middle.
-		x := first + F(F(i)*step)
-		sample, next := round(at(x)), at(first+F(F(i+1)*step))
-		miss := round((sample+next)/2) - round(at(x+F(step/2)))
+		x, next := fused(F(i), step, first), fused(F(i+1), step, first)
+		sample := round(f(x) * gain)
+		miss := round(fused(f(next), gain, sample)/2) - round(f(x+F(step/2))*gain)
 		c[i] = stored(sample - round(miss/2))
 	}
-	c[512] = stored(at(last))
+	c[512] = stored(f(last) * gain)
 	return c
 }
+
+// fused returns a*b + c without rounding the product.
+func fused[F float32 | float64](a, b, c F) F { return F(math.FMA(float64(a), float64(b), float64(c))) }
 
 // At interpolates the curve.
 func (c *Curve) At(x int16) int16 {

@@ -71,7 +71,7 @@ func sampledFunction(code op.Code, options any, out tensor.Info) func(float32) f
 		case code == op.CodeLogistic:
 			return 1 / (1 + exact(op.CodeExp, -x))
 		case code == op.CodeGelu && options.(*op.Gelu).Approximate:
-			return x / 2 * (1 + exact(op.CodeTanh, pointwise.GeluGain*(x+float32(pointwise.GeluCubic*x*x*x))))
+			return x / 2 * (1 + exact(op.CodeTanh, pointwise.GeluGain*fused(pointwise.GeluCubic*x*x, x, x)))
 		case code == op.CodeGelu:
 			return x / 2 * float32(portable.Erfc(float64(x*(-math.Sqrt2/2))))
 		case code == op.CodeLog && x <= 0:
