@@ -44,4 +44,3 @@ func stretch(plane []uint8, from, to, gain float64) {
 		plane[i] = toByte((float64(value)-from)*gain + to)
 	}
 }
-

@@ -44,7 +44,9 @@ func (it *Interpreter) GetInputTensorCount() int { return it.inner.NumInputs() }
 func (it *Interpreter) GetOutputTensorCount() int { return it.inner.NumOutputs() }
 
 // GetInputTensor returns an input, or nil if there is none.
-func (it *Interpreter) GetInputTensor(index int) *Tensor { return it.wrap(it.inner.Input(index), index) }
+func (it *Interpreter) GetInputTensor(index int) *Tensor {
+	return it.wrap(it.inner.Input(index), index)
+}
 
 // GetOutputTensor returns an output, or nil if there is none.
 func (it *Interpreter) GetOutputTensor(index int) *Tensor { return it.wrap(it.inner.Output(index), -1) }
@@ -72,7 +74,9 @@ func (it *Interpreter) AllocateTensors() Status {
 }
 
 // Invoke computes the outputs from the inputs.
-func (it *Interpreter) Invoke() Status { return it.options.status(it.inner.Invoke(context.Background())) }
+func (it *Interpreter) Invoke() Status {
+	return it.options.status(it.inner.Invoke(context.Background()))
+}
 
 // ResetVariableTensors forgets all of the model's state.
 func (it *Interpreter) ResetVariableTensors() Status { return it.options.status(it.inner.Reset()) }

@@ -1,0 +1,64 @@
+package media_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/tfl-go/tfl/interpreter"
+	"github.com/tfl-go/tfl/media"
+	"github.com/tfl-go/tfl/model"
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// Name the main colour of a picture, and read an inner tensor as well.
+func Example() {
+	m, err := model.Open("../examples/classifier/colours.tflite")
+	check(err)
+	it, err := interpreter.New(m, interpreter.WithKeptTensors("mean_colour"))
+	check(err)
+	defer it.Close()
+	photo, err := os.ReadFile("../models/sample.png")
+	check(err)
+
+	guide, err := media.NewGuide(m)
+	check(err)
+	pixels, assumed := guide.Normalization(0)
+	img, err := media.DecodeImage(photo, 0)
+	check(err)
+	check(media.SetImage(it.Input(0), img, pixels))
+	check(it.Invoke(context.Background()))
+	best, err := media.Rank(it.Output(0), media.Labels{}, 3)
+	check(err)
+
+	embedding, err := it.Kept("mean_colour")
+	check(err)
+	fmt.Println(pixels, assumed, len(best), embedding.Shape())
+	// Output: mean [127.5] and std [127.5] true 3 [1, 3]
+}
+
+func ExampleParseLabels() {
+	labels, err := media.ParseLabels([]byte("cat\r\ndog\r\n"), 3)
+	check(err)
+	fmt.Println(labels.Names)
+	// Output: [background cat dog]
+}
+
+func ExampleSound_Windows() {
+	recording := media.Sound{Rate: 44100, Channels: 2, Samples: make([]float32, 2*110250)}
+	sound, err := recording.Convert(16000, 1)
+	check(err)
+	for start, window := range sound.Windows(16000) {
+		fmt.Println(start, window.Duration()) // media.SetSound(it.Input(0), window), then Invoke
+	}
+	// Output:
+	// 0s 1s
+	// 1s 1s
+	// 2s 500ms
+}

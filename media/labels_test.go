@@ -1,0 +1,70 @@
+package media_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfl-go/tfl/media"
+)
+
+var labelFiles = map[string]struct {
+	file    string
+	classes int
+	want    []string
+	shift   int
+}{
+	"from Windows":               {"\ufeffcat\r\ndog \r\n\r\n", 2, []string{"cat", "dog"}, 0},
+	"from an old Mac":            {"cat\rdog", 2, []string{"cat", "dog"}, 0},
+	"UTF-16":                     {"\xff\xfe\xe9\x00\n\x00b\x00", 2, []string{"é", "b"}, 0},
+	"Windows' code page":         {"caf\xe9\n\x80", 2, []string{"café", "€"}, 0},
+	"quoted by a spreadsheet":    {"\"cat, \"\"tom\"\"\"\ndog", 2, []string{`cat, "tom"`, "dog"}, 0},
+	"a class without a name":     {"cat\n\ndog", 3, []string{"cat", "", "dog"}, 0},
+	"spaced out, with a comment": {"# pets\n\ncat\n\ndog", 2, []string{"cat", "dog"}, 0},
+	"numbered with gaps":         {"0  cat\n3: teddy bear\n1\tdog", 5, []string{"cat", "dog", "", "teddy bear"}, 0},
+	"numbered from 1":            {"1 cat\n2 dog", 2, []string{"cat", "dog"}, -1},
+	"numbered around class 0":    {"1 cat\n2 dog", 3, []string{"", "cat", "dog"}, 0},
+	"digits as names":            {"1\n0", 2, []string{"1", "0"}, 0},
+	"names that look numbered":   {"20 mph\n30 mph", 2, []string{"20 mph", "30 mph"}, 0},
+	"no background":              {"cat\ndog", 3, []string{"background", "cat", "dog"}, 1},
+	"a spare background":         {"???\ncat\ndog", 2, []string{"cat", "dog"}, -1},
+	"an unknown count":           {"cat\ndog", 0, []string{"cat", "dog"}, 0},
+	"a JSON list":                {`["cat", "dog"]`, 2, []string{"cat", "dog"}, 0},
+	"a JSON object":              {`{"1": ["n02", "dog"], "0": "cat"}`, 2, []string{"cat", "dog"}, 0},
+	"a CSV table":                {"index,mid,display_name\n0,/m/a,\"cat, tom\"\n1,/m/b,dog\n", 2, []string{"cat, tom", "dog"}, 0},
+}
+
+func TestParseLabels(t *testing.T) {
+	for name, tc := range labelFiles {
+		t.Run(name, func(t *testing.T) {
+			got, err := media.ParseLabels([]byte(tc.file), tc.classes)
+			require.NoError(t, err)
+			require.Equal(t, media.Labels{Names: tc.want, Shift: tc.shift}, got)
+		})
+	}
+}
+
+func TestParseLabelsRefusesWhatWouldMislabel(t *testing.T) {
+	for file, want := range map[string]string{
+		"a\nb":                "2 labels, and the model has 4 classes",
+		"a\nb\nc\nd\ne":       "5 labels",
+		"background\ncat\ndo": "3 labels",
+		"0 a\n9 b":            "numbered up to 9",
+		"\r\n":                "no labels",
+		"a\x00b":              "not text",
+	} {
+		_, err := media.ParseLabels([]byte(file), 4)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func FuzzParseLabels(f *testing.F) {
+	for _, tc := range labelFiles {
+		f.Add([]byte(tc.file), uint8(tc.classes))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, classes uint8) {
+		if labels, err := media.ParseLabels(data, int(classes)); err == nil && classes > 0 {
+			require.LessOrEqual(t, len(labels.Names), int(classes))
+		}
+	})
+}
