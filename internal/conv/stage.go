@@ -239,7 +239,10 @@ func (s *stage) multiply(product *ukernel.Product, dst, residual, scratch []byte
 			}
 		}
 		product.B, product.BStride, product.Params = data[panel.data:], panel.stride, params[panel.params:]
-		product.Cols = panel.cols
+		product.Cols, product.Ahead = panel.cols, 0
+		if len(data) > firstCache && i+1 < len(panels) {
+			product.Ahead = panels[i+1].data - panel.data
+		}
 		s.aim(product, dst, residual, panel.col*size, panel.col)
 		if s.depthwise {
 			s.format.Depthwise(product)

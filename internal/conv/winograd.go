@@ -187,7 +187,7 @@ func (w *winograd) multiply(products, inputs []byte, p *panel, tiles int) {
 	s := w.stage
 	product := ukernel.Product{
 		Rows: w.tiles.Slice(0, tiles), Taps: w.oneTap, Run: s.inPixel(), BStride: p.stride, Cols: p.stride / 4,
-		Params: w.noBias, Finish: &w.plain,
+		Ahead: s.Weights.Inputs.Size * p.stride, Params: w.noBias, Finish: &w.plain,
 	}
 	for point := range w.side * w.side {
 		product.A, product.C = inputs[point*w.inPoint:], products[point*w.outPoint:]

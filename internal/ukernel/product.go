@@ -75,7 +75,9 @@ type Product struct {
 	B       []byte
 	BStride int
 	Cols    int
-	Params  []byte // as Format.NewParams lays them out
+	// Ahead is how many bytes after this panel's weights are worth fetching into cache meanwhile.
+	Ahead  int
+	Params []byte // as Format.NewParams lays them out
 
 	Finish   *Finish
 	RowTerms []RowTerm
@@ -83,7 +85,9 @@ type Product struct {
 	Residual []byte    // laid out like C, which it may be
 	C        []byte
 
-	tapsEnd uintptr
+	tapsEnd   uintptr
+	ahead     uintptr
+	aheadStep int
 }
 
 // A Format is the way that one tier multiplies floats, or 8-bit integers.
@@ -145,7 +149,14 @@ func (f Format) Multiply(p *Product) {
 	if vectors < 1 || vectors > f.PanelVectors() || p.Run < 4 || p.Run%4 != 0 {
 		panic("ukernel: malformed product")
 	}
-	_ = p.B[(len(p.Taps.list)*p.Run/4-1)*p.BStride+vectors*f.Lanes()*4-1]
+	words := len(p.Taps.list) * p.Run / 4
+	_ = p.B[(words-1)*p.BStride+vectors*f.Lanes()*4-1]
+	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0
+	if p.Ahead > 0 { // spread over the steps of all the tiles, a cache line in each at most
+		const tileRows = 6
+		p.ahead += uintptr(words * p.BStride)
+		p.aheadStep = min(p.Ahead/(words*max(p.Rows.Len()/tileRows, 1))+1, 64)
+	}
 	f.check(p, vectors, p.Run)
 	if f.Integer {
 		multiplyI8(f.Tier, p)

@@ -1413,13 +1413,16 @@ loop86:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	MOVQ Product_B(AX), R13
-	MOVQ Product_Taps(AX), R14
+	MOVQ Product_ahead(AX), R14
+	MOVQ Product_Taps(AX), R15
 loop87:
-	MOVLQSX (R14), R11
+	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 loop88:
+	PREFETCHT1 (R14)
+	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
 	VMOVUPS 64(R13), Z15
 	VBROADCASTSS (R11)(CX*1), Z16
@@ -1447,9 +1450,10 @@ loop88:
 	ADDQ $4, R11
 	CMPQ R11, R12
 	JLT loop88
-	ADDQ $4, R14
-	CMPQ R14, Product_tapsEnd(AX)
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
 	JLT loop87
+	MOVQ R14, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
@@ -2853,13 +2857,16 @@ loop153:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	MOVQ Product_B(AX), R13
-	MOVQ Product_Taps(AX), R14
+	MOVQ Product_ahead(AX), R14
+	MOVQ Product_Taps(AX), R15
 loop154:
-	MOVLQSX (R14), R11
+	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 loop155:
+	PREFETCHT1 (R14)
+	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
 	VMOVUPS 64(R13), Z22
 	VMOVUPS 128(R13), Z23
@@ -2895,9 +2902,10 @@ loop155:
 	ADDQ $4, R11
 	CMPQ R11, R12
 	JLT loop155
-	ADDQ $4, R14
-	CMPQ R14, Product_tapsEnd(AX)
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
 	JLT loop154
+	MOVQ R14, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
@@ -3300,13 +3308,16 @@ loop166:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	MOVQ Product_B(AX), R10
-	MOVQ Product_Taps(AX), R11
+	MOVQ Product_ahead(AX), R11
+	MOVQ Product_Taps(AX), R12
 loop167:
-	MOVLQSX (R11), R8
+	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 loop168:
+	PREFETCHT1 (R11)
+	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
 	VMOVUPS 128(R10), Z14
@@ -3330,9 +3341,10 @@ loop168:
 	ADDQ $4, R8
 	CMPQ R8, R9
 	JLT loop168
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
 	JLT loop167
+	MOVQ R11, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
@@ -3995,13 +4007,16 @@ endif207:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	MOVQ Product_B(AX), R12
-	MOVQ Product_Taps(AX), R13
+	MOVQ Product_ahead(AX), R13
+	MOVQ Product_Taps(AX), R14
 loop208:
-	MOVLQSX (R13), R10
+	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 loop209:
+	PREFETCHT1 (R13)
+	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
 	VMOVUPS 64(R12), Z25
 	VMOVUPS 128(R12), Z26
@@ -4040,9 +4055,10 @@ loop209:
 	ADDQ $4, R10
 	CMPQ R10, R11
 	JLT loop209
-	ADDQ $4, R13
-	CMPQ R13, Product_tapsEnd(AX)
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
 	JLT loop208
+	MOVQ R13, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
@@ -4491,13 +4507,16 @@ loop220:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	MOVQ Product_B(AX), R11
-	MOVQ Product_Taps(AX), R12
+	MOVQ Product_ahead(AX), R12
+	MOVQ Product_Taps(AX), R13
 loop221:
-	MOVLQSX (R12), R9
+	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 loop222:
+	PREFETCHT1 (R12)
+	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
 	VMOVUPS 64(R11), Z21
 	VMOVUPS 128(R11), Z22
@@ -4531,9 +4550,10 @@ loop222:
 	ADDQ $4, R9
 	CMPQ R9, R10
 	JLT loop222
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
 	JLT loop221
+	MOVQ R12, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
@@ -4921,13 +4941,16 @@ loop233:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	MOVQ Product_B(AX), R10
-	MOVQ Product_Taps(AX), R11
+	MOVQ Product_ahead(AX), R11
+	MOVQ Product_Taps(AX), R12
 loop234:
-	MOVLQSX (R11), R8
+	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 loop235:
+	PREFETCHT1 (R11)
+	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
 	VMOVUPS 64(R10), Z17
 	VMOVUPS 128(R10), Z18
@@ -4956,9 +4979,10 @@ loop235:
 	ADDQ $4, R8
 	CMPQ R8, R9
 	JLT loop235
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
 	JLT loop234
+	MOVQ R11, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
@@ -13077,13 +13101,16 @@ loop134:
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z14
-	MOVQ Product_Taps(AX), R14
+	MOVQ Product_ahead(AX), R14
+	MOVQ Product_Taps(AX), R15
 loop135:
-	MOVLQSX (R14), R11
+	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 loop136:
+	PREFETCHT1 (R14)
+	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z15
 	VMOVUPS 64(R13), Z16
 	VPXORD.BCST (R11)(CX*1), Z14, Z17
@@ -13111,9 +13138,10 @@ loop136:
 	ADDQ $4, R11
 	CMPQ R11, R12
 	JLT loop136
-	ADDQ $4, R14
-	CMPQ R14, Product_tapsEnd(AX)
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
 	JLT loop135
+	MOVQ R14, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
@@ -16672,13 +16700,16 @@ loop241:
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z21
-	MOVQ Product_Taps(AX), R14
+	MOVQ Product_ahead(AX), R14
+	MOVQ Product_Taps(AX), R15
 loop242:
-	MOVLQSX (R14), R11
+	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 loop243:
+	PREFETCHT1 (R14)
+	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z22
 	VMOVUPS 64(R13), Z23
 	VMOVUPS 128(R13), Z24
@@ -16714,9 +16745,10 @@ loop243:
 	ADDQ $4, R11
 	CMPQ R11, R12
 	JLT loop243
-	ADDQ $4, R14
-	CMPQ R14, Product_tapsEnd(AX)
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
 	JLT loop242
+	MOVQ R14, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
@@ -17919,13 +17951,16 @@ loop262:
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z12
-	MOVQ Product_Taps(AX), R11
+	MOVQ Product_ahead(AX), R11
+	MOVQ Product_Taps(AX), R12
 loop263:
-	MOVLQSX (R11), R8
+	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 loop264:
+	PREFETCHT1 (R11)
+	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z13
 	VMOVUPS 64(R10), Z14
 	VMOVUPS 128(R10), Z15
@@ -17949,9 +17984,10 @@ loop264:
 	ADDQ $4, R8
 	CMPQ R8, R9
 	JLT loop264
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
 	JLT loop263
+	MOVQ R11, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
@@ -19583,13 +19619,16 @@ endif327:
 	MOVQ Product_B(AX), R12
 	MOVQ Product_Finish(AX), R13
 	VBROADCASTSS Finish_inputFlip(R13), Z24
-	MOVQ Product_Taps(AX), R13
+	MOVQ Product_ahead(AX), R13
+	MOVQ Product_Taps(AX), R14
 loop328:
-	MOVLQSX (R13), R10
+	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 loop329:
+	PREFETCHT1 (R13)
+	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -19628,9 +19667,10 @@ loop329:
 	ADDQ $4, R10
 	CMPQ R10, R11
 	JLT loop329
-	ADDQ $4, R13
-	CMPQ R13, Product_tapsEnd(AX)
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
 	JLT loop328
+	MOVQ R13, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
@@ -20925,13 +20965,16 @@ loop348:
 	MOVQ Product_B(AX), R11
 	MOVQ Product_Finish(AX), R12
 	VBROADCASTSS Finish_inputFlip(R12), Z20
-	MOVQ Product_Taps(AX), R12
+	MOVQ Product_ahead(AX), R12
+	MOVQ Product_Taps(AX), R13
 loop349:
-	MOVLQSX (R12), R9
+	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 loop350:
+	PREFETCHT1 (R12)
+	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z21
 	VMOVUPS 64(R11), Z22
 	VMOVUPS 128(R11), Z23
@@ -20965,9 +21008,10 @@ loop350:
 	ADDQ $4, R9
 	CMPQ R9, R10
 	JLT loop350
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
 	JLT loop349
+	MOVQ R12, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
@@ -22087,13 +22131,16 @@ loop369:
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z16
-	MOVQ Product_Taps(AX), R11
+	MOVQ Product_ahead(AX), R11
+	MOVQ Product_Taps(AX), R12
 loop370:
-	MOVLQSX (R11), R8
+	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 loop371:
+	PREFETCHT1 (R11)
+	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z17
 	VMOVUPS 64(R10), Z18
 	VMOVUPS 128(R10), Z19
@@ -22122,9 +22169,10 @@ loop371:
 	ADDQ $4, R8
 	CMPQ R8, R9
 	JLT loop371
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
 	JLT loop370
+	MOVQ R11, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX

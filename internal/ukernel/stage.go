@@ -11,7 +11,7 @@ type Runs struct {
 	DstStride, SrcStride int
 }
 
-// FlipRuns copies runs of bytes, each XORed with flip.
+// FlipRuns copies runs of bytes, each XORed with flip. Dst may be src.
 func FlipRuns(tier isa.Tier, dst, src []byte, r Runs, flip byte) {
 	if r.fit(dst, src, 1) {
 		flipRuns(tier, dst, src, &r, fourTimes(flip))

@@ -14,11 +14,11 @@ TEXT ·flipRunsNEON(SB), 0, $32-60
 	MOVD r+48(FP), R2
 	MOVD Runs_Count(R2), R3
 	MOVD Runs_Size(R2), R4
-	CMP $16, R4
-	BGE endif2
 	MOVD R4, R5
 	MOVD $1, R17
 	MUL R17, R5
+	CMP $16, R4
+	BGE endif2
 	CMP $0, R3
 	BLE endif3
 loop4:
@@ -138,53 +138,51 @@ endif2:
 	CMP $0, R3
 	BLE endif15
 loop16:
-	MOVD R0, R5
-	MOVD R1, R6
-	MOVD R4, R7
-	CMP $64, R7
+	MOVD R0, R6
+	MOVD R1, R7
+	MOVD R4, R8
+	ADD R4, R1, R16
+	FMOVQ -16(R16), F1
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	CMP $64, R8
 	BLE endif17
 loop18:
-	FMOVQ (R6), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R5)
-	FMOVQ 16(R6), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 16(R5)
-	FMOVQ 32(R6), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 32(R5)
-	FMOVQ 48(R6), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 48(R5)
+	FMOVQ (R7), F2
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	FMOVQ F2, (R6)
+	FMOVQ 16(R7), F3
+	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	FMOVQ F3, 16(R6)
+	FMOVQ 32(R7), F4
+	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	FMOVQ F4, 32(R6)
+	FMOVQ 48(R7), F5
+	WORD $0x6e201ca5 // eor v5.16b, v5.16b, v0.16b
+	FMOVQ F5, 48(R6)
+	ADD $64, R7
 	ADD $64, R6
-	ADD $64, R5
-	SUB $64, R7
-	CMP $64, R7
+	SUB $64, R8
+	CMP $64, R8
 	BGT loop18
 endif17:
-	CMP $16, R7
+	CMP $16, R8
 	BLE endif19
 loop20:
-	FMOVQ (R6), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R5)
+	FMOVQ (R7), F2
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	FMOVQ F2, (R6)
+	ADD $16, R7
 	ADD $16, R6
-	ADD $16, R5
-	SUB $16, R7
-	CMP $16, R7
+	SUB $16, R8
+	CMP $16, R8
 	BGT loop20
 endif19:
-	ADD R7, R6
-	MOVD $1, R17
-	MUL R17, R7
-	FMOVQ -16(R6), F1
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	ADD R7, R5, R16
+	ADD R5, R0, R16
 	FMOVQ F1, -16(R16)
-	MOVD Runs_DstStride(R2), R8
-	ADD R8, R0
-	MOVD Runs_SrcStride(R2), R8
-	ADD R8, R1
+	MOVD Runs_DstStride(R2), R9
+	ADD R9, R0
+	MOVD Runs_SrcStride(R2), R9
+	ADD R9, R1
 	SUB $1, R3
 	CMP $0, R3
 	BGT loop16
@@ -204,11 +202,11 @@ TEXT ·widenRunsNEON(SB), 0, $32-60
 	MOVD r+48(FP), R2
 	MOVD Runs_Count(R2), R3
 	MOVD Runs_Size(R2), R4
-	CMP $8, R4
-	BGE endif2
 	MOVD R4, R5
 	MOVD $2, R17
 	MUL R17, R5
+	CMP $8, R4
+	BGE endif2
 	CMP $0, R3
 	BLE endif3
 loop4:
@@ -329,59 +327,57 @@ endif2:
 	CMP $0, R3
 	BLE endif15
 loop16:
-	MOVD R0, R5
-	MOVD R1, R6
-	MOVD R4, R7
-	CMP $32, R7
+	MOVD R0, R6
+	MOVD R1, R7
+	MOVD R4, R8
+	ADD R4, R1, R16
+	FMOVD -8(R16), F1
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	CMP $32, R8
 	BLE endif17
 loop18:
-	FMOVD (R6), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R5)
-	FMOVD 8(R6), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 16(R5)
-	FMOVD 16(R6), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 32(R5)
-	FMOVD 24(R6), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 48(R5)
-	ADD $32, R6
-	ADD $64, R5
-	SUB $32, R7
-	CMP $32, R7
+	FMOVD (R7), F2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	FMOVQ F2, (R6)
+	FMOVD 8(R7), F3
+	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	FMOVQ F3, 16(R6)
+	FMOVD 16(R7), F4
+	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	FMOVQ F4, 32(R6)
+	FMOVD 24(R7), F5
+	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
+	WORD $0x6e201ca5 // eor v5.16b, v5.16b, v0.16b
+	FMOVQ F5, 48(R6)
+	ADD $32, R7
+	ADD $64, R6
+	SUB $32, R8
+	CMP $32, R8
 	BGT loop18
 endif17:
-	CMP $8, R7
+	CMP $8, R8
 	BLE endif19
 loop20:
-	FMOVD (R6), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, (R5)
-	ADD $8, R6
-	ADD $16, R5
-	SUB $8, R7
-	CMP $8, R7
+	FMOVD (R7), F2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	FMOVQ F2, (R6)
+	ADD $8, R7
+	ADD $16, R6
+	SUB $8, R8
+	CMP $8, R8
 	BGT loop20
 endif19:
-	ADD R7, R6
-	MOVD $2, R17
-	MUL R17, R7
-	FMOVD -8(R6), F1
-	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	ADD R7, R5, R16
+	ADD R5, R0, R16
 	FMOVQ F1, -16(R16)
-	MOVD Runs_DstStride(R2), R8
-	ADD R8, R0
-	MOVD Runs_SrcStride(R2), R8
-	ADD R8, R1
+	MOVD Runs_DstStride(R2), R9
+	ADD R9, R0
+	MOVD Runs_SrcStride(R2), R9
+	ADD R9, R1
 	SUB $1, R3
 	CMP $0, R3
 	BGT loop16
@@ -398,11 +394,11 @@ TEXT ·fillRunsNEON(SB), 0, $32-60
 	MOVD r+48(FP), R2
 	MOVD Runs_Count(R2), R3
 	MOVD Runs_Size(R2), R4
-	CMP $16, R4
-	BGE endif2
 	MOVD R4, R5
 	MOVD $1, R17
 	MUL R17, R5
+	CMP $16, R4
+	BGE endif2
 	CMP $0, R3
 	BLE endif3
 loop4:
@@ -469,41 +465,38 @@ endif2:
 	CMP $0, R3
 	BLE endif10
 loop11:
-	MOVD R0, R5
-	MOVD R1, R6
-	MOVD R4, R7
-	CMP $64, R7
+	MOVD R0, R6
+	MOVD R1, R7
+	MOVD R4, R8
+	CMP $64, R8
 	BLE endif12
 loop13:
-	FMOVQ F0, (R5)
-	FMOVQ F0, 16(R5)
-	FMOVQ F0, 32(R5)
-	FMOVQ F0, 48(R5)
+	FMOVQ F0, (R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	ADD $64, R7
 	ADD $64, R6
-	ADD $64, R5
-	SUB $64, R7
-	CMP $64, R7
+	SUB $64, R8
+	CMP $64, R8
 	BGT loop13
 endif12:
-	CMP $16, R7
+	CMP $16, R8
 	BLE endif14
 loop15:
-	FMOVQ F0, (R5)
+	FMOVQ F0, (R6)
+	ADD $16, R7
 	ADD $16, R6
-	ADD $16, R5
-	SUB $16, R7
-	CMP $16, R7
+	SUB $16, R8
+	CMP $16, R8
 	BGT loop15
 endif14:
-	ADD R7, R6
-	MOVD $1, R17
-	MUL R17, R7
-	ADD R7, R5, R16
+	ADD R5, R0, R16
 	FMOVQ F0, -16(R16)
-	MOVD Runs_DstStride(R2), R8
-	ADD R8, R0
-	MOVD Runs_SrcStride(R2), R8
-	ADD R8, R1
+	MOVD Runs_DstStride(R2), R9
+	ADD R9, R0
+	MOVD Runs_SrcStride(R2), R9
+	ADD R9, R1
 	SUB $1, R3
 	CMP $0, R3
 	BGT loop11

@@ -30,6 +30,11 @@ func tileHeights(f *simd.Func, vectors int) []int {
 	return []int{8, 7, 4, 2, 1}
 }
 
+// prefetches reports whether a tile has the time and a register to fetch the next panel's weights.
+func prefetches(f *simd.Func, height, vectors int) bool {
+	return f.IsAVX512() && height < 8 && height*vectors >= 12
+}
+
 // multiply computes one panel, with the narrowest tiles that hold its columns.
 func multiply(f *simd.Func, integer bool) {
 	done := f.NewLabel("done")
@@ -60,6 +65,11 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 		if integer && t.IsAVX512() {
 			flip = t.setting("inputFlip")
 		}
+		var ahead simd.Reg
+		if prefetches(t.Func, height, vectors) {
+			ahead = t.Copy(t.field("ahead"))
+			defer t.Put(t.field("ahead"), ahead)
+		}
 		t.eachTap(1, func(tap simd.Reg) {
 			t.LoadInt(a, tap.At(0), simd.I32)
 			t.Inc(a, t.field("A"))
@@ -68,7 +78,13 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 			if t.IsNEON() {
 				t.runNEON(inputs, rows, a, end, b, integer)
 			} else {
-				t.DoWhile(a, simd.LT, end, func() { t.stepX86(rows, a, b, flip, integer) })
+				t.DoWhile(a, simd.LT, end, func() {
+					if ahead != (simd.Reg{}) {
+						t.Prefetch(ahead.At(0))
+						t.Inc(ahead, t.field("aheadStep"))
+					}
+					t.stepX86(rows, a, b, flip, integer)
+				})
 			}
 		})
 	})

@@ -11,11 +11,14 @@ func init() {
 	)
 }
 
-// eachRun covers every run with calls of move, which takes whole source bytes to width times as many
-// at the destination. A run that ends in part of a vector overlaps its last whole one, if it has any.
-func eachRun(f *simd.Func, whole, width int, move func(to, from simd.Mem, in, out *simd.Part)) {
+// eachRun covers every run. Load makes a vector of whole source bytes, which takes width times as
+// many at the destination. A run's last vector overlaps the one before, and is loaded first so that
+// the destination may be the source.
+func eachRun(f *simd.Func, whole, width int, load func(from simd.Mem, part *simd.Part) simd.Vec) {
 	dst, src, r := f.Arg("dst"), f.Arg("src"), f.Arg("r")
 	count, size := f.Copy(r.Field("Runs_Count")), f.Copy(r.Field("Runs_Size"))
+	written := f.Copy(size)
+	f.Times(written, width)
 	repeat := func(body func()) {
 		f.Repeat(count, func() {
 			body()
@@ -24,52 +27,51 @@ func eachRun(f *simd.Func, whole, width int, move func(to, from simd.Mem, in, ou
 		})
 	}
 	f.IfElse(size, simd.LT, whole, func() {
-		written := f.Copy(size)
-		f.Times(written, width)
 		in, out := f.Part(size), f.Part(written)
-		repeat(func() { move(dst.At(0), src.At(0), in, out) })
+		repeat(func() { f.Store(dst.At(0), load(src.At(0), in), simd.Byte, out) })
 	}, func() {
 		repeat(func() {
 			to, from, left := f.Copy(dst), f.Copy(src), f.Copy(size)
+			last := load(src.Plus(size).At(-whole), nil)
 			for _, vectors := range []int{4, 1} {
 				f.While(left, simd.GT, vectors*whole, func() {
 					for i := range vectors {
-						f.Scope(func() { move(to.At(i*whole*width), from.At(i*whole), nil, nil) })
+						f.Store(to.At(i*f.Bytes), load(from.At(i*whole), nil), simd.Byte, nil)
 					}
 					f.Inc(from, vectors*whole)
-					f.Inc(to, vectors*whole*width)
+					f.Inc(to, vectors*f.Bytes)
 					f.Dec(left, vectors*whole)
 				})
 			}
-			f.Inc(from, left)
-			f.Times(left, width)
-			move(to.Plus(left).At(-whole*width), from.At(-whole), nil, nil)
+			f.Store(dst.Plus(written).At(-f.Bytes), last, simd.Byte, nil)
 		})
 	})
 }
 
 func flipRuns(f *simd.Func) {
-	flip, v := f.ArgVec("bits"), f.Vec()
-	eachRun(f, f.Bytes, 1, func(to, from simd.Mem, in, out *simd.Part) {
-		f.Load(v, from, simd.Byte, in)
+	flip := f.ArgVec("bits")
+	eachRun(f, f.Bytes, 1, func(from simd.Mem, part *simd.Part) simd.Vec {
+		v := f.Vec()
+		f.Load(v, from, simd.Byte, part)
 		f.Xor(v, v, flip)
-		f.Store(to, v, simd.Byte, out)
+		return v
 	})
 }
 
 func widenRuns(f *simd.Func) {
-	flip, v := f.ArgVec("bits"), f.Vec()
+	flip := f.ArgVec("bits")
 	f.And(flip, flip, f.Int(0x00ff00ff))
-	eachRun(f, f.Bytes/2, 2, func(to, from simd.Mem, in, out *simd.Part) {
-		loadWidened(f, v, from, in)
+	eachRun(f, f.Bytes/2, 2, func(from simd.Mem, part *simd.Part) simd.Vec {
+		v := f.Vec()
+		loadWidened(f, v, from, part)
 		f.Xor(v, v, flip)
-		f.Store(to, v, simd.Byte, out)
+		return v
 	})
 }
 
 func fillRuns(f *simd.Func) {
 	pattern := f.ArgVec("bits")
-	eachRun(f, f.Bytes, 1, func(to, _ simd.Mem, _, out *simd.Part) { f.Store(to, pattern, simd.Byte, out) })
+	eachRun(f, f.Bytes, 1, func(simd.Mem, *simd.Part) simd.Vec { return pattern })
 }
 
 // loadWidened fills v with unsigned bytes, each in 16 bits.
