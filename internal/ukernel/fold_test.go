@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfl-go/tfl/internal/guard"
 	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/view"
 )
 
@@ -110,6 +111,28 @@ func TestFoldRowsMatchTheirTwins(t *testing.T) {
 				requireSameElements(t, fold.Kind.takesFloats(), want, got, "kind %d, length %d", fold.Kind, length)
 				pages.Release()
 			}
+		}
+	})
+}
+
+func TestRequantizeSumsIsExact(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		rng := rand.New(rand.NewPCG(15, 16))
+		for n := 1; n < 80; n++ {
+			count, signed := 1<<rng.IntN(23), n%2 == 0
+			s := quant.Sum{Bias: -128 * int32(count), Zero: 100, Range: quant.Range{Min: 3, Max: 250}}
+			if signed {
+				s.Zero, s.Range = -7, quant.Range{Min: -120, Max: 126}
+			}
+			s.Multiplier = quant.NewMultiplier([]float64{0.5, 1, 3, rng.Float64()}[n/2%4] / float64(count))
+			sums, got, want := guard.Make[int32](pages, n), guard.Make[byte](pages, n), make([]byte, n)
+			for i := range sums {
+				sums[i] = rng.Int32N(255*int32(count) + 1)
+				want[i] = byte(s.Finish(sums[i]))
+			}
+			RequantizeSums(tier, got, sums, &s, count, signed)
+			require.Equal(t, want, got, "%d sums of %d", n, count)
+			pages.Release()
 		}
 	})
 }

@@ -3,6 +3,7 @@ package optimized
 import (
 	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/internal/shape"
 	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/internal/view"
@@ -26,6 +27,7 @@ type resizer struct {
 	batch      int
 	depth      int
 	taps       []ukernel.PixelTap
+	transpose  *move.Plan // unless nil, puts stretched rows in the order of their channels
 }
 
 // newResizer reports false for sizes that it does not cover.
@@ -97,20 +99,27 @@ type rowCache struct {
 	*resizer
 	src       []byte
 	stretched [2][]byte
+	spare     []byte // room for a third, if rows are transposed
 	holds     [2]int // the length of source, which identifies a row
 }
 
 func (r *resizer) newRowCache(src, scratch []byte) rowCache {
 	size := r.stretchedBytes()
-	return rowCache{resizer: r, src: src, stretched: [2][]byte{scratch[:size], scratch[size : 2*size]}}
+	return rowCache{resizer: r, src: src, stretched: [2][]byte{scratch[:size], scratch[size : 2*size]}, spare: scratch[2*size:]}
 }
 
 func (c *rowCache) stretch(row, y int) []byte {
-	if from := c.source(c.src, row, y); c.holds[y%2] != len(from) {
-		ukernel.BlendPixels(c.tier, c.typ, c.stretched[y%2], from, c.taps, c.depth)
-		c.holds[y%2] = len(from)
+	from, slot := c.source(c.src, row, y), y%2
+	switch {
+	case c.holds[slot] == len(from):
+	case c.transpose == nil:
+		ukernel.BlendPixels(c.tier, c.typ, c.stretched[slot], from, c.taps, c.depth)
+	default:
+		ukernel.BlendPixels(c.tier, c.typ, c.spare, from, c.taps, c.depth)
+		c.transpose.Run([][]byte{c.stretched[slot]}, [][]byte{c.spare}, 0, 1)
 	}
-	return c.stretched[y%2]
+	c.holds[slot] = len(from)
+	return c.stretched[slot]
 }
 
 func (c *rowCache) blendRow(dst []byte, row int) {
@@ -119,28 +128,30 @@ func (c *rowCache) blendRow(dst []byte, row int) {
 }
 
 // fuseResizedSearch ends a segmentation network: it finds each pixel's class in the enlarged scores a row
-// at a time, so that they never leave the cache.
+// at a time, so that they never leave the cache. Rows are kept by class, and a vector searches many pixels.
 func (s Set) fuseResizedSearch(g *graph.Graph, search *graph.Node) {
-	scores := search.In[0]
-	resize := scores.Producer
-	if !resize.Is(op.CodeResizeBilinear) || scores.SoleReader() != search || !search.In[1].Known ||
-		!isFloatOrByte(scores.Tensor.Type()) || scores.Tensor.Len() == 0 {
+	scores, resize := search.In[0].Tensor, search.In[0].Producer
+	if !resize.Is(op.CodeResizeBilinear) || search.In[0].SoleReader() != search || !search.In[1].Known ||
+		!isFloatOrByte(scores.Type()) || scores.Len() == 0 {
 		return
 	}
-	r, resizes := s.newResizer(resize.Def, resize.In[0].Tensor, scores.Tensor.Shape())
-	h, searches := s.newSearcher(search.Def.Code, scores.Tensor, search.In[1].Tensor, search.Out[0].Tensor)
-	if !resizes || !searches || h.inner != 1 || h.count != r.depth || r.depth == 1 {
+	r, resizes := s.newResizer(resize.Def, resize.In[0].Tensor, scores.Shape())
+	b, searches := searchedBox(scores, search.In[1].Tensor)
+	if !resizes || !searches || b.inner != 1 || b.count != r.depth || r.depth < 2 || r.cols.Out < 2 {
 		return
 	}
+	byClass := move.Piece{Axes: []move.Axis{{Extent: r.depth, Src: 1, Dst: r.cols.Out}, {Extent: r.cols.Out, Src: r.depth, Dst: 1}}}
+	r.transpose = move.NewPlan(s.Tier, move.Move{byClass}, 4)
+	h := s.newSearcher(search.Def.Code, box{1, r.depth, r.cols.Out}, r.typ, search.Out[0].Tensor.Type())
 	prepare := func(p kernels.Prep) (kernels.Step, error) {
 		p.Scratch(0, 3*r.stretchedBytes())
-		size := r.cols.Out * h.indexSize
-		cost := int(min(int64(r.cols.Out)*int64(h.rowCost())*2, sweepTaskBytes*8))
-		rows := newSweep(p, r.batch*r.rows.Out, cost, func(dst, src []byte, first, end int, scratch []byte) {
-			cache, line := r.newRowCache(src, scratch), scratch[2*r.stretchedBytes():]
+		rows := newSweep(p, r.batch*r.rows.Out, 4*r.stretchedBytes(), func(dst, src []byte, first, end int, scratch []byte) {
+			cache := r.newRowCache(src, scratch)
 			for row := first; row < end; row++ {
-				cache.blendRow(line, row)
-				h.searchRows(dst[row*size:][:size], line)
+				cache.blendRow(cache.spare, row)
+				for x := 0; x < r.cols.Out; x += searchBlock {
+					h.searchColumns(dst[row*r.cols.Out*h.indexSize:], cache.spare, x)
+				}
 			}
 		})
 		return s.newSweepStep(p, "resize and search", rows.withScratch().run), nil

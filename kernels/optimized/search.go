@@ -18,15 +18,19 @@ type searcher struct {
 	indexSize int
 }
 
-// newSearcher reports false if the micro-kernels do not cover the node.
-func (s Set) newSearcher(code op.Code, in, axis, out *tensor.Tensor) (*searcher, bool) {
-	outer, count, inner, ok := shape.NewReduction(in.Shape(), axis).Box()
-	h := &searcher{box: box{outer, count, inner}, tier: s.Tier, indexSize: out.Type().Size()}
+// searchedBox reports false if the micro-kernels do not cover a search along that axis.
+func searchedBox(in, axis *tensor.Tensor) (b box, ok bool) {
+	b.outer, b.count, b.inner, ok = shape.NewReduction(in.Shape(), axis).Box()
+	return b, ok && b.count <= ukernel.MaxSearchLength
+}
+
+func (s Set) newSearcher(code op.Code, b box, in, out tensor.Type) *searcher {
+	h := &searcher{box: b, tier: s.Tier, indexSize: out.Size()}
 	h.search = ukernel.Search{
-		Floats: in.Type() == tensor.Float32, Flip: orderFlip(in.Type(), code == op.CodeArgMax),
-		Length: count, Stride: inner * in.Type().Size(), DstStep: h.indexSize / 4,
+		Floats: in == tensor.Float32, Flip: orderFlip(in, code == op.CodeArgMax),
+		Length: b.count, Stride: b.inner * in.Size(), DstStep: h.indexSize / 4,
 	}
-	return h, ok && count <= ukernel.MaxSearchLength
+	return h
 }
 
 func (s Set) prepareSearch(p kernels.Prep) (kernels.Step, error) {
@@ -34,49 +38,52 @@ func (s Set) prepareSearch(p kernels.Prep) (kernels.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, ok := s.newSearcher(p.Node().Code, p.Input(0), axis, p.Output(0))
+	b, ok := searchedBox(p.Input(0), axis)
 	if !ok {
 		return nil, kernels.ErrDeclined
 	}
+	h := s.newSearcher(p.Node().Code, b, p.Input(0).Type(), p.Output(0).Type())
 	if h.inner > 1 {
 		return s.newSweepStep(p, "search columns", h.columns(p).run), nil
 	}
-	rows := newSweep(p, h.outer, h.rowCost(), func(dst, src []byte, first, end int, _ []byte) {
-		h.searchRows(dst[first*h.indexSize:end*h.indexSize], src[first*h.count*h.search.ElemSize():])
-	})
-	return s.newSweepStep(p, "search rows", rows.run), nil
+	return s.newSweepStep(p, "search rows", newSweep(p, h.outer, h.count*8+rowOverhead, h.searchRows).run), nil
 }
 
-func (h *searcher) rowCost() int { return h.count*8 + rowOverhead }
-
-// searchRows fills dst with the answers for the rows at the start of src.
-func (h *searcher) searchRows(dst, src []byte) {
+func (h *searcher) searchRows(dst, src []byte, first, end int, _ []byte) {
 	search := h.search
-	search.Lines = len(dst) / h.indexSize
-	if search.DstStep > 1 {
+	search.Lines = end - first
+	if dst = dst[first*h.indexSize : end*h.indexSize]; search.DstStep > 1 {
 		clear(dst) // the upper halves of int64
 	}
-	ukernel.SearchRows(h.tier, view.As[int32](dst), src, &search)
+	ukernel.SearchRows(h.tier, view.As[int32](dst), src[first*h.count*search.ElemSize():], &search)
 }
 
+// searchBlock is the most columns that one call searches.
+const searchBlock = 256
+
 func (h *searcher) columns(p kernels.Prep) *sweep {
-	const block = 256
-	blocks := (h.inner-1)/block + 1
-	return newSweep(p, h.outer*blocks, min(h.count, sweepTaskBytes)*min(h.inner, block)*8, func(dst, src []byte, first, end int, _ []byte) {
-		var narrow [block]int32
-		search := h.search
+	blocks := (h.inner-1)/searchBlock + 1
+	cost := min(h.count, sweepTaskBytes) * min(h.inner, searchBlock) * 8
+	return newSweep(p, h.outer*blocks, cost, func(dst, src []byte, first, end int, _ []byte) {
 		for unit := first; unit < end; unit++ {
-			outer, column := unit/blocks, unit%blocks*block
-			search.Lines = min(block, h.inner-column)
-			at, from := outer*h.inner+column, src[outer*h.count*search.Stride+column*search.ElemSize():]
-			if search.DstStep == 1 {
-				ukernel.SearchColumns(h.tier, view.As[int32](dst)[at:], from, &search)
-				continue
-			}
-			ukernel.SearchColumns(h.tier, narrow[:], from, &search)
-			for i, index := range narrow[:search.Lines] {
-				view.As[int64](dst)[at+i] = int64(index)
-			}
+			outer := unit / blocks
+			h.searchColumns(dst[outer*h.inner*h.indexSize:], src[outer*h.count*h.search.Stride:], unit%blocks*searchBlock)
 		}
 	})
+}
+
+// searchColumns answers for the block that starts at that column of one matrix.
+func (h *searcher) searchColumns(dst, src []byte, column int) {
+	search := h.search
+	search.Lines, src = min(searchBlock, h.inner-column), src[column*search.ElemSize():]
+	if search.DstStep == 1 {
+		ukernel.SearchColumns(h.tier, view.As[int32](dst)[column:], src, &search)
+		return
+	}
+	var narrow [searchBlock]int32
+	ukernel.SearchColumns(h.tier, narrow[:], src, &search)
+	wide := view.As[int64](dst)[column:][:search.Lines]
+	for i, index := range narrow[:len(wide)] {
+		wide[i] = int64(index)
+	}
 }
