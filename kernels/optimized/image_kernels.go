@@ -1,6 +1,8 @@
 package optimized
 
 import (
+	"math"
+
 	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/op"
@@ -23,8 +25,8 @@ func (s Set) addImageKernels(r *kernels.Registry) {
 		op.CodeResizeBilinear:        s.prepareResize,
 		op.CodeResizeNearestNeighbor: s.prepareResize,
 	} {
-		declinesEmpty := kernels.OpFunc(func(p kernels.Prep) (kernels.Step, error) {
-			if p.Input(0).Len() == 0 || p.Output(0).Len() == 0 {
+		ofUsualSize := kernels.OpFunc(func(p kernels.Prep) (kernels.Step, error) {
+			if !isUsualSize(p.Input(0)) || !isUsualSize(p.Output(0)) {
 				return nil, kernels.ErrDeclined
 			}
 			return prepare(p)
@@ -33,10 +35,13 @@ func (s Set) addImageKernels(r *kernels.Registry) {
 			if !isFloatOrByte(n.Inputs[0].Type) && code != op.CodeResizeNearestNeighbor {
 				return nil, kernels.ErrDeclined
 			}
-			return declinesEmpty, nil
+			return ofUsualSize, nil
 		})
 	}
 }
+
+// isUsualSize rules out empty tensors, and those whose working memory could overflow a 32-bit int.
+func isUsualSize(t *tensor.Tensor) bool { return t.Len() > 0 && t.Len() <= math.MaxInt/16 }
 
 func isFloatOrByte(t tensor.Type) bool {
 	return t == tensor.Float32 || t == tensor.Int8 || t == tensor.Uint8

@@ -102,7 +102,7 @@ func reductionBefore(n *graph.Node) *graph.Node {
 
 // foldedBox describes a MEAN or SUM of floats over one run of axes.
 func foldedBox(n *graph.Node) (b box, ok bool) {
-	if in := n.In[0].Tensor; n.In[1].Known && in.Type() == tensor.Float32 && in.Len() > 0 {
+	if in := n.In[0].Tensor; n.In[1].Known && in.Type() == tensor.Float32 && isUsualSize(in) {
 		b.outer, b.count, b.inner, ok = shape.NewReduction(in.Shape(), n.In[1].Tensor).Box()
 	}
 	return b, ok

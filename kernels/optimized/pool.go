@@ -186,8 +186,8 @@ func (s Set) fusePaddedPool(g *graph.Graph, pool *graph.Node) {
 	geometry, err := shape.NewPool(pool.Def.Options.(*op.Pool2D), padded.Tensor.Shape())
 	in, margins := pad.In[0].Tensor, shape.Ints(pad.In[1].Tensor)
 	value, known := paddingValue(pad)
-	if err != nil || !known || !poolFits(geometry) || pool.Out[0].Tensor.Len() == 0 || margins[4]+margins[5] > maxLine ||
-		in.Shape()[0] != geometry.Batch || in.Shape()[3] != geometry.Channels ||
+	if err != nil || !known || !poolFits(geometry) || !isUsualSize(padded.Tensor) || !isUsualSize(pool.Out[0].Tensor) ||
+		margins[4]+margins[5] > maxLine || in.Shape()[0] != geometry.Batch || in.Shape()[3] != geometry.Channels ||
 		value != 0 && code == op.CodeAveragePool2D && in.Type() == tensor.Float32 {
 		return
 	}

@@ -132,7 +132,7 @@ func (c *rowCache) blendRow(dst []byte, row int) {
 func (s Set) fuseResizedSearch(g *graph.Graph, search *graph.Node) {
 	scores, resize := search.In[0].Tensor, search.In[0].Producer
 	if !resize.Is(op.CodeResizeBilinear) || search.In[0].SoleReader() != search || !search.In[1].Known ||
-		!isFloatOrByte(scores.Type()) || scores.Len() == 0 {
+		!isFloatOrByte(scores.Type()) || !isUsualSize(scores) {
 		return
 	}
 	r, resizes := s.newResizer(resize.Def, resize.In[0].Tensor, scores.Shape())
