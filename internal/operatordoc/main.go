@@ -6,6 +6,7 @@ package main
 
 import (
 	"archive/zip"
+	"bytes"
 	"fmt"
 	"io/fs"
 	"log"
@@ -76,11 +77,14 @@ func newTable() table {
 
 // addArchive notes the types in every case that has results, and so is no model to be refused.
 func (t table) addArchive(name string) error {
-	archive, err := zip.OpenReader(name)
+	packed, err := os.ReadFile(name)
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
+	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	if err != nil {
+		return err
+	}
 	for _, file := range archive.File {
 		if path.Base(file.Name) != "expected0.npz" {
 			continue

@@ -45,28 +45,3 @@ func peaksU8Go(peaks []float32, scores []uint8, width, stride int) {
 		peaks[i] = float32(slices.Max(scores[i*stride:][:width]))
 	}
 }
-
-// FloatsOfU8 converts len(dst) integers.
-func FloatsOfU8(tier isa.Tier, dst []float32, src []uint8) {
-	floatsOfU8(tier, dst, src[:len(dst):len(src)])
-}
-
-// FloatsOfI8 converts len(dst) integers.
-func FloatsOfI8(tier isa.Tier, dst []float32, src []int8) {
-	floatsOfI8(tier, dst, src[:len(dst):len(src)])
-}
-
-// FloatsOfI32 converts len(dst) integers, each to the nearest float.
-func FloatsOfI32(tier isa.Tier, dst []float32, src []int32) {
-	floatsOfI32(tier, dst, src[:len(dst):len(src)])
-}
-
-func floatsOfU8Go(dst []float32, src []uint8)  { floatsOf(dst, src) }
-func floatsOfI8Go(dst []float32, src []int8)   { floatsOf(dst, src) }
-func floatsOfI32Go(dst []float32, src []int32) { floatsOf(dst, src) }
-
-func floatsOf[T uint8 | int8 | int32](dst []float32, src []T) {
-	for i, x := range src[:len(dst)] {
-		dst[i] = float32(x)
-	}
-}

@@ -13,15 +13,3 @@ func butterflies(_ isa.Tier, points []Points, roots []complex64) {
 func peaksU8(_ isa.Tier, peaks []float32, scores []uint8, width, stride int) {
 	peaksU8Go(peaks, scores, width, stride)
 }
-
-func floatsOfU8(_ isa.Tier, dst []float32, src []uint8) {
-	floatsOfU8Go(dst, src)
-}
-
-func floatsOfI8(_ isa.Tier, dst []float32, src []int8) {
-	floatsOfI8Go(dst, src)
-}
-
-func floatsOfI32(_ isa.Tier, dst []float32, src []int32) {
-	floatsOfI32Go(dst, src)
-}

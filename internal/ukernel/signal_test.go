@@ -54,23 +54,3 @@ func TestPeaksFindTheLargestAtEveryPlace(t *testing.T) {
 		}
 	})
 }
-
-func TestFloatsOfIntegers(t *testing.T) {
-	testFloatsOf(t, FloatsOfU8)
-	testFloatsOf(t, FloatsOfI8)
-	testFloatsOf(t, FloatsOfI32)
-}
-
-func testFloatsOf[T uint8 | int8 | int32](t *testing.T, kernel func(isa.Tier, []float32, []T)) {
-	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
-		rng := rand.New(rand.NewPCG(5, 6))
-		for n := 1; n < 100; n++ {
-			src, got := guard.Random[T](pages, rng, n), guard.Make[float32](pages, n)
-			kernel(tier, got, src)
-			for i, x := range src {
-				require.InDelta(t, float32(x), got[i], 0, "element %d of %d", i, n)
-			}
-			pages.Release()
-		}
-	})
-}

@@ -8,24 +8,42 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
-// cast covers the conversions that models make of whole images.
-func (s Set) cast(p kernels.Prep) (kernels.Step, error) {
-	if p.Output(0).Type() == tensor.Float32 {
-		switch p.Input(0).Type() {
-		case tensor.Uint8:
-			return castToFloats(p, s.Tier, ukernel.FloatsOfU8), nil
-		case tensor.Int8:
-			return castToFloats(p, s.Tier, ukernel.FloatsOfI8), nil
-		case tensor.Int32:
-			return castToFloats(p, s.Tier, ukernel.FloatsOfI32), nil
-		}
-	}
-	return nil, kernels.ErrDeclined
+// A conversion casts the elements from first up to end.
+type conversion func(tier isa.Tier, dst, src []byte, first, end int)
+
+// conversions holds those that models make of whole images, masks and lists of indices.
+var conversions = map[[2]tensor.Type]conversion{
+	{tensor.Uint8, tensor.Float32}: converting(ukernel.FloatsOfU8),
+	{tensor.Int8, tensor.Float32}:  converting(ukernel.FloatsOfI8),
+	{tensor.Int32, tensor.Float32}: converting(ukernel.FloatsOfI32),
+	{tensor.Float32, tensor.Uint8}: converting(ukernel.TruncateToU8),
+	{tensor.Float32, tensor.Int32}: converting(ukernel.TruncateToI32),
+	{tensor.Bool, tensor.Float32}:  converting(ukernel.FloatsOfBools),
+	{tensor.Uint8, tensor.Int32}:   converting(convertIntegers[int32, uint8]),
+	{tensor.Int32, tensor.Uint8}:   converting(convertIntegers[uint8, int32]),
+	{tensor.Int32, tensor.Int64}:   converting(convertIntegers[int64, int32]),
+	{tensor.Int64, tensor.Int32}:   converting(convertIntegers[int32, int64]),
 }
 
-func castToFloats[T any](p kernels.Prep, tier isa.Tier, convert func(isa.Tier, []float32, []T)) kernels.Step {
-	name := "cast " + p.Input(0).Type().String() + " " + tier.String()
-	return newSpanStep(name, p.Output(0).Len(), 2*spanElements, func(c kernels.Call, first, end int, _ []byte) {
-		convert(tier, view.As[float32](c.Output(0).Bytes())[first:end], view.As[T](c.Input(0).Bytes())[first:])
-	})
+func converting[D, S any](kernel func(isa.Tier, []D, []S)) conversion {
+	return func(tier isa.Tier, dst, src []byte, first, end int) {
+		kernel(tier, view.As[D](dst)[first:end], view.As[S](src)[first:end])
+	}
+}
+
+func convertIntegers[D, S uint8 | int32 | int64](_ isa.Tier, dst []D, src []S) {
+	for i, x := range src[:len(dst)] {
+		dst[i] = D(x)
+	}
+}
+
+func (s Set) cast(p kernels.Prep) (kernels.Step, error) {
+	from, to := p.Input(0).Type(), p.Output(0).Type()
+	convert := conversions[[2]tensor.Type{from, to}]
+	if convert == nil {
+		return nil, kernels.ErrDeclined
+	}
+	return s.newSweepStep(p, "cast", newSweep(p, p.Output(0).Len(), from.Size()+to.Size(), func(dst, src []byte, first, end int, _ []byte) {
+		convert(s.Tier, dst, src, first, end)
+	}).run), nil
 }

@@ -18,13 +18,13 @@ func prepareModulus(p kernels.Prep) (kernels.Step, error) {
 	if p.Input(0).Type() != tensor.Complex64 {
 		return nil, kernels.ErrDeclined
 	}
-	return newSpanStep("modulus", p.Output(0).Len(), spanElements/4, func(c kernels.Call, first, end int, _ []byte) {
-		out := view.As[float32](c.Output(0).Bytes())[first:end]
-		for i, z := range view.As[complex64](c.Input(0).Bytes())[first:end] {
+	return &sweepStep{"modulus", newSweep(p, p.Output(0).Len(), 128, func(dst, src []byte, first, end int, _ []byte) {
+		out := view.As[float32](dst)[first:end]
+		for i, z := range view.As[complex64](src)[first:end] {
 			re, im := float64(real(z)), float64(imag(z))
 			out[i] = float32(math.Sqrt(re*re + im*im))
 		}
-	}), nil
+	}).run}, nil
 }
 
 // A rowTransform computes an RFFT2D whose planes are single rows, as in a spectrogram. Each lane of a
@@ -61,12 +61,18 @@ func (s Set) rowTransforms(p kernels.Prep) (kernels.Step, error) {
 		t.places[i] = int32(fft.Reversed(i, half))
 	}
 	p.Scratch(0, half*int(unsafe.Sizeof(ukernel.Points{})))
-	return newSpanStep("rfft f32 "+s.Tier.String(), in.Len()/t.stride, ukernel.Signals, t.transform), nil
+	rows := in.Len() / t.stride
+	groups := newSweep(p, (rows-1)/ukernel.Signals+1, 64*ukernel.Signals*width, func(dst, src []byte, first, end int, scratch []byte) {
+		for row := first * ukernel.Signals; row < end*ukernel.Signals; row += ukernel.Signals {
+			t.transform(view.As[complex64](dst), view.As[float32](src), row, min(row+ukernel.Signals, rows), scratch)
+		}
+	})
+	return s.newSweepStep(p, "rfft", groups.withScratch().run), nil
 }
 
 // transform treats each pair of samples as a complex number, transforms those, and untangles the result.
-func (t *rowTransform) transform(c kernels.Call, first, end int, scratch []byte) {
-	in, out, half := view.As[float32](c.Input(0).Bytes()), view.As[complex64](c.Output(0).Bytes()), len(t.places)
+func (t *rowTransform) transform(out []complex64, in []float32, first, end int, scratch []byte) {
+	half := len(t.places)
 	points := view.As[ukernel.Points](scratch)[:half]
 	if end-first < ukernel.Signals || t.filled < 2*half {
 		clear(points)

@@ -10,7 +10,7 @@ import (
 
 // A gatherStep checks the indices once, then moves slices with a loop made for their size.
 type gatherStep struct {
-	*spanStep
+	*sweepStep
 	size int
 }
 
@@ -21,12 +21,12 @@ func prepareGather(p kernels.Prep) (kernels.Step, error) {
 		return nil, kernels.ErrDeclined
 	}
 	if p.Input(1).Type() == tensor.Int32 {
-		return newGatherStep[int32](g, bytes), nil
+		return newGatherStep[int32](p, g, bytes), nil
 	}
-	return newGatherStep[int64](g, bytes), nil
+	return newGatherStep[int64](p, g, bytes), nil
 }
 
-func newGatherStep[I int32 | int64](g shape.Gather, bytes int) gatherStep {
+func newGatherStep[I int32 | int64](p kernels.Prep, g shape.Gather, bytes int) gatherStep {
 	pick := map[int]func(dst, src []byte, indices []I){
 		1: pickWords[uint8, I], 2: pickWords[[2]byte, I], 4: pickWords[[4]byte, I], 8: pickWords[[8]byte, I],
 		16: pickWords[[16]byte, I], 32: pickWords[[32]byte, I], 64: pickWords[[64]byte, I],
@@ -38,15 +38,15 @@ func newGatherStep[I int32 | int64](g shape.Gather, bytes int) gatherStep {
 			}
 		}
 	}
-	span := max(spanElements*16/max(bytes, 16), 1)
-	return gatherStep{size: g.Size, spanStep: newSpanStep("gather", g.Batches*g.Outer*g.Picks, span, func(c kernels.Call, first, end int, _ []byte) {
+	run := newCallSweep(p, g.Batches*g.Outer*g.Picks, 2*bytes+32, func(c kernels.Call, first, end int) {
 		in, indices, out := c.Input(0).Bytes(), view.As[I](c.Input(1).Bytes()), c.Output(0).Bytes()
 		for row, skip := first/g.Picks, first%g.Picks; first < end; row, skip = row+1, 0 {
 			n := min(g.Picks-skip, end-first)
 			pick(out[first*bytes:], in[row*g.Size*bytes:], indices[row/g.Outer*g.Picks+skip:][:n])
 			first += n
 		}
-	})}
+	})
+	return gatherStep{&sweepStep{"gather", run}, g.Size}
 }
 
 func pickWords[W any, I int32 | int64](dst, src []byte, indices []I) {
@@ -67,7 +67,7 @@ func (g gatherStep) Run(c kernels.Call) error {
 		_, err := shape.Index(indices, bad, g.size)
 		return err
 	}
-	return g.spanStep.Run(c)
+	return g.sweepStep.Run(c)
 }
 
 // firstOutside returns the position of the first index that is not below size, or -1.

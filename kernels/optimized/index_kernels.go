@@ -22,35 +22,19 @@ func (s Set) addIndexKernels(r *kernels.Registry) {
 		r.Add(code, s.lstmKernel)
 	}
 	r.AddCustom(detection.Operator, detection.Kernel(func(peaks []float32, scores []uint8, width, stride int) {
-		for rows := max(spanElements*16/stride, 1); len(peaks) > rows; peaks, scores = peaks[rows:], scores[rows*stride:] {
+		for rows := max(sweepTaskBytes/stride, 1); len(peaks) > rows; peaks, scores = peaks[rows:], scores[rows*stride:] {
 			ukernel.PeaksU8(s.Tier, peaks[:rows], scores, width, stride)
 		}
 		ukernel.PeaksU8(s.Tier, peaks, scores, width, stride)
 	}))
 }
 
-// spanElements is how many elements of a cheap loop are worth a task.
-const spanElements = 1 << 14
-
-// A spanStep shares the items of a loop among the workers.
-type spanStep struct {
-	name  string
-	tasks int
-	call  kernels.Call
-	task  func(int, []byte)
+// newCallSweep is newSweep for work that reads more of the node than its first input.
+func newCallSweep(p kernels.Prep, units, cost int, work func(c kernels.Call, first, end int)) func(c kernels.Call, dst, src []byte) {
+	var call kernels.Call
+	s := newSweep(p, units, cost, func(_, _ []byte, first, end int, _ []byte) { work(call, first, end) })
+	return func(c kernels.Call, dst, src []byte) {
+		call = c
+		s.run(c, dst, src)
+	}
 }
-
-// newSpanStep calls body for consecutive spans of the items, span of them at a time.
-func newSpanStep(name string, items, span int, body func(c kernels.Call, first, end int, scratch []byte)) *spanStep {
-	s := &spanStep{name: name, tasks: (items + span - 1) / span}
-	s.task = func(i int, scratch []byte) { body(s.call, i*span, min((i+1)*span, items), scratch) }
-	return s
-}
-
-func (s *spanStep) Run(c kernels.Call) error {
-	s.call = c
-	c.Parallel(s.tasks, s.task)
-	return nil
-}
-
-func (s *spanStep) Kernel() string { return s.name }

@@ -17,38 +17,47 @@ import (
 )
 
 // requireTunedAndExact checks that g's one node is tuned, allocates nothing, and has the reference's bits.
-func requireTunedAndExact(t *testing.T, g *modeltest.Graph, kernel string) {
+func requireTunedAndExact(t *testing.T, g *modeltest.Graph, kernel string, inputs ...*tensor.Tensor) {
 	t.Helper()
-	require.Contains(t, optest.Steps(t, g)[0], kernel)
-	optest.Tolerance{}.Run(t, g)
-	optest.NoAllocs(t, g)
+	require.Contains(t, optest.Steps(t, g, inputs...)[0], kernel)
+	optest.Tolerance{}.Run(t, g, inputs...)
+	optest.NoAllocs(t, g, inputs...)
 }
 
-func castGraph(from tensor.Type, n int) *modeltest.Graph {
+func castGraph(from, to tensor.Type, n int) *modeltest.Graph {
 	g := modeltest.New()
-	return g.Output(g.Op(op.CodeCast, nil, g.Input(from, n)).As(tensor.Float32))
+	return g.Output(g.Op(op.CodeCast, nil, g.Input(from, n)).As(to))
 }
 
-func TestCastsToFloat(t *testing.T) {
-	for _, from := range []tensor.Type{tensor.Uint8, tensor.Int8, tensor.Int32} {
-		requireTunedAndExact(t, castGraph(from, 70_001), "cast")
+func TestTunedCasts(t *testing.T) {
+	for from, targets := range map[tensor.Type][]tensor.Type{
+		tensor.Bool: {tensor.Float32}, tensor.Int8: {tensor.Float32}, tensor.Uint8: {tensor.Float32, tensor.Int32},
+		tensor.Int32: {tensor.Float32, tensor.Uint8, tensor.Int64}, tensor.Int64: {tensor.Int32}, tensor.Float32: {tensor.Uint8, tensor.Int32},
+	} {
+		for _, to := range targets {
+			requireTunedAndExact(t, castGraph(from, to, 90_001), "cast")
+		}
 	}
 }
 
-func gatherGraph[I int32 | int64](typ tensor.Type, in tensor.Shape, o op.Gather, indices ...int) *modeltest.Graph {
+// gatherGraph returns a graph whose first input is the indices, and values for them.
+func gatherGraph[I int32 | int64](typ tensor.Type, in tensor.Shape, o op.Gather, indices ...int) (*modeltest.Graph, *tensor.Tensor) {
 	rng, picks := rand.New(rand.NewPCG(1, 2)), make([]I, tensor.Shape(indices).Len())
 	for i := range picks {
 		picks[i] = I(rng.IntN(in[o.Axis]))
 	}
 	g := modeltest.New()
-	return g.Output(g.Op(op.CodeGather, &o, g.Input(typ, in...), g.Constant(modeltest.Tensor(picks, indices...))))
+	picked := g.Input(tensor.TypeOf[I](), indices...)
+	return g.Output(g.Op(op.CodeGather, &o, g.Input(typ, in...), picked)), modeltest.Tensor(picks, indices...)
 }
 
 func TestGathersOfEverySliceSize(t *testing.T) {
 	for _, inner := range []int{1, 2, 3, 4, 8, 16, 32, 64, 100} {
-		requireTunedAndExact(t, gatherGraph[int32](tensor.Uint8, tensor.Shape{3, 5, 7, inner}, op.Gather{Axis: 2, BatchDims: 1}, 3, 1201), "gather")
+		g, indices := gatherGraph[int32](tensor.Uint8, tensor.Shape{3, 5, 7, inner}, op.Gather{Axis: 2, BatchDims: 1}, 3, 1201)
+		requireTunedAndExact(t, g, "gather", indices)
 	}
-	requireTunedAndExact(t, gatherGraph[int64](tensor.Float32, tensor.Shape{9, 5}, op.Gather{}, 2, 3), "gather")
+	g, indices := gatherGraph[int64](tensor.Float32, tensor.Shape{9, 5}, op.Gather{}, 2, 3)
+	requireTunedAndExact(t, g, "gather", indices)
 }
 
 func selectGraph(code op.Code, typ tensor.Type, condition, yes, no tensor.Shape) *modeltest.Graph {
@@ -127,9 +136,12 @@ func TestDetectionFindsTheSamePeaks(t *testing.T) {
 }
 
 func BenchmarkIndexing(b *testing.B) {
+	b.Run("embedding", func(b *testing.B) {
+		g, indices := gatherGraph[int32](tensor.Float32, tensor.Shape{10000, 16}, op.Gather{}, 256)
+		optest.Benchmark(b, g, indices)
+	})
 	for name, g := range map[string]*modeltest.Graph{
-		"cast image":     castGraph(tensor.Uint8, 192*192*3),
-		"embedding":      gatherGraph[int32](tensor.Float32, tensor.Shape{10000, 16}, op.Gather{}, 256),
+		"cast image":     castGraph(tensor.Uint8, tensor.Float32, 192*192*3),
 		"attention mask": selectGraph(op.CodeSelectV2, tensor.Float32, tensor.Shape{128, 128}, tensor.Shape{4, 128, 128}, nil),
 		"spectrogram":    spectrumGraph(512, 96, 1, 512),
 		"detection":      detectionGraph(1917, 90),

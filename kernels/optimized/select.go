@@ -62,7 +62,7 @@ func prepareSelect(p kernels.Prep) (kernels.Step, error) {
 
 func newSelectStep[W uint8 | uint16 | uint32](p kernels.Prep) kernels.Step {
 	axes := selectAxes(p)
-	return newSpanStep("select", p.Output(0).Len(), 2*spanElements, func(c kernels.Call, first, end int, _ []byte) {
+	return &sweepStep{"select", newCallSweep(p, p.Output(0).Len(), 32, func(c kernels.Call, first, end int) {
 		out, yes, no := view.As[W](c.Output(0).Bytes()), view.As[W](c.Input(1).Bytes()), view.As[W](c.Input(2).Bytes())
 		for first < end {
 			var at [3]int
@@ -77,7 +77,7 @@ func newSelectStep[W uint8 | uint16 | uint32](p kernels.Prep) kernels.Step {
 			selectRun(out[first:first+n], c.Input(0).Bytes()[at[0]:], yes[at[1]:], no[at[2]:], axes[0].strides)
 			first += n
 		}
-	})
+	})}
 }
 
 // selectRun fills out from inputs whose strides are 0 or 1.

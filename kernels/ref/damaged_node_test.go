@@ -2,6 +2,7 @@ package ref_test
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -44,11 +45,10 @@ func invokeOnce(w workedNode, set interpreter.KernelSet) error {
 	if err != nil {
 		return err
 	}
-	defer it.Close()
 	for i, in := range fed {
 		element.Copy(it.Input(i), in)
 	}
-	return it.Invoke(context.Background())
+	return errors.Join(it.Invoke(context.Background()), it.Close())
 }
 
 type damage struct{ *rand.Rand }

@@ -6,9 +6,6 @@ func init() {
 	family("signal",
 		simd.Kernel{Name: "butterflies", Params: "points []Points, roots []complex64", Body: butterflies},
 		simd.Kernel{Name: "peaksU8", Params: "peaks []float32, scores []uint8, width, stride int", Body: peaksU8},
-		simd.Kernel{Name: "floatsOfU8", Params: "dst []float32, src []uint8", Body: floatsOf(simd.U8)},
-		simd.Kernel{Name: "floatsOfI8", Params: "dst []float32, src []int8", Body: floatsOf(simd.I8)},
-		simd.Kernel{Name: "floatsOfI32", Params: "dst []float32, src []int32", Body: floatsOf(simd.I32)},
 	)
 }
 
@@ -79,19 +76,4 @@ func peaksU8(f *simd.Func) {
 		f.Inc(peaks, 4)
 		f.Inc(row, stride)
 	})
-}
-
-func floatsOf(e simd.Elem) func(*simd.Func) {
-	return func(f *simd.Func) {
-		dst, src := f.Arg("dst"), f.Arg("src")
-		f.Each(f.Len("dst"), f.Lanes(), 4, func(vectors int, part *simd.Part) {
-			for i, v := range f.Vecs(vectors) {
-				f.Load(v, src.At(i*f.Span(e)), e, part)
-				f.ToFloat(v, v)
-				f.Store(dst.At(i*f.Bytes), v, simd.F32, part)
-			}
-			f.Inc(src, vectors*f.Span(e))
-			f.Inc(dst, vectors*f.Bytes)
-		})
-	}
 }
