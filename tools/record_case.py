@@ -10,6 +10,8 @@ tensorflow or ai-edge-litert.
 import argparse
 import importlib
 import json
+import re
+import struct
 import sys
 import tempfile
 import zipfile
@@ -36,20 +38,50 @@ class RecordingError(Exception):
     """The case cannot be recorded, for a reason that the user can act on."""
 
 
-def runtime() -> Any:
-    """Returns the module that has TensorFlow Lite's Interpreter."""
-    for name in ("tensorflow.lite.python.interpreter", "ai_edge_litert.interpreter"):
+def runtime(module: str = "interpreter") -> Any:
+    """Returns one of TensorFlow Lite's Python modules, from whichever package is installed."""
+    for package in ("tensorflow.lite.python", "ai_edge_litert"):
         try:
-            return importlib.import_module(name)
+            return importlib.import_module(f"{package}.{module}")
         except ImportError:
             continue
     raise RecordingError("TensorFlow Lite is missing: pip install ai-edge-litert, or tensorflow")
 
 
+def operator_codes(model: bytes | bytearray) -> list[tuple[str, Any]]:
+    """Returns the name of each entry in the model's table of operators, and the entry."""
+    schema = runtime("schema_py_generated")
+    names = {number: name for name, number in vars(schema.BuiltinOperator).items() if name.isupper()}
+
+    def name(code: Any) -> str:
+        builtin = names.get(max(code.BuiltinCode(), code.DeprecatedBuiltinCode()), "UNKNOWN")
+        return str(code.CustomCode().decode()) if builtin == "CUSTOM" else builtin
+
+    root = schema.Model.GetRootAsModel(model, 0)
+    return [(name(code), code) for code in map(root.OperatorCodes, range(root.OperatorCodesLength()))]
+
+
+def with_first_version(model: bytes, operator: str) -> bytes:
+    """Returns a copy of the model that asks for version 1 of an operator."""
+    version_slot = 8  # in the vtable of an OperatorCode
+    copy = bytearray(model)
+    for name, code in operator_codes(copy):
+        if name == operator and code.Version() > 1:
+            struct.pack_into("<i", copy, code._tab.Pos + code._tab.Offset(version_slot), 1)
+    return bytes(copy)
+
+
 def open_model(model: bytes, kernel_set: str) -> Any:
     lite = runtime()
     resolver = getattr(lite.OpResolverType, KERNEL_SETS[kernel_set])
-    return lite.Interpreter(model_content=model, experimental_op_resolver_type=resolver, num_threads=1)
+    try:
+        return lite.Interpreter(model_content=model, experimental_op_resolver_type=resolver, num_threads=1)
+    except ValueError as error:
+        # The reference kernels compute every version of an operator, but are registered for too few.
+        late = re.search(r"builtin opcode '(\w+)' version", str(error))
+        if kernel_set != "reference" or not late or (older := with_first_version(model, late[1])) == model:
+            raise
+    return open_model(older, kernel_set)
 
 
 def random_input(detail: dict[str, Any], generator: np.random.Generator) -> NDArray[Any]:
@@ -146,11 +178,6 @@ def tolerance(answers: dict[str, Answers], oracle: str, output: int) -> float:
     return float(f"{max(floor, 3 * spread):.3g}")
 
 
-def operators(model: bytes) -> list[str]:
-    """The operators of the main graph. The interpreter lists them through a private method alone."""
-    return sorted({node["op_name"] for node in open_model(model, "builtin")._get_ops_details()})
-
-
 def record(folder: Path, model: bytes, feeds: Sequence[Arrays], about: str) -> dict[str, Any]:
     """Writes a new case, whole or not at all, and returns its case.json."""
     if folder.exists():
@@ -158,7 +185,8 @@ def record(folder: Path, model: bytes, feeds: Sequence[Arrays], about: str) -> d
     answers = ask(model, feeds)
     oracle = next(iter(answers))
     outputs = [{"atol": tolerance(answers, oracle, i)} for i in range(len(answers[oracle][0]))]
-    spec = {"about": about, "ops": operators(model), "oracle": oracle, "outputs": outputs}
+    operators = sorted({name for name, _ in operator_codes(model)})
+    spec = {"about": about, "ops": operators, "oracle": oracle, "outputs": outputs}
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "case")

@@ -1,0 +1,16 @@
+//go:build !gpu
+
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestNoSilentFallbackFromTheGPU(t *testing.T) {
+	inFolder(t, files{"m": adder().Bytes()})
+	for _, command := range []string{"run", "inspect", "bench", "diff"} {
+		require.Contains(t, tflRun(t, exitRefused, command+" m --delegate gpu").stderr, "-tags gpu")
+	}
+}
