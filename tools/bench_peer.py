@@ -12,6 +12,7 @@ Needs numpy, and either tensorflow or ai-edge-litert. Use an idle machine.
 import argparse
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -154,7 +155,7 @@ def find_entries(paths: list[Path]) -> list[Entry]:
         elif not path.exists():
             raise ValueError(f"{path} does not exist")
         elif path.suffix not in (".npz", ".npy"):
-            entries.append(Entry(path.stem, path))
+            entries.append(Entry(path.resolve().parent.name if path.stem == "model" else path.stem, path))
         elif entries and entries[-1].path.is_file() and not entries[-1].feed:
             entries[-1].feed = path
         else:
@@ -223,6 +224,8 @@ def main() -> int:
         race.peer.ask(load_runtime)
     except (ValueError, NoResult) as error:
         parser.error(str(error))
+    if hasattr(os, "getloadavg") and (load := os.getloadavg()[0]) > (os.cpu_count() or 1) - args.threads[-1] + 1:
+        print(f"warning: the load is {load:.1f}; TFLite's threads can be 1000x slower on busy cores", file=sys.stderr)
 
     print("| model | threads | TFLite's kernels | TFLite ms | tfl ms | speed-up |\n|---|--:|---|--:|--:|--:|")
     speedups = {entry.name: row for entry in entries if (row := race_entry(race, entry, args.threads))}
