@@ -2,7 +2,7 @@ version: "2"
 
 linters:
   default: standard
-  enable:
+  enable: # not unconvert: a conversion of a float to its own type keeps arm64 from fusing
     - bodyclose
     - copyloopvar
     - durationcheck
@@ -11,13 +11,14 @@ linters:
     - misspell
     - nilnesserr
     - nolintlint
-    - unconvert
     - usetesting
     - wastedassign
   settings:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1008] # the default, less QF1008
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Remove and the print functions
