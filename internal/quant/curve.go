@@ -7,13 +7,17 @@ type Curve [513]int16
 
 // NewCurve samples f, computing in F: float64 for SOFTMAX, float32 for the unary operators. As in
 // TFLite, the output's zero point only moves the ends of its range, and is not added to the samples.
-// The multiplications that TFLite's build fuses with additions are fused here, since samples differ otherwise.
 func NewCurve[F float32 | float64](inScale F, inZero int32, outScale F, outZero int32, f func(F) F) *Curve {
+	outSpan := F(outScale*F(math.MaxInt16-outZero)) - F(outScale*F(math.MinInt16-outZero))
+	return sampleCurve(inScale, inZero, outSpan, f)
+}
+
+// sampleCurve fuses the multiplications and additions that TFLite's build does, or samples would differ.
+func sampleCurve[F float32 | float64](inScale F, inZero int32, outSpan F, f func(F) F) *Curve {
 	round := func(x F) F { return F(math.Round(float64(x))) }
 	stored := func(x F) int16 { return Saturate[int16](int64(Round(float32(x)))) }
 	first, last := F(inScale*F(math.MinInt16-inZero)), F(inScale*F(math.MaxInt16-inZero))
-	step := (last - first) / 512
-	gain := 65536 / fused(outScale, F(math.MaxInt16-outZero), -outScale*F(math.MinInt16-outZero))
+	step, gain := (last-first)/512, 65536/outSpan
 
 	c := new(Curve)
 	for i := range 512 {

@@ -55,6 +55,8 @@ func shortFunction(code op.Code, options any, in, out tensor.Info) func(int16) i
 		return NewSigmoid(in.Quantization.Scale(), 1).Logistic
 	case op.CodeTanh:
 		return NewSigmoid(in.Quantization.Scale(), 2).Tanh
+	case op.CodeLog: // here alone TFLite rounds the output's span once
+		return sampleCurve(in.Quantization.Scale(), 0, 65535*out.Quantization.Scale(), sampledFunction(code, options, out)).At
 	}
 	return NewCurve(in.Quantization.Scale(), 0, out.Quantization.Scale(), 0, sampledFunction(code, options, out)).At
 }
