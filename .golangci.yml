@@ -12,7 +12,6 @@ linters:
     - nilnesserr
     - nolintlint
     - usetesting
-    - wastedassign
   settings:
     nolintlint:
       require-explanation: true

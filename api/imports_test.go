@@ -13,7 +13,7 @@ import (
 // order lists every package. Each may import only those after it, though its tests may import any.
 // "x/..." stands for x and all below it, which may import each other.
 var order = strings.Fields(`
-	api models examples/... cmd/tfl-run
+	api models internal/operatordoc examples/... cmd/tfl-run
 	internal/snapshot internal/optest internal/metadata/metadatatest internal/modeltest internal/guard
 	internal/overview internal/answer internal/sketch internal/source internal/results internal/scorecard
 	internal/bench internal/divergence internal/progress internal/safefile
