@@ -13,7 +13,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,13 +44,7 @@ func rewrite(page, suite string) error {
 		return fmt.Errorf("%s lacks the line %q", page, marker)
 	}
 	t := newTable()
-	err = filepath.WalkDir(suite, func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(name) != ".zip" {
-			return err
-		}
-		return t.addArchive(name)
-	})
-	if err != nil {
+	if err := t.addCases(os.DirFS(suite)); err != nil {
 		return err
 	}
 	return os.WriteFile(page, []byte(prose+marker+t.String()), 0o644)
@@ -75,31 +68,44 @@ func newTable() table {
 	return t
 }
 
-// addArchive notes the types in every case that has results, and so is no model to be refused.
-func (t table) addArchive(name string) error {
-	packed, err := os.ReadFile(name)
+// addCases notes the types in every case that has results, in folders and in archives.
+func (t table) addCases(files fs.FS) error {
+	return fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case path.Ext(name) == ".zip":
+			return t.addArchive(files, name)
+		case path.Base(name) == "expected0.npz":
+			return t.addModel(files, path.Join(path.Dir(name), "model.tflite"))
+		}
+		return nil
+	})
+}
+
+func (t table) addArchive(files fs.FS, name string) error {
+	packed, err := fs.ReadFile(files, name)
 	if err != nil {
 		return err
 	}
 	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
 	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return t.addCases(archive)
+}
+
+func (t table) addModel(files fs.FS, name string) error {
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
 		return err
 	}
-	for _, file := range archive.File {
-		if path.Base(file.Name) != "expected0.npz" {
-			continue
-		}
-		data, err := fs.ReadFile(archive, path.Join(path.Dir(file.Name), "model.tflite"))
-		if err != nil {
-			return err
-		}
-		m, err := model.Parse(data)
-		if err != nil {
-			return fmt.Errorf("%s: %w", file.Name, err)
-		}
-		for _, g := range m.Subgraphs {
-			t.addNodes(g)
-		}
+	m, err := model.Parse(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	for _, g := range m.Subgraphs {
+		t.addNodes(g)
 	}
 	return nil
 }
