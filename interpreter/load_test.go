@@ -227,7 +227,7 @@ func TestInvokeOnSeveralThreadsAllocatesNothing(t *testing.T) {
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
-	g, in := network(2, 33, 16), optest.Random(1, tensor.Float32, 1, 33, 33, 16)
+	g, in := network(3, 17, 48), optest.Random(1, tensor.Float32, 1, 17, 17, 48)
 	want := run(t, open(t, g, interpreter.WithThreads(1)), in)
 	for _, threads := range []int{2, 5} {
 		assert.Equal(t, want, run(t, open(t, g, interpreter.WithThreads(threads)), in))

@@ -219,6 +219,7 @@ func (pl *planner) pinResults() (err error) {
 }
 
 func (pl *planner) prepareSteps() error {
+	pl.packTogether()
 	for _, s := range pl.steps {
 		if s.kernel != nil {
 			continue

@@ -46,7 +46,7 @@ func (s *step) prepare(p *prep) error {
 
 // try prepares the step with op, which sees p as seen.
 func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
-	s, m := p.step, p.step.machine
+	s := p.step
 	p.demands, p.stateSize = demands{}, 0
 	if s.isCustom() {
 		p.shapes = p.shapes[:0]
@@ -58,11 +58,17 @@ func (p *prep) try(op kernels.Op, seen kernels.Prep) error {
 	if err != nil {
 		return err
 	}
+	return p.install(kernel)
+}
+
+// install gives the step a kernel, and the memory that it asked for.
+func (p *prep) install(kernel kernels.Step) error {
+	s, m := p.step, p.step.machine
 	if kernel == nil {
 		return errors.New("its Op prepared no Step")
 	}
 	scratch := padded(p.shared) + padded(p.perWorker)*int64(m.threads)
-	err = m.wantScratch(scratch)
+	err := m.wantScratch(scratch)
 	if err == nil && p.stateSize > 0 {
 		p.state, err = m.kernelState(s.plan.graph, s.def, p.stateSize)
 	}

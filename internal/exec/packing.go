@@ -1,0 +1,48 @@
+package exec
+
+import (
+	"github.com/tfl-go/tfl/internal/workers"
+	"github.com/tfl-go/tfl/kernels"
+)
+
+// heavyWeights is the number of bytes that take about as long to pack as a worker takes to wake.
+const heavyWeights = 64 << 10
+
+// packTogether prepares the tuned steps with heavy weights on all of the machine's threads, since
+// packing is most of a model's start-up. A step that fails is left to be prepared again in its turn.
+func (pl *planner) packTogether() {
+	m := pl.machine
+	var preps []*prep
+	for _, s := range pl.steps {
+		if m.threads > 1 && s.op != nil && s.kernel == nil && s.weightBytes() >= heavyWeights {
+			preps = append(preps, &prep{step: s})
+		}
+	}
+	prepared := make([]kernels.Step, len(preps))
+	defer m.team.Dismiss()
+	m.team.Run(len(preps), &workers.Job{Context: m.ctx, Task: func(i int, _ []byte) {
+		_ = guarded(func() error {
+			kernel, err := preps[i].step.op.Prepare(preps[i])
+			if err == nil {
+				prepared[i] = kernel
+			}
+			return err
+		})
+	}})
+	for i, kernel := range prepared {
+		if kernel != nil {
+			_ = preps[i].install(kernel)
+		}
+	}
+}
+
+func (s *step) weightBytes() (total int64) {
+	for _, n := range s.nodes() {
+		for _, t := range n.Inputs {
+			if t != nil && t.Constant != nil {
+				total += int64(len(t.Constant.Bytes()))
+			}
+		}
+	}
+	return total
+}
