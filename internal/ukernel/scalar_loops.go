@@ -12,19 +12,24 @@ import (
 // ShortUnary returns a kernel that applies f to int16 elements.
 func ShortUnary(f func(int32) int32) *Unary {
 	kernel := func(_ isa.Tier, dst, src []byte, _ int, _ *Unary) {
-		mapSlice(view.As[int16](dst), view.As[int16](src), func(x int16) int16 { return int16(f(int32(x))) })
+		results := view.As[int16](dst)
+		for i, x := range view.As[int16](src) {
+			results[i] = int16(f(int32(x)))
+		}
 	}
 	return &Unary{Name: "scalar i16", Cost: 200, kernel: kernel, inSize: 2, outSize: 2}
 }
 
 // ShortBinary returns a kernel that applies f to pairs of int16 elements.
 func ShortBinary(f func(a, b int32) int32) *Binary {
-	kernel := func(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
-		eachBinaryRow(dst, a, b, rows, columns, p, func(r binaryRow[int16, int16]) {
-			r.set(func(a, b int16) int16 { return int16(f(int32(a), int32(b))) })
-		})
+	pair := func(a, b int16) int16 { return int16(f(int32(a), int32(b))) }
+	return &Binary{Name: "scalar i16", Cost: 300, kernel: byRows(func(r binaryRow[int16, int16]) { r.set(pair) }), size: 2}
+}
+
+func byRows[T, R any](row func(binaryRow[T, R])) binaryKernel {
+	return func(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
+		eachBinaryRow(dst, a, b, rows, columns, p, row)
 	}
-	return &Binary{Name: "scalar i16", Cost: 300, kernel: kernel, size: 2}
 }
 
 // Comparison returns the kernel of a comparison of float32 or int32, or nil.
@@ -42,7 +47,7 @@ func Comparison(code op.Code, t tensor.Type) *Binary {
 }
 
 func comparing[T float32 | int32](code op.Code) binaryKernel {
-	row := func(r binaryRow[T, bool]) {
+	return byRows(func(r binaryRow[T, bool]) {
 		switch code {
 		case op.CodeEqual:
 			r.set(func(a, b T) bool { return a == b })
@@ -57,8 +62,5 @@ func comparing[T float32 | int32](code op.Code) binaryKernel {
 		default:
 			r.set(func(a, b T) bool { return a >= b })
 		}
-	}
-	return func(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
-		eachBinaryRow(dst, a, b, rows, columns, p, row)
-	}
+	})
 }

@@ -63,6 +63,7 @@ func TestBroadcastsMatchTheReference(t *testing.T) {
 				g.Output(g.Op(op.CodeSub, nil, a, b), g.Op(op.CodeSub, nil, b, a), g.Op(op.CodeLess, nil, a, b).As(tensor.Bool))
 				g.Output(g.Op(op.CodeSub, nil, g.Op(op.CodeMul, nil, a, b), b))
 				optest.Tolerance{}.Run(t, g)
+				optest.NoAllocs(t, g)
 			})
 		}
 	}
