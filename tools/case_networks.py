@@ -77,7 +77,7 @@ class Networks:
 
     def lstm(self, sequence: Tensor) -> Tensor:
         batch, _, width = sequence.shape
-        units = 18
+        units = 33  # the converter quantizes only matrices of 1024 weights or more
         zeros = tf.zeros([batch, units])
         weights = self._weights(width, 4 * units), self._weights(units, 4 * units), self._weights(4 * units, fan_in=100)
         return _lstm_layer(sequence, zeros, zeros, *weights)[1]

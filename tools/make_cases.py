@@ -30,7 +30,7 @@ NETWORKS: dict[str, tuple[str, Shape, str]] = {
     "gated": ("hard-swish, squeeze-and-excite and swish", (1, 7, 9, 5), "f32 i8"),
     "segmenter": ("pools, dilated and transposed convolutions, a resize", (1, 10, 14, 3), "f32 dynamic i8"),
     "attention": ("layer norm, attention with four heads, GELU", (1, 7, 32), "f32 dynamic i8"),
-    "lstm": ("an LSTM whose state carries over", (2, 5, 15), "f32 dynamic"),
+    "lstm": ("an LSTM whose state carries over", (2, 3, 35), "f32 dynamic"),
     "loop": ("a WHILE whose rounds depend on the input", (3, 11), "f32"),
 }
 
