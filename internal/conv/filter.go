@@ -163,11 +163,7 @@ func (f *Filter) Supported() bool {
 		return true
 	}
 	for channel := range f.Outputs.Size {
-		// The kernels add the rounding of the right shift in 32 bits.
-		const roomForSums = 1 << 26
-		m := f.Multiplier(channel)
-		scaled := math.Abs(float64(f.bias(channel))) * float64(m.Mantissa) / (1 << 31)
-		if m.Mantissa < 0 || m.Shift > 7 || m.Shift < 0 && scaled+math.Ldexp(0.5, -m.Shift)+roomForSums > math.MaxInt32 {
+		if m := f.Multiplier(channel); m.Mantissa < 0 || m.Shift > 7 {
 			return false
 		}
 	}

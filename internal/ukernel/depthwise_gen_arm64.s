@@ -2738,17 +2738,17 @@ loop5:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	FMOVQ 144(R3), F16
+	FMOVQ 160(R3), F16
 	WORD $0x4eb01e01 // orr v1.16b, v16.16b, v16.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
 	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
 	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	FMOVQ 288(R3), F16
+	FMOVQ 320(R3), F16
 	WORD $0x4eb01e02 // orr v2.16b, v16.16b, v16.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
 	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
 	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
-	FMOVQ 432(R3), F16
+	FMOVQ 480(R3), F16
 	WORD $0x4eb01e03 // orr v3.16b, v16.16b, v16.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	WORD $0x4ea31c6b // orr v11.16b, v3.16b, v3.16b
@@ -2874,10 +2874,10 @@ loop6:
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-	FMOVQ 160(R3), F16
-	FMOVQ 224(R3), F17
-	FMOVQ 256(R3), F18
-	FMOVQ 272(R3), F19
+	FMOVQ 176(R3), F16
+	FMOVQ 240(R3), F17
+	FMOVQ 272(R3), F18
+	FMOVQ 288(R3), F19
 	WORD $0x4eb24421 // sshl v1.4s, v1.4s, v18.4s
 	WORD $0x6eb34434 // ushl v20.4s, v1.4s, v19.4s
 	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
@@ -2898,10 +2898,10 @@ loop6:
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 304(R3), F16
-	FMOVQ 368(R3), F17
-	FMOVQ 400(R3), F18
-	FMOVQ 416(R3), F19
+	FMOVQ 336(R3), F16
+	FMOVQ 400(R3), F17
+	FMOVQ 432(R3), F18
+	FMOVQ 448(R3), F19
 	WORD $0x4eb24442 // sshl v2.4s, v2.4s, v18.4s
 	WORD $0x6eb34454 // ushl v20.4s, v2.4s, v19.4s
 	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
@@ -2922,10 +2922,10 @@ loop6:
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 448(R3), F16
-	FMOVQ 512(R3), F17
-	FMOVQ 544(R3), F18
-	FMOVQ 560(R3), F19
+	FMOVQ 496(R3), F16
+	FMOVQ 560(R3), F17
+	FMOVQ 592(R3), F18
+	FMOVQ 608(R3), F19
 	WORD $0x4eb24463 // sshl v3.4s, v3.4s, v18.4s
 	WORD $0x6eb34474 // ushl v20.4s, v3.4s, v19.4s
 	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
@@ -2959,8 +2959,8 @@ noAnyMultiplier8:
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-	FMOVQ 160(R3), F16
-	FMOVQ 224(R3), F17
+	FMOVQ 176(R3), F16
+	FMOVQ 240(R3), F17
 	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
 	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
@@ -2969,8 +2969,8 @@ noAnyMultiplier8:
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 304(R3), F16
-	FMOVQ 368(R3), F17
+	FMOVQ 336(R3), F16
+	FMOVQ 400(R3), F17
 	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
 	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
@@ -2979,8 +2979,8 @@ noAnyMultiplier8:
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 448(R3), F16
-	FMOVQ 512(R3), F17
+	FMOVQ 496(R3), F16
+	FMOVQ 560(R3), F17
 	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
 	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
 	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
@@ -3316,7 +3316,7 @@ endif30:
 copied26:
 endelse9:
 	MOVD 64(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 64(RSP)
 	MOVD 32(RSP), R17
 	ADD $16, R17
@@ -3355,15 +3355,15 @@ loop34:
 	WORD $0x4eac1d80 // orr v0.16b, v12.16b, v12.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	FMOVQ 144(R3), F12
+	FMOVQ 160(R3), F12
 	WORD $0x4eac1d81 // orr v1.16b, v12.16b, v12.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
 	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	FMOVQ 288(R3), F12
+	FMOVQ 320(R3), F12
 	WORD $0x4eac1d82 // orr v2.16b, v12.16b, v12.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
 	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
-	FMOVQ 432(R3), F12
+	FMOVQ 480(R3), F12
 	WORD $0x4eac1d83 // orr v3.16b, v12.16b, v12.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	WORD $0x4ea31c6b // orr v11.16b, v3.16b, v3.16b
@@ -3466,10 +3466,10 @@ loop35:
 	WORD $0x6eacb508 // sqrdmulh v8.4s, v8.4s, v12.4s
 	WORD $0x6eb08508 // sub v8.4s, v8.4s, v16.4s
 	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
-	FMOVQ 160(R3), F12
-	FMOVQ 224(R3), F13
-	FMOVQ 256(R3), F14
-	FMOVQ 272(R3), F15
+	FMOVQ 176(R3), F12
+	FMOVQ 240(R3), F13
+	FMOVQ 272(R3), F14
+	FMOVQ 288(R3), F15
 	WORD $0x4eae4421 // sshl v1.4s, v1.4s, v14.4s
 	WORD $0x6eaf4430 // ushl v16.4s, v1.4s, v15.4s
 	WORD $0x6eacb421 // sqrdmulh v1.4s, v1.4s, v12.4s
@@ -3485,10 +3485,10 @@ loop35:
 	WORD $0x6eacb529 // sqrdmulh v9.4s, v9.4s, v12.4s
 	WORD $0x6eb08529 // sub v9.4s, v9.4s, v16.4s
 	WORD $0x4ead5529 // srshl v9.4s, v9.4s, v13.4s
-	FMOVQ 304(R3), F12
-	FMOVQ 368(R3), F13
-	FMOVQ 400(R3), F14
-	FMOVQ 416(R3), F15
+	FMOVQ 336(R3), F12
+	FMOVQ 400(R3), F13
+	FMOVQ 432(R3), F14
+	FMOVQ 448(R3), F15
 	WORD $0x4eae4442 // sshl v2.4s, v2.4s, v14.4s
 	WORD $0x6eaf4450 // ushl v16.4s, v2.4s, v15.4s
 	WORD $0x6eacb442 // sqrdmulh v2.4s, v2.4s, v12.4s
@@ -3504,10 +3504,10 @@ loop35:
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x6eb0854a // sub v10.4s, v10.4s, v16.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 448(R3), F12
-	FMOVQ 512(R3), F13
-	FMOVQ 544(R3), F14
-	FMOVQ 560(R3), F15
+	FMOVQ 496(R3), F12
+	FMOVQ 560(R3), F13
+	FMOVQ 592(R3), F14
+	FMOVQ 608(R3), F15
 	WORD $0x4eae4463 // sshl v3.4s, v3.4s, v14.4s
 	WORD $0x6eaf4470 // ushl v16.4s, v3.4s, v15.4s
 	WORD $0x6eacb463 // sqrdmulh v3.4s, v3.4s, v12.4s
@@ -3534,24 +3534,24 @@ noAnyMultiplier37:
 	WORD $0x4ead5484 // srshl v4.4s, v4.4s, v13.4s
 	WORD $0x6eacb508 // sqrdmulh v8.4s, v8.4s, v12.4s
 	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
-	FMOVQ 160(R3), F12
-	FMOVQ 224(R3), F13
+	FMOVQ 176(R3), F12
+	FMOVQ 240(R3), F13
 	WORD $0x6eacb421 // sqrdmulh v1.4s, v1.4s, v12.4s
 	WORD $0x4ead5421 // srshl v1.4s, v1.4s, v13.4s
 	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
 	WORD $0x4ead54a5 // srshl v5.4s, v5.4s, v13.4s
 	WORD $0x6eacb529 // sqrdmulh v9.4s, v9.4s, v12.4s
 	WORD $0x4ead5529 // srshl v9.4s, v9.4s, v13.4s
-	FMOVQ 304(R3), F12
-	FMOVQ 368(R3), F13
+	FMOVQ 336(R3), F12
+	FMOVQ 400(R3), F13
 	WORD $0x6eacb442 // sqrdmulh v2.4s, v2.4s, v12.4s
 	WORD $0x4ead5442 // srshl v2.4s, v2.4s, v13.4s
 	WORD $0x6eacb4c6 // sqrdmulh v6.4s, v6.4s, v12.4s
 	WORD $0x4ead54c6 // srshl v6.4s, v6.4s, v13.4s
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 448(R3), F12
-	FMOVQ 512(R3), F13
+	FMOVQ 496(R3), F12
+	FMOVQ 560(R3), F13
 	WORD $0x6eacb463 // sqrdmulh v3.4s, v3.4s, v12.4s
 	WORD $0x4ead5463 // srshl v3.4s, v3.4s, v13.4s
 	WORD $0x6eacb4e7 // sqrdmulh v7.4s, v7.4s, v12.4s
@@ -3812,7 +3812,7 @@ endif54:
 copied50:
 endelse38:
 	MOVD 128(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 128(RSP)
 	MOVD 96(RSP), R17
 	ADD $16, R17
@@ -3850,13 +3850,13 @@ loop58:
 	FMOVQ (R3), F8
 	WORD $0x4ea81d00 // orr v0.16b, v8.16b, v8.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	FMOVQ 144(R3), F8
+	FMOVQ 160(R3), F8
 	WORD $0x4ea81d01 // orr v1.16b, v8.16b, v8.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	FMOVQ 288(R3), F8
+	FMOVQ 320(R3), F8
 	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
-	FMOVQ 432(R3), F8
+	FMOVQ 480(R3), F8
 	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	MOVD Product_Rows(R0), R5
@@ -3936,10 +3936,10 @@ loop59:
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
 	WORD $0x6eac8484 // sub v4.4s, v4.4s, v12.4s
 	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
-	FMOVQ 160(R3), F8
-	FMOVQ 224(R3), F9
-	FMOVQ 256(R3), F10
-	FMOVQ 272(R3), F11
+	FMOVQ 176(R3), F8
+	FMOVQ 240(R3), F9
+	FMOVQ 272(R3), F10
+	FMOVQ 288(R3), F11
 	WORD $0x4eaa4421 // sshl v1.4s, v1.4s, v10.4s
 	WORD $0x6eab442c // ushl v12.4s, v1.4s, v11.4s
 	WORD $0x6ea8b421 // sqrdmulh v1.4s, v1.4s, v8.4s
@@ -3950,10 +3950,10 @@ loop59:
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x6eac84a5 // sub v5.4s, v5.4s, v12.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 304(R3), F8
-	FMOVQ 368(R3), F9
-	FMOVQ 400(R3), F10
-	FMOVQ 416(R3), F11
+	FMOVQ 336(R3), F8
+	FMOVQ 400(R3), F9
+	FMOVQ 432(R3), F10
+	FMOVQ 448(R3), F11
 	WORD $0x4eaa4442 // sshl v2.4s, v2.4s, v10.4s
 	WORD $0x6eab444c // ushl v12.4s, v2.4s, v11.4s
 	WORD $0x6ea8b442 // sqrdmulh v2.4s, v2.4s, v8.4s
@@ -3964,10 +3964,10 @@ loop59:
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x6eac84c6 // sub v6.4s, v6.4s, v12.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 448(R3), F8
-	FMOVQ 512(R3), F9
-	FMOVQ 544(R3), F10
-	FMOVQ 560(R3), F11
+	FMOVQ 496(R3), F8
+	FMOVQ 560(R3), F9
+	FMOVQ 592(R3), F10
+	FMOVQ 608(R3), F11
 	WORD $0x4eaa4463 // sshl v3.4s, v3.4s, v10.4s
 	WORD $0x6eab446c // ushl v12.4s, v3.4s, v11.4s
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
@@ -3987,20 +3987,20 @@ noAnyMultiplier61:
 	WORD $0x4ea95400 // srshl v0.4s, v0.4s, v9.4s
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
 	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
-	FMOVQ 160(R3), F8
-	FMOVQ 224(R3), F9
+	FMOVQ 176(R3), F8
+	FMOVQ 240(R3), F9
 	WORD $0x6ea8b421 // sqrdmulh v1.4s, v1.4s, v8.4s
 	WORD $0x4ea95421 // srshl v1.4s, v1.4s, v9.4s
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 304(R3), F8
-	FMOVQ 368(R3), F9
+	FMOVQ 336(R3), F8
+	FMOVQ 400(R3), F9
 	WORD $0x6ea8b442 // sqrdmulh v2.4s, v2.4s, v8.4s
 	WORD $0x4ea95442 // srshl v2.4s, v2.4s, v9.4s
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 448(R3), F8
-	FMOVQ 512(R3), F9
+	FMOVQ 496(R3), F8
+	FMOVQ 560(R3), F9
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
 	WORD $0x4ea95463 // srshl v3.4s, v3.4s, v9.4s
 	WORD $0x6ea8b4e7 // sqrdmulh v7.4s, v7.4s, v8.4s
@@ -4186,7 +4186,7 @@ endif73:
 copied69:
 endelse62:
 	MOVD 176(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 176(RSP)
 	MOVD 144(RSP), R17
 	ADD $16, R17
@@ -4223,11 +4223,11 @@ loop77:
 	MOVD 224(RSP), R3
 	FMOVQ (R3), F4
 	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
-	FMOVQ 144(R3), F4
+	FMOVQ 160(R3), F4
 	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
-	FMOVQ 288(R3), F4
+	FMOVQ 320(R3), F4
 	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
-	FMOVQ 432(R3), F4
+	FMOVQ 480(R3), F4
 	WORD $0x4ea41c83 // orr v3.16b, v4.16b, v4.16b
 	MOVD Product_Rows(R0), R4
 	ADD R1, R4
@@ -4284,28 +4284,28 @@ loop78:
 	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
 	WORD $0x6ea88400 // sub v0.4s, v0.4s, v8.4s
 	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
-	FMOVQ 160(R3), F4
-	FMOVQ 224(R3), F5
-	FMOVQ 256(R3), F6
-	FMOVQ 272(R3), F7
+	FMOVQ 176(R3), F4
+	FMOVQ 240(R3), F5
+	FMOVQ 272(R3), F6
+	FMOVQ 288(R3), F7
 	WORD $0x4ea64421 // sshl v1.4s, v1.4s, v6.4s
 	WORD $0x6ea74428 // ushl v8.4s, v1.4s, v7.4s
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x6ea88421 // sub v1.4s, v1.4s, v8.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 304(R3), F4
-	FMOVQ 368(R3), F5
-	FMOVQ 400(R3), F6
-	FMOVQ 416(R3), F7
+	FMOVQ 336(R3), F4
+	FMOVQ 400(R3), F5
+	FMOVQ 432(R3), F6
+	FMOVQ 448(R3), F7
 	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
 	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 448(R3), F4
-	FMOVQ 512(R3), F5
-	FMOVQ 544(R3), F6
-	FMOVQ 560(R3), F7
+	FMOVQ 496(R3), F4
+	FMOVQ 560(R3), F5
+	FMOVQ 592(R3), F6
+	FMOVQ 608(R3), F7
 	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
 	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
@@ -4318,16 +4318,16 @@ noAnyMultiplier80:
 	FMOVQ 80(R3), F5
 	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
 	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
-	FMOVQ 160(R3), F4
-	FMOVQ 224(R3), F5
+	FMOVQ 176(R3), F4
+	FMOVQ 240(R3), F5
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 304(R3), F4
-	FMOVQ 368(R3), F5
+	FMOVQ 336(R3), F4
+	FMOVQ 400(R3), F5
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 448(R3), F4
-	FMOVQ 512(R3), F5
+	FMOVQ 496(R3), F4
+	FMOVQ 560(R3), F5
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
 	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
 scaled79:
@@ -4438,7 +4438,7 @@ endif87:
 copied83:
 endelse81:
 	MOVD 224(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 224(RSP)
 	MOVD 192(RSP), R17
 	ADD $16, R17
@@ -4496,17 +4496,17 @@ loop5:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	FMOVQ 144(R3), F16
+	FMOVQ 160(R3), F16
 	WORD $0x4eb01e01 // orr v1.16b, v16.16b, v16.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
 	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
 	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	FMOVQ 288(R3), F16
+	FMOVQ 320(R3), F16
 	WORD $0x4eb01e02 // orr v2.16b, v16.16b, v16.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
 	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
 	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
-	FMOVQ 432(R3), F16
+	FMOVQ 480(R3), F16
 	WORD $0x4eb01e03 // orr v3.16b, v16.16b, v16.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	WORD $0x4ea31c6b // orr v11.16b, v3.16b, v3.16b
@@ -4588,10 +4588,10 @@ loop6:
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-	FMOVQ 160(R3), F16
-	FMOVQ 224(R3), F17
-	FMOVQ 256(R3), F18
-	FMOVQ 272(R3), F19
+	FMOVQ 176(R3), F16
+	FMOVQ 240(R3), F17
+	FMOVQ 272(R3), F18
+	FMOVQ 288(R3), F19
 	WORD $0x4eb24421 // sshl v1.4s, v1.4s, v18.4s
 	WORD $0x6eb34434 // ushl v20.4s, v1.4s, v19.4s
 	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
@@ -4612,10 +4612,10 @@ loop6:
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 304(R3), F16
-	FMOVQ 368(R3), F17
-	FMOVQ 400(R3), F18
-	FMOVQ 416(R3), F19
+	FMOVQ 336(R3), F16
+	FMOVQ 400(R3), F17
+	FMOVQ 432(R3), F18
+	FMOVQ 448(R3), F19
 	WORD $0x4eb24442 // sshl v2.4s, v2.4s, v18.4s
 	WORD $0x6eb34454 // ushl v20.4s, v2.4s, v19.4s
 	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
@@ -4636,10 +4636,10 @@ loop6:
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 448(R3), F16
-	FMOVQ 512(R3), F17
-	FMOVQ 544(R3), F18
-	FMOVQ 560(R3), F19
+	FMOVQ 496(R3), F16
+	FMOVQ 560(R3), F17
+	FMOVQ 592(R3), F18
+	FMOVQ 608(R3), F19
 	WORD $0x4eb24463 // sshl v3.4s, v3.4s, v18.4s
 	WORD $0x6eb34474 // ushl v20.4s, v3.4s, v19.4s
 	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
@@ -4673,8 +4673,8 @@ noAnyMultiplier8:
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-	FMOVQ 160(R3), F16
-	FMOVQ 224(R3), F17
+	FMOVQ 176(R3), F16
+	FMOVQ 240(R3), F17
 	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
 	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
@@ -4683,8 +4683,8 @@ noAnyMultiplier8:
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 304(R3), F16
-	FMOVQ 368(R3), F17
+	FMOVQ 336(R3), F16
+	FMOVQ 400(R3), F17
 	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
 	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
@@ -4693,8 +4693,8 @@ noAnyMultiplier8:
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 448(R3), F16
-	FMOVQ 512(R3), F17
+	FMOVQ 496(R3), F16
+	FMOVQ 560(R3), F17
 	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
 	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
 	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
@@ -5030,7 +5030,7 @@ endif30:
 copied26:
 endelse9:
 	MOVD 64(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 64(RSP)
 	MOVD 32(RSP), R17
 	ADD $16, R17
@@ -5069,15 +5069,15 @@ loop34:
 	WORD $0x4eac1d80 // orr v0.16b, v12.16b, v12.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	FMOVQ 144(R3), F12
+	FMOVQ 160(R3), F12
 	WORD $0x4eac1d81 // orr v1.16b, v12.16b, v12.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
 	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	FMOVQ 288(R3), F12
+	FMOVQ 320(R3), F12
 	WORD $0x4eac1d82 // orr v2.16b, v12.16b, v12.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
 	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
-	FMOVQ 432(R3), F12
+	FMOVQ 480(R3), F12
 	WORD $0x4eac1d83 // orr v3.16b, v12.16b, v12.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	WORD $0x4ea31c6b // orr v11.16b, v3.16b, v3.16b
@@ -5145,10 +5145,10 @@ loop35:
 	WORD $0x6eacb508 // sqrdmulh v8.4s, v8.4s, v12.4s
 	WORD $0x6eb08508 // sub v8.4s, v8.4s, v16.4s
 	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
-	FMOVQ 160(R3), F12
-	FMOVQ 224(R3), F13
-	FMOVQ 256(R3), F14
-	FMOVQ 272(R3), F15
+	FMOVQ 176(R3), F12
+	FMOVQ 240(R3), F13
+	FMOVQ 272(R3), F14
+	FMOVQ 288(R3), F15
 	WORD $0x4eae4421 // sshl v1.4s, v1.4s, v14.4s
 	WORD $0x6eaf4430 // ushl v16.4s, v1.4s, v15.4s
 	WORD $0x6eacb421 // sqrdmulh v1.4s, v1.4s, v12.4s
@@ -5164,10 +5164,10 @@ loop35:
 	WORD $0x6eacb529 // sqrdmulh v9.4s, v9.4s, v12.4s
 	WORD $0x6eb08529 // sub v9.4s, v9.4s, v16.4s
 	WORD $0x4ead5529 // srshl v9.4s, v9.4s, v13.4s
-	FMOVQ 304(R3), F12
-	FMOVQ 368(R3), F13
-	FMOVQ 400(R3), F14
-	FMOVQ 416(R3), F15
+	FMOVQ 336(R3), F12
+	FMOVQ 400(R3), F13
+	FMOVQ 432(R3), F14
+	FMOVQ 448(R3), F15
 	WORD $0x4eae4442 // sshl v2.4s, v2.4s, v14.4s
 	WORD $0x6eaf4450 // ushl v16.4s, v2.4s, v15.4s
 	WORD $0x6eacb442 // sqrdmulh v2.4s, v2.4s, v12.4s
@@ -5183,10 +5183,10 @@ loop35:
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x6eb0854a // sub v10.4s, v10.4s, v16.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 448(R3), F12
-	FMOVQ 512(R3), F13
-	FMOVQ 544(R3), F14
-	FMOVQ 560(R3), F15
+	FMOVQ 496(R3), F12
+	FMOVQ 560(R3), F13
+	FMOVQ 592(R3), F14
+	FMOVQ 608(R3), F15
 	WORD $0x4eae4463 // sshl v3.4s, v3.4s, v14.4s
 	WORD $0x6eaf4470 // ushl v16.4s, v3.4s, v15.4s
 	WORD $0x6eacb463 // sqrdmulh v3.4s, v3.4s, v12.4s
@@ -5213,24 +5213,24 @@ noAnyMultiplier37:
 	WORD $0x4ead5484 // srshl v4.4s, v4.4s, v13.4s
 	WORD $0x6eacb508 // sqrdmulh v8.4s, v8.4s, v12.4s
 	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
-	FMOVQ 160(R3), F12
-	FMOVQ 224(R3), F13
+	FMOVQ 176(R3), F12
+	FMOVQ 240(R3), F13
 	WORD $0x6eacb421 // sqrdmulh v1.4s, v1.4s, v12.4s
 	WORD $0x4ead5421 // srshl v1.4s, v1.4s, v13.4s
 	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
 	WORD $0x4ead54a5 // srshl v5.4s, v5.4s, v13.4s
 	WORD $0x6eacb529 // sqrdmulh v9.4s, v9.4s, v12.4s
 	WORD $0x4ead5529 // srshl v9.4s, v9.4s, v13.4s
-	FMOVQ 304(R3), F12
-	FMOVQ 368(R3), F13
+	FMOVQ 336(R3), F12
+	FMOVQ 400(R3), F13
 	WORD $0x6eacb442 // sqrdmulh v2.4s, v2.4s, v12.4s
 	WORD $0x4ead5442 // srshl v2.4s, v2.4s, v13.4s
 	WORD $0x6eacb4c6 // sqrdmulh v6.4s, v6.4s, v12.4s
 	WORD $0x4ead54c6 // srshl v6.4s, v6.4s, v13.4s
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 448(R3), F12
-	FMOVQ 512(R3), F13
+	FMOVQ 496(R3), F12
+	FMOVQ 560(R3), F13
 	WORD $0x6eacb463 // sqrdmulh v3.4s, v3.4s, v12.4s
 	WORD $0x4ead5463 // srshl v3.4s, v3.4s, v13.4s
 	WORD $0x6eacb4e7 // sqrdmulh v7.4s, v7.4s, v12.4s
@@ -5491,7 +5491,7 @@ endif54:
 copied50:
 endelse38:
 	MOVD 128(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 128(RSP)
 	MOVD 96(RSP), R17
 	ADD $16, R17
@@ -5529,13 +5529,13 @@ loop58:
 	FMOVQ (R3), F8
 	WORD $0x4ea81d00 // orr v0.16b, v8.16b, v8.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	FMOVQ 144(R3), F8
+	FMOVQ 160(R3), F8
 	WORD $0x4ea81d01 // orr v1.16b, v8.16b, v8.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	FMOVQ 288(R3), F8
+	FMOVQ 320(R3), F8
 	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
-	FMOVQ 432(R3), F8
+	FMOVQ 480(R3), F8
 	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	MOVD Product_Rows(R0), R5
@@ -5589,10 +5589,10 @@ loop59:
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
 	WORD $0x6eac8484 // sub v4.4s, v4.4s, v12.4s
 	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
-	FMOVQ 160(R3), F8
-	FMOVQ 224(R3), F9
-	FMOVQ 256(R3), F10
-	FMOVQ 272(R3), F11
+	FMOVQ 176(R3), F8
+	FMOVQ 240(R3), F9
+	FMOVQ 272(R3), F10
+	FMOVQ 288(R3), F11
 	WORD $0x4eaa4421 // sshl v1.4s, v1.4s, v10.4s
 	WORD $0x6eab442c // ushl v12.4s, v1.4s, v11.4s
 	WORD $0x6ea8b421 // sqrdmulh v1.4s, v1.4s, v8.4s
@@ -5603,10 +5603,10 @@ loop59:
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x6eac84a5 // sub v5.4s, v5.4s, v12.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 304(R3), F8
-	FMOVQ 368(R3), F9
-	FMOVQ 400(R3), F10
-	FMOVQ 416(R3), F11
+	FMOVQ 336(R3), F8
+	FMOVQ 400(R3), F9
+	FMOVQ 432(R3), F10
+	FMOVQ 448(R3), F11
 	WORD $0x4eaa4442 // sshl v2.4s, v2.4s, v10.4s
 	WORD $0x6eab444c // ushl v12.4s, v2.4s, v11.4s
 	WORD $0x6ea8b442 // sqrdmulh v2.4s, v2.4s, v8.4s
@@ -5617,10 +5617,10 @@ loop59:
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x6eac84c6 // sub v6.4s, v6.4s, v12.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 448(R3), F8
-	FMOVQ 512(R3), F9
-	FMOVQ 544(R3), F10
-	FMOVQ 560(R3), F11
+	FMOVQ 496(R3), F8
+	FMOVQ 560(R3), F9
+	FMOVQ 592(R3), F10
+	FMOVQ 608(R3), F11
 	WORD $0x4eaa4463 // sshl v3.4s, v3.4s, v10.4s
 	WORD $0x6eab446c // ushl v12.4s, v3.4s, v11.4s
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
@@ -5640,20 +5640,20 @@ noAnyMultiplier61:
 	WORD $0x4ea95400 // srshl v0.4s, v0.4s, v9.4s
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
 	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
-	FMOVQ 160(R3), F8
-	FMOVQ 224(R3), F9
+	FMOVQ 176(R3), F8
+	FMOVQ 240(R3), F9
 	WORD $0x6ea8b421 // sqrdmulh v1.4s, v1.4s, v8.4s
 	WORD $0x4ea95421 // srshl v1.4s, v1.4s, v9.4s
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 304(R3), F8
-	FMOVQ 368(R3), F9
+	FMOVQ 336(R3), F8
+	FMOVQ 400(R3), F9
 	WORD $0x6ea8b442 // sqrdmulh v2.4s, v2.4s, v8.4s
 	WORD $0x4ea95442 // srshl v2.4s, v2.4s, v9.4s
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 448(R3), F8
-	FMOVQ 512(R3), F9
+	FMOVQ 496(R3), F8
+	FMOVQ 560(R3), F9
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
 	WORD $0x4ea95463 // srshl v3.4s, v3.4s, v9.4s
 	WORD $0x6ea8b4e7 // sqrdmulh v7.4s, v7.4s, v8.4s
@@ -5839,7 +5839,7 @@ endif73:
 copied69:
 endelse62:
 	MOVD 176(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 176(RSP)
 	MOVD 144(RSP), R17
 	ADD $16, R17
@@ -5876,11 +5876,11 @@ loop77:
 	MOVD 224(RSP), R3
 	FMOVQ (R3), F4
 	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
-	FMOVQ 144(R3), F4
+	FMOVQ 160(R3), F4
 	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
-	FMOVQ 288(R3), F4
+	FMOVQ 320(R3), F4
 	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
-	FMOVQ 432(R3), F4
+	FMOVQ 480(R3), F4
 	WORD $0x4ea41c83 // orr v3.16b, v4.16b, v4.16b
 	MOVD Product_Rows(R0), R4
 	ADD R1, R4
@@ -5920,28 +5920,28 @@ loop78:
 	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
 	WORD $0x6ea88400 // sub v0.4s, v0.4s, v8.4s
 	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
-	FMOVQ 160(R3), F4
-	FMOVQ 224(R3), F5
-	FMOVQ 256(R3), F6
-	FMOVQ 272(R3), F7
+	FMOVQ 176(R3), F4
+	FMOVQ 240(R3), F5
+	FMOVQ 272(R3), F6
+	FMOVQ 288(R3), F7
 	WORD $0x4ea64421 // sshl v1.4s, v1.4s, v6.4s
 	WORD $0x6ea74428 // ushl v8.4s, v1.4s, v7.4s
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x6ea88421 // sub v1.4s, v1.4s, v8.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 304(R3), F4
-	FMOVQ 368(R3), F5
-	FMOVQ 400(R3), F6
-	FMOVQ 416(R3), F7
+	FMOVQ 336(R3), F4
+	FMOVQ 400(R3), F5
+	FMOVQ 432(R3), F6
+	FMOVQ 448(R3), F7
 	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
 	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 448(R3), F4
-	FMOVQ 512(R3), F5
-	FMOVQ 544(R3), F6
-	FMOVQ 560(R3), F7
+	FMOVQ 496(R3), F4
+	FMOVQ 560(R3), F5
+	FMOVQ 592(R3), F6
+	FMOVQ 608(R3), F7
 	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
 	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
@@ -5954,16 +5954,16 @@ noAnyMultiplier80:
 	FMOVQ 80(R3), F5
 	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
 	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
-	FMOVQ 160(R3), F4
-	FMOVQ 224(R3), F5
+	FMOVQ 176(R3), F4
+	FMOVQ 240(R3), F5
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 304(R3), F4
-	FMOVQ 368(R3), F5
+	FMOVQ 336(R3), F4
+	FMOVQ 400(R3), F5
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 448(R3), F4
-	FMOVQ 512(R3), F5
+	FMOVQ 496(R3), F4
+	FMOVQ 560(R3), F5
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
 	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
 scaled79:
@@ -6074,7 +6074,7 @@ endif87:
 copied83:
 endelse81:
 	MOVD 224(RSP), R17
-	ADD $576, R17
+	ADD $640, R17
 	MOVD R17, 224(RSP)
 	MOVD 192(RSP), R17
 	ADD $16, R17

@@ -71,6 +71,7 @@ const (
 	paramFactor
 	paramLeft
 	paramSign
+	paramLastShift
 	integerParams
 
 	paramScale, paramFloatBias = paramMantissa, paramOddMantissa
@@ -112,17 +113,19 @@ func (f Format) SetColumn(params []byte, i int, c Column, flags int) {
 		m.Shift = -1
 	}
 	// A negative sum rounds its ties down if there is a right shift: its sign bit is taken off first.
-	right, sign, rounding := int32(max(-m.Shift, 0)), int32(32), int64(1)<<30
-	if right > 0 {
-		sign, rounding = 31, rounding+1<<(30+right)
-	}
+	right, rounding := int32(max(-m.Shift, 0)), int64(1)<<30
+	last := min(right, 1)
+	sign := 32 - last
 	switch {
 	case f.Tier == isa.Go:
 	case f.Tier.Has(isa.NEON): // which shifts right by negative counts
 		right, sign = -right, -sign
 	case flags&AnyMultiplier == 0: // taking the product's top half shifts once
-		right--
+		right, rounding = right-1, rounding+1<<(30+right)
+	default:
+		right -= last
 	}
+	set(paramLastShift, lane, last)
 	set(paramMantissa, lane, m.Mantissa)
 	set(paramLeft, lane, int32(min(max(m.Shift, 0), 32)))
 	set(paramRight, lane, right)

@@ -11541,7 +11541,7 @@ endif236:
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
 	WORD $0x4ea51cab // orr v11.16b, v5.16b, v5.16b
 	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F15
+	FMOVQ 160(R2), F15
 	WORD $0x4eaf1de6 // orr v6.16b, v15.16b, v15.16b
 	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
 	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
@@ -11687,7 +11687,7 @@ endif240:
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
-	FMOVQ 240(R3), F16
+	FMOVQ 256(R3), F16
 	WORD $0x4d40c84f // ld1r {v15.4s}, [x2]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
@@ -11746,10 +11746,10 @@ noAddRowTerms242:
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x6eb385ad // sub v13.4s, v13.4s, v19.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-	FMOVQ 160(R2), F15
-	FMOVQ 224(R2), F16
-	FMOVQ 256(R2), F17
-	FMOVQ 272(R2), F18
+	FMOVQ 176(R2), F15
+	FMOVQ 240(R2), F16
+	FMOVQ 272(R2), F17
+	FMOVQ 288(R2), F18
 	WORD $0x4eb144c6 // sshl v6.4s, v6.4s, v17.4s
 	WORD $0x6eb244d3 // ushl v19.4s, v6.4s, v18.4s
 	WORD $0x6eafb4c6 // sqrdmulh v6.4s, v6.4s, v15.4s
@@ -11790,8 +11790,8 @@ noAnyMultiplier246:
 	WORD $0x4eb0556b // srshl v11.4s, v11.4s, v16.4s
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-	FMOVQ 160(R2), F15
-	FMOVQ 224(R2), F16
+	FMOVQ 176(R2), F15
+	FMOVQ 240(R2), F16
 	WORD $0x6eafb4c6 // sqrdmulh v6.4s, v6.4s, v15.4s
 	WORD $0x4eb054c6 // srshl v6.4s, v6.4s, v16.4s
 	WORD $0x6eafb508 // sqrdmulh v8.4s, v8.4s, v15.4s
@@ -12214,8 +12214,8 @@ noToBytes244:
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	FMOVQ 160(R3), F16
-	FMOVQ 176(R3), F17
+	FMOVQ 176(R3), F16
+	FMOVQ 192(R3), F17
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -12854,7 +12854,7 @@ loop315:
 	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
 	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8a // orr v10.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F12
+	FMOVQ 160(R2), F12
 	WORD $0x4eac1d85 // orr v5.16b, v12.16b, v12.16b
 	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
@@ -12982,7 +12982,7 @@ endif319:
 	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
 	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
 	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
-	FMOVQ 240(R3), F13
+	FMOVQ 256(R3), F13
 	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
 	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
 	WORD $0x4eac84a5 // add v5.4s, v5.4s, v12.4s
@@ -13032,10 +13032,10 @@ noAddRowTerms321:
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x6eb0854a // sub v10.4s, v10.4s, v16.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 160(R2), F12
-	FMOVQ 224(R2), F13
-	FMOVQ 256(R2), F14
-	FMOVQ 272(R2), F15
+	FMOVQ 176(R2), F12
+	FMOVQ 240(R2), F13
+	FMOVQ 272(R2), F14
+	FMOVQ 288(R2), F15
 	WORD $0x4eae44a5 // sshl v5.4s, v5.4s, v14.4s
 	WORD $0x6eaf44b0 // ushl v16.4s, v5.4s, v15.4s
 	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
@@ -13069,8 +13069,8 @@ noAnyMultiplier325:
 	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 160(R2), F12
-	FMOVQ 224(R2), F13
+	FMOVQ 176(R2), F12
+	FMOVQ 240(R2), F13
 	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
 	WORD $0x4ead54a5 // srshl v5.4s, v5.4s, v13.4s
 	WORD $0x6eacb4e7 // sqrdmulh v7.4s, v7.4s, v12.4s
@@ -13416,8 +13416,8 @@ noToBytes323:
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	FMOVQ 160(R3), F13
-	FMOVQ 176(R3), F14
+	FMOVQ 176(R3), F13
+	FMOVQ 192(R3), F14
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -13944,7 +13944,7 @@ loop383:
 	FMOVQ (R2), F6
 	WORD $0x4ea61cc2 // orr v2.16b, v6.16b, v6.16b
 	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
-	FMOVQ 144(R2), F6
+	FMOVQ 160(R2), F6
 	WORD $0x4ea61cc3 // orr v3.16b, v6.16b, v6.16b
 	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	MOVD Product_Rows(R0), R4
@@ -14036,7 +14036,7 @@ endif387:
 	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
 	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68484 // add v4.4s, v4.4s, v6.4s
-	FMOVQ 240(R3), F7
+	FMOVQ 256(R3), F7
 	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
 	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
@@ -14068,10 +14068,10 @@ noAddRowTerms389:
 	WORD $0x6ea6b484 // sqrdmulh v4.4s, v4.4s, v6.4s
 	WORD $0x6eaa8484 // sub v4.4s, v4.4s, v10.4s
 	WORD $0x4ea75484 // srshl v4.4s, v4.4s, v7.4s
-	FMOVQ 160(R2), F6
-	FMOVQ 224(R2), F7
-	FMOVQ 256(R2), F8
-	FMOVQ 272(R2), F9
+	FMOVQ 176(R2), F6
+	FMOVQ 240(R2), F7
+	FMOVQ 272(R2), F8
+	FMOVQ 288(R2), F9
 	WORD $0x4ea84463 // sshl v3.4s, v3.4s, v8.4s
 	WORD $0x6ea9446a // ushl v10.4s, v3.4s, v9.4s
 	WORD $0x6ea6b463 // sqrdmulh v3.4s, v3.4s, v6.4s
@@ -14091,8 +14091,8 @@ noAnyMultiplier393:
 	WORD $0x4ea75442 // srshl v2.4s, v2.4s, v7.4s
 	WORD $0x6ea6b484 // sqrdmulh v4.4s, v4.4s, v6.4s
 	WORD $0x4ea75484 // srshl v4.4s, v4.4s, v7.4s
-	FMOVQ 160(R2), F6
-	FMOVQ 224(R2), F7
+	FMOVQ 176(R2), F6
+	FMOVQ 240(R2), F7
 	WORD $0x6ea6b463 // sqrdmulh v3.4s, v3.4s, v6.4s
 	WORD $0x4ea75463 // srshl v3.4s, v3.4s, v7.4s
 	WORD $0x6ea6b4a5 // sqrdmulh v5.4s, v5.4s, v6.4s
@@ -14284,8 +14284,8 @@ noToBytes391:
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 160(R3), F7
-	FMOVQ 176(R3), F8
+	FMOVQ 176(R3), F7
+	FMOVQ 192(R3), F8
 	MOVD $4(R2), R16
 	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -14591,7 +14591,7 @@ loop429:
 	MOVD Product_Params(R0), R2
 	FMOVQ (R2), F3
 	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
-	FMOVQ 144(R2), F3
+	FMOVQ 160(R2), F3
 	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
@@ -14665,7 +14665,7 @@ endif433:
 	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	FMOVQ 240(R3), F4
+	FMOVQ 256(R3), F4
 	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
@@ -14688,10 +14688,10 @@ noAddRowTerms435:
 	WORD $0x6ea3b421 // sqrdmulh v1.4s, v1.4s, v3.4s
 	WORD $0x6ea78421 // sub v1.4s, v1.4s, v7.4s
 	WORD $0x4ea45421 // srshl v1.4s, v1.4s, v4.4s
-	FMOVQ 160(R2), F3
-	FMOVQ 224(R2), F4
-	FMOVQ 256(R2), F5
-	FMOVQ 272(R2), F6
+	FMOVQ 176(R2), F3
+	FMOVQ 240(R2), F4
+	FMOVQ 272(R2), F5
+	FMOVQ 288(R2), F6
 	WORD $0x4ea54442 // sshl v2.4s, v2.4s, v5.4s
 	WORD $0x6ea64447 // ushl v7.4s, v2.4s, v6.4s
 	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
@@ -14704,8 +14704,8 @@ noAnyMultiplier439:
 	FMOVQ 80(R2), F4
 	WORD $0x6ea3b421 // sqrdmulh v1.4s, v1.4s, v3.4s
 	WORD $0x4ea45421 // srshl v1.4s, v1.4s, v4.4s
-	FMOVQ 160(R2), F3
-	FMOVQ 224(R2), F4
+	FMOVQ 176(R2), F3
+	FMOVQ 240(R2), F4
 	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
 	WORD $0x4ea45442 // srshl v2.4s, v2.4s, v4.4s
 scaled438:
@@ -14820,8 +14820,8 @@ noToBytes437:
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
 	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	FMOVQ 160(R3), F4
-	FMOVQ 176(R3), F5
+	FMOVQ 176(R3), F4
+	FMOVQ 192(R3), F5
 	MOVD $4(R2), R16
 	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
@@ -15044,13 +15044,13 @@ endif466:
 	WORD $0x4ea51cab // orr v11.16b, v5.16b, v5.16b
 	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb1 // orr v17.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F20
+	FMOVQ 160(R2), F20
 	WORD $0x4eb41e86 // orr v6.16b, v20.16b, v20.16b
 	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
 	WORD $0x4ea61ccc // orr v12.16b, v6.16b, v6.16b
 	WORD $0x4ea61ccf // orr v15.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
-	FMOVQ 288(R2), F20
+	FMOVQ 320(R2), F20
 	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
 	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
 	WORD $0x4ea71ced // orr v13.16b, v7.16b, v7.16b
@@ -15226,7 +15226,7 @@ endif470:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 240(R3), F21
+	FMOVQ 256(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
@@ -15246,7 +15246,7 @@ endif470:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-	FMOVQ 384(R3), F21
+	FMOVQ 416(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
@@ -15305,10 +15305,10 @@ noAddRowTerms472:
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
-	FMOVQ 256(R2), F22
-	FMOVQ 272(R2), F23
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
+	FMOVQ 272(R2), F22
+	FMOVQ 288(R2), F23
 	WORD $0x4eb644c6 // sshl v6.4s, v6.4s, v22.4s
 	WORD $0x6eb744d8 // ushl v24.4s, v6.4s, v23.4s
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
@@ -15334,10 +15334,10 @@ noAddRowTerms472:
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
-	FMOVQ 400(R2), F22
-	FMOVQ 416(R2), F23
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
+	FMOVQ 432(R2), F22
+	FMOVQ 448(R2), F23
 	WORD $0x4eb644e7 // sshl v7.4s, v7.4s, v22.4s
 	WORD $0x6eb744f8 // ushl v24.4s, v7.4s, v23.4s
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
@@ -15378,8 +15378,8 @@ noAnyMultiplier476:
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
@@ -15390,8 +15390,8 @@ noAnyMultiplier476:
 	WORD $0x4eb555ef // srshl v15.4s, v15.4s, v21.4s
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
@@ -16114,8 +16114,8 @@ noToBytes474:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	FMOVQ 160(R3), F21
-	FMOVQ 176(R3), F22
+	FMOVQ 176(R3), F21
+	FMOVQ 192(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -16146,8 +16146,8 @@ noToBytes474:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	FMOVQ 304(R3), F21
-	FMOVQ 320(R3), F22
+	FMOVQ 336(R3), F21
+	FMOVQ 352(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
@@ -16877,12 +16877,12 @@ loop570:
 	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8a // orr v10.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8d // orr v13.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F16
+	FMOVQ 160(R2), F16
 	WORD $0x4eb01e05 // orr v5.16b, v16.16b, v16.16b
 	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
 	WORD $0x4ea51cab // orr v11.16b, v5.16b, v5.16b
 	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
-	FMOVQ 288(R2), F16
+	FMOVQ 320(R2), F16
 	WORD $0x4eb01e06 // orr v6.16b, v16.16b, v16.16b
 	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
 	WORD $0x4ea61ccc // orr v12.16b, v6.16b, v6.16b
@@ -17035,7 +17035,7 @@ endif574:
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	FMOVQ 240(R3), F17
+	FMOVQ 256(R3), F17
 	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
@@ -17051,7 +17051,7 @@ endif574:
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
-	FMOVQ 384(R3), F17
+	FMOVQ 416(R3), F17
 	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb084c6 // add v6.4s, v6.4s, v16.4s
@@ -17101,10 +17101,10 @@ noAddRowTerms576:
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 160(R2), F16
-	FMOVQ 224(R2), F17
-	FMOVQ 256(R2), F18
-	FMOVQ 272(R2), F19
+	FMOVQ 176(R2), F16
+	FMOVQ 240(R2), F17
+	FMOVQ 272(R2), F18
+	FMOVQ 288(R2), F19
 	WORD $0x4eb244a5 // sshl v5.4s, v5.4s, v18.4s
 	WORD $0x6eb344b4 // ushl v20.4s, v5.4s, v19.4s
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
@@ -17125,10 +17125,10 @@ noAddRowTerms576:
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 304(R2), F16
-	FMOVQ 368(R2), F17
-	FMOVQ 400(R2), F18
-	FMOVQ 416(R2), F19
+	FMOVQ 336(R2), F16
+	FMOVQ 400(R2), F17
+	FMOVQ 432(R2), F18
+	FMOVQ 448(R2), F19
 	WORD $0x4eb244c6 // sshl v6.4s, v6.4s, v18.4s
 	WORD $0x6eb344d4 // ushl v20.4s, v6.4s, v19.4s
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
@@ -17162,8 +17162,8 @@ noAnyMultiplier580:
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 160(R2), F16
-	FMOVQ 224(R2), F17
+	FMOVQ 176(R2), F16
+	FMOVQ 240(R2), F17
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
 	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
@@ -17172,8 +17172,8 @@ noAnyMultiplier580:
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 304(R2), F16
-	FMOVQ 368(R2), F17
+	FMOVQ 336(R2), F16
+	FMOVQ 400(R2), F17
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
 	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
@@ -17759,8 +17759,8 @@ noToBytes578:
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
 	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
-	FMOVQ 160(R3), F17
-	FMOVQ 176(R3), F18
+	FMOVQ 176(R3), F17
+	FMOVQ 192(R3), F18
 	MOVD $4(R2), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -17785,8 +17785,8 @@ noToBytes578:
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	FMOVQ 304(R3), F17
-	FMOVQ 320(R3), F18
+	FMOVQ 336(R3), F17
+	FMOVQ 352(R3), F18
 	MOVD $4(R2), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -18386,10 +18386,10 @@ loop658:
 	FMOVQ (R2), F8
 	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
 	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
-	FMOVQ 144(R2), F8
+	FMOVQ 160(R2), F8
 	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
 	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
-	FMOVQ 288(R2), F8
+	FMOVQ 320(R2), F8
 	WORD $0x4ea81d04 // orr v4.16b, v8.16b, v8.16b
 	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
 	MOVD Product_Rows(R0), R4
@@ -18496,7 +18496,7 @@ endif662:
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
-	FMOVQ 240(R3), F9
+	FMOVQ 256(R3), F9
 	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
@@ -18504,7 +18504,7 @@ endif662:
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	FMOVQ 384(R3), F9
+	FMOVQ 416(R3), F9
 	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
@@ -18536,10 +18536,10 @@ noAddRowTerms664:
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x6eac84a5 // sub v5.4s, v5.4s, v12.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 160(R2), F8
-	FMOVQ 224(R2), F9
-	FMOVQ 256(R2), F10
-	FMOVQ 272(R2), F11
+	FMOVQ 176(R2), F8
+	FMOVQ 240(R2), F9
+	FMOVQ 272(R2), F10
+	FMOVQ 288(R2), F11
 	WORD $0x4eaa4463 // sshl v3.4s, v3.4s, v10.4s
 	WORD $0x6eab446c // ushl v12.4s, v3.4s, v11.4s
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
@@ -18550,10 +18550,10 @@ noAddRowTerms664:
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x6eac84c6 // sub v6.4s, v6.4s, v12.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 304(R2), F8
-	FMOVQ 368(R2), F9
-	FMOVQ 400(R2), F10
-	FMOVQ 416(R2), F11
+	FMOVQ 336(R2), F8
+	FMOVQ 400(R2), F9
+	FMOVQ 432(R2), F10
+	FMOVQ 448(R2), F11
 	WORD $0x4eaa4484 // sshl v4.4s, v4.4s, v10.4s
 	WORD $0x6eab448c // ushl v12.4s, v4.4s, v11.4s
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
@@ -18573,14 +18573,14 @@ noAnyMultiplier668:
 	WORD $0x4ea95442 // srshl v2.4s, v2.4s, v9.4s
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 160(R2), F8
-	FMOVQ 224(R2), F9
+	FMOVQ 176(R2), F8
+	FMOVQ 240(R2), F9
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
 	WORD $0x4ea95463 // srshl v3.4s, v3.4s, v9.4s
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 304(R2), F8
-	FMOVQ 368(R2), F9
+	FMOVQ 336(R2), F8
+	FMOVQ 400(R2), F9
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
 	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
 	WORD $0x6ea8b4e7 // sqrdmulh v7.4s, v7.4s, v8.4s
@@ -18892,8 +18892,8 @@ noToBytes666:
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	FMOVQ 160(R3), F9
-	FMOVQ 176(R3), F10
+	FMOVQ 176(R3), F9
+	FMOVQ 192(R3), F10
 	MOVD $4(R2), R16
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -18906,8 +18906,8 @@ noToBytes666:
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	FMOVQ 304(R3), F9
-	FMOVQ 320(R3), F10
+	FMOVQ 336(R3), F9
+	FMOVQ 352(R3), F10
 	MOVD $4(R2), R16
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
@@ -19250,9 +19250,9 @@ loop714:
 	MOVD Product_Params(R0), R2
 	FMOVQ (R2), F4
 	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F4
+	FMOVQ 160(R2), F4
 	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
-	FMOVQ 288(R2), F4
+	FMOVQ 320(R2), F4
 	WORD $0x4ea41c83 // orr v3.16b, v4.16b, v4.16b
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
@@ -19336,11 +19336,11 @@ endif718:
 	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	FMOVQ 240(R3), F5
+	FMOVQ 256(R3), F5
 	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	FMOVQ 384(R3), F5
+	FMOVQ 416(R3), F5
 	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
@@ -19363,19 +19363,19 @@ noAddRowTerms720:
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x6ea88421 // sub v1.4s, v1.4s, v8.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 160(R2), F4
-	FMOVQ 224(R2), F5
-	FMOVQ 256(R2), F6
-	FMOVQ 272(R2), F7
+	FMOVQ 176(R2), F4
+	FMOVQ 240(R2), F5
+	FMOVQ 272(R2), F6
+	FMOVQ 288(R2), F7
 	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
 	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 304(R2), F4
-	FMOVQ 368(R2), F5
-	FMOVQ 400(R2), F6
-	FMOVQ 416(R2), F7
+	FMOVQ 336(R2), F4
+	FMOVQ 400(R2), F5
+	FMOVQ 432(R2), F6
+	FMOVQ 448(R2), F7
 	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
 	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
@@ -19388,12 +19388,12 @@ noAnyMultiplier724:
 	FMOVQ 80(R2), F5
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 160(R2), F4
-	FMOVQ 224(R2), F5
+	FMOVQ 176(R2), F4
+	FMOVQ 240(R2), F5
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 304(R2), F4
-	FMOVQ 368(R2), F5
+	FMOVQ 336(R2), F4
+	FMOVQ 400(R2), F5
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
 	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
 scaled723:
@@ -19568,16 +19568,16 @@ noToBytes722:
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	FMOVQ 160(R3), F5
-	FMOVQ 176(R3), F6
+	FMOVQ 176(R3), F5
+	FMOVQ 192(R3), F6
 	MOVD $4(R2), R16
 	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	FMOVQ 304(R3), F5
-	FMOVQ 320(R3), F6
+	FMOVQ 336(R3), F5
+	FMOVQ 352(R3), F6
 	MOVD $4(R2), R16
 	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -19819,19 +19819,19 @@ endif756:
 	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb1 // orr v17.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb5 // orr v21.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F25
+	FMOVQ 160(R2), F25
 	WORD $0x4eb91f26 // orr v6.16b, v25.16b, v25.16b
 	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
 	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd6 // orr v22.16b, v6.16b, v6.16b
-	FMOVQ 288(R2), F25
+	FMOVQ 320(R2), F25
 	WORD $0x4eb91f27 // orr v7.16b, v25.16b, v25.16b
 	WORD $0x4ea71ceb // orr v11.16b, v7.16b, v7.16b
 	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
 	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
 	WORD $0x4ea71cf7 // orr v23.16b, v7.16b, v7.16b
-	FMOVQ 432(R2), F25
+	FMOVQ 480(R2), F25
 	WORD $0x4eb91f28 // orr v8.16b, v25.16b, v25.16b
 	WORD $0x4ea81d0c // orr v12.16b, v8.16b, v8.16b
 	WORD $0x4ea81d10 // orr v16.16b, v8.16b, v8.16b
@@ -20037,7 +20037,7 @@ endif760:
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
-	FMOVQ 240(R3), F26
+	FMOVQ 256(R3), F26
 	WORD $0x4d40c859 // ld1r {v25.4s}, [x2]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984c6 // add v6.4s, v6.4s, v25.4s
@@ -20057,7 +20057,7 @@ endif760:
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
-	FMOVQ 384(R3), F26
+	FMOVQ 416(R3), F26
 	WORD $0x4d40c859 // ld1r {v25.4s}, [x2]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984e7 // add v7.4s, v7.4s, v25.4s
@@ -20077,7 +20077,7 @@ endif760:
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-	FMOVQ 528(R3), F26
+	FMOVQ 576(R3), F26
 	WORD $0x4d40c859 // ld1r {v25.4s}, [x2]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98508 // add v8.4s, v8.4s, v25.4s
@@ -20136,10 +20136,10 @@ noAddRowTerms762:
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x6ebd86b5 // sub v21.4s, v21.4s, v29.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-	FMOVQ 160(R2), F25
-	FMOVQ 224(R2), F26
-	FMOVQ 256(R2), F27
-	FMOVQ 272(R2), F28
+	FMOVQ 176(R2), F25
+	FMOVQ 240(R2), F26
+	FMOVQ 272(R2), F27
+	FMOVQ 288(R2), F28
 	WORD $0x4ebb44c6 // sshl v6.4s, v6.4s, v27.4s
 	WORD $0x6ebc44dd // ushl v29.4s, v6.4s, v28.4s
 	WORD $0x6eb9b4c6 // sqrdmulh v6.4s, v6.4s, v25.4s
@@ -20165,10 +20165,10 @@ noAddRowTerms762:
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x6ebd86d6 // sub v22.4s, v22.4s, v29.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-	FMOVQ 304(R2), F25
-	FMOVQ 368(R2), F26
-	FMOVQ 400(R2), F27
-	FMOVQ 416(R2), F28
+	FMOVQ 336(R2), F25
+	FMOVQ 400(R2), F26
+	FMOVQ 432(R2), F27
+	FMOVQ 448(R2), F28
 	WORD $0x4ebb44e7 // sshl v7.4s, v7.4s, v27.4s
 	WORD $0x6ebc44fd // ushl v29.4s, v7.4s, v28.4s
 	WORD $0x6eb9b4e7 // sqrdmulh v7.4s, v7.4s, v25.4s
@@ -20194,10 +20194,10 @@ noAddRowTerms762:
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x6ebd86f7 // sub v23.4s, v23.4s, v29.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-	FMOVQ 448(R2), F25
-	FMOVQ 512(R2), F26
-	FMOVQ 544(R2), F27
-	FMOVQ 560(R2), F28
+	FMOVQ 496(R2), F25
+	FMOVQ 560(R2), F26
+	FMOVQ 592(R2), F27
+	FMOVQ 608(R2), F28
 	WORD $0x4ebb4508 // sshl v8.4s, v8.4s, v27.4s
 	WORD $0x6ebc451d // ushl v29.4s, v8.4s, v28.4s
 	WORD $0x6eb9b508 // sqrdmulh v8.4s, v8.4s, v25.4s
@@ -20238,8 +20238,8 @@ noAnyMultiplier766:
 	WORD $0x4eba5631 // srshl v17.4s, v17.4s, v26.4s
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-	FMOVQ 160(R2), F25
-	FMOVQ 224(R2), F26
+	FMOVQ 176(R2), F25
+	FMOVQ 240(R2), F26
 	WORD $0x6eb9b4c6 // sqrdmulh v6.4s, v6.4s, v25.4s
 	WORD $0x4eba54c6 // srshl v6.4s, v6.4s, v26.4s
 	WORD $0x6eb9b54a // sqrdmulh v10.4s, v10.4s, v25.4s
@@ -20250,8 +20250,8 @@ noAnyMultiplier766:
 	WORD $0x4eba5652 // srshl v18.4s, v18.4s, v26.4s
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-	FMOVQ 304(R2), F25
-	FMOVQ 368(R2), F26
+	FMOVQ 336(R2), F25
+	FMOVQ 400(R2), F26
 	WORD $0x6eb9b4e7 // sqrdmulh v7.4s, v7.4s, v25.4s
 	WORD $0x4eba54e7 // srshl v7.4s, v7.4s, v26.4s
 	WORD $0x6eb9b56b // sqrdmulh v11.4s, v11.4s, v25.4s
@@ -20262,8 +20262,8 @@ noAnyMultiplier766:
 	WORD $0x4eba5673 // srshl v19.4s, v19.4s, v26.4s
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-	FMOVQ 448(R2), F25
-	FMOVQ 512(R2), F26
+	FMOVQ 496(R2), F25
+	FMOVQ 560(R2), F26
 	WORD $0x6eb9b508 // sqrdmulh v8.4s, v8.4s, v25.4s
 	WORD $0x4eba5508 // srshl v8.4s, v8.4s, v26.4s
 	WORD $0x6eb9b58c // sqrdmulh v12.4s, v12.4s, v25.4s
@@ -20706,8 +20706,8 @@ noToBytes764:
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-	FMOVQ 160(R3), F26
-	FMOVQ 176(R3), F27
+	FMOVQ 176(R3), F26
+	FMOVQ 192(R3), F27
 	MOVD $4(R2), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -20738,8 +20738,8 @@ noToBytes764:
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
 	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-	FMOVQ 304(R3), F26
-	FMOVQ 320(R3), F27
+	FMOVQ 336(R3), F26
+	FMOVQ 352(R3), F27
 	MOVD $4(R2), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
@@ -20770,8 +20770,8 @@ noToBytes764:
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	FMOVQ 448(R3), F26
-	FMOVQ 464(R3), F27
+	FMOVQ 496(R3), F26
+	FMOVQ 512(R3), F27
 	MOVD $4(R2), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
@@ -21592,17 +21592,17 @@ loop835:
 	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8c // orr v12.16b, v4.16b, v4.16b
 	WORD $0x4ea41c90 // orr v16.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F20
+	FMOVQ 160(R2), F20
 	WORD $0x4eb41e85 // orr v5.16b, v20.16b, v20.16b
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
 	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb1 // orr v17.16b, v5.16b, v5.16b
-	FMOVQ 288(R2), F20
+	FMOVQ 320(R2), F20
 	WORD $0x4eb41e86 // orr v6.16b, v20.16b, v20.16b
 	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
 	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
-	FMOVQ 432(R2), F20
+	FMOVQ 480(R2), F20
 	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
 	WORD $0x4ea71ceb // orr v11.16b, v7.16b, v7.16b
 	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
@@ -21780,7 +21780,7 @@ endif839:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48610 // add v16.4s, v16.4s, v20.4s
-	FMOVQ 240(R3), F21
+	FMOVQ 256(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484a5 // add v5.4s, v5.4s, v20.4s
@@ -21796,7 +21796,7 @@ endif839:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 384(R3), F21
+	FMOVQ 416(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
@@ -21812,7 +21812,7 @@ endif839:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-	FMOVQ 528(R3), F21
+	FMOVQ 576(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
@@ -21862,10 +21862,10 @@ noAddRowTerms841:
 	WORD $0x6eb4b610 // sqrdmulh v16.4s, v16.4s, v20.4s
 	WORD $0x6eb88610 // sub v16.4s, v16.4s, v24.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
-	FMOVQ 256(R2), F22
-	FMOVQ 272(R2), F23
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
+	FMOVQ 272(R2), F22
+	FMOVQ 288(R2), F23
 	WORD $0x4eb644a5 // sshl v5.4s, v5.4s, v22.4s
 	WORD $0x6eb744b8 // ushl v24.4s, v5.4s, v23.4s
 	WORD $0x6eb4b4a5 // sqrdmulh v5.4s, v5.4s, v20.4s
@@ -21886,10 +21886,10 @@ noAddRowTerms841:
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
-	FMOVQ 400(R2), F22
-	FMOVQ 416(R2), F23
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
+	FMOVQ 432(R2), F22
+	FMOVQ 448(R2), F23
 	WORD $0x4eb644c6 // sshl v6.4s, v6.4s, v22.4s
 	WORD $0x6eb744d8 // ushl v24.4s, v6.4s, v23.4s
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
@@ -21910,10 +21910,10 @@ noAddRowTerms841:
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 448(R2), F20
-	FMOVQ 512(R2), F21
-	FMOVQ 544(R2), F22
-	FMOVQ 560(R2), F23
+	FMOVQ 496(R2), F20
+	FMOVQ 560(R2), F21
+	FMOVQ 592(R2), F22
+	FMOVQ 608(R2), F23
 	WORD $0x4eb644e7 // sshl v7.4s, v7.4s, v22.4s
 	WORD $0x6eb744f8 // ushl v24.4s, v7.4s, v23.4s
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
@@ -21947,8 +21947,8 @@ noAnyMultiplier845:
 	WORD $0x4eb5558c // srshl v12.4s, v12.4s, v21.4s
 	WORD $0x6eb4b610 // sqrdmulh v16.4s, v16.4s, v20.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
 	WORD $0x6eb4b4a5 // sqrdmulh v5.4s, v5.4s, v20.4s
 	WORD $0x4eb554a5 // srshl v5.4s, v5.4s, v21.4s
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
@@ -21957,8 +21957,8 @@ noAnyMultiplier845:
 	WORD $0x4eb555ad // srshl v13.4s, v13.4s, v21.4s
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
@@ -21967,8 +21967,8 @@ noAnyMultiplier845:
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 448(R2), F20
-	FMOVQ 512(R2), F21
+	FMOVQ 496(R2), F20
+	FMOVQ 560(R2), F21
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	WORD $0x6eb4b56b // sqrdmulh v11.4s, v11.4s, v20.4s
@@ -22330,8 +22330,8 @@ noToBytes843:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
-	FMOVQ 160(R3), F21
-	FMOVQ 176(R3), F22
+	FMOVQ 176(R3), F21
+	FMOVQ 192(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -22356,8 +22356,8 @@ noToBytes843:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	FMOVQ 304(R3), F21
-	FMOVQ 320(R3), F22
+	FMOVQ 336(R3), F21
+	FMOVQ 352(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -22382,8 +22382,8 @@ noToBytes843:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	FMOVQ 448(R3), F21
-	FMOVQ 464(R3), F22
+	FMOVQ 496(R3), F21
+	FMOVQ 512(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
@@ -23056,13 +23056,13 @@ loop903:
 	FMOVQ (R2), F10
 	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
-	FMOVQ 144(R2), F10
+	FMOVQ 160(R2), F10
 	WORD $0x4eaa1d43 // orr v3.16b, v10.16b, v10.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
-	FMOVQ 288(R2), F10
+	FMOVQ 320(R2), F10
 	WORD $0x4eaa1d44 // orr v4.16b, v10.16b, v10.16b
 	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
-	FMOVQ 432(R2), F10
+	FMOVQ 480(R2), F10
 	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
 	MOVD Product_Rows(R0), R4
@@ -23184,7 +23184,7 @@ endif907:
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
-	FMOVQ 240(R3), F11
+	FMOVQ 256(R3), F11
 	WORD $0x4d40c84a // ld1r {v10.4s}, [x2]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
@@ -23192,7 +23192,7 @@ endif907:
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	FMOVQ 384(R3), F11
+	FMOVQ 416(R3), F11
 	WORD $0x4d40c84a // ld1r {v10.4s}, [x2]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa8484 // add v4.4s, v4.4s, v10.4s
@@ -23200,7 +23200,7 @@ endif907:
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
-	FMOVQ 528(R3), F11
+	FMOVQ 576(R3), F11
 	WORD $0x4d40c84a // ld1r {v10.4s}, [x2]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
@@ -23232,10 +23232,10 @@ noAddRowTerms909:
 	WORD $0x6eaab4c6 // sqrdmulh v6.4s, v6.4s, v10.4s
 	WORD $0x6eae84c6 // sub v6.4s, v6.4s, v14.4s
 	WORD $0x4eab54c6 // srshl v6.4s, v6.4s, v11.4s
-	FMOVQ 160(R2), F10
-	FMOVQ 224(R2), F11
-	FMOVQ 256(R2), F12
-	FMOVQ 272(R2), F13
+	FMOVQ 176(R2), F10
+	FMOVQ 240(R2), F11
+	FMOVQ 272(R2), F12
+	FMOVQ 288(R2), F13
 	WORD $0x4eac4463 // sshl v3.4s, v3.4s, v12.4s
 	WORD $0x6ead446e // ushl v14.4s, v3.4s, v13.4s
 	WORD $0x6eaab463 // sqrdmulh v3.4s, v3.4s, v10.4s
@@ -23246,10 +23246,10 @@ noAddRowTerms909:
 	WORD $0x6eaab4e7 // sqrdmulh v7.4s, v7.4s, v10.4s
 	WORD $0x6eae84e7 // sub v7.4s, v7.4s, v14.4s
 	WORD $0x4eab54e7 // srshl v7.4s, v7.4s, v11.4s
-	FMOVQ 304(R2), F10
-	FMOVQ 368(R2), F11
-	FMOVQ 400(R2), F12
-	FMOVQ 416(R2), F13
+	FMOVQ 336(R2), F10
+	FMOVQ 400(R2), F11
+	FMOVQ 432(R2), F12
+	FMOVQ 448(R2), F13
 	WORD $0x4eac4484 // sshl v4.4s, v4.4s, v12.4s
 	WORD $0x6ead448e // ushl v14.4s, v4.4s, v13.4s
 	WORD $0x6eaab484 // sqrdmulh v4.4s, v4.4s, v10.4s
@@ -23260,10 +23260,10 @@ noAddRowTerms909:
 	WORD $0x6eaab508 // sqrdmulh v8.4s, v8.4s, v10.4s
 	WORD $0x6eae8508 // sub v8.4s, v8.4s, v14.4s
 	WORD $0x4eab5508 // srshl v8.4s, v8.4s, v11.4s
-	FMOVQ 448(R2), F10
-	FMOVQ 512(R2), F11
-	FMOVQ 544(R2), F12
-	FMOVQ 560(R2), F13
+	FMOVQ 496(R2), F10
+	FMOVQ 560(R2), F11
+	FMOVQ 592(R2), F12
+	FMOVQ 608(R2), F13
 	WORD $0x4eac44a5 // sshl v5.4s, v5.4s, v12.4s
 	WORD $0x6ead44ae // ushl v14.4s, v5.4s, v13.4s
 	WORD $0x6eaab4a5 // sqrdmulh v5.4s, v5.4s, v10.4s
@@ -23283,20 +23283,20 @@ noAnyMultiplier913:
 	WORD $0x4eab5442 // srshl v2.4s, v2.4s, v11.4s
 	WORD $0x6eaab4c6 // sqrdmulh v6.4s, v6.4s, v10.4s
 	WORD $0x4eab54c6 // srshl v6.4s, v6.4s, v11.4s
-	FMOVQ 160(R2), F10
-	FMOVQ 224(R2), F11
+	FMOVQ 176(R2), F10
+	FMOVQ 240(R2), F11
 	WORD $0x6eaab463 // sqrdmulh v3.4s, v3.4s, v10.4s
 	WORD $0x4eab5463 // srshl v3.4s, v3.4s, v11.4s
 	WORD $0x6eaab4e7 // sqrdmulh v7.4s, v7.4s, v10.4s
 	WORD $0x4eab54e7 // srshl v7.4s, v7.4s, v11.4s
-	FMOVQ 304(R2), F10
-	FMOVQ 368(R2), F11
+	FMOVQ 336(R2), F10
+	FMOVQ 400(R2), F11
 	WORD $0x6eaab484 // sqrdmulh v4.4s, v4.4s, v10.4s
 	WORD $0x4eab5484 // srshl v4.4s, v4.4s, v11.4s
 	WORD $0x6eaab508 // sqrdmulh v8.4s, v8.4s, v10.4s
 	WORD $0x4eab5508 // srshl v8.4s, v8.4s, v11.4s
-	FMOVQ 448(R2), F10
-	FMOVQ 512(R2), F11
+	FMOVQ 496(R2), F10
+	FMOVQ 560(R2), F11
 	WORD $0x6eaab4a5 // sqrdmulh v5.4s, v5.4s, v10.4s
 	WORD $0x4eab54a5 // srshl v5.4s, v5.4s, v11.4s
 	WORD $0x6eaab529 // sqrdmulh v9.4s, v9.4s, v10.4s
@@ -23496,8 +23496,8 @@ noToBytes911:
 	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	FMOVQ 160(R3), F11
-	FMOVQ 176(R3), F12
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -23510,8 +23510,8 @@ noToBytes911:
 	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
-	FMOVQ 304(R3), F11
-	FMOVQ 320(R3), F12
+	FMOVQ 336(R3), F11
+	FMOVQ 352(R3), F12
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
@@ -23524,8 +23524,8 @@ noToBytes911:
 	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	FMOVQ 448(R3), F11
-	FMOVQ 464(R3), F12
+	FMOVQ 496(R3), F11
+	FMOVQ 512(R3), F12
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -23905,11 +23905,11 @@ loop949:
 	MOVD Product_Params(R0), R2
 	FMOVQ (R2), F5
 	WORD $0x4ea51ca1 // orr v1.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F5
+	FMOVQ 160(R2), F5
 	WORD $0x4ea51ca2 // orr v2.16b, v5.16b, v5.16b
-	FMOVQ 288(R2), F5
+	FMOVQ 320(R2), F5
 	WORD $0x4ea51ca3 // orr v3.16b, v5.16b, v5.16b
-	FMOVQ 432(R2), F5
+	FMOVQ 480(R2), F5
 	WORD $0x4ea51ca4 // orr v4.16b, v5.16b, v5.16b
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
@@ -24003,15 +24003,15 @@ endif953:
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	FMOVQ 240(R3), F6
+	FMOVQ 256(R3), F6
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	FMOVQ 384(R3), F6
+	FMOVQ 416(R3), F6
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	FMOVQ 528(R3), F6
+	FMOVQ 576(R3), F6
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
@@ -24034,28 +24034,28 @@ noAddRowTerms955:
 	WORD $0x6ea5b421 // sqrdmulh v1.4s, v1.4s, v5.4s
 	WORD $0x6ea98421 // sub v1.4s, v1.4s, v9.4s
 	WORD $0x4ea65421 // srshl v1.4s, v1.4s, v6.4s
-	FMOVQ 160(R2), F5
-	FMOVQ 224(R2), F6
-	FMOVQ 256(R2), F7
-	FMOVQ 272(R2), F8
+	FMOVQ 176(R2), F5
+	FMOVQ 240(R2), F6
+	FMOVQ 272(R2), F7
+	FMOVQ 288(R2), F8
 	WORD $0x4ea74442 // sshl v2.4s, v2.4s, v7.4s
 	WORD $0x6ea84449 // ushl v9.4s, v2.4s, v8.4s
 	WORD $0x6ea5b442 // sqrdmulh v2.4s, v2.4s, v5.4s
 	WORD $0x6ea98442 // sub v2.4s, v2.4s, v9.4s
 	WORD $0x4ea65442 // srshl v2.4s, v2.4s, v6.4s
-	FMOVQ 304(R2), F5
-	FMOVQ 368(R2), F6
-	FMOVQ 400(R2), F7
-	FMOVQ 416(R2), F8
+	FMOVQ 336(R2), F5
+	FMOVQ 400(R2), F6
+	FMOVQ 432(R2), F7
+	FMOVQ 448(R2), F8
 	WORD $0x4ea74463 // sshl v3.4s, v3.4s, v7.4s
 	WORD $0x6ea84469 // ushl v9.4s, v3.4s, v8.4s
 	WORD $0x6ea5b463 // sqrdmulh v3.4s, v3.4s, v5.4s
 	WORD $0x6ea98463 // sub v3.4s, v3.4s, v9.4s
 	WORD $0x4ea65463 // srshl v3.4s, v3.4s, v6.4s
-	FMOVQ 448(R2), F5
-	FMOVQ 512(R2), F6
-	FMOVQ 544(R2), F7
-	FMOVQ 560(R2), F8
+	FMOVQ 496(R2), F5
+	FMOVQ 560(R2), F6
+	FMOVQ 592(R2), F7
+	FMOVQ 608(R2), F8
 	WORD $0x4ea74484 // sshl v4.4s, v4.4s, v7.4s
 	WORD $0x6ea84489 // ushl v9.4s, v4.4s, v8.4s
 	WORD $0x6ea5b484 // sqrdmulh v4.4s, v4.4s, v5.4s
@@ -24068,16 +24068,16 @@ noAnyMultiplier959:
 	FMOVQ 80(R2), F6
 	WORD $0x6ea5b421 // sqrdmulh v1.4s, v1.4s, v5.4s
 	WORD $0x4ea65421 // srshl v1.4s, v1.4s, v6.4s
-	FMOVQ 160(R2), F5
-	FMOVQ 224(R2), F6
+	FMOVQ 176(R2), F5
+	FMOVQ 240(R2), F6
 	WORD $0x6ea5b442 // sqrdmulh v2.4s, v2.4s, v5.4s
 	WORD $0x4ea65442 // srshl v2.4s, v2.4s, v6.4s
-	FMOVQ 304(R2), F5
-	FMOVQ 368(R2), F6
+	FMOVQ 336(R2), F5
+	FMOVQ 400(R2), F6
 	WORD $0x6ea5b463 // sqrdmulh v3.4s, v3.4s, v5.4s
 	WORD $0x4ea65463 // srshl v3.4s, v3.4s, v6.4s
-	FMOVQ 448(R2), F5
-	FMOVQ 512(R2), F6
+	FMOVQ 496(R2), F5
+	FMOVQ 560(R2), F6
 	WORD $0x6ea5b484 // sqrdmulh v4.4s, v4.4s, v5.4s
 	WORD $0x4ea65484 // srshl v4.4s, v4.4s, v6.4s
 scaled958:
@@ -24196,24 +24196,24 @@ noToBytes957:
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	FMOVQ 160(R3), F6
-	FMOVQ 176(R3), F7
+	FMOVQ 176(R3), F6
+	FMOVQ 192(R3), F7
 	MOVD $4(R2), R16
 	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	FMOVQ 304(R3), F6
-	FMOVQ 320(R3), F7
+	FMOVQ 336(R3), F6
+	FMOVQ 352(R3), F7
 	MOVD $4(R2), R16
 	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ 448(R3), F6
-	FMOVQ 464(R3), F7
+	FMOVQ 496(R3), F6
+	FMOVQ 512(R3), F7
 	MOVD $4(R2), R16
 	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
@@ -27490,7 +27490,7 @@ endif236:
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
 	WORD $0x4ea51cab // orr v11.16b, v5.16b, v5.16b
 	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F15
+	FMOVQ 160(R2), F15
 	WORD $0x4eaf1de6 // orr v6.16b, v15.16b, v15.16b
 	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
 	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
@@ -27686,7 +27686,7 @@ endif240:
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
-	FMOVQ 240(R3), F16
+	FMOVQ 256(R3), F16
 	WORD $0x4d40c84f // ld1r {v15.4s}, [x2]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
@@ -27745,10 +27745,10 @@ noAddRowTerms242:
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x6eb385ad // sub v13.4s, v13.4s, v19.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-	FMOVQ 160(R2), F15
-	FMOVQ 224(R2), F16
-	FMOVQ 256(R2), F17
-	FMOVQ 272(R2), F18
+	FMOVQ 176(R2), F15
+	FMOVQ 240(R2), F16
+	FMOVQ 272(R2), F17
+	FMOVQ 288(R2), F18
 	WORD $0x4eb144c6 // sshl v6.4s, v6.4s, v17.4s
 	WORD $0x6eb244d3 // ushl v19.4s, v6.4s, v18.4s
 	WORD $0x6eafb4c6 // sqrdmulh v6.4s, v6.4s, v15.4s
@@ -27789,8 +27789,8 @@ noAnyMultiplier246:
 	WORD $0x4eb0556b // srshl v11.4s, v11.4s, v16.4s
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-	FMOVQ 160(R2), F15
-	FMOVQ 224(R2), F16
+	FMOVQ 176(R2), F15
+	FMOVQ 240(R2), F16
 	WORD $0x6eafb4c6 // sqrdmulh v6.4s, v6.4s, v15.4s
 	WORD $0x4eb054c6 // srshl v6.4s, v6.4s, v16.4s
 	WORD $0x6eafb508 // sqrdmulh v8.4s, v8.4s, v15.4s
@@ -28213,8 +28213,8 @@ noToBytes244:
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	FMOVQ 160(R3), F16
-	FMOVQ 176(R3), F17
+	FMOVQ 176(R3), F16
+	FMOVQ 192(R3), F17
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -28853,7 +28853,7 @@ loop315:
 	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
 	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8a // orr v10.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F12
+	FMOVQ 160(R2), F12
 	WORD $0x4eac1d85 // orr v5.16b, v12.16b, v12.16b
 	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
@@ -29021,7 +29021,7 @@ endif319:
 	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
 	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
 	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
-	FMOVQ 240(R3), F13
+	FMOVQ 256(R3), F13
 	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
 	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
 	WORD $0x4eac84a5 // add v5.4s, v5.4s, v12.4s
@@ -29071,10 +29071,10 @@ noAddRowTerms321:
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x6eb0854a // sub v10.4s, v10.4s, v16.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 160(R2), F12
-	FMOVQ 224(R2), F13
-	FMOVQ 256(R2), F14
-	FMOVQ 272(R2), F15
+	FMOVQ 176(R2), F12
+	FMOVQ 240(R2), F13
+	FMOVQ 272(R2), F14
+	FMOVQ 288(R2), F15
 	WORD $0x4eae44a5 // sshl v5.4s, v5.4s, v14.4s
 	WORD $0x6eaf44b0 // ushl v16.4s, v5.4s, v15.4s
 	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
@@ -29108,8 +29108,8 @@ noAnyMultiplier325:
 	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
 	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
 	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
-	FMOVQ 160(R2), F12
-	FMOVQ 224(R2), F13
+	FMOVQ 176(R2), F12
+	FMOVQ 240(R2), F13
 	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
 	WORD $0x4ead54a5 // srshl v5.4s, v5.4s, v13.4s
 	WORD $0x6eacb4e7 // sqrdmulh v7.4s, v7.4s, v12.4s
@@ -29455,8 +29455,8 @@ noToBytes323:
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	FMOVQ 160(R3), F13
-	FMOVQ 176(R3), F14
+	FMOVQ 176(R3), F13
+	FMOVQ 192(R3), F14
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -29983,7 +29983,7 @@ loop383:
 	FMOVQ (R2), F6
 	WORD $0x4ea61cc2 // orr v2.16b, v6.16b, v6.16b
 	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
-	FMOVQ 144(R2), F6
+	FMOVQ 160(R2), F6
 	WORD $0x4ea61cc3 // orr v3.16b, v6.16b, v6.16b
 	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	MOVD Product_Rows(R0), R4
@@ -30095,7 +30095,7 @@ endif387:
 	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
 	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68484 // add v4.4s, v4.4s, v6.4s
-	FMOVQ 240(R3), F7
+	FMOVQ 256(R3), F7
 	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
 	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
@@ -30127,10 +30127,10 @@ noAddRowTerms389:
 	WORD $0x6ea6b484 // sqrdmulh v4.4s, v4.4s, v6.4s
 	WORD $0x6eaa8484 // sub v4.4s, v4.4s, v10.4s
 	WORD $0x4ea75484 // srshl v4.4s, v4.4s, v7.4s
-	FMOVQ 160(R2), F6
-	FMOVQ 224(R2), F7
-	FMOVQ 256(R2), F8
-	FMOVQ 272(R2), F9
+	FMOVQ 176(R2), F6
+	FMOVQ 240(R2), F7
+	FMOVQ 272(R2), F8
+	FMOVQ 288(R2), F9
 	WORD $0x4ea84463 // sshl v3.4s, v3.4s, v8.4s
 	WORD $0x6ea9446a // ushl v10.4s, v3.4s, v9.4s
 	WORD $0x6ea6b463 // sqrdmulh v3.4s, v3.4s, v6.4s
@@ -30150,8 +30150,8 @@ noAnyMultiplier393:
 	WORD $0x4ea75442 // srshl v2.4s, v2.4s, v7.4s
 	WORD $0x6ea6b484 // sqrdmulh v4.4s, v4.4s, v6.4s
 	WORD $0x4ea75484 // srshl v4.4s, v4.4s, v7.4s
-	FMOVQ 160(R2), F6
-	FMOVQ 224(R2), F7
+	FMOVQ 176(R2), F6
+	FMOVQ 240(R2), F7
 	WORD $0x6ea6b463 // sqrdmulh v3.4s, v3.4s, v6.4s
 	WORD $0x4ea75463 // srshl v3.4s, v3.4s, v7.4s
 	WORD $0x6ea6b4a5 // sqrdmulh v5.4s, v5.4s, v6.4s
@@ -30343,8 +30343,8 @@ noToBytes391:
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	FMOVQ 160(R3), F7
-	FMOVQ 176(R3), F8
+	FMOVQ 176(R3), F7
+	FMOVQ 192(R3), F8
 	MOVD $4(R2), R16
 	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -30650,7 +30650,7 @@ loop429:
 	MOVD Product_Params(R0), R2
 	FMOVQ (R2), F3
 	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
-	FMOVQ 144(R2), F3
+	FMOVQ 160(R2), F3
 	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
@@ -30734,7 +30734,7 @@ endif433:
 	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	FMOVQ 240(R3), F4
+	FMOVQ 256(R3), F4
 	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
@@ -30757,10 +30757,10 @@ noAddRowTerms435:
 	WORD $0x6ea3b421 // sqrdmulh v1.4s, v1.4s, v3.4s
 	WORD $0x6ea78421 // sub v1.4s, v1.4s, v7.4s
 	WORD $0x4ea45421 // srshl v1.4s, v1.4s, v4.4s
-	FMOVQ 160(R2), F3
-	FMOVQ 224(R2), F4
-	FMOVQ 256(R2), F5
-	FMOVQ 272(R2), F6
+	FMOVQ 176(R2), F3
+	FMOVQ 240(R2), F4
+	FMOVQ 272(R2), F5
+	FMOVQ 288(R2), F6
 	WORD $0x4ea54442 // sshl v2.4s, v2.4s, v5.4s
 	WORD $0x6ea64447 // ushl v7.4s, v2.4s, v6.4s
 	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
@@ -30773,8 +30773,8 @@ noAnyMultiplier439:
 	FMOVQ 80(R2), F4
 	WORD $0x6ea3b421 // sqrdmulh v1.4s, v1.4s, v3.4s
 	WORD $0x4ea45421 // srshl v1.4s, v1.4s, v4.4s
-	FMOVQ 160(R2), F3
-	FMOVQ 224(R2), F4
+	FMOVQ 176(R2), F3
+	FMOVQ 240(R2), F4
 	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
 	WORD $0x4ea45442 // srshl v2.4s, v2.4s, v4.4s
 scaled438:
@@ -30889,8 +30889,8 @@ noToBytes437:
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
 	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	FMOVQ 160(R3), F4
-	FMOVQ 176(R3), F5
+	FMOVQ 176(R3), F4
+	FMOVQ 192(R3), F5
 	MOVD $4(R2), R16
 	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
@@ -31113,13 +31113,13 @@ endif466:
 	WORD $0x4ea51cab // orr v11.16b, v5.16b, v5.16b
 	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb1 // orr v17.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F20
+	FMOVQ 160(R2), F20
 	WORD $0x4eb41e86 // orr v6.16b, v20.16b, v20.16b
 	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
 	WORD $0x4ea61ccc // orr v12.16b, v6.16b, v6.16b
 	WORD $0x4ea61ccf // orr v15.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
-	FMOVQ 288(R2), F20
+	FMOVQ 320(R2), F20
 	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
 	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
 	WORD $0x4ea71ced // orr v13.16b, v7.16b, v7.16b
@@ -31370,7 +31370,7 @@ endif470:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 240(R3), F21
+	FMOVQ 256(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
@@ -31390,7 +31390,7 @@ endif470:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-	FMOVQ 384(R3), F21
+	FMOVQ 416(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
@@ -31449,10 +31449,10 @@ noAddRowTerms472:
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
-	FMOVQ 256(R2), F22
-	FMOVQ 272(R2), F23
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
+	FMOVQ 272(R2), F22
+	FMOVQ 288(R2), F23
 	WORD $0x4eb644c6 // sshl v6.4s, v6.4s, v22.4s
 	WORD $0x6eb744d8 // ushl v24.4s, v6.4s, v23.4s
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
@@ -31478,10 +31478,10 @@ noAddRowTerms472:
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
-	FMOVQ 400(R2), F22
-	FMOVQ 416(R2), F23
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
+	FMOVQ 432(R2), F22
+	FMOVQ 448(R2), F23
 	WORD $0x4eb644e7 // sshl v7.4s, v7.4s, v22.4s
 	WORD $0x6eb744f8 // ushl v24.4s, v7.4s, v23.4s
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
@@ -31522,8 +31522,8 @@ noAnyMultiplier476:
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
@@ -31534,8 +31534,8 @@ noAnyMultiplier476:
 	WORD $0x4eb555ef // srshl v15.4s, v15.4s, v21.4s
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
@@ -32258,8 +32258,8 @@ noToBytes474:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	FMOVQ 160(R3), F21
-	FMOVQ 176(R3), F22
+	FMOVQ 176(R3), F21
+	FMOVQ 192(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -32290,8 +32290,8 @@ noToBytes474:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	FMOVQ 304(R3), F21
-	FMOVQ 320(R3), F22
+	FMOVQ 336(R3), F21
+	FMOVQ 352(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
@@ -33021,12 +33021,12 @@ loop570:
 	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8a // orr v10.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8d // orr v13.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F16
+	FMOVQ 160(R2), F16
 	WORD $0x4eb01e05 // orr v5.16b, v16.16b, v16.16b
 	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
 	WORD $0x4ea51cab // orr v11.16b, v5.16b, v5.16b
 	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
-	FMOVQ 288(R2), F16
+	FMOVQ 320(R2), F16
 	WORD $0x4eb01e06 // orr v6.16b, v16.16b, v16.16b
 	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
 	WORD $0x4ea61ccc // orr v12.16b, v6.16b, v6.16b
@@ -33239,7 +33239,7 @@ endif574:
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	FMOVQ 240(R3), F17
+	FMOVQ 256(R3), F17
 	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
@@ -33255,7 +33255,7 @@ endif574:
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
-	FMOVQ 384(R3), F17
+	FMOVQ 416(R3), F17
 	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
 	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
 	WORD $0x4eb084c6 // add v6.4s, v6.4s, v16.4s
@@ -33305,10 +33305,10 @@ noAddRowTerms576:
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 160(R2), F16
-	FMOVQ 224(R2), F17
-	FMOVQ 256(R2), F18
-	FMOVQ 272(R2), F19
+	FMOVQ 176(R2), F16
+	FMOVQ 240(R2), F17
+	FMOVQ 272(R2), F18
+	FMOVQ 288(R2), F19
 	WORD $0x4eb244a5 // sshl v5.4s, v5.4s, v18.4s
 	WORD $0x6eb344b4 // ushl v20.4s, v5.4s, v19.4s
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
@@ -33329,10 +33329,10 @@ noAddRowTerms576:
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 304(R2), F16
-	FMOVQ 368(R2), F17
-	FMOVQ 400(R2), F18
-	FMOVQ 416(R2), F19
+	FMOVQ 336(R2), F16
+	FMOVQ 400(R2), F17
+	FMOVQ 432(R2), F18
+	FMOVQ 448(R2), F19
 	WORD $0x4eb244c6 // sshl v6.4s, v6.4s, v18.4s
 	WORD $0x6eb344d4 // ushl v20.4s, v6.4s, v19.4s
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
@@ -33366,8 +33366,8 @@ noAnyMultiplier580:
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-	FMOVQ 160(R2), F16
-	FMOVQ 224(R2), F17
+	FMOVQ 176(R2), F16
+	FMOVQ 240(R2), F17
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
 	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
@@ -33376,8 +33376,8 @@ noAnyMultiplier580:
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-	FMOVQ 304(R2), F16
-	FMOVQ 368(R2), F17
+	FMOVQ 336(R2), F16
+	FMOVQ 400(R2), F17
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
 	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
@@ -33963,8 +33963,8 @@ noToBytes578:
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
 	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
-	FMOVQ 160(R3), F17
-	FMOVQ 176(R3), F18
+	FMOVQ 176(R3), F17
+	FMOVQ 192(R3), F18
 	MOVD $4(R2), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -33989,8 +33989,8 @@ noToBytes578:
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	FMOVQ 304(R3), F17
-	FMOVQ 320(R3), F18
+	FMOVQ 336(R3), F17
+	FMOVQ 352(R3), F18
 	MOVD $4(R2), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -34590,10 +34590,10 @@ loop658:
 	FMOVQ (R2), F8
 	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
 	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
-	FMOVQ 144(R2), F8
+	FMOVQ 160(R2), F8
 	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
 	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
-	FMOVQ 288(R2), F8
+	FMOVQ 320(R2), F8
 	WORD $0x4ea81d04 // orr v4.16b, v8.16b, v8.16b
 	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
 	MOVD Product_Rows(R0), R4
@@ -34730,7 +34730,7 @@ endif662:
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
-	FMOVQ 240(R3), F9
+	FMOVQ 256(R3), F9
 	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
@@ -34738,7 +34738,7 @@ endif662:
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	FMOVQ 384(R3), F9
+	FMOVQ 416(R3), F9
 	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
 	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
@@ -34770,10 +34770,10 @@ noAddRowTerms664:
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x6eac84a5 // sub v5.4s, v5.4s, v12.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 160(R2), F8
-	FMOVQ 224(R2), F9
-	FMOVQ 256(R2), F10
-	FMOVQ 272(R2), F11
+	FMOVQ 176(R2), F8
+	FMOVQ 240(R2), F9
+	FMOVQ 272(R2), F10
+	FMOVQ 288(R2), F11
 	WORD $0x4eaa4463 // sshl v3.4s, v3.4s, v10.4s
 	WORD $0x6eab446c // ushl v12.4s, v3.4s, v11.4s
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
@@ -34784,10 +34784,10 @@ noAddRowTerms664:
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x6eac84c6 // sub v6.4s, v6.4s, v12.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 304(R2), F8
-	FMOVQ 368(R2), F9
-	FMOVQ 400(R2), F10
-	FMOVQ 416(R2), F11
+	FMOVQ 336(R2), F8
+	FMOVQ 400(R2), F9
+	FMOVQ 432(R2), F10
+	FMOVQ 448(R2), F11
 	WORD $0x4eaa4484 // sshl v4.4s, v4.4s, v10.4s
 	WORD $0x6eab448c // ushl v12.4s, v4.4s, v11.4s
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
@@ -34807,14 +34807,14 @@ noAnyMultiplier668:
 	WORD $0x4ea95442 // srshl v2.4s, v2.4s, v9.4s
 	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
 	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
-	FMOVQ 160(R2), F8
-	FMOVQ 224(R2), F9
+	FMOVQ 176(R2), F8
+	FMOVQ 240(R2), F9
 	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
 	WORD $0x4ea95463 // srshl v3.4s, v3.4s, v9.4s
 	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
 	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
-	FMOVQ 304(R2), F8
-	FMOVQ 368(R2), F9
+	FMOVQ 336(R2), F8
+	FMOVQ 400(R2), F9
 	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
 	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
 	WORD $0x6ea8b4e7 // sqrdmulh v7.4s, v7.4s, v8.4s
@@ -35126,8 +35126,8 @@ noToBytes666:
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	FMOVQ 160(R3), F9
-	FMOVQ 176(R3), F10
+	FMOVQ 176(R3), F9
+	FMOVQ 192(R3), F10
 	MOVD $4(R2), R16
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -35140,8 +35140,8 @@ noToBytes666:
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	FMOVQ 304(R3), F9
-	FMOVQ 320(R3), F10
+	FMOVQ 336(R3), F9
+	FMOVQ 352(R3), F10
 	MOVD $4(R2), R16
 	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
@@ -35484,9 +35484,9 @@ loop714:
 	MOVD Product_Params(R0), R2
 	FMOVQ (R2), F4
 	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F4
+	FMOVQ 160(R2), F4
 	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
-	FMOVQ 288(R2), F4
+	FMOVQ 320(R2), F4
 	WORD $0x4ea41c83 // orr v3.16b, v4.16b, v4.16b
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
@@ -35585,11 +35585,11 @@ endif718:
 	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	FMOVQ 240(R3), F5
+	FMOVQ 256(R3), F5
 	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	FMOVQ 384(R3), F5
+	FMOVQ 416(R3), F5
 	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
@@ -35612,19 +35612,19 @@ noAddRowTerms720:
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x6ea88421 // sub v1.4s, v1.4s, v8.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 160(R2), F4
-	FMOVQ 224(R2), F5
-	FMOVQ 256(R2), F6
-	FMOVQ 272(R2), F7
+	FMOVQ 176(R2), F4
+	FMOVQ 240(R2), F5
+	FMOVQ 272(R2), F6
+	FMOVQ 288(R2), F7
 	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
 	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 304(R2), F4
-	FMOVQ 368(R2), F5
-	FMOVQ 400(R2), F6
-	FMOVQ 416(R2), F7
+	FMOVQ 336(R2), F4
+	FMOVQ 400(R2), F5
+	FMOVQ 432(R2), F6
+	FMOVQ 448(R2), F7
 	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
 	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
@@ -35637,12 +35637,12 @@ noAnyMultiplier724:
 	FMOVQ 80(R2), F5
 	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
 	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
-	FMOVQ 160(R2), F4
-	FMOVQ 224(R2), F5
+	FMOVQ 176(R2), F4
+	FMOVQ 240(R2), F5
 	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
 	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
-	FMOVQ 304(R2), F4
-	FMOVQ 368(R2), F5
+	FMOVQ 336(R2), F4
+	FMOVQ 400(R2), F5
 	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
 	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
 scaled723:
@@ -35817,16 +35817,16 @@ noToBytes722:
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	FMOVQ 160(R3), F5
-	FMOVQ 176(R3), F6
+	FMOVQ 176(R3), F5
+	FMOVQ 192(R3), F6
 	MOVD $4(R2), R16
 	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	FMOVQ 304(R3), F5
-	FMOVQ 320(R3), F6
+	FMOVQ 336(R3), F5
+	FMOVQ 352(R3), F6
 	MOVD $4(R2), R16
 	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -36068,19 +36068,19 @@ endif756:
 	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb1 // orr v17.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb5 // orr v21.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F25
+	FMOVQ 160(R2), F25
 	WORD $0x4eb91f26 // orr v6.16b, v25.16b, v25.16b
 	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
 	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd6 // orr v22.16b, v6.16b, v6.16b
-	FMOVQ 288(R2), F25
+	FMOVQ 320(R2), F25
 	WORD $0x4eb91f27 // orr v7.16b, v25.16b, v25.16b
 	WORD $0x4ea71ceb // orr v11.16b, v7.16b, v7.16b
 	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
 	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
 	WORD $0x4ea71cf7 // orr v23.16b, v7.16b, v7.16b
-	FMOVQ 432(R2), F25
+	FMOVQ 480(R2), F25
 	WORD $0x4eb91f28 // orr v8.16b, v25.16b, v25.16b
 	WORD $0x4ea81d0c // orr v12.16b, v8.16b, v8.16b
 	WORD $0x4ea81d10 // orr v16.16b, v8.16b, v8.16b
@@ -36386,7 +36386,7 @@ endif760:
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
-	FMOVQ 240(R3), F26
+	FMOVQ 256(R3), F26
 	WORD $0x4d40c859 // ld1r {v25.4s}, [x2]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984c6 // add v6.4s, v6.4s, v25.4s
@@ -36406,7 +36406,7 @@ endif760:
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
-	FMOVQ 384(R3), F26
+	FMOVQ 416(R3), F26
 	WORD $0x4d40c859 // ld1r {v25.4s}, [x2]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984e7 // add v7.4s, v7.4s, v25.4s
@@ -36426,7 +36426,7 @@ endif760:
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-	FMOVQ 528(R3), F26
+	FMOVQ 576(R3), F26
 	WORD $0x4d40c859 // ld1r {v25.4s}, [x2]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98508 // add v8.4s, v8.4s, v25.4s
@@ -36485,10 +36485,10 @@ noAddRowTerms762:
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x6ebd86b5 // sub v21.4s, v21.4s, v29.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-	FMOVQ 160(R2), F25
-	FMOVQ 224(R2), F26
-	FMOVQ 256(R2), F27
-	FMOVQ 272(R2), F28
+	FMOVQ 176(R2), F25
+	FMOVQ 240(R2), F26
+	FMOVQ 272(R2), F27
+	FMOVQ 288(R2), F28
 	WORD $0x4ebb44c6 // sshl v6.4s, v6.4s, v27.4s
 	WORD $0x6ebc44dd // ushl v29.4s, v6.4s, v28.4s
 	WORD $0x6eb9b4c6 // sqrdmulh v6.4s, v6.4s, v25.4s
@@ -36514,10 +36514,10 @@ noAddRowTerms762:
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x6ebd86d6 // sub v22.4s, v22.4s, v29.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-	FMOVQ 304(R2), F25
-	FMOVQ 368(R2), F26
-	FMOVQ 400(R2), F27
-	FMOVQ 416(R2), F28
+	FMOVQ 336(R2), F25
+	FMOVQ 400(R2), F26
+	FMOVQ 432(R2), F27
+	FMOVQ 448(R2), F28
 	WORD $0x4ebb44e7 // sshl v7.4s, v7.4s, v27.4s
 	WORD $0x6ebc44fd // ushl v29.4s, v7.4s, v28.4s
 	WORD $0x6eb9b4e7 // sqrdmulh v7.4s, v7.4s, v25.4s
@@ -36543,10 +36543,10 @@ noAddRowTerms762:
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x6ebd86f7 // sub v23.4s, v23.4s, v29.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-	FMOVQ 448(R2), F25
-	FMOVQ 512(R2), F26
-	FMOVQ 544(R2), F27
-	FMOVQ 560(R2), F28
+	FMOVQ 496(R2), F25
+	FMOVQ 560(R2), F26
+	FMOVQ 592(R2), F27
+	FMOVQ 608(R2), F28
 	WORD $0x4ebb4508 // sshl v8.4s, v8.4s, v27.4s
 	WORD $0x6ebc451d // ushl v29.4s, v8.4s, v28.4s
 	WORD $0x6eb9b508 // sqrdmulh v8.4s, v8.4s, v25.4s
@@ -36587,8 +36587,8 @@ noAnyMultiplier766:
 	WORD $0x4eba5631 // srshl v17.4s, v17.4s, v26.4s
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-	FMOVQ 160(R2), F25
-	FMOVQ 224(R2), F26
+	FMOVQ 176(R2), F25
+	FMOVQ 240(R2), F26
 	WORD $0x6eb9b4c6 // sqrdmulh v6.4s, v6.4s, v25.4s
 	WORD $0x4eba54c6 // srshl v6.4s, v6.4s, v26.4s
 	WORD $0x6eb9b54a // sqrdmulh v10.4s, v10.4s, v25.4s
@@ -36599,8 +36599,8 @@ noAnyMultiplier766:
 	WORD $0x4eba5652 // srshl v18.4s, v18.4s, v26.4s
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-	FMOVQ 304(R2), F25
-	FMOVQ 368(R2), F26
+	FMOVQ 336(R2), F25
+	FMOVQ 400(R2), F26
 	WORD $0x6eb9b4e7 // sqrdmulh v7.4s, v7.4s, v25.4s
 	WORD $0x4eba54e7 // srshl v7.4s, v7.4s, v26.4s
 	WORD $0x6eb9b56b // sqrdmulh v11.4s, v11.4s, v25.4s
@@ -36611,8 +36611,8 @@ noAnyMultiplier766:
 	WORD $0x4eba5673 // srshl v19.4s, v19.4s, v26.4s
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-	FMOVQ 448(R2), F25
-	FMOVQ 512(R2), F26
+	FMOVQ 496(R2), F25
+	FMOVQ 560(R2), F26
 	WORD $0x6eb9b508 // sqrdmulh v8.4s, v8.4s, v25.4s
 	WORD $0x4eba5508 // srshl v8.4s, v8.4s, v26.4s
 	WORD $0x6eb9b58c // sqrdmulh v12.4s, v12.4s, v25.4s
@@ -37055,8 +37055,8 @@ noToBytes764:
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-	FMOVQ 160(R3), F26
-	FMOVQ 176(R3), F27
+	FMOVQ 176(R3), F26
+	FMOVQ 192(R3), F27
 	MOVD $4(R2), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -37087,8 +37087,8 @@ noToBytes764:
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
 	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-	FMOVQ 304(R3), F26
-	FMOVQ 320(R3), F27
+	FMOVQ 336(R3), F26
+	FMOVQ 352(R3), F27
 	MOVD $4(R2), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
@@ -37119,8 +37119,8 @@ noToBytes764:
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	FMOVQ 448(R3), F26
-	FMOVQ 464(R3), F27
+	FMOVQ 496(R3), F26
+	FMOVQ 512(R3), F27
 	MOVD $4(R2), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
@@ -37941,17 +37941,17 @@ loop835:
 	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
 	WORD $0x4ea41c8c // orr v12.16b, v4.16b, v4.16b
 	WORD $0x4ea41c90 // orr v16.16b, v4.16b, v4.16b
-	FMOVQ 144(R2), F20
+	FMOVQ 160(R2), F20
 	WORD $0x4eb41e85 // orr v5.16b, v20.16b, v20.16b
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
 	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
 	WORD $0x4ea51cb1 // orr v17.16b, v5.16b, v5.16b
-	FMOVQ 288(R2), F20
+	FMOVQ 320(R2), F20
 	WORD $0x4eb41e86 // orr v6.16b, v20.16b, v20.16b
 	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
 	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
 	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
-	FMOVQ 432(R2), F20
+	FMOVQ 480(R2), F20
 	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
 	WORD $0x4ea71ceb // orr v11.16b, v7.16b, v7.16b
 	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
@@ -38209,7 +38209,7 @@ endif839:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48610 // add v16.4s, v16.4s, v20.4s
-	FMOVQ 240(R3), F21
+	FMOVQ 256(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484a5 // add v5.4s, v5.4s, v20.4s
@@ -38225,7 +38225,7 @@ endif839:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	FMOVQ 384(R3), F21
+	FMOVQ 416(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
@@ -38241,7 +38241,7 @@ endif839:
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-	FMOVQ 528(R3), F21
+	FMOVQ 576(R3), F21
 	WORD $0x4d40c854 // ld1r {v20.4s}, [x2]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
@@ -38291,10 +38291,10 @@ noAddRowTerms841:
 	WORD $0x6eb4b610 // sqrdmulh v16.4s, v16.4s, v20.4s
 	WORD $0x6eb88610 // sub v16.4s, v16.4s, v24.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
-	FMOVQ 256(R2), F22
-	FMOVQ 272(R2), F23
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
+	FMOVQ 272(R2), F22
+	FMOVQ 288(R2), F23
 	WORD $0x4eb644a5 // sshl v5.4s, v5.4s, v22.4s
 	WORD $0x6eb744b8 // ushl v24.4s, v5.4s, v23.4s
 	WORD $0x6eb4b4a5 // sqrdmulh v5.4s, v5.4s, v20.4s
@@ -38315,10 +38315,10 @@ noAddRowTerms841:
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
-	FMOVQ 400(R2), F22
-	FMOVQ 416(R2), F23
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
+	FMOVQ 432(R2), F22
+	FMOVQ 448(R2), F23
 	WORD $0x4eb644c6 // sshl v6.4s, v6.4s, v22.4s
 	WORD $0x6eb744d8 // ushl v24.4s, v6.4s, v23.4s
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
@@ -38339,10 +38339,10 @@ noAddRowTerms841:
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 448(R2), F20
-	FMOVQ 512(R2), F21
-	FMOVQ 544(R2), F22
-	FMOVQ 560(R2), F23
+	FMOVQ 496(R2), F20
+	FMOVQ 560(R2), F21
+	FMOVQ 592(R2), F22
+	FMOVQ 608(R2), F23
 	WORD $0x4eb644e7 // sshl v7.4s, v7.4s, v22.4s
 	WORD $0x6eb744f8 // ushl v24.4s, v7.4s, v23.4s
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
@@ -38376,8 +38376,8 @@ noAnyMultiplier845:
 	WORD $0x4eb5558c // srshl v12.4s, v12.4s, v21.4s
 	WORD $0x6eb4b610 // sqrdmulh v16.4s, v16.4s, v20.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
-	FMOVQ 160(R2), F20
-	FMOVQ 224(R2), F21
+	FMOVQ 176(R2), F20
+	FMOVQ 240(R2), F21
 	WORD $0x6eb4b4a5 // sqrdmulh v5.4s, v5.4s, v20.4s
 	WORD $0x4eb554a5 // srshl v5.4s, v5.4s, v21.4s
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
@@ -38386,8 +38386,8 @@ noAnyMultiplier845:
 	WORD $0x4eb555ad // srshl v13.4s, v13.4s, v21.4s
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-	FMOVQ 304(R2), F20
-	FMOVQ 368(R2), F21
+	FMOVQ 336(R2), F20
+	FMOVQ 400(R2), F21
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
@@ -38396,8 +38396,8 @@ noAnyMultiplier845:
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-	FMOVQ 448(R2), F20
-	FMOVQ 512(R2), F21
+	FMOVQ 496(R2), F20
+	FMOVQ 560(R2), F21
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	WORD $0x6eb4b56b // sqrdmulh v11.4s, v11.4s, v20.4s
@@ -38759,8 +38759,8 @@ noToBytes843:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
-	FMOVQ 160(R3), F21
-	FMOVQ 176(R3), F22
+	FMOVQ 176(R3), F21
+	FMOVQ 192(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -38785,8 +38785,8 @@ noToBytes843:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	FMOVQ 304(R3), F21
-	FMOVQ 320(R3), F22
+	FMOVQ 336(R3), F21
+	FMOVQ 352(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
@@ -38811,8 +38811,8 @@ noToBytes843:
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	FMOVQ 448(R3), F21
-	FMOVQ 464(R3), F22
+	FMOVQ 496(R3), F21
+	FMOVQ 512(R3), F22
 	MOVD $4(R2), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
@@ -39485,13 +39485,13 @@ loop903:
 	FMOVQ (R2), F10
 	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
-	FMOVQ 144(R2), F10
+	FMOVQ 160(R2), F10
 	WORD $0x4eaa1d43 // orr v3.16b, v10.16b, v10.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
-	FMOVQ 288(R2), F10
+	FMOVQ 320(R2), F10
 	WORD $0x4eaa1d44 // orr v4.16b, v10.16b, v10.16b
 	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
-	FMOVQ 432(R2), F10
+	FMOVQ 480(R2), F10
 	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
 	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
 	MOVD Product_Rows(R0), R4
@@ -39653,7 +39653,7 @@ endif907:
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
-	FMOVQ 240(R3), F11
+	FMOVQ 256(R3), F11
 	WORD $0x4d40c84a // ld1r {v10.4s}, [x2]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
@@ -39661,7 +39661,7 @@ endif907:
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	FMOVQ 384(R3), F11
+	FMOVQ 416(R3), F11
 	WORD $0x4d40c84a // ld1r {v10.4s}, [x2]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa8484 // add v4.4s, v4.4s, v10.4s
@@ -39669,7 +39669,7 @@ endif907:
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
-	FMOVQ 528(R3), F11
+	FMOVQ 576(R3), F11
 	WORD $0x4d40c84a // ld1r {v10.4s}, [x2]
 	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
@@ -39701,10 +39701,10 @@ noAddRowTerms909:
 	WORD $0x6eaab4c6 // sqrdmulh v6.4s, v6.4s, v10.4s
 	WORD $0x6eae84c6 // sub v6.4s, v6.4s, v14.4s
 	WORD $0x4eab54c6 // srshl v6.4s, v6.4s, v11.4s
-	FMOVQ 160(R2), F10
-	FMOVQ 224(R2), F11
-	FMOVQ 256(R2), F12
-	FMOVQ 272(R2), F13
+	FMOVQ 176(R2), F10
+	FMOVQ 240(R2), F11
+	FMOVQ 272(R2), F12
+	FMOVQ 288(R2), F13
 	WORD $0x4eac4463 // sshl v3.4s, v3.4s, v12.4s
 	WORD $0x6ead446e // ushl v14.4s, v3.4s, v13.4s
 	WORD $0x6eaab463 // sqrdmulh v3.4s, v3.4s, v10.4s
@@ -39715,10 +39715,10 @@ noAddRowTerms909:
 	WORD $0x6eaab4e7 // sqrdmulh v7.4s, v7.4s, v10.4s
 	WORD $0x6eae84e7 // sub v7.4s, v7.4s, v14.4s
 	WORD $0x4eab54e7 // srshl v7.4s, v7.4s, v11.4s
-	FMOVQ 304(R2), F10
-	FMOVQ 368(R2), F11
-	FMOVQ 400(R2), F12
-	FMOVQ 416(R2), F13
+	FMOVQ 336(R2), F10
+	FMOVQ 400(R2), F11
+	FMOVQ 432(R2), F12
+	FMOVQ 448(R2), F13
 	WORD $0x4eac4484 // sshl v4.4s, v4.4s, v12.4s
 	WORD $0x6ead448e // ushl v14.4s, v4.4s, v13.4s
 	WORD $0x6eaab484 // sqrdmulh v4.4s, v4.4s, v10.4s
@@ -39729,10 +39729,10 @@ noAddRowTerms909:
 	WORD $0x6eaab508 // sqrdmulh v8.4s, v8.4s, v10.4s
 	WORD $0x6eae8508 // sub v8.4s, v8.4s, v14.4s
 	WORD $0x4eab5508 // srshl v8.4s, v8.4s, v11.4s
-	FMOVQ 448(R2), F10
-	FMOVQ 512(R2), F11
-	FMOVQ 544(R2), F12
-	FMOVQ 560(R2), F13
+	FMOVQ 496(R2), F10
+	FMOVQ 560(R2), F11
+	FMOVQ 592(R2), F12
+	FMOVQ 608(R2), F13
 	WORD $0x4eac44a5 // sshl v5.4s, v5.4s, v12.4s
 	WORD $0x6ead44ae // ushl v14.4s, v5.4s, v13.4s
 	WORD $0x6eaab4a5 // sqrdmulh v5.4s, v5.4s, v10.4s
@@ -39752,20 +39752,20 @@ noAnyMultiplier913:
 	WORD $0x4eab5442 // srshl v2.4s, v2.4s, v11.4s
 	WORD $0x6eaab4c6 // sqrdmulh v6.4s, v6.4s, v10.4s
 	WORD $0x4eab54c6 // srshl v6.4s, v6.4s, v11.4s
-	FMOVQ 160(R2), F10
-	FMOVQ 224(R2), F11
+	FMOVQ 176(R2), F10
+	FMOVQ 240(R2), F11
 	WORD $0x6eaab463 // sqrdmulh v3.4s, v3.4s, v10.4s
 	WORD $0x4eab5463 // srshl v3.4s, v3.4s, v11.4s
 	WORD $0x6eaab4e7 // sqrdmulh v7.4s, v7.4s, v10.4s
 	WORD $0x4eab54e7 // srshl v7.4s, v7.4s, v11.4s
-	FMOVQ 304(R2), F10
-	FMOVQ 368(R2), F11
+	FMOVQ 336(R2), F10
+	FMOVQ 400(R2), F11
 	WORD $0x6eaab484 // sqrdmulh v4.4s, v4.4s, v10.4s
 	WORD $0x4eab5484 // srshl v4.4s, v4.4s, v11.4s
 	WORD $0x6eaab508 // sqrdmulh v8.4s, v8.4s, v10.4s
 	WORD $0x4eab5508 // srshl v8.4s, v8.4s, v11.4s
-	FMOVQ 448(R2), F10
-	FMOVQ 512(R2), F11
+	FMOVQ 496(R2), F10
+	FMOVQ 560(R2), F11
 	WORD $0x6eaab4a5 // sqrdmulh v5.4s, v5.4s, v10.4s
 	WORD $0x4eab54a5 // srshl v5.4s, v5.4s, v11.4s
 	WORD $0x6eaab529 // sqrdmulh v9.4s, v9.4s, v10.4s
@@ -39965,8 +39965,8 @@ noToBytes911:
 	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	FMOVQ 160(R3), F11
-	FMOVQ 176(R3), F12
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
@@ -39979,8 +39979,8 @@ noToBytes911:
 	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
 	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
-	FMOVQ 304(R3), F11
-	FMOVQ 320(R3), F12
+	FMOVQ 336(R3), F11
+	FMOVQ 352(R3), F12
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
@@ -39993,8 +39993,8 @@ noToBytes911:
 	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	FMOVQ 448(R3), F11
-	FMOVQ 464(R3), F12
+	FMOVQ 496(R3), F11
+	FMOVQ 512(R3), F12
 	MOVD $4(R2), R16
 	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -40374,11 +40374,11 @@ loop949:
 	MOVD Product_Params(R0), R2
 	FMOVQ (R2), F5
 	WORD $0x4ea51ca1 // orr v1.16b, v5.16b, v5.16b
-	FMOVQ 144(R2), F5
+	FMOVQ 160(R2), F5
 	WORD $0x4ea51ca2 // orr v2.16b, v5.16b, v5.16b
-	FMOVQ 288(R2), F5
+	FMOVQ 320(R2), F5
 	WORD $0x4ea51ca3 // orr v3.16b, v5.16b, v5.16b
-	FMOVQ 432(R2), F5
+	FMOVQ 480(R2), F5
 	WORD $0x4ea51ca4 // orr v4.16b, v5.16b, v5.16b
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
@@ -40492,15 +40492,15 @@ endif953:
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	FMOVQ 240(R3), F6
+	FMOVQ 256(R3), F6
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	FMOVQ 384(R3), F6
+	FMOVQ 416(R3), F6
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	FMOVQ 528(R3), F6
+	FMOVQ 576(R3), F6
 	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
 	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
@@ -40523,28 +40523,28 @@ noAddRowTerms955:
 	WORD $0x6ea5b421 // sqrdmulh v1.4s, v1.4s, v5.4s
 	WORD $0x6ea98421 // sub v1.4s, v1.4s, v9.4s
 	WORD $0x4ea65421 // srshl v1.4s, v1.4s, v6.4s
-	FMOVQ 160(R2), F5
-	FMOVQ 224(R2), F6
-	FMOVQ 256(R2), F7
-	FMOVQ 272(R2), F8
+	FMOVQ 176(R2), F5
+	FMOVQ 240(R2), F6
+	FMOVQ 272(R2), F7
+	FMOVQ 288(R2), F8
 	WORD $0x4ea74442 // sshl v2.4s, v2.4s, v7.4s
 	WORD $0x6ea84449 // ushl v9.4s, v2.4s, v8.4s
 	WORD $0x6ea5b442 // sqrdmulh v2.4s, v2.4s, v5.4s
 	WORD $0x6ea98442 // sub v2.4s, v2.4s, v9.4s
 	WORD $0x4ea65442 // srshl v2.4s, v2.4s, v6.4s
-	FMOVQ 304(R2), F5
-	FMOVQ 368(R2), F6
-	FMOVQ 400(R2), F7
-	FMOVQ 416(R2), F8
+	FMOVQ 336(R2), F5
+	FMOVQ 400(R2), F6
+	FMOVQ 432(R2), F7
+	FMOVQ 448(R2), F8
 	WORD $0x4ea74463 // sshl v3.4s, v3.4s, v7.4s
 	WORD $0x6ea84469 // ushl v9.4s, v3.4s, v8.4s
 	WORD $0x6ea5b463 // sqrdmulh v3.4s, v3.4s, v5.4s
 	WORD $0x6ea98463 // sub v3.4s, v3.4s, v9.4s
 	WORD $0x4ea65463 // srshl v3.4s, v3.4s, v6.4s
-	FMOVQ 448(R2), F5
-	FMOVQ 512(R2), F6
-	FMOVQ 544(R2), F7
-	FMOVQ 560(R2), F8
+	FMOVQ 496(R2), F5
+	FMOVQ 560(R2), F6
+	FMOVQ 592(R2), F7
+	FMOVQ 608(R2), F8
 	WORD $0x4ea74484 // sshl v4.4s, v4.4s, v7.4s
 	WORD $0x6ea84489 // ushl v9.4s, v4.4s, v8.4s
 	WORD $0x6ea5b484 // sqrdmulh v4.4s, v4.4s, v5.4s
@@ -40557,16 +40557,16 @@ noAnyMultiplier959:
 	FMOVQ 80(R2), F6
 	WORD $0x6ea5b421 // sqrdmulh v1.4s, v1.4s, v5.4s
 	WORD $0x4ea65421 // srshl v1.4s, v1.4s, v6.4s
-	FMOVQ 160(R2), F5
-	FMOVQ 224(R2), F6
+	FMOVQ 176(R2), F5
+	FMOVQ 240(R2), F6
 	WORD $0x6ea5b442 // sqrdmulh v2.4s, v2.4s, v5.4s
 	WORD $0x4ea65442 // srshl v2.4s, v2.4s, v6.4s
-	FMOVQ 304(R2), F5
-	FMOVQ 368(R2), F6
+	FMOVQ 336(R2), F5
+	FMOVQ 400(R2), F6
 	WORD $0x6ea5b463 // sqrdmulh v3.4s, v3.4s, v5.4s
 	WORD $0x4ea65463 // srshl v3.4s, v3.4s, v6.4s
-	FMOVQ 448(R2), F5
-	FMOVQ 512(R2), F6
+	FMOVQ 496(R2), F5
+	FMOVQ 560(R2), F6
 	WORD $0x6ea5b484 // sqrdmulh v4.4s, v4.4s, v5.4s
 	WORD $0x4ea65484 // srshl v4.4s, v4.4s, v6.4s
 scaled958:
@@ -40685,24 +40685,24 @@ noToBytes957:
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	FMOVQ 160(R3), F6
-	FMOVQ 176(R3), F7
+	FMOVQ 176(R3), F6
+	FMOVQ 192(R3), F7
 	MOVD $4(R2), R16
 	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	FMOVQ 304(R3), F6
-	FMOVQ 320(R3), F7
+	FMOVQ 336(R3), F6
+	FMOVQ 352(R3), F7
 	MOVD $4(R2), R16
 	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ 448(R3), F6
-	FMOVQ 464(R3), F7
+	FMOVQ 496(R3), F6
+	FMOVQ 512(R3), F7
 	MOVD $4(R2), R16
 	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s

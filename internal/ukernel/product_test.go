@@ -124,6 +124,8 @@ func (c *productCase) randomColumn(col int) Column {
 	column.Multiplier = quant.NewMultiplier(c.rng.Float64() / 300)
 	if c.Finish.Flags&AnyMultiplier != 0 && col%5 == 0 {
 		column.Multiplier = quant.NewMultiplier([]float64{0, 0.75, 3, 1.0 / 512}[col/5%4])
+	} else if c.Finish.Flags&ToBytes != 0 && col%5 == 1 { // a channel that training left dead has a huge bias and a tiny scale
+		column.Bias, column.Multiplier = int32(col%2*2-1)*(3<<29), quant.Multiplier{Mantissa: math.MaxInt32 - 9, Shift: -31}
 	}
 	return column
 }

@@ -91,11 +91,6 @@ func (s *dynamicRangeStep) quantizeSpan(task int, _ []byte) {
 }
 
 func (s *dynamicRangeStep) quantizeRows(task int, _ []byte) {
-	row := task * s.span / s.rowLen
-	for rest := s.spanOf(task); len(rest) > 0; rest, row = rest[s.rowLen:], row+1 {
-		lo, hi := ukernel.Extent(s.tier, rest[:s.rowLen])
-		d := quant.NewDynamic(lo, hi, s.asymmetric)
-		s.buffers.Terms[row] = s.weights.DynamicTerm(d)
-		ukernel.QuantizeDynamic(s.tier, view.As[int8](s.buffers.In[row*s.rowLen:]), rest[:s.rowLen], d)
-	}
+	terms, dst := s.buffers.Terms[task*s.span/s.rowLen:], view.As[int8](s.buffers.In[task*s.span:])
+	quantizeEachRow(s.tier, s.weights, terms, dst, s.spanOf(task), s.asymmetric)
 }

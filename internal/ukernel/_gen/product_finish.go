@@ -16,6 +16,7 @@ const (
 	paramFactor
 	paramLeft
 	paramSign
+	paramLastShift
 	integerParams
 
 	paramScale, paramFloatBias = paramMantissa, paramOddMantissa
@@ -154,16 +155,16 @@ func (t *tile) requantize(anyMultiplier bool) {
 	})
 }
 
-// requantizeX86 multiplies even and odd lanes in 64 bits, and adds both roundings at once.
+// requantizeX86 multiplies even and odd lanes in 64 bits. The short form adds both roundings at once.
 func (t *tile) requantizeX86(sums []simd.Vec, param func(int) simd.Vec, anyMultiplier bool, evenLanes string) {
 	const oddToEven = 0xf5
 	odd := t.Vec()
 	mantissa, oddMantissa := param(paramMantissa), param(paramOddMantissa)
 	evenRounding, oddRounding, right := param(paramEvenRounding), param(paramOddRounding), param(paramRight)
-	var left, signShift, negative simd.Vec
+	var left, signShift, lastShift, negative simd.Vec
 	if anyMultiplier {
 		negative = t.Vec()
-		left, signShift = param(paramLeft), param(paramSign)
+		left, signShift, lastShift = param(paramLeft), param(paramSign), param(paramLastShift)
 	}
 	for _, sum := range sums {
 		if anyMultiplier {
@@ -189,6 +190,10 @@ func (t *tile) requantizeX86(sums []simd.Vec, param func(int) simd.Vec, anyMulti
 			t.SubI(odd, odd, negative)
 		}
 		t.Emit("VPSRAVD", right, odd, sum)
+		if anyMultiplier { // rounding before the last bit of the shift alone cannot overflow
+			t.AddI(sum, sum, lastShift)
+			t.Emit("VPSRAVD", lastShift, sum, sum)
+		}
 	}
 }
 
