@@ -14,10 +14,7 @@ func rowRule(check func(*Node) error) *Rule {
 	return &Rule{
 		Inputs: exactly(1), Outputs: exactly(1), Check: check,
 		Infer: func(n *Node) ([]tensor.Shape, error) {
-			if len(n.In[0].Shape()) == 0 {
-				return nil, fmt.Errorf("input %q is a scalar, want rank 1 or more", n.In[0].Name())
-			}
-			return likeInput(n)
+			return one(n.In[0].Shape(), wantMinRank("input", n.In[0], 1))
 		},
 	}
 }

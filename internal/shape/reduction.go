@@ -133,8 +133,8 @@ func checkReducedScales(n *Node) error {
 
 // singleAxis resolves the axis that a node's second input holds.
 func singleAxis(n *Node) (int, error) {
-	if n.In[1].Len() != 1 {
-		return 0, fmt.Errorf("axis %q has shape %v, want one value", n.In[1].Name(), n.In[1].Shape())
+	if err := wantOneValue("axis", n.In[1]); err != nil {
+		return 0, err
 	}
 	return Axis(IntAt(n.In[1], 0), len(n.In[0].Shape()))
 }

@@ -80,7 +80,7 @@ var rowNodes = map[string]workedNode{
 		code: op.CodeLocalResponseNormalization, options: &op.LocalResponseNormalization{Radius: 1, Bias: 1, Alpha: 0.5, Beta: 1},
 		in: list(floats(1, 1, 2)), want: list(floats(0.5, 0.25, 2/3.5)), delta: 1e-6,
 	},
-	"softmax of a scalar":      {code: op.CodeSoftmax, options: unitBeta, in: list(floatOf(1)), want: anyFloats, refusal: "is a scalar"},
+	"softmax of a scalar":      {code: op.CodeSoftmax, options: unitBeta, in: list(floatOf(1)), want: anyFloats, refusal: "rank"},
 	"softmax to another scale": {code: op.CodeSoftmax, options: unitBeta, in: list(scaledInts(1, 0, []int8{1})), want: list(scaledInts(1, 0, []int8{1})), refusal: "want 0.00390625 and -128"},
 }
 
