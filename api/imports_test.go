@@ -24,7 +24,7 @@ var order = strings.Fields(`
 	internal/exec internal/arena internal/workers
 	delegate/gpu/...
 	delegate
-	kernels/optimized internal/graph internal/conv internal/layout
+	kernels/optimized internal/conv internal/layout internal/graph
 	internal/move
 	internal/ukernel internal/isa
 	kernels/ref internal/detection internal/lstm internal/mediapipe
