@@ -74,7 +74,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SuggestionsMinimumDistance = 2
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON, and nothing else, on standard output")
-	a.engine.declare(root)
+	a.declare(root)
 	root.AddCommand(a.runCommand(), a.inspectCommand(), a.benchCommand(), a.diffCommand(), a.conformCommand())
 	return root
 }
