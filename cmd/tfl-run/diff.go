@@ -49,13 +49,8 @@ func (d *diff) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	finder := &divergence.Finder{Tolerance: float64(d.tolerance), Steps: d.steps, MaxBytes: d.memoryLimit()}
-	subject, err := d.start(m, interpreter.WithObserver(finder.Check))
-	if err != nil {
-		return about(args[0], err)
-	}
-	defer subject.close()
 	reference := engine{kernels: referenceKernels, signature: d.signature, maxMemory: d.maxMemory}
+	finder := new(divergence.Finder)
 	baseline, err := reference.start(m, interpreter.WithObserver(finder.Record))
 	if err != nil {
 		return about(args[0], err)
@@ -64,19 +59,43 @@ func (d *diff) run(ctx context.Context, args []string) error {
 	if _, err := d.feedOnce(&d.inputs, baseline, args); err != nil {
 		return err
 	}
+	report, err := d.compare(ctx, baseline, finder, nil)
+	if err != nil {
+		return err
+	}
+	if hidden := report.First.Hidden(m); hidden != nil {
+		// Keeping tensors undoes fusions, and may hide the fault. The first report stands then.
+		if closer, err := d.compare(ctx, baseline, finder, hidden); err == nil && closer.First != nil {
+			report = closer
+		}
+	}
+	return d.report(report)
+}
+
+// compare invokes the baseline, which finder observes, and then a new interpreter that keeps some tensors.
+func (d *diff) compare(ctx context.Context, baseline *session, finder *divergence.Finder, keep []string) (diffReport, error) {
+	*finder = divergence.Finder{Tolerance: float64(d.tolerance), Steps: d.steps, MaxBytes: d.memoryLimit()}
+	subject, err := d.start(baseline.model, interpreter.WithObserver(finder.Check), interpreter.WithKeptTensors(keep...))
+	if err != nil {
+		return diffReport{}, err
+	}
+	defer subject.close()
+	if err := baseline.interpreter.Reset(); err != nil {
+		return diffReport{}, err
+	}
 	if err := baseline.Invoke(ctx); err != nil || finder.Err != nil {
-		return fmt.Errorf("on the reference kernels: %w", cmp.Or(err, finder.Err))
+		return diffReport{}, fmt.Errorf("on the reference kernels: %w", cmp.Or(err, finder.Err))
 	}
 	if err := subject.Set(baseline.InputTensors()); err != nil {
-		return err
+		return diffReport{}, err
 	}
 	if err := subject.Invoke(ctx); err != nil && finder.First == nil {
-		return err
+		return diffReport{}, err
 	}
 	if finder.First == nil {
 		finder.CheckOutputs(subject.Results(), baseline.Results())
 	}
-	return d.report(diffReport{finder.Compared, finder.Departed, finder.First})
+	return diffReport{finder.Compared, finder.Departed, finder.First}, nil
 }
 
 func (d *diff) report(r diffReport) error {

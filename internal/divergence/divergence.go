@@ -10,6 +10,7 @@ import (
 	"github.com/tfl-go/tfl/internal/compare"
 	"github.com/tfl-go/tfl/internal/element"
 	"github.com/tfl-go/tfl/interpreter"
+	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/tensor"
 )
 
@@ -49,6 +50,28 @@ type Departure struct {
 	// MaxError is nil if the shapes differ, or if the difference is not finite.
 	MaxError *float64 `json:"max_error,omitempty"`
 	Detail   string   `json:"detail"`
+
+	inner []*model.Tensor // what the step's nodes compute
+}
+
+// Hidden returns the names of the tensors inside the departure's step. Keeping them in another
+// comparison narrows it down to one node. Names that several tensors share are left out. D may be nil.
+func (d *Departure) Hidden(m *model.Model) (names []string) {
+	if d == nil || len(d.Nodes) < 2 {
+		return nil
+	}
+	uses := map[string]int{}
+	for _, graph := range m.Subgraphs {
+		for _, t := range graph.Tensors {
+			uses[t.Name]++
+		}
+	}
+	for _, t := range d.inner {
+		if t.Name != "" && uses[t.Name] == 1 {
+			names = append(names, t.Name)
+		}
+	}
+	return names
 }
 
 // Record is the baseline's observer.
@@ -106,7 +129,7 @@ func (f *Finder) judge(e interpreter.Event, got, want *tensor.Tensor) {
 	for _, node := range e.Nodes {
 		f.First.Nodes, f.First.Operators = append(f.First.Nodes, node.Index), append(f.First.Operators, node.Operator())
 		for _, out := range node.Outputs {
-			if out.Name == want.Name() {
+			if f.First.inner = append(f.First.inner, out); out.Name == want.Name() {
 				f.First.Node, f.First.Operator = node.Index, node.Operator()
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tfl-go/tfl/internal/modeltest"
 	"github.com/tfl-go/tfl/interpreter"
 	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
 )
@@ -48,4 +49,21 @@ func TestRecordingIsLimited(t *testing.T) {
 	finder := divergence.Finder{MaxBytes: 300}
 	invoke(t, 1, finder.Record)
 	require.ErrorContains(t, finder.Err, "memory limit of 300 bytes")
+}
+
+func TestHiddenListsWhatAStepOfSeveralNodesComputes(t *testing.T) {
+	g := modeltest.New()
+	inner := g.Op(op.CodeNeg, nil, g.Input(tensor.Float32, 1).Named("twice")).Named("inner")
+	twice := g.Op(op.CodeNeg, nil, inner).Named("twice")
+	last := g.Op(op.CodeNeg, nil, twice).Named("last")
+	step := interpreter.Event{Indices: []int{last.Index}}
+	for i, out := range []*modeltest.Value{inner, twice, last} {
+		step.Nodes = append(step.Nodes, &kernels.Node{Index: i, Code: op.CodeNeg, Outputs: []*model.Tensor{out.Tensor}})
+	}
+	finder := divergence.Finder{MaxBytes: 1 << 20}
+	step.Outputs = []*tensor.Tensor{modeltest.Scalar[float32](1)}
+	finder.Record(step)
+	step.Outputs = []*tensor.Tensor{modeltest.Scalar[float32](2)}
+	finder.Check(step)
+	require.Equal(t, []string{"inner", "last"}, finder.First.Hidden(g.File))
 }
