@@ -79,6 +79,9 @@ func TestElementwiseByHand(t *testing.T) {
 		"quantized RSQRT of 0 is the most":  applying(op.CodeRsqrt, nil, bytes(1, 0, 0, 4, 25), bytes(0.01, 0, 127, 50, 20)),
 		"int16 TANH saturates":              applying(op.CodeTanh, nil, shorts(0.001, 0, -30000, 0, 30000), shorts(1.0/32768, 0, -32767, 0, 32767)),
 		"int16 LOGISTIC of 0 is a half":     applying(op.CodeLogistic, nil, shorts(1.0/4096, 0, 0), shorts(1.0/32768, 0, 16384)),
+		// TFLite 2.19.1 gave these two; without its fused multiply-adds each is a step off.
+		"int16 EXP near a tie": applying(op.CodeExp, nil, shorts(0x1p-17, 0, 23825), shorts(0x1p-14, 0, 19651)),
+		"int16 LOG near a tie": applying(op.CodeLog, nil, shorts(0x1p-14, 0, 15111), shorts(0x1p-17, 0, -10607)),
 
 		"QUANTIZE rounds ties away": applying(op.CodeQuantize, nil, floats(0.25, -0.25, 1e30, float32(math.NaN())), bytes(0.5, 3, 4, 2, 127, 3)),
 		"QUANTIZE changes the type": applying(op.CodeQuantize, nil, scaledElems[uint8](1, 128, 0, 255), bytes(1, 0, -128, 127)),
