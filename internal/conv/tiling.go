@@ -134,25 +134,3 @@ func (l *Layer) straighten() (pixels int) {
 	l.Out = &out
 	return pixels
 }
-
-// WorthChaining reports whether layers, each reading the one before, are faster in one plan.
-func WorthChaining(layers []Layer) bool {
-	if len(layers) > MaxLayers {
-		return false
-	}
-	weights, windows := 0, 0
-	for i := range layers {
-		l := &layers[i]
-		if weights += l.WeightBytes(); l.winogradSize() > 1 {
-			return false
-		}
-		if i > 0 && l.Rows.Size > 1 {
-			windows++
-			// Tasks each compute the rows that their windows share.
-			if l.Rows.Span()-l.Rows.Stride > l.Rows.In/4 {
-				return false
-			}
-		}
-	}
-	return windows <= 1 && weights <= secondCache/2
-}

@@ -30,8 +30,8 @@ func (pl *planner) fuse() {
 		}
 		nodes[i], originals[n] = n, s
 	}
-	g := graph.New(nodes)
-	optimized.Set{Tier: pl.machine.program.config.Tier}.Fuse(g)
+	g, config := graph.New(nodes), &pl.machine.program.config
+	optimized.Set{Tier: config.Tier, Threads: config.Threads}.Fuse(g)
 
 	pl.steps = nil
 	for n := range g.All {

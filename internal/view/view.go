@@ -29,5 +29,6 @@ func IsAligned(b []byte, n int) bool {
 func Aligned(n int) []byte {
 	b := make([]byte, n+Alignment-1)
 	skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(b))) % Alignment)
+	preferHugePages(b)
 	return b[skip : skip+n : skip+n]
 }

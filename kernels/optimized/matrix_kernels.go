@@ -19,7 +19,7 @@ func (s Set) addMatrixKernels(r *kernels.Registry) {
 func (s Set) fuseMatrices(g *graph.Graph) {
 	liftLayers(g)
 	for _, pass := range []func(*graph.Graph, *graph.Node, *layerChain){
-		s.absorbEpilogue, absorbBatchSpace, s.absorbEpilogue, absorbPadding, s.absorbDepthToSpace, joinChains,
+		s.absorbEpilogue, absorbBatchSpace, s.absorbEpilogue, absorbPadding, s.absorbDepthToSpace, s.joinChains,
 	} {
 		for n := range g.All {
 			if chain, ok := n.Op.(*layerChain); ok {

@@ -11,6 +11,8 @@ import (
 // A Set is the tuned kernels of one tier.
 type Set struct {
 	Tier isa.Tier
+	// Threads guides the passes, though never to a different result.
+	Threads int
 }
 
 // Register adds the tuned kernels to r.

@@ -110,21 +110,43 @@ func absorbBatchSpace(g *graph.Graph, n *graph.Node, c *layerChain) {
 	}
 }
 
-// joinChains runs a chain band by band together with the one that makes its input, where that
-// keeps the tensor between them in cache or spares a copy of it.
-func joinChains(g *graph.Graph, n *graph.Node, c *layerChain) {
-	before := n.In[0].Producer
-	if before == nil || n.In[0].SoleReader() != n || !isConvolution(n) || !isConvolution(before) {
+// joinChains runs convolutions that follow one another band by band, where that is faster. It starts
+// from the first of such a series.
+func (s Set) joinChains(g *graph.Graph, n *graph.Node, c *layerChain) {
+	if c.joined {
 		return
 	}
-	b, ok := before.Op.(*layerChain)
-	if !ok || b.residual || b.last().WholeRows || b.dynamicRange() || c.dynamicRange() {
-		return
+	var nodes []*graph.Node
+	var layers []conv.Layer
+	for ; n != nil; n = nextInSeries(n) {
+		c = n.Op.(*layerChain)
+		c.joined, nodes, layers = true, append(nodes, n), append(layers, *c.first())
 	}
-	if layers := slices.Concat(b.layers, c.layers); conv.WorthChaining(layers) {
-		c.layers, c.extras = layers, slices.Concat(b.extras, c.extras)
-		grow(g, n, withInput(n, before.In[0]), n.Out[0], before)
+	for _, length := range conv.Chains(layers, max(s.Threads, 1)) {
+		if length > 1 {
+			last := nodes[length-1]
+			var extras []string
+			for _, member := range nodes[:length] {
+				extras = append(extras, member.Op.(*layerChain).extras...)
+			}
+			c = last.Op.(*layerChain)
+			c.layers, c.extras = layers[:length], extras
+			grow(g, last, withInput(last, nodes[0].In[0]), last.Out[0], nodes[:length-1]...)
+		}
+		nodes, layers = nodes[length:], layers[length:]
 	}
+}
+
+// nextInSeries returns the convolution that alone reads n's results, if they could share a plan.
+func nextInSeries(n *graph.Node) *graph.Node {
+	c, next := n.Op.(*layerChain), n.Out[0].SoleReader()
+	if next == nil || next.In[0] != n.Out[0] || !isConvolution(n) || !isConvolution(next) || c.residual || c.last().WholeRows || c.dynamicRange() {
+		return nil
+	}
+	if following, ok := next.Op.(*layerChain); !ok || following.dynamicRange() {
+		return nil
+	}
+	return next
 }
 
 // writeConcatenationsInPlace has chains write their channels straight into a CONCATENATION's output.

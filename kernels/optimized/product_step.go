@@ -16,6 +16,7 @@ type layerChain struct {
 	layers   []conv.Layer
 	residual bool
 	extras   []string // names what runs in the layers' After
+	joined   bool     // joinChains has been here
 }
 
 func (c *layerChain) first() *conv.Layer { return &c.layers[0] }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package view
+
+func preferHugePages([]byte) {}
