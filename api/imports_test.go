@@ -14,6 +14,7 @@ import (
 // "x/..." stands for x and all below it, which may import each other.
 var order = strings.Fields(`
 	api models internal/operatordoc examples/... cmd/tfl-run
+	internal/modelfuzz/...
 	internal/snapshot internal/optest internal/metadata/metadatatest internal/modeltest internal/guard
 	internal/overview internal/answer internal/sketch internal/source internal/results internal/scorecard
 	internal/bench internal/divergence internal/progress internal/safefile
