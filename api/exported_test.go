@@ -22,7 +22,7 @@ func TestExportedSnapshot(t *testing.T) {
 	for path, p := range list(t, module+"...") {
 		name, ours := p.local()
 		importable := p.Name != "main" && len(p.GoFiles) > 0 && !slices.Contains(strings.Split(name, "/"), "internal")
-		if ours && importable && name != "schema" {
+		if ours && importable && name != "schema" && name != "kernels/optimized" {
 			public = append(public, path)
 		}
 	}

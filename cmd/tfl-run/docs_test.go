@@ -15,8 +15,8 @@ const repository = "../.."
 // blocks returns the code blocks in one language of the pages for users.
 func blocks(t *testing.T, language string) (found []string) {
 	t.Helper()
-	for _, page := range []string{"cli", "conformance", "migrating", "troubleshooting"} {
-		text := string(readFile(t, filepath.Join(repository, "docs", page+".md")))
+	for _, page := range []string{"README", "docs/cli", "docs/conformance", "docs/embedding", "docs/migrating", "docs/troubleshooting"} {
+		text := string(readFile(t, filepath.Join(repository, page+".md")))
 		for _, match := range regexp.MustCompile("(?s)```"+language+"\r?\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			found = append(found, match[1])
 		}
@@ -32,7 +32,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 	}
 	t.Chdir(dir)
 	for line := range strings.Lines(strings.Join(scripts, "")) {
-		if arguments, ok := strings.CutPrefix(line, "tfl-run "); ok {
+		if arguments, ok := strings.CutPrefix(strings.TrimPrefix(line, "go run ./cmd/"), "tfl-run "); ok {
 			arguments, _, _ = strings.Cut(arguments, "#")
 			require.NotEmpty(t, tflRun(t, exitDone, arguments).stdout)
 		}
@@ -41,7 +41,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 
 func TestGoInTheDocsComesFromTestedCode(t *testing.T) {
 	var tested []byte
-	for _, pattern := range []string{"conformance/*_test.go", "compat/tflite/*_test.go"} {
+	for _, pattern := range []string{"conformance/*_test.go", "compat/tflite/*_test.go", "interpreter/*_test.go", "media/*_test.go", "delegate/*_test.go"} {
 		paths, err := filepath.Glob(filepath.Join(repository, pattern))
 		require.NoError(t, err)
 		for _, path := range paths {

@@ -1,4 +1,5 @@
-// Package progress draws a progress bar on a terminal.
+// Package progress draws a progress bar on a terminal. The usual library for that links net/http,
+// which would add megabytes to every run of a small model.
 package progress
 
 import (

@@ -50,10 +50,8 @@ TEXT ·advanceCellsNEON(SB), 0, $32-100
 	BLT endif1
 loop2:
 	MOVD $0, R6
-	ADD R6, R2, R16
-	FMOVQ (R16), F2
-	ADD R6, R3, R16
-	FMOVQ (R16), F6
+	WORD $0x3ce66842 // ldr q2, [x2, x6]
+	WORD $0x3ce66866 // ldr q6, [x3, x6]
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e22f7e2 // fmax v2.4s, v31.4s, v2.4s
 	WORD $0x4ea2f7c2 // fmin v2.4s, v30.4s, v2.4s
@@ -77,10 +75,8 @@ loop2:
 	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
 	WORD $0x6e22fea2 // fdiv v2.4s, v21.4s, v2.4s
 	ADD R4, R6
-	ADD R6, R2, R16
-	FMOVQ (R16), F3
-	ADD R6, R3, R16
-	FMOVQ (R16), F6
+	WORD $0x3ce66843 // ldr q3, [x2, x6]
+	WORD $0x3ce66866 // ldr q6, [x3, x6]
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	WORD $0x4e23f7e3 // fmax v3.4s, v31.4s, v3.4s
 	WORD $0x4ea3f7c3 // fmin v3.4s, v30.4s, v3.4s
@@ -104,10 +100,8 @@ loop2:
 	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
 	WORD $0x6e23fea3 // fdiv v3.4s, v21.4s, v3.4s
 	ADD R4, R6
-	ADD R6, R2, R16
-	FMOVQ (R16), F4
-	ADD R6, R3, R16
-	FMOVQ (R16), F6
+	WORD $0x3ce66844 // ldr q4, [x2, x6]
+	WORD $0x3ce66866 // ldr q6, [x3, x6]
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD $0x4e24f684 // fmax v4.4s, v20.4s, v4.4s
 	WORD $0x4ea4f664 // fmin v4.4s, v19.4s, v4.4s
@@ -143,10 +137,8 @@ loop2:
 	WORD $0x4e28d487 // fadd v7.4s, v4.4s, v8.4s
 	WORD $0x6e27fc84 // fdiv v4.4s, v4.4s, v7.4s
 	ADD R4, R6
-	ADD R6, R2, R16
-	FMOVQ (R16), F5
-	ADD R6, R3, R16
-	FMOVQ (R16), F6
+	WORD $0x3ce66845 // ldr q5, [x2, x6]
+	WORD $0x3ce66866 // ldr q6, [x3, x6]
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e25f7e5 // fmax v5.4s, v31.4s, v5.4s
 	WORD $0x4ea5f7c5 // fmin v5.4s, v30.4s, v5.4s

@@ -690,8 +690,7 @@ loop10:
 	MOVD 32(RSP), R6
 loop11:
 	FMOVQ (R1), F1
-	ADD R3, R1, R16
-	FMOVQ (R16), F2
+	WORD $0x3ce36822 // ldr q2, [x1, x3]
 	WORD $0x4e002021 // tbl v1.16b, {v1.16b, v2.16b}, v0.16b
 	FMOVQ F1, (R0)
 	ADD R4, R1
@@ -753,10 +752,8 @@ loop15:
 	MOVD 32(RSP), R7
 loop16:
 	FMOVQ (R1), F2
-	ADD R3, R1, R16
-	FMOVQ (R16), F3
-	ADD R4, R1, R16
-	FMOVQ (R16), F4
+	WORD $0x3ce36823 // ldr q3, [x1, x3]
+	WORD $0x3ce46824 // ldr q4, [x1, x4]
 	WORD $0x4e002042 // tbl v2.16b, {v2.16b, v3.16b}, v0.16b
 	WORD $0x4e010083 // tbl v3.16b, {v4.16b}, v1.16b
 	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
@@ -823,12 +820,9 @@ loop20:
 	MOVD 32(RSP), R8
 loop21:
 	FMOVQ (R1), F2
-	ADD R3, R1, R16
-	FMOVQ (R16), F3
-	ADD R4, R1, R16
-	FMOVQ (R16), F4
-	ADD R5, R1, R16
-	FMOVQ (R16), F5
+	WORD $0x3ce36823 // ldr q3, [x1, x3]
+	WORD $0x3ce46824 // ldr q4, [x1, x4]
+	WORD $0x3ce56825 // ldr q5, [x1, x5]
 	WORD $0x4e002042 // tbl v2.16b, {v2.16b, v3.16b}, v0.16b
 	WORD $0x4e012083 // tbl v3.16b, {v4.16b, v5.16b}, v1.16b
 	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
@@ -899,14 +893,10 @@ loop25:
 	MOVD 32(RSP), R9
 loop26:
 	FMOVQ (R1), F3
-	ADD R3, R1, R16
-	FMOVQ (R16), F4
-	ADD R4, R1, R16
-	FMOVQ (R16), F5
-	ADD R5, R1, R16
-	FMOVQ (R16), F6
-	ADD R6, R1, R16
-	FMOVQ (R16), F7
+	WORD $0x3ce36824 // ldr q4, [x1, x3]
+	WORD $0x3ce46825 // ldr q5, [x1, x4]
+	WORD $0x3ce56826 // ldr q6, [x1, x5]
+	WORD $0x3ce66827 // ldr q7, [x1, x6]
 	WORD $0x4e002063 // tbl v3.16b, {v3.16b, v4.16b}, v0.16b
 	WORD $0x4e0120a4 // tbl v4.16b, {v5.16b, v6.16b}, v1.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
@@ -982,16 +972,11 @@ loop30:
 	MOVD 32(RSP), R10
 loop31:
 	FMOVQ (R1), F3
-	ADD R3, R1, R16
-	FMOVQ (R16), F4
-	ADD R4, R1, R16
-	FMOVQ (R16), F5
-	ADD R5, R1, R16
-	FMOVQ (R16), F6
-	ADD R6, R1, R16
-	FMOVQ (R16), F7
-	ADD R7, R1, R16
-	FMOVQ (R16), F8
+	WORD $0x3ce36824 // ldr q4, [x1, x3]
+	WORD $0x3ce46825 // ldr q5, [x1, x4]
+	WORD $0x3ce56826 // ldr q6, [x1, x5]
+	WORD $0x3ce66827 // ldr q7, [x1, x6]
+	WORD $0x3ce76828 // ldr q8, [x1, x7]
 	WORD $0x4e002063 // tbl v3.16b, {v3.16b, v4.16b}, v0.16b
 	WORD $0x4e0120a4 // tbl v4.16b, {v5.16b, v6.16b}, v1.16b
 	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
@@ -1071,18 +1056,12 @@ loop35:
 	MOVD 32(RSP), R11
 loop36:
 	FMOVQ (R1), F4
-	ADD R3, R1, R16
-	FMOVQ (R16), F5
-	ADD R4, R1, R16
-	FMOVQ (R16), F6
-	ADD R5, R1, R16
-	FMOVQ (R16), F7
-	ADD R6, R1, R16
-	FMOVQ (R16), F8
-	ADD R7, R1, R16
-	FMOVQ (R16), F9
-	ADD R8, R1, R16
-	FMOVQ (R16), F10
+	WORD $0x3ce36825 // ldr q5, [x1, x3]
+	WORD $0x3ce46826 // ldr q6, [x1, x4]
+	WORD $0x3ce56827 // ldr q7, [x1, x5]
+	WORD $0x3ce66828 // ldr q8, [x1, x6]
+	WORD $0x3ce76829 // ldr q9, [x1, x7]
+	WORD $0x3ce8682a // ldr q10, [x1, x8]
 	WORD $0x4e002084 // tbl v4.16b, {v4.16b, v5.16b}, v0.16b
 	WORD $0x4e0120c5 // tbl v5.16b, {v6.16b, v7.16b}, v1.16b
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
@@ -1167,20 +1146,13 @@ loop40:
 	MOVD 32(RSP), R12
 loop41:
 	FMOVQ (R1), F4
-	ADD R3, R1, R16
-	FMOVQ (R16), F5
-	ADD R4, R1, R16
-	FMOVQ (R16), F6
-	ADD R5, R1, R16
-	FMOVQ (R16), F7
-	ADD R6, R1, R16
-	FMOVQ (R16), F8
-	ADD R7, R1, R16
-	FMOVQ (R16), F9
-	ADD R8, R1, R16
-	FMOVQ (R16), F10
-	ADD R9, R1, R16
-	FMOVQ (R16), F11
+	WORD $0x3ce36825 // ldr q5, [x1, x3]
+	WORD $0x3ce46826 // ldr q6, [x1, x4]
+	WORD $0x3ce56827 // ldr q7, [x1, x5]
+	WORD $0x3ce66828 // ldr q8, [x1, x6]
+	WORD $0x3ce76829 // ldr q9, [x1, x7]
+	WORD $0x3ce8682a // ldr q10, [x1, x8]
+	WORD $0x3ce9682b // ldr q11, [x1, x9]
 	WORD $0x4e002084 // tbl v4.16b, {v4.16b, v5.16b}, v0.16b
 	WORD $0x4e0120c5 // tbl v5.16b, {v6.16b, v7.16b}, v1.16b
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b

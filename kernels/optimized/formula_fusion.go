@@ -128,20 +128,3 @@ func (f *formula) tabulated(in tensor.Info) []term {
 	step.runTiles(0, step.tiles, make([]byte, step.scratch))
 	return []term{{unary: ukernel.Table(table), a: fromInput(0), size: 1}}
 }
-
-// unaryOf returns the one micro-kernel that a node applies to one value, and that value, or nil.
-func unaryOf(n *graph.Node) (*ukernel.Unary, *graph.Value) {
-	f := formulaOf(n)
-	if f == nil || len(f.terms) != 1 || f.terms[0].unary == nil {
-		return nil, nil
-	}
-	return f.terms[0].unary, n.In[f.terms[0].a.index]
-}
-
-// byteTable returns the table that a node looks each byte of a value up in, and that value, or nil.
-func byteTable(n *graph.Node) (*[256]byte, *graph.Value) {
-	if u, in := unaryOf(n); u != nil && u.Entries != nil {
-		return u.Entries, in
-	}
-	return nil, nil
-}

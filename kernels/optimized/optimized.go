@@ -1,5 +1,7 @@
 // Package optimized holds the tuned kernels and the passes that fuse them. A tuned kernel declines
 // what it does not cover, so the reference kernels are always registered behind it.
+//
+// The package serves the interpreter, and is outside the compatibility promise.
 package optimized
 
 import (
