@@ -1,13 +1,15 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PYTHON ?= python3
 BENCH ?= .
+SEED ?= $(shell date +%s)
+EACH ?= 5
 PLATFORMS ?= linux/amd64 linux/arm64 linux/arm linux/386 linux/riscv64 darwin/amd64 darwin/arm64 \
 	windows/amd64 windows/arm64 freebsd/amd64 js/wasm wasip1/wasm
 
 GENERATOR := internal/ukernel/_gen
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: build build-gpu test lint lint-go lint-python generate snapshots bench bench-peer neon-estimate dist
+.PHONY: build build-gpu test lint lint-go lint-python generate snapshots suite fresh-cases bench bench-peer neon-estimate dist
 
 build:
 	$(BUILD) -o bin/tfl-run ./cmd/tfl-run
@@ -38,6 +40,18 @@ generate:
 # Accepts changes to the exported API, the flags and the JSON fields.
 snapshots:
 	go test ./api ./cmd/tfl-run -run Snapshot -update
+
+# These two need TensorFlow 2.19.1.
+suite:
+	PYTHONPATH=tools $(PYTHON) -m suite --out models/cases
+	$(PYTHON) tools/make_cases.py
+	go generate ./internal/operatordoc
+
+fresh-cases: build
+	rm -rf bin/fresh-cases
+	PYTHONPATH=tools $(PYTHON) -m suite --out bin/fresh-cases --seed $(SEED) --each $(EACH) --filter '$(FILTER)'
+	bin/tfl-run conform bin/fresh-cases
+	bin/tfl-run conform bin/fresh-cases --kernels ref
 
 bench:
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem ./...

@@ -1,13 +1,11 @@
-"""Builds the project's own conformance cases in models/cases, and records TensorFlow Lite's answers.
+"""Converts small whole networks, and records TensorFlow Lite's answers in models/cases/networks.zip.
 
-    python tools/make_cases.py [NAME...]
+    python tools/make_cases.py
 
 Needs TensorFlow 2.19 and numpy. Weights and inputs are seeded by each case's name.
 """
 
-import argparse
-import json
-import shutil
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +18,7 @@ import tensorflow as tf
 
 import record_case
 from case_networks import Networks, Tensor
+from suite import archive
 
 MODELS = Path(__file__).resolve().parent.parent / "models"
 Shape = tuple[int, ...]
@@ -34,21 +33,6 @@ NETWORKS: dict[str, tuple[str, Shape, str]] = {
     "loop": ("a WHILE whose rounds depend on the input", (3, 11), "f32"),
 }
 
-# name: the operator, input shape, schemes.
-MOVES: dict[str, tuple[Callable[[Tensor], Tensor], Shape, str]] = {
-    "space_to_depth": (lambda x: tf.nn.space_to_depth(x, 2), (1, 6, 22, 3), "f32 i8"),
-    "depth_to_space": (lambda x: tf.nn.depth_to_space(x, 3), (2, 3, 7, 9), "f32 i8"),
-    "space_to_batch": (lambda x: tf.space_to_batch(x, [2, 3], [[1, 0], [0, 2]]), (1, 5, 7, 5), "f32 i64"),
-    "batch_to_space": (lambda x: tf.batch_to_space(x, [2, 2], [[0, 1], [2, 0]]), (4, 3, 9, 2), "i32 i8"),
-    "broadcast_to": (lambda x: tf.broadcast_to(x, [2, 5, 3, 17]), (5, 1, 17), "f32 i32"),
-    "reshape": (lambda x: tf.reshape(x, [-1, 15]), (3, 5, 4), "i32"),
-    "transpose": (lambda x: tf.transpose(x, [0, 3, 1, 2]), (1, 5, 7, 18), "f32 i8"),
-    "pad": (lambda x: tf.pad(x, [[0, 0], [1, 2], [3, 0], [0, 1]]), (1, 4, 9, 3), "f32"),
-    "mirror_pad": (lambda x: tf.pad(x, [[2, 1], [1, 3]], "REFLECT"), (5, 19), "i32"),
-    "strided_slice": (lambda x: x[1:, ::-1, 1::2], (3, 5, 21), "f32"),
-    "tile": (lambda x: tf.tile(x, [2, 1, 3]), (2, 3, 7), "i64"),
-}
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -59,8 +43,7 @@ class Recipe:
 
 
 def convert(function: Callable[[Tensor], Any], shape: Shape, scheme: str, generator: np.random.Generator) -> bytes:
-    """The schemes i32 and i64 are plain integers. The rest are forms of a float32 function."""
-    spec = tf.TensorSpec(shape, {"i32": tf.int32, "i64": tf.int64}.get(scheme, tf.float32), "input")
+    spec = tf.TensorSpec(shape, tf.float32, "input")
     traced = tf.function(function, autograph=False).get_concrete_function(spec)
     converter = tf.lite.TFLiteConverter.from_concrete_functions([traced], tf.Module())
     if scheme in ("f16", "dynamic", "i8", "i16"):
@@ -91,14 +74,10 @@ def read_model(name: str, _: np.random.Generator) -> bytes:
 def recipes() -> Iterator[Recipe]:
     for name, (about, shape, schemes) in NETWORKS.items():
         for scheme in schemes.split():
-            yield Recipe(f"networks/{name}_{scheme}", about, partial(build_network, name, shape, scheme), (shape,) * 2)
-    for name, (move, shape, schemes) in MOVES.items():
-        for scheme in schemes.split():
-            about = f"{name} of {list(shape)}"
-            yield Recipe(f"moves/{name}_{scheme}", about, partial(convert, move, shape, scheme), (shape,))
+            yield Recipe(f"{name}_{scheme}", about, partial(build_network, name, shape, scheme), (shape,) * 2)
     for name in ("upscaler_f32", "upscaler_i8"):
         shapes = (1, 9, 13, 3), (1, 1, 2, 3)
-        yield Recipe(f"networks/{name}", "the trained upscaler, at two sizes", partial(read_model, name), shapes)
+        yield Recipe(f"{name}", "the trained upscaler, at two sizes", partial(read_model, name), shapes)
 
 
 def draw(shape: Shape, dtype: Any, generator: np.random.Generator) -> Any:
@@ -108,29 +87,21 @@ def draw(shape: Shape, dtype: Any, generator: np.random.Generator) -> Any:
     return generator.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
 
 
-def make(recipe: Recipe) -> dict[str, Any]:
-    generator = np.random.default_rng(zlib.crc32(recipe.name.encode()))
+def make(recipe: Recipe, root: Path) -> None:
+    generator = np.random.default_rng(zlib.crc32(f"networks/{recipe.name}".encode()))
     model = recipe.build(generator)
     dtype = record_case.open_model(model, "builtin").get_input_details()[0]["dtype"]
-    folder = MODELS / "cases" / recipe.name
-    shutil.rmtree(folder, ignore_errors=True)
-    spec = record_case.record(folder, model, [[draw(shape, dtype, generator)] for shape in recipe.shapes], recipe.about)
-    if recipe.name.startswith("moves/"):  # a move keeps the bits of floats too
-        spec["outputs"] = [{"atol": 0}]
-        (folder / "case.json").write_text(json.dumps(spec) + "\n")
-    return spec
+    feeds = [[draw(shape, dtype, generator)] for shape in recipe.shapes]
+    spec = record_case.record(root / recipe.name, model, feeds, recipe.about)
+    print("recorded", recipe.name, "from the", spec["oracle"], "kernels:", *spec["ops"], flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="remake only the cases whose path holds one")
-    names = parser.parse_args().names or [""]
-    chosen = [recipe for recipe in recipes() if any(name in recipe.name for name in names)]
-    if not chosen:
-        parser.error(f"no case is named like {' or '.join(names)}")
-    for recipe in chosen:
-        spec = make(recipe)
-        print("recorded", recipe.name, "from the", spec["oracle"], "kernels:", *spec["ops"], flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for recipe in recipes():
+            make(recipe, Path(scratch))
+        files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in Path(scratch).glob("*/*")}
+    archive.write(MODELS / "cases" / "networks.zip", files)
 
 
 if __name__ == "__main__":

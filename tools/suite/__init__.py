@@ -1,0 +1,1 @@
+"""Draws conformance cases at random and has TensorFlow Lite answer them. See __main__.py."""
