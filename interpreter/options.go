@@ -106,8 +106,8 @@ func WithMemoryLimit(bytes int64) Option {
 	}}
 }
 
-// WithRankLimit bounds the dimensions of a tensor. The default, which 0 also selects, is 32,
-// the most that package model accepts in a file.
+// WithRankLimit bounds the dimensions of a tensor. The default, which 0 also selects, is 32.
+// Package model accepts at most 256 in a file.
 func WithRankLimit(dimensions int) Option {
 	return Option{func(c *exec.Config) error {
 		c.RankLimit = dimensions

@@ -32,6 +32,8 @@ func (w *Weights) DynamicTerm(d quant.Dynamic) ukernel.RowTerm {
 type Plan struct {
 	// Tasks is how many there are, and Scratch the bytes that each needs.
 	Tasks, Scratch int
+	// Held is about the bytes that the plan itself takes, without the packed weights.
+	Held int
 
 	last       *stage
 	out        Placement
@@ -78,6 +80,7 @@ func NewPlan(layers []Layer, threads int, reserve Reserver) (*Plan, error) {
 	}
 	for s := p.last; s != nil; s = s.before {
 		p.Scratch = s.place(p.Scratch)
+		p.Held += s.heldBytes()
 	}
 	p.share(int(min(cost/TaskCost, 1<<20)), threads)
 	return p, nil

@@ -127,6 +127,12 @@ func (s *stage) listOffsets() {
 	s.offsets, s.rows = ukernel.NewTaps(taps), ukernel.NewRows(rows)
 }
 
+// heldBytes is about the memory of the stage and its tables.
+func (s *stage) heldBytes() int {
+	const perStage, perEntry = 2048, 16
+	return perStage + perEntry*(s.rows.Len()+len(s.taps)+len(s.results)) + 4*len(s.slopes)
+}
+
 // place gives the stage its parts of a worker's scratch from offset at, and returns their end.
 func (s *stage) place(at int) int {
 	take := func(bytes int) int {

@@ -31,6 +31,7 @@ func (pl *planner) fuse() {
 		nodes[i], originals[n] = n, s
 	}
 	g, config := graph.New(nodes), &pl.machine.program.config
+	g.Budget = func(bytes int64) error { return pl.account.take(bytes, "what fused nodes hold") }
 	optimized.Set{Tier: config.Tier, Threads: config.Threads}.Fuse(g)
 
 	pl.steps = nil

@@ -72,11 +72,15 @@ func (p *prep) install(kernel kernels.Step) error {
 	if err == nil && p.stateSize > 0 {
 		p.state, err = m.kernelState(s.plan.graph, s.def, p.stateSize)
 	}
+	if err == nil && p.kept > s.keptPeak {
+		err = s.plan.account.take(p.kept-s.keptPeak, "the tables of its kernels")
+	}
 	if err != nil {
 		m.closeKernel(kernel)
 		return err
 	}
 	s.kernel, s.demands, s.scratchPeak = kernel, p.demands, max(s.scratchPeak, scratch)
+	s.keptPeak = max(s.keptPeak, p.kept)
 	return nil
 }
 
@@ -88,6 +92,8 @@ func (p *prep) Threads() int               { return p.step.machine.threads }
 func (p *prep) Alias(out, in int)          { p.aliases = append(p.aliases, hint{out, in}) }
 func (p *prep) MayOverwrite(out, in int)   { p.overwrites = append(p.overwrites, hint{out, in}) }
 func (p *prep) State(bytes int)            { p.stateSize = bytes }
+
+func (p *prep) Keep(bytes int) { p.kept += int64(bytes) }
 
 func (p *prep) Scratch(shared, perWorker int) {
 	p.shared, p.perWorker = max(p.shared, shared), max(p.perWorker, perWorker)

@@ -37,7 +37,8 @@ func Compile(m *model.Model, config Config) (*Program, error) {
 		p.running.AddCustom(name, kernel)
 	}
 	if !config.Reference {
-		optimized.Set{Tier: config.Tier}.Register(&p.running)
+		reserve := func(bytes int) error { return p.reserve(int64(bytes), 0, "unpacked weights") }
+		optimized.Set{Tier: config.Tier, Reserve: reserve}.Register(&p.running)
 	}
 	ref.Register(&p.running)
 	ref.Register(&p.folding)

@@ -20,6 +20,7 @@ type step struct {
 
 	plan            *plan
 	scratchPeak     int64 // the most that any of its kernels has asked for
+	keptPeak        int64 // likewise, for memory that the kernel holds itself
 	inputs, outputs []*value
 	def             *kernels.Node   // what errors are blamed on
 	members         []*kernels.Node // nil unless it is fused or delegated
@@ -34,6 +35,7 @@ type step struct {
 // demands are what a kernel asked for as it prepared.
 type demands struct {
 	shared, perWorker   int
+	kept                int64 // bytes that the kernel holds itself
 	state               []byte
 	aliases, overwrites []hint
 }

@@ -59,6 +59,9 @@ func (v *Value) SoleReader() *Node {
 
 // A Graph is a list of nodes in the order that they run.
 type Graph struct {
+	// Budget, unless nil, counts bytes against the memory limit for the life of the plan.
+	Budget func(bytes int64) error
+
 	slots []*Node // nil where a node was fused away
 }
 

@@ -27,6 +27,9 @@ type rewriter struct {
 }
 
 func (c *choice) rewrite(g *graph.Graph, opFor func(*kernels.Node) kernels.Op) {
+	if !g.Afford(c.copiedBytes(g)) {
+		return
+	}
 	r := rewriter{
 		choice: c, opFor: opFor,
 		copies: map[transposed]*graph.Value{}, storedAs: map[*graph.Value]order{}, restored: map[*graph.Value]bool{},
@@ -49,7 +52,24 @@ func (c *choice) rewrite(g *graph.Graph, opFor func(*kernels.Node) kernels.Op) {
 			}
 		}
 	}
+	budget := g.Budget
 	*g = *graph.New(r.written)
+	g.Budget = budget
+}
+
+// copiedBytes bounds the size of the constants that rewrite puts in another order.
+func (c *choice) copiedBytes(g *graph.Graph) (total int64) {
+	for n := range g.All {
+		if c.isView(n) || n.Opaque {
+			continue
+		}
+		for i, v := range n.In {
+			if v != nil && v.Known && c.nodes[n].inputOrder(i) != unchanged {
+				total += int64(len(v.Tensor.Bytes()))
+			}
+		}
+	}
+	return total
 }
 
 func (r *rewriter) write(n *graph.Node) {

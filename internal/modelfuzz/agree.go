@@ -93,6 +93,11 @@ var quantizing = []op.Code{
 
 func driftsIn(g *model.Subgraph) []drift {
 	drifts := make([]drift, len(g.Tensors))
+	for i, t := range g.Tensors {
+		if t.Variable && t.Type == tensor.Float32 { // nodes write it in place
+			drifts[i] = rounds
+		}
+	}
 	for _, n := range g.Nodes {
 		from, integers := exact, false
 		for _, in := range n.Inputs {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/tfl-go/tfl/internal/fft"
+	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/internal/isa"
 	"github.com/tfl-go/tfl/internal/shape"
 	"github.com/tfl-go/tfl/internal/ukernel"
@@ -60,6 +61,7 @@ func (s Set) rowTransforms(p kernels.Prep) (kernels.Step, error) {
 	for i := range t.places {
 		t.places[i] = int32(fft.Reversed(i, half))
 	}
+	graph.Keep(p, 8*len(t.roots)+4*len(t.places))
 	p.Scratch(0, half*int(unsafe.Sizeof(ukernel.Points{})))
 	rows := in.Len() / t.stride
 	groups := newSweep(p, (rows-1)/ukernel.Signals+1, 64*ukernel.Signals*width, func(dst, src []byte, first, end int, scratch []byte) {

@@ -3,6 +3,7 @@ package optimized
 import (
 	"slices"
 
+	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/internal/view"
@@ -39,7 +40,7 @@ func (s Set) prepareL2Normalization(p kernels.Prep) (kernels.Step, error) {
 }
 
 // weightReader returns a function that gives the scales and shifts during a Run, or none if they do nothing.
-func (n normalization) weightReader(optional bool) func(kernels.Call) (scales, shifts []float32) {
+func (n normalization) weightReader(p kernels.Prep, optional bool) func(kernels.Call) (scales, shifts []float32) {
 	if optional && n.scales == 0 && n.shifts == 0 && n.shift == 0 {
 		return func(kernels.Call) (_, _ []float32) { return nil, nil }
 	}
@@ -48,6 +49,7 @@ func (n normalization) weightReader(optional bool) func(kernels.Call) (scales, s
 			return func(c kernels.Call) []float32 { return view.As[float32](c.Input(input).Bytes()) }
 		}
 		same := slices.Repeat([]float32{otherwise}, n.weights())
+		graph.Keep(p, 4*len(same))
 		return func(kernels.Call) []float32 { return same }
 	}
 	scales, shifts := reader(n.scales, 1), reader(n.shifts, n.shift)
@@ -57,7 +59,7 @@ func (n normalization) weightReader(optional bool) func(kernels.Call) (scales, s
 func (s Set) newRowNorm(p kernels.Prep, name string, n normalization) kernels.Step {
 	p.MayOverwrite(0, 0)
 	var scales, shifts []float32 // during a Run
-	weights := n.weightReader(true)
+	weights := n.weightReader(p, true)
 	rows := newSweep(p, n.outer, n.count*12+4*rowOverhead, func(dst, src []byte, first, end int, _ []byte) {
 		norm := n.norm
 		norm.Rows, norm.Length = end-first, n.count
@@ -86,7 +88,7 @@ func (s Set) newColumnNorm(p kernels.Prep, n normalization) kernels.Step {
 	mean := ukernel.NewFold(ukernel.SumFloats, 0)
 	mean.Scale = n.norm.MeanScale
 	c := &columnNorm{
-		normalization: n, set: s, weights: n.weightReader(false), group: rowGroup(n.count, n.inner, 4),
+		normalization: n, set: s, weights: n.weightReader(p, false), group: rowGroup(n.count, n.inner, 4),
 		means: s.newColumnFold(p, n.box, mean), deviations: s.newColumnFold(p, n.box, ukernel.NewFold(ukernel.SumDeviations, 0)),
 	}
 	c.write = newSweep(p, n.outer*n.count, n.inner*8, c.writeRows)

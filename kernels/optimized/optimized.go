@@ -12,6 +12,9 @@ import (
 
 // A Set is the tuned kernels of one tier.
 type Set struct {
+	// Reserve, unless nil, counts what a Kernel allocates against the program's memory limit.
+	Reserve func(bytes int) error
+
 	Tier isa.Tier
 	// Threads guides the passes, though never to a different result.
 	Threads int

@@ -117,6 +117,7 @@ func (o *pooler) average(dst []byte, sums []int32, stored, all int) {
 
 func (o *pooler) windowed(p kernels.Prep, batch int) *sweep {
 	o.runs = o.cols.runs()
+	graph.Keep(p, len(view.Bytes(o.runs)))
 	rows, cols := min(o.rows.Size, o.rows.In), min(o.cols.Size, o.cols.In)
 	loads := rows * cols
 	if twoPasses := rows*min(o.cols.Stride, cols) + cols; loads > 2*twoPasses {

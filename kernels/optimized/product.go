@@ -27,7 +27,7 @@ func (s Set) productKernel(n *kernels.Node) (kernels.Op, error) {
 	if o, ok := n.Options.(*op.FullyConnected); ok && (o.WeightsFormat != op.WeightsDefault || o.Activation == op.ActivationTanh) {
 		return nil, kernels.ErrDeclined
 	}
-	filter, ok := filterOf(n, quant.NewProduct(n.Code, n.Options, n.Inputs, n.Outputs[0]))
+	filter, ok := s.filterOf(n, quant.NewProduct(n.Code, n.Options, n.Inputs, n.Outputs[0]))
 	if !ok {
 		return nil, kernels.ErrDeclined
 	}
@@ -36,7 +36,7 @@ func (s Set) productKernel(n *kernels.Node) (kernels.Op, error) {
 
 // filterOf returns a node's weights and arithmetic, unless the micro-kernels have no such types.
 // The filter has no Data unless both the weights and the biases are constant.
-func filterOf(n *kernels.Node, p quant.Product) (conv.Filter, bool) {
+func (s Set) filterOf(n *kernels.Node, p quant.Product) (conv.Filter, bool) {
 	weights, biases := n.Inputs[p.Weights], n.Input(p.Bias)
 	f := conv.Filter{Product: p, Phases: conv.Axis{Size: 1}, InputType: n.Inputs[p.Input].Type, OutputType: n.Outputs[0].Type}
 	if q := weights.Quantization; p.Scheme == quant.DynamicRange {
@@ -54,6 +54,9 @@ func filterOf(n *kernels.Node, p quant.Product) (conv.Filter, bool) {
 			f.Biases = biases.Constant.Bytes()
 		}
 		if f.WeightType == tensor.Int4 {
+			if s.Reserve != nil && s.Reserve(weights.Constant.Len()) != nil {
+				return f, false
+			}
 			f.Data, f.WeightType = unpackInt4(weights), tensor.Int8
 		}
 	}

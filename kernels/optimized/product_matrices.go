@@ -2,6 +2,7 @@ package optimized
 
 import (
 	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/shape"
@@ -42,6 +43,7 @@ func (o *productOp) prepareMatrices(p kernels.Prep) (kernels.Step, error) {
 	if s.plan, err = conv.NewPlan([]conv.Layer{l}, (p.Threads()-1)/s.matrices+1, p.Reserve); err != nil {
 		return nil, err
 	}
+	graph.Keep(p, s.plan.Held)
 	scratch := s.plan.Scratch
 	if m.LeftTransposed && m.Rows > 1 && m.Depth > 1 {
 		axes := []move.Axis{{Extent: m.Rows, Src: 1, Dst: m.Depth}, {Extent: m.Depth, Src: m.Rows, Dst: 1}}

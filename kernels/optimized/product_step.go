@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/internal/isa"
 	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/kernels"
@@ -53,6 +54,7 @@ func (c *layerChain) newPlanStep(p kernels.Prep, layers []conv.Layer) (*planStep
 	if err != nil {
 		return nil, err
 	}
+	graph.Keep(p, plan.Held)
 	s := &planStep{plan: plan, residual: c.residual, extras: c.extras}
 	s.task = func(i int, scratch []byte) { plan.Run(i, &s.buffers, scratch) }
 	return s, nil

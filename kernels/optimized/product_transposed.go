@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/graph"
 	"github.com/tfl-go/tfl/internal/isa"
 	"github.com/tfl-go/tfl/internal/mediapipe"
 	"github.com/tfl-go/tfl/internal/quant"
@@ -12,6 +13,9 @@ import (
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
 )
+
+// maxPhases bounds the plans that one node makes.
+const maxPhases = 1 << 12
 
 // A transposedOp is a transposed convolution. The outputs whose row and column leave the same
 // remainders by the strides meet the same taps, and so are a plain convolution with those, reversed.
@@ -30,7 +34,7 @@ func (s Set) transposedKernel(n *kernels.Node) (kernels.Op, error) {
 	} else if n.Input(0) == nil || n.Input(1) == nil || len(n.Outputs) != 1 {
 		return nil, kernels.ErrDeclined
 	}
-	filter, ok := filterOf(n, product)
+	filter, ok := s.filterOf(n, product)
 	if !ok || filter.Data == nil || filter.Scheme == quant.DynamicRange {
 		return nil, kernels.ErrDeclined
 	}
@@ -63,6 +67,9 @@ func (o *transposedOp) Prepare(p kernels.Prep) (kernels.Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	if int64(c.Rows.Stride)*int64(c.Cols.Stride) > maxPhases {
+		return nil, kernels.ErrDeclined
+	}
 	if c.Rows.Size < c.Rows.Stride || c.Cols.Size < c.Cols.Stride || p.Output(0).Len() == 0 || p.Input(o.filter.Input).Len() == 0 {
 		return nil, kernels.ErrDeclined
 	}
@@ -75,6 +82,7 @@ func (o *transposedOp) Prepare(p kernels.Prep) (kernels.Step, error) {
 		if err != nil {
 			return nil, err
 		}
+		graph.Keep(p, plan.Held)
 		step.plans, step.tasks, scratch = append(step.plans, plan), max(step.tasks, plan.Tasks), max(scratch, plan.Scratch)
 	}
 	p.Scratch(0, scratch)

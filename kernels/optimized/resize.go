@@ -49,6 +49,7 @@ func (s Set) newResizer(n *kernels.Node, in *tensor.Tensor, out tensor.Shape) (*
 	return r, true
 }
 
+func (r *resizer) tableBytes() int { return len(view.Bytes(r.taps)) }
 func (r *resizer) pixelBytes() int { return r.depth * r.typ.Size() }
 func (r *resizer) rowBytes() int   { return r.cols.Out * r.pixelBytes() }
 
@@ -67,6 +68,7 @@ func (s Set) prepareResize(p kernels.Prep) (kernels.Step, error) {
 	if !ok {
 		return nil, kernels.ErrDeclined
 	}
+	graph.Keep(p, r.tableBytes())
 	rows, size := r.batch*r.rows.Out, r.rowBytes()
 	if p.Node().Code == op.CodeResizeNearestNeighbor {
 		return s.newSweepStep(p, "resize nearest", newSweep(p, rows, 2*size, r.pickRows).run), nil
@@ -137,7 +139,7 @@ func (s Set) fuseResizedSearch(g *graph.Graph, search *graph.Node) {
 	}
 	r, resizes := s.newResizer(resize.Def, resize.In[0].Tensor, scores.Shape())
 	b, searches := searchedBox(scores, search.In[1].Tensor)
-	if !resizes || !searches || b.inner != 1 || b.count != r.depth || r.depth < 2 || r.cols.Out < 2 {
+	if !resizes || !searches || b.inner != 1 || b.count != r.depth || r.depth < 2 || r.cols.Out < 2 || !g.Afford(int64(r.tableBytes())) {
 		return
 	}
 	byClass := move.Piece{Axes: []move.Axis{{Extent: r.depth, Src: 1, Dst: r.cols.Out}, {Extent: r.cols.Out, Src: r.depth, Dst: 1}}}

@@ -47,3 +47,4 @@ type rewrittenPrep struct {
 }
 
 func (p rewrittenPrep) Node() *kernels.Node { return p.def }
+func (p rewrittenPrep) Keep(bytes int)      { graph.Keep(p.Prep, bytes) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"sync"
 
 	"github.com/tfl-go/tfl/internal/fft"
 	"github.com/tfl-go/tfl/internal/flexbuf"
@@ -89,6 +90,9 @@ func (s *spectrogram) magnitudes(dst []float32, spectrum []complex128) {
 type cepstrum struct {
 	lowest, highest     float64 // in Hz
 	bands, coefficients int
+
+	mu      sync.Mutex
+	cosines []float64
 }
 
 func mfcc(n *kernels.Node) (kernels.Op, error) {
@@ -111,6 +115,22 @@ func mfcc(n *kernels.Node) (kernels.Op, error) {
 	return f, nil
 }
 
+// table returns one period of the scaled cosine, in steps of half a band.
+func (f *cepstrum) table(p kernels.Prep) ([]float64, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.cosines == nil {
+		if err := p.Reserve(scratchFor[float64](4 * f.bands)); err != nil {
+			return nil, err
+		}
+		f.cosines = make([]float64, 4*f.bands)
+		for i := range f.cosines {
+			f.cosines[i] = math.Sqrt(2/float64(f.bands)) * math.Cos(math.Pi*float64(i)/float64(2*f.bands))
+		}
+	}
+	return f.cosines, nil
+}
+
 func (f *cepstrum) Prepare(p kernels.Prep) (kernels.Step, error) {
 	in := p.Input(0).Shape()
 	if len(in) != 3 || in[2] < 2 || p.Input(1).Len() != 1 {
@@ -119,9 +139,9 @@ func (f *cepstrum) Prepare(p kernels.Prep) (kernels.Step, error) {
 	if err := p.SetShape(0, tensor.Shape{in[0], in[1], f.coefficients}); err != nil {
 		return nil, err
 	}
-	cosines := make([]float64, 4*f.bands) // one period, in steps of half a band
-	for i := range cosines {
-		cosines[i] = math.Sqrt(2/float64(f.bands)) * math.Cos(math.Pi*float64(i)/float64(2*f.bands))
+	cosines, err := f.table(p)
+	if err != nil {
+		return nil, err
 	}
 	p.Scratch(scratchFor[float64](f.bands+2), 0)
 	return kernels.StepFunc(func(c kernels.Call) error {
