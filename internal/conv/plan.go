@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -14,6 +15,9 @@ const MaxLayers = 4
 
 // Buffers is the memory of one run of a plan.
 type Buffers struct {
+	// Context, unless nil, cuts the run short when it ends: one task can take hours.
+	Context context.Context
+
 	In, Out, Residual []byte
 	// Weights and Biases stand in for those of a last layer whose Filter has no Data.
 	Weights, Biases []byte
@@ -167,10 +171,14 @@ func (p *Plan) Run(task int, b *Buffers, scratch []byte) {
 		if b.Residual != nil {
 			residual = b.Residual[at:]
 		}
-		s.compute(&pass{terms: b.Terms, zero: b.Zero, image: b.In[image*p.imageBytes:], scratch: scratch}, y, last, b.Out[at:], residual, panels)
-		unit = start + p.units
+		s.compute(&pass{ctx: b.Context, terms: b.Terms, zero: b.Zero, image: b.In[image*p.imageBytes:], scratch: scratch}, y, last, b.Out[at:], residual, panels)
+		if unit = start + p.units; unit < end && ended(b.Context) {
+			return
+		}
 	}
 }
+
+func ended(ctx context.Context) bool { return ctx != nil && ctx.Err() != nil }
 
 // shareOf returns share i of n things, out of that many even ones.
 func shareOf(i, shares, n int) (first, end int) {

@@ -1,6 +1,8 @@
 package conv
 
 import (
+	"context"
+
 	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/internal/view"
@@ -171,6 +173,7 @@ func (s *stage) weights(scratch []byte) (data, params, temp []byte) {
 
 // A pass is one worker's way down one image.
 type pass struct {
+	ctx            context.Context
 	terms          []ukernel.RowTerm
 	zero           byte
 	image, scratch []byte
@@ -199,7 +202,9 @@ func (s *stage) compute(p *pass, first, end int, dst, residual []byte, panels []
 		if s.After != nil {
 			s.after(p, dst[at:], added, rows, panels)
 		}
-		y += rows
+		if y += rows; y < end && ended(p.ctx) {
+			return
+		}
 	}
 }
 
@@ -215,7 +220,9 @@ func (s *stage) computeBand(p *pass, y, rows int, input, dst, residual []byte, p
 			product.RowTerms = s.rowTerms(p, y+i, j-i)
 		}
 		s.multiply(&product, dst, residual, p.scratch, panels)
-		i = j
+		if i = j; i < n && ended(p.ctx) {
+			return
+		}
 	}
 }
 

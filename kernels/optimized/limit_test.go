@@ -1,6 +1,7 @@
 package optimized_test
 
 import (
+	"context"
 	"runtime"
 	"testing"
 
@@ -69,4 +70,31 @@ func TestRepeatedNodesStayWithinTheMemoryLimit(t *testing.T) {
 			assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(3*limit))
 		})
 	}
+}
+
+// A countdown is a context that ends once it has been asked often enough.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAConvolutionWatchesItsContextAsItRuns(t *testing.T) {
+	g := modeltest.New()
+	filter := g.Constant(optest.Random(1, tensor.Float32, 16, 1, 1, 16))
+	options := &op.Conv2D{StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1}
+	g.Output(g.Op(op.CodeConv2D, options, g.Input(tensor.Float32, 1, 512, 512, 16), filter, nil))
+	program, err := exec.Compile(g.Model(t), exec.Config{Tier: isa.Go})
+	require.NoError(t, err)
+	machine, err := program.NewMachine()
+	require.NoError(t, err)
+	entry := machine.Entry(0)
+	require.NoError(t, entry.Prepare())
+	assert.ErrorIs(t, entry.Invoke(&countdown{context.Background(), 20}), context.Canceled)
 }

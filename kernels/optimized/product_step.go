@@ -83,6 +83,7 @@ func (s *planStep) Run(c kernels.Call) error {
 }
 
 func (s *planStep) runTasks(c kernels.Call, shared int) {
+	s.buffers.Context = c.Context()
 	if s.plan.Tasks == 1 {
 		s.plan.Run(0, &s.buffers, c.Scratch()[shared:])
 	} else {

@@ -134,6 +134,7 @@ func (s *transposedStep) Kernel() string { return s.plans[0].String() }
 
 func (s *transposedStep) Run(c kernels.Call) error {
 	s.buffers.In, s.buffers.Out = c.Input(s.input).Bytes(), c.Output(0).Bytes()
+	s.buffers.Context = c.Context()
 	c.Parallel(s.tasks, s.task)
 	return nil
 }
