@@ -19,14 +19,23 @@ FAMILIES = ["elementwise", "reductions", "movement", "indexing", "layers", "recu
 ATTEMPTS = 6  # TensorFlow Lite refuses some combinations of options
 
 
-def draw_case(recipe: Recipe, name: str, seed: int) -> oracle.Files:
-    """Returns no files, and says why, if TensorFlow Lite answers none of the attempts."""
+def draw_cases(recipe: Recipe, count: int, seed: int) -> list[oracle.Files]:
+    """Returns fewer cases, and says why, if TensorFlow Lite answers none of the attempts at one."""
+    cases = []
+    wanted = {f"{recipe.name}_{i}": "" for i in range(count)}  # each with its last refusal
     for attempt in range(ATTEMPTS):
-        reply = oracle.answer(recipe, f"{seed}:{name}:{attempt}")
-        if not isinstance(reply, str):
-            return {f"{name}/{file}": data for file, data in reply.items()}
-    print(f"no answer for {name}: {' '.join(str(reply).split())}", file=sys.stderr)
-    return {}
+        replies = oracle.answer(recipe, [f"{seed}:{name}:{attempt}" for name in wanted])
+        for name, reply in zip(list(wanted), replies, strict=True):
+            if isinstance(reply, str):
+                wanted[name] = reply
+            else:
+                cases.append({f"{name}/{file}": data for file, data in reply.items()})
+                del wanted[name]
+        if not wanted:
+            break
+    for name, refusal in wanted.items():
+        print(f"no answer for {name}:", *refusal.split(), file=sys.stderr)
+    return cases
 
 
 def main() -> int:
@@ -41,11 +50,11 @@ def main() -> int:
     for family in FAMILIES:
         importlib.import_module(f"suite.{family}")
         chosen = [r for r in RECIPES if r.family == family and args.filter.search(f"{family}/{r.name}")]
-        cases = [draw_case(r, f"{r.name}_{i}", args.seed) for r in chosen for i in range(args.each)]
-        unanswered += cases.count({})
-        if any(cases):
+        cases = [case for r in chosen for case in draw_cases(r, args.each, args.seed)]
+        unanswered += len(chosen) * args.each - len(cases)
+        if cases:
             archive.write(args.out / f"{family}.zip", {name: data for case in cases for name, data in case.items()})
-            print(f"{family}: {sum(map(bool, cases))} cases from the seed {args.seed}", flush=True)
+            print(f"{family}: {len(cases)} cases from the seed {args.seed}", flush=True)
     return 1 if unanswered else 0
 
 

@@ -14,7 +14,9 @@ def step(d: Draw, graph: Graph, x: int, shape: list[int]) -> int:
     """Combines x with a constant."""
     kind, operator = d.kind(), d.pick("ADD", "SUB", "MUL")
     result = graph.tensor(kind, shape)
-    graph.node(operator, [x, graph.constant(d.values(kind, d.narrowed(shape), SMALL), kind)], [result], operator.title())
+    graph.node(
+        operator, [x, graph.constant(d.values(kind, d.narrowed(shape), SMALL), kind)], [result], operator.title()
+    )
     return result
 
 

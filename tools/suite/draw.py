@@ -86,7 +86,7 @@ class Draw(Graph):
         if dtype.kind == "b":
             return np.asarray(self.numpy.random(shape) < 0.5)
         if dtype.kind in "fc":
-            real, imaginary = self.numpy.uniform(*(bounds or (-4, 4)), (2, *shape))
+            real, imaginary = self.numpy.uniform(*(bounds or (-4, 4)), size=(2, *shape))
             return np.asarray(real + 1j * imaginary if dtype.kind == "c" else real).astype(dtype)
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
         if bounds:

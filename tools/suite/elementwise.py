@@ -14,10 +14,11 @@ def pair_of_shapes(d: Draw) -> tuple[list[int], list[int]]:
     return d.narrowed(shape), d.narrowed(shape)
 
 
-@recipe("CEIL FLOOR ROUND ELU SIN COS SQUARE", "float32")
+@recipe("CEIL FLOOR ROUND SIN COS SQUARE", "float32")
+@recipe("ELU", "float32 q8")
 @recipe("NEG", "float32 int32 int64")
 @recipe("SIGN", "float32 float64 int32")
-@recipe("ABS", "float32 int32 q8 q16")
+@recipe("ABS", "float32 int16 int32 q8 q16")
 @recipe("EXP", "float32 q8 q16")
 @recipe("RELU RELU6", "float32 q8 qu8 q16")
 @recipe("RELU_0_TO_1 RELU_N1_TO_1 HARD_SWISH", "float32 q8 qu8")
@@ -26,6 +27,14 @@ def unary(d: Draw) -> None:
     kind = d.kind()
     reach = d.pick(1, 4, 30)
     d.finish([d.input(kind, d.shape(0, 5, empty=True), None if kind.scale else (-reach, reach))], d.kind())
+
+
+@recipe("CEIL FLOOR ROUND ELU SIGN ABS EXP LOG SQRT RSQRT TANH LOGISTIC HARD_SWISH", "float32")
+def extremes(d: Draw) -> None:
+    """Ties, zeros and magnitudes at which approximations give way."""
+    ties = [0, -0.0, 0.5, -0.5, 1.5, -1.5, 2.5, -2.5, 3, -3, 1e-3]
+    large = [17, -17, 88, -88, 100, -104, 1e10, -1e10, 1e-30]
+    d.finish([d.feed(FLOAT, d.numpy.choice([*ties, d.pick(*large)], d.shape()))], FLOAT)
 
 
 @recipe("SQRT", "float32")
@@ -78,17 +87,34 @@ def arithmetic(d: Draw) -> None:
     d.finish(inputs, d.kind(8), FUSING.get(d.operator, ""), **fields)
 
 
-@recipe("DIV", "float32 int32 qu8")
+@recipe("ADD SUB", "q16")
+def powers_of_two(d: Draw) -> None:
+    """The older form of int16, in which one input has the output's scale."""
+    output, shape = Kind("int16", 2**-10), d.shape()
+    kinds = d.random.sample([output, Kind("int16", 2.0 ** -d.between(10, 14))], 2)
+    fields = {"potScaleInt16": True, "fusedActivationFunction": d.activation()}
+    d.finish([d.input(kind, shape) for kind in kinds], output, FUSING[d.operator], **fields)
+
+
+@recipe("DIV", "float32 int32")
 @recipe("FLOOR_DIV", "float32 int8 int16 int32")
 @recipe("FLOOR_MOD", "float32 int8 int16 int32 int64")
 def division(d: Draw) -> None:
     (left, right), kind = pair_of_shapes(d), d.kind()
-    if kind.scale:
-        divisor = d.operand(Kind("uint8", 0.03, d.between(0, 100)), right, (0.5, 9))
-    else:
-        divisor = d.given(d.values(kind, right, (1, 9)) * d.numpy.choice([-1, 1], right), kind)
+    divisor = d.given(d.values(kind, right, (1, 9)) * d.numpy.choice([-1, 1], right), kind)
     fields = {"fusedActivationFunction": d.activation()} if d.operator == "DIV" else {}
     d.finish([d.input(kind, left, SMALL), divisor], d.kind(), FUSING.get(d.operator, ""), **fields)
+
+
+@recipe("DIV", "qu8")
+def quotient(d: Draw) -> None:
+    """Operands keep away from zero: for a tiny quotient TensorFlow Lite shifts by 32 bits or more."""
+    inputs = []
+    for shape in pair_of_shapes(d):
+        steps = d.numpy.integers(16, 100, shape) * d.numpy.choice([-1, 1], shape)
+        kind = Kind("uint8", d.spread(0.02, 0.05), d.between(100, 156))
+        inputs.append(d.feed(kind, np.asarray(steps + kind.zero)))
+    d.finish(inputs, d.kind(), "Div", fusedActivationFunction=d.activation())
 
 
 @recipe("POW", "float32 int32")

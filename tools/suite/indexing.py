@@ -58,7 +58,7 @@ def rows(d: Draw) -> None:
     d.finish(inputs, kind, "StablehloScatter", indexVectorDim=1, updateComputationSubgraphIndex=body, **axes)
 
 
-@recipe("DYNAMIC_UPDATE_SLICE", "float32 int8 int32 int64 bool", exact=True)
+@recipe("DYNAMIC_UPDATE_SLICE", "float32 float16 int8 int32 int64 bool", exact=True)
 def update(d: Draw) -> None:
     kind, shape = d.kind(), d.shape()
     patch = d.input(kind, [d.between(1, size) for size in shape])

@@ -19,7 +19,7 @@ class Weighted:
 
     def __init__(self, d: Draw, shape: list[int], axis: int = 0, *, per_channel: bool = True) -> None:
         self.d, self.shape, self.channels = d, shape, shape[axis]
-        scheme = d.scheme.removesuffix("_4")
+        scheme = d.scheme.partition("_")[0]
         scheme = scheme if scheme.startswith("q") else "float32"
         self.input, self.output = d.kind(2, scheme), d.kind(4, scheme)
         self.top = 7 if d.scheme.endswith("_4") else 127
@@ -46,7 +46,10 @@ class Weighted:
         if self.input == FLOAT:
             return self.d.constant(values, FLOAT)
         scale = np.float32(self.input.scale) * np.asarray(self.filter.scale, np.float32)
-        return self.d.constant(values / scale, replace(LONG if self.input.type == "int16" else INT, scale=scale))
+        return self.d.constant(values / scale, replace(LONG if self.d.scheme == "q16" else INT, scale=scale))
+
+    def options(self) -> dict[str, int]:
+        return {"quantizedBiasType": INT.code} if self.d.scheme == "q16_bias32" else {}
 
 
 def sliding(d: Draw, axes: str = "HW", *, dilated: bool = False) -> dict[str, int]:
@@ -67,14 +70,14 @@ def image(d: Draw, channels: int, window: list[int], fields: dict[str, int]) -> 
     return [d.pick(1, 1, 2), height, width, channels]
 
 
-@recipe("CONV_2D", f"{WEIGHTED} q8_4")
+@recipe("CONV_2D", f"{WEIGHTED} q8_4 q16_bias32")
 def convolution(d: Draw) -> None:
     window, fields = window_size(d), sliding(d, dilated=True)
     groups = d.pick(1, 1, 1, 2, 3) if d.scheme in ("float32", "q8") else 1
     depth, count = min(d.width(), 24), max(1, d.width() // groups) * groups
     layer = Weighted(d, [count, *window, depth], per_channel=d.chance(0.8))
     x = d.input(layer.input, image(d, depth * groups, window, fields))
-    d.finish([x, layer.weights(), layer.bias()], layer.output, "Conv2D", **fields)
+    d.finish([x, layer.weights(), layer.bias()], layer.output, "Conv2D", **fields, **layer.options())
 
 
 @recipe("DEPTHWISE_CONV_2D", f"{WEIGHTED} q8_4")
@@ -85,7 +88,7 @@ def depthwise(d: Draw) -> None:
     d.finish(inputs, layer.output, "DepthwiseConv2D", depthMultiplier=times, **fields)
 
 
-@recipe("TRANSPOSE_CONV", WEIGHTED)
+@recipe("TRANSPOSE_CONV", f"{WEIGHTED} q16_bias32")
 def transposed(d: Draw) -> None:
     window, fields, depth, count = window_size(d), sliding(d), min(d.width(), 24), min(d.width(), 24)
     layer, target = Weighted(d, [count, *window, depth]), image(d, count, window, fields)
@@ -94,16 +97,18 @@ def transposed(d: Draw) -> None:
         for size, n, axis in zip(target[1:3], window, "HW", strict=True)
     )
     inputs = [d.given(target), layer.weights(), d.input(layer.input, [target[0], height, width, depth])]
-    d.finish(inputs + ([layer.bias()] if d.chance() else []), layer.output, "TransposeConv", **fields)
+    d.finish(
+        inputs + ([layer.bias()] if d.chance() else []), layer.output, "TransposeConv", **fields, **layer.options()
+    )
 
 
-@recipe("FULLY_CONNECTED", f"{WEIGHTED} q8_4 dynamic_4")
+@recipe("FULLY_CONNECTED", f"{WEIGHTED} q8_4 dynamic_4 q16_bias32")
 def dense(d: Draw) -> None:
     depth = d.width() * (2 if d.scheme.endswith("_4") else d.between(1, 3))
     layer = Weighted(d, [d.width(), depth], per_channel=d.chance())
     x = d.input(layer.input, [*(d.between(1, 5) for _ in range(d.between(1, 3))), depth])
     inputs = [x, layer.weights(), layer.bias() if d.chance(0.8) else -1]
-    fields = {"keepNumDims": d.chance(), "asymmetricQuantizeInputs": d.chance()}
+    fields = {"keepNumDims": d.chance(), "asymmetricQuantizeInputs": d.chance(), **layer.options()}
     d.finish(inputs, layer.output, "FullyConnected", fusedActivationFunction=d.activation(), **fields)
 
 
@@ -188,19 +193,31 @@ def int_vector(values: Any) -> tuple[int, Any]:
     return schema.SparseIndexVector.Int32Vector, vector
 
 
-@recipe("DENSIFY", "float32 float16 int8", exact=True)
-def densify(d: Draw) -> None:
-    kind, kept = d.kind(), d.values(Kind("bool"), [d.between(1, 6), d.width()])
+def sparse_matrix(d: Draw, kind: Kind, shape: list[int]) -> int:
+    kept = d.values(Kind("bool"), shape)
     kept[0, 0] = True
     rows, columns = schema.DimensionMetadataT(), schema.DimensionMetadataT()
     rows.denseSize, columns.format = len(kept), schema.DimensionType.SPARSE_CSR
     columns.arraySegmentsType, columns.arraySegments = int_vector([0, *np.cumsum(kept.sum(1))])
     columns.arrayIndicesType, columns.arrayIndices = int_vector(np.nonzero(kept)[1])
-    sparse = d.constant(d.values(kind, [int(kept.sum())]), kind)
-    tensor = d.table.tensors[sparse]
+    stored = d.constant(d.values(kind, [int(kept.sum())]), kind)
+    tensor = d.table.tensors[stored]
     tensor.shape, tensor.sparsity = list(kept.shape), schema.SparsityParametersT()
     tensor.sparsity.traversalOrder, tensor.sparsity.dimMetadata = [0, 1], [rows, columns]
-    d.finish([sparse], kind)
+    return stored
+
+
+@recipe("DENSIFY", "float32 float16 int8", exact=True)
+def densify(d: Draw) -> None:
+    d.finish([sparse_matrix(d, d.kind(), [d.between(1, 6), d.width()])], d.kind())
+
+
+@recipe("FULLY_CONNECTED", "float32")
+def sparse(d: Draw) -> None:
+    units, depth = d.width(), d.width()
+    inputs = [d.input(FLOAT, [d.between(1, 5), depth]), sparse_matrix(d, FLOAT, [units, depth])]
+    d.slack = 1e-6
+    d.finish([*inputs, d.operand(FLOAT, [units])], FLOAT, "FullyConnected", fusedActivationFunction=d.activation())
 
 
 @recipe("CONV_2D", "float32 q8 qu8")

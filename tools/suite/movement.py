@@ -137,7 +137,7 @@ def join(d: Draw) -> None:
     d.finish(inputs, kind, "Concatenation", axis=axis)
 
 
-@recipe("SPLIT", "float32 int32 q8 qu8 q16", exact=True)
+@recipe("SPLIT", WIDE, exact=True)
 def evenly(d: Draw) -> None:
     kind, shape, count = d.kind(), d.shape(), d.between(1, 4)
     shape[axis := d.axis(shape)] *= count

@@ -6,7 +6,6 @@ import os
 import pickle
 import signal
 import traceback
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from record_case import Answers, Arrays
 from suite.draw import Draw, Recipe
 
 Files = dict[str, bytes]
+Reply = Files | str  # a case, or why there is none
 PATIENCE_SECONDS = 20
 
 
@@ -66,24 +66,32 @@ def case_files(recipe: Recipe, seed: str) -> Files:
     return files
 
 
-def answer(recipe: Recipe, seed: str) -> Files | str:
-    """Returns the files of a case, or why there are none."""
+def attempt(recipe: Recipe, seed: str) -> Reply:
+    signal.alarm(PATIENCE_SECONDS)
+    try:
+        return case_files(recipe, seed)
+    except record_case.RecordingError as error:
+        return str(error)
+    except Exception:
+        return traceback.format_exc(-2)
+
+
+def answer(recipe: Recipe, seeds: list[str]) -> list[Reply]:
+    """One child answers all the seeds, since a fork costs more than a case. After a crash each gets its own."""
     read_end, write_end = os.pipe()
     if (child := os.fork()) == 0:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        signal.alarm(PATIENCE_SECONDS)
-        reply: Any
         try:
-            reply = case_files(recipe, seed)
-        except record_case.RecordingError as error:
-            reply = str(error)
-        except BaseException:  # the child must never return into its parent's loop
-            reply = traceback.format_exc(-2)
-        with open(write_end, "wb") as sink:
-            pickle.dump(reply, sink)
-        os._exit(0)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+            with open(write_end, "wb") as sink:
+                pickle.dump([attempt(recipe, seed) for seed in seeds], sink)
+            os._exit(0)
+        finally:
+            os._exit(1)
     os.close(write_end)
     with open(read_end, "rb") as source:
         data = source.read()
-    result: Files | str = pickle.loads(data) if os.waitpid(child, 0)[1] == 0 else "TensorFlow Lite crashed"
-    return result
+    if os.waitpid(child, 0)[1] == 0:
+        return list(pickle.loads(data))
+    if len(seeds) == 1:
+        return ["TensorFlow Lite crashed"]
+    return [answer(recipe, [seed])[0] for seed in seeds]

@@ -100,15 +100,24 @@ def two_lstms(d: Draw) -> None:
 def integer_lstm(d: Draw) -> None:
     d.steps, batch, depth, cells = 2, d.between(1, 3), d.between(1, 20), d.between(1, 20)
     sequence, gates = d.operator != "LSTM", [d.chance(0.7), True, True, True]
+    peepholes, projects, normalizes = (d.chance(0.3) for _ in range(3))
     hidden, weight = Kind("int8", 1 / 128, d.between(-9, 9)), Kind("int8", d.spread(0.002, 0.006))
+    output, fine = d.kind(1) if projects else hidden, Kind("int16", d.spread(3e-5, 1e-4))
+
+    def constants(present: list[bool], kind: Kind, *shape: int) -> list[int]:
+        bounds = (-9e3, 9e3) if kind == INT else None
+        return [d.constant(d.values(kind, shape, bounds), kind) if wanted else ABSENT for wanted in present]
+
     inputs = [d.input(d.kind(1), [batch, *[d.between(1, 4)] * sequence, depth])]
-    for size in (depth, cells):
-        inputs += [d.constant(d.values(weight, [cells, size]), weight) if gate else ABSENT for gate in gates]
-    inputs += [ABSENT] * 3 + [d.constant(d.values(INT, [cells], (-9e3, 9e3))) if gate else ABSENT for gate in gates]
-    states = hidden, Kind("int16", 2.0 ** -d.between(10, 13))
-    inputs += [ABSENT] * 2 + [d.tensor(kind, [batch, cells], variable=True) for kind in states] + [ABSENT] * 4
+    inputs += constants(gates, weight, cells, depth) + constants(gates, weight, cells, cells)
+    inputs += constants([gate and peepholes for gate in gates[:3]], fine, cells) + constants(gates, INT, cells)
+    inputs += constants([projects], weight, cells, cells) + constants([projects and d.chance()], INT, cells)
+    states = output, Kind("int16", 2.0 ** -d.between(10, 13))
+    inputs += [d.tensor(kind, [batch, cells], variable=True) for kind in states]
+    inputs += constants([gate and normalizes for gate in gates], fine, cells)
     table = "UnidirectionalSequenceLSTM" if sequence else "LSTM"
-    node = d.finish(inputs, hidden, table, fusedActivationFunction=TANH, cellClip=d.pick(0, 0.6, 10))
+    clips = {"cellClip": d.pick(0, 0.6, 10), "projClip": d.pick(0, 0.3)}
+    node = d.finish(inputs, output, table, fusedActivationFunction=TANH, **clips)
     node.intermediates = [d.tensor(kind, [0]) for kind in [Kind("int16", 2**-12)] * 4 + [hidden]]
 
 
