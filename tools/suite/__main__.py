@@ -16,7 +16,7 @@ from suite import archive, oracle
 from suite.draw import RECIPES, Recipe
 
 FAMILIES = ["elementwise", "reductions", "movement", "indexing", "layers", "recurrent", "signals", "control"]
-ATTEMPTS = 6  # TensorFlow Lite refuses some combinations of options
+ATTEMPTS = 12  # TensorFlow Lite refuses some combinations of options
 
 
 def draw_cases(recipe: Recipe, count: int, seed: int) -> list[oracle.Files]:

@@ -88,7 +88,7 @@ def one_hot(d: Draw) -> None:
 def to_dense(d: Draw) -> None:
     kind, shape, index = d.kind(), d.shape(), d.index_kind()
     indices = np.unique(places(d, shape, 5), axis=0)
-    values = d.input(kind, d.pick([], [len(indices)]))
+    values = d.input(kind, [len(indices)])
     d.finish([d.given(indices, index), d.given(shape, index), values, d.operand(kind, [])], kind, "SparseToDense")
 
 
