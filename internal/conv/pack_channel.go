@@ -6,6 +6,10 @@ import (
 	"github.com/tfl-go/tfl/internal/ukernel"
 )
 
+// channelPanelBytes is how much of each pixel one call takes: little enough for the rows of a window
+// to stay in the first-level cache until the next row of outputs reads them again.
+const channelPanelBytes = 256
+
 // A channelPacker lays a depthwise filter out for Depthwise. Where the format's weights are int8 and
 // a tap's do not fit, the tap is listed again for what is left over.
 type channelPacker struct {
@@ -26,7 +30,13 @@ func newChannelPacker(p *packed, format ukernel.Format, f *Filter, how packing) 
 	for len(p.taps)%format.DepthwiseTaps() != 0 {
 		p.taps = append(p.taps, p.taps[len(p.taps)-1]) // nothing is left over for these
 	}
-	p.flags, p.panels = f.flags(), []panel{{cols: c.cols}}
+	p.flags = f.flags()
+	width := channelPanelBytes / f.InputType.Size()
+	for col := 0; col < c.cols; col += width {
+		p.panels = append(p.panels, panel{
+			col: col, cols: min(width, c.cols-col), data: format.DepthwiseBytes(col, len(p.taps)), params: col / format.Lanes() * format.ParamBytes(),
+		})
+	}
 	return c
 }
 

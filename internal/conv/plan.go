@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"unsafe"
 
 	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/ukernel"
@@ -32,7 +33,8 @@ func (w *Weights) DynamicTerm(d quant.Dynamic) ukernel.RowTerm {
 	return ukernel.RowTerm{Term: d.Zero + shift, Scale: d.Scale}
 }
 
-// A Plan runs a chain of layers, each reading the one before, as independent tasks. It is immutable.
+// A Plan runs a chain of layers, each reading the one before, as independent tasks. Only if its
+// weights arrive with the Buffers may it run for several of those at once.
 type Plan struct {
 	// Tasks is how many there are, and Scratch the bytes that each needs.
 	Tasks, Scratch int
@@ -40,6 +42,7 @@ type Plan struct {
 	Held int
 
 	last       *stage
+	direct     direct // or nil
 	out        Placement
 	imageBytes int
 	// The tasks are rowParts shares of the rows, for each of panelParts shares of the panels.
@@ -62,7 +65,7 @@ func NewPlan(layers []Layer, threads int, reserve Reserver) (*Plan, error) {
 	}
 	p := &Plan{out: l.placement()}
 	band := max(1, l.blockRows(pixels)/ceilDiv(l.Cols.Out, pixels))
-	if len(layers) > 1 {
+	if len(layers) > 1 || l.Depthwise() {
 		band = chainBand(layers)
 	} else if padded(l.Rows) || padded(l.Cols) { // rows that two bands share are copied for both
 		band = max(band, min(4*(l.Rows.Span()-1), secondCache/4/(l.Cols.In*l.inPixel()*l.Rows.Stride)))
@@ -87,6 +90,10 @@ func NewPlan(layers []Layer, threads int, reserve Reserver) (*Plan, error) {
 		p.Held += s.heldBytes()
 	}
 	p.share(int(min(cost/TaskCost, 1<<20)), threads)
+	if p.Tasks == 1 {
+		p.direct = newDirect(p.last)
+		p.Held += len(p.direct) * int(unsafe.Sizeof(p.direct[0]))
+	}
 	return p, nil
 }
 
@@ -127,7 +134,8 @@ func (p *Plan) share(most, threads int) {
 	rows := s.Batch * p.units
 	p.rowParts, p.panelParts = 1, 1
 	if workers := min(most, threads); workers > 1 {
-		if s.before == nil && s.pixels == 1 && !s.WholeRows && (rows < workers || s.WeightBytes() > s.Batch*p.imageBytes+firstCache) {
+		const panelRatio = 12
+		if s.before == nil && s.pixels == 1 && !s.WholeRows && !s.depthwise && (rows < workers || s.WeightBytes() > panelRatio*s.Batch*p.imageBytes+firstCache) {
 			p.panelParts = min(workers, len(s.panels))
 		}
 		p.rowParts = min(rows, ceilDiv(workers, p.panelParts))
@@ -146,6 +154,17 @@ func (p *Plan) share(most, threads int) {
 
 // Run computes one task.
 func (p *Plan) Run(task int, b *Buffers, scratch []byte) {
+	if p.direct == nil {
+		p.runTask(task, b, scratch)
+		return
+	}
+	s, out := p.last, b.Out[p.out.Start:]
+	if p.direct.run(s, b.In, out, b.Residual); s.After != nil {
+		s.after(scratch, out, b.Residual, s.Rows.Out, s.panels)
+	}
+}
+
+func (p *Plan) runTask(task int, b *Buffers, scratch []byte) {
 	s, panels := p.last, p.last.panels
 	unit, end := 0, s.Batch*p.units
 	if p.Tasks > 1 {

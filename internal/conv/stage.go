@@ -31,6 +31,7 @@ type stage struct {
 	band, block     int // image rows, and rows of the product, at a time
 	rows            ukernel.Rows
 	offsets         ukernel.Taps
+	slide           ukernel.Slide
 	finish          ukernel.Finish
 	slopes          []float32
 	groupBytes      int
@@ -68,6 +69,10 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 	}
 	s.chooseInput(fed)
 	s.listOffsets()
+	if s.depthwise && l.slides(pixels) {
+		s.slide = ukernel.Slide{Line: s.perLine, Width: l.Cols.Size, Stride: l.Cols.Stride, Pitch: s.in.pixel}
+		s.block = roundUp(s.block, s.perLine)
+	}
 	return s, nil
 }
 
@@ -94,7 +99,7 @@ func (s *stage) chooseInput(fed bool) {
 	flip, _ := s.Weights.inputFlip(s.format)
 	widen, phases, whole := s.format.Wide(), 1, s.used == s.run
 	if s.depthwise {
-		widen, whole = false, s.panels[0].cols%s.format.DepthwiseCols() == 0
+		widen, whole = false, s.pixels*s.Weights.channels()%s.format.DepthwiseCols() == 0
 		if s.pixels > 1 {
 			phases = s.Cols.Stride
 		}
@@ -200,7 +205,7 @@ func (s *stage) compute(p *pass, first, end int, dst, residual []byte, panels []
 			s.computeBand(p, y, rows, input, dst[at:], added, panels)
 		}
 		if s.After != nil {
-			s.after(p, dst[at:], added, rows, panels)
+			s.after(p.scratch, dst[at:], added, rows, panels)
 		}
 		if y += rows; y < end && ended(p.ctx) {
 			return
@@ -209,7 +214,7 @@ func (s *stage) compute(p *pass, first, end int, dst, residual []byte, panels []
 }
 
 func (s *stage) computeBand(p *pass, y, rows int, input, dst, residual []byte, panels []panel) {
-	product := ukernel.Product{A: input, Taps: s.offsets, Run: s.run, Finish: &s.finish}
+	product := ukernel.Product{A: input, Taps: s.offsets, Run: s.run, Slide: s.slide, Finish: &s.finish}
 	for i, n := 0, rows*s.perLine; i < n; {
 		j := n
 		if n-i > s.block+s.block/2 || s.flags&ukernel.AddRowTerms != 0 {
@@ -245,45 +250,60 @@ func (s *stage) multiply(product *ukernel.Product, dst, residual, scratch []byte
 	a, size, group := product.A, s.finish.Size(), -1
 	for i := range panels {
 		panel := &panels[i]
-		if panel.group != group {
+		if product.A = a[s.inputOffset(panel):]; s.sumsRows && panel.group != group {
+			s.format.SumRows(product, s.used)
 			group = panel.group
-			if product.A = a[group*s.groupBytes:]; s.sumsRows {
-				s.format.SumRows(product, s.used)
-			}
 		}
-		product.B, product.BStride, product.Params = data[panel.data:], panel.stride, params[panel.params:]
-		product.Cols, product.Ahead = panel.cols, 0
-		if len(data) > firstCache && i+1 < len(panels) {
-			product.Ahead = panels[i+1].data - panel.data
-		}
-		s.aim(product, dst, residual, panel.col*size, panel.col)
-		if s.depthwise {
-			s.format.Depthwise(product)
-		} else {
-			s.format.Multiply(product)
-		}
+		s.load(product, data, params, panels[i:])
+		s.aim(product, dst, residual, panel.col*size)
+		s.call(product)
 	}
 	product.A = a
 }
 
-// aim has a product write its results from offset at, where column col of the first row lies.
-func (s *stage) aim(product *ukernel.Product, dst, residual []byte, at, col int) {
+// inputOffset returns where a panel starts reading within a pixel.
+func (s *stage) inputOffset(p *panel) int {
+	if s.depthwise {
+		return p.col * s.finish.Size()
+	}
+	return p.group * s.groupBytes
+}
+
+// load gives a product the weights of the first of panels.
+func (s *stage) load(product *ukernel.Product, data, params []byte, panels []panel) {
+	p := &panels[0]
+	product.B, product.BStride, product.Params, product.Cols, product.Ahead = data[p.data:], p.stride, params[p.params:], p.cols, 0
+	if len(data) > firstCache && len(panels) > 1 {
+		product.Ahead = panels[1].data - p.data
+	}
+	if s.slopes != nil {
+		product.Slopes = s.slopes[p.col:]
+	}
+}
+
+// aim has a product write its results from offset at.
+func (s *stage) aim(product *ukernel.Product, dst, residual []byte, at int) {
 	if product.C = dst[at:]; s.Residual {
 		product.Residual = residual[at:]
 	}
-	if s.slopes != nil {
-		product.Slopes = s.slopes[col:]
+}
+
+func (s *stage) call(product *ukernel.Product) {
+	if s.depthwise {
+		s.format.Depthwise(product)
+	} else {
+		s.format.Multiply(product)
 	}
 }
 
 // after calls After on the results of some rows and panels, in stretches as long as can be.
-func (s *stage) after(p *pass, dst, residual []byte, rows int, panels []panel) {
+func (s *stage) after(scratch, dst, residual []byte, rows int, panels []panel) {
 	apply := func(at, size int) {
 		var added []byte
 		if residual != nil {
 			added = residual[at:][:size]
 		}
-		s.After(dst[at:][:size], added, p.scratch[:s.AfterScratch])
+		s.After(dst[at:][:size], added, scratch[:s.AfterScratch])
 	}
 	start, size := 0, s.outPixel()
 	if len(panels) < len(s.panels) {

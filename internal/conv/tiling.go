@@ -33,7 +33,11 @@ func (l *Layer) rowCost(pixels int) int {
 	if l.Depthwise() {
 		cols := pixels * w.channels()
 		vectors := roundUp(cols, w.format.DepthwiseCols()) / w.format.Lanes()
-		return vectors*(w.depth()+l.finishCost()) + l.partialCost(cols%w.format.DepthwiseCols())
+		taps := w.depth()
+		if !w.format.Integer && !l.slides(pixels) { // a load for each multiplication
+			taps = taps * 3 / 2
+		}
+		return vectors*(taps+l.finishCost()) + l.partialCost(cols%w.format.DepthwiseCols())
 	}
 	cols := pixels * w.channels() / l.Groups
 	words := w.Rows.Size * ceilDiv((w.Cols.Size+(pixels-1)*l.Cols.Stride)*w.Inputs.Size*inputSize(w.format), 4)
@@ -41,6 +45,11 @@ func (l *Layer) rowCost(pixels int) int {
 	panels := ceilDiv(vectors, w.format.PanelVectors())
 	// Each panel loads the row's words again, and has its own addresses to work out.
 	return l.Groups * (vectors*(words+l.finishCost()) + panels*(words/4+2*l.finishCost()) + l.partialCost(cols%w.format.Lanes()))
+}
+
+// slides reports whether neighbouring rows of a depthwise product share their loads.
+func (l *Layer) slides(pixels int) bool {
+	return pixels == 1 && l.Cols.Dilation == 1 && l.Cols.Out > 1 && l.Weights.format.Slides(l.Cols.Size, l.Cols.Stride)
 }
 
 // partialCost returns the cost of storing the columns that do not fill a vector.
@@ -98,18 +107,19 @@ func (l *Layer) Cost() float64 {
 // Small weights stay in cache anyway, so the rows should too; large ones should be read few times.
 func (l *Layer) blockRows(pixels int) int {
 	const tiles = 24 // a multiple of the tallest tiles
+	if l.Depthwise() {
+		return max(callCost/4/(l.Weights.depth()*channelPanelBytes/l.Weights.format.Lanes()), tiles)
+	}
 	perRow := pixels * (l.inPixel()*l.Cols.Stride*l.Rows.Stride + l.outPixel())
 	rows := firstCache / perRow
-	if l.WeightBytes() > firstCache && !l.Depthwise() {
+	if l.WeightBytes() > firstCache {
 		rows = secondCache / 2 / perRow
 	}
 	if l.WeightBytes() > secondCache {
 		rows = secondCache / (pixels * l.inPixel())
 	}
 	panels := ceilDiv(l.Weights.format.Vectors(l.Weights.channels()), l.Weights.format.PanelVectors())
-	if !l.Depthwise() {
-		rows = min(rows, callCost/max(l.rowCost(pixels)/panels, 1))
-	}
+	rows = min(rows, callCost/max(l.rowCost(pixels)/panels, 1))
 	return max(rows/tiles, 2) * tiles
 }
 

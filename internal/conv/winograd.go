@@ -155,13 +155,12 @@ func (w *winograd) compute(frame, dst, residual, scratch []byte, rows int, panel
 			w.multiply(products, inputs, p, down*across)
 			for y := range down {
 				at := y*w.Size*s.out.row + x*s.out.pixel + 4*p.col
-				last := ukernel.Product{
-					A: scratch[w.linesAt:], Rows: w.pixels.Slice(0, cols), Cols: p.cols, Params: s.params[p.params:], Finish: &s.finish,
-				}
+				last := ukernel.Product{A: scratch[w.linesAt:], Rows: w.pixels.Slice(0, cols), Finish: &s.finish}
+				s.load(&last, s.data, s.params, panels[i:])
 				w.collect(last.A, products[y*across*w.outTile:], p, across)
 				for _, b := range w.outputRows[:min(w.Size, rows-y*w.Size)] {
 					last.Taps, last.B = b.taps, b.weights
-					s.aim(&last, dst, residual, at, p.col)
+					s.aim(&last, dst, residual, at)
 					s.format.Depthwise(&last)
 					at += s.out.row
 				}

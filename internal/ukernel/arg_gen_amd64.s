@@ -7,6 +7,7 @@
 
 // func argByteRowsAVX512(dst []int32, src []byte, s *Search)
 TEXT ·argByteRowsAVX512(SB), 0, $0-56
+	VMOVUPS const3<>(SB), Z5
 	MOVQ s+48(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVQ Search_Length(AX), CX
@@ -24,7 +25,7 @@ TEXT ·argByteRowsAVX512(SB), 0, $0-56
 	VBROADCASTSS Search_Flip(AX), Z1
 	VPSRLD $24, Z1, Z1
 	VPSLLD $23, Z1, Z1
-	VPORD const3<>(SB), Z1, Z1
+	VPORD Z5, Z1, Z1
 	VPSUBD const2<>(SB), Z1, Z1
 	MOVQ dst_base+0(FP), SI
 	MOVQ Search_DstStep(AX), DI
@@ -67,8 +68,8 @@ endif5:
 	VPMAXSD Z4, Z2, Z2
 	VPSHUFD $177, Z2, Z4
 	VPMAXSD Z4, Z2, Z2
-	VPANDD const3<>(SB), Z2, Z2
-	VPXORD const3<>(SB), Z2, Z2
+	VPANDD Z5, Z2, Z2
+	VPXORD Z5, Z2, Z2
 	VMOVSS X2, (SI)
 	ADDQ DI, SI
 	MOVQ CX, R9
@@ -197,6 +198,10 @@ endif1:
 
 // func argFloatRowsAVX512(dst []int32, src []byte, s *Search)
 TEXT ·argFloatRowsAVX512(SB), 0, $0-56
+	VMOVUPS const11<>(SB), Z9
+	VMOVUPS const1<>(SB), Z10
+	VMOVUPS const2<>(SB), Z11
+	VMOVUPS const10<>(SB), Z12
 	MOVQ s+48(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVQ Search_Length(AX), CX
@@ -205,24 +210,24 @@ TEXT ·argFloatRowsAVX512(SB), 0, $0-56
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
-	VCVTDQ2PS const2<>(SB), Z1
+	VCVTDQ2PS Z11, Z1
 	VPBROADCASTD DX, Z2
 	VCVTDQ2PS Z2, Z2
 	VCMPPS $17, Z2, Z1, K2
-	VMOVUPS const1<>(SB), Z3
+	VMOVUPS Z10, Z3
 	VBLENDMPS const0<>(SB), Z3, K2, Z0
-	VCVTDQ2PS const2<>(SB), Z2
+	VCVTDQ2PS Z11, Z2
 	VPBROADCASTD DX, Z3
 	VCVTDQ2PS Z3, Z3
 	VCMPPS $17, Z3, Z2, K2
-	VMOVUPS const10<>(SB), Z4
-	VBLENDMPS const1<>(SB), Z4, K2, Z1
-	VCVTDQ2PS const2<>(SB), Z3
+	VMOVUPS Z12, Z4
+	VBLENDMPS Z10, Z4, K2, Z1
+	VCVTDQ2PS Z11, Z3
 	VPBROADCASTD DX, Z4
 	VCVTDQ2PS Z4, Z4
 	VCMPPS $17, Z4, Z3, K2
-	VMOVUPS const11<>(SB), Z5
-	VBLENDMPS const1<>(SB), Z5, K2, Z2
+	VMOVUPS Z9, Z5
+	VBLENDMPS Z10, Z5, K2, Z2
 	VBROADCASTSS Search_Flip(AX), Z3
 	MOVQ dst_base+0(FP), SI
 	MOVQ Search_DstStep(AX), DI
@@ -231,8 +236,8 @@ TEXT ·argFloatRowsAVX512(SB), 0, $0-56
 	CMPQ R8, $0
 	JLE endif1
 loop2:
-	VMOVUPS const10<>(SB), Z5
-	VMOVUPS const10<>(SB), Z7
+	VMOVUPS Z12, Z5
+	VMOVUPS Z12, Z7
 	MOVQ CX, R9
 	MOVQ BX, R10
 	CMPQ R9, $32
@@ -277,8 +282,8 @@ endif7:
 	VMAXPS Z8, Z5, Z5
 	VPSHUFD $177, Z5, Z8
 	VMAXPS Z8, Z5, Z5
-	VMOVUPS const2<>(SB), Z6
-	VMOVUPS const11<>(SB), Z4
+	VMOVUPS Z11, Z6
+	VMOVUPS Z9, Z4
 	MOVQ CX, R9
 	MOVQ BX, R10
 	CMPQ R9, $16
@@ -287,7 +292,7 @@ loop9:
 	VMOVUPS (R10), Z7
 	VPXORD Z3, Z7, Z7
 	VCMPPS $0, Z5, Z7, K2
-	VMOVUPS const11<>(SB), Z8
+	VMOVUPS Z9, Z8
 	VBLENDMPS Z6, Z8, K2, Z7
 	VPADDD const4<>(SB), Z6, Z6
 	VPMINSD Z4, Z7, Z4
@@ -301,7 +306,7 @@ endif8:
 	VMOVUPS.Z (R10), K1, Z7
 	VPXORD Z3, Z7, Z7
 	VCMPPS $0, Z5, Z7, K2
-	VMOVUPS const11<>(SB), Z8
+	VMOVUPS Z9, Z8
 	VBLENDMPS Z6, Z8, K2, Z7
 	VPADDD const4<>(SB), Z6, Z6
 	VPANDD Z0, Z7, Z7
@@ -320,7 +325,7 @@ endif10:
 	// nothing beats a NaN that comes first
 	VBROADCASTSS (BX), Z5
 	VCMPPS $0, Z5, Z5, K2
-	VMOVUPS const1<>(SB), Z7
+	VMOVUPS Z10, Z7
 	VBLENDMPS Z4, Z7, K2, Z4
 	VMOVSS X4, (SI)
 	ADDQ DI, SI
@@ -494,6 +499,7 @@ endif1:
 
 // func argByteColumnsAVX512(dst []int32, src []byte, s *Search)
 TEXT ·argByteColumnsAVX512(SB), 0, $0-56
+	VMOVUPS const3<>(SB), Z3
 	MOVQ s+48(FP), AX
 	MOVQ dst_base+0(FP), BX
 	MOVQ src_base+24(FP), CX
@@ -511,7 +517,7 @@ loop2:
 	VBROADCASTSS Search_Flip(AX), Z1
 	VPSRLD $24, Z1, Z1
 	VPSLLD $23, Z1, Z1
-	VPORD const3<>(SB), Z1, Z1
+	VPORD Z3, Z1, Z1
 	VPXORD Z0, Z0, Z0
 	MOVQ R8, R9
 	MOVQ Search_Length(AX), R10
@@ -528,8 +534,8 @@ loop4:
 	CMPQ R10, $0
 	JGT loop4
 endif3:
-	VPANDD const3<>(SB), Z0, Z0
-	VPXORD const3<>(SB), Z0, Z0
+	VPANDD Z3, Z0, Z0
+	VPXORD Z3, Z0, Z0
 	VMOVUPS Z0, (DI)
 	ADDQ $64, DI
 	ADDQ $16, R8
@@ -542,7 +548,7 @@ endif1:
 	VBROADCASTSS Search_Flip(AX), Z1
 	VPSRLD $24, Z1, Z1
 	VPSLLD $23, Z1, Z1
-	VPORD const3<>(SB), Z1, Z1
+	VPORD Z3, Z1, Z1
 	VPXORD Z0, Z0, Z0
 	MOVQ R8, R9
 	MOVQ Search_Length(AX), R10
@@ -559,8 +565,8 @@ loop7:
 	CMPQ R10, $0
 	JGT loop7
 endif6:
-	VPANDD const3<>(SB), Z0, Z0
-	VPXORD const3<>(SB), Z0, Z0
+	VPANDD Z3, Z0, Z0
+	VPXORD Z3, Z0, Z0
 	VMOVUPS Z0, K1, (DI)
 endif5:
 	VZEROUPPER

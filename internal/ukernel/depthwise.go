@@ -72,6 +72,15 @@ func (f Format) SetDepthwiseWeights(b []byte, col int, weights []int32) {
 	}
 }
 
+// A Slide says that a Product's rows come in whole lines of Line, each Stride pixels after the one
+// before, and its taps in runs of Width neighbouring pixels. Pixels are Pitch bytes apart.
+type Slide struct{ Line, Width, Stride, Pitch int }
+
+// Slides reports whether f can use a Slide of that width and stride.
+func (f Format) Slides(width, stride int) bool {
+	return !f.Integer && f.Tier != isa.Go && (width == 3 || width == 5) && (stride == 1 || stride == 2)
+}
+
 // Depthwise computes, for each row and column,
 //
 //	C[row][col] = finish(bias[col] + sum over taps of A[row + tap + col] * B[tap][col])
@@ -88,12 +97,19 @@ func (f Format) Depthwise(p *Product) {
 	_ = p.B[f.DepthwiseBytes(p.Cols, len(p.Taps.list))-1]
 	cols := (p.Cols + f.DepthwiseCols() - 1) &^ (f.DepthwiseCols() - 1)
 	f.check(p, cols/f.Lanes(), cols*p.Finish.Size())
-	if f.Integer {
+	switch s := p.Slide; {
+	case f.Integer:
 		depthwiseI8(f.Tier, p)
-	} else {
+	case s == Slide{}:
 		depthwiseF32(f.Tier, p)
+	case !f.Slides(s.Width, s.Stride) || p.Rows.Len()%s.Line != 0 || len(p.Taps.list)%s.Width != 0:
+		panic("ukernel: malformed slide")
+	default:
+		slideF32(f.Tier, p)
 	}
 }
+
+func slideF32Go(p *Product) { depthwiseF32Go(p) }
 
 func depthwiseF32Go(p *Product) {
 	a, taps := view.As[float32](p.A), p.Taps.list

@@ -25,6 +25,24 @@ func depthwiseF32(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func slideF32AVX512(p *Product)
+
+//go:noescape
+func slideF32AVX2(p *Product)
+
+//go:noinline
+func slideF32(tier isa.Tier, p *Product) {
+	switch {
+	case tier == isa.AVX512:
+		slideF32AVX512(p)
+	case tier != isa.Go:
+		slideF32AVX2(p)
+	default:
+		slideF32Go(p)
+	}
+}
+
+//go:noescape
 func depthwiseI8AVX512(p *Product)
 
 //go:noescape

@@ -20,6 +20,19 @@ func depthwiseF32(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func slideF32NEON(p *Product)
+
+//go:noinline
+func slideF32(tier isa.Tier, p *Product) {
+	switch {
+	case tier != isa.Go:
+		slideF32NEON(p)
+	default:
+		slideF32Go(p)
+	}
+}
+
+//go:noescape
 func depthwiseI8NEONDot(p *Product)
 
 //go:noescape

@@ -2702,6 +2702,5426 @@ endif181:
 shorter180:
 	RET
 
+// func slideF32NEON(p *Product)
+TEXT ·slideF32NEON(SB), 0, $352-8
+	MOVD p+0(FP), R0
+	MOVD $0, R1
+	MOVD Product_Rows+8(R0), R2
+	MOVD $8, R17
+	MUL R17, R2
+	MOVD R2, 16(RSP)
+loop1:
+	MOVD Product_Slide+Slide_Line(R0), R3
+	MOVD R3, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $14, R17
+	BLT endif3
+loop4:
+
+	// 14 rows
+	MOVD Product_B(R0), R3
+	MOVD $0, R4
+	MOVD R4, 48(RSP)
+	MOVD Product_Cols(R0), R4
+	MOVD R4, 64(RSP)
+	MOVD Product_Params(R0), R4
+	MOVD R4, 80(RSP)
+loop5:
+	MOVD 80(RSP), R4
+	FMOVQ (R4), F14
+	WORD $0x4eae1dc0 // orr v0.16b, v14.16b, v14.16b
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD Product_Slide+Slide_Pitch(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R4
+	MOVD 48(RSP), R7
+	LSL $2, R7
+	MOVD Product_A(R0), R8
+	ADD R8, R7
+	ADD R7, R4
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $3, R17
+	BNE endif7
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif9
+	MOVD Product_Taps(R0), R8
+loop10:
+	FMOVQ (R3), F14
+	FMOVQ 16(R3), F15
+	FMOVQ 32(R3), F16
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F17
+	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
+	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
+	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
+	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
+	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
+	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
+	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
+	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
+	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
+	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
+	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
+	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
+	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
+	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
+	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce2c // fmla v12.4s, v17.4s, v16.4s
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop10
+	JMP endelse8
+endif9:
+	MOVD Product_Taps(R0), R8
+loop11:
+	FMOVQ (R3), F14
+	FMOVQ 16(R3), F15
+	FMOVQ 32(R3), F16
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F17
+	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
+	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
+	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
+	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
+	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
+	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
+	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
+	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce2c // fmla v12.4s, v17.4s, v16.4s
+	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
+	WORD $0x3ce56931 // ldr q17, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	FMOVQ (R9), F17
+	WORD $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop11
+endelse8:
+	JMP summed6
+endif7:
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $5, R17
+	BNE endif12
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif14
+	MOVD Product_Taps(R0), R8
+loop15:
+	FMOVQ (R3), F14
+	FMOVQ 16(R3), F15
+	FMOVQ 32(R3), F16
+	FMOVQ 48(R3), F17
+	FMOVQ 64(R3), F18
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F19
+	WORD $0x4e2ece60 // fmla v0.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce60 // fmla v0.4s, v19.4s, v15.4s
+	WORD $0x4e2ece61 // fmla v1.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e30ce60 // fmla v0.4s, v19.4s, v16.4s
+	WORD $0x4e2fce61 // fmla v1.4s, v19.4s, v15.4s
+	WORD $0x4e2ece62 // fmla v2.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce60 // fmla v0.4s, v19.4s, v17.4s
+	WORD $0x4e30ce61 // fmla v1.4s, v19.4s, v16.4s
+	WORD $0x4e2fce62 // fmla v2.4s, v19.4s, v15.4s
+	WORD $0x4e2ece63 // fmla v3.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce60 // fmla v0.4s, v19.4s, v18.4s
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+	WORD $0x4e30ce62 // fmla v2.4s, v19.4s, v16.4s
+	WORD $0x4e2fce63 // fmla v3.4s, v19.4s, v15.4s
+	WORD $0x4e2ece64 // fmla v4.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce61 // fmla v1.4s, v19.4s, v18.4s
+	WORD $0x4e31ce62 // fmla v2.4s, v19.4s, v17.4s
+	WORD $0x4e30ce63 // fmla v3.4s, v19.4s, v16.4s
+	WORD $0x4e2fce64 // fmla v4.4s, v19.4s, v15.4s
+	WORD $0x4e2ece65 // fmla v5.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce62 // fmla v2.4s, v19.4s, v18.4s
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+	WORD $0x4e30ce64 // fmla v4.4s, v19.4s, v16.4s
+	WORD $0x4e2fce65 // fmla v5.4s, v19.4s, v15.4s
+	WORD $0x4e2ece66 // fmla v6.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce63 // fmla v3.4s, v19.4s, v18.4s
+	WORD $0x4e31ce64 // fmla v4.4s, v19.4s, v17.4s
+	WORD $0x4e30ce65 // fmla v5.4s, v19.4s, v16.4s
+	WORD $0x4e2fce66 // fmla v6.4s, v19.4s, v15.4s
+	WORD $0x4e2ece67 // fmla v7.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce64 // fmla v4.4s, v19.4s, v18.4s
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+	WORD $0x4e30ce66 // fmla v6.4s, v19.4s, v16.4s
+	WORD $0x4e2fce67 // fmla v7.4s, v19.4s, v15.4s
+	WORD $0x4e2ece68 // fmla v8.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce65 // fmla v5.4s, v19.4s, v18.4s
+	WORD $0x4e31ce66 // fmla v6.4s, v19.4s, v17.4s
+	WORD $0x4e30ce67 // fmla v7.4s, v19.4s, v16.4s
+	WORD $0x4e2fce68 // fmla v8.4s, v19.4s, v15.4s
+	WORD $0x4e2ece69 // fmla v9.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce66 // fmla v6.4s, v19.4s, v18.4s
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+	WORD $0x4e30ce68 // fmla v8.4s, v19.4s, v16.4s
+	WORD $0x4e2fce69 // fmla v9.4s, v19.4s, v15.4s
+	WORD $0x4e2ece6a // fmla v10.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce67 // fmla v7.4s, v19.4s, v18.4s
+	WORD $0x4e31ce68 // fmla v8.4s, v19.4s, v17.4s
+	WORD $0x4e30ce69 // fmla v9.4s, v19.4s, v16.4s
+	WORD $0x4e2fce6a // fmla v10.4s, v19.4s, v15.4s
+	WORD $0x4e2ece6b // fmla v11.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce68 // fmla v8.4s, v19.4s, v18.4s
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+	WORD $0x4e30ce6a // fmla v10.4s, v19.4s, v16.4s
+	WORD $0x4e2fce6b // fmla v11.4s, v19.4s, v15.4s
+	WORD $0x4e2ece6c // fmla v12.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce69 // fmla v9.4s, v19.4s, v18.4s
+	WORD $0x4e31ce6a // fmla v10.4s, v19.4s, v17.4s
+	WORD $0x4e30ce6b // fmla v11.4s, v19.4s, v16.4s
+	WORD $0x4e2fce6c // fmla v12.4s, v19.4s, v15.4s
+	WORD $0x4e2ece6d // fmla v13.4s, v19.4s, v14.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce6a // fmla v10.4s, v19.4s, v18.4s
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
+	WORD $0x4e2fce6d // fmla v13.4s, v19.4s, v15.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce6b // fmla v11.4s, v19.4s, v18.4s
+	WORD $0x4e31ce6c // fmla v12.4s, v19.4s, v17.4s
+	WORD $0x4e30ce6d // fmla v13.4s, v19.4s, v16.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce6c // fmla v12.4s, v19.4s, v18.4s
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e32ce6d // fmla v13.4s, v19.4s, v18.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop15
+	JMP endelse13
+endif14:
+	MOVD Product_Taps(R0), R8
+loop16:
+	FMOVQ (R3), F14
+	FMOVQ 16(R3), F15
+	FMOVQ 32(R3), F16
+	FMOVQ 48(R3), F17
+	FMOVQ 64(R3), F18
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F19
+	WORD $0x4e2ece60 // fmla v0.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2fce60 // fmla v0.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e30ce60 // fmla v0.4s, v19.4s, v16.4s
+	WORD $0x4e2ece61 // fmla v1.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce60 // fmla v0.4s, v19.4s, v17.4s
+	WORD $0x4e2fce61 // fmla v1.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce60 // fmla v0.4s, v19.4s, v18.4s
+	WORD $0x4e30ce61 // fmla v1.4s, v19.4s, v16.4s
+	WORD $0x4e2ece62 // fmla v2.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+	WORD $0x4e2fce62 // fmla v2.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce61 // fmla v1.4s, v19.4s, v18.4s
+	WORD $0x4e30ce62 // fmla v2.4s, v19.4s, v16.4s
+	WORD $0x4e2ece63 // fmla v3.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce62 // fmla v2.4s, v19.4s, v17.4s
+	WORD $0x4e2fce63 // fmla v3.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce62 // fmla v2.4s, v19.4s, v18.4s
+	WORD $0x4e30ce63 // fmla v3.4s, v19.4s, v16.4s
+	WORD $0x4e2ece64 // fmla v4.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+	WORD $0x4e2fce64 // fmla v4.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce63 // fmla v3.4s, v19.4s, v18.4s
+	WORD $0x4e30ce64 // fmla v4.4s, v19.4s, v16.4s
+	WORD $0x4e2ece65 // fmla v5.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce64 // fmla v4.4s, v19.4s, v17.4s
+	WORD $0x4e2fce65 // fmla v5.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce64 // fmla v4.4s, v19.4s, v18.4s
+	WORD $0x4e30ce65 // fmla v5.4s, v19.4s, v16.4s
+	WORD $0x4e2ece66 // fmla v6.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+	WORD $0x4e2fce66 // fmla v6.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce65 // fmla v5.4s, v19.4s, v18.4s
+	WORD $0x4e30ce66 // fmla v6.4s, v19.4s, v16.4s
+	WORD $0x4e2ece67 // fmla v7.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce66 // fmla v6.4s, v19.4s, v17.4s
+	WORD $0x4e2fce67 // fmla v7.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce66 // fmla v6.4s, v19.4s, v18.4s
+	WORD $0x4e30ce67 // fmla v7.4s, v19.4s, v16.4s
+	WORD $0x4e2ece68 // fmla v8.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+	WORD $0x4e2fce68 // fmla v8.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce67 // fmla v7.4s, v19.4s, v18.4s
+	WORD $0x4e30ce68 // fmla v8.4s, v19.4s, v16.4s
+	WORD $0x4e2ece69 // fmla v9.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce68 // fmla v8.4s, v19.4s, v17.4s
+	WORD $0x4e2fce69 // fmla v9.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce68 // fmla v8.4s, v19.4s, v18.4s
+	WORD $0x4e30ce69 // fmla v9.4s, v19.4s, v16.4s
+	WORD $0x4e2ece6a // fmla v10.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+	WORD $0x4e2fce6a // fmla v10.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce69 // fmla v9.4s, v19.4s, v18.4s
+	WORD $0x4e30ce6a // fmla v10.4s, v19.4s, v16.4s
+	WORD $0x4e2ece6b // fmla v11.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce6a // fmla v10.4s, v19.4s, v17.4s
+	WORD $0x4e2fce6b // fmla v11.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce6a // fmla v10.4s, v19.4s, v18.4s
+	WORD $0x4e30ce6b // fmla v11.4s, v19.4s, v16.4s
+	WORD $0x4e2ece6c // fmla v12.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+	WORD $0x4e2fce6c // fmla v12.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce6b // fmla v11.4s, v19.4s, v18.4s
+	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
+	WORD $0x4e2ece6d // fmla v13.4s, v19.4s, v14.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce6c // fmla v12.4s, v19.4s, v17.4s
+	WORD $0x4e2fce6d // fmla v13.4s, v19.4s, v15.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce6c // fmla v12.4s, v19.4s, v18.4s
+	WORD $0x4e30ce6d // fmla v13.4s, v19.4s, v16.4s
+	WORD $0x3ce56933 // ldr q19, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+	FMOVQ (R9), F19
+	WORD $0x4e32ce6d // fmla v13.4s, v19.4s, v18.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop16
+endelse13:
+	JMP summed6
+endif12:
+summed6:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampFirst, R5
+	BEQ noClampFirst17
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMin(R4), R16
+	WORD $0x4d40ca0e // ld1r {v14.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMax(R4), R16
+	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	WORD $0x4e24f5c4 // fmax v4.4s, v14.4s, v4.4s
+	WORD $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	WORD $0x4e25f5c5 // fmax v5.4s, v14.4s, v5.4s
+	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	WORD $0x4e27f5c7 // fmax v7.4s, v14.4s, v7.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f5c8 // fmax v8.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0x4e29f5c9 // fmax v9.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	WORD $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	WORD $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
+	WORD $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
+noClampFirst17:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_AddResidual, R5
+	BEQ noAddResidual18
+	MOVD 64(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif20
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 48(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
+	MOVW 12(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	MOVW 20(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	MOVW 28(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	MOVW 36(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	MOVW 44(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	MOVW 52(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	MOVW 60(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	MOVW 68(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	MOVW 76(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	MOVW 84(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	MOVW 92(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	MOVW 100(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	MOVW 108(R6), R7
+	WORD $0x3ce768ae // ldr q14, [x5, x7]
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	JMP endelse19
+endif20:
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 48(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif22
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied21
+endif22:
+	CMP $1, R4
+	BLT endif23
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied21
+endif23:
+copied21:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
+	MOVW 12(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif25
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied24
+endif25:
+	CMP $1, R4
+	BLT endif26
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied24
+endif26:
+copied24:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	MOVW 20(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif28
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied27
+endif28:
+	CMP $1, R4
+	BLT endif29
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied27
+endif29:
+copied27:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	MOVW 28(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif31
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied30
+endif31:
+	CMP $1, R4
+	BLT endif32
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied30
+endif32:
+copied30:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	MOVW 36(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif34
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied33
+endif34:
+	CMP $1, R4
+	BLT endif35
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied33
+endif35:
+copied33:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	MOVW 44(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif37
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied36
+endif37:
+	CMP $1, R4
+	BLT endif38
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied36
+endif38:
+copied36:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	MOVW 52(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif40
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied39
+endif40:
+	CMP $1, R4
+	BLT endif41
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied39
+endif41:
+copied39:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	MOVW 60(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif43
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied42
+endif43:
+	CMP $1, R4
+	BLT endif44
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied42
+endif44:
+copied42:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	MOVW 68(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif46
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied45
+endif46:
+	CMP $1, R4
+	BLT endif47
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied45
+endif47:
+copied45:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	MOVW 76(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif49
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied48
+endif49:
+	CMP $1, R4
+	BLT endif50
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied48
+endif50:
+copied48:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	MOVW 84(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif52
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied51
+endif52:
+	CMP $1, R4
+	BLT endif53
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied51
+endif53:
+copied51:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	MOVW 92(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif55
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied54
+endif55:
+	CMP $1, R4
+	BLT endif56
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied54
+endif56:
+copied54:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	MOVW 100(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif58
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied57
+endif58:
+	CMP $1, R4
+	BLT endif59
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied57
+endif59:
+copied57:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	MOVW 108(R6), R7
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F14, 96(RSP)
+	CMP $2, R4
+	BLT endif61
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied60
+endif61:
+	CMP $1, R4
+	BLT endif62
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied60
+endif62:
+copied60:
+	FMOVQ 96(RSP), F14
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+endelse19:
+noAddResidual18:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ApplySlopes, R5
+	BEQ noApplySlopes63
+	MOVD 48(RSP), R4
+	LSL $2, R4
+	MOVD Product_Slopes(R0), R5
+	ADD R5, R4
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ (R4), F15
+	WORD $0x6e2fdc10 // fmul v16.4s, v0.4s, v15.4s
+	WORD $0x6ea0e5d1 // fcmgt v17.4s, v14.4s, v0.4s
+	WORD $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
+	WORD $0x4eb11e20 // orr v0.16b, v17.16b, v17.16b
+	WORD $0x6e2fdc30 // fmul v16.4s, v1.4s, v15.4s
+	WORD $0x6ea1e5d1 // fcmgt v17.4s, v14.4s, v1.4s
+	WORD $0x6e611e11 // bsl v17.16b, v16.16b, v1.16b
+	WORD $0x4eb11e21 // orr v1.16b, v17.16b, v17.16b
+	WORD $0x6e2fdc50 // fmul v16.4s, v2.4s, v15.4s
+	WORD $0x6ea2e5d1 // fcmgt v17.4s, v14.4s, v2.4s
+	WORD $0x6e621e11 // bsl v17.16b, v16.16b, v2.16b
+	WORD $0x4eb11e22 // orr v2.16b, v17.16b, v17.16b
+	WORD $0x6e2fdc70 // fmul v16.4s, v3.4s, v15.4s
+	WORD $0x6ea3e5d1 // fcmgt v17.4s, v14.4s, v3.4s
+	WORD $0x6e631e11 // bsl v17.16b, v16.16b, v3.16b
+	WORD $0x4eb11e23 // orr v3.16b, v17.16b, v17.16b
+	WORD $0x6e2fdc90 // fmul v16.4s, v4.4s, v15.4s
+	WORD $0x6ea4e5d1 // fcmgt v17.4s, v14.4s, v4.4s
+	WORD $0x6e641e11 // bsl v17.16b, v16.16b, v4.16b
+	WORD $0x4eb11e24 // orr v4.16b, v17.16b, v17.16b
+	WORD $0x6e2fdcb0 // fmul v16.4s, v5.4s, v15.4s
+	WORD $0x6ea5e5d1 // fcmgt v17.4s, v14.4s, v5.4s
+	WORD $0x6e651e11 // bsl v17.16b, v16.16b, v5.16b
+	WORD $0x4eb11e25 // orr v5.16b, v17.16b, v17.16b
+	WORD $0x6e2fdcd0 // fmul v16.4s, v6.4s, v15.4s
+	WORD $0x6ea6e5d1 // fcmgt v17.4s, v14.4s, v6.4s
+	WORD $0x6e661e11 // bsl v17.16b, v16.16b, v6.16b
+	WORD $0x4eb11e26 // orr v6.16b, v17.16b, v17.16b
+	WORD $0x6e2fdcf0 // fmul v16.4s, v7.4s, v15.4s
+	WORD $0x6ea7e5d1 // fcmgt v17.4s, v14.4s, v7.4s
+	WORD $0x6e671e11 // bsl v17.16b, v16.16b, v7.16b
+	WORD $0x4eb11e27 // orr v7.16b, v17.16b, v17.16b
+	WORD $0x6e2fdd10 // fmul v16.4s, v8.4s, v15.4s
+	WORD $0x6ea8e5d1 // fcmgt v17.4s, v14.4s, v8.4s
+	WORD $0x6e681e11 // bsl v17.16b, v16.16b, v8.16b
+	WORD $0x4eb11e28 // orr v8.16b, v17.16b, v17.16b
+	WORD $0x6e2fdd30 // fmul v16.4s, v9.4s, v15.4s
+	WORD $0x6ea9e5d1 // fcmgt v17.4s, v14.4s, v9.4s
+	WORD $0x6e691e11 // bsl v17.16b, v16.16b, v9.16b
+	WORD $0x4eb11e29 // orr v9.16b, v17.16b, v17.16b
+	WORD $0x6e2fdd50 // fmul v16.4s, v10.4s, v15.4s
+	WORD $0x6eaae5d1 // fcmgt v17.4s, v14.4s, v10.4s
+	WORD $0x6e6a1e11 // bsl v17.16b, v16.16b, v10.16b
+	WORD $0x4eb11e2a // orr v10.16b, v17.16b, v17.16b
+	WORD $0x6e2fdd70 // fmul v16.4s, v11.4s, v15.4s
+	WORD $0x6eabe5d1 // fcmgt v17.4s, v14.4s, v11.4s
+	WORD $0x6e6b1e11 // bsl v17.16b, v16.16b, v11.16b
+	WORD $0x4eb11e2b // orr v11.16b, v17.16b, v17.16b
+	WORD $0x6e2fdd90 // fmul v16.4s, v12.4s, v15.4s
+	WORD $0x6eace5d1 // fcmgt v17.4s, v14.4s, v12.4s
+	WORD $0x6e6c1e11 // bsl v17.16b, v16.16b, v12.16b
+	WORD $0x4eb11e2c // orr v12.16b, v17.16b, v17.16b
+	WORD $0x6e2fddb0 // fmul v16.4s, v13.4s, v15.4s
+	WORD $0x6eade5d1 // fcmgt v17.4s, v14.4s, v13.4s
+	WORD $0x6e6d1e11 // bsl v17.16b, v16.16b, v13.16b
+	WORD $0x4eb11e2d // orr v13.16b, v17.16b, v17.16b
+noApplySlopes63:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampLast, R5
+	BEQ noClampLast64
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Min(R4), R16
+	WORD $0x4d40ca0e // ld1r {v14.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Max(R4), R16
+	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	WORD $0x4e24f5c4 // fmax v4.4s, v14.4s, v4.4s
+	WORD $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	WORD $0x4e25f5c5 // fmax v5.4s, v14.4s, v5.4s
+	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	WORD $0x4e27f5c7 // fmax v7.4s, v14.4s, v7.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f5c8 // fmax v8.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0x4e29f5c9 // fmax v9.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	WORD $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	WORD $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
+	WORD $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	WORD $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
+noClampLast64:
+	MOVD 64(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif66
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 48(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F1, (R16)
+	MOVW 20(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F2, (R16)
+	MOVW 28(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F3, (R16)
+	MOVW 36(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F4, (R16)
+	MOVW 44(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F5, (R16)
+	MOVW 52(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F6, (R16)
+	MOVW 60(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F7, (R16)
+	MOVW 68(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F8, (R16)
+	MOVW 76(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F9, (R16)
+	MOVW 84(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F10, (R16)
+	MOVW 92(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F11, (R16)
+	MOVW 100(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F12, (R16)
+	MOVW 108(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F13, (R16)
+	JMP endelse65
+endif66:
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 48(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	FMOVQ F0, 96(RSP)
+	CMP $2, R4
+	BLT endif68
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied67
+endif68:
+	CMP $1, R4
+	BLT endif69
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied67
+endif69:
+copied67:
+	MOVW 12(R6), R7
+	FMOVQ F1, 96(RSP)
+	CMP $2, R4
+	BLT endif71
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied70
+endif71:
+	CMP $1, R4
+	BLT endif72
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied70
+endif72:
+copied70:
+	MOVW 20(R6), R7
+	FMOVQ F2, 96(RSP)
+	CMP $2, R4
+	BLT endif74
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied73
+endif74:
+	CMP $1, R4
+	BLT endif75
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied73
+endif75:
+copied73:
+	MOVW 28(R6), R7
+	FMOVQ F3, 96(RSP)
+	CMP $2, R4
+	BLT endif77
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied76
+endif77:
+	CMP $1, R4
+	BLT endif78
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied76
+endif78:
+copied76:
+	MOVW 36(R6), R7
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif80
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied79
+endif80:
+	CMP $1, R4
+	BLT endif81
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied79
+endif81:
+copied79:
+	MOVW 44(R6), R7
+	FMOVQ F5, 96(RSP)
+	CMP $2, R4
+	BLT endif83
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied82
+endif83:
+	CMP $1, R4
+	BLT endif84
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied82
+endif84:
+copied82:
+	MOVW 52(R6), R7
+	FMOVQ F6, 96(RSP)
+	CMP $2, R4
+	BLT endif86
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied85
+endif86:
+	CMP $1, R4
+	BLT endif87
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied85
+endif87:
+copied85:
+	MOVW 60(R6), R7
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif89
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied88
+endif89:
+	CMP $1, R4
+	BLT endif90
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied88
+endif90:
+copied88:
+	MOVW 68(R6), R7
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif92
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied91
+endif92:
+	CMP $1, R4
+	BLT endif93
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied91
+endif93:
+copied91:
+	MOVW 76(R6), R7
+	FMOVQ F9, 96(RSP)
+	CMP $2, R4
+	BLT endif95
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied94
+endif95:
+	CMP $1, R4
+	BLT endif96
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied94
+endif96:
+copied94:
+	MOVW 84(R6), R7
+	FMOVQ F10, 96(RSP)
+	CMP $2, R4
+	BLT endif98
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied97
+endif98:
+	CMP $1, R4
+	BLT endif99
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied97
+endif99:
+copied97:
+	MOVW 92(R6), R7
+	FMOVQ F11, 96(RSP)
+	CMP $2, R4
+	BLT endif101
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied100
+endif101:
+	CMP $1, R4
+	BLT endif102
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied100
+endif102:
+copied100:
+	MOVW 100(R6), R7
+	FMOVQ F12, 96(RSP)
+	CMP $2, R4
+	BLT endif104
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied103
+endif104:
+	CMP $1, R4
+	BLT endif105
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied103
+endif105:
+copied103:
+	MOVW 108(R6), R7
+	FMOVQ F13, 96(RSP)
+	CMP $2, R4
+	BLT endif107
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied106
+endif107:
+	CMP $1, R4
+	BLT endif108
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied106
+endif108:
+copied106:
+endelse65:
+	MOVD 80(RSP), R17
+	ADD $16, R17
+	MOVD R17, 80(RSP)
+	MOVD 48(RSP), R17
+	ADD $4, R17
+	MOVD R17, 48(RSP)
+	MOVD 64(RSP), R17
+	SUB $4, R17
+	MOVD R17, 64(RSP)
+	MOVD 64(RSP), R17
+	CMP $0, R17
+	BGT loop5
+	ADD $112, R1
+	MOVD 32(RSP), R17
+	SUB $14, R17
+	MOVD R17, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $14, R17
+	BGE loop4
+endif3:
+shorter2:
+	MOVD 32(RSP), R17
+	CMP $8, R17
+	BLT endif110
+loop111:
+
+	// 8 rows
+	MOVD Product_B(R0), R3
+	MOVD $0, R4
+	MOVD R4, 112(RSP)
+	MOVD Product_Cols(R0), R4
+	MOVD R4, 128(RSP)
+	MOVD Product_Params(R0), R4
+	MOVD R4, 144(RSP)
+loop112:
+	MOVD 144(RSP), R4
+	FMOVQ (R4), F8
+	WORD $0x4ea81d00 // orr v0.16b, v8.16b, v8.16b
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD Product_Slide+Slide_Pitch(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R4
+	MOVD 112(RSP), R7
+	LSL $2, R7
+	MOVD Product_A(R0), R8
+	ADD R8, R7
+	ADD R7, R4
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $3, R17
+	BNE endif114
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif116
+	MOVD Product_Taps(R0), R8
+loop117:
+	FMOVQ (R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F11
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop117
+	JMP endelse115
+endif116:
+	MOVD Product_Taps(R0), R8
+loop118:
+	FMOVQ (R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F11
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x3ce5692b // ldr q11, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
+	FMOVQ (R9), F11
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop118
+endelse115:
+	JMP summed113
+endif114:
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $5, R17
+	BNE endif119
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif121
+	MOVD Product_Taps(R0), R8
+loop122:
+	FMOVQ (R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	FMOVQ 64(R3), F12
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F13
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
+	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
+	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda6 // fmla v6.4s, v13.4s, v11.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda6 // fmla v6.4s, v13.4s, v12.4s
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop122
+	JMP endelse120
+endif121:
+	MOVD Product_Taps(R0), R8
+loop123:
+	FMOVQ (R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	FMOVQ 64(R3), F12
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F13
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cda0 // fmla v0.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2acda0 // fmla v0.4s, v13.4s, v10.4s
+	WORD $0x4e28cda1 // fmla v1.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	WORD $0x4e29cda1 // fmla v1.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda0 // fmla v0.4s, v13.4s, v12.4s
+	WORD $0x4e2acda1 // fmla v1.4s, v13.4s, v10.4s
+	WORD $0x4e28cda2 // fmla v2.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda1 // fmla v1.4s, v13.4s, v11.4s
+	WORD $0x4e29cda2 // fmla v2.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda1 // fmla v1.4s, v13.4s, v12.4s
+	WORD $0x4e2acda2 // fmla v2.4s, v13.4s, v10.4s
+	WORD $0x4e28cda3 // fmla v3.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda2 // fmla v2.4s, v13.4s, v11.4s
+	WORD $0x4e29cda3 // fmla v3.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda2 // fmla v2.4s, v13.4s, v12.4s
+	WORD $0x4e2acda3 // fmla v3.4s, v13.4s, v10.4s
+	WORD $0x4e28cda4 // fmla v4.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda3 // fmla v3.4s, v13.4s, v11.4s
+	WORD $0x4e29cda4 // fmla v4.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda3 // fmla v3.4s, v13.4s, v12.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	WORD $0x4e28cda5 // fmla v5.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda4 // fmla v4.4s, v13.4s, v11.4s
+	WORD $0x4e29cda5 // fmla v5.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
+	WORD $0x4e2acda5 // fmla v5.4s, v13.4s, v10.4s
+	WORD $0x4e28cda6 // fmla v6.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD $0x4e29cda6 // fmla v6.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
+	WORD $0x4e2acda6 // fmla v6.4s, v13.4s, v10.4s
+	WORD $0x4e28cda7 // fmla v7.4s, v13.4s, v8.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda6 // fmla v6.4s, v13.4s, v11.4s
+	WORD $0x4e29cda7 // fmla v7.4s, v13.4s, v9.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda6 // fmla v6.4s, v13.4s, v12.4s
+	WORD $0x4e2acda7 // fmla v7.4s, v13.4s, v10.4s
+	WORD $0x3ce5692d // ldr q13, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcda7 // fmla v7.4s, v13.4s, v11.4s
+	FMOVQ (R9), F13
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop123
+endelse120:
+	JMP summed113
+endif119:
+summed113:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampFirst, R5
+	BEQ noClampFirst124
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMin(R4), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMax(R4), R16
+	WORD $0x4d40ca09 // ld1r {v9.4s}, [x16]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+noClampFirst124:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_AddResidual, R5
+	BEQ noAddResidual125
+	MOVD 128(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif127
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 112(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	MOVW 12(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	MOVW 20(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	MOVW 28(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	MOVW 36(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	MOVW 44(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	MOVW 52(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	MOVW 60(R6), R7
+	WORD $0x3ce768a8 // ldr q8, [x5, x7]
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	JMP endelse126
+endif127:
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 112(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif129
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied128
+endif129:
+	CMP $1, R4
+	BLT endif130
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied128
+endif130:
+copied128:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	MOVW 12(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif132
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied131
+endif132:
+	CMP $1, R4
+	BLT endif133
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied131
+endif133:
+copied131:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	MOVW 20(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif135
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied134
+endif135:
+	CMP $1, R4
+	BLT endif136
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied134
+endif136:
+copied134:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	MOVW 28(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif138
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied137
+endif138:
+	CMP $1, R4
+	BLT endif139
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied137
+endif139:
+copied137:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	MOVW 36(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif141
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied140
+endif141:
+	CMP $1, R4
+	BLT endif142
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied140
+endif142:
+copied140:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	MOVW 44(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif144
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied143
+endif144:
+	CMP $1, R4
+	BLT endif145
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied143
+endif145:
+copied143:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	MOVW 52(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif147
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied146
+endif147:
+	CMP $1, R4
+	BLT endif148
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied146
+endif148:
+copied146:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	MOVW 60(R6), R7
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 96(RSP)
+	CMP $2, R4
+	BLT endif150
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied149
+endif150:
+	CMP $1, R4
+	BLT endif151
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied149
+endif151:
+copied149:
+	FMOVQ 96(RSP), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+endelse126:
+noAddResidual125:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ApplySlopes, R5
+	BEQ noApplySlopes152
+	MOVD 112(RSP), R4
+	LSL $2, R4
+	MOVD Product_Slopes(R0), R5
+	ADD R5, R4
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ (R4), F9
+	WORD $0x6e29dc0a // fmul v10.4s, v0.4s, v9.4s
+	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
+	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
+	WORD $0x4eab1d60 // orr v0.16b, v11.16b, v11.16b
+	WORD $0x6e29dc2a // fmul v10.4s, v1.4s, v9.4s
+	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
+	WORD $0x6e611d4b // bsl v11.16b, v10.16b, v1.16b
+	WORD $0x4eab1d61 // orr v1.16b, v11.16b, v11.16b
+	WORD $0x6e29dc4a // fmul v10.4s, v2.4s, v9.4s
+	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
+	WORD $0x6e621d4b // bsl v11.16b, v10.16b, v2.16b
+	WORD $0x4eab1d62 // orr v2.16b, v11.16b, v11.16b
+	WORD $0x6e29dc6a // fmul v10.4s, v3.4s, v9.4s
+	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
+	WORD $0x6e631d4b // bsl v11.16b, v10.16b, v3.16b
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x6e29dc8a // fmul v10.4s, v4.4s, v9.4s
+	WORD $0x6ea4e50b // fcmgt v11.4s, v8.4s, v4.4s
+	WORD $0x6e641d4b // bsl v11.16b, v10.16b, v4.16b
+	WORD $0x4eab1d64 // orr v4.16b, v11.16b, v11.16b
+	WORD $0x6e29dcaa // fmul v10.4s, v5.4s, v9.4s
+	WORD $0x6ea5e50b // fcmgt v11.4s, v8.4s, v5.4s
+	WORD $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
+	WORD $0x6e29dcca // fmul v10.4s, v6.4s, v9.4s
+	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
+	WORD $0x6e661d4b // bsl v11.16b, v10.16b, v6.16b
+	WORD $0x4eab1d66 // orr v6.16b, v11.16b, v11.16b
+	WORD $0x6e29dcea // fmul v10.4s, v7.4s, v9.4s
+	WORD $0x6ea7e50b // fcmgt v11.4s, v8.4s, v7.4s
+	WORD $0x6e671d4b // bsl v11.16b, v10.16b, v7.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+noApplySlopes152:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampLast, R5
+	BEQ noClampLast153
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Min(R4), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Max(R4), R16
+	WORD $0x4d40ca09 // ld1r {v9.4s}, [x16]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+noClampLast153:
+	MOVD 128(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif155
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 112(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F1, (R16)
+	MOVW 20(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F2, (R16)
+	MOVW 28(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F3, (R16)
+	MOVW 36(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F4, (R16)
+	MOVW 44(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F5, (R16)
+	MOVW 52(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F6, (R16)
+	MOVW 60(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F7, (R16)
+	JMP endelse154
+endif155:
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 112(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	FMOVQ F0, 96(RSP)
+	CMP $2, R4
+	BLT endif157
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied156
+endif157:
+	CMP $1, R4
+	BLT endif158
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied156
+endif158:
+copied156:
+	MOVW 12(R6), R7
+	FMOVQ F1, 96(RSP)
+	CMP $2, R4
+	BLT endif160
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied159
+endif160:
+	CMP $1, R4
+	BLT endif161
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied159
+endif161:
+copied159:
+	MOVW 20(R6), R7
+	FMOVQ F2, 96(RSP)
+	CMP $2, R4
+	BLT endif163
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied162
+endif163:
+	CMP $1, R4
+	BLT endif164
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied162
+endif164:
+copied162:
+	MOVW 28(R6), R7
+	FMOVQ F3, 96(RSP)
+	CMP $2, R4
+	BLT endif166
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied165
+endif166:
+	CMP $1, R4
+	BLT endif167
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied165
+endif167:
+copied165:
+	MOVW 36(R6), R7
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif169
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied168
+endif169:
+	CMP $1, R4
+	BLT endif170
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied168
+endif170:
+copied168:
+	MOVW 44(R6), R7
+	FMOVQ F5, 96(RSP)
+	CMP $2, R4
+	BLT endif172
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied171
+endif172:
+	CMP $1, R4
+	BLT endif173
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied171
+endif173:
+copied171:
+	MOVW 52(R6), R7
+	FMOVQ F6, 96(RSP)
+	CMP $2, R4
+	BLT endif175
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied174
+endif175:
+	CMP $1, R4
+	BLT endif176
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied174
+endif176:
+copied174:
+	MOVW 60(R6), R7
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif178
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied177
+endif178:
+	CMP $1, R4
+	BLT endif179
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied177
+endif179:
+copied177:
+endelse154:
+	MOVD 144(RSP), R17
+	ADD $16, R17
+	MOVD R17, 144(RSP)
+	MOVD 112(RSP), R17
+	ADD $4, R17
+	MOVD R17, 112(RSP)
+	MOVD 128(RSP), R17
+	SUB $4, R17
+	MOVD R17, 128(RSP)
+	MOVD 128(RSP), R17
+	CMP $0, R17
+	BGT loop112
+	ADD $64, R1
+	MOVD 32(RSP), R17
+	SUB $8, R17
+	MOVD R17, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $8, R17
+	BGE loop111
+endif110:
+shorter109:
+	MOVD 32(RSP), R17
+	CMP $7, R17
+	BLT endif181
+loop182:
+
+	// 7 rows
+	MOVD Product_B(R0), R3
+	MOVD $0, R4
+	MOVD R4, 160(RSP)
+	MOVD Product_Cols(R0), R4
+	MOVD R4, 176(RSP)
+	MOVD Product_Params(R0), R4
+	MOVD R4, 192(RSP)
+loop183:
+	MOVD 192(RSP), R4
+	FMOVQ (R4), F7
+	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD Product_Slide+Slide_Pitch(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R4
+	MOVD 160(RSP), R7
+	LSL $2, R7
+	MOVD Product_A(R0), R8
+	ADD R8, R7
+	ADD R7, R4
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $3, R17
+	BNE endif185
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif187
+	MOVD Product_Taps(R0), R8
+loop188:
+	FMOVQ (R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F10
+	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop188
+	JMP endelse186
+endif187:
+	MOVD Product_Taps(R0), R8
+loop189:
+	FMOVQ (R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F10
+	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	WORD $0x3ce5692a // ldr q10, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	FMOVQ (R9), F10
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop189
+endelse186:
+	JMP summed184
+endif185:
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $5, R17
+	BNE endif190
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif192
+	MOVD Product_Taps(R0), R8
+loop193:
+	FMOVQ (R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	FMOVQ 64(R3), F11
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F12
+	WORD $0x4e27cd80 // fmla v0.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e27cd81 // fmla v1.4s, v12.4s, v7.4s
+	FMOVQ (R9), F12
+	WORD $0x4e29cd80 // fmla v0.4s, v12.4s, v9.4s
+	WORD $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
+	WORD $0x4e27cd82 // fmla v2.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd80 // fmla v0.4s, v12.4s, v10.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
+	WORD $0x4e27cd83 // fmla v3.4s, v12.4s, v7.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd80 // fmla v0.4s, v12.4s, v11.4s
+	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
+	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
+	WORD $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
+	WORD $0x4e27cd84 // fmla v4.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcd81 // fmla v1.4s, v12.4s, v11.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e27cd85 // fmla v5.4s, v12.4s, v7.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd82 // fmla v2.4s, v12.4s, v11.4s
+	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
+	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
+	WORD $0x4e28cd85 // fmla v5.4s, v12.4s, v8.4s
+	WORD $0x4e27cd86 // fmla v6.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e28cd86 // fmla v6.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
+	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
+	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop193
+	JMP endelse191
+endif192:
+	MOVD Product_Taps(R0), R8
+loop194:
+	FMOVQ (R3), F7
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F9
+	FMOVQ 48(R3), F10
+	FMOVQ 64(R3), F11
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F12
+	WORD $0x4e27cd80 // fmla v0.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e29cd80 // fmla v0.4s, v12.4s, v9.4s
+	WORD $0x4e27cd81 // fmla v1.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd80 // fmla v0.4s, v12.4s, v10.4s
+	WORD $0x4e28cd81 // fmla v1.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd80 // fmla v0.4s, v12.4s, v11.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e27cd82 // fmla v2.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd81 // fmla v1.4s, v12.4s, v10.4s
+	WORD $0x4e28cd82 // fmla v2.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd81 // fmla v1.4s, v12.4s, v11.4s
+	WORD $0x4e29cd82 // fmla v2.4s, v12.4s, v9.4s
+	WORD $0x4e27cd83 // fmla v3.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e28cd83 // fmla v3.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd82 // fmla v2.4s, v12.4s, v11.4s
+	WORD $0x4e29cd83 // fmla v3.4s, v12.4s, v9.4s
+	WORD $0x4e27cd84 // fmla v4.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd83 // fmla v3.4s, v12.4s, v10.4s
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x4e29cd84 // fmla v4.4s, v12.4s, v9.4s
+	WORD $0x4e27cd85 // fmla v5.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	WORD $0x4e28cd85 // fmla v5.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e27cd86 // fmla v6.4s, v12.4s, v7.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd85 // fmla v5.4s, v12.4s, v10.4s
+	WORD $0x4e28cd86 // fmla v6.4s, v12.4s, v8.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD $0x4e29cd86 // fmla v6.4s, v12.4s, v9.4s
+	WORD $0x3ce5692c // ldr q12, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	FMOVQ (R9), F12
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop194
+endelse191:
+	JMP summed184
+endif190:
+summed184:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampFirst, R5
+	BEQ noClampFirst195
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMin(R4), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMax(R4), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+noClampFirst195:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_AddResidual, R5
+	BEQ noAddResidual196
+	MOVD 176(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif198
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 160(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	MOVW 12(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	MOVW 20(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	MOVW 28(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	MOVW 36(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	MOVW 44(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	MOVW 52(R6), R7
+	WORD $0x3ce768a7 // ldr q7, [x5, x7]
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	JMP endelse197
+endif198:
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 160(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif200
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied199
+endif200:
+	CMP $1, R4
+	BLT endif201
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied199
+endif201:
+copied199:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	MOVW 12(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif203
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied202
+endif203:
+	CMP $1, R4
+	BLT endif204
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied202
+endif204:
+copied202:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	MOVW 20(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif206
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied205
+endif206:
+	CMP $1, R4
+	BLT endif207
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied205
+endif207:
+copied205:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	MOVW 28(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif209
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied208
+endif209:
+	CMP $1, R4
+	BLT endif210
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied208
+endif210:
+copied208:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	MOVW 36(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif212
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied211
+endif212:
+	CMP $1, R4
+	BLT endif213
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied211
+endif213:
+copied211:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	MOVW 44(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif215
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied214
+endif215:
+	CMP $1, R4
+	BLT endif216
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied214
+endif216:
+copied214:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	MOVW 52(R6), R7
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ F7, 96(RSP)
+	CMP $2, R4
+	BLT endif218
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied217
+endif218:
+	CMP $1, R4
+	BLT endif219
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied217
+endif219:
+copied217:
+	FMOVQ 96(RSP), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+endelse197:
+noAddResidual196:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ApplySlopes, R5
+	BEQ noApplySlopes220
+	MOVD 160(RSP), R4
+	LSL $2, R4
+	MOVD Product_Slopes(R0), R5
+	ADD R5, R4
+	WORD $0x4f00e407 // movi v7.16b, #0
+	FMOVQ (R4), F8
+	WORD $0x6e28dc09 // fmul v9.4s, v0.4s, v8.4s
+	WORD $0x6ea0e4ea // fcmgt v10.4s, v7.4s, v0.4s
+	WORD $0x6e601d2a // bsl v10.16b, v9.16b, v0.16b
+	WORD $0x4eaa1d40 // orr v0.16b, v10.16b, v10.16b
+	WORD $0x6e28dc29 // fmul v9.4s, v1.4s, v8.4s
+	WORD $0x6ea1e4ea // fcmgt v10.4s, v7.4s, v1.4s
+	WORD $0x6e611d2a // bsl v10.16b, v9.16b, v1.16b
+	WORD $0x4eaa1d41 // orr v1.16b, v10.16b, v10.16b
+	WORD $0x6e28dc49 // fmul v9.4s, v2.4s, v8.4s
+	WORD $0x6ea2e4ea // fcmgt v10.4s, v7.4s, v2.4s
+	WORD $0x6e621d2a // bsl v10.16b, v9.16b, v2.16b
+	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
+	WORD $0x6e28dc69 // fmul v9.4s, v3.4s, v8.4s
+	WORD $0x6ea3e4ea // fcmgt v10.4s, v7.4s, v3.4s
+	WORD $0x6e631d2a // bsl v10.16b, v9.16b, v3.16b
+	WORD $0x4eaa1d43 // orr v3.16b, v10.16b, v10.16b
+	WORD $0x6e28dc89 // fmul v9.4s, v4.4s, v8.4s
+	WORD $0x6ea4e4ea // fcmgt v10.4s, v7.4s, v4.4s
+	WORD $0x6e641d2a // bsl v10.16b, v9.16b, v4.16b
+	WORD $0x4eaa1d44 // orr v4.16b, v10.16b, v10.16b
+	WORD $0x6e28dca9 // fmul v9.4s, v5.4s, v8.4s
+	WORD $0x6ea5e4ea // fcmgt v10.4s, v7.4s, v5.4s
+	WORD $0x6e651d2a // bsl v10.16b, v9.16b, v5.16b
+	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
+	WORD $0x6e28dcc9 // fmul v9.4s, v6.4s, v8.4s
+	WORD $0x6ea6e4ea // fcmgt v10.4s, v7.4s, v6.4s
+	WORD $0x6e661d2a // bsl v10.16b, v9.16b, v6.16b
+	WORD $0x4eaa1d46 // orr v6.16b, v10.16b, v10.16b
+noApplySlopes220:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampLast, R5
+	BEQ noClampLast221
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Min(R4), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Max(R4), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	WORD $0x4ea6f506 // fmin v6.4s, v8.4s, v6.4s
+noClampLast221:
+	MOVD 176(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif223
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 160(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F1, (R16)
+	MOVW 20(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F2, (R16)
+	MOVW 28(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F3, (R16)
+	MOVW 36(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F4, (R16)
+	MOVW 44(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F5, (R16)
+	MOVW 52(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F6, (R16)
+	JMP endelse222
+endif223:
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 160(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	FMOVQ F0, 96(RSP)
+	CMP $2, R4
+	BLT endif225
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied224
+endif225:
+	CMP $1, R4
+	BLT endif226
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied224
+endif226:
+copied224:
+	MOVW 12(R6), R7
+	FMOVQ F1, 96(RSP)
+	CMP $2, R4
+	BLT endif228
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied227
+endif228:
+	CMP $1, R4
+	BLT endif229
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied227
+endif229:
+copied227:
+	MOVW 20(R6), R7
+	FMOVQ F2, 96(RSP)
+	CMP $2, R4
+	BLT endif231
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied230
+endif231:
+	CMP $1, R4
+	BLT endif232
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied230
+endif232:
+copied230:
+	MOVW 28(R6), R7
+	FMOVQ F3, 96(RSP)
+	CMP $2, R4
+	BLT endif234
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied233
+endif234:
+	CMP $1, R4
+	BLT endif235
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied233
+endif235:
+copied233:
+	MOVW 36(R6), R7
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif237
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied236
+endif237:
+	CMP $1, R4
+	BLT endif238
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied236
+endif238:
+copied236:
+	MOVW 44(R6), R7
+	FMOVQ F5, 96(RSP)
+	CMP $2, R4
+	BLT endif240
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied239
+endif240:
+	CMP $1, R4
+	BLT endif241
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied239
+endif241:
+copied239:
+	MOVW 52(R6), R7
+	FMOVQ F6, 96(RSP)
+	CMP $2, R4
+	BLT endif243
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied242
+endif243:
+	CMP $1, R4
+	BLT endif244
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied242
+endif244:
+copied242:
+endelse222:
+	MOVD 192(RSP), R17
+	ADD $16, R17
+	MOVD R17, 192(RSP)
+	MOVD 160(RSP), R17
+	ADD $4, R17
+	MOVD R17, 160(RSP)
+	MOVD 176(RSP), R17
+	SUB $4, R17
+	MOVD R17, 176(RSP)
+	MOVD 176(RSP), R17
+	CMP $0, R17
+	BGT loop183
+	ADD $56, R1
+	MOVD 32(RSP), R17
+	SUB $7, R17
+	MOVD R17, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $7, R17
+	BGE loop182
+endif181:
+shorter180:
+	MOVD 32(RSP), R17
+	CMP $4, R17
+	BLT endif246
+loop247:
+
+	// 4 rows
+	MOVD Product_B(R0), R3
+	MOVD $0, R4
+	MOVD R4, 208(RSP)
+	MOVD Product_Cols(R0), R4
+	MOVD R4, 224(RSP)
+	MOVD Product_Params(R0), R4
+	MOVD R4, 240(RSP)
+loop248:
+	MOVD 240(RSP), R4
+	FMOVQ (R4), F4
+	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD Product_Slide+Slide_Pitch(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R4
+	MOVD 208(RSP), R7
+	LSL $2, R7
+	MOVD Product_A(R0), R8
+	ADD R8, R7
+	ADD R7, R4
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $3, R17
+	BNE endif250
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif252
+	MOVD Product_Taps(R0), R8
+loop253:
+	FMOVQ (R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F7
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce2 // fmla v2.4s, v7.4s, v6.4s
+	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop253
+	JMP endelse251
+endif252:
+	MOVD Product_Taps(R0), R8
+loop254:
+	FMOVQ (R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F7
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce2 // fmla v2.4s, v7.4s, v6.4s
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop254
+endelse251:
+	JMP summed249
+endif250:
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $5, R17
+	BNE endif255
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif257
+	MOVD Product_Taps(R0), R8
+loop258:
+	FMOVQ (R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	FMOVQ 64(R3), F8
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F9
+	WORD $0x4e24cd20 // fmla v0.4s, v9.4s, v4.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cd20 // fmla v0.4s, v9.4s, v5.4s
+	WORD $0x4e24cd21 // fmla v1.4s, v9.4s, v4.4s
+	FMOVQ (R9), F9
+	WORD $0x4e26cd20 // fmla v0.4s, v9.4s, v6.4s
+	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD $0x4e24cd22 // fmla v2.4s, v9.4s, v4.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD $0x4e26cd21 // fmla v1.4s, v9.4s, v6.4s
+	WORD $0x4e25cd22 // fmla v2.4s, v9.4s, v5.4s
+	WORD $0x4e24cd23 // fmla v3.4s, v9.4s, v4.4s
+	FMOVQ (R9), F9
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e26cd22 // fmla v2.4s, v9.4s, v6.4s
+	WORD $0x4e25cd23 // fmla v3.4s, v9.4s, v5.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD $0x4e26cd23 // fmla v3.4s, v9.4s, v6.4s
+	FMOVQ (R9), F9
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop258
+	JMP endelse256
+endif257:
+	MOVD Product_Taps(R0), R8
+loop259:
+	FMOVQ (R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	FMOVQ 64(R3), F8
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F9
+	WORD $0x4e24cd20 // fmla v0.4s, v9.4s, v4.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cd20 // fmla v0.4s, v9.4s, v5.4s
+	FMOVQ (R9), F9
+	WORD $0x4e26cd20 // fmla v0.4s, v9.4s, v6.4s
+	WORD $0x4e24cd21 // fmla v1.4s, v9.4s, v4.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	FMOVQ (R9), F9
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	WORD $0x4e26cd21 // fmla v1.4s, v9.4s, v6.4s
+	WORD $0x4e24cd22 // fmla v2.4s, v9.4s, v4.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e25cd22 // fmla v2.4s, v9.4s, v5.4s
+	FMOVQ (R9), F9
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	WORD $0x4e26cd22 // fmla v2.4s, v9.4s, v6.4s
+	WORD $0x4e24cd23 // fmla v3.4s, v9.4s, v4.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD $0x4e25cd23 // fmla v3.4s, v9.4s, v5.4s
+	FMOVQ (R9), F9
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	WORD $0x4e26cd23 // fmla v3.4s, v9.4s, v6.4s
+	WORD $0x3ce56929 // ldr q9, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	FMOVQ (R9), F9
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop259
+endelse256:
+	JMP summed249
+endif255:
+summed249:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampFirst, R5
+	BEQ noClampFirst260
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMin(R4), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMax(R4), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+noClampFirst260:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_AddResidual, R5
+	BEQ noAddResidual261
+	MOVD 224(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif263
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 208(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x3ce768a4 // ldr q4, [x5, x7]
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	MOVW 12(R6), R7
+	WORD $0x3ce768a4 // ldr q4, [x5, x7]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	MOVW 20(R6), R7
+	WORD $0x3ce768a4 // ldr q4, [x5, x7]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	MOVW 28(R6), R7
+	WORD $0x3ce768a4 // ldr q4, [x5, x7]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	JMP endelse262
+endif263:
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 208(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif265
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied264
+endif265:
+	CMP $1, R4
+	BLT endif266
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied264
+endif266:
+copied264:
+	FMOVQ 96(RSP), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	MOVW 12(R6), R7
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif268
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied267
+endif268:
+	CMP $1, R4
+	BLT endif269
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied267
+endif269:
+copied267:
+	FMOVQ 96(RSP), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	MOVW 20(R6), R7
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif271
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied270
+endif271:
+	CMP $1, R4
+	BLT endif272
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied270
+endif272:
+copied270:
+	FMOVQ 96(RSP), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	MOVW 28(R6), R7
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 96(RSP)
+	CMP $2, R4
+	BLT endif274
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied273
+endif274:
+	CMP $1, R4
+	BLT endif275
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied273
+endif275:
+copied273:
+	FMOVQ 96(RSP), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+endelse262:
+noAddResidual261:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ApplySlopes, R5
+	BEQ noApplySlopes276
+	MOVD 208(RSP), R4
+	LSL $2, R4
+	MOVD Product_Slopes(R0), R5
+	ADD R5, R4
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ (R4), F5
+	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
+	WORD $0x6e601cc7 // bsl v7.16b, v6.16b, v0.16b
+	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
+	WORD $0x6e25dc26 // fmul v6.4s, v1.4s, v5.4s
+	WORD $0x6ea1e487 // fcmgt v7.4s, v4.4s, v1.4s
+	WORD $0x6e611cc7 // bsl v7.16b, v6.16b, v1.16b
+	WORD $0x4ea71ce1 // orr v1.16b, v7.16b, v7.16b
+	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
+	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
+	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
+	WORD $0x4ea71ce2 // orr v2.16b, v7.16b, v7.16b
+	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
+	WORD $0x6ea3e487 // fcmgt v7.4s, v4.4s, v3.4s
+	WORD $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
+	WORD $0x4ea71ce3 // orr v3.16b, v7.16b, v7.16b
+noApplySlopes276:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampLast, R5
+	BEQ noClampLast277
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Min(R4), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Max(R4), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+noClampLast277:
+	MOVD 224(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif279
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 208(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F1, (R16)
+	MOVW 20(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F2, (R16)
+	MOVW 28(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F3, (R16)
+	JMP endelse278
+endif279:
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 208(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	FMOVQ F0, 96(RSP)
+	CMP $2, R4
+	BLT endif281
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied280
+endif281:
+	CMP $1, R4
+	BLT endif282
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied280
+endif282:
+copied280:
+	MOVW 12(R6), R7
+	FMOVQ F1, 96(RSP)
+	CMP $2, R4
+	BLT endif284
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied283
+endif284:
+	CMP $1, R4
+	BLT endif285
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied283
+endif285:
+copied283:
+	MOVW 20(R6), R7
+	FMOVQ F2, 96(RSP)
+	CMP $2, R4
+	BLT endif287
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied286
+endif287:
+	CMP $1, R4
+	BLT endif288
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied286
+endif288:
+copied286:
+	MOVW 28(R6), R7
+	FMOVQ F3, 96(RSP)
+	CMP $2, R4
+	BLT endif290
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied289
+endif290:
+	CMP $1, R4
+	BLT endif291
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied289
+endif291:
+copied289:
+endelse278:
+	MOVD 240(RSP), R17
+	ADD $16, R17
+	MOVD R17, 240(RSP)
+	MOVD 208(RSP), R17
+	ADD $4, R17
+	MOVD R17, 208(RSP)
+	MOVD 224(RSP), R17
+	SUB $4, R17
+	MOVD R17, 224(RSP)
+	MOVD 224(RSP), R17
+	CMP $0, R17
+	BGT loop248
+	ADD $32, R1
+	MOVD 32(RSP), R17
+	SUB $4, R17
+	MOVD R17, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $4, R17
+	BGE loop247
+endif246:
+shorter245:
+	MOVD 32(RSP), R17
+	CMP $2, R17
+	BLT endif293
+loop294:
+
+	// 2 rows
+	MOVD Product_B(R0), R3
+	MOVD $0, R4
+	MOVD R4, 256(RSP)
+	MOVD Product_Cols(R0), R4
+	MOVD R4, 272(RSP)
+	MOVD Product_Params(R0), R4
+	MOVD R4, 288(RSP)
+loop295:
+	MOVD 288(RSP), R4
+	FMOVQ (R4), F2
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD Product_Slide+Slide_Pitch(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R4
+	MOVD 256(RSP), R7
+	LSL $2, R7
+	MOVD Product_A(R0), R8
+	ADD R8, R7
+	ADD R7, R4
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $3, R17
+	BNE endif297
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif299
+	MOVD Product_Taps(R0), R8
+loop300:
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F4
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F5
+	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
+	WORD $0x3ce56925 // ldr q5, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	FMOVQ (R9), F5
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x3ce56925 // ldr q5, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop300
+	JMP endelse298
+endif299:
+	MOVD Product_Taps(R0), R8
+loop301:
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F4
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F5
+	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
+	WORD $0x3ce56925 // ldr q5, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	FMOVQ (R9), F5
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x3ce56925 // ldr q5, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	FMOVQ (R9), F5
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop301
+endelse298:
+	JMP summed296
+endif297:
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $5, R17
+	BNE endif302
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif304
+	MOVD Product_Taps(R0), R8
+loop305:
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F4
+	FMOVQ 48(R3), F5
+	FMOVQ 64(R3), F6
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F7
+	WORD $0x4e22cce0 // fmla v0.4s, v7.4s, v2.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e23cce0 // fmla v0.4s, v7.4s, v3.4s
+	WORD $0x4e22cce1 // fmla v1.4s, v7.4s, v2.4s
+	FMOVQ (R9), F7
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	WORD $0x4e23cce1 // fmla v1.4s, v7.4s, v3.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop305
+	JMP endelse303
+endif304:
+	MOVD Product_Taps(R0), R8
+loop306:
+	FMOVQ (R3), F2
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F4
+	FMOVQ 48(R3), F5
+	FMOVQ 64(R3), F6
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F7
+	WORD $0x4e22cce0 // fmla v0.4s, v7.4s, v2.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e23cce0 // fmla v0.4s, v7.4s, v3.4s
+	FMOVQ (R9), F7
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	WORD $0x4e22cce1 // fmla v1.4s, v7.4s, v2.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	WORD $0x4e23cce1 // fmla v1.4s, v7.4s, v3.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x3ce56927 // ldr q7, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	FMOVQ (R9), F7
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop306
+endelse303:
+	JMP summed296
+endif302:
+summed296:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampFirst, R5
+	BEQ noClampFirst307
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMin(R4), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMax(R4), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
+noClampFirst307:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_AddResidual, R5
+	BEQ noAddResidual308
+	MOVD 272(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif310
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 256(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x3ce768a2 // ldr q2, [x5, x7]
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	MOVW 12(R6), R7
+	WORD $0x3ce768a2 // ldr q2, [x5, x7]
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	JMP endelse309
+endif310:
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 256(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F2, 96(RSP)
+	CMP $2, R4
+	BLT endif312
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied311
+endif312:
+	CMP $1, R4
+	BLT endif313
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied311
+endif313:
+copied311:
+	FMOVQ 96(RSP), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	MOVW 12(R6), R7
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F2, 96(RSP)
+	CMP $2, R4
+	BLT endif315
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied314
+endif315:
+	CMP $1, R4
+	BLT endif316
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied314
+endif316:
+copied314:
+	FMOVQ 96(RSP), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+endelse309:
+noAddResidual308:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ApplySlopes, R5
+	BEQ noApplySlopes317
+	MOVD 256(RSP), R4
+	LSL $2, R4
+	MOVD Product_Slopes(R0), R5
+	ADD R5, R4
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ (R4), F3
+	WORD $0x6e23dc04 // fmul v4.4s, v0.4s, v3.4s
+	WORD $0x6ea0e445 // fcmgt v5.4s, v2.4s, v0.4s
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ea51ca0 // orr v0.16b, v5.16b, v5.16b
+	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
+	WORD $0x6ea1e445 // fcmgt v5.4s, v2.4s, v1.4s
+	WORD $0x6e611c85 // bsl v5.16b, v4.16b, v1.16b
+	WORD $0x4ea51ca1 // orr v1.16b, v5.16b, v5.16b
+noApplySlopes317:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampLast, R5
+	BEQ noClampLast318
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Min(R4), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Max(R4), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
+noClampLast318:
+	MOVD 272(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif320
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 256(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F1, (R16)
+	JMP endelse319
+endif320:
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 256(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	FMOVQ F0, 96(RSP)
+	CMP $2, R4
+	BLT endif322
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied321
+endif322:
+	CMP $1, R4
+	BLT endif323
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied321
+endif323:
+copied321:
+	MOVW 12(R6), R7
+	FMOVQ F1, 96(RSP)
+	CMP $2, R4
+	BLT endif325
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied324
+endif325:
+	CMP $1, R4
+	BLT endif326
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied324
+endif326:
+copied324:
+endelse319:
+	MOVD 288(RSP), R17
+	ADD $16, R17
+	MOVD R17, 288(RSP)
+	MOVD 256(RSP), R17
+	ADD $4, R17
+	MOVD R17, 256(RSP)
+	MOVD 272(RSP), R17
+	SUB $4, R17
+	MOVD R17, 272(RSP)
+	MOVD 272(RSP), R17
+	CMP $0, R17
+	BGT loop295
+	ADD $16, R1
+	MOVD 32(RSP), R17
+	SUB $2, R17
+	MOVD R17, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $2, R17
+	BGE loop294
+endif293:
+shorter292:
+	MOVD 32(RSP), R17
+	CMP $1, R17
+	BLT endif328
+loop329:
+
+	// 1 rows
+	MOVD Product_B(R0), R3
+	MOVD $0, R4
+	MOVD R4, 304(RSP)
+	MOVD Product_Cols(R0), R4
+	MOVD R4, 320(RSP)
+	MOVD Product_Params(R0), R4
+	MOVD R4, 336(RSP)
+loop330:
+	MOVD 336(RSP), R4
+	FMOVQ (R4), F1
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	MOVD Product_Slide+Slide_Pitch(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R4
+	MOVD 304(RSP), R7
+	LSL $2, R7
+	MOVD Product_A(R0), R8
+	ADD R8, R7
+	ADD R7, R4
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $3, R17
+	BNE endif332
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif334
+	MOVD Product_Taps(R0), R8
+loop335:
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F4
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	WORD $0x3ce56924 // ldr q4, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
+	FMOVQ (R9), F4
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop335
+	JMP endelse333
+endif334:
+	MOVD Product_Taps(R0), R8
+loop336:
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	ADD $48, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F4
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	WORD $0x3ce56924 // ldr q4, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
+	FMOVQ (R9), F4
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	ADD $12, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop336
+endelse333:
+	JMP summed331
+endif332:
+	MOVD Product_Slide+Slide_Width(R0), R17
+	CMP $5, R17
+	BNE endif337
+	MOVD Product_Slide+Slide_Stride(R0), R17
+	CMP $1, R17
+	BNE endif339
+	MOVD Product_Taps(R0), R8
+loop340:
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	FMOVQ 48(R3), F4
+	FMOVQ 64(R3), F5
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F6
+	WORD $0x4e21ccc0 // fmla v0.4s, v6.4s, v1.4s
+	WORD $0x3ce56926 // ldr q6, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e22ccc0 // fmla v0.4s, v6.4s, v2.4s
+	FMOVQ (R9), F6
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	WORD $0x3ce56926 // ldr q6, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	FMOVQ (R9), F6
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop340
+	JMP endelse338
+endif339:
+	MOVD Product_Taps(R0), R8
+loop341:
+	FMOVQ (R3), F1
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	FMOVQ 48(R3), F4
+	FMOVQ 64(R3), F5
+	ADD $80, R3
+	MOVW (R8), R9
+	ADD R4, R9
+	MOVD R5, R10
+	LSL $1, R10
+	FMOVQ (R9), F6
+	WORD $0x4e21ccc0 // fmla v0.4s, v6.4s, v1.4s
+	WORD $0x3ce56926 // ldr q6, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e22ccc0 // fmla v0.4s, v6.4s, v2.4s
+	FMOVQ (R9), F6
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	WORD $0x3ce56926 // ldr q6, [x9, x5]
+	ADD R10, R9
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	FMOVQ (R9), F6
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD $20, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop341
+endelse338:
+	JMP summed331
+endif337:
+summed331:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampFirst, R5
+	BEQ noClampFirst342
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMin(R4), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_FirstMax(R4), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+noClampFirst342:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_AddResidual, R5
+	BEQ noAddResidual343
+	MOVD 320(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif345
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 304(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x3ce768a1 // ldr q1, [x5, x7]
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	JMP endelse344
+endif345:
+	MOVD Product_Residual(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 304(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	WORD $0x4f00e401 // movi v1.16b, #0
+	FMOVQ F1, 96(RSP)
+	CMP $2, R4
+	BLT endif347
+	ADD R7, R5, R16
+	MOVD (R16), R9
+	MOVD R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD R9, 88(R16)
+	JMP copied346
+endif347:
+	CMP $1, R4
+	BLT endif348
+	ADD R7, R5, R16
+	MOVW (R16), R9
+	MOVW R9, 96(RSP)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW R9, 92(R16)
+	JMP copied346
+endif348:
+copied346:
+	FMOVQ 96(RSP), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+endelse344:
+noAddResidual343:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ApplySlopes, R5
+	BEQ noApplySlopes349
+	MOVD 304(RSP), R4
+	LSL $2, R4
+	MOVD Product_Slopes(R0), R5
+	ADD R5, R4
+	WORD $0x4f00e401 // movi v1.16b, #0
+	FMOVQ (R4), F2
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
+noApplySlopes349:
+	MOVD Product_Finish(R0), R4
+	MOVD Finish_Flags(R4), R5
+	TST $const_ClampLast, R5
+	BEQ noClampLast350
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Min(R4), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_Max(R4), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+noClampLast350:
+	MOVD 320(RSP), R4
+	SUB $0, R4
+	CMP $4, R4
+	BLT endif352
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 304(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	ADD R7, R5, R16
+	FMOVQ F0, (R16)
+	JMP endelse351
+endif352:
+	MOVD Product_C(R0), R5
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVD 304(RSP), R7
+	MOVD $4, R17
+	MUL R17, R7
+	ADD R7, R5
+	MOVW 4(R6), R7
+	FMOVQ F0, 96(RSP)
+	CMP $2, R4
+	BLT endif354
+	MOVD 96(RSP), R9
+	ADD R7, R5, R16
+	MOVD R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 88(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied353
+endif354:
+	CMP $1, R4
+	BLT endif355
+	MOVW 96(RSP), R9
+	ADD R7, R5, R16
+	MOVW R9, (R16)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 92(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R7, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied353
+endif355:
+copied353:
+endelse351:
+	MOVD 336(RSP), R17
+	ADD $16, R17
+	MOVD R17, 336(RSP)
+	MOVD 304(RSP), R17
+	ADD $4, R17
+	MOVD R17, 304(RSP)
+	MOVD 320(RSP), R17
+	SUB $4, R17
+	MOVD R17, 320(RSP)
+	MOVD 320(RSP), R17
+	CMP $0, R17
+	BGT loop330
+	ADD $8, R1
+	MOVD 32(RSP), R17
+	SUB $1, R17
+	MOVD R17, 32(RSP)
+	MOVD 32(RSP), R17
+	CMP $1, R17
+	BGE loop329
+endif328:
+shorter327:
+	MOVD 16(RSP), R17
+	CMP R17, R1
+	BLT loop1
+	RET
+
 // func depthwiseI8NEONDot(p *Product)
 TEXT ·depthwiseI8NEONDot(SB), 0, $240-8
 	MOVD p+0(FP), R0

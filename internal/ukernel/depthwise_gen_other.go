@@ -10,6 +10,10 @@ func depthwiseF32(_ isa.Tier, p *Product) {
 	depthwiseF32Go(p)
 }
 
+func slideF32(_ isa.Tier, p *Product) {
+	slideF32Go(p)
+}
+
 func depthwiseI8(_ isa.Tier, p *Product) {
 	depthwiseI8Go(p)
 }

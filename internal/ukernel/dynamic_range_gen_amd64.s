@@ -165,6 +165,8 @@ endif5:
 
 // func quantizeDynamicAVX512(dst []int8, src []float32, inverse, zero, lo, hi float32)
 TEXT ·quantizeDynamicAVX512(SB), 0, $0-64
+	VMOVUPS const1<>(SB), Z7
+	VMOVUPS const2<>(SB), Z8
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVLQSX inverse+48(FP), CX
@@ -184,8 +186,8 @@ loop2:
 	VADDPS Z1, Z5, Z5
 	VMAXPS Z2, Z5, Z5
 	VMINPS Z3, Z5, Z5
-	VPANDD const1<>(SB), Z5, Z4
-	VPORD const2<>(SB), Z4, Z4
+	VPANDD Z7, Z5, Z4
+	VPORD Z8, Z4, Z4
 	VADDPS Z4, Z5, Z5
 	VCVTTPS2DQ Z5, Z5
 	VPMOVSDB Z5, (AX)
@@ -194,8 +196,8 @@ loop2:
 	VADDPS Z1, Z6, Z6
 	VMAXPS Z2, Z6, Z6
 	VMINPS Z3, Z6, Z6
-	VPANDD const1<>(SB), Z6, Z4
-	VPORD const2<>(SB), Z4, Z4
+	VPANDD Z7, Z6, Z4
+	VPORD Z8, Z4, Z4
 	VADDPS Z4, Z6, Z6
 	VCVTTPS2DQ Z6, Z6
 	VPMOVSDB Z6, 16(AX)
@@ -213,8 +215,8 @@ loop4:
 	VADDPS Z1, Z5, Z5
 	VMAXPS Z2, Z5, Z5
 	VMINPS Z3, Z5, Z5
-	VPANDD const1<>(SB), Z5, Z4
-	VPORD const2<>(SB), Z4, Z4
+	VPANDD Z7, Z5, Z4
+	VPORD Z8, Z4, Z4
 	VADDPS Z4, Z5, Z5
 	VCVTTPS2DQ Z5, Z5
 	VPMOVSDB Z5, (AX)
@@ -234,8 +236,8 @@ endif3:
 	VADDPS Z1, Z5, Z5
 	VMAXPS Z2, Z5, Z5
 	VMINPS Z3, Z5, Z5
-	VPANDD const1<>(SB), Z5, Z4
-	VPORD const2<>(SB), Z4, Z4
+	VPANDD Z7, Z5, Z4
+	VPORD Z8, Z4, Z4
 	VADDPS Z4, Z5, Z5
 	VCVTTPS2DQ Z5, Z5
 	VPMOVSDB Z5, K1, (AX)

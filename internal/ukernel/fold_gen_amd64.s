@@ -7,6 +7,7 @@
 
 // func sumFloatWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·sumFloatWindowsAVX512(SB), 0, $16-64
+	VMOVUPS const0<>(SB), Z8
 	MOVQ fold+48(FP), AX
 	MOVQ w+56(FP), BX
 	VBROADCASTSS Fold_Scale(AX), Z0
@@ -30,10 +31,10 @@ loop2:
 	CMPQ DI, $64
 	JLT endif3
 loop4:
-	VMOVUPS const0<>(SB), Z3
-	VMOVUPS const0<>(SB), Z4
-	VMOVUPS const0<>(SB), Z5
-	VMOVUPS const0<>(SB), Z6
+	VMOVUPS Z8, Z3
+	VMOVUPS Z8, Z4
+	VMOVUPS Z8, Z5
+	VMOVUPS Z8, Z6
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -87,7 +88,7 @@ endif3:
 	CMPQ DI, $16
 	JLT endif9
 loop10:
-	VMOVUPS const0<>(SB), Z3
+	VMOVUPS Z8, Z3
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -122,7 +123,7 @@ endif11:
 endif9:
 	CMPQ DI, $0
 	JLE endif15
-	VMOVUPS const0<>(SB), Z3
+	VMOVUPS Z8, Z3
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -389,6 +390,7 @@ endif1:
 
 // func maxFloatWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·maxFloatWindowsAVX512(SB), 0, $16-64
+	VMOVUPS const3<>(SB), Z8
 	MOVQ fold+48(FP), AX
 	MOVQ w+56(FP), BX
 	VBROADCASTSS Fold_Flip(AX), Z0
@@ -412,10 +414,10 @@ loop2:
 	CMPQ DI, $64
 	JLT endif3
 loop4:
-	VMOVUPS const3<>(SB), Z3
-	VMOVUPS const3<>(SB), Z4
-	VMOVUPS const3<>(SB), Z5
-	VMOVUPS const3<>(SB), Z6
+	VMOVUPS Z8, Z3
+	VMOVUPS Z8, Z4
+	VMOVUPS Z8, Z5
+	VMOVUPS Z8, Z6
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -473,7 +475,7 @@ endif3:
 	CMPQ DI, $16
 	JLT endif9
 loop10:
-	VMOVUPS const3<>(SB), Z3
+	VMOVUPS Z8, Z3
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -509,7 +511,7 @@ endif11:
 endif9:
 	CMPQ DI, $0
 	JLE endif15
-	VMOVUPS const3<>(SB), Z3
+	VMOVUPS Z8, Z3
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -783,6 +785,7 @@ endif1:
 
 // func deviationWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·deviationWindowsAVX512(SB), 0, $16-64
+	VMOVUPS const0<>(SB), Z12
 	MOVQ fold+48(FP), AX
 	MOVQ w+56(FP), BX
 	VBROADCASTSS Fold_Scale(AX), Z0
@@ -808,13 +811,13 @@ loop2:
 	CMPQ DI, $64
 	JLT endif3
 loop4:
-	VMOVUPS const0<>(SB), Z3
+	VMOVUPS Z12, Z3
 	VMOVUPS (R10), Z8
-	VMOVUPS const0<>(SB), Z4
+	VMOVUPS Z12, Z4
 	VMOVUPS 64(R10), Z9
-	VMOVUPS const0<>(SB), Z5
+	VMOVUPS Z12, Z5
 	VMOVUPS 128(R10), Z10
-	VMOVUPS const0<>(SB), Z6
+	VMOVUPS Z12, Z6
 	VMOVUPS 192(R10), Z11
 	MOVQ R9, R11
 	MOVQ Windows_Cols(BX), R12
@@ -868,7 +871,7 @@ endif3:
 	CMPQ DI, $16
 	JLT endif7
 loop8:
-	VMOVUPS const0<>(SB), Z3
+	VMOVUPS Z12, Z3
 	VMOVUPS (R10), Z5
 	MOVQ R9, R11
 	MOVQ Windows_Cols(BX), R12
@@ -897,7 +900,7 @@ endif9:
 endif7:
 	CMPQ DI, $0
 	JLE endif11
-	VMOVUPS const0<>(SB), Z3
+	VMOVUPS Z12, Z3
 	VMOVUPS.Z (R10), K1, Z5
 	MOVQ R9, R11
 	MOVQ Windows_Cols(BX), R12
@@ -1149,6 +1152,7 @@ endif1:
 
 // func sumByteWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·sumByteWindowsAVX512(SB), 0, $16-64
+	VMOVUPS const0<>(SB), Z6
 	MOVQ fold+48(FP), AX
 	MOVQ w+56(FP), BX
 	VBROADCASTSS Fold_Flip(AX), Z0
@@ -1171,10 +1175,10 @@ loop2:
 	CMPQ DI, $64
 	JLT endif3
 loop4:
-	VMOVUPS const0<>(SB), Z1
-	VMOVUPS const0<>(SB), Z2
-	VMOVUPS const0<>(SB), Z3
-	VMOVUPS const0<>(SB), Z4
+	VMOVUPS Z6, Z1
+	VMOVUPS Z6, Z2
+	VMOVUPS Z6, Z3
+	VMOVUPS Z6, Z4
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -1220,7 +1224,7 @@ endif3:
 	CMPQ DI, $16
 	JLT endif9
 loop10:
-	VMOVUPS const0<>(SB), Z1
+	VMOVUPS Z6, Z1
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -1253,7 +1257,7 @@ endif11:
 endif9:
 	CMPQ DI, $0
 	JLE endif15
-	VMOVUPS const0<>(SB), Z1
+	VMOVUPS Z6, Z1
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -1535,6 +1539,7 @@ endif1:
 
 // func sumIntWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·sumIntWindowsAVX512(SB), 0, $16-64
+	VMOVUPS const0<>(SB), Z5
 	MOVQ fold+48(FP), AX
 	MOVQ w+56(FP), BX
 	MOVQ dst_base+0(FP), CX
@@ -1555,10 +1560,10 @@ loop2:
 	CMPQ DI, $64
 	JLT endif3
 loop4:
-	VMOVUPS const0<>(SB), Z0
-	VMOVUPS const0<>(SB), Z1
-	VMOVUPS const0<>(SB), Z2
-	VMOVUPS const0<>(SB), Z3
+	VMOVUPS Z5, Z0
+	VMOVUPS Z5, Z1
+	VMOVUPS Z5, Z2
+	VMOVUPS Z5, Z3
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -1600,7 +1605,7 @@ endif3:
 	CMPQ DI, $16
 	JLT endif9
 loop10:
-	VMOVUPS const0<>(SB), Z0
+	VMOVUPS Z5, Z0
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -1632,7 +1637,7 @@ endif11:
 endif9:
 	CMPQ DI, $0
 	JLE endif15
-	VMOVUPS const0<>(SB), Z0
+	VMOVUPS Z5, Z0
 	MOVQ R9, R10
 	MOVQ Windows_Rows(BX), R11
 	CMPQ R11, $0
@@ -2323,6 +2328,7 @@ endif1:
 
 // func sumFloatRowsAVX512(dst, src []byte, fold *Fold, rows, length int)
 TEXT ·sumFloatRowsAVX512(SB), 0, $0-72
+	VMOVUPS const0<>(SB), Z10
 	MOVQ fold+48(FP), AX
 	VBROADCASTSS Fold_Scale(AX), Z0
 	VBROADCASTSS Fold_Lo(AX), Z1
@@ -2339,22 +2345,22 @@ TEXT ·sumFloatRowsAVX512(SB), 0, $0-72
 	VPBROADCASTD SI, Z5
 	VCVTDQ2PS Z5, Z5
 	VCMPPS $17, Z5, Z4, K2
-	VMOVUPS const0<>(SB), Z6
+	VMOVUPS Z10, Z6
 	VBLENDMPS const5<>(SB), Z6, K2, Z3
 	VCVTDQ2PS const6<>(SB), Z5
 	VPBROADCASTD SI, Z6
 	VCVTDQ2PS Z6, Z6
 	VCMPPS $17, Z6, Z5, K2
-	VMOVUPS const0<>(SB), Z7
-	VBLENDMPS const0<>(SB), Z7, K2, Z4
+	VMOVUPS Z10, Z7
+	VBLENDMPS Z10, Z7, K2, Z4
 	MOVQ rows+56(FP), DI
 	CMPQ DI, $0
 	JLE endif1
 loop2:
-	VMOVUPS const0<>(SB), Z5
-	VMOVUPS const0<>(SB), Z6
-	VMOVUPS const0<>(SB), Z7
-	VMOVUPS const0<>(SB), Z8
+	VMOVUPS Z10, Z5
+	VMOVUPS Z10, Z6
+	VMOVUPS Z10, Z7
+	VMOVUPS Z10, Z8
 	MOVQ DX, R8
 	MOVQ CX, R9
 	CMPQ R8, $64
@@ -2524,6 +2530,7 @@ endif1:
 
 // func maxFloatRowsAVX512(dst, src []byte, fold *Fold, rows, length int)
 TEXT ·maxFloatRowsAVX512(SB), 0, $0-72
+	VMOVUPS const3<>(SB), Z10
 	MOVQ fold+48(FP), AX
 	VBROADCASTSS Fold_Flip(AX), Z0
 	VBROADCASTSS Fold_Lo(AX), Z1
@@ -2546,16 +2553,16 @@ TEXT ·maxFloatRowsAVX512(SB), 0, $0-72
 	VPBROADCASTD SI, Z6
 	VCVTDQ2PS Z6, Z6
 	VCMPPS $17, Z6, Z5, K2
-	VMOVUPS const3<>(SB), Z7
+	VMOVUPS Z10, Z7
 	VBLENDMPS const0<>(SB), Z7, K2, Z4
 	MOVQ rows+56(FP), DI
 	CMPQ DI, $0
 	JLE endif1
 loop2:
-	VMOVUPS const3<>(SB), Z5
-	VMOVUPS const3<>(SB), Z6
-	VMOVUPS const3<>(SB), Z7
-	VMOVUPS const3<>(SB), Z8
+	VMOVUPS Z10, Z5
+	VMOVUPS Z10, Z6
+	VMOVUPS Z10, Z7
+	VMOVUPS Z10, Z8
 	MOVQ DX, R8
 	MOVQ CX, R9
 	CMPQ R8, $64
@@ -2737,6 +2744,7 @@ endif1:
 
 // func sumByteRowsAVX512(dst, src []byte, fold *Fold, rows, length int)
 TEXT ·sumByteRowsAVX512(SB), 0, $0-72
+	VMOVUPS const0<>(SB), Z8
 	MOVQ fold+48(FP), AX
 	VBROADCASTSS Fold_Flip(AX), Z0
 	VPSRLD $24, Z0, Z0
@@ -2752,22 +2760,22 @@ TEXT ·sumByteRowsAVX512(SB), 0, $0-72
 	VPBROADCASTD SI, Z3
 	VCVTDQ2PS Z3, Z3
 	VCMPPS $17, Z3, Z2, K2
-	VMOVUPS const0<>(SB), Z4
+	VMOVUPS Z8, Z4
 	VBLENDMPS const5<>(SB), Z4, K2, Z1
 	VCVTDQ2PS const6<>(SB), Z3
 	VPBROADCASTD SI, Z4
 	VCVTDQ2PS Z4, Z4
 	VCMPPS $17, Z4, Z3, K2
-	VMOVUPS const0<>(SB), Z5
-	VBLENDMPS const0<>(SB), Z5, K2, Z2
+	VMOVUPS Z8, Z5
+	VBLENDMPS Z8, Z5, K2, Z2
 	MOVQ rows+56(FP), DI
 	CMPQ DI, $0
 	JLE endif1
 loop2:
-	VMOVUPS const0<>(SB), Z3
-	VMOVUPS const0<>(SB), Z4
-	VMOVUPS const0<>(SB), Z5
-	VMOVUPS const0<>(SB), Z6
+	VMOVUPS Z8, Z3
+	VMOVUPS Z8, Z4
+	VMOVUPS Z8, Z5
+	VMOVUPS Z8, Z6
 	MOVQ DX, R8
 	MOVQ CX, R9
 	CMPQ R8, $64
@@ -2970,6 +2978,7 @@ endif1:
 
 // func requantizeSumsAVX512(dst []byte, sums []int32, p *Binary)
 TEXT ·requantizeSumsAVX512(SB), 0, $0-56
+	VMOVUPS const8<>(SB), Z12
 	MOVQ p+48(FP), AX
 	MOVQ dst_base+0(FP), BX
 	MOVQ sums_base+24(FP), CX
@@ -2995,9 +3004,9 @@ loop2:
 	VPSLLVD Z0, Z10, Z10
 	VPSHUFD $245, Z10, Z11
 	VPMULDQ Z1, Z10, Z10
-	VPADDQ const8<>(SB), Z10, Z10
+	VPADDQ Z12, Z10, Z10
 	VPMULDQ Z1, Z11, Z11
-	VPADDQ const8<>(SB), Z11, Z11
+	VPADDQ Z12, Z11, Z11
 	VPSRLQ $31, Z10, Z10
 	VPADDQ Z11, Z11, Z11
 	VPTERNLOGD $216, const9<>(SB), Z11, Z10
@@ -3027,9 +3036,9 @@ endif1:
 	VPSLLVD Z0, Z10, Z10
 	VPSHUFD $245, Z10, Z11
 	VPMULDQ Z1, Z10, Z10
-	VPADDQ const8<>(SB), Z10, Z10
+	VPADDQ Z12, Z10, Z10
 	VPMULDQ Z1, Z11, Z11
-	VPADDQ const8<>(SB), Z11, Z11
+	VPADDQ Z12, Z11, Z11
 	VPSRLQ $31, Z10, Z10
 	VPADDQ Z11, Z11, Z11
 	VPTERNLOGD $216, const9<>(SB), Z11, Z10

@@ -70,6 +70,8 @@ type Product struct {
 	Taps Taps
 	// Run is how many bytes a matrix product reads at each tap: a positive multiple of 4.
 	Run int
+	// Slide, unless zero, lets a depthwise product of floats share loads between rows.
+	Slide Slide
 
 	// B holds the weights. In a matrix product, each 32-bit word of a row meets the next BStride bytes.
 	B       []byte

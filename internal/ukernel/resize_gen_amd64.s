@@ -685,6 +685,7 @@ endif5:
 
 // func blendRowsU8AVX512(dst, top, bottom []byte, n int, weight uint32)
 TEXT ·blendRowsU8AVX512(SB), 0, $0-84
+	VMOVUPS const3<>(SB), Z6
 	MOVQ dst_base+0(FP), AX
 	MOVQ top_base+24(FP), BX
 	MOVQ bottom_base+48(FP), CX
@@ -703,7 +704,7 @@ loop2:
 	VPADDD Z3, Z2, Z2
 	VPADDD Z1, Z2, Z2
 	VPSRAD $20, Z2, Z2
-	VPMAXSD const3<>(SB), Z2, Z2
+	VPMAXSD Z6, Z2, Z2
 	VPMOVUSDB Z2, (AX)
 	VMOVUPS 64(BX), Z4
 	VMOVUPS 64(CX), Z5
@@ -713,7 +714,7 @@ loop2:
 	VPADDD Z5, Z4, Z4
 	VPADDD Z1, Z4, Z4
 	VPSRAD $20, Z4, Z4
-	VPMAXSD const3<>(SB), Z4, Z4
+	VPMAXSD Z6, Z4, Z4
 	VPMOVUSDB Z4, 16(AX)
 	ADDQ $128, BX
 	ADDQ $128, CX
@@ -733,7 +734,7 @@ loop4:
 	VPADDD Z3, Z2, Z2
 	VPADDD Z1, Z2, Z2
 	VPSRAD $20, Z2, Z2
-	VPMAXSD const3<>(SB), Z2, Z2
+	VPMAXSD Z6, Z2, Z2
 	VPMOVUSDB Z2, (AX)
 	ADDQ $64, BX
 	ADDQ $64, CX
@@ -755,7 +756,7 @@ endif3:
 	VPADDD Z3, Z2, Z2
 	VPADDD Z1, Z2, Z2
 	VPSRAD $20, Z2, Z2
-	VPMAXSD const3<>(SB), Z2, Z2
+	VPMAXSD Z6, Z2, Z2
 	VPMOVUSDB Z2, K1, (AX)
 	ADDQ $64, BX
 	ADDQ $64, CX

@@ -18,7 +18,18 @@ func (s Set) cancelTransposes(g *graph.Graph) {
 		ref.Register(r)
 		return r
 	})
-	layout.Simplify(g, func(def *kernels.Node) kernels.Op { return rewrittenOp{def, registry().Find(def)} })
+	layout.Simplify(g, func(def *kernels.Node) kernels.Op {
+		candidates := registry().Find(def)
+		if first, _ := candidates[0](def); isFormula(first) { // which the later passes must recognise
+			return first
+		}
+		return rewrittenOp{def, candidates}
+	})
+}
+
+func isFormula(o kernels.Op) bool {
+	_, ok := o.(*formula)
+	return ok
 }
 
 // A rewrittenOp runs a node that a pass has rewritten, on the first of its kernels that accepts it.

@@ -6,6 +6,7 @@ func init() {
 	const params = "p *Product"
 	family("depthwise",
 		simd.Kernel{Name: "depthwiseF32", Params: params, Body: depthwiseFloats},
+		simd.Kernel{Name: "slideF32", Params: params, Body: slideFloats},
 		simd.Kernel{Name: "depthwiseI8", Params: params, Targets: integerTargets, Body: depthwiseBytes},
 	)
 }
@@ -44,6 +45,66 @@ func depthwiseFloats(f *simd.Func) {
 			})
 			t.finishFloats()
 		})
+	})
+}
+
+// slideFloats is depthwiseFloats for neighbours along a line, which share their loads.
+func slideFloats(f *simd.Func) {
+	heights := []int{14, 8, 7, 4, 2, 1}
+	if f.Target == simd.AVX2 {
+		heights = heights[1:]
+	}
+	t := newTile(f)
+	slide := func(name string) simd.Mem { return t.field("Slide+Slide_" + name) }
+	end := f.Copy(t.field("Rows").At(8))
+	f.Times(end, rowBytes)
+	f.DoWhile(t.row, simd.LT, f.Spill(end), func() {
+		t.cover(f.Spill(slide("Line")), heights, func(t *tile, height int) {
+			t.eachColumns(height, 1, 1, func(b simd.Reg) {
+				t.Scope(func() {
+					base, pitch, summed := t.Reg(), t.Copy(slide("Pitch")), t.NewLabel("summed")
+					t.LoadInt(base, t.pointer("Rows", t.row).At(0), simd.I32)
+					column := t.Copy(t.column)
+					t.Shift(column, 2)
+					t.Inc(column, t.field("A"))
+					t.Inc(base, column)
+					for _, width := range []int{3, 5} {
+						t.If(slide("Width"), simd.EQ, width, func() {
+							t.IfElse(slide("Stride"), simd.EQ, 1,
+								func() { t.slideTaps(base, pitch, b, width, 1) },
+								func() { t.slideTaps(base, pitch, b, width, 2) })
+							t.Jump(summed)
+						})
+					}
+					t.Place(summed)
+				})
+				t.finishFloats()
+			})
+		})
+	})
+}
+
+// slideTaps loads each input of each row of the window once, for every output that it meets.
+func (t *tile) slideTaps(base, pitch, b simd.Reg, width, stride int) {
+	t.eachTap(width, func(tap simd.Reg) {
+		a, weights, input := t.Reg(), t.weights(b, width), t.Vec()
+		t.LoadInt(a, tap.At(0), simd.I32)
+		t.Inc(a, base)
+		twice := t.Copy(pitch)
+		t.Shift(twice, 1)
+		for x := range (len(t.sums)-1)*stride + width {
+			if x%2 == 0 {
+				t.Load(input, a.At(0), simd.F32, nil)
+			} else {
+				t.Load(input, a.Plus(pitch), simd.F32, nil)
+				t.Inc(a, twice)
+			}
+			for k := min(x, width-1); k >= 0; k-- {
+				if out := (x - k) / stride; (x-k)%stride == 0 && out < len(t.sums) {
+					t.FMA(t.sums[out][0], input, weights[k], t.sums[out][0])
+				}
+			}
+		}
 	})
 }
 

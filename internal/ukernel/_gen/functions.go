@@ -97,10 +97,27 @@ func logisticDivisor(f *simd.Func, x simd.Vec) {
 	})
 }
 
+// divideByLarge computes d = a/b for b from 1 to infinity, and spoils b. AVX-512 refines an estimate
+// of the reciprocal, which is quicker than its division.
+func divideByLarge(f *simd.Func, d, a, b simd.Vec) {
+	if !f.IsAVX512() {
+		f.DivF(d, a, b)
+		return
+	}
+	f.Scope(func() {
+		estimate := f.Vec()
+		f.Emit("VRCP14PS", b, estimate)
+		f.Emit("VFNMADD213PS", f.Float(1), estimate, b)
+		f.MinF(b, b, f.Float(1)) // where b was infinite, the error is NaN
+		f.FMA(estimate, estimate, b, estimate)
+		f.MulF(d, estimate, a)
+	})
+}
+
 // logisticF computes 1 / (1 + exp(-x)).
 func logisticF(f *simd.Func, x simd.Vec) {
 	logisticDivisor(f, x)
-	f.DivF(x, f.Float(1), x)
+	divideByLarge(f, x, f.Float(1), x)
 }
 
 // swishF computes x * logistic(x).
@@ -109,7 +126,7 @@ func swishF(f *simd.Func, x simd.Vec) {
 		divisor := f.Vec()
 		f.Move(divisor, x)
 		logisticDivisor(f, divisor)
-		f.DivF(x, x, divisor)
+		divideByLarge(f, x, x, divisor)
 	})
 }
 

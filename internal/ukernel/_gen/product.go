@@ -109,6 +109,9 @@ func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip simd.Vec, integer bo
 	weights := t.Vecs(len(t.sums[0]))
 	for j, w := range weights {
 		t.Load(w, b.At(j*t.Bytes), simd.Byte, nil)
+		if len(t.sums) <= 2 && j*t.Bytes%64 == 0 { // so few rows wait on the weights
+			t.Emit("PREFETCHT0", b.At(1024+j*t.Bytes))
+		}
 	}
 	word, product := t.Vec(), t.Vec()
 	for i, sums := range t.sums {

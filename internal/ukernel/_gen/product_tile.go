@@ -32,8 +32,15 @@ func (t *tile) pointer(name string, offset simd.Scalar) simd.Reg {
 // eachHeight covers the Product's rows with tiles of these heights, which descend to 1. It leaves
 // the last rows to the second height where that divides them, since short tiles are slow.
 func eachHeight(f *simd.Func, heights []int, body func(t *tile, height int)) {
-	t := &tile{Func: f, p: f.Arg("p"), row: f.Copy(0)}
-	left := f.Spill(t.field("Rows").At(8))
+	t := newTile(f)
+	t.cover(f.Spill(t.field("Rows").At(8)), heights, body)
+}
+
+func newTile(f *simd.Func) *tile { return &tile{Func: f, p: f.Arg("p"), row: f.Copy(0)} }
+
+// cover is eachHeight for the next rows, whose count it uses up.
+func (t *tile) cover(left simd.Mem, heights []int, body func(t *tile, height int)) {
+	f := t.Func
 	for i, height := range heights {
 		next := f.NewLabel("shorter")
 		f.While(left, simd.GE, height, func() {

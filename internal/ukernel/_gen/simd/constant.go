@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math"
+	"regexp"
+	"slices"
+	"strings"
 )
 
 // hoistFloor is the lowest NEON register that may hold a constant for a whole function.
@@ -31,6 +35,33 @@ func (f *Func) Pattern(pattern []byte) Vec {
 	f.hoisted[symbol] = v
 	f.prologue = append(f.prologue, fmt.Sprintf("\tMOVD $%s, R16", symbol), fmt.Sprintf("\tFMOVQ (R16), F%d", v.N))
 	return v
+}
+
+// wholeConstant matches an AVX-512 instruction that reads a whole vector of constants.
+var wholeConstant = regexp.MustCompile(`^\t(V[A-Z0-9]+) .*?(const\d+<>\(SB\)),.* Z\d+$`)
+
+// keepConstants moves the constants that a finished AVX-512 function reads most into the registers
+// that it left unused. Loads, more than arithmetic, would bound its polynomials.
+func (f *Func) keepConstants() {
+	const leastUses = 3
+	uses := map[string][]int{}
+	for i, line := range f.lines {
+		if m := wholeConstant.FindStringSubmatch(line); m != nil && !strings.Contains(m[1], "BROADCAST") && !strings.HasPrefix(m[1], "VPMOV") {
+			uses[m[2]] = append(uses[m[2]], i)
+		}
+	}
+	symbols := slices.Sorted(maps.Keys(uses))
+	slices.SortStableFunc(symbols, func(a, b string) int { return len(uses[b]) - len(uses[a]) })
+	for i, symbol := range symbols {
+		if f.vecs.peak+i >= f.Vectors || len(uses[symbol]) < leastUses {
+			return
+		}
+		register := f.vec(f.vecs.peak + i).String()
+		f.prologue = append(f.prologue, fmt.Sprintf("\tVMOVUPS %s, %s", symbol, register))
+		for _, line := range uses[symbol] {
+			f.lines[line] = strings.Replace(f.lines[line], symbol, register, 1)
+		}
+	}
 }
 
 // Table points a new register at constant data, whose length is a multiple of 8.

@@ -36,6 +36,7 @@ func (a *asmFile) add(k Kernel, t *Target) {
 		f.regs.size = len(arm64Regs)
 	}
 	k.Body(f)
+	f.keepConstants()
 	if !f.IsNEON() {
 		f.Emit("VZEROUPPER")
 	} else if f.frame > 0 {
