@@ -100,6 +100,8 @@ loop13:
 loop14:
 	MOVQ 16(SP), R8
 loop15:
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS (BX)(DX*1), Z0
@@ -171,6 +173,8 @@ loop23:
 loop24:
 	MOVQ 16(SP), R8
 loop25:
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS (BX)(DX*1), Y0
@@ -242,6 +246,8 @@ loop33:
 loop34:
 	MOVQ 16(SP), R8
 loop35:
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	VMOVUPS (BX)(DX*1), X0
@@ -683,6 +689,8 @@ loop13:
 loop14:
 	MOVQ 16(SP), R8
 loop15:
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS (BX)(DX*1), Y0
@@ -754,6 +762,8 @@ loop23:
 loop24:
 	MOVQ 16(SP), R8
 loop25:
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	VMOVUPS (BX)(DX*1), X0
@@ -1124,7 +1134,7 @@ TEXT ·shuffleTilesAVX512VBMI(SB), 0, $80-32
 	KMOVQ shuffle_loadMask(DX), K1
 	KMOVQ shuffle_storeMask(DX), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif3
+	JNE endif3
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
 loop4:
@@ -1135,7 +1145,8 @@ loop5:
 loop6:
 	MOVQ 16(SP), DI
 loop7:
-	VMOVDQU8.Z (BX), K1, X1
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X1
 	VPERMB Z1, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ DX, BX
@@ -1159,7 +1170,7 @@ loop7:
 	JMP done1
 endif3:
 	CMPQ Tile_size(CX), $32
-	JGT endif8
+	JNE endif8
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
 loop9:
@@ -1170,7 +1181,8 @@ loop10:
 loop11:
 	MOVQ 16(SP), DI
 loop12:
-	VMOVDQU8.Z (BX), K1, Y1
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y1
 	VPERMB Z1, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ DX, BX
@@ -1194,7 +1206,7 @@ loop12:
 	JMP done1
 endif8:
 	CMPQ Tile_size(CX), $64
-	JGT endif13
+	JNE endif13
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
 loop14:
@@ -1205,7 +1217,8 @@ loop15:
 loop16:
 	MOVQ 16(SP), DI
 loop17:
-	VMOVDQU8.Z (BX), K1, Z1
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z1
 	VPERMB Z1, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ DX, BX
@@ -1228,10 +1241,43 @@ loop17:
 	JGT loop14
 	JMP done1
 endif13:
+	MOVQ Nest_steps(CX), DX
+	MOVQ Nest_steps+8(CX), SI
+loop18:
+	MOVQ 48(SP), R8
+	MOVQ R8, (SP)
+loop19:
+	MOVQ 32(SP), R8
+loop20:
+	MOVQ 16(SP), DI
+loop21:
+	PREFETCHT0 1024(BX)
+	VMOVDQU8.Z (BX), K1, Z1
+	VPERMB Z1, Z0, Z1
+	VMOVDQU8 Z1, K2, (AX)
+	ADDQ DX, BX
+	ADDQ SI, AX
+	SUBQ $1, DI
+	JNE loop21
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R8
+	JNE loop20
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop19
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop18
+	JMP done1
 windows2:
 	MOVQ Tile_shuffle(CX), SI
 	CMPQ shuffle_windows(SI), $2
-	JNE windows18
+	JNE windows22
 	MOVQ Tile_shuffle(CX), SI
 	MOVQ shuffle_tables(SI), DI
 	ADDQ shuffle_starts(SI), BX
@@ -1241,89 +1287,127 @@ windows2:
 	KMOVQ shuffle_loadMask(SI), K1
 	KMOVQ shuffle_storeMask(SI), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif19
+	JNE endif23
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop20:
+loop24:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop21:
-	MOVQ 32(SP), R9
-loop22:
-	MOVQ 16(SP), R8
-loop23:
-	VMOVDQU8.Z (BX), K1, X1
-	VMOVDQU8.Z (BX)(DX*1), K1, X2
-	VPERMT2B Z2, Z0, Z1
-	VMOVDQU8 Z1, K2, (AX)
-	ADDQ SI, BX
-	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop23
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R9
-	JNE loop22
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop21
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop20
-	JMP done1
-endif19:
-	CMPQ Tile_size(CX), $32
-	JGT endif24
-	MOVQ Nest_steps(CX), SI
-	MOVQ Nest_steps+8(CX), DI
 loop25:
-	MOVQ 48(SP), R9
-	MOVQ R9, (SP)
-loop26:
 	MOVQ 32(SP), R9
-loop27:
+loop26:
 	MOVQ 16(SP), R8
-loop28:
-	VMOVDQU8.Z (BX), K1, Y1
-	VMOVDQU8.Z (BX)(DX*1), K1, Y2
+loop27:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X1
+	VMOVUPS (BX)(DX*1), X2
 	VPERMT2B Z2, Z0, Z1
 	VMOVDQU8 Z1, K2, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop28
+	JNE loop27
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop27
+	JNE loop26
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop26
+	JGT loop25
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop25
+	JGT loop24
 	JMP done1
-endif24:
-	CMPQ Tile_size(CX), $64
-	JGT endif29
+endif23:
+	CMPQ Tile_size(CX), $32
+	JNE endif28
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop30:
+loop29:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop31:
+loop30:
 	MOVQ 32(SP), R9
-loop32:
+loop31:
 	MOVQ 16(SP), R8
-loop33:
+loop32:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y1
+	VMOVUPS (BX)(DX*1), Y2
+	VPERMT2B Z2, Z0, Z1
+	VMOVDQU8 Z1, K2, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $1, R8
+	JNE loop32
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R9
+	JNE loop31
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop30
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop29
+	JMP done1
+endif28:
+	CMPQ Tile_size(CX), $64
+	JNE endif33
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop34:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop35:
+	MOVQ 32(SP), R9
+loop36:
+	MOVQ 16(SP), R8
+loop37:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VPERMT2B Z2, Z0, Z1
+	VMOVDQU8 Z1, K2, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $1, R8
+	JNE loop37
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R9
+	JNE loop36
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop35
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop34
+	JMP done1
+endif33:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+loop38:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop39:
+	MOVQ 32(SP), R9
+loop40:
+	MOVQ 16(SP), R8
+loop41:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z1
 	VMOVDQU8.Z (BX)(DX*1), K1, Z2
 	VPERMT2B Z2, Z0, Z1
@@ -1331,27 +1415,26 @@ loop33:
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $1, R8
-	JNE loop33
+	JNE loop41
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R9
-	JNE loop32
+	JNE loop40
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop31
+	JGT loop39
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop30
+	JGT loop38
 	JMP done1
-endif29:
-windows18:
+windows22:
 	MOVQ Tile_shuffle(CX), DI
 	CMPQ shuffle_windows(DI), $3
-	JNE windows34
+	JNE windows42
 	MOVQ Tile_shuffle(CX), DI
 	MOVQ shuffle_tables(DI), R8
 	ADDQ shuffle_starts(DI), BX
@@ -1364,93 +1447,133 @@ windows18:
 	KMOVQ shuffle_loadMask(DI), K1
 	KMOVQ shuffle_storeMask(DI), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif35
+	JNE endif43
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
-loop36:
-	MOVQ 48(SP), R10
-	MOVQ R10, (SP)
-loop37:
-	MOVQ 32(SP), R10
-loop38:
-	MOVQ 16(SP), R9
-loop39:
-	VMOVDQU8.Z (BX), K1, X2
-	VMOVDQU8.Z (BX)(DX*1), K1, X3
-	VMOVDQU8.Z (BX)(SI*1), K1, X4
-	VPERMT2B Z3, Z0, Z2
-	VPERMT2B Z4, Z1, Z2
-	VMOVDQU8 Z2, K2, (AX)
-	ADDQ DI, BX
-	ADDQ R8, AX
-	SUBQ $1, R9
-	JNE loop39
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R10
-	JNE loop38
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop37
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop36
-	JMP done1
-endif35:
-	CMPQ Tile_size(CX), $32
-	JGT endif40
-	MOVQ Nest_steps(CX), DI
-	MOVQ Nest_steps+8(CX), R8
-loop41:
-	MOVQ 48(SP), R10
-	MOVQ R10, (SP)
-loop42:
-	MOVQ 32(SP), R10
-loop43:
-	MOVQ 16(SP), R9
 loop44:
-	VMOVDQU8.Z (BX), K1, Y2
-	VMOVDQU8.Z (BX)(DX*1), K1, Y3
-	VMOVDQU8.Z (BX)(SI*1), K1, Y4
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop45:
+	MOVQ 32(SP), R10
+loop46:
+	MOVQ 16(SP), R9
+loop47:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X2
+	VMOVUPS (BX)(DX*1), X3
+	VMOVUPS (BX)(SI*1), X4
 	VPERMT2B Z3, Z0, Z2
 	VPERMT2B Z4, Z1, Z2
 	VMOVDQU8 Z2, K2, (AX)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop44
+	JNE loop47
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop43
+	JNE loop46
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop42
+	JGT loop45
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop41
+	JGT loop44
 	JMP done1
-endif40:
-	CMPQ Tile_size(CX), $64
-	JGT endif45
+endif43:
+	CMPQ Tile_size(CX), $32
+	JNE endif48
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
-loop46:
+loop49:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop47:
+loop50:
 	MOVQ 32(SP), R10
-loop48:
+loop51:
 	MOVQ 16(SP), R9
-loop49:
+loop52:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(DX*1), Y3
+	VMOVUPS (BX)(SI*1), Y4
+	VPERMT2B Z3, Z0, Z2
+	VPERMT2B Z4, Z1, Z2
+	VMOVDQU8 Z2, K2, (AX)
+	ADDQ DI, BX
+	ADDQ R8, AX
+	SUBQ $1, R9
+	JNE loop52
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R10
+	JNE loop51
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop50
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop49
+	JMP done1
+endif48:
+	CMPQ Tile_size(CX), $64
+	JNE endif53
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop54:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop55:
+	MOVQ 32(SP), R10
+loop56:
+	MOVQ 16(SP), R9
+loop57:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z2
+	VMOVUPS (BX)(DX*1), Z3
+	VMOVUPS (BX)(SI*1), Z4
+	VPERMT2B Z3, Z0, Z2
+	VPERMT2B Z4, Z1, Z2
+	VMOVDQU8 Z2, K2, (AX)
+	ADDQ DI, BX
+	ADDQ R8, AX
+	SUBQ $1, R9
+	JNE loop57
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R10
+	JNE loop56
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop55
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop54
+	JMP done1
+endif53:
+	MOVQ Nest_steps(CX), DI
+	MOVQ Nest_steps+8(CX), R8
+loop58:
+	MOVQ 48(SP), R10
+	MOVQ R10, (SP)
+loop59:
+	MOVQ 32(SP), R10
+loop60:
+	MOVQ 16(SP), R9
+loop61:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z2
 	VMOVDQU8.Z (BX)(DX*1), K1, Z3
 	VMOVDQU8.Z (BX)(SI*1), K1, Z4
@@ -1460,27 +1583,26 @@ loop49:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop49
+	JNE loop61
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R10
-	JNE loop48
+	JNE loop60
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop47
+	JGT loop59
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop46
+	JGT loop58
 	JMP done1
-endif45:
-windows34:
+windows42:
 	MOVQ Tile_shuffle(CX), R8
 	CMPQ shuffle_windows(R8), $4
-	JNE windows50
+	JNE windows62
 	MOVQ Tile_shuffle(CX), R8
 	MOVQ shuffle_tables(R8), R9
 	ADDQ shuffle_starts(R8), BX
@@ -1496,97 +1618,139 @@ windows34:
 	KMOVQ shuffle_loadMask(R8), K1
 	KMOVQ shuffle_storeMask(R8), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif51
+	JNE endif63
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
-loop52:
-	MOVQ 48(SP), R11
-	MOVQ R11, (SP)
-loop53:
-	MOVQ 32(SP), R11
-loop54:
-	MOVQ 16(SP), R10
-loop55:
-	VMOVDQU8.Z (BX), K1, X3
-	VMOVDQU8.Z (BX)(DX*1), K1, X4
-	VMOVDQU8.Z (BX)(SI*1), K1, X5
-	VMOVDQU8.Z (BX)(DI*1), K1, X6
-	VPERMT2B Z4, Z0, Z3
-	VPERMT2B Z5, Z1, Z3
-	VPERMT2B Z6, Z2, Z3
-	VMOVDQU8 Z3, K2, (AX)
-	ADDQ R8, BX
-	ADDQ R9, AX
-	SUBQ $1, R10
-	JNE loop55
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R11
-	JNE loop54
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop53
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop52
-	JMP done1
-endif51:
-	CMPQ Tile_size(CX), $32
-	JGT endif56
-	MOVQ Nest_steps(CX), R8
-	MOVQ Nest_steps+8(CX), R9
-loop57:
-	MOVQ 48(SP), R11
-	MOVQ R11, (SP)
-loop58:
-	MOVQ 32(SP), R11
-loop59:
-	MOVQ 16(SP), R10
-loop60:
-	VMOVDQU8.Z (BX), K1, Y3
-	VMOVDQU8.Z (BX)(DX*1), K1, Y4
-	VMOVDQU8.Z (BX)(SI*1), K1, Y5
-	VMOVDQU8.Z (BX)(DI*1), K1, Y6
-	VPERMT2B Z4, Z0, Z3
-	VPERMT2B Z5, Z1, Z3
-	VPERMT2B Z6, Z2, Z3
-	VMOVDQU8 Z3, K2, (AX)
-	ADDQ R8, BX
-	ADDQ R9, AX
-	SUBQ $1, R10
-	JNE loop60
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R11
-	JNE loop59
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop58
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop57
-	JMP done1
-endif56:
-	CMPQ Tile_size(CX), $64
-	JGT endif61
-	MOVQ Nest_steps(CX), R8
-	MOVQ Nest_steps+8(CX), R9
-loop62:
-	MOVQ 48(SP), R11
-	MOVQ R11, (SP)
-loop63:
-	MOVQ 32(SP), R11
 loop64:
-	MOVQ 16(SP), R10
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
 loop65:
+	MOVQ 32(SP), R11
+loop66:
+	MOVQ 16(SP), R10
+loop67:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X3
+	VMOVUPS (BX)(DX*1), X4
+	VMOVUPS (BX)(SI*1), X5
+	VMOVUPS (BX)(DI*1), X6
+	VPERMT2B Z4, Z0, Z3
+	VPERMT2B Z5, Z1, Z3
+	VPERMT2B Z6, Z2, Z3
+	VMOVDQU8 Z3, K2, (AX)
+	ADDQ R8, BX
+	ADDQ R9, AX
+	SUBQ $1, R10
+	JNE loop67
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R11
+	JNE loop66
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop65
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop64
+	JMP done1
+endif63:
+	CMPQ Tile_size(CX), $32
+	JNE endif68
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop69:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop70:
+	MOVQ 32(SP), R11
+loop71:
+	MOVQ 16(SP), R10
+loop72:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y3
+	VMOVUPS (BX)(DX*1), Y4
+	VMOVUPS (BX)(SI*1), Y5
+	VMOVUPS (BX)(DI*1), Y6
+	VPERMT2B Z4, Z0, Z3
+	VPERMT2B Z5, Z1, Z3
+	VPERMT2B Z6, Z2, Z3
+	VMOVDQU8 Z3, K2, (AX)
+	ADDQ R8, BX
+	ADDQ R9, AX
+	SUBQ $1, R10
+	JNE loop72
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R11
+	JNE loop71
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop70
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop69
+	JMP done1
+endif68:
+	CMPQ Tile_size(CX), $64
+	JNE endif73
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop74:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop75:
+	MOVQ 32(SP), R11
+loop76:
+	MOVQ 16(SP), R10
+loop77:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z3
+	VMOVUPS (BX)(DX*1), Z4
+	VMOVUPS (BX)(SI*1), Z5
+	VMOVUPS (BX)(DI*1), Z6
+	VPERMT2B Z4, Z0, Z3
+	VPERMT2B Z5, Z1, Z3
+	VPERMT2B Z6, Z2, Z3
+	VMOVDQU8 Z3, K2, (AX)
+	ADDQ R8, BX
+	ADDQ R9, AX
+	SUBQ $1, R10
+	JNE loop77
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R11
+	JNE loop76
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop75
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop74
+	JMP done1
+endif73:
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+loop78:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop79:
+	MOVQ 32(SP), R11
+loop80:
+	MOVQ 16(SP), R10
+loop81:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z3
 	VMOVDQU8.Z (BX)(DX*1), K1, Z4
 	VMOVDQU8.Z (BX)(SI*1), K1, Z5
@@ -1598,27 +1762,26 @@ loop65:
 	ADDQ R8, BX
 	ADDQ R9, AX
 	SUBQ $1, R10
-	JNE loop65
+	JNE loop81
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R11
-	JNE loop64
+	JNE loop80
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop63
+	JGT loop79
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop62
+	JGT loop78
 	JMP done1
-endif61:
-windows50:
+windows62:
 	MOVQ Tile_shuffle(CX), R9
 	CMPQ shuffle_windows(R9), $5
-	JNE windows66
+	JNE windows82
 	MOVQ Tile_shuffle(CX), R9
 	MOVQ shuffle_tables(R9), R10
 	ADDQ shuffle_starts(R9), BX
@@ -1637,22 +1800,23 @@ windows50:
 	KMOVQ shuffle_loadMask(R9), K1
 	KMOVQ shuffle_storeMask(R9), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif67
+	JNE endif83
 	MOVQ Nest_steps(CX), R9
 	MOVQ Nest_steps+8(CX), R10
-loop68:
+loop84:
 	MOVQ 48(SP), R12
 	MOVQ R12, (SP)
-loop69:
+loop85:
 	MOVQ 32(SP), R12
-loop70:
+loop86:
 	MOVQ 16(SP), R11
-loop71:
-	VMOVDQU8.Z (BX), K1, X4
-	VMOVDQU8.Z (BX)(DX*1), K1, X5
-	VMOVDQU8.Z (BX)(SI*1), K1, X6
-	VMOVDQU8.Z (BX)(DI*1), K1, X7
-	VMOVDQU8.Z (BX)(R8*1), K1, X8
+loop87:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X4
+	VMOVUPS (BX)(DX*1), X5
+	VMOVUPS (BX)(SI*1), X6
+	VMOVUPS (BX)(DI*1), X7
+	VMOVUPS (BX)(R8*1), X8
 	VPERMT2B Z5, Z0, Z4
 	VPERMT2B Z6, Z1, Z4
 	VPERMT2B Z7, Z2, Z4
@@ -1661,40 +1825,41 @@ loop71:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop71
+	JNE loop87
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop70
+	JNE loop86
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop69
+	JGT loop85
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop68
+	JGT loop84
 	JMP done1
-endif67:
+endif83:
 	CMPQ Tile_size(CX), $32
-	JGT endif72
+	JNE endif88
 	MOVQ Nest_steps(CX), R9
 	MOVQ Nest_steps+8(CX), R10
-loop73:
+loop89:
 	MOVQ 48(SP), R12
 	MOVQ R12, (SP)
-loop74:
+loop90:
 	MOVQ 32(SP), R12
-loop75:
+loop91:
 	MOVQ 16(SP), R11
-loop76:
-	VMOVDQU8.Z (BX), K1, Y4
-	VMOVDQU8.Z (BX)(DX*1), K1, Y5
-	VMOVDQU8.Z (BX)(SI*1), K1, Y6
-	VMOVDQU8.Z (BX)(DI*1), K1, Y7
-	VMOVDQU8.Z (BX)(R8*1), K1, Y8
+loop92:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(DX*1), Y5
+	VMOVUPS (BX)(SI*1), Y6
+	VMOVUPS (BX)(DI*1), Y7
+	VMOVUPS (BX)(R8*1), Y8
 	VPERMT2B Z5, Z0, Z4
 	VPERMT2B Z6, Z1, Z4
 	VPERMT2B Z7, Z2, Z4
@@ -1703,35 +1868,77 @@ loop76:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop76
+	JNE loop92
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop75
+	JNE loop91
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop74
+	JGT loop90
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop73
+	JGT loop89
 	JMP done1
-endif72:
+endif88:
 	CMPQ Tile_size(CX), $64
-	JGT endif77
+	JNE endif93
 	MOVQ Nest_steps(CX), R9
 	MOVQ Nest_steps+8(CX), R10
-loop78:
+loop94:
 	MOVQ 48(SP), R12
 	MOVQ R12, (SP)
-loop79:
+loop95:
 	MOVQ 32(SP), R12
-loop80:
+loop96:
 	MOVQ 16(SP), R11
-loop81:
+loop97:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(DX*1), Z5
+	VMOVUPS (BX)(SI*1), Z6
+	VMOVUPS (BX)(DI*1), Z7
+	VMOVUPS (BX)(R8*1), Z8
+	VPERMT2B Z5, Z0, Z4
+	VPERMT2B Z6, Z1, Z4
+	VPERMT2B Z7, Z2, Z4
+	VPERMT2B Z8, Z3, Z4
+	VMOVDQU8 Z4, K2, (AX)
+	ADDQ R9, BX
+	ADDQ R10, AX
+	SUBQ $1, R11
+	JNE loop97
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R12
+	JNE loop96
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop95
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop94
+	JMP done1
+endif93:
+	MOVQ Nest_steps(CX), R9
+	MOVQ Nest_steps+8(CX), R10
+loop98:
+	MOVQ 48(SP), R12
+	MOVQ R12, (SP)
+loop99:
+	MOVQ 32(SP), R12
+loop100:
+	MOVQ 16(SP), R11
+loop101:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z4
 	VMOVDQU8.Z (BX)(DX*1), K1, Z5
 	VMOVDQU8.Z (BX)(SI*1), K1, Z6
@@ -1745,27 +1952,26 @@ loop81:
 	ADDQ R9, BX
 	ADDQ R10, AX
 	SUBQ $1, R11
-	JNE loop81
+	JNE loop101
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop80
+	JNE loop100
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop79
+	JGT loop99
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop78
+	JGT loop98
 	JMP done1
-endif77:
-windows66:
+windows82:
 	MOVQ Tile_shuffle(CX), R10
 	CMPQ shuffle_windows(R10), $6
-	JNE windows82
+	JNE windows102
 	MOVQ Tile_shuffle(CX), R10
 	MOVQ shuffle_tables(R10), R11
 	ADDQ shuffle_starts(R10), BX
@@ -1787,23 +1993,24 @@ windows66:
 	KMOVQ shuffle_loadMask(R10), K1
 	KMOVQ shuffle_storeMask(R10), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif83
+	JNE endif103
 	MOVQ Nest_steps(CX), R10
 	MOVQ Nest_steps+8(CX), R11
-loop84:
+loop104:
 	MOVQ 48(SP), R13
 	MOVQ R13, (SP)
-loop85:
+loop105:
 	MOVQ 32(SP), R13
-loop86:
+loop106:
 	MOVQ 16(SP), R12
-loop87:
-	VMOVDQU8.Z (BX), K1, X5
-	VMOVDQU8.Z (BX)(DX*1), K1, X6
-	VMOVDQU8.Z (BX)(SI*1), K1, X7
-	VMOVDQU8.Z (BX)(DI*1), K1, X8
-	VMOVDQU8.Z (BX)(R8*1), K1, X9
-	VMOVDQU8.Z (BX)(R9*1), K1, X10
+loop107:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X5
+	VMOVUPS (BX)(DX*1), X6
+	VMOVUPS (BX)(SI*1), X7
+	VMOVUPS (BX)(DI*1), X8
+	VMOVUPS (BX)(R8*1), X9
+	VMOVUPS (BX)(R9*1), X10
 	VPERMT2B Z6, Z0, Z5
 	VPERMT2B Z7, Z1, Z5
 	VPERMT2B Z8, Z2, Z5
@@ -1813,41 +2020,42 @@ loop87:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop87
+	JNE loop107
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop86
+	JNE loop106
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop85
+	JGT loop105
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop84
+	JGT loop104
 	JMP done1
-endif83:
+endif103:
 	CMPQ Tile_size(CX), $32
-	JGT endif88
+	JNE endif108
 	MOVQ Nest_steps(CX), R10
 	MOVQ Nest_steps+8(CX), R11
-loop89:
+loop109:
 	MOVQ 48(SP), R13
 	MOVQ R13, (SP)
-loop90:
+loop110:
 	MOVQ 32(SP), R13
-loop91:
+loop111:
 	MOVQ 16(SP), R12
-loop92:
-	VMOVDQU8.Z (BX), K1, Y5
-	VMOVDQU8.Z (BX)(DX*1), K1, Y6
-	VMOVDQU8.Z (BX)(SI*1), K1, Y7
-	VMOVDQU8.Z (BX)(DI*1), K1, Y8
-	VMOVDQU8.Z (BX)(R8*1), K1, Y9
-	VMOVDQU8.Z (BX)(R9*1), K1, Y10
+loop112:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y5
+	VMOVUPS (BX)(DX*1), Y6
+	VMOVUPS (BX)(SI*1), Y7
+	VMOVUPS (BX)(DI*1), Y8
+	VMOVUPS (BX)(R8*1), Y9
+	VMOVUPS (BX)(R9*1), Y10
 	VPERMT2B Z6, Z0, Z5
 	VPERMT2B Z7, Z1, Z5
 	VPERMT2B Z8, Z2, Z5
@@ -1857,35 +2065,79 @@ loop92:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop92
+	JNE loop112
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop91
+	JNE loop111
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop90
+	JGT loop110
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop89
+	JGT loop109
 	JMP done1
-endif88:
+endif108:
 	CMPQ Tile_size(CX), $64
-	JGT endif93
+	JNE endif113
 	MOVQ Nest_steps(CX), R10
 	MOVQ Nest_steps+8(CX), R11
-loop94:
+loop114:
 	MOVQ 48(SP), R13
 	MOVQ R13, (SP)
-loop95:
+loop115:
 	MOVQ 32(SP), R13
-loop96:
+loop116:
 	MOVQ 16(SP), R12
-loop97:
+loop117:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z5
+	VMOVUPS (BX)(DX*1), Z6
+	VMOVUPS (BX)(SI*1), Z7
+	VMOVUPS (BX)(DI*1), Z8
+	VMOVUPS (BX)(R8*1), Z9
+	VMOVUPS (BX)(R9*1), Z10
+	VPERMT2B Z6, Z0, Z5
+	VPERMT2B Z7, Z1, Z5
+	VPERMT2B Z8, Z2, Z5
+	VPERMT2B Z9, Z3, Z5
+	VPERMT2B Z10, Z4, Z5
+	VMOVDQU8 Z5, K2, (AX)
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $1, R12
+	JNE loop117
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R13
+	JNE loop116
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop115
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop114
+	JMP done1
+endif113:
+	MOVQ Nest_steps(CX), R10
+	MOVQ Nest_steps+8(CX), R11
+loop118:
+	MOVQ 48(SP), R13
+	MOVQ R13, (SP)
+loop119:
+	MOVQ 32(SP), R13
+loop120:
+	MOVQ 16(SP), R12
+loop121:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z5
 	VMOVDQU8.Z (BX)(DX*1), K1, Z6
 	VMOVDQU8.Z (BX)(SI*1), K1, Z7
@@ -1901,27 +2153,26 @@ loop97:
 	ADDQ R10, BX
 	ADDQ R11, AX
 	SUBQ $1, R12
-	JNE loop97
+	JNE loop121
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop96
+	JNE loop120
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop95
+	JGT loop119
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop94
+	JGT loop118
 	JMP done1
-endif93:
-windows82:
+windows102:
 	MOVQ Tile_shuffle(CX), R11
 	CMPQ shuffle_windows(R11), $7
-	JNE windows98
+	JNE windows122
 	MOVQ Tile_shuffle(CX), R11
 	MOVQ shuffle_tables(R11), R12
 	ADDQ shuffle_starts(R11), BX
@@ -1946,24 +2197,25 @@ windows82:
 	KMOVQ shuffle_loadMask(R11), K1
 	KMOVQ shuffle_storeMask(R11), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif99
+	JNE endif123
 	MOVQ Nest_steps(CX), R11
 	MOVQ Nest_steps+8(CX), R12
-loop100:
+loop124:
 	MOVQ 48(SP), R14
 	MOVQ R14, (SP)
-loop101:
+loop125:
 	MOVQ 32(SP), R14
-loop102:
+loop126:
 	MOVQ 16(SP), R13
-loop103:
-	VMOVDQU8.Z (BX), K1, X6
-	VMOVDQU8.Z (BX)(DX*1), K1, X7
-	VMOVDQU8.Z (BX)(SI*1), K1, X8
-	VMOVDQU8.Z (BX)(DI*1), K1, X9
-	VMOVDQU8.Z (BX)(R8*1), K1, X10
-	VMOVDQU8.Z (BX)(R9*1), K1, X11
-	VMOVDQU8.Z (BX)(R10*1), K1, X12
+loop127:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X6
+	VMOVUPS (BX)(DX*1), X7
+	VMOVUPS (BX)(SI*1), X8
+	VMOVUPS (BX)(DI*1), X9
+	VMOVUPS (BX)(R8*1), X10
+	VMOVUPS (BX)(R9*1), X11
+	VMOVUPS (BX)(R10*1), X12
 	VPERMT2B Z7, Z0, Z6
 	VPERMT2B Z8, Z1, Z6
 	VPERMT2B Z9, Z2, Z6
@@ -1974,42 +2226,43 @@ loop103:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop103
+	JNE loop127
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop102
+	JNE loop126
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop101
+	JGT loop125
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop100
+	JGT loop124
 	JMP done1
-endif99:
+endif123:
 	CMPQ Tile_size(CX), $32
-	JGT endif104
+	JNE endif128
 	MOVQ Nest_steps(CX), R11
 	MOVQ Nest_steps+8(CX), R12
-loop105:
+loop129:
 	MOVQ 48(SP), R14
 	MOVQ R14, (SP)
-loop106:
+loop130:
 	MOVQ 32(SP), R14
-loop107:
+loop131:
 	MOVQ 16(SP), R13
-loop108:
-	VMOVDQU8.Z (BX), K1, Y6
-	VMOVDQU8.Z (BX)(DX*1), K1, Y7
-	VMOVDQU8.Z (BX)(SI*1), K1, Y8
-	VMOVDQU8.Z (BX)(DI*1), K1, Y9
-	VMOVDQU8.Z (BX)(R8*1), K1, Y10
-	VMOVDQU8.Z (BX)(R9*1), K1, Y11
-	VMOVDQU8.Z (BX)(R10*1), K1, Y12
+loop132:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(DX*1), Y7
+	VMOVUPS (BX)(SI*1), Y8
+	VMOVUPS (BX)(DI*1), Y9
+	VMOVUPS (BX)(R8*1), Y10
+	VMOVUPS (BX)(R9*1), Y11
+	VMOVUPS (BX)(R10*1), Y12
 	VPERMT2B Z7, Z0, Z6
 	VPERMT2B Z8, Z1, Z6
 	VPERMT2B Z9, Z2, Z6
@@ -2020,35 +2273,81 @@ loop108:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop108
+	JNE loop132
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop107
+	JNE loop131
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop106
+	JGT loop130
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop105
+	JGT loop129
 	JMP done1
-endif104:
+endif128:
 	CMPQ Tile_size(CX), $64
-	JGT endif109
+	JNE endif133
 	MOVQ Nest_steps(CX), R11
 	MOVQ Nest_steps+8(CX), R12
-loop110:
+loop134:
 	MOVQ 48(SP), R14
 	MOVQ R14, (SP)
-loop111:
+loop135:
 	MOVQ 32(SP), R14
-loop112:
+loop136:
 	MOVQ 16(SP), R13
-loop113:
+loop137:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(DX*1), Z7
+	VMOVUPS (BX)(SI*1), Z8
+	VMOVUPS (BX)(DI*1), Z9
+	VMOVUPS (BX)(R8*1), Z10
+	VMOVUPS (BX)(R9*1), Z11
+	VMOVUPS (BX)(R10*1), Z12
+	VPERMT2B Z7, Z0, Z6
+	VPERMT2B Z8, Z1, Z6
+	VPERMT2B Z9, Z2, Z6
+	VPERMT2B Z10, Z3, Z6
+	VPERMT2B Z11, Z4, Z6
+	VPERMT2B Z12, Z5, Z6
+	VMOVDQU8 Z6, K2, (AX)
+	ADDQ R11, BX
+	ADDQ R12, AX
+	SUBQ $1, R13
+	JNE loop137
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R14
+	JNE loop136
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop135
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop134
+	JMP done1
+endif133:
+	MOVQ Nest_steps(CX), R11
+	MOVQ Nest_steps+8(CX), R12
+loop138:
+	MOVQ 48(SP), R14
+	MOVQ R14, (SP)
+loop139:
+	MOVQ 32(SP), R14
+loop140:
+	MOVQ 16(SP), R13
+loop141:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z6
 	VMOVDQU8.Z (BX)(DX*1), K1, Z7
 	VMOVDQU8.Z (BX)(SI*1), K1, Z8
@@ -2066,27 +2365,26 @@ loop113:
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R13
-	JNE loop113
+	JNE loop141
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop112
+	JNE loop140
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop111
+	JGT loop139
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop110
+	JGT loop138
 	JMP done1
-endif109:
-windows98:
+windows122:
 	MOVQ Tile_shuffle(CX), R12
 	CMPQ shuffle_windows(R12), $8
-	JNE windows114
+	JNE windows142
 	MOVQ Tile_shuffle(CX), R12
 	MOVQ shuffle_tables(R12), R13
 	ADDQ shuffle_starts(R12), BX
@@ -2114,25 +2412,26 @@ windows98:
 	KMOVQ shuffle_loadMask(R12), K1
 	KMOVQ shuffle_storeMask(R12), K2
 	CMPQ Tile_size(CX), $16
-	JGT endif115
+	JNE endif143
 	MOVQ Nest_steps(CX), R12
 	MOVQ Nest_steps+8(CX), R13
-loop116:
+loop144:
 	MOVQ 48(SP), R15
 	MOVQ R15, (SP)
-loop117:
+loop145:
 	MOVQ 32(SP), R15
-loop118:
+loop146:
 	MOVQ 16(SP), R14
-loop119:
-	VMOVDQU8.Z (BX), K1, X7
-	VMOVDQU8.Z (BX)(DX*1), K1, X8
-	VMOVDQU8.Z (BX)(SI*1), K1, X9
-	VMOVDQU8.Z (BX)(DI*1), K1, X10
-	VMOVDQU8.Z (BX)(R8*1), K1, X11
-	VMOVDQU8.Z (BX)(R9*1), K1, X12
-	VMOVDQU8.Z (BX)(R10*1), K1, X13
-	VMOVDQU8.Z (BX)(R11*1), K1, X14
+loop147:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), X7
+	VMOVUPS (BX)(DX*1), X8
+	VMOVUPS (BX)(SI*1), X9
+	VMOVUPS (BX)(DI*1), X10
+	VMOVUPS (BX)(R8*1), X11
+	VMOVUPS (BX)(R9*1), X12
+	VMOVUPS (BX)(R10*1), X13
+	VMOVUPS (BX)(R11*1), X14
 	VPERMT2B Z8, Z0, Z7
 	VPERMT2B Z9, Z1, Z7
 	VPERMT2B Z10, Z2, Z7
@@ -2144,43 +2443,44 @@ loop119:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop119
+	JNE loop147
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop118
+	JNE loop146
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop117
+	JGT loop145
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop116
+	JGT loop144
 	JMP done1
-endif115:
+endif143:
 	CMPQ Tile_size(CX), $32
-	JGT endif120
+	JNE endif148
 	MOVQ Nest_steps(CX), R12
 	MOVQ Nest_steps+8(CX), R13
-loop121:
+loop149:
 	MOVQ 48(SP), R15
 	MOVQ R15, (SP)
-loop122:
+loop150:
 	MOVQ 32(SP), R15
-loop123:
+loop151:
 	MOVQ 16(SP), R14
-loop124:
-	VMOVDQU8.Z (BX), K1, Y7
-	VMOVDQU8.Z (BX)(DX*1), K1, Y8
-	VMOVDQU8.Z (BX)(SI*1), K1, Y9
-	VMOVDQU8.Z (BX)(DI*1), K1, Y10
-	VMOVDQU8.Z (BX)(R8*1), K1, Y11
-	VMOVDQU8.Z (BX)(R9*1), K1, Y12
-	VMOVDQU8.Z (BX)(R10*1), K1, Y13
-	VMOVDQU8.Z (BX)(R11*1), K1, Y14
+loop152:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Y7
+	VMOVUPS (BX)(DX*1), Y8
+	VMOVUPS (BX)(SI*1), Y9
+	VMOVUPS (BX)(DI*1), Y10
+	VMOVUPS (BX)(R8*1), Y11
+	VMOVUPS (BX)(R9*1), Y12
+	VMOVUPS (BX)(R10*1), Y13
+	VMOVUPS (BX)(R11*1), Y14
 	VPERMT2B Z8, Z0, Z7
 	VPERMT2B Z9, Z1, Z7
 	VPERMT2B Z10, Z2, Z7
@@ -2192,35 +2492,83 @@ loop124:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop124
+	JNE loop152
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop123
+	JNE loop151
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop122
+	JGT loop150
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop121
+	JGT loop149
 	JMP done1
-endif120:
+endif148:
 	CMPQ Tile_size(CX), $64
-	JGT endif125
+	JNE endif153
 	MOVQ Nest_steps(CX), R12
 	MOVQ Nest_steps+8(CX), R13
-loop126:
+loop154:
 	MOVQ 48(SP), R15
 	MOVQ R15, (SP)
-loop127:
+loop155:
 	MOVQ 32(SP), R15
-loop128:
+loop156:
 	MOVQ 16(SP), R14
-loop129:
+loop157:
+	PREFETCHT0 1024(BX)
+	VMOVUPS (BX), Z7
+	VMOVUPS (BX)(DX*1), Z8
+	VMOVUPS (BX)(SI*1), Z9
+	VMOVUPS (BX)(DI*1), Z10
+	VMOVUPS (BX)(R8*1), Z11
+	VMOVUPS (BX)(R9*1), Z12
+	VMOVUPS (BX)(R10*1), Z13
+	VMOVUPS (BX)(R11*1), Z14
+	VPERMT2B Z8, Z0, Z7
+	VPERMT2B Z9, Z1, Z7
+	VPERMT2B Z10, Z2, Z7
+	VPERMT2B Z11, Z3, Z7
+	VPERMT2B Z12, Z4, Z7
+	VPERMT2B Z13, Z5, Z7
+	VPERMT2B Z14, Z6, Z7
+	VMOVDQU8 Z7, K2, (AX)
+	ADDQ R12, BX
+	ADDQ R13, AX
+	SUBQ $1, R14
+	JNE loop157
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R15
+	JNE loop156
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop155
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop154
+	JMP done1
+endif153:
+	MOVQ Nest_steps(CX), R12
+	MOVQ Nest_steps+8(CX), R13
+loop158:
+	MOVQ 48(SP), R15
+	MOVQ R15, (SP)
+loop159:
+	MOVQ 32(SP), R15
+loop160:
+	MOVQ 16(SP), R14
+loop161:
+	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z7
 	VMOVDQU8.Z (BX)(DX*1), K1, Z8
 	VMOVDQU8.Z (BX)(SI*1), K1, Z9
@@ -2240,24 +2588,23 @@ loop129:
 	ADDQ R12, BX
 	ADDQ R13, AX
 	SUBQ $1, R14
-	JNE loop129
+	JNE loop161
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop128
+	JNE loop160
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop127
+	JGT loop159
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop126
+	JGT loop158
 	JMP done1
-endif125:
-windows114:
+windows142:
 done1:
 	VZEROUPPER
 	RET

@@ -69,6 +69,14 @@ func (n *tileNest) repeat(tile func()) {
 	n.Jump(n.done)
 }
 
+// fetchAhead asks for memory some way past a pointer. Tiles that straddle cache lines, or skip some,
+// outrun the hardware's own guesses.
+func (n *tileNest) fetchAhead(pointer simd.Reg) {
+	if !n.IsNEON() {
+		n.Emit("PREFETCHT0", pointer.At(1024))
+	}
+}
+
 // countDown runs body left times, at least once. It needs no comparison, which tells in loops this short.
 func (n *tileNest) countDown(left simd.Reg, body func()) {
 	top := n.NewLabel("loop")
@@ -112,6 +120,10 @@ func (n *tileNest) copies() {
 		n.If(size, simd.GT, width, func() {
 			n.Dec(size, width)
 			n.repeat(func() {
+				if width >= 16 {
+					n.fetchAhead(n.src)
+					n.fetchAhead(n.dst)
+				}
 				n.copyBytes(n.dst.At(0), n.src.At(0), width)
 				n.copyBytes(n.dst.Plus(size), n.src.Plus(size), width)
 			})

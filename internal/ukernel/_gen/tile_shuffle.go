@@ -62,23 +62,28 @@ func (n *tileNest) shuffleVariants(windows []simd.Mem, tables []simd.Vec, loadMa
 		n.repeat(func() { n.Store(n.dst.At(0), n.lookUpWindows(windows, tables), simd.Byte, nil) })
 		return
 	}
-	for bytes := 16; bytes <= 64; bytes *= 2 { // a narrow load straddles fewer cache lines
-		n.If(n.tile("size"), simd.LE, bytes, func() {
-			n.repeat(func() {
-				vecs := n.Vecs(len(windows))
-				for i, v := range vecs {
-					n.Emit("VMOVDQU8.Z", windows[i], loadMask, n.narrowed(v, bytes))
-				}
-				if len(vecs) == 1 {
-					n.Emit("VPERMB", vecs[0], tables[0], vecs[0])
-				}
-				for i, v := range vecs[1:] {
-					n.Emit("VPERMT2B", v, tables[i], vecs[0])
-				}
-				n.Emit("VMOVDQU8", vecs[0], storeMask, n.dst.At(0))
-			})
+	permute := func(load func(window simd.Mem, v simd.Vec)) {
+		n.repeat(func() {
+			n.fetchAhead(n.src)
+			vecs := n.Vecs(len(windows))
+			for i, v := range vecs {
+				load(windows[i], v)
+			}
+			if len(vecs) == 1 {
+				n.Emit("VPERMB", vecs[0], tables[0], vecs[0])
+			}
+			for i, v := range vecs[1:] {
+				n.Emit("VPERMT2B", v, tables[i], vecs[0])
+			}
+			n.Emit("VMOVDQU8", vecs[0], storeMask, n.dst.At(0))
 		})
 	}
+	for bytes := 16; bytes <= 64; bytes *= 2 { // a narrow load straddles fewer cache lines, and a mask slows it
+		n.If(n.tile("size"), simd.EQ, bytes, func() {
+			permute(func(window simd.Mem, v simd.Vec) { n.moveVector(window, n.narrowed(v, bytes)) })
+		})
+	}
+	permute(func(window simd.Mem, v simd.Vec) { n.Emit("VMOVDQU8.Z", window, loadMask, v) })
 }
 
 // lookUpWindows ORs together what each table finds in its window, or on NEON in its two.
