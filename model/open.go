@@ -50,6 +50,7 @@ func readModel(f *os.File) ([]byte, error) {
 		return nil, unsupported("%s has %d bytes, more than a 32-bit program can hold", f.Name(), info.Size())
 	}
 	data := view.Aligned(int(info.Size()))
+	view.Populate(data)
 	if _, err := io.ReadFull(whole, data); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", f.Name(), err)
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 func main() {
+	postponeFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)

@@ -11,7 +11,7 @@ type direct []struct {
 
 // newDirect returns nil unless s is one block that reads its input where it lies.
 func newDirect(s *stage) direct {
-	if s.frame != nil || s.repack != nil || s.Batch > 1 || s.Rows.Out > s.band || s.rows.Len() > s.block || s.flags&ukernel.AddRowTerms != 0 {
+	if s.frame != nil || s.winograd != nil || s.repack != nil || s.Batch > 1 || s.Rows.Out > s.band || s.rows.Len() > s.block || s.flags&ukernel.AddRowTerms != 0 {
 		return nil
 	}
 	d := make(direct, len(s.panels))

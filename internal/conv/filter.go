@@ -30,6 +30,18 @@ type Filter struct {
 	Scales []float32 // of DynamicRange weights: one, or one for each output
 	// The types of the activations. DynamicRange takes int8, and gives float32.
 	InputType, OutputType tensor.Type
+
+	multipliers []quant.Multiplier // once they are worked out
+}
+
+func (f *Filter) multiplier(channel int) quant.Multiplier {
+	if f.multipliers == nil {
+		f.multipliers = make([]quant.Multiplier, f.Outputs.Size)
+		for i := range f.multipliers {
+			f.multipliers[i] = f.Multiplier(i)
+		}
+	}
+	return f.multipliers[channel]
 }
 
 func (f *Filter) channels() int { return f.Phases.Size * f.Outputs.Size }
@@ -105,7 +117,7 @@ func (f *Filter) flags() int {
 	case quant.Integer:
 		short := f.Range.Min >= f.OutputZero
 		for channel := 0; short && channel < f.Outputs.Size; channel++ {
-			short = ukernel.ShortMultiplier(f.Multiplier(channel))
+			short = ukernel.ShortMultiplier(f.multiplier(channel))
 		}
 		if short {
 			return ukernel.ToBytes
@@ -141,7 +153,7 @@ func (f *Filter) setColumn(format ukernel.Format, params []byte, col, channel in
 		_, shift := f.inputFlip(format)
 		column := ukernel.Column{Bias: f.bias(channel) - (f.InputZero+shift)*sum, Factor: rowFactor}
 		if flags&ukernel.ToBytes != 0 {
-			column.Multiplier = f.Multiplier(channel)
+			column.Multiplier = f.multiplier(channel)
 		}
 		format.SetColumn(params, col, column, flags)
 	}
@@ -163,7 +175,7 @@ func (f *Filter) Supported() bool {
 		return true
 	}
 	for channel := range f.Outputs.Size {
-		if m := f.Multiplier(channel); m.Mantissa < 0 || m.Shift > 7 {
+		if m := f.multiplier(channel); m.Mantissa < 0 || m.Shift > 7 {
 			return false
 		}
 	}

@@ -217,10 +217,17 @@ func (m *matrixPacker) sum(f *Filter, column []byte) (sum int32) {
 		}
 		return sum
 	}
-	const evenBytes = 0x00ff00ff00ff00ff
-	for ; len(column) >= 8; column = column[8:] {
-		eight := binary.LittleEndian.Uint64(column) ^ 0x8080808080808080
-		sum += int32((eight&evenBytes+eight>>8&evenBytes)*0x0001000100010001>>48) - 8*128
+	// Bytes are made unsigned, and add up in the 16-bit quarters of a word until those could overflow.
+	const signs, evenBytes, batch = 0x8080808080808080, 0x00ff00ff00ff00ff, 32 * 8
+	for len(column) >= 8 {
+		var quarters uint64
+		n := min(len(column)&^7, batch)
+		for words := column[:n]; len(words) >= 8; words = words[8:] {
+			eight := binary.LittleEndian.Uint64(words) ^ signs
+			quarters += eight&evenBytes + eight>>8&evenBytes
+		}
+		sum += int32(quarters*0x0001000100010001>>48) - int32(n)*128
+		column = column[n:]
 	}
 	for _, w := range column {
 		sum += int32(int8(w))

@@ -22,6 +22,9 @@ type Buffers struct {
 	In, Out, Residual []byte
 	// Weights and Biases stand in for those of a last layer whose Filter has no Data.
 	Weights, Biases []byte
+	// Serial, unless 0, differs from that of every other run that may have used the same scratch.
+	// A worker's next task can then go on with the rows that its last one left there.
+	Serial uint64
 	// For DynamicRange: how the input was quantized, as DynamicTerm gives it, and its zero point.
 	Terms []ukernel.RowTerm
 	Zero  byte
@@ -45,9 +48,7 @@ type Plan struct {
 	direct     direct // or nil
 	out        Placement
 	imageBytes int
-	// The tasks are rowParts shares of the rows, for each of panelParts shares of the panels.
-	rowParts, panelParts int
-	units                int // of rows, in an image
+	sharing
 }
 
 // NewPlan plans layers for that many workers. Only the last may have a residual or a placement, and
@@ -85,6 +86,8 @@ func NewPlan(layers []Layer, threads int, reserve Reserver) (*Plan, error) {
 	for s := p.last; s != nil; s = s.before {
 		p.Scratch = max(p.Scratch, roundUp(s.AfterScratch, view.Alignment))
 	}
+	p.bookmarkAt = p.Scratch
+	p.Scratch += roundUp(int(unsafe.Sizeof(bookmark{})), view.Alignment)
 	for s := p.last; s != nil; s = s.before {
 		p.Scratch = s.place(p.Scratch)
 		p.Held += s.heldBytes()
@@ -126,32 +129,6 @@ func (s *stage) feedFrom(l Layer, fed bool, reserve Reserver) (*stage, error) {
 	return before, nil
 }
 
-// share divides the work into at most that many tasks. Workers split whichever is larger, the
-// weights or the input, so that each reads only its own share of it.
-func (p *Plan) share(most, threads int) {
-	s := p.last
-	p.units = ceilDiv(s.Rows.Out, s.rowUnit())
-	rows := s.Batch * p.units
-	p.rowParts, p.panelParts = 1, 1
-	if workers := min(most, threads); workers > 1 {
-		const panelRatio = 12
-		if s.before == nil && s.pixels == 1 && !s.WholeRows && !s.depthwise && (rows < workers || s.WeightBytes() > panelRatio*s.Batch*p.imageBytes+firstCache) {
-			p.panelParts = min(workers, len(s.panels))
-		}
-		p.rowParts = min(rows, ceilDiv(workers, p.panelParts))
-		// Smaller tasks even out workers that run at different speeds, where they cost little.
-		const spare = 4
-		switch {
-		case most < 4*spare*workers:
-		case p.panelParts > 1 && s.frame == nil:
-			p.panelParts = min(len(s.panels), spare*p.panelParts)
-		case p.panelParts == 1 && s.before == nil && s.repack == nil:
-			p.rowParts *= min(spare, max(1, rows*s.rowUnit()/(p.rowParts*s.band)))
-		}
-	}
-	p.Tasks = p.rowParts * p.panelParts
-}
-
 // Run computes one task.
 func (p *Plan) Run(task int, b *Buffers, scratch []byte) {
 	if p.direct == nil {
@@ -164,45 +141,7 @@ func (p *Plan) Run(task int, b *Buffers, scratch []byte) {
 	}
 }
 
-func (p *Plan) runTask(task int, b *Buffers, scratch []byte) {
-	s, panels := p.last, p.last.panels
-	unit, end := 0, s.Batch*p.units
-	if p.Tasks > 1 {
-		first, last := shareOf(task/p.rowParts, p.panelParts, len(panels))
-		panels = panels[first:last]
-		unit, end = shareOf(task%p.rowParts, p.rowParts, end)
-	}
-	if s.repack != nil {
-		filter := s.Weights.Filter
-		filter.Data, filter.Biases = b.Weights, b.Biases
-		data, params, temp := s.weights(scratch)
-		s.repack.fill(&filter, panels, data, params, temp)
-	}
-	image := 0
-	if unit >= p.units {
-		image = unit / p.units
-	}
-	for ; unit < end; image++ {
-		start := image * p.units
-		y, last := (unit-start)*s.rowUnit(), min((end-start)*s.rowUnit(), s.Rows.Out)
-		at := p.out.Start + image*p.out.Image + y*p.out.Row
-		var residual []byte
-		if b.Residual != nil {
-			residual = b.Residual[at:]
-		}
-		s.compute(&pass{ctx: b.Context, terms: b.Terms, zero: b.Zero, image: b.In[image*p.imageBytes:], scratch: scratch}, y, last, b.Out[at:], residual, panels)
-		if unit = start + p.units; unit < end && ended(b.Context) {
-			return
-		}
-	}
-}
-
 func ended(ctx context.Context) bool { return ctx != nil && ctx.Err() != nil }
-
-// shareOf returns share i of n things, out of that many even ones.
-func shareOf(i, shares, n int) (first, end int) {
-	return int(int64(n) * int64(i) / int64(shares)), int(int64(n) * int64(i+1) / int64(shares))
-}
 
 // MayOverwriteResidual reports whether Out may be Residual.
 func (p *Plan) MayOverwriteResidual() bool {

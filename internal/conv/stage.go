@@ -64,7 +64,8 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 	s.slopes = l.Epilogue.slopes(pixels*w.channels(), s.format.Lanes())
 	s.sumsRows = s.flags&ukernel.AddRowTerms != 0 && w.Scheme != quant.DynamicRange
 	if how.method == byWinograd {
-		s.useWinograd(how.tile)
+		s.in, s.winograd = plainGrid(l.Cols.In*l.inPixel(), l.inPixel()), newWinograd(s, how.tile)
+		s.band = s.winograd.tileRows * how.tile
 		return s, nil
 	}
 	s.chooseInput(fed)
@@ -74,16 +75,6 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 		s.block = roundUp(s.block, s.perLine)
 	}
 	return s, nil
-}
-
-// useWinograd gives the stage a frame for whole tiles.
-func (s *stage) useWinograd(tile int) {
-	s.winograd = newWinograd(s, tile)
-	s.band = s.winograd.tileRows * tile
-	cols := s.Cols
-	cols.Out = roundUp(cols.Out, tile)
-	s.frame = newFrame(s.format.Tier, cols, s.inPixel(), 1, 0, false)
-	s.frame.rows, s.in = reach(s.Rows, s.band), s.frame.grid
 }
 
 // rowUnit returns the multiple of rows that bands start on.
@@ -183,26 +174,27 @@ type pass struct {
 	zero           byte
 	image, scratch []byte
 	// held gives the input rows that each stage's frame holds; none at first.
-	held [MaxLayers]struct{ top, end int }
+	held [MaxLayers]rowRange
 }
+
+type rowRange struct{ top, end int }
 
 // compute writes output rows first to end, from the start of dst.
 func (s *stage) compute(p *pass, first, end int, dst, residual []byte, panels []panel) {
 	for y := first; y < end; {
-		rows, whole := end-y, end-y
-		if s.winograd != nil || rows > s.band {
-			whole = roundUp(ceilDiv(rows, ceilDiv(rows, s.band)), s.rowUnit())
-			rows = min(rows, whole)
+		rows := end - y
+		if rows > s.band {
+			rows = roundUp(ceilDiv(rows, ceilDiv(rows, s.band)), s.rowUnit())
 		}
 		at := (y - first) * s.out.row
 		var added []byte
 		if residual != nil {
 			added = residual[at:]
 		}
-		if input := s.input(p, y, whole); s.winograd != nil {
-			s.winograd.compute(input, dst[at:], added, p.scratch, rows, panels)
+		if s.winograd != nil {
+			s.winograd.compute(p.image, dst[at:], added, p.scratch, y, rows, panels)
 		} else {
-			s.computeBand(p, y, rows, input, dst[at:], added, panels)
+			s.computeBand(p, y, rows, s.input(p, y, rows), dst[at:], added, panels)
 		}
 		if s.After != nil {
 			s.after(p.scratch, dst[at:], added, rows, panels)

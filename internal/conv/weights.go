@@ -22,6 +22,9 @@ type Weights struct {
 // NewWeights returns the weights of a filter that is Supported. It packs nothing yet, since the
 // best packing depends on the shapes.
 func NewWeights(tier isa.Tier, f Filter) *Weights {
+	if f.Scheme == quant.Integer {
+		f.multiplier(0) // fills the list now, so that sharing f is safe
+	}
 	return &Weights{Filter: f, format: formatOf(tier, &f), packed: map[packing]*packed{}}
 }
 
@@ -101,6 +104,7 @@ func (w *Weights) pack(how packing, reserve Reserver) (*packed, error) {
 		return nil, err
 	}
 	memory := view.Aligned(roundUp(params, view.Alignment) + data)
+	view.Populate(memory)
 	p.params, p.data = memory[:params], memory[len(memory)-data:]
 	packer.fill(&w.Filter, p.panels, p.data, p.params, view.Aligned(temp))
 	w.packed[how] = p

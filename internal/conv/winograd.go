@@ -101,7 +101,7 @@ type winograd struct {
 
 	// The bytes that one tile takes at a point, those between points, and those between lines.
 	inTile, outTile, inPoint, outPoint, inLine, outLine int
-	inputsAt, productsAt, linesAt                       int // in a worker's scratch
+	inputsAt, productsAt, linesAt, edgeAt               int // in a worker's scratch
 
 	tiles, pixels ukernel.Rows
 	oneTap        ukernel.Taps
@@ -113,10 +113,11 @@ type winograd struct {
 func newWinograd(s *stage, size int) *winograd {
 	w := &winograd{Winograd: ukernel.NewWinograd(size), stage: s, side: size + 2, oneTap: ukernel.NewTaps([]int32{0})}
 	w.inTile, w.outTile = roundUp(s.inPixel(), 4*s.format.Lanes()), s.panels[0].stride
+	const largeWeightRows = 112
 	// Few tiles stay in cache, but each block reads all of the weights again.
 	tiles := max(secondCache/2/(w.side*w.side*(w.inTile+w.outTile)), 16)
 	if w.side*w.side*s.inPixel()*s.Weights.channels() > secondCache {
-		tiles = max(tiles, 56/size*2)
+		tiles = max(tiles, largeWeightRows/size)
 	}
 	across, down := ceilDiv(s.Cols.Out, size), ceilDiv(s.Rows.Out, size)
 	w.tileCols = ceilDiv(across, ceilDiv(across, tiles))
@@ -126,7 +127,7 @@ func newWinograd(s *stage, size int) *winograd {
 	// One more cache line keeps points and lines out of each other's cache sets.
 	apart := func(bytes int) int { return roundUp(bytes, 2*view.Alignment) + view.Alignment }
 	w.inPoint, w.outPoint = apart(tiles*w.inTile), apart(tiles*w.outTile)
-	w.inLine, w.outLine = apart((w.tileCols*size+2)*s.inPixel()), apart(w.tileCols*size*w.outTile)
+	w.inLine, w.outLine = apart((w.tileCols*size+2)*s.inPixel()+view.Alignment), apart(w.tileCols*size*w.outTile)
 	w.tiles, w.pixels = ukernel.EvenRows(tiles, w.inTile, w.outTile), ukernel.EvenRows(w.tileCols*size, w.outTile, s.out.pixel)
 	w.noBias = s.format.NewParams(s.format.PanelVectors())
 	for _, factors := range w.Outputs {
@@ -138,17 +139,18 @@ func newWinograd(s *stage, size int) *winograd {
 func (w *winograd) place(take func(bytes int) int) {
 	w.inputsAt, w.productsAt = take(w.side*w.side*w.inPoint), take(w.side*w.side*w.outPoint)
 	w.linesAt = take(w.side * max(w.inLine, w.outLine))
+	w.edgeAt = take(w.side * w.inLine)
 }
 
-// compute writes that many output rows, from a frame that holds their tiles' inputs.
-func (w *winograd) compute(frame, dst, residual, scratch []byte, rows int, panels []panel) {
+// compute writes that many output rows from row first, which starts a tile.
+func (w *winograd) compute(image, dst, residual, scratch []byte, first, rows int, panels []panel) {
 	s, down := w.stage, ceilDiv(rows, w.Size)
 	inputs, products := scratch[w.inputsAt:], scratch[w.productsAt:]
 	for x := 0; x < s.Cols.Out; x += w.tileCols * w.Size {
 		cols := min(w.tileCols*w.Size, s.Cols.Out-x)
 		across := ceilDiv(cols, w.Size)
 		for y := range down {
-			w.spread(inputs[y*across*w.inTile:], frame[y*w.Size*s.in.row+x*s.in.pixel:], scratch[w.linesAt:], across)
+			w.spread(inputs[y*across*w.inTile:], image, scratch, first+y*w.Size, x, across)
 		}
 		for i := range panels {
 			p := &panels[i]
@@ -169,14 +171,31 @@ func (w *winograd) compute(frame, dst, residual, scratch []byte, rows int, panel
 	}
 }
 
-// spread transforms a row of tiles: down the columns of the frame, which tiles share, then across.
-func (w *winograd) spread(inputs, frame, lines []byte, tiles int) {
-	s := w.stage
-	w.Spread(s.format.Tier, lines, frame, ukernel.Lines{
-		Count: 1, Size: roundUp((tiles*w.Size+2)*s.in.pixel, 4*s.format.Lanes()), DstPoint: w.inLine, SrcPoint: s.in.row,
-	})
+// spread transforms a row of tiles whose first output is at y and x: down the columns of the image,
+// which tiles share, then across.
+func (w *winograd) spread(inputs, image, scratch []byte, y, x, tiles int) {
+	s, tier, lines := w.stage, w.stage.format.Tier, scratch[w.linesAt:]
+	top, left, width := y-s.Rows.Pad, x-s.Cols.Pad, tiles*w.Size+2
+	// The image fills these bytes of each line, and padding the rest.
+	start := min(max(-left, 0), width) * s.in.pixel
+	end := max(min(s.Cols.In-left, width)*s.in.pixel, start)
+	if start < end {
+		down := ukernel.Lines{Count: 1, Size: roundUp(end-start, 4*s.format.Lanes()), DstPoint: w.inLine, SrcPoint: s.in.row}
+		at, rows := top*s.in.row+left*s.in.pixel+start, image
+		if top < 0 || top+w.side > s.Rows.In || at+(w.side-1)*s.in.row+down.Size > len(image) {
+			rows, down.SrcPoint = scratch[w.edgeAt:][:w.side*w.inLine], w.inLine
+			clear(rows)
+			for i := max(-top, 0); i < min(w.side, s.Rows.In-top); i++ {
+				copy(rows[i*w.inLine:], image[at+i*s.in.row:][:end-start])
+			}
+			at = 0
+		}
+		w.Spread(tier, lines[start:], rows[at:], down)
+	}
+	ukernel.FillRuns(tier, lines, ukernel.Runs{Count: w.side, Size: start, DstStride: w.inLine}, 0)
+	ukernel.FillRuns(tier, lines[end:], ukernel.Runs{Count: w.side, Size: width*s.in.pixel - end, DstStride: w.inLine}, 0)
 	for line := range w.side {
-		w.Spread(s.format.Tier, inputs[line*w.side*w.inPoint:], lines[line*w.inLine:], ukernel.Lines{
+		w.Spread(tier, inputs[line*w.side*w.inPoint:], lines[line*w.inLine:], ukernel.Lines{
 			Count: tiles, Size: w.inTile, DstStep: w.inTile, SrcStep: w.Size * s.in.pixel, DstPoint: w.inPoint, SrcPoint: s.in.pixel,
 		})
 	}

@@ -15,7 +15,7 @@ const (
 	// soloTileBytes only keeps calls to assembly short.
 	soloTileBytes = 128 << 10
 	// formulaTaskCycles is the least work that repays handing it to another thread.
-	formulaTaskCycles = 12000
+	formulaTaskCycles = 3000
 )
 
 // A place is where an instruction finds an operand or leaves its result.

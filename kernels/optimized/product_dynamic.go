@@ -10,7 +10,7 @@ import (
 )
 
 // quantizeSpan is how many floats one task measures or quantizes.
-const quantizeSpan = 32 << 10
+const quantizeSpan = 8 << 10
 
 // A dynamicRangeStep quantizes its input, an image or each row of a matrix at a time, and runs an
 // integer product whose sums become floats again.

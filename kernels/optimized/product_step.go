@@ -1,6 +1,7 @@
 package optimized
 
 import (
+	"math/rand/v2"
 	"strings"
 
 	"github.com/tfl-go/tfl/internal/conv"
@@ -87,6 +88,7 @@ func (s *planStep) runTasks(c kernels.Call, shared int) {
 	if s.plan.Tasks == 1 {
 		s.plan.Run(0, &s.buffers, c.Scratch()[shared:])
 	} else {
+		s.buffers.Serial = rand.Uint64()
 		c.Parallel(s.plan.Tasks, s.task)
 	}
 }

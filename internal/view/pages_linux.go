@@ -1,12 +1,23 @@
 package view
 
 import (
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 const hugePage = 2 << 20
+
+// Populate maps all of b at once, for a caller that is about to fill it. That is several times
+// quicker than a fault for each page.
+func Populate(b []byte) {
+	const worthACall = 32 << 10
+	page := os.Getpagesize()
+	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(b))) % uintptr(page)); len(b)-skip >= max(worthACall, page) {
+		_ = unix.Madvise(b[skip:][:(len(b)-skip)&^(page-1)], unix.MADV_POPULATE_WRITE) // kernels before 5.14 refuse it
+	}
+}
 
 // preferHugePages asks for huge pages where they fit inside b. Faulting in small ones is most of a
 // large model's start-up, and looking them up slows every pass over its weights.

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package view
+
+// Populate does nothing on this system.
+func Populate([]byte) {}
+
+func preferHugePages([]byte) {}
