@@ -61,13 +61,13 @@ func newFrame(tier isa.Tier, cols shape.Window, pixel, phases int, flip byte, wi
 	width := max(reach(cols, cols.Out), cols.Pad+cols.In)
 	f.grid = grid{pixel: pixel, phases: phases, phase: ceilDiv(width, phases) * pixel, origin: cols.Pad}
 	if f.row = phases * f.phase; f.hasMargin && f.row > 4*view.Alignment {
-		f.row = roundUp(f.row, view.Alignment)
+		f.row = view.Padded(f.row)
 	}
 	f.inside = f.stretches(cols.In)
 	return f
 }
 
-func (f *frame) bytes() int { return roundUp((f.rows+1)*f.row+overread, view.Alignment) }
+func (f *frame) bytes() int { return view.Padded((f.rows+1)*f.row + overread) }
 
 // pattern returns padding that stands for the stored value zero, repeated to fill 32 bits.
 func (f *frame) pattern(zero byte) uint32 {

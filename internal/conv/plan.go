@@ -84,10 +84,10 @@ func NewPlan(layers []Layer, threads int, reserve Reserver) (*Plan, error) {
 	}
 	p.imageBytes = first.Rows.In * first.Cols.In * first.inPixel()
 	for s := p.last; s != nil; s = s.before {
-		p.Scratch = max(p.Scratch, roundUp(s.AfterScratch, view.Alignment))
+		p.Scratch = max(p.Scratch, view.Padded(s.AfterScratch))
 	}
 	p.bookmarkAt = p.Scratch
-	p.Scratch += roundUp(int(unsafe.Sizeof(bookmark{})), view.Alignment)
+	p.Scratch += view.Padded(int(unsafe.Sizeof(bookmark{})))
 	for s := p.last; s != nil; s = s.before {
 		p.Scratch = s.place(p.Scratch)
 		p.Held += s.heldBytes()

@@ -103,7 +103,7 @@ func (w *Weights) pack(how packing, reserve Reserver) (*packed, error) {
 	if err := reserve(data + params); err != nil {
 		return nil, err
 	}
-	memory := view.Aligned(roundUp(params, view.Alignment) + data)
+	memory := view.Aligned(view.Padded(params) + data)
 	view.Populate(memory)
 	p.params, p.data = memory[:params], memory[len(memory)-data:]
 	packer.fill(&w.Filter, p.panels, p.data, p.params, view.Aligned(temp))

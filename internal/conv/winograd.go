@@ -12,7 +12,7 @@ import (
 // winogradSize returns the side of the tiles in which Winograd's method computes the layer, or 1 if
 // it does not. The method spares multiplications but enlarges the weights, so it needs many tiles.
 func (l *Layer) winogradSize() int {
-	const leastChannels, leastTiles, leastProducts = 16, 36, 1 << 21
+	const leastChannels, leastTiles, leastCachedTiles, leastProducts = 16, 36, 16, 1 << 21
 	plain := func(w shape.Window) bool { return w.Size == 3 && w.Stride == 1 && w.Dilation == 1 }
 	w := l.Weights
 	if w.Scheme != quant.Float || l.Groups > 1 || !plain(l.Rows) || !plain(l.Cols) || min(w.Inputs.Size, w.channels()) < leastChannels ||
@@ -20,7 +20,8 @@ func (l *Layer) winogradSize() int {
 		return 1
 	}
 	for _, size := range []int{4, 2} {
-		if min(l.Rows.Out, l.Cols.Out) >= 2*size && ceilDiv(l.Rows.Out, size)*ceilDiv(l.Cols.Out, size) >= leastTiles {
+		tiles, cached := ceilDiv(l.Rows.Out, size)*ceilDiv(l.Cols.Out, size), l.WeightBytes()/9*(size+2)*(size+2) <= secondCache
+		if min(l.Rows.Out, l.Cols.Out) >= 2*size && (tiles >= leastTiles || cached && tiles >= leastCachedTiles) {
 			return size
 		}
 	}

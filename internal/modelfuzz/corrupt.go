@@ -2,8 +2,6 @@ package modelfuzz
 
 import (
 	"bytes"
-	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/tfl-go/tfl/model"
@@ -51,13 +49,3 @@ func weightMask(file []byte) []byte {
 	return mask
 }
 
-// Find lists the .tflite files under a folder, in order.
-func Find(root string) (paths []string, err error) {
-	err = filepath.WalkDir(root+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == ".tflite" {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	return paths, err
-}

@@ -6,18 +6,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfl-go/tfl/internal/modelfuzz"
+	"github.com/tfl-go/tfl/internal/modeltest"
 )
 
 var (
 	corpus = flag.String("models", "../../models/cases", "the `folder` of models to mutate and corrupt")
 	first  = flag.Uint64("first", 0, "the first seed")
-	seeds  = flag.Uint64("seeds", 500, "how many seeds each pass tries")
+	seeds  = flag.Uint64("seeds", 750, "how many seeds each pass tries")
 	keep   = flag.String("keep", "", "a `folder` in which to save the models that fail")
 )
 
@@ -46,21 +48,21 @@ func pass(t *testing.T, build func(seed uint64) []byte) float64 {
 	return ran / float64(*seeds)
 }
 
+// smallModels returns those of the corpus that are quick to run.
+func smallModels(t testing.TB) []modeltest.File {
+	t.Helper()
+	files, err := modeltest.Collect(os.DirFS(*corpus))
+	require.NoError(t, err)
+	files = slices.DeleteFunc(files, func(f modeltest.File) bool { return len(f.Bytes) >= 1<<18 })
+	require.NotEmpty(t, files)
+	return files
+}
+
 // damaging returns a builder that damages each small model of the corpus in turn.
 func damaging(t *testing.T, damage func([]byte, uint64) []byte) func(uint64) []byte {
 	t.Helper()
-	paths, err := modelfuzz.Find(*corpus)
-	require.NoError(t, err)
-	var files [][]byte
-	for _, path := range paths {
-		file, err := os.ReadFile(path)
-		require.NoError(t, err)
-		if len(file) < 1<<18 {
-			files = append(files, file)
-		}
-	}
-	require.NotEmpty(t, files)
-	return func(seed uint64) []byte { return damage(files[seed%uint64(len(files))], seed) }
+	files := smallModels(t)
+	return func(seed uint64) []byte { return damage(files[seed%uint64(len(files))].Bytes, seed) }
 }
 
 func wild(seed uint64) []byte { return modelfuzz.Mutate(modelfuzz.Generate(seed), ^seed) }
@@ -70,12 +72,16 @@ func TestWild(t *testing.T)      { assert.Greater(t, pass(t, wild), 0.2) }
 func TestMutated(t *testing.T)   { assert.Positive(t, pass(t, damaging(t, modelfuzz.Mutate))) }
 func TestCorrupted(t *testing.T) { assert.Positive(t, pass(t, damaging(t, modelfuzz.Corrupt))) }
 
-// FuzzModels generates a model, and mutates it once for each byte of changes.
+// FuzzModels generates a model, or for an odd seed takes one of the corpus, and mutates it once for each byte of changes.
 func FuzzModels(f *testing.F) {
 	f.Add(uint64(1), []byte{})
 	f.Add(uint64(2), []byte{3})
+	files := smallModels(f)
 	f.Fuzz(func(t *testing.T, seed uint64, changes []byte) {
 		file := modelfuzz.Generate(seed)
+		if seed%2 == 1 {
+			file = files[seed/2%uint64(len(files))].Bytes
+		}
 		for _, change := range changes[:min(len(changes), 4)] {
 			file = modelfuzz.Mutate(file, seed<<8|uint64(change))
 		}

@@ -5,17 +5,16 @@ package main
 //go:generate go run . ../../docs/operators.md ../../models
 
 import (
-	"archive/zip"
-	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/tfl-go/tfl/internal/modeltest"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/optimized"
 	"github.com/tfl-go/tfl/model"
@@ -68,41 +67,19 @@ func newTable() table {
 	return t
 }
 
-// addCases notes the types in every case that has results, in folders and in archives.
+// addCases notes the types in every model of the suite.
 func (t table) addCases(files fs.FS) error {
-	return fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path.Ext(name) == ".zip":
-			return t.addArchive(files, name)
-		case path.Base(name) == "expected0.npz":
-			return t.addModel(files, path.Join(path.Dir(name), "model.tflite"))
-		}
-		return nil
-	})
+	models, err := modeltest.Collect(files)
+	for _, file := range models {
+		err = errors.Join(err, t.addModel(file))
+	}
+	return err
 }
 
-func (t table) addArchive(files fs.FS, name string) error {
-	packed, err := fs.ReadFile(files, name)
+func (t table) addModel(file modeltest.File) error {
+	m, err := model.Parse(file.Bytes)
 	if err != nil {
-		return err
-	}
-	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return t.addCases(archive)
-}
-
-func (t table) addModel(files fs.FS, name string) error {
-	data, err := fs.ReadFile(files, name)
-	if err != nil {
-		return err
-	}
-	m, err := model.Parse(data)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", file.Name, err)
 	}
 	for _, g := range m.Subgraphs {
 		t.addNodes(g)

@@ -17,6 +17,11 @@ func QuantizeDynamic(tier isa.Tier, dst []int8, src []float32, d quant.Dynamic) 
 	quantizeDynamic(tier, dst[:len(src):len(dst)], src, d.Inverse, float32(d.Zero), float32(d.Range.Min), float32(d.Range.Max))
 }
 
+// RoundDynamic stores the real number that d.Quantize of each value of src stands for.
+func RoundDynamic(tier isa.Tier, dst, src []float32, d quant.Dynamic) {
+	roundDynamic(tier, dst[:len(src):len(dst)], src, d.Inverse, float32(d.Zero), float32(d.Range.Min), float32(d.Range.Max), d.Scale)
+}
+
 func extentF32Go(extent *[2]float32, src []float32) {
 	var lo, hi float32
 	for _, x := range src {
@@ -28,5 +33,11 @@ func extentF32Go(extent *[2]float32, src []float32) {
 func quantizeDynamicGo(dst []int8, src []float32, inverse, zero, lo, hi float32) {
 	for i, x := range src {
 		dst[i] = int8(quant.Round(min(max(float32(x*inverse)+zero, lo), hi)))
+	}
+}
+
+func roundDynamicGo(dst, src []float32, inverse, zero, lo, hi, scale float32) {
+	for i, x := range src {
+		dst[i] = (float32(quant.Round(min(max(float32(x*inverse)+zero, lo), hi))) - zero) * scale
 	}
 }

@@ -41,3 +41,21 @@ func quantizeDynamic(tier isa.Tier, dst []int8, src []float32, inverse, zero, lo
 		quantizeDynamicGo(dst, src, inverse, zero, lo, hi)
 	}
 }
+
+//go:noescape
+func roundDynamicAVX512(dst, src []float32, inverse, zero, lo, hi, scale float32)
+
+//go:noescape
+func roundDynamicAVX2(dst, src []float32, inverse, zero, lo, hi, scale float32)
+
+//go:noinline
+func roundDynamic(tier isa.Tier, dst, src []float32, inverse, zero, lo, hi, scale float32) {
+	switch {
+	case tier == isa.AVX512:
+		roundDynamicAVX512(dst, src, inverse, zero, lo, hi, scale)
+	case tier != isa.Go:
+		roundDynamicAVX2(dst, src, inverse, zero, lo, hi, scale)
+	default:
+		roundDynamicGo(dst, src, inverse, zero, lo, hi, scale)
+	}
+}

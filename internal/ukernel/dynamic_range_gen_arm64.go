@@ -31,3 +31,16 @@ func quantizeDynamic(tier isa.Tier, dst []int8, src []float32, inverse, zero, lo
 		quantizeDynamicGo(dst, src, inverse, zero, lo, hi)
 	}
 }
+
+//go:noescape
+func roundDynamicNEON(dst, src []float32, inverse, zero, lo, hi, scale float32)
+
+//go:noinline
+func roundDynamic(tier isa.Tier, dst, src []float32, inverse, zero, lo, hi, scale float32) {
+	switch {
+	case tier != isa.Go:
+		roundDynamicNEON(dst, src, inverse, zero, lo, hi, scale)
+	default:
+		roundDynamicGo(dst, src, inverse, zero, lo, hi, scale)
+	}
+}

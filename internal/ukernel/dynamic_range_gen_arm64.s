@@ -251,6 +251,162 @@ copied9:
 endif5:
 	RET
 
+// func roundDynamicNEON(dst, src []float32, inverse, zero, lo, hi, scale float32)
+TEXT ·roundDynamicNEON(SB), 0, $32-68
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const1<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVW inverse+48(FP), R2
+	WORD $0x4e040c40 // dup v0.4s, w2
+	MOVW zero+52(FP), R2
+	WORD $0x4e040c41 // dup v1.4s, w2
+	MOVW lo+56(FP), R2
+	WORD $0x4e040c42 // dup v2.4s, w2
+	MOVW hi+60(FP), R2
+	WORD $0x4e040c43 // dup v3.4s, w2
+	MOVW scale+64(FP), R2
+	WORD $0x4e040c44 // dup v4.4s, w2
+	MOVD src_len+32(FP), R2
+	CMP $8, R2
+	BLT endif1
+loop2:
+	FMOVQ (R1), F6
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea3f4c6 // fmin v6.4s, v6.4s, v3.4s
+	WORD $0x4e3f1cc5 // and v5.16b, v6.16b, v31.16b
+	WORD $0x4ebe1ca5 // orr v5.16b, v5.16b, v30.16b
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVQ F6, (R0)
+	FMOVQ 16(R1), F7
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4ea3f4e7 // fmin v7.4s, v7.4s, v3.4s
+	WORD $0x4e3f1ce5 // and v5.16b, v7.16b, v31.16b
+	WORD $0x4ebe1ca5 // orr v5.16b, v5.16b, v30.16b
+	WORD $0x4e25d4e7 // fadd v7.4s, v7.4s, v5.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
+	FMOVQ F7, 16(R0)
+	ADD $32, R1
+	ADD $32, R0
+	SUB $8, R2
+	CMP $8, R2
+	BGE loop2
+endif1:
+	CMP $4, R2
+	BLT endif3
+loop4:
+	FMOVQ (R1), F6
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea3f4c6 // fmin v6.4s, v6.4s, v3.4s
+	WORD $0x4e3f1cc5 // and v5.16b, v6.16b, v31.16b
+	WORD $0x4ebe1ca5 // orr v5.16b, v5.16b, v30.16b
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVQ F6, (R0)
+	ADD $16, R1
+	ADD $16, R0
+	SUB $4, R2
+	CMP $4, R2
+	BGE loop4
+endif3:
+	CMP $0, R2
+	BLE endif5
+	WORD $0x4f00e406 // movi v6.16b, #0
+	FMOVQ F6, 16(RSP)
+	CMP $2, R2
+	BLT endif7
+	MOVD (R1), R4
+	MOVD R4, 16(RSP)
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, R1, R16
+	MOVD -8(R16), R4
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, RSP, R16
+	MOVD R4, 8(R16)
+	JMP copied6
+endif7:
+	CMP $1, R2
+	BLT endif8
+	MOVW (R1), R4
+	MOVW R4, 16(RSP)
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, R1, R16
+	MOVW -4(R16), R4
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, RSP, R16
+	MOVW R4, 12(R16)
+	JMP copied6
+endif8:
+copied6:
+	FMOVQ 16(RSP), F6
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea3f4c6 // fmin v6.4s, v6.4s, v3.4s
+	WORD $0x4e3f1cc5 // and v5.16b, v6.16b, v31.16b
+	WORD $0x4ebe1ca5 // orr v5.16b, v5.16b, v30.16b
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVQ F6, 16(RSP)
+	CMP $2, R2
+	BLT endif10
+	MOVD 16(RSP), R4
+	MOVD R4, (R0)
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, RSP, R16
+	MOVD 8(R16), R4
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, R0, R16
+	MOVD R4, -8(R16)
+	JMP copied9
+endif10:
+	CMP $1, R2
+	BLT endif11
+	MOVW 16(RSP), R4
+	MOVW R4, (R0)
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, RSP, R16
+	MOVW 12(R16), R4
+	MOVD R2, R3
+	LSL $2, R3
+	ADD R3, R0, R16
+	MOVW R4, -4(R16)
+	JMP copied9
+endif11:
+copied9:
+	ADD $16, R1
+	ADD $16, R0
+endif5:
+	RET
+
 DATA const0<>+0(SB)/8, $0x8000000080000000
 DATA const0<>+8(SB)/8, $0x8000000080000000
 GLOBL const0<>(SB), RODATA|NOPTR, $16

@@ -13,3 +13,7 @@ func extentF32(_ isa.Tier, extent *[2]float32, src []float32) {
 func quantizeDynamic(_ isa.Tier, dst []int8, src []float32, inverse, zero, lo, hi float32) {
 	quantizeDynamicGo(dst, src, inverse, zero, lo, hi)
 }
+
+func roundDynamic(_ isa.Tier, dst, src []float32, inverse, zero, lo, hi, scale float32) {
+	roundDynamicGo(dst, src, inverse, zero, lo, hi, scale)
+}

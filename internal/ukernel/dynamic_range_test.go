@@ -24,6 +24,10 @@ func TestDynamicQuantizationMatchesTheReference(t *testing.T) {
 			for i, x := range src {
 				require.Equal(t, d.Quantize(x), dst[i])
 			}
+			rounded := guard.Make[float32](pages, n)
+			RoundDynamic(tier, rounded, src, d)
+			quant.RoundToDynamic(src, n%2 == 0)
+			require.Equal(t, src, rounded)
 			pages.Release()
 		}
 	})

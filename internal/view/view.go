@@ -25,6 +25,9 @@ func IsAligned(b []byte, n int) bool {
 	return uintptr(unsafe.Pointer(unsafe.SliceData(b)))&uintptr(n-1) == 0
 }
 
+// Padded rounds a size up to a multiple of Alignment.
+func Padded(n int) int { return (n + Alignment - 1) &^ (Alignment - 1) }
+
 // Aligned returns n zero bytes that start on a multiple of Alignment.
 func Aligned(n int) []byte {
 	b := make([]byte, n+Alignment-1)

@@ -65,16 +65,15 @@ type gateProduct struct {
 
 // newGateProduct leaves the first taken bytes of the shared scratch memory alone.
 func (o *lstmOp) newGateProduct(p kernels.Prep, w *conv.Weights, rows, taken int) (*gateProduct, error) {
-	aligned := func(n int) int { return (n + view.Alignment - 1) &^ (view.Alignment - 1) }
 	l := matrixLayer(rows)
 	l.Weights, l.Epilogue, l.TermPerRow = w, conv.NewEpilogue(&w.Filter), w.Scheme == quant.DynamicRange
 	if !l.Fits() {
 		return nil, kernels.ErrDeclined
 	}
-	g := &gateProduct{op: o, weights: w, terms: aligned(taken), plans: aligned(taken)}
+	g := &gateProduct{op: o, weights: w, terms: view.Padded(taken), plans: view.Padded(taken)}
 	if l.TermPerRow {
-		g.rounded = g.terms + aligned(8*rows)
-		g.plans = g.rounded + aligned(rows*w.Inputs.Size)
+		g.rounded = g.terms + view.Padded(8*rows)
+		g.plans = g.rounded + view.Padded(rows*w.Inputs.Size)
 	}
 	var err error
 	if g.planStep, err = (&layerChain{tier: o.tier}).newPlanStep(p, []conv.Layer{l}); err != nil {
@@ -91,7 +90,7 @@ func (g *gateProduct) multiply(c kernels.Call, sums, rows []byte) {
 		b.Terms, b.In = view.As[ukernel.RowTerm](c.Scratch()[g.terms:g.rounded]), c.Scratch()[g.rounded:g.plans]
 		quantizeEachRow(g.op.tier, g.weights, b.Terms, view.As[int8](b.In), view.As[float32](rows), g.op.Asymmetric)
 	}
-	g.runTasks(c, g.plans)
+	g.runTasks(c)
 }
 
 // quantizeEachRow gives each row of src its own dynamic quantization, for a product with w.

@@ -28,6 +28,9 @@ func (s Set) productKernel(n *kernels.Node) (kernels.Op, error) {
 		return nil, kernels.ErrDeclined
 	}
 	filter, ok := s.filterOf(n, quant.NewProduct(n.Code, n.Options, n.Inputs, n.Outputs[0]))
+	if ok && n.Code == op.CodeDepthwiseConv2D && filter.Scheme == quant.DynamicRange && filter.Data != nil {
+		filter, ok = s.inFloats(filter, 1)
+	}
 	if !ok {
 		return nil, kernels.ErrDeclined
 	}

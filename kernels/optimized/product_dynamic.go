@@ -2,56 +2,41 @@ package optimized
 
 import (
 	"github.com/tfl-go/tfl/internal/conv"
-	"github.com/tfl-go/tfl/internal/isa"
-	"github.com/tfl-go/tfl/internal/quant"
 	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/internal/view"
 	"github.com/tfl-go/tfl/kernels"
 )
 
-// quantizeSpan is how many floats one task measures or quantizes.
-const quantizeSpan = 8 << 10
-
 // A dynamicRangeStep quantizes its input, an image or each row of a matrix at a time, and runs an
 // integer product whose sums become floats again.
 type dynamicRangeStep struct {
 	*planStep
-	tier       isa.Tier
-	weights    *conv.Weights
-	asymmetric bool
-	perRow     bool
+	*imageQuantizer
+	weights            *conv.Weights
+	asymmetric, perRow bool
 
-	images, imageLen, outBytes int
-	termBytes, shared          int // the terms lie in the shared scratch, then the quantized input
-	rowLen, span               int
-
-	extents           [][2]float32
-	image             []float32
-	quantization      quant.Dynamic
-	measure, quantize func(int, []byte)
+	images, outBytes int
+	termBytes        int // the terms lie in the shared scratch, then the quantized input
+	quantize         func(int, []byte)
 }
 
 func (c *layerChain) prepareDynamicRange(p kernels.Prep) (kernels.Step, error) {
 	l := *c.first()
 	s := &dynamicRangeStep{
-		tier: c.tier, weights: l.Weights, asymmetric: l.Weights.Grouped(l.Groups).Asymmetric, perRow: l.TermPerRow,
-		images: l.Batch, imageLen: p.Input(0).Len() / l.Batch, outBytes: l.OutputBytes(), span: quantizeSpan,
+		weights: l.Weights, asymmetric: l.Weights.Grouped(l.Groups).Asymmetric, perRow: l.TermPerRow, images: l.Batch, outBytes: l.OutputBytes(),
 	}
 	l.Batch = 1
 	var err error
 	if s.planStep, err = c.newPlanStep(p, []conv.Layer{l}); err != nil {
 		return nil, err
 	}
-	terms := 1
-	s.measure, s.quantize = s.measureSpan, s.quantizeSpan
-	if s.perRow {
-		terms, s.rowLen, s.quantize = l.Rows.In, l.Weights.Inputs.Size, s.quantizeRows
-		s.span = max(1, quantizeSpan/s.rowLen) * s.rowLen
+	terms, span := 1, quantizeSpan
+	if s.quantize = s.quantizeSpan; s.perRow {
+		row := l.Weights.Inputs.Size
+		terms, span, s.quantize = l.Rows.In, max(1, span/row)*row, s.quantizeRows
 	}
-	s.extents = make([][2]float32, (s.imageLen-1)/s.span+1)
-	s.termBytes = (8*terms + view.Alignment - 1) &^ (view.Alignment - 1)
-	s.shared = (s.termBytes + s.imageLen + view.Alignment - 1) &^ (view.Alignment - 1)
-	s.reserve(p, s.shared)
+	s.imageQuantizer, s.termBytes = newImageQuantizer(c.tier, p.Input(0).Len()/s.images, span), view.Padded(8*terms)
+	s.reserve(p, view.Padded(s.termBytes+s.size))
 	return s, nil
 }
 
@@ -59,31 +44,18 @@ func (s *dynamicRangeStep) Run(c kernels.Call) error {
 	in, out, b := view.As[float32](c.Input(0).Bytes()), c.Output(0).Bytes(), &s.buffers
 	b.Terms, b.In = view.As[ukernel.RowTerm](c.Scratch()[:s.termBytes]), c.Scratch()[s.termBytes:s.shared]
 	for i := range s.images {
-		s.image, b.Out = in[i*s.imageLen:][:s.imageLen], out[i*s.outBytes:]
+		s.image, b.Out = in[i*s.size:], out[i*s.outBytes:]
 		if s.residual {
 			b.Residual = c.Input(1).Bytes()[i*s.outBytes:]
 		}
 		if !s.perRow {
-			c.Parallel(len(s.extents), s.measure)
-			var lo, hi float32
-			for _, extent := range s.extents {
-				lo, hi = min(lo, extent[0]), max(hi, extent[1])
-			}
-			s.quantization = quant.NewDynamic(lo, hi, s.asymmetric)
+			s.measure(c, s.asymmetric)
 			b.Terms[0], b.Zero = s.weights.DynamicTerm(s.quantization), byte(s.quantization.Zero)
 		}
 		c.Parallel(len(s.extents), s.quantize)
-		s.runTasks(c, s.shared)
+		s.runTasks(c)
 	}
 	return nil
-}
-
-func (s *dynamicRangeStep) spanOf(task int) []float32 {
-	return s.image[task*s.span : min((task+1)*s.span, s.imageLen)]
-}
-
-func (s *dynamicRangeStep) measureSpan(task int, _ []byte) {
-	s.extents[task][0], s.extents[task][1] = ukernel.Extent(s.tier, s.spanOf(task))
 }
 
 func (s *dynamicRangeStep) quantizeSpan(task int, _ []byte) {
@@ -91,6 +63,6 @@ func (s *dynamicRangeStep) quantizeSpan(task int, _ []byte) {
 }
 
 func (s *dynamicRangeStep) quantizeRows(task int, _ []byte) {
-	terms, dst := s.buffers.Terms[task*s.span/s.rowLen:], view.As[int8](s.buffers.In[task*s.span:])
+	terms, dst := s.buffers.Terms[task*s.span/s.weights.Inputs.Size:], view.As[int8](s.buffers.In[task*s.span:])
 	quantizeEachRow(s.tier, s.weights, terms, dst, s.spanOf(task), s.asymmetric)
 }

@@ -24,10 +24,11 @@ type layerChain struct {
 func (c *layerChain) first() *conv.Layer { return &c.layers[0] }
 func (c *layerChain) last() *conv.Layer  { return &c.layers[len(c.layers)-1] }
 
-func (c *layerChain) dynamicRange() bool { return c.first().Weights.Scheme == quant.DynamicRange }
+// dynamicRange reports whether the chain needs all of an image before it can start.
+func (c *layerChain) dynamicRange() bool { return c.first().Weights.Scales != nil }
 
 func (c *layerChain) Prepare(p kernels.Prep) (kernels.Step, error) {
-	if c.dynamicRange() {
+	if c.first().Weights.Scheme == quant.DynamicRange {
 		return c.prepareDynamicRange(p)
 	}
 	step, err := c.newPlanStep(p, c.layers)
@@ -37,7 +38,9 @@ func (c *layerChain) Prepare(p kernels.Prep) (kernels.Step, error) {
 	if step.plan.MayOverwriteResidual() {
 		p.MayOverwrite(0, 1)
 	}
-	step.reserve(p, 0)
+	rounder, shared := newRounder(c.tier, &c.first().Weights.Filter, p.Input(0))
+	step.rounder = rounder
+	step.reserve(p, shared)
 	return step, nil
 }
 
@@ -48,6 +51,8 @@ type planStep struct {
 	task     func(int, []byte)
 	residual bool
 	extras   []string
+	rounder  *imageQuantizer // or nil
+	shared   int
 }
 
 func (c *layerChain) newPlanStep(p kernels.Prep, layers []conv.Layer) (*planStep, error) {
@@ -63,7 +68,7 @@ func (c *layerChain) newPlanStep(p kernels.Prep, layers []conv.Layer) (*planStep
 
 // reserve asks for the plan's scratch, and for shared bytes that come before it.
 func (s *planStep) reserve(p kernels.Prep, shared int) {
-	if s.plan.Tasks == 1 {
+	if s.shared = shared; s.plan.Tasks == 1 {
 		p.Scratch(shared+s.plan.Scratch, 0)
 	} else {
 		p.Scratch(shared, s.plan.Scratch)
@@ -75,18 +80,18 @@ func (s *planStep) Kernel() string {
 }
 
 func (s *planStep) Run(c kernels.Call) error {
-	s.buffers.In, s.buffers.Out = c.Input(0).Bytes(), c.Output(0).Bytes()
+	s.buffers.In, s.buffers.Out = s.rounder.round(c, c.Input(0).Bytes()), c.Output(0).Bytes()
 	if s.residual {
 		s.buffers.Residual = c.Input(1).Bytes()
 	}
-	s.runTasks(c, 0)
+	s.runTasks(c)
 	return nil
 }
 
-func (s *planStep) runTasks(c kernels.Call, shared int) {
+func (s *planStep) runTasks(c kernels.Call) {
 	s.buffers.Context = c.Context()
 	if s.plan.Tasks == 1 {
-		s.plan.Run(0, &s.buffers, c.Scratch()[shared:])
+		s.plan.Run(0, &s.buffers, c.Scratch()[s.shared:])
 	} else {
 		s.buffers.Serial = rand.Uint64()
 		c.Parallel(s.plan.Tasks, s.task)

@@ -136,9 +136,7 @@ func TestTransposedConvolutionsMatchTheReference(t *testing.T) {
 		w, b := m.filter(0, size*size*in, out, size, size, in)
 		x := m.input(2, rows, cols, in)
 		y := m.Op(op.CodeTransposeConv, o, m.Ints(2, int32(rows*stride+more), int32(cols*stride+more), int32(out)), w, x, b)
-		if steps := m.check(t, m.quantize(y.As(m.activations))); !m.dynamicRange() {
-			assertTuned(t, steps)
-		}
+		assertTuned(t, m.check(t, m.quantize(y.As(m.activations))))
 	})
 }
 
@@ -214,6 +212,10 @@ func TestConvolutionsAbsorbTheirNeighbours(t *testing.T) {
 			split := m.Op(op.CodeSpaceToBatchND, nil, x, m.Ints(2, 3), m.Ints(2, 3, 1, 3).Shaped(2, 2))
 			return m.Op(op.CodeBatchToSpaceND, nil, m.conv(split, 5, 6, 3, 1), m.Ints(2, 3), m.Ints(0, 1, 2, 0).Shaped(2, 2))
 		}, 1},
+		"crops beyond the padding": {func(m *layerMaker, x *modeltest.Value) *modeltest.Value {
+			split := m.Op(op.CodeSpaceToBatchND, nil, x, m.Ints(1, 2), m.Ints(0, 0, 0, 0).Shaped(2, 2))
+			return m.Op(op.CodeBatchToSpaceND, nil, m.conv(split, 5, 6, 1, 1), m.Ints(1, 2), m.Ints(2, 0, 3, 0).Shaped(2, 2))
+		}, 1},
 		"concatenation": {func(m *layerMaker, x *modeltest.Value) *modeltest.Value {
 			a := m.conv(x, 5, 7, 1, 1)
 			return m.Op(op.CodeConcatenation, &op.Concatenation{Axis: -1}, a, same(m.depthwise(x, 5, 3, 1), a), same(m.conv(x, 5, 20, 3, 1), a))
@@ -238,5 +240,25 @@ func TestWinogradMatchesTheReference(t *testing.T) {
 			y = m.Op(op.CodeAdd, &op.Add{}, y, m.input(1+int(seed%2), rows, cols, out))
 		}
 		assert.Contains(t, m.check(t, y)[0], "winograd")
+	}
+}
+
+func BenchmarkConvolutions(b *testing.B) {
+	for _, typ := range []tensor.Type{tensor.Float32, tensor.Int8} {
+		for _, l := range []struct {
+			name                      string
+			side, in, out, size, step int
+		}{
+			{"first", 224, 3, 32, 3, 2}, {"shallow", 112, 16, 96, 1, 1}, {"deep", 14, 1024, 256, 1, 1},
+			{"3x3", 56, 64, 64, 3, 1}, {"depthwise", 56, 144, 0, 3, 1}, {"one row", 1, 1280, 1000, 1, 1},
+		} {
+			m := &layerMaker{modeltest.New(), rand.New(rand.NewPCG(1, 7)), typ, typ}
+			if x := m.input(1, l.side, l.side, l.in); l.out == 0 {
+				m.Output(m.depthwise(x, l.in, l.size, l.step))
+			} else {
+				m.Output(m.conv(x, l.in, l.out, l.size, l.step))
+			}
+			b.Run(fmt.Sprint(typ, "/", l.name), func(b *testing.B) { optest.Benchmark(b, m.Graph) })
+		}
 	}
 }

@@ -35,7 +35,10 @@ func (s Set) transposedKernel(n *kernels.Node) (kernels.Op, error) {
 		return nil, kernels.ErrDeclined
 	}
 	filter, ok := s.filterOf(n, product)
-	if !ok || filter.Data == nil || filter.Scheme == quant.DynamicRange {
+	if ok && filter.Scheme == quant.DynamicRange {
+		filter, ok = s.inFloats(filter, len(filter.Data)/len(filter.Scales))
+	}
+	if !ok || filter.Data == nil {
 		return nil, kernels.ErrDeclined
 	}
 	return &transposedOp{tier: s.Tier, filter: filter, phases: map[[3]int]*conv.Weights{}}, nil
@@ -85,8 +88,9 @@ func (o *transposedOp) Prepare(p kernels.Prep) (kernels.Step, error) {
 		graph.Keep(p, plan.Held)
 		step.plans, step.tasks, scratch = append(step.plans, plan), max(step.tasks, plan.Tasks), max(scratch, plan.Scratch)
 	}
-	p.Scratch(0, scratch)
-	step.task = step.runPhases
+	rounder, shared := newRounder(o.tier, &o.filter, p.Input(step.input))
+	p.Scratch(shared, scratch)
+	step.task, step.rounder = step.runPhases, rounder
 	return step, nil
 }
 
@@ -126,6 +130,7 @@ func (o *transposedOp) weights(key [3]int, f conv.Filter) *conv.Weights {
 type transposedStep struct {
 	plans        []*conv.Plan
 	input, tasks int
+	rounder      *imageQuantizer // or nil
 	buffers      conv.Buffers
 	task         func(int, []byte)
 }
@@ -133,7 +138,7 @@ type transposedStep struct {
 func (s *transposedStep) Kernel() string { return s.plans[0].String() }
 
 func (s *transposedStep) Run(c kernels.Call) error {
-	s.buffers.In, s.buffers.Out = c.Input(s.input).Bytes(), c.Output(0).Bytes()
+	s.buffers.In, s.buffers.Out = s.rounder.round(c, c.Input(s.input).Bytes()), c.Output(0).Bytes()
 	s.buffers.Context = c.Context()
 	c.Parallel(s.tasks, s.task)
 	return nil

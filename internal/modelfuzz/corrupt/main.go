@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tfl-go/tfl/internal/modelfuzz"
+	"github.com/tfl-go/tfl/internal/modeltest"
 )
 
 const (
@@ -42,8 +43,8 @@ func main() {
 }
 
 func runAll(command, root string, first, copies uint64) error {
-	paths, err := modelfuzz.Find(root)
-	if err != nil || len(paths) == 0 {
+	models, err := modeltest.Collect(os.DirFS(root))
+	if err != nil || len(models) == 0 {
 		return errors.Join(fmt.Errorf("found no models under %s", root), err)
 	}
 	dir, err := os.MkdirTemp("", "corrupt")
@@ -52,7 +53,7 @@ func runAll(command, root string, first, copies uint64) error {
 	}
 	ends := map[string]int{}
 	for seed := first; seed < first+copies; seed++ {
-		source := paths[rand.New(rand.NewPCG(seed, 1)).IntN(len(paths))]
+		source := models[rand.New(rand.NewPCG(seed, 1)).IntN(len(models))]
 		end, err := runCopy(command, source, filepath.Join(dir, fmt.Sprint(seed, ".tflite")), seed)
 		if err != nil {
 			return err
@@ -67,12 +68,8 @@ func runAll(command, root string, first, copies uint64) error {
 }
 
 // runCopy damages source into path, runs it, and says whether it "ran", was "refused" or "failed".
-func runCopy(command, source, path string, seed uint64) (string, error) {
-	file, err := os.ReadFile(source)
-	if err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(path, modelfuzz.Corrupt(file, seed), 0o600); err != nil {
+func runCopy(command string, source modeltest.File, path string, seed uint64) (string, error) {
+	if err := os.WriteFile(path, modelfuzz.Corrupt(source.Bytes, seed), 0o600); err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -81,7 +78,7 @@ func runCopy(command, source, path string, seed uint64) (string, error) {
 	output, err := run.CombinedOutput()
 	switch status := run.ProcessState.ExitCode(); {
 	case crash.Match(output) || status != 0 && status != 1:
-		log.Printf("seed %d, a copy of %s: %v: %.300q", seed, source, err, output)
+		log.Printf("seed %d, a copy of %s: %v: %.300q", seed, source.Name, err, output)
 		return "failed", nil
 	case status == 1:
 		return "refused", os.Remove(path)

@@ -9,7 +9,8 @@ import (
 func init() {
 	family("dynamic_range",
 		simd.Kernel{Name: "extentF32", Params: "extent *[2]float32, src []float32", Body: extentF32},
-		simd.Kernel{Name: "quantizeDynamic", Params: "dst []int8, src []float32, inverse, zero, lo, hi float32", Body: quantizeDynamic},
+		simd.Kernel{Name: "quantizeDynamic", Params: "dst []int8, src []float32, inverse, zero, lo, hi float32", Body: func(f *simd.Func) { quantizeDynamic(f, simd.I8) }},
+		simd.Kernel{Name: "roundDynamic", Params: "dst, src []float32, inverse, zero, lo, hi, scale float32", Body: func(f *simd.Func) { quantizeDynamic(f, simd.F32) }},
 	)
 }
 
@@ -40,9 +41,14 @@ func extentF32(f *simd.Func) {
 	finish(extent.At(4), highs, f.MaxF)
 }
 
-func quantizeDynamic(f *simd.Func) {
+// quantizeDynamic stores the integers, or as floats the numbers that they stand for.
+func quantizeDynamic(f *simd.Func, out simd.Elem) {
 	dst, src := f.Arg("dst"), f.Arg("src")
 	inverse, zero, lo, hi := f.ArgVec("inverse"), f.ArgVec("zero"), f.ArgVec("lo"), f.ArgVec("hi")
+	var scale simd.Vec
+	if out == simd.F32 {
+		scale = f.ArgVec("scale")
+	}
 	f.Each(f.Len("src"), f.Lanes(), 2, func(vectors int, part *simd.Part) {
 		half := f.Vec()
 		for i, v := range f.Vecs(vectors) {
@@ -56,9 +62,14 @@ func quantizeDynamic(f *simd.Func) {
 			f.Or(half, half, f.Float(math.Nextafter32(0.5, 0)))
 			f.AddF(v, v, half)
 			f.ToIntTrunc(v, v)
-			f.Store(dst.At(i*f.Lanes()), v, simd.I8, part)
+			if out == simd.F32 {
+				f.ToFloat(v, v)
+				f.SubF(v, v, zero)
+				f.MulF(v, v, scale)
+			}
+			f.Store(dst.At(i*f.Span(out)), v, out, part)
 		}
 		f.Inc(src, vectors*f.Bytes)
-		f.Inc(dst, vectors*f.Lanes())
+		f.Inc(dst, vectors*f.Span(out))
 	})
 }

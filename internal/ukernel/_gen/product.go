@@ -59,40 +59,43 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 		inputs = t.Vecs(height)
 	}
 	t.start(height, vectors, map[bool]int{false: 1, true: integerParams}[integer])
-	t.Scope(func() {
-		rows, a, end, b := t.inputOffsets(), t.Reg(), t.Reg(), t.Copy(t.field("B"))
-		var flip simd.Vec
-		if integer && t.IsAVX512() {
-			flip = t.setting("inputFlip")
-		}
-		var ahead simd.Reg
-		if prefetches(t.Func, height, vectors) {
-			ahead = t.Copy(t.field("ahead"))
-			defer t.Put(t.field("ahead"), ahead)
-		}
-		t.eachTap(1, func(tap simd.Reg) {
-			t.LoadInt(a, tap.At(0), simd.I32)
-			t.Inc(a, t.field("A"))
-			t.Set(end, t.field("Run"))
-			t.Inc(end, a)
-			if t.IsNEON() {
-				t.runNEON(inputs, rows, a, end, b, integer)
-			} else {
-				t.DoWhile(a, simd.LT, end, func() {
-					if ahead != (simd.Reg{}) {
-						t.Prefetch(ahead.At(0))
-						t.Inc(ahead, t.field("aheadStep"))
-					}
-					t.stepX86(rows, a, b, flip, integer)
-				})
-			}
-		})
-	})
+	t.Scope(func() { t.sumTile(inputs, integer) })
 	if integer {
 		t.finishIntegers()
 	} else {
 		t.finishFloats()
 	}
+}
+
+// sumTile goes through every word of every tap. Only NEON has inputs.
+func (t *tile) sumTile(inputs []simd.Vec, integer bool) {
+	rows, a, end, b := t.inputOffsets(), t.Reg(), t.Reg(), t.Copy(t.field("B"))
+	var flip *simd.Vec
+	if integer && t.IsAVX512() {
+		flip = new(t.setting("inputFlip"))
+	}
+	var ahead simd.Reg
+	if prefetches(t.Func, len(t.sums), len(t.sums[0])) {
+		ahead = t.Copy(t.field("ahead"))
+		defer t.Put(t.field("ahead"), ahead)
+	}
+	t.eachTap(1, func(tap simd.Reg) {
+		t.LoadInt(a, tap.At(0), simd.I32)
+		t.Inc(a, t.field("A"))
+		t.Set(end, t.field("Run"))
+		t.Inc(end, a)
+		if t.IsNEON() {
+			t.runNEON(inputs, rows, a, end, b, integer)
+			return
+		}
+		t.DoWhile(a, simd.LT, end, func() {
+			if ahead != (simd.Reg{}) {
+				t.Prefetch(ahead.At(0))
+				t.Inc(ahead, t.field("aheadStep"))
+			}
+			t.stepX86(rows, a, b, flip, integer)
+		})
+	})
 }
 
 // eachTap calls body with a pointer into Taps, which moves on by so many at a time.
@@ -105,7 +108,7 @@ func (t *tile) eachTap(together int, body func(tap simd.Reg)) {
 }
 
 // stepX86 takes one 32-bit word of each row: a float, four bytes, or two 16-bit numbers.
-func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip simd.Vec, integer bool) {
+func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip *simd.Vec, integer bool) {
 	weights := t.Vecs(len(t.sums[0]))
 	for j, w := range weights {
 		t.Load(w, b.At(j*t.Bytes), simd.Byte, nil)
@@ -115,8 +118,8 @@ func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip simd.Vec, integer bo
 	}
 	word, product := t.Vec(), t.Vec()
 	for i, sums := range t.sums {
-		if integer && t.IsAVX512() {
-			t.Emit("VPXORD.BCST", a.Plus(rows[i]), flip, word)
+		if flip != nil {
+			t.Emit("VPXORD.BCST", a.Plus(rows[i]), *flip, word)
 		} else {
 			t.Broadcast(word, a.Plus(rows[i]))
 		}

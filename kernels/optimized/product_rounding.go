@@ -1,0 +1,89 @@
+package optimized
+
+import (
+	"github.com/tfl-go/tfl/internal/conv"
+	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/ukernel"
+	"github.com/tfl-go/tfl/internal/view"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/tensor"
+)
+
+// quantizeSpan is how many floats one task measures or quantizes.
+const quantizeSpan = 8 << 10
+
+// An imageQuantizer finds the dynamic quantization of an image, and applies it, span by span.
+type imageQuantizer struct {
+	tier         isa.Tier
+	size, span   int
+	extents      [][2]float32
+	image        []float32
+	quantization quant.Dynamic
+	rounded      []float32
+
+	measureTask, roundTask func(int, []byte)
+}
+
+func newImageQuantizer(tier isa.Tier, size, span int) *imageQuantizer {
+	q := &imageQuantizer{tier: tier, size: size, span: span, extents: make([][2]float32, ceilDiv(size, span))}
+	q.measureTask = func(task int, _ []byte) {
+		q.extents[task][0], q.extents[task][1] = ukernel.Extent(tier, q.spanOf(task))
+	}
+	q.roundTask = func(task int, _ []byte) {
+		ukernel.RoundDynamic(tier, q.rounded[task*span:], q.spanOf(task), q.quantization)
+	}
+	return q
+}
+
+func (q *imageQuantizer) spanOf(task int) []float32 {
+	return q.image[task*q.span : min((task+1)*q.span, q.size)]
+}
+
+func (q *imageQuantizer) measure(c kernels.Call, asymmetric bool) {
+	c.Parallel(len(q.extents), q.measureTask)
+	var lo, hi float32
+	for _, extent := range q.extents {
+		lo, hi = min(lo, extent[0]), max(hi, extent[1])
+	}
+	q.quantization = quant.NewDynamic(lo, hi, asymmetric)
+}
+
+// round returns, in the shared scratch, the floats that each image's asymmetric quantization stands
+// for. A nil q returns the images themselves.
+func (q *imageQuantizer) round(c kernels.Call, images []byte) []byte {
+	if q == nil {
+		return images
+	}
+	for at := 0; at < len(images); at += 4 * q.size {
+		q.image, q.rounded = view.As[float32](images[at:]), view.As[float32](c.Scratch()[at:])
+		q.measure(c, true)
+		c.Parallel(len(q.extents), q.roundTask)
+	}
+	return c.Scratch()[:len(images)]
+}
+
+// newRounder returns the quantizer for a batch of images and the shared scratch that round takes,
+// or nil and 0 unless the filter comes from inFloats.
+func newRounder(tier isa.Tier, f *conv.Filter, images *tensor.Tensor) (q *imageQuantizer, scratch int) {
+	if !roundsInput(f) {
+		return nil, 0
+	}
+	return newImageQuantizer(tier, images.Shape()[1:].Len(), quantizeSpan), view.Padded(4 * images.Len())
+}
+
+func roundsInput(f *conv.Filter) bool { return f.Scheme == quant.Float && f.Scales != nil }
+
+// inFloats returns a dynamic-range filter with the real numbers that its weights stand for, of which
+// each run shares a scale. Depthwise and transposed convolutions run that way, on a rounded input.
+func (s Set) inFloats(f conv.Filter, run int) (conv.Filter, bool) {
+	if run == 0 || s.Reserve != nil && s.Reserve(4*len(f.Data)) != nil {
+		return f, false
+	}
+	floats := make([]float32, len(f.Data))
+	for i, w := range f.Data {
+		floats[i] = float32(int8(w)) * f.Scales[i/run%len(f.Scales)]
+	}
+	f.Scheme, f.Data, f.InputType, f.WeightType = quant.Float, view.Bytes(floats), tensor.Float32, tensor.Float32
+	return f, true
+}
