@@ -52,7 +52,7 @@ func stepRows(steps []bench.Step) [][]string {
 	for _, s := range steps {
 		rows = append(rows, []string{
 			nodeName(s.Subgraph, s.Nodes[0]), formatMS(s.MeanMS), fmt.Sprintf("%4.1f%%", 100*s.Share),
-			joinOperators(s.Operators), tensor.Shape(s.Shape).String(), s.Kernel,
+			joinOperators(s.Operators), shapeIfKnown(s.Shape), s.Kernel,
 		})
 	}
 	return rows
@@ -85,4 +85,11 @@ func operatorTimeRows(steps []bench.Step) (rows [][]string) {
 		rows = append(rows, []string{formatMS(sums[name].MeanMS), fmt.Sprintf("%4.1f%%", 100*sums[name].Share), name})
 	}
 	return rows
+}
+
+func shapeIfKnown(s tensor.Shape) string {
+	if s == nil {
+		return ""
+	}
+	return s.String()
 }

@@ -12,7 +12,7 @@ type Step struct {
 	Nodes     []int    `json:"nodes"`
 	Operators []string `json:"operators"`
 	Kernel    string   `json:"kernel"`
-	// Shape is that of the step's last output.
+	// Shape is that of the step's last output, or nil if it completes none of the model's own tensors.
 	Shape  []int   `json:"shape"`
 	Calls  float64 `json:"calls"`
 	MeanMS float64 `json:"mean_ms"`
@@ -46,12 +46,12 @@ func (p *Profile) Observe(e interpreter.Event) {
 }
 
 func newStep(e interpreter.Event) Step {
-	step := Step{Subgraph: e.Subgraph, Kernel: e.Kernel, Shape: []int{}}
+	step := Step{Subgraph: e.Subgraph, Kernel: e.Kernel}
 	for _, node := range e.Nodes {
 		step.Nodes, step.Operators = append(step.Nodes, node.Index), append(step.Operators, node.Operator())
 	}
 	if n := len(e.Outputs); n > 0 {
-		step.Shape = append(step.Shape, e.Outputs[n-1].Shape()...)
+		step.Shape = append([]int{}, e.Outputs[n-1].Shape()...)
 	}
 	return step
 }

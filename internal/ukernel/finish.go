@@ -21,7 +21,7 @@ const (
 	ToFloats
 
 	ClampFirst  // to FirstMin and FirstMax
-	AddResidual //
+	AddResidual // adds the Residual
 	ApplySlopes // multiplies what is negative by the column's slope
 	ClampLast   // to Min and Max
 )
