@@ -12,6 +12,10 @@ const maxStreams = 8
 // blockBytes is how much of the source a blocked sweep reads before it jumps.
 const blockBytes = 256
 
+// shortRow is how much of the source is read again for each stream that it feeds. That is quicker than
+// writing the streams in turns, since successive stores to one cache line merge.
+const shortRow = 2 << 10
+
 // ordered appends s with its loops in the order that goes through both sides most nearly in one pass.
 func ordered(sweeps []sweep, s sweep) []sweep {
 	s.Axes = slices.DeleteFunc(slices.Clone(s.Axes), func(a Axis) bool { return a.Extent == 1 })
@@ -21,7 +25,10 @@ func ordered(sweeps []sweep, s sweep) []sweep {
 	}
 	bySource := slices.Clone(s.Axes)
 	slices.SortStableFunc(bySource, func(a, b Axis) int { return cmp.Compare(sourceStep(b), sourceStep(a)) })
-	if volume(bySource[finest(bySource, destinationStep)+1:]) <= maxStreams {
+	if along := finest(bySource, destinationStep); volume(bySource[along+1:]) <= maxStreams {
+		if a := bySource[along]; a.Extent*sourceStep(a) <= shortRow {
+			bySource = append(slices.Delete(bySource, along, along+1), a)
+		}
 		s.Axes = bySource
 		return append(sweeps, s)
 	}

@@ -27,13 +27,16 @@ TEXT ·copyTilesAVX512(SB), 0, $80-32
 	SUBQ $256, SI
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
 loop3:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
 loop4:
 	MOVQ 32(SP), R11
 loop5:
-	MOVQ 16(SP), R10
+	MOVQ R14, R10
 loop6:
 	VMOVUPS (BX), Z0
 	VMOVUPS Z0, (AX)
@@ -71,8 +74,8 @@ endif9:
 	ADDQ R9, AX
 	SUBQ $1, R10
 	JNE loop6
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
 	JNE loop5
 	ADDQ Nest_steps+32(CX), BX
@@ -92,14 +95,26 @@ endif2:
 	SUBQ $64, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop12:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop13:
 	MOVQ 32(SP), R9
 loop14:
-	MOVQ 16(SP), R8
-loop15:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second16
+pair15:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS (BX)(DX*1), Z0
+	VMOVUPS Z0, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second16:
 	PREFETCHT0 1024(BX)
 	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), Z0
@@ -108,10 +123,10 @@ loop15:
 	VMOVUPS Z0, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop15
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	SUBQ $2, R8
+	JGT pair15
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop14
 	ADDQ Nest_steps+32(CX), BX
@@ -127,52 +142,74 @@ loop15:
 	JMP done1
 endif11:
 	CMPQ DX, $64
-	JNE endif16
+	JNE endif17
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop17:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop18:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop18:
-	MOVQ 32(SP), R9
 loop19:
-	MOVQ 16(SP), R8
+	MOVQ 32(SP), R9
 loop20:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second22
+pair21:
 	VMOVUPS (BX), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop20
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second22:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair21
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop19
+	JNE loop20
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop18
+	JGT loop19
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop17
+	JGT loop18
 	JMP done1
-endif16:
+endif17:
 	CMPQ DX, $32
-	JLE endif21
+	JLE endif23
 	SUBQ $32, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop22:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop24:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop23:
-	MOVQ 32(SP), R9
-loop24:
-	MOVQ 16(SP), R8
 loop25:
+	MOVQ 32(SP), R9
+loop26:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second28
+pair27:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS (BX)(DX*1), Y0
+	VMOVUPS Y0, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second28:
 	PREFETCHT0 1024(BX)
 	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), Y0
@@ -181,71 +218,93 @@ loop25:
 	VMOVUPS Y0, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop25
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	SUBQ $2, R8
+	JGT pair27
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop24
+	JNE loop26
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop23
+	JGT loop25
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop22
+	JGT loop24
 	JMP done1
-endif21:
+endif23:
 	CMPQ DX, $32
-	JNE endif26
+	JNE endif29
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop27:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop30:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop28:
+loop31:
 	MOVQ 32(SP), R9
-loop29:
-	MOVQ 16(SP), R8
-loop30:
+loop32:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second34
+pair33:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop30
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second34:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair33
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop29
+	JNE loop32
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop28
+	JGT loop31
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop27
+	JGT loop30
 	JMP done1
-endif26:
+endif29:
 	CMPQ DX, $16
-	JLE endif31
+	JLE endif35
 	SUBQ $16, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop32:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop36:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop33:
+loop37:
 	MOVQ 32(SP), R9
-loop34:
-	MOVQ 16(SP), R8
-loop35:
+loop38:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second40
+pair39:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (AX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second40:
 	PREFETCHT0 1024(BX)
 	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), X0
@@ -254,81 +313,54 @@ loop35:
 	VMOVUPS X0, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop35
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	SUBQ $2, R8
+	JGT pair39
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop34
+	JNE loop38
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop33
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop32
-	JMP done1
-endif31:
-	CMPQ DX, $16
-	JNE endif36
-	MOVQ Nest_steps(CX), SI
-	MOVQ Nest_steps+8(CX), DI
-loop37:
-	MOVQ 48(SP), R9
-	MOVQ R9, (SP)
-loop38:
-	MOVQ 32(SP), R9
-loop39:
-	MOVQ 16(SP), R8
-loop40:
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (AX)
-	ADDQ SI, BX
-	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop40
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R9
-	JNE loop39
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop38
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
 	JGT loop37
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop36
 	JMP done1
-endif36:
-	CMPQ DX, $8
-	JLE endif41
-	SUBQ $8, DX
+endif35:
+	CMPQ DX, $16
+	JNE endif41
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop42:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop43:
 	MOVQ 32(SP), R9
 loop44:
-	MOVQ 16(SP), R8
-loop45:
-	MOVQ (BX), R10
-	MOVQ R10, (AX)
-	MOVQ (BX)(DX*1), R10
-	MOVQ R10, (AX)(DX*1)
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second46
+pair45:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop45
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second46:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair45
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop44
 	ADDQ Nest_steps+32(CX), BX
@@ -344,204 +376,226 @@ loop45:
 	JMP done1
 endif41:
 	CMPQ DX, $8
-	JNE endif46
+	JLE endif47
+	SUBQ $8, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop47:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop48:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop48:
-	MOVQ 32(SP), R9
 loop49:
-	MOVQ 16(SP), R8
+	MOVQ 32(SP), R9
 loop50:
-	MOVQ (BX), R10
-	MOVQ R10, (AX)
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second52
+pair51:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	MOVQ (BX)(DX*1), R13
+	MOVQ R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop50
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second52:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	MOVQ (BX)(DX*1), R13
+	MOVQ R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair51
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop49
+	JNE loop50
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop48
+	JGT loop49
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop47
+	JGT loop48
 	JMP done1
-endif46:
+endif47:
+	CMPQ DX, $8
+	JNE endif53
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop54:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop55:
+	MOVQ 32(SP), R9
+loop56:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second58
+pair57:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second58:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair57
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $1, R9
+	JNE loop56
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop55
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop54
+	JMP done1
+endif53:
 	CMPQ DX, $4
-	JLE endif51
+	JLE endif59
 	SUBQ $4, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop52:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop60:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop53:
+loop61:
 	MOVQ 32(SP), R9
-loop54:
-	MOVQ 16(SP), R8
-loop55:
-	MOVLQSX (BX), R10
-	MOVL R10, (AX)
-	MOVLQSX (BX)(DX*1), R10
-	MOVL R10, (AX)(DX*1)
+loop62:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second64
+pair63:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	MOVLQSX (BX)(DX*1), R13
+	MOVL R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop55
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second64:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	MOVLQSX (BX)(DX*1), R13
+	MOVL R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair63
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop54
+	JNE loop62
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop53
+	JGT loop61
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop52
+	JGT loop60
 	JMP done1
-endif51:
+endif59:
 	CMPQ DX, $4
-	JNE endif56
+	JNE endif65
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop57:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop66:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop58:
+loop67:
 	MOVQ 32(SP), R9
-loop59:
-	MOVQ 16(SP), R8
-loop60:
-	MOVLQSX (BX), R10
-	MOVL R10, (AX)
+loop68:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second70
+pair69:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop60
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second70:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair69
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop59
+	JNE loop68
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop58
+	JGT loop67
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop57
+	JGT loop66
 	JMP done1
-endif56:
+endif65:
 	CMPQ DX, $2
-	JLE endif61
+	JLE endif71
 	SUBQ $2, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop62:
-	MOVQ 48(SP), R9
-	MOVQ R9, (SP)
-loop63:
-	MOVQ 32(SP), R9
-loop64:
-	MOVQ 16(SP), R8
-loop65:
-	MOVWQSX (BX), R10
-	MOVW R10, (AX)
-	MOVWQSX (BX)(DX*1), R10
-	MOVW R10, (AX)(DX*1)
-	ADDQ SI, BX
-	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop65
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R9
-	JNE loop64
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop63
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop62
-	JMP done1
-endif61:
-	CMPQ DX, $2
-	JNE endif66
-	MOVQ Nest_steps(CX), SI
-	MOVQ Nest_steps+8(CX), DI
-loop67:
-	MOVQ 48(SP), R9
-	MOVQ R9, (SP)
-loop68:
-	MOVQ 32(SP), R9
-loop69:
-	MOVQ 16(SP), R8
-loop70:
-	MOVWQSX (BX), R10
-	MOVW R10, (AX)
-	ADDQ SI, BX
-	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop70
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R9
-	JNE loop69
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop68
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop67
-	JMP done1
-endif66:
-	CMPQ DX, $1
-	JLE endif71
-	SUBQ $1, DX
-	MOVQ Nest_steps(CX), SI
-	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop72:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop73:
 	MOVQ 32(SP), R9
 loop74:
-	MOVQ 16(SP), R8
-loop75:
-	MOVBQZX (BX), R10
-	MOVB R10, (AX)
-	MOVBQZX (BX)(DX*1), R10
-	MOVB R10, (AX)(DX*1)
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second76
+pair75:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
+	MOVWQSX (BX)(DX*1), R13
+	MOVW R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop75
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second76:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
+	MOVWQSX (BX)(DX*1), R13
+	MOVW R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair75
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop74
 	ADDQ Nest_steps+32(CX), BX
@@ -556,40 +610,143 @@ loop75:
 	JGT loop72
 	JMP done1
 endif71:
-	CMPQ DX, $1
-	JNE endif76
+	CMPQ DX, $2
+	JNE endif77
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop77:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop78:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop78:
-	MOVQ 32(SP), R9
 loop79:
-	MOVQ 16(SP), R8
+	MOVQ 32(SP), R9
 loop80:
-	MOVBQZX (BX), R10
-	MOVB R10, (AX)
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second82
+pair81:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop80
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second82:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair81
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop79
+	JNE loop80
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop78
+	JGT loop79
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop77
+	JGT loop78
 	JMP done1
-endif76:
+endif77:
+	CMPQ DX, $1
+	JLE endif83
+	SUBQ $1, DX
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop84:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop85:
+	MOVQ 32(SP), R9
+loop86:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second88
+pair87:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	MOVBQZX (BX)(DX*1), R13
+	MOVB R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second88:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	MOVBQZX (BX)(DX*1), R13
+	MOVB R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair87
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $1, R9
+	JNE loop86
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop85
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop84
+	JMP done1
+endif83:
+	CMPQ DX, $1
+	JNE endif89
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop90:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop91:
+	MOVQ 32(SP), R9
+loop92:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second94
+pair93:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second94:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair93
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $1, R9
+	JNE loop92
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop91
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop90
+	JMP done1
+endif89:
 done1:
 	VZEROUPPER
 	RET
@@ -616,13 +773,16 @@ TEXT ·copyTilesAVX2(SB), 0, $80-32
 	SUBQ $128, SI
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
 loop3:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
 loop4:
 	MOVQ 32(SP), R11
 loop5:
-	MOVQ 16(SP), R10
+	MOVQ R14, R10
 loop6:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
@@ -660,8 +820,8 @@ endif9:
 	ADDQ R9, AX
 	SUBQ $1, R10
 	JNE loop6
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
 	JNE loop5
 	ADDQ Nest_steps+32(CX), BX
@@ -681,14 +841,26 @@ endif2:
 	SUBQ $32, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop12:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop13:
 	MOVQ 32(SP), R9
 loop14:
-	MOVQ 16(SP), R8
-loop15:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second16
+pair15:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS (BX)(DX*1), Y0
+	VMOVUPS Y0, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second16:
 	PREFETCHT0 1024(BX)
 	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), Y0
@@ -697,10 +869,10 @@ loop15:
 	VMOVUPS Y0, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop15
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	SUBQ $2, R8
+	JGT pair15
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop14
 	ADDQ Nest_steps+32(CX), BX
@@ -716,52 +888,74 @@ loop15:
 	JMP done1
 endif11:
 	CMPQ DX, $32
-	JNE endif16
+	JNE endif17
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop17:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop18:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop18:
-	MOVQ 32(SP), R9
 loop19:
-	MOVQ 16(SP), R8
+	MOVQ 32(SP), R9
 loop20:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second22
+pair21:
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop20
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second22:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair21
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop19
+	JNE loop20
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop18
+	JGT loop19
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop17
+	JGT loop18
 	JMP done1
-endif16:
+endif17:
 	CMPQ DX, $16
-	JLE endif21
+	JLE endif23
 	SUBQ $16, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop22:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop24:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop23:
-	MOVQ 32(SP), R9
-loop24:
-	MOVQ 16(SP), R8
 loop25:
+	MOVQ 32(SP), R9
+loop26:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second28
+pair27:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (AX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second28:
 	PREFETCHT0 1024(BX)
 	PREFETCHT0 1024(AX)
 	VMOVUPS (BX), X0
@@ -770,152 +964,147 @@ loop25:
 	VMOVUPS X0, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop25
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	SUBQ $2, R8
+	JGT pair27
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop24
+	JNE loop26
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop23
+	JGT loop25
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop22
+	JGT loop24
 	JMP done1
-endif21:
+endif23:
 	CMPQ DX, $16
-	JNE endif26
+	JNE endif29
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop27:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop30:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop28:
+loop31:
 	MOVQ 32(SP), R9
-loop29:
-	MOVQ 16(SP), R8
-loop30:
+loop32:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second34
+pair33:
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop30
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second34:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair33
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop29
+	JNE loop32
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop28
+	JGT loop31
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop27
+	JGT loop30
 	JMP done1
-endif26:
+endif29:
 	CMPQ DX, $8
-	JLE endif31
+	JLE endif35
 	SUBQ $8, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop32:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop36:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop33:
-	MOVQ 32(SP), R9
-loop34:
-	MOVQ 16(SP), R8
-loop35:
-	MOVQ (BX), R10
-	MOVQ R10, (AX)
-	MOVQ (BX)(DX*1), R10
-	MOVQ R10, (AX)(DX*1)
-	ADDQ SI, BX
-	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop35
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
-	SUBQ $1, R9
-	JNE loop34
-	ADDQ Nest_steps+32(CX), BX
-	ADDQ Nest_steps+40(CX), AX
-	SUBQ $1, (SP)
-	CMPQ (SP), $0
-	JGT loop33
-	ADDQ Nest_steps+48(CX), BX
-	ADDQ Nest_steps+56(CX), AX
-	SUBQ $1, 64(SP)
-	CMPQ 64(SP), $0
-	JGT loop32
-	JMP done1
-endif31:
-	CMPQ DX, $8
-	JNE endif36
-	MOVQ Nest_steps(CX), SI
-	MOVQ Nest_steps+8(CX), DI
 loop37:
-	MOVQ 48(SP), R9
-	MOVQ R9, (SP)
-loop38:
 	MOVQ 32(SP), R9
-loop39:
-	MOVQ 16(SP), R8
-loop40:
-	MOVQ (BX), R10
-	MOVQ R10, (AX)
+loop38:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second40
+pair39:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	MOVQ (BX)(DX*1), R13
+	MOVQ R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop40
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second40:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	MOVQ (BX)(DX*1), R13
+	MOVQ R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair39
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop39
+	JNE loop38
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop38
+	JGT loop37
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop37
+	JGT loop36
 	JMP done1
-endif36:
-	CMPQ DX, $4
-	JLE endif41
-	SUBQ $4, DX
+endif35:
+	CMPQ DX, $8
+	JNE endif41
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop42:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop43:
 	MOVQ 32(SP), R9
 loop44:
-	MOVQ 16(SP), R8
-loop45:
-	MOVLQSX (BX), R10
-	MOVL R10, (AX)
-	MOVLQSX (BX)(DX*1), R10
-	MOVL R10, (AX)(DX*1)
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second46
+pair45:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop45
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second46:
+	MOVQ (BX), R13
+	MOVQ R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair45
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop44
 	ADDQ Nest_steps+32(CX), BX
@@ -931,181 +1120,284 @@ loop45:
 	JMP done1
 endif41:
 	CMPQ DX, $4
-	JNE endif46
+	JLE endif47
+	SUBQ $4, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop47:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop48:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop48:
-	MOVQ 32(SP), R9
 loop49:
-	MOVQ 16(SP), R8
+	MOVQ 32(SP), R9
 loop50:
-	MOVLQSX (BX), R10
-	MOVL R10, (AX)
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second52
+pair51:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	MOVLQSX (BX)(DX*1), R13
+	MOVL R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop50
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second52:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	MOVLQSX (BX)(DX*1), R13
+	MOVL R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair51
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop49
+	JNE loop50
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop48
+	JGT loop49
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop47
+	JGT loop48
 	JMP done1
-endif46:
+endif47:
+	CMPQ DX, $4
+	JNE endif53
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop54:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop55:
+	MOVQ 32(SP), R9
+loop56:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second58
+pair57:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second58:
+	MOVLQSX (BX), R13
+	MOVL R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair57
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $1, R9
+	JNE loop56
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop55
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop54
+	JMP done1
+endif53:
 	CMPQ DX, $2
-	JLE endif51
+	JLE endif59
 	SUBQ $2, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop52:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop60:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop53:
+loop61:
 	MOVQ 32(SP), R9
-loop54:
-	MOVQ 16(SP), R8
-loop55:
-	MOVWQSX (BX), R10
-	MOVW R10, (AX)
-	MOVWQSX (BX)(DX*1), R10
-	MOVW R10, (AX)(DX*1)
+loop62:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second64
+pair63:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
+	MOVWQSX (BX)(DX*1), R13
+	MOVW R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop55
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second64:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
+	MOVWQSX (BX)(DX*1), R13
+	MOVW R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair63
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop54
+	JNE loop62
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop53
+	JGT loop61
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop52
+	JGT loop60
 	JMP done1
-endif51:
+endif59:
 	CMPQ DX, $2
-	JNE endif56
+	JNE endif65
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop57:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop66:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop58:
+loop67:
 	MOVQ 32(SP), R9
-loop59:
-	MOVQ 16(SP), R8
-loop60:
-	MOVWQSX (BX), R10
-	MOVW R10, (AX)
+loop68:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second70
+pair69:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop60
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second70:
+	MOVWQSX (BX), R13
+	MOVW R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair69
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop59
+	JNE loop68
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop58
+	JGT loop67
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop57
+	JGT loop66
 	JMP done1
-endif56:
+endif65:
 	CMPQ DX, $1
-	JLE endif61
+	JLE endif71
 	SUBQ $1, DX
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop62:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop72:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop63:
+loop73:
 	MOVQ 32(SP), R9
-loop64:
-	MOVQ 16(SP), R8
-loop65:
-	MOVBQZX (BX), R10
-	MOVB R10, (AX)
-	MOVBQZX (BX)(DX*1), R10
-	MOVB R10, (AX)(DX*1)
+loop74:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second76
+pair75:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	MOVBQZX (BX)(DX*1), R13
+	MOVB R13, (AX)(DX*1)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop65
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second76:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	MOVBQZX (BX)(DX*1), R13
+	MOVB R13, (AX)(DX*1)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair75
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop64
+	JNE loop74
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop63
+	JGT loop73
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop62
+	JGT loop72
 	JMP done1
-endif61:
+endif71:
 	CMPQ DX, $1
-	JNE endif66
+	JNE endif77
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop67:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop78:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop68:
+loop79:
 	MOVQ 32(SP), R9
-loop69:
-	MOVQ 16(SP), R8
-loop70:
-	MOVBQZX (BX), R10
-	MOVB R10, (AX)
+loop80:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second82
+pair81:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop70
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second82:
+	MOVBQZX (BX), R13
+	MOVB R13, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair81
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop69
+	JNE loop80
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop68
+	JGT loop79
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop67
+	JGT loop78
 	JMP done1
-endif66:
+endif77:
 done1:
 	VZEROUPPER
 	RET
@@ -1137,13 +1429,16 @@ TEXT ·shuffleTilesAVX512VBMI(SB), 0, $80-32
 	JNE endif3
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
+	MOVQ Nest_steps+16(CX), R9
+	MOVQ Nest_steps+24(CX), R10
+	MOVQ 16(SP), R11
 loop4:
 	MOVQ 48(SP), R8
 	MOVQ R8, (SP)
 loop5:
 	MOVQ 32(SP), R8
 loop6:
-	MOVQ 16(SP), DI
+	MOVQ R11, DI
 loop7:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), X1
@@ -1153,8 +1448,8 @@ loop7:
 	ADDQ SI, AX
 	SUBQ $1, DI
 	JNE loop7
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R9, BX
+	ADDQ R10, AX
 	SUBQ $1, R8
 	JNE loop6
 	ADDQ Nest_steps+32(CX), BX
@@ -1173,13 +1468,16 @@ endif3:
 	JNE endif8
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
+	MOVQ Nest_steps+16(CX), R9
+	MOVQ Nest_steps+24(CX), R10
+	MOVQ 16(SP), R11
 loop9:
 	MOVQ 48(SP), R8
 	MOVQ R8, (SP)
 loop10:
 	MOVQ 32(SP), R8
 loop11:
-	MOVQ 16(SP), DI
+	MOVQ R11, DI
 loop12:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Y1
@@ -1189,8 +1487,8 @@ loop12:
 	ADDQ SI, AX
 	SUBQ $1, DI
 	JNE loop12
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R9, BX
+	ADDQ R10, AX
 	SUBQ $1, R8
 	JNE loop11
 	ADDQ Nest_steps+32(CX), BX
@@ -1209,13 +1507,16 @@ endif8:
 	JNE endif13
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
+	MOVQ Nest_steps+16(CX), R9
+	MOVQ Nest_steps+24(CX), R10
+	MOVQ 16(SP), R11
 loop14:
 	MOVQ 48(SP), R8
 	MOVQ R8, (SP)
 loop15:
 	MOVQ 32(SP), R8
 loop16:
-	MOVQ 16(SP), DI
+	MOVQ R11, DI
 loop17:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Z1
@@ -1225,8 +1526,8 @@ loop17:
 	ADDQ SI, AX
 	SUBQ $1, DI
 	JNE loop17
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R9, BX
+	ADDQ R10, AX
 	SUBQ $1, R8
 	JNE loop16
 	ADDQ Nest_steps+32(CX), BX
@@ -1243,13 +1544,16 @@ loop17:
 endif13:
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
+	MOVQ Nest_steps+16(CX), R9
+	MOVQ Nest_steps+24(CX), R10
+	MOVQ 16(SP), R11
 loop18:
 	MOVQ 48(SP), R8
 	MOVQ R8, (SP)
 loop19:
 	MOVQ 32(SP), R8
 loop20:
-	MOVQ 16(SP), DI
+	MOVQ R11, DI
 loop21:
 	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z1
@@ -1259,8 +1563,8 @@ loop21:
 	ADDQ SI, AX
 	SUBQ $1, DI
 	JNE loop21
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R9, BX
+	ADDQ R10, AX
 	SUBQ $1, R8
 	JNE loop20
 	ADDQ Nest_steps+32(CX), BX
@@ -1290,13 +1594,16 @@ windows2:
 	JNE endif23
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop24:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop25:
 	MOVQ 32(SP), R9
 loop26:
-	MOVQ 16(SP), R8
+	MOVQ R12, R8
 loop27:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), X1
@@ -1307,8 +1614,8 @@ loop27:
 	ADDQ DI, AX
 	SUBQ $1, R8
 	JNE loop27
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop26
 	ADDQ Nest_steps+32(CX), BX
@@ -1327,13 +1634,16 @@ endif23:
 	JNE endif28
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop29:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop30:
 	MOVQ 32(SP), R9
 loop31:
-	MOVQ 16(SP), R8
+	MOVQ R12, R8
 loop32:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Y1
@@ -1344,8 +1654,8 @@ loop32:
 	ADDQ DI, AX
 	SUBQ $1, R8
 	JNE loop32
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop31
 	ADDQ Nest_steps+32(CX), BX
@@ -1364,13 +1674,16 @@ endif28:
 	JNE endif33
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop34:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop35:
 	MOVQ 32(SP), R9
 loop36:
-	MOVQ 16(SP), R8
+	MOVQ R12, R8
 loop37:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Z1
@@ -1381,8 +1694,8 @@ loop37:
 	ADDQ DI, AX
 	SUBQ $1, R8
 	JNE loop37
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop36
 	ADDQ Nest_steps+32(CX), BX
@@ -1399,13 +1712,16 @@ loop37:
 endif33:
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
 loop38:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
 loop39:
 	MOVQ 32(SP), R9
 loop40:
-	MOVQ 16(SP), R8
+	MOVQ R12, R8
 loop41:
 	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z1
@@ -1416,8 +1732,8 @@ loop41:
 	ADDQ DI, AX
 	SUBQ $1, R8
 	JNE loop41
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
 	JNE loop40
 	ADDQ Nest_steps+32(CX), BX
@@ -1450,13 +1766,16 @@ windows22:
 	JNE endif43
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop44:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop45:
 	MOVQ 32(SP), R10
 loop46:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop47:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), X2
@@ -1469,8 +1788,8 @@ loop47:
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop47
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop46
 	ADDQ Nest_steps+32(CX), BX
@@ -1489,13 +1808,16 @@ endif43:
 	JNE endif48
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop49:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop50:
 	MOVQ 32(SP), R10
 loop51:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop52:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Y2
@@ -1508,8 +1830,8 @@ loop52:
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop52
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop51
 	ADDQ Nest_steps+32(CX), BX
@@ -1528,13 +1850,16 @@ endif48:
 	JNE endif53
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop54:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop55:
 	MOVQ 32(SP), R10
 loop56:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop57:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Z2
@@ -1547,8 +1872,8 @@ loop57:
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop57
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop56
 	ADDQ Nest_steps+32(CX), BX
@@ -1565,13 +1890,16 @@ loop57:
 endif53:
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop58:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop59:
 	MOVQ 32(SP), R10
 loop60:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop61:
 	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z2
@@ -1584,8 +1912,8 @@ loop61:
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop61
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop60
 	ADDQ Nest_steps+32(CX), BX
@@ -1621,13 +1949,16 @@ windows42:
 	JNE endif63
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
 loop64:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
 loop65:
 	MOVQ 32(SP), R11
 loop66:
-	MOVQ 16(SP), R10
+	MOVQ R14, R10
 loop67:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), X3
@@ -1642,8 +1973,8 @@ loop67:
 	ADDQ R9, AX
 	SUBQ $1, R10
 	JNE loop67
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
 	JNE loop66
 	ADDQ Nest_steps+32(CX), BX
@@ -1662,13 +1993,16 @@ endif63:
 	JNE endif68
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
 loop69:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
 loop70:
 	MOVQ 32(SP), R11
 loop71:
-	MOVQ 16(SP), R10
+	MOVQ R14, R10
 loop72:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Y3
@@ -1683,8 +2017,8 @@ loop72:
 	ADDQ R9, AX
 	SUBQ $1, R10
 	JNE loop72
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
 	JNE loop71
 	ADDQ Nest_steps+32(CX), BX
@@ -1703,13 +2037,16 @@ endif68:
 	JNE endif73
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
 loop74:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
 loop75:
 	MOVQ 32(SP), R11
 loop76:
-	MOVQ 16(SP), R10
+	MOVQ R14, R10
 loop77:
 	PREFETCHT0 1024(BX)
 	VMOVUPS (BX), Z3
@@ -1724,8 +2061,8 @@ loop77:
 	ADDQ R9, AX
 	SUBQ $1, R10
 	JNE loop77
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
 	JNE loop76
 	ADDQ Nest_steps+32(CX), BX
@@ -1742,13 +2079,16 @@ loop77:
 endif73:
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
 loop78:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
 loop79:
 	MOVQ 32(SP), R11
 loop80:
-	MOVQ 16(SP), R10
+	MOVQ R14, R10
 loop81:
 	PREFETCHT0 1024(BX)
 	VMOVDQU8.Z (BX), K1, Z3
@@ -1763,8 +2103,8 @@ loop81:
 	ADDQ R9, AX
 	SUBQ $1, R10
 	JNE loop81
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
 	JNE loop80
 	ADDQ Nest_steps+32(CX), BX
@@ -2632,23 +2972,34 @@ TEXT ·shuffleTilesAVX2(SB), 0, $80-32
 	VMOVUPS (SI), Y0
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
+	MOVQ Nest_steps+16(CX), R9
+	MOVQ Nest_steps+24(CX), R10
+	MOVQ 16(SP), R11
 loop3:
 	MOVQ 48(SP), R8
 	MOVQ R8, (SP)
 loop4:
 	MOVQ 32(SP), R8
 loop5:
-	MOVQ 16(SP), DI
-loop6:
+	MOVQ R11, DI
+	TESTQ $1, DI
+	JNE second7
+pair6:
 	VBROADCASTI128 (BX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
-	SUBQ $1, DI
-	JNE loop6
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second7:
+	VBROADCASTI128 (BX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ DX, BX
+	ADDQ SI, AX
+	SUBQ $2, DI
+	JGT pair6
+	ADDQ R9, BX
+	ADDQ R10, AX
 	SUBQ $1, R8
 	JNE loop5
 	ADDQ Nest_steps+32(CX), BX
@@ -2665,7 +3016,7 @@ loop6:
 windows2:
 	MOVQ Tile_shuffle(CX), SI
 	CMPQ shuffle_windows(SI), $2
-	JNE windows7
+	JNE windows8
 	MOVQ Tile_shuffle(CX), SI
 	MOVQ shuffle_tables(SI), DI
 	ADDQ shuffle_starts(SI), BX
@@ -2673,16 +3024,70 @@ windows2:
 	SUBQ shuffle_starts(SI), DX
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
+	MOVQ Tile_shuffle(CX), SI
+	CMPQ shuffle_perVector(SI), $2
+	JNE shared9
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
-loop8:
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop10:
 	MOVQ 48(SP), R9
 	MOVQ R9, (SP)
-loop9:
-	MOVQ 32(SP), R9
-loop10:
-	MOVQ 16(SP), R8
 loop11:
+	MOVQ 32(SP), R9
+loop12:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second14
+pair13:
+	VMOVUPS (BX), X2
+	VINSERTI128 $1, (BX)(DX*1), Y2, Y2
+	VPSHUFB Y0, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+second14:
+	VMOVUPS (BX), X2
+	VINSERTI128 $1, (BX)(DX*1), Y2, Y2
+	VPSHUFB Y0, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair13
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $1, R9
+	JNE loop12
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop11
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop10
+	JMP done1
+shared9:
+	MOVQ Nest_steps(CX), SI
+	MOVQ Nest_steps+8(CX), DI
+	MOVQ Nest_steps+16(CX), R10
+	MOVQ Nest_steps+24(CX), R11
+	MOVQ 16(SP), R12
+loop15:
+	MOVQ 48(SP), R9
+	MOVQ R9, (SP)
+loop16:
+	MOVQ 32(SP), R9
+loop17:
+	MOVQ R12, R8
+	TESTQ $1, R8
+	JNE second19
+pair18:
 	VBROADCASTI128 (BX), Y2
 	VBROADCASTI128 (BX)(DX*1), Y3
 	VPSHUFB Y0, Y2, Y2
@@ -2691,27 +3096,36 @@ loop11:
 	VMOVUPS Y2, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
-	SUBQ $1, R8
-	JNE loop11
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second19:
+	VBROADCASTI128 (BX), Y2
+	VBROADCASTI128 (BX)(DX*1), Y3
+	VPSHUFB Y0, Y2, Y2
+	VPSHUFB Y1, Y3, Y3
+	VPOR Y3, Y2, Y2
+	VMOVUPS Y2, (AX)
+	ADDQ SI, BX
+	ADDQ DI, AX
+	SUBQ $2, R8
+	JGT pair18
+	ADDQ R10, BX
+	ADDQ R11, AX
 	SUBQ $1, R9
-	JNE loop10
+	JNE loop17
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop9
+	JGT loop16
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop8
+	JGT loop15
 	JMP done1
-windows7:
+windows8:
 	MOVQ Tile_shuffle(CX), DI
 	CMPQ shuffle_windows(DI), $3
-	JNE windows12
+	JNE windows20
 	MOVQ Tile_shuffle(CX), DI
 	MOVQ shuffle_tables(DI), R8
 	ADDQ shuffle_starts(DI), BX
@@ -2724,14 +3138,19 @@ windows7:
 	VMOVUPS 64(R8), Y2
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
-loop13:
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
+loop21:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop14:
+loop22:
 	MOVQ 32(SP), R10
-loop15:
-	MOVQ 16(SP), R9
-loop16:
+loop23:
+	MOVQ R13, R9
+	TESTQ $1, R9
+	JNE second25
+pair24:
 	VBROADCASTI128 (BX), Y3
 	VBROADCASTI128 (BX)(DX*1), Y4
 	VBROADCASTI128 (BX)(SI*1), Y5
@@ -2743,27 +3162,39 @@ loop16:
 	VMOVUPS Y3, (AX)
 	ADDQ DI, BX
 	ADDQ R8, AX
-	SUBQ $1, R9
-	JNE loop16
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second25:
+	VBROADCASTI128 (BX), Y3
+	VBROADCASTI128 (BX)(DX*1), Y4
+	VBROADCASTI128 (BX)(SI*1), Y5
+	VPSHUFB Y0, Y3, Y3
+	VPSHUFB Y1, Y4, Y4
+	VPOR Y4, Y3, Y3
+	VPSHUFB Y2, Y5, Y5
+	VPOR Y5, Y3, Y3
+	VMOVUPS Y3, (AX)
+	ADDQ DI, BX
+	ADDQ R8, AX
+	SUBQ $2, R9
+	JGT pair24
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop15
+	JNE loop23
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop14
+	JGT loop22
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop13
+	JGT loop21
 	JMP done1
-windows12:
+windows20:
 	MOVQ Tile_shuffle(CX), R8
 	CMPQ shuffle_windows(R8), $4
-	JNE windows17
+	JNE windows26
 	MOVQ Tile_shuffle(CX), R8
 	MOVQ shuffle_tables(R8), R9
 	ADDQ shuffle_starts(R8), BX
@@ -2777,16 +3208,78 @@ windows12:
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
+	MOVQ Tile_shuffle(CX), R8
+	CMPQ shuffle_perVector(R8), $2
+	JNE shared27
 	MOVQ Nest_steps(CX), R8
 	MOVQ Nest_steps+8(CX), R9
-loop18:
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
+loop28:
 	MOVQ 48(SP), R11
 	MOVQ R11, (SP)
-loop19:
+loop29:
 	MOVQ 32(SP), R11
-loop20:
-	MOVQ 16(SP), R10
-loop21:
+loop30:
+	MOVQ R14, R10
+	TESTQ $1, R10
+	JNE second32
+pair31:
+	VMOVUPS (BX), X4
+	VINSERTI128 $1, (BX)(DX*1), Y4, Y4
+	VMOVUPS (BX)(SI*1), X5
+	VINSERTI128 $1, (BX)(DI*1), Y5, Y5
+	VPSHUFB Y0, Y4, Y4
+	VPSHUFB Y1, Y5, Y5
+	VPOR Y5, Y4, Y4
+	VMOVUPS Y4, (AX)
+	ADDQ R8, BX
+	ADDQ R9, AX
+second32:
+	VMOVUPS (BX), X4
+	VINSERTI128 $1, (BX)(DX*1), Y4, Y4
+	VMOVUPS (BX)(SI*1), X5
+	VINSERTI128 $1, (BX)(DI*1), Y5, Y5
+	VPSHUFB Y0, Y4, Y4
+	VPSHUFB Y1, Y5, Y5
+	VPOR Y5, Y4, Y4
+	VMOVUPS Y4, (AX)
+	ADDQ R8, BX
+	ADDQ R9, AX
+	SUBQ $2, R10
+	JGT pair31
+	ADDQ R12, BX
+	ADDQ R13, AX
+	SUBQ $1, R11
+	JNE loop30
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop29
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop28
+	JMP done1
+shared27:
+	MOVQ Nest_steps(CX), R8
+	MOVQ Nest_steps+8(CX), R9
+	MOVQ Nest_steps+16(CX), R12
+	MOVQ Nest_steps+24(CX), R13
+	MOVQ 16(SP), R14
+loop33:
+	MOVQ 48(SP), R11
+	MOVQ R11, (SP)
+loop34:
+	MOVQ 32(SP), R11
+loop35:
+	MOVQ R14, R10
+	TESTQ $1, R10
+	JNE second37
+pair36:
 	VBROADCASTI128 (BX), Y4
 	VBROADCASTI128 (BX)(DX*1), Y5
 	VBROADCASTI128 (BX)(SI*1), Y6
@@ -2801,27 +3294,42 @@ loop21:
 	VMOVUPS Y4, (AX)
 	ADDQ R8, BX
 	ADDQ R9, AX
-	SUBQ $1, R10
-	JNE loop21
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+second37:
+	VBROADCASTI128 (BX), Y4
+	VBROADCASTI128 (BX)(DX*1), Y5
+	VBROADCASTI128 (BX)(SI*1), Y6
+	VBROADCASTI128 (BX)(DI*1), Y7
+	VPSHUFB Y0, Y4, Y4
+	VPSHUFB Y1, Y5, Y5
+	VPOR Y5, Y4, Y4
+	VPSHUFB Y2, Y6, Y6
+	VPOR Y6, Y4, Y4
+	VPSHUFB Y3, Y7, Y7
+	VPOR Y7, Y4, Y4
+	VMOVUPS Y4, (AX)
+	ADDQ R8, BX
+	ADDQ R9, AX
+	SUBQ $2, R10
+	JGT pair36
+	ADDQ R12, BX
+	ADDQ R13, AX
 	SUBQ $1, R11
-	JNE loop20
+	JNE loop35
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop19
+	JGT loop34
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop18
+	JGT loop33
 	JMP done1
-windows17:
+windows26:
 	MOVQ Tile_shuffle(CX), R9
 	CMPQ shuffle_windows(R9), $5
-	JNE windows22
+	JNE windows38
 	MOVQ Tile_shuffle(CX), R9
 	MOVQ shuffle_tables(R9), R10
 	ADDQ shuffle_starts(R9), BX
@@ -2840,14 +3348,16 @@ windows17:
 	VMOVUPS 128(R10), Y4
 	MOVQ Nest_steps(CX), R9
 	MOVQ Nest_steps+8(CX), R10
-loop23:
+loop39:
 	MOVQ 48(SP), R12
 	MOVQ R12, (SP)
-loop24:
+loop40:
 	MOVQ 32(SP), R12
-loop25:
+loop41:
 	MOVQ 16(SP), R11
-loop26:
+	TESTQ $1, R11
+	JNE second43
+pair42:
 	VBROADCASTI128 (BX), Y5
 	VBROADCASTI128 (BX)(DX*1), Y6
 	VBROADCASTI128 (BX)(SI*1), Y7
@@ -2865,27 +3375,45 @@ loop26:
 	VMOVUPS Y5, (AX)
 	ADDQ R9, BX
 	ADDQ R10, AX
-	SUBQ $1, R11
-	JNE loop26
+second43:
+	VBROADCASTI128 (BX), Y5
+	VBROADCASTI128 (BX)(DX*1), Y6
+	VBROADCASTI128 (BX)(SI*1), Y7
+	VBROADCASTI128 (BX)(DI*1), Y8
+	VBROADCASTI128 (BX)(R8*1), Y9
+	VPSHUFB Y0, Y5, Y5
+	VPSHUFB Y1, Y6, Y6
+	VPOR Y6, Y5, Y5
+	VPSHUFB Y2, Y7, Y7
+	VPOR Y7, Y5, Y5
+	VPSHUFB Y3, Y8, Y8
+	VPOR Y8, Y5, Y5
+	VPSHUFB Y4, Y9, Y9
+	VPOR Y9, Y5, Y5
+	VMOVUPS Y5, (AX)
+	ADDQ R9, BX
+	ADDQ R10, AX
+	SUBQ $2, R11
+	JGT pair42
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R12
-	JNE loop25
+	JNE loop41
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop24
+	JGT loop40
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop23
+	JGT loop39
 	JMP done1
-windows22:
+windows38:
 	MOVQ Tile_shuffle(CX), R10
 	CMPQ shuffle_windows(R10), $6
-	JNE windows27
+	JNE windows44
 	MOVQ Tile_shuffle(CX), R10
 	MOVQ shuffle_tables(R10), R11
 	ADDQ shuffle_starts(R10), BX
@@ -2905,16 +3433,80 @@ windows22:
 	VMOVUPS 96(R11), Y3
 	VMOVUPS 128(R11), Y4
 	VMOVUPS 160(R11), Y5
+	MOVQ Tile_shuffle(CX), R10
+	CMPQ shuffle_perVector(R10), $2
+	JNE shared45
 	MOVQ Nest_steps(CX), R10
 	MOVQ Nest_steps+8(CX), R11
-loop28:
+loop46:
 	MOVQ 48(SP), R13
 	MOVQ R13, (SP)
-loop29:
+loop47:
 	MOVQ 32(SP), R13
-loop30:
+loop48:
 	MOVQ 16(SP), R12
-loop31:
+	TESTQ $1, R12
+	JNE second50
+pair49:
+	VMOVUPS (BX), X6
+	VINSERTI128 $1, (BX)(DX*1), Y6, Y6
+	VMOVUPS (BX)(SI*1), X7
+	VINSERTI128 $1, (BX)(DI*1), Y7, Y7
+	VMOVUPS (BX)(R8*1), X8
+	VINSERTI128 $1, (BX)(R9*1), Y8, Y8
+	VPSHUFB Y0, Y6, Y6
+	VPSHUFB Y1, Y7, Y7
+	VPOR Y7, Y6, Y6
+	VPSHUFB Y2, Y8, Y8
+	VPOR Y8, Y6, Y6
+	VMOVUPS Y6, (AX)
+	ADDQ R10, BX
+	ADDQ R11, AX
+second50:
+	VMOVUPS (BX), X6
+	VINSERTI128 $1, (BX)(DX*1), Y6, Y6
+	VMOVUPS (BX)(SI*1), X7
+	VINSERTI128 $1, (BX)(DI*1), Y7, Y7
+	VMOVUPS (BX)(R8*1), X8
+	VINSERTI128 $1, (BX)(R9*1), Y8, Y8
+	VPSHUFB Y0, Y6, Y6
+	VPSHUFB Y1, Y7, Y7
+	VPOR Y7, Y6, Y6
+	VPSHUFB Y2, Y8, Y8
+	VPOR Y8, Y6, Y6
+	VMOVUPS Y6, (AX)
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $2, R12
+	JGT pair49
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R13
+	JNE loop48
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop47
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop46
+	JMP done1
+shared45:
+	MOVQ Nest_steps(CX), R10
+	MOVQ Nest_steps+8(CX), R11
+loop51:
+	MOVQ 48(SP), R13
+	MOVQ R13, (SP)
+loop52:
+	MOVQ 32(SP), R13
+loop53:
+	MOVQ 16(SP), R12
+	TESTQ $1, R12
+	JNE second55
+pair54:
 	VBROADCASTI128 (BX), Y6
 	VBROADCASTI128 (BX)(DX*1), Y7
 	VBROADCASTI128 (BX)(SI*1), Y8
@@ -2935,27 +3527,48 @@ loop31:
 	VMOVUPS Y6, (AX)
 	ADDQ R10, BX
 	ADDQ R11, AX
-	SUBQ $1, R12
-	JNE loop31
+second55:
+	VBROADCASTI128 (BX), Y6
+	VBROADCASTI128 (BX)(DX*1), Y7
+	VBROADCASTI128 (BX)(SI*1), Y8
+	VBROADCASTI128 (BX)(DI*1), Y9
+	VBROADCASTI128 (BX)(R8*1), Y10
+	VBROADCASTI128 (BX)(R9*1), Y11
+	VPSHUFB Y0, Y6, Y6
+	VPSHUFB Y1, Y7, Y7
+	VPOR Y7, Y6, Y6
+	VPSHUFB Y2, Y8, Y8
+	VPOR Y8, Y6, Y6
+	VPSHUFB Y3, Y9, Y9
+	VPOR Y9, Y6, Y6
+	VPSHUFB Y4, Y10, Y10
+	VPOR Y10, Y6, Y6
+	VPSHUFB Y5, Y11, Y11
+	VPOR Y11, Y6, Y6
+	VMOVUPS Y6, (AX)
+	ADDQ R10, BX
+	ADDQ R11, AX
+	SUBQ $2, R12
+	JGT pair54
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R13
-	JNE loop30
+	JNE loop53
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop29
+	JGT loop52
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop28
+	JGT loop51
 	JMP done1
-windows27:
+windows44:
 	MOVQ Tile_shuffle(CX), R11
 	CMPQ shuffle_windows(R11), $7
-	JNE windows32
+	JNE windows56
 	MOVQ Tile_shuffle(CX), R11
 	MOVQ shuffle_tables(R11), R12
 	ADDQ shuffle_starts(R11), BX
@@ -2980,14 +3593,16 @@ windows27:
 	VMOVUPS 192(R12), Y6
 	MOVQ Nest_steps(CX), R11
 	MOVQ Nest_steps+8(CX), R12
-loop33:
+loop57:
 	MOVQ 48(SP), R14
 	MOVQ R14, (SP)
-loop34:
+loop58:
 	MOVQ 32(SP), R14
-loop35:
+loop59:
 	MOVQ 16(SP), R13
-loop36:
+	TESTQ $1, R13
+	JNE second61
+pair60:
 	VBROADCASTI128 (BX), Y7
 	VBROADCASTI128 (BX)(DX*1), Y8
 	VBROADCASTI128 (BX)(SI*1), Y9
@@ -3011,27 +3626,51 @@ loop36:
 	VMOVUPS Y7, (AX)
 	ADDQ R11, BX
 	ADDQ R12, AX
-	SUBQ $1, R13
-	JNE loop36
+second61:
+	VBROADCASTI128 (BX), Y7
+	VBROADCASTI128 (BX)(DX*1), Y8
+	VBROADCASTI128 (BX)(SI*1), Y9
+	VBROADCASTI128 (BX)(DI*1), Y10
+	VBROADCASTI128 (BX)(R8*1), Y11
+	VBROADCASTI128 (BX)(R9*1), Y12
+	VBROADCASTI128 (BX)(R10*1), Y13
+	VPSHUFB Y0, Y7, Y7
+	VPSHUFB Y1, Y8, Y8
+	VPOR Y8, Y7, Y7
+	VPSHUFB Y2, Y9, Y9
+	VPOR Y9, Y7, Y7
+	VPSHUFB Y3, Y10, Y10
+	VPOR Y10, Y7, Y7
+	VPSHUFB Y4, Y11, Y11
+	VPOR Y11, Y7, Y7
+	VPSHUFB Y5, Y12, Y12
+	VPOR Y12, Y7, Y7
+	VPSHUFB Y6, Y13, Y13
+	VPOR Y13, Y7, Y7
+	VMOVUPS Y7, (AX)
+	ADDQ R11, BX
+	ADDQ R12, AX
+	SUBQ $2, R13
+	JGT pair60
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R14
-	JNE loop35
+	JNE loop59
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop34
+	JGT loop58
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop33
+	JGT loop57
 	JMP done1
-windows32:
+windows56:
 	MOVQ Tile_shuffle(CX), R12
 	CMPQ shuffle_windows(R12), $8
-	JNE windows37
+	JNE windows62
 	MOVQ Tile_shuffle(CX), R12
 	MOVQ shuffle_tables(R12), R13
 	ADDQ shuffle_starts(R12), BX
@@ -3057,16 +3696,88 @@ windows32:
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
 	VMOVUPS 224(R13), Y7
+	MOVQ Tile_shuffle(CX), R12
+	CMPQ shuffle_perVector(R12), $2
+	JNE shared63
 	MOVQ Nest_steps(CX), R12
 	MOVQ Nest_steps+8(CX), R13
-loop38:
+loop64:
 	MOVQ 48(SP), R15
 	MOVQ R15, (SP)
-loop39:
+loop65:
 	MOVQ 32(SP), R15
-loop40:
+loop66:
 	MOVQ 16(SP), R14
-loop41:
+	TESTQ $1, R14
+	JNE second68
+pair67:
+	VMOVUPS (BX), X8
+	VINSERTI128 $1, (BX)(DX*1), Y8, Y8
+	VMOVUPS (BX)(SI*1), X9
+	VINSERTI128 $1, (BX)(DI*1), Y9, Y9
+	VMOVUPS (BX)(R8*1), X10
+	VINSERTI128 $1, (BX)(R9*1), Y10, Y10
+	VMOVUPS (BX)(R10*1), X11
+	VINSERTI128 $1, (BX)(R11*1), Y11, Y11
+	VPSHUFB Y0, Y8, Y8
+	VPSHUFB Y1, Y9, Y9
+	VPOR Y9, Y8, Y8
+	VPSHUFB Y2, Y10, Y10
+	VPOR Y10, Y8, Y8
+	VPSHUFB Y3, Y11, Y11
+	VPOR Y11, Y8, Y8
+	VMOVUPS Y8, (AX)
+	ADDQ R12, BX
+	ADDQ R13, AX
+second68:
+	VMOVUPS (BX), X8
+	VINSERTI128 $1, (BX)(DX*1), Y8, Y8
+	VMOVUPS (BX)(SI*1), X9
+	VINSERTI128 $1, (BX)(DI*1), Y9, Y9
+	VMOVUPS (BX)(R8*1), X10
+	VINSERTI128 $1, (BX)(R9*1), Y10, Y10
+	VMOVUPS (BX)(R10*1), X11
+	VINSERTI128 $1, (BX)(R11*1), Y11, Y11
+	VPSHUFB Y0, Y8, Y8
+	VPSHUFB Y1, Y9, Y9
+	VPOR Y9, Y8, Y8
+	VPSHUFB Y2, Y10, Y10
+	VPOR Y10, Y8, Y8
+	VPSHUFB Y3, Y11, Y11
+	VPOR Y11, Y8, Y8
+	VMOVUPS Y8, (AX)
+	ADDQ R12, BX
+	ADDQ R13, AX
+	SUBQ $2, R14
+	JGT pair67
+	ADDQ Nest_steps+16(CX), BX
+	ADDQ Nest_steps+24(CX), AX
+	SUBQ $1, R15
+	JNE loop66
+	ADDQ Nest_steps+32(CX), BX
+	ADDQ Nest_steps+40(CX), AX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop65
+	ADDQ Nest_steps+48(CX), BX
+	ADDQ Nest_steps+56(CX), AX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop64
+	JMP done1
+shared63:
+	MOVQ Nest_steps(CX), R12
+	MOVQ Nest_steps+8(CX), R13
+loop69:
+	MOVQ 48(SP), R15
+	MOVQ R15, (SP)
+loop70:
+	MOVQ 32(SP), R15
+loop71:
+	MOVQ 16(SP), R14
+	TESTQ $1, R14
+	JNE second73
+pair72:
 	VBROADCASTI128 (BX), Y8
 	VBROADCASTI128 (BX)(DX*1), Y9
 	VBROADCASTI128 (BX)(SI*1), Y10
@@ -3093,24 +3804,51 @@ loop41:
 	VMOVUPS Y8, (AX)
 	ADDQ R12, BX
 	ADDQ R13, AX
-	SUBQ $1, R14
-	JNE loop41
+second73:
+	VBROADCASTI128 (BX), Y8
+	VBROADCASTI128 (BX)(DX*1), Y9
+	VBROADCASTI128 (BX)(SI*1), Y10
+	VBROADCASTI128 (BX)(DI*1), Y11
+	VBROADCASTI128 (BX)(R8*1), Y12
+	VBROADCASTI128 (BX)(R9*1), Y13
+	VBROADCASTI128 (BX)(R10*1), Y14
+	VBROADCASTI128 (BX)(R11*1), Y15
+	VPSHUFB Y0, Y8, Y8
+	VPSHUFB Y1, Y9, Y9
+	VPOR Y9, Y8, Y8
+	VPSHUFB Y2, Y10, Y10
+	VPOR Y10, Y8, Y8
+	VPSHUFB Y3, Y11, Y11
+	VPOR Y11, Y8, Y8
+	VPSHUFB Y4, Y12, Y12
+	VPOR Y12, Y8, Y8
+	VPSHUFB Y5, Y13, Y13
+	VPOR Y13, Y8, Y8
+	VPSHUFB Y6, Y14, Y14
+	VPOR Y14, Y8, Y8
+	VPSHUFB Y7, Y15, Y15
+	VPOR Y15, Y8, Y8
+	VMOVUPS Y8, (AX)
+	ADDQ R12, BX
+	ADDQ R13, AX
+	SUBQ $2, R14
+	JGT pair72
 	ADDQ Nest_steps+16(CX), BX
 	ADDQ Nest_steps+24(CX), AX
 	SUBQ $1, R15
-	JNE loop40
+	JNE loop71
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop39
+	JGT loop70
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop38
+	JGT loop69
 	JMP done1
-windows37:
+windows62:
 done1:
 	VZEROUPPER
 	RET
@@ -3137,110 +3875,113 @@ TEXT ·transposeTilesAVX512(SB), 0, $80-32
 	JNE endif3
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop4:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop5:
 	MOVQ 32(SP), R10
 loop6:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop7:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X8
-	VMOVUPS (R11)(DX*1), X9
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X10
-	VMOVUPS (R11)(DX*1), X11
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X12
-	VMOVUPS (R11)(DX*1), X13
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X14
-	VMOVUPS (R11)(DX*1), X15
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z0, Z0
-	VINSERTI32X4 $1, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z2, Z2
-	VINSERTI32X4 $1, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z4, Z4
-	VINSERTI32X4 $1, (R11)(DX*1), Z5, Z5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z6, Z6
-	VINSERTI32X4 $1, (R11)(DX*1), Z7, Z7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z8, Z8
-	VINSERTI32X4 $1, (R11)(DX*1), Z9, Z9
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z10, Z10
-	VINSERTI32X4 $1, (R11)(DX*1), Z11, Z11
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z12, Z12
-	VINSERTI32X4 $1, (R11)(DX*1), Z13, Z13
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z14, Z14
-	VINSERTI32X4 $1, (R11)(DX*1), Z15, Z15
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z0, Z0
-	VINSERTI32X4 $2, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z2, Z2
-	VINSERTI32X4 $2, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z4, Z4
-	VINSERTI32X4 $2, (R11)(DX*1), Z5, Z5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z6, Z6
-	VINSERTI32X4 $2, (R11)(DX*1), Z7, Z7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z8, Z8
-	VINSERTI32X4 $2, (R11)(DX*1), Z9, Z9
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z10, Z10
-	VINSERTI32X4 $2, (R11)(DX*1), Z11, Z11
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z12, Z12
-	VINSERTI32X4 $2, (R11)(DX*1), Z13, Z13
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z14, Z14
-	VINSERTI32X4 $2, (R11)(DX*1), Z15, Z15
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z0, Z0
-	VINSERTI32X4 $3, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z2, Z2
-	VINSERTI32X4 $3, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z4, Z4
-	VINSERTI32X4 $3, (R11)(DX*1), Z5, Z5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z6, Z6
-	VINSERTI32X4 $3, (R11)(DX*1), Z7, Z7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z8, Z8
-	VINSERTI32X4 $3, (R11)(DX*1), Z9, Z9
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z10, Z10
-	VINSERTI32X4 $3, (R11)(DX*1), Z11, Z11
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z12, Z12
-	VINSERTI32X4 $3, (R11)(DX*1), Z13, Z13
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z14, Z14
-	VINSERTI32X4 $3, (R11)(DX*1), Z15, Z15
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X8
+	VMOVUPS (R14)(DX*1), X9
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X10
+	VMOVUPS (R14)(DX*1), X11
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X12
+	VMOVUPS (R14)(DX*1), X13
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X14
+	VMOVUPS (R14)(DX*1), X15
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z0, Z0
+	VINSERTI32X4 $1, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z2, Z2
+	VINSERTI32X4 $1, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z4, Z4
+	VINSERTI32X4 $1, (R14)(DX*1), Z5, Z5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z6, Z6
+	VINSERTI32X4 $1, (R14)(DX*1), Z7, Z7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z8, Z8
+	VINSERTI32X4 $1, (R14)(DX*1), Z9, Z9
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z10, Z10
+	VINSERTI32X4 $1, (R14)(DX*1), Z11, Z11
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z12, Z12
+	VINSERTI32X4 $1, (R14)(DX*1), Z13, Z13
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z14, Z14
+	VINSERTI32X4 $1, (R14)(DX*1), Z15, Z15
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z0, Z0
+	VINSERTI32X4 $2, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z2, Z2
+	VINSERTI32X4 $2, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z4, Z4
+	VINSERTI32X4 $2, (R14)(DX*1), Z5, Z5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z6, Z6
+	VINSERTI32X4 $2, (R14)(DX*1), Z7, Z7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z8, Z8
+	VINSERTI32X4 $2, (R14)(DX*1), Z9, Z9
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z10, Z10
+	VINSERTI32X4 $2, (R14)(DX*1), Z11, Z11
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z12, Z12
+	VINSERTI32X4 $2, (R14)(DX*1), Z13, Z13
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z14, Z14
+	VINSERTI32X4 $2, (R14)(DX*1), Z15, Z15
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z0, Z0
+	VINSERTI32X4 $3, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z2, Z2
+	VINSERTI32X4 $3, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z4, Z4
+	VINSERTI32X4 $3, (R14)(DX*1), Z5, Z5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z6, Z6
+	VINSERTI32X4 $3, (R14)(DX*1), Z7, Z7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z8, Z8
+	VINSERTI32X4 $3, (R14)(DX*1), Z9, Z9
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z10, Z10
+	VINSERTI32X4 $3, (R14)(DX*1), Z11, Z11
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z12, Z12
+	VINSERTI32X4 $3, (R14)(DX*1), Z13, Z13
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z14, Z14
+	VINSERTI32X4 $3, (R14)(DX*1), Z15, Z15
 	VPUNPCKLBW Z8, Z0, Z16
 	VPUNPCKHBW Z8, Z0, Z0
 	VPUNPCKLBW Z9, Z1, Z8
@@ -3305,36 +4046,36 @@ loop7:
 	VPUNPCKHBW Z14, Z13, Z13
 	VPUNPCKLBW Z1, Z0, Z14
 	VPUNPCKHBW Z1, Z0, Z0
-	MOVQ AX, R12
-	VMOVUPS Z3, (R12)
-	VMOVUPS Z7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z2, (R12)
-	VMOVUPS Z15, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z4, (R12)
-	VMOVUPS Z5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z6, (R12)
-	VMOVUPS Z16, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z8, (R12)
-	VMOVUPS Z9, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z10, (R12)
-	VMOVUPS Z11, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z12, (R12)
-	VMOVUPS Z13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z14, (R12)
-	VMOVUPS Z0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Z3, (R15)
+	VMOVUPS Z7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	VMOVUPS Z15, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z4, (R15)
+	VMOVUPS Z5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z6, (R15)
+	VMOVUPS Z16, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z8, (R15)
+	VMOVUPS Z9, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z10, (R15)
+	VMOVUPS Z11, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z12, (R15)
+	VMOVUPS Z13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z14, (R15)
+	VMOVUPS Z0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop7
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop6
 	ADDQ Nest_steps+32(CX), BX
@@ -3353,62 +4094,65 @@ endif3:
 	JNE endif8
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop9:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop10:
 	MOVQ 32(SP), R10
 loop11:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop12:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X8
-	VMOVUPS (R11)(DX*1), X9
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X10
-	VMOVUPS (R11)(DX*1), X11
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X12
-	VMOVUPS (R11)(DX*1), X13
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X14
-	VMOVUPS (R11)(DX*1), X15
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y0, Y0
-	VINSERTI32X4 $1, (R11)(DX*1), Y1, Y1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y2, Y2
-	VINSERTI32X4 $1, (R11)(DX*1), Y3, Y3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y4, Y4
-	VINSERTI32X4 $1, (R11)(DX*1), Y5, Y5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y6, Y6
-	VINSERTI32X4 $1, (R11)(DX*1), Y7, Y7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y8, Y8
-	VINSERTI32X4 $1, (R11)(DX*1), Y9, Y9
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y10, Y10
-	VINSERTI32X4 $1, (R11)(DX*1), Y11, Y11
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y12, Y12
-	VINSERTI32X4 $1, (R11)(DX*1), Y13, Y13
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y14, Y14
-	VINSERTI32X4 $1, (R11)(DX*1), Y15, Y15
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X8
+	VMOVUPS (R14)(DX*1), X9
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X10
+	VMOVUPS (R14)(DX*1), X11
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X12
+	VMOVUPS (R14)(DX*1), X13
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X14
+	VMOVUPS (R14)(DX*1), X15
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y0, Y0
+	VINSERTI32X4 $1, (R14)(DX*1), Y1, Y1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y2, Y2
+	VINSERTI32X4 $1, (R14)(DX*1), Y3, Y3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y4, Y4
+	VINSERTI32X4 $1, (R14)(DX*1), Y5, Y5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y6, Y6
+	VINSERTI32X4 $1, (R14)(DX*1), Y7, Y7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y8, Y8
+	VINSERTI32X4 $1, (R14)(DX*1), Y9, Y9
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y10, Y10
+	VINSERTI32X4 $1, (R14)(DX*1), Y11, Y11
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y12, Y12
+	VINSERTI32X4 $1, (R14)(DX*1), Y13, Y13
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y14, Y14
+	VINSERTI32X4 $1, (R14)(DX*1), Y15, Y15
 	VPUNPCKLBW Y8, Y0, Y16
 	VPUNPCKHBW Y8, Y0, Y0
 	VPUNPCKLBW Y9, Y1, Y8
@@ -3473,36 +4217,36 @@ loop12:
 	VPUNPCKHBW Y14, Y13, Y13
 	VPUNPCKLBW Y1, Y0, Y14
 	VPUNPCKHBW Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y15, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y4, (R12)
-	VMOVUPS Y5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y6, (R12)
-	VMOVUPS Y16, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y8, (R12)
-	VMOVUPS Y9, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y10, (R12)
-	VMOVUPS Y11, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y12, (R12)
-	VMOVUPS Y13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y14, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	VMOVUPS Y7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y15, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	VMOVUPS Y5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	VMOVUPS Y16, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y8, (R15)
+	VMOVUPS Y9, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y10, (R15)
+	VMOVUPS Y11, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y12, (R15)
+	VMOVUPS Y13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y14, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop12
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop11
 	ADDQ Nest_steps+32(CX), BX
@@ -3521,38 +4265,41 @@ endif8:
 	JNE endif13
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop14:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop15:
 	MOVQ 32(SP), R10
 loop16:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop17:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X8
-	VMOVUPS (R11)(DX*1), X9
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X10
-	VMOVUPS (R11)(DX*1), X11
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X12
-	VMOVUPS (R11)(DX*1), X13
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X14
-	VMOVUPS (R11)(DX*1), X15
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X8
+	VMOVUPS (R14)(DX*1), X9
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X10
+	VMOVUPS (R14)(DX*1), X11
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X12
+	VMOVUPS (R14)(DX*1), X13
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X14
+	VMOVUPS (R14)(DX*1), X15
 	VPUNPCKLBW X8, X0, X16
 	VPUNPCKHBW X8, X0, X0
 	VPUNPCKLBW X9, X1, X8
@@ -3617,36 +4364,36 @@ loop17:
 	VPUNPCKHBW X14, X13, X13
 	VPUNPCKLBW X1, X0, X14
 	VPUNPCKHBW X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X3, (R12)
-	VMOVUPS X7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X15, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X4, (R12)
-	VMOVUPS X5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X6, (R12)
-	VMOVUPS X16, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X8, (R12)
-	VMOVUPS X9, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X10, (R12)
-	VMOVUPS X11, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X12, (R12)
-	VMOVUPS X13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X14, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	VMOVUPS X7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X15, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	VMOVUPS X5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	VMOVUPS X16, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X8, (R15)
+	VMOVUPS X9, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X10, (R15)
+	VMOVUPS X11, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X12, (R15)
+	VMOVUPS X13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X14, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop17
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop16
 	ADDQ Nest_steps+32(CX), BX
@@ -3668,62 +4415,65 @@ endif2:
 	JNE endif19
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop20:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop21:
 	MOVQ 32(SP), R10
 loop22:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop23:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z0, Z0
-	VINSERTI32X4 $1, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z2, Z2
-	VINSERTI32X4 $1, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z4, Z4
-	VINSERTI32X4 $1, (R11)(DX*1), Z5, Z5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z6, Z6
-	VINSERTI32X4 $1, (R11)(DX*1), Z7, Z7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z0, Z0
-	VINSERTI32X4 $2, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z2, Z2
-	VINSERTI32X4 $2, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z4, Z4
-	VINSERTI32X4 $2, (R11)(DX*1), Z5, Z5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z6, Z6
-	VINSERTI32X4 $2, (R11)(DX*1), Z7, Z7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z0, Z0
-	VINSERTI32X4 $3, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z2, Z2
-	VINSERTI32X4 $3, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z4, Z4
-	VINSERTI32X4 $3, (R11)(DX*1), Z5, Z5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z6, Z6
-	VINSERTI32X4 $3, (R11)(DX*1), Z7, Z7
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z0, Z0
+	VINSERTI32X4 $1, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z2, Z2
+	VINSERTI32X4 $1, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z4, Z4
+	VINSERTI32X4 $1, (R14)(DX*1), Z5, Z5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z6, Z6
+	VINSERTI32X4 $1, (R14)(DX*1), Z7, Z7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z0, Z0
+	VINSERTI32X4 $2, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z2, Z2
+	VINSERTI32X4 $2, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z4, Z4
+	VINSERTI32X4 $2, (R14)(DX*1), Z5, Z5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z6, Z6
+	VINSERTI32X4 $2, (R14)(DX*1), Z7, Z7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z0, Z0
+	VINSERTI32X4 $3, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z2, Z2
+	VINSERTI32X4 $3, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z4, Z4
+	VINSERTI32X4 $3, (R14)(DX*1), Z5, Z5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z6, Z6
+	VINSERTI32X4 $3, (R14)(DX*1), Z7, Z7
 	VPUNPCKLWD Z4, Z0, Z8
 	VPUNPCKHWD Z4, Z0, Z0
 	VPUNPCKLWD Z5, Z1, Z4
@@ -3748,24 +4498,24 @@ loop23:
 	VPUNPCKHWD Z6, Z5, Z5
 	VPUNPCKLWD Z1, Z0, Z6
 	VPUNPCKHWD Z1, Z0, Z0
-	MOVQ AX, R12
-	VMOVUPS Z3, (R12)
-	VMOVUPS Z7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z2, (R12)
-	VMOVUPS Z8, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z4, (R12)
-	VMOVUPS Z5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z6, (R12)
-	VMOVUPS Z0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Z3, (R15)
+	VMOVUPS Z7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	VMOVUPS Z8, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z4, (R15)
+	VMOVUPS Z5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z6, (R15)
+	VMOVUPS Z0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop23
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop22
 	ADDQ Nest_steps+32(CX), BX
@@ -3784,38 +4534,41 @@ endif19:
 	JNE endif24
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop25:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop26:
 	MOVQ 32(SP), R10
 loop27:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop28:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y0, Y0
-	VINSERTI32X4 $1, (R11)(DX*1), Y1, Y1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y2, Y2
-	VINSERTI32X4 $1, (R11)(DX*1), Y3, Y3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y4, Y4
-	VINSERTI32X4 $1, (R11)(DX*1), Y5, Y5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y6, Y6
-	VINSERTI32X4 $1, (R11)(DX*1), Y7, Y7
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y0, Y0
+	VINSERTI32X4 $1, (R14)(DX*1), Y1, Y1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y2, Y2
+	VINSERTI32X4 $1, (R14)(DX*1), Y3, Y3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y4, Y4
+	VINSERTI32X4 $1, (R14)(DX*1), Y5, Y5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y6, Y6
+	VINSERTI32X4 $1, (R14)(DX*1), Y7, Y7
 	VPUNPCKLWD Y4, Y0, Y8
 	VPUNPCKHWD Y4, Y0, Y0
 	VPUNPCKLWD Y5, Y1, Y4
@@ -3840,24 +4593,24 @@ loop28:
 	VPUNPCKHWD Y6, Y5, Y5
 	VPUNPCKLWD Y1, Y0, Y6
 	VPUNPCKHWD Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y8, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y4, (R12)
-	VMOVUPS Y5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y6, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	VMOVUPS Y7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y8, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	VMOVUPS Y5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop28
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop27
 	ADDQ Nest_steps+32(CX), BX
@@ -3876,26 +4629,29 @@ endif24:
 	JNE endif29
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop30:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop31:
 	MOVQ 32(SP), R10
 loop32:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop33:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
 	VPUNPCKLWD X4, X0, X8
 	VPUNPCKHWD X4, X0, X0
 	VPUNPCKLWD X5, X1, X4
@@ -3920,24 +4676,24 @@ loop33:
 	VPUNPCKHWD X6, X5, X5
 	VPUNPCKLWD X1, X0, X6
 	VPUNPCKHWD X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X3, (R12)
-	VMOVUPS X7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X8, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X4, (R12)
-	VMOVUPS X5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X6, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	VMOVUPS X7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X8, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	VMOVUPS X5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop33
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop32
 	ADDQ Nest_steps+32(CX), BX
@@ -3959,38 +4715,41 @@ endif18:
 	JNE endif35
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop36:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop37:
 	MOVQ 32(SP), R10
 loop38:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop39:
-	MOVQ BX, R11
-	VMOVUPS (R11), Z0
-	VMOVUPS (R11)(DX*1), Z1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(DX*1), Z3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(DX*1), Z5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z6
-	VMOVUPS (R11)(DX*1), Z7
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z8
-	VMOVUPS (R11)(DX*1), Z9
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z10
-	VMOVUPS (R11)(DX*1), Z11
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z12
-	VMOVUPS (R11)(DX*1), Z13
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z14
-	VMOVUPS (R11)(DX*1), Z15
+	MOVQ BX, R14
+	VMOVUPS (R14), Z0
+	VMOVUPS (R14)(DX*1), Z1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z2
+	VMOVUPS (R14)(DX*1), Z3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z4
+	VMOVUPS (R14)(DX*1), Z5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z6
+	VMOVUPS (R14)(DX*1), Z7
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z8
+	VMOVUPS (R14)(DX*1), Z9
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z10
+	VMOVUPS (R14)(DX*1), Z11
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z12
+	VMOVUPS (R14)(DX*1), Z13
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z14
+	VMOVUPS (R14)(DX*1), Z15
 	VPUNPCKLDQ Z2, Z0, Z16
 	VPUNPCKHDQ Z2, Z0, Z0
 	VPUNPCKLDQ Z3, Z1, Z2
@@ -4055,36 +4814,36 @@ loop39:
 	VSHUFI32X4 $221, Z4, Z23, Z23
 	VSHUFI32X4 $136, Z8, Z0, Z4
 	VSHUFI32X4 $221, Z8, Z0, Z0
-	MOVQ AX, R12
-	VMOVUPS Z15, (R12)
-	VMOVUPS Z19, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z14, (R12)
-	VMOVUPS Z12, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z7, (R12)
-	VMOVUPS Z17, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z6, (R12)
-	VMOVUPS Z4, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z20, (R12)
-	VMOVUPS Z21, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z22, (R12)
-	VMOVUPS Z23, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z3, (R12)
-	VMOVUPS Z16, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z2, (R12)
-	VMOVUPS Z0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Z15, (R15)
+	VMOVUPS Z19, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z14, (R15)
+	VMOVUPS Z12, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z7, (R15)
+	VMOVUPS Z17, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z6, (R15)
+	VMOVUPS Z4, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z20, (R15)
+	VMOVUPS Z21, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z22, (R15)
+	VMOVUPS Z23, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z3, (R15)
+	VMOVUPS Z16, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	VMOVUPS Z0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop39
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop38
 	ADDQ Nest_steps+32(CX), BX
@@ -4103,38 +4862,41 @@ endif35:
 	JNE endif40
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop41:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop42:
 	MOVQ 32(SP), R10
 loop43:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop44:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z0, Z0
-	VINSERTI32X4 $1, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z2, Z2
-	VINSERTI32X4 $1, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z0, Z0
-	VINSERTI32X4 $2, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z2, Z2
-	VINSERTI32X4 $2, (R11)(DX*1), Z3, Z3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z0, Z0
-	VINSERTI32X4 $3, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z2, Z2
-	VINSERTI32X4 $3, (R11)(DX*1), Z3, Z3
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z0, Z0
+	VINSERTI32X4 $1, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z2, Z2
+	VINSERTI32X4 $1, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z0, Z0
+	VINSERTI32X4 $2, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z2, Z2
+	VINSERTI32X4 $2, (R14)(DX*1), Z3, Z3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z0, Z0
+	VINSERTI32X4 $3, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z2, Z2
+	VINSERTI32X4 $3, (R14)(DX*1), Z3, Z3
 	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z0
 	VPUNPCKLDQ Z3, Z1, Z2
@@ -4143,18 +4905,18 @@ loop44:
 	VPUNPCKHDQ Z2, Z4, Z4
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
-	MOVQ AX, R12
-	VMOVUPS Z3, (R12)
-	VMOVUPS Z4, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z2, (R12)
-	VMOVUPS Z0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Z3, (R15)
+	VMOVUPS Z4, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	VMOVUPS Z0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop44
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop43
 	ADDQ Nest_steps+32(CX), BX
@@ -4173,26 +4935,29 @@ endif40:
 	JNE endif45
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop46:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop47:
 	MOVQ 32(SP), R10
 loop48:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop49:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y0, Y0
-	VINSERTI32X4 $1, (R11)(DX*1), Y1, Y1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y2, Y2
-	VINSERTI32X4 $1, (R11)(DX*1), Y3, Y3
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y0, Y0
+	VINSERTI32X4 $1, (R14)(DX*1), Y1, Y1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y2, Y2
+	VINSERTI32X4 $1, (R14)(DX*1), Y3, Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y0
 	VPUNPCKLDQ Y3, Y1, Y2
@@ -4201,18 +4966,18 @@ loop49:
 	VPUNPCKHDQ Y2, Y4, Y4
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y4, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	VMOVUPS Y4, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop49
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop48
 	ADDQ Nest_steps+32(CX), BX
@@ -4231,20 +4996,23 @@ endif45:
 	JNE endif50
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop51:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop52:
 	MOVQ 32(SP), R10
 loop53:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop54:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
 	VPUNPCKLDQ X2, X0, X4
 	VPUNPCKHDQ X2, X0, X0
 	VPUNPCKLDQ X3, X1, X2
@@ -4253,18 +5021,18 @@ loop54:
 	VPUNPCKHDQ X2, X4, X4
 	VPUNPCKLDQ X1, X0, X2
 	VPUNPCKHDQ X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X3, (R12)
-	VMOVUPS X4, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	VMOVUPS X4, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop54
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop53
 	ADDQ Nest_steps+32(CX), BX
@@ -4286,26 +5054,29 @@ endif34:
 	JNE endif56
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop57:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop58:
 	MOVQ 32(SP), R10
 loop59:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop60:
-	MOVQ BX, R11
-	VMOVUPS (R11), Z0
-	VMOVUPS (R11)(DX*1), Z1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(DX*1), Z3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(DX*1), Z5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Z6
-	VMOVUPS (R11)(DX*1), Z7
+	MOVQ BX, R14
+	VMOVUPS (R14), Z0
+	VMOVUPS (R14)(DX*1), Z1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z2
+	VMOVUPS (R14)(DX*1), Z3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z4
+	VMOVUPS (R14)(DX*1), Z5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Z6
+	VMOVUPS (R14)(DX*1), Z7
 	VPUNPCKLQDQ Z1, Z0, Z8
 	VPUNPCKHQDQ Z1, Z0, Z0
 	VPUNPCKLQDQ Z3, Z2, Z9
@@ -4330,24 +5101,24 @@ loop60:
 	VSHUFI32X4 $221, Z2, Z13, Z13
 	VSHUFI32X4 $136, Z4, Z0, Z2
 	VSHUFI32X4 $221, Z4, Z0, Z0
-	MOVQ AX, R12
-	VMOVUPS Z11, (R12)
-	VMOVUPS Z6, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z9, (R12)
-	VMOVUPS Z2, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z12, (R12)
-	VMOVUPS Z13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Z8, (R12)
-	VMOVUPS Z0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Z11, (R15)
+	VMOVUPS Z6, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z9, (R15)
+	VMOVUPS Z2, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z12, (R15)
+	VMOVUPS Z13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z8, (R15)
+	VMOVUPS Z0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop60
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop59
 	ADDQ Nest_steps+32(CX), BX
@@ -4366,37 +5137,40 @@ endif56:
 	JNE endif61
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop62:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop63:
 	MOVQ 32(SP), R10
 loop64:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop65:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Z0, Z0
-	VINSERTI32X4 $1, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $2, (R11), Z0, Z0
-	VINSERTI32X4 $2, (R11)(DX*1), Z1, Z1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $3, (R11), Z0, Z0
-	VINSERTI32X4 $3, (R11)(DX*1), Z1, Z1
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Z0, Z0
+	VINSERTI32X4 $1, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $2, (R14), Z0, Z0
+	VINSERTI32X4 $2, (R14)(DX*1), Z1, Z1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $3, (R14), Z0, Z0
+	VINSERTI32X4 $3, (R14)(DX*1), Z1, Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z0
-	MOVQ AX, R12
-	VMOVUPS Z2, (R12)
-	VMOVUPS Z0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Z2, (R15)
+	VMOVUPS Z0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop65
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop64
 	ADDQ Nest_steps+32(CX), BX
@@ -4415,31 +5189,34 @@ endif61:
 	JNE endif66
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop67:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop68:
 	MOVQ 32(SP), R10
 loop69:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop70:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI32X4 $1, (R11), Y0, Y0
-	VINSERTI32X4 $1, (R11)(DX*1), Y1, Y1
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI32X4 $1, (R14), Y0, Y0
+	VINSERTI32X4 $1, (R14)(DX*1), Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop70
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop69
 	ADDQ Nest_steps+32(CX), BX
@@ -4458,28 +5235,31 @@ endif66:
 	JNE endif71
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop72:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop73:
 	MOVQ 32(SP), R10
 loop74:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop75:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
 	VPUNPCKLQDQ X1, X0, X2
 	VPUNPCKHQDQ X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop75
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop74
 	ADDQ Nest_steps+32(CX), BX
@@ -4521,62 +5301,65 @@ TEXT ·transposeTilesAVX2(SB), 0, $112-32
 	JNE endif3
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop4:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop5:
 	MOVQ 32(SP), R10
 loop6:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop7:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X8
-	VMOVUPS (R11)(DX*1), X9
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X10
-	VMOVUPS (R11)(DX*1), X11
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X12
-	VMOVUPS (R11)(DX*1), X13
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X14
-	VMOVUPS (R11)(DX*1), X15
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y0, Y0
-	VINSERTI128 $1, (R11)(DX*1), Y1, Y1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y2, Y2
-	VINSERTI128 $1, (R11)(DX*1), Y3, Y3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y4, Y4
-	VINSERTI128 $1, (R11)(DX*1), Y5, Y5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y6, Y6
-	VINSERTI128 $1, (R11)(DX*1), Y7, Y7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y8, Y8
-	VINSERTI128 $1, (R11)(DX*1), Y9, Y9
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y10, Y10
-	VINSERTI128 $1, (R11)(DX*1), Y11, Y11
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y12, Y12
-	VINSERTI128 $1, (R11)(DX*1), Y13, Y13
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y14, Y14
-	VINSERTI128 $1, (R11)(DX*1), Y15, Y15
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X8
+	VMOVUPS (R14)(DX*1), X9
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X10
+	VMOVUPS (R14)(DX*1), X11
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X12
+	VMOVUPS (R14)(DX*1), X13
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X14
+	VMOVUPS (R14)(DX*1), X15
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y0, Y0
+	VINSERTI128 $1, (R14)(DX*1), Y1, Y1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y2, Y2
+	VINSERTI128 $1, (R14)(DX*1), Y3, Y3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y4, Y4
+	VINSERTI128 $1, (R14)(DX*1), Y5, Y5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y6, Y6
+	VINSERTI128 $1, (R14)(DX*1), Y7, Y7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y8, Y8
+	VINSERTI128 $1, (R14)(DX*1), Y9, Y9
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y10, Y10
+	VINSERTI128 $1, (R14)(DX*1), Y11, Y11
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y12, Y12
+	VINSERTI128 $1, (R14)(DX*1), Y13, Y13
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y14, Y14
+	VINSERTI128 $1, (R14)(DX*1), Y15, Y15
 	VMOVUPS Y15, 80(SP)
 	VPUNPCKLBW Y8, Y0, Y15
 	VPUNPCKHBW Y8, Y0, Y0
@@ -4645,36 +5428,36 @@ loop7:
 	VPUNPCKHBW Y14, Y13, Y13
 	VPUNPCKLBW 80(SP), Y0, Y14
 	VPUNPCKHBW 80(SP), Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y1, (R12)
-	VMOVUPS Y3, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y4, (R12)
-	VMOVUPS Y5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y6, (R12)
-	VMOVUPS Y15, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y8, (R12)
-	VMOVUPS Y9, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y10, (R12)
-	VMOVUPS Y11, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y12, (R12)
-	VMOVUPS Y13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y14, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y1, (R15)
+	VMOVUPS Y3, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	VMOVUPS Y5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	VMOVUPS Y15, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y8, (R15)
+	VMOVUPS Y9, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y10, (R15)
+	VMOVUPS Y11, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y12, (R15)
+	VMOVUPS Y13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y14, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop7
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop6
 	ADDQ Nest_steps+32(CX), BX
@@ -4693,38 +5476,41 @@ endif3:
 	JNE endif8
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop9:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop10:
 	MOVQ 32(SP), R10
 loop11:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop12:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X8
-	VMOVUPS (R11)(DX*1), X9
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X10
-	VMOVUPS (R11)(DX*1), X11
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X12
-	VMOVUPS (R11)(DX*1), X13
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X14
-	VMOVUPS (R11)(DX*1), X15
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X8
+	VMOVUPS (R14)(DX*1), X9
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X10
+	VMOVUPS (R14)(DX*1), X11
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X12
+	VMOVUPS (R14)(DX*1), X13
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X14
+	VMOVUPS (R14)(DX*1), X15
 	VMOVUPS X15, 80(SP)
 	VPUNPCKLBW X8, X0, X15
 	VPUNPCKHBW X8, X0, X0
@@ -4793,36 +5579,36 @@ loop12:
 	VPUNPCKHBW X14, X13, X13
 	VPUNPCKLBW 80(SP), X0, X14
 	VPUNPCKHBW 80(SP), X0, X0
-	MOVQ AX, R12
-	VMOVUPS X1, (R12)
-	VMOVUPS X3, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X4, (R12)
-	VMOVUPS X5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X6, (R12)
-	VMOVUPS X15, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X8, (R12)
-	VMOVUPS X9, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X10, (R12)
-	VMOVUPS X11, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X12, (R12)
-	VMOVUPS X13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X14, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X1, (R15)
+	VMOVUPS X3, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	VMOVUPS X5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	VMOVUPS X15, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X8, (R15)
+	VMOVUPS X9, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X10, (R15)
+	VMOVUPS X11, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X12, (R15)
+	VMOVUPS X13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X14, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop12
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop11
 	ADDQ Nest_steps+32(CX), BX
@@ -4844,38 +5630,41 @@ endif2:
 	JNE endif14
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop15:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop16:
 	MOVQ 32(SP), R10
 loop17:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop18:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y0, Y0
-	VINSERTI128 $1, (R11)(DX*1), Y1, Y1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y2, Y2
-	VINSERTI128 $1, (R11)(DX*1), Y3, Y3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y4, Y4
-	VINSERTI128 $1, (R11)(DX*1), Y5, Y5
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y6, Y6
-	VINSERTI128 $1, (R11)(DX*1), Y7, Y7
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y0, Y0
+	VINSERTI128 $1, (R14)(DX*1), Y1, Y1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y2, Y2
+	VINSERTI128 $1, (R14)(DX*1), Y3, Y3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y4, Y4
+	VINSERTI128 $1, (R14)(DX*1), Y5, Y5
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y6, Y6
+	VINSERTI128 $1, (R14)(DX*1), Y7, Y7
 	VPUNPCKLWD Y4, Y0, Y8
 	VPUNPCKHWD Y4, Y0, Y0
 	VPUNPCKLWD Y5, Y1, Y4
@@ -4900,24 +5689,24 @@ loop18:
 	VPUNPCKHWD Y6, Y5, Y5
 	VPUNPCKLWD Y1, Y0, Y6
 	VPUNPCKHWD Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y8, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y4, (R12)
-	VMOVUPS Y5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y6, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	VMOVUPS Y7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y8, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	VMOVUPS Y5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop18
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop17
 	ADDQ Nest_steps+32(CX), BX
@@ -4936,26 +5725,29 @@ endif14:
 	JNE endif19
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop20:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop21:
 	MOVQ 32(SP), R10
 loop22:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop23:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X4
-	VMOVUPS (R11)(DX*1), X5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X6
-	VMOVUPS (R11)(DX*1), X7
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X4
+	VMOVUPS (R14)(DX*1), X5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X6
+	VMOVUPS (R14)(DX*1), X7
 	VPUNPCKLWD X4, X0, X8
 	VPUNPCKHWD X4, X0, X0
 	VPUNPCKLWD X5, X1, X4
@@ -4980,24 +5772,24 @@ loop23:
 	VPUNPCKHWD X6, X5, X5
 	VPUNPCKLWD X1, X0, X6
 	VPUNPCKHWD X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X3, (R12)
-	VMOVUPS X7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X8, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X4, (R12)
-	VMOVUPS X5, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X6, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	VMOVUPS X7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X8, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	VMOVUPS X5, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop23
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop22
 	ADDQ Nest_steps+32(CX), BX
@@ -5019,26 +5811,29 @@ endif13:
 	JNE endif25
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop26:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop27:
 	MOVQ 32(SP), R10
 loop28:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop29:
-	MOVQ BX, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS (R11)(DX*1), Y1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(DX*1), Y5
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Y6
-	VMOVUPS (R11)(DX*1), Y7
+	MOVQ BX, R14
+	VMOVUPS (R14), Y0
+	VMOVUPS (R14)(DX*1), Y1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Y2
+	VMOVUPS (R14)(DX*1), Y3
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Y4
+	VMOVUPS (R14)(DX*1), Y5
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Y6
+	VMOVUPS (R14)(DX*1), Y7
 	VPUNPCKLDQ Y2, Y0, Y8
 	VPUNPCKHDQ Y2, Y0, Y0
 	VPUNPCKLDQ Y3, Y1, Y2
@@ -5063,24 +5858,24 @@ loop29:
 	VPERM2I128 $49, Y6, Y2, Y2
 	VPERM2I128 $32, Y4, Y0, Y13
 	VPERM2I128 $49, Y4, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y10, (R12)
-	VMOVUPS Y11, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y12, (R12)
-	VMOVUPS Y13, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y8, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y10, (R15)
+	VMOVUPS Y11, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y12, (R15)
+	VMOVUPS Y13, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y3, (R15)
+	VMOVUPS Y8, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop29
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop28
 	ADDQ Nest_steps+32(CX), BX
@@ -5099,26 +5894,29 @@ endif25:
 	JNE endif30
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop31:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop32:
 	MOVQ 32(SP), R10
 loop33:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop34:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y0, Y0
-	VINSERTI128 $1, (R11)(DX*1), Y1, Y1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y2, Y2
-	VINSERTI128 $1, (R11)(DX*1), Y3, Y3
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y0, Y0
+	VINSERTI128 $1, (R14)(DX*1), Y1, Y1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y2, Y2
+	VINSERTI128 $1, (R14)(DX*1), Y3, Y3
 	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y0
 	VPUNPCKLDQ Y3, Y1, Y2
@@ -5127,18 +5925,18 @@ loop34:
 	VPUNPCKHDQ Y2, Y4, Y4
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y3, (R12)
-	VMOVUPS Y4, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	VMOVUPS Y4, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop34
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop33
 	ADDQ Nest_steps+32(CX), BX
@@ -5157,20 +5955,23 @@ endif30:
 	JNE endif35
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop36:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop37:
 	MOVQ 32(SP), R10
 loop38:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop39:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), X2
-	VMOVUPS (R11)(DX*1), X3
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), X2
+	VMOVUPS (R14)(DX*1), X3
 	VPUNPCKLDQ X2, X0, X4
 	VPUNPCKHDQ X2, X0, X0
 	VPUNPCKLDQ X3, X1, X2
@@ -5179,18 +5980,18 @@ loop39:
 	VPUNPCKHDQ X2, X4, X4
 	VPUNPCKLDQ X1, X0, X2
 	VPUNPCKHDQ X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X3, (R12)
-	VMOVUPS X4, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	VMOVUPS X4, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop39
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop38
 	ADDQ Nest_steps+32(CX), BX
@@ -5212,20 +6013,23 @@ endif24:
 	JNE endif41
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop42:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop43:
 	MOVQ 32(SP), R10
 loop44:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop45:
-	MOVQ BX, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS (R11)(DX*1), Y1
-	LEAQ (R11)(DX*2), R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
+	MOVQ BX, R14
+	VMOVUPS (R14), Y0
+	VMOVUPS (R14)(DX*1), Y1
+	LEAQ (R14)(DX*2), R14
+	VMOVUPS (R14), Y2
+	VMOVUPS (R14)(DX*1), Y3
 	VPUNPCKLQDQ Y1, Y0, Y4
 	VPUNPCKHQDQ Y1, Y0, Y0
 	VPUNPCKLQDQ Y3, Y2, Y5
@@ -5234,18 +6038,18 @@ loop45:
 	VPERM2I128 $49, Y5, Y4, Y4
 	VPERM2I128 $32, Y2, Y0, Y7
 	VPERM2I128 $49, Y2, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y6, (R12)
-	VMOVUPS Y7, (R12)(SI*1)
-	LEAQ (R12)(SI*2), R12
-	VMOVUPS Y4, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y6, (R15)
+	VMOVUPS Y7, (R15)(SI*1)
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop45
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop44
 	ADDQ Nest_steps+32(CX), BX
@@ -5264,31 +6068,34 @@ endif41:
 	JNE endif46
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop47:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop48:
 	MOVQ 32(SP), R10
 loop49:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop50:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
-	LEAQ (R11)(DX*2), R11
-	VINSERTI128 $1, (R11), Y0, Y0
-	VINSERTI128 $1, (R11)(DX*1), Y1, Y1
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
+	LEAQ (R14)(DX*2), R14
+	VINSERTI128 $1, (R14), Y0, Y0
+	VINSERTI128 $1, (R14)(DX*1), Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y0
-	MOVQ AX, R12
-	VMOVUPS Y2, (R12)
-	VMOVUPS Y0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS Y2, (R15)
+	VMOVUPS Y0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop50
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop49
 	ADDQ Nest_steps+32(CX), BX
@@ -5307,28 +6114,31 @@ endif46:
 	JNE endif51
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
+	MOVQ Nest_steps+16(CX), R11
+	MOVQ Nest_steps+24(CX), R12
+	MOVQ 16(SP), R13
 loop52:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
 loop53:
 	MOVQ 32(SP), R10
 loop54:
-	MOVQ 16(SP), R9
+	MOVQ R13, R9
 loop55:
-	MOVQ BX, R11
-	VMOVUPS (R11), X0
-	VMOVUPS (R11)(DX*1), X1
+	MOVQ BX, R14
+	VMOVUPS (R14), X0
+	VMOVUPS (R14)(DX*1), X1
 	VPUNPCKLQDQ X1, X0, X2
 	VPUNPCKHQDQ X1, X0, X0
-	MOVQ AX, R12
-	VMOVUPS X2, (R12)
-	VMOVUPS X0, (R12)(SI*1)
+	MOVQ AX, R15
+	VMOVUPS X2, (R15)
+	VMOVUPS X0, (R15)(SI*1)
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
 	JNE loop55
-	ADDQ Nest_steps+16(CX), BX
-	ADDQ Nest_steps+24(CX), AX
+	ADDQ R11, BX
+	ADDQ R12, AX
 	SUBQ $1, R10
 	JNE loop54
 	ADDQ Nest_steps+32(CX), BX

@@ -27,13 +27,16 @@ TEXT ·copyTilesNEON(SB), 0, $96-32
 	SUB $64, R4
 	MOVD Nest_steps(R2), R6
 	MOVD Nest_steps+8(R2), R7
+	MOVD Nest_steps+16(R2), R10
+	MOVD Nest_steps+24(R2), R11
+	MOVD 32(RSP), R12
 loop3:
 	MOVD 64(RSP), R9
 	MOVD R9, 16(RSP)
 loop4:
 	MOVD 48(RSP), R9
 loop5:
-	MOVD 32(RSP), R8
+	MOVD R12, R8
 loop6:
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
@@ -83,26 +86,24 @@ endif9:
 	ADD R7, R0
 	SUB $1, R8
 	CBNZ R8, loop6
-	MOVD Nest_steps+16(R2), R10
 	ADD R10, R1
-	MOVD Nest_steps+24(R2), R10
-	ADD R10, R0
+	ADD R11, R0
 	SUB $1, R9
 	CBNZ R9, loop5
-	MOVD Nest_steps+32(R2), R10
-	ADD R10, R1
-	MOVD Nest_steps+40(R2), R10
-	ADD R10, R0
+	MOVD Nest_steps+32(R2), R13
+	ADD R13, R1
+	MOVD Nest_steps+40(R2), R13
+	ADD R13, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop4
-	MOVD Nest_steps+48(R2), R10
-	ADD R10, R1
-	MOVD Nest_steps+56(R2), R10
-	ADD R10, R0
+	MOVD Nest_steps+48(R2), R13
+	ADD R13, R1
+	MOVD Nest_steps+56(R2), R13
+	ADD R13, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -116,13 +117,16 @@ endif2:
 	SUB $16, R3
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop12:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop13:
 	MOVD 48(RSP), R7
 loop14:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop15:
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
@@ -134,26 +138,24 @@ loop15:
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop15
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop14
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop13
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -166,13 +168,16 @@ endif11:
 	BNE endif16
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop17:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop18:
 	MOVD 48(RSP), R7
 loop19:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop20:
 	FMOVQ (R1), F0
 	FMOVQ F0, (R0)
@@ -180,26 +185,24 @@ loop20:
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop20
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop19
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop18
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -213,44 +216,45 @@ endif16:
 	SUB $8, R3
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop22:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop23:
 	MOVD 48(RSP), R7
 loop24:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop25:
-	MOVD (R1), R8
-	MOVD R8, (R0)
+	MOVD (R1), R11
+	MOVD R11, (R0)
 	ADD R3, R1, R16
-	MOVD (R16), R8
+	MOVD (R16), R11
 	ADD R3, R0, R16
-	MOVD R8, (R16)
+	MOVD R11, (R16)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop25
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop24
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop23
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -263,40 +267,41 @@ endif21:
 	BNE endif26
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop27:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop28:
 	MOVD 48(RSP), R7
 loop29:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop30:
-	MOVD (R1), R8
-	MOVD R8, (R0)
+	MOVD (R1), R11
+	MOVD R11, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop30
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop29
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop28
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -310,44 +315,45 @@ endif26:
 	SUB $4, R3
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop32:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop33:
 	MOVD 48(RSP), R7
 loop34:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop35:
-	MOVW (R1), R8
-	MOVW R8, (R0)
+	MOVW (R1), R11
+	MOVW R11, (R0)
 	ADD R3, R1, R16
-	MOVW (R16), R8
+	MOVW (R16), R11
 	ADD R3, R0, R16
-	MOVW R8, (R16)
+	MOVW R11, (R16)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop35
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop34
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop33
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -360,40 +366,41 @@ endif31:
 	BNE endif36
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop37:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop38:
 	MOVD 48(RSP), R7
 loop39:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop40:
-	MOVW (R1), R8
-	MOVW R8, (R0)
+	MOVW (R1), R11
+	MOVW R11, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop40
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop39
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop38
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -407,44 +414,45 @@ endif36:
 	SUB $2, R3
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop42:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop43:
 	MOVD 48(RSP), R7
 loop44:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop45:
-	MOVH (R1), R8
-	MOVH R8, (R0)
+	MOVH (R1), R11
+	MOVH R11, (R0)
 	ADD R3, R1, R16
-	MOVH (R16), R8
+	MOVH (R16), R11
 	ADD R3, R0, R16
-	MOVH R8, (R16)
+	MOVH R11, (R16)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop45
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop44
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop43
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -457,40 +465,41 @@ endif41:
 	BNE endif46
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop47:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop48:
 	MOVD 48(RSP), R7
 loop49:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop50:
-	MOVH (R1), R8
-	MOVH R8, (R0)
+	MOVH (R1), R11
+	MOVH R11, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop50
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop49
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop48
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -504,44 +513,45 @@ endif46:
 	SUB $1, R3
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop52:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop53:
 	MOVD 48(RSP), R7
 loop54:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop55:
-	MOVBU (R1), R8
-	MOVB R8, (R0)
+	MOVBU (R1), R11
+	MOVB R11, (R0)
 	ADD R3, R1, R16
-	MOVBU (R16), R8
+	MOVBU (R16), R11
 	ADD R3, R0, R16
-	MOVB R8, (R16)
+	MOVB R11, (R16)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop55
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop54
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop53
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -554,40 +564,41 @@ endif51:
 	BNE endif56
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop57:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop58:
 	MOVD 48(RSP), R7
 loop59:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop60:
-	MOVBU (R1), R8
-	MOVB R8, (R0)
+	MOVBU (R1), R11
+	MOVB R11, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop60
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop59
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop58
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -624,13 +635,16 @@ TEXT ·shuffleTilesNEON(SB), 0, $96-32
 	FMOVQ (R4), F0
 	MOVD Nest_steps(R2), R3
 	MOVD Nest_steps+8(R2), R4
+	MOVD Nest_steps+16(R2), R7
+	MOVD Nest_steps+24(R2), R8
+	MOVD 32(RSP), R9
 loop3:
 	MOVD 64(RSP), R6
 	MOVD R6, 16(RSP)
 loop4:
 	MOVD 48(RSP), R6
 loop5:
-	MOVD 32(RSP), R5
+	MOVD R9, R5
 loop6:
 	FMOVQ (R1), F1
 	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
@@ -639,26 +653,24 @@ loop6:
 	ADD R4, R0
 	SUB $1, R5
 	CBNZ R5, loop6
-	MOVD Nest_steps+16(R2), R7
 	ADD R7, R1
-	MOVD Nest_steps+24(R2), R7
-	ADD R7, R0
+	ADD R8, R0
 	SUB $1, R6
 	CBNZ R6, loop5
-	MOVD Nest_steps+32(R2), R7
-	ADD R7, R1
-	MOVD Nest_steps+40(R2), R7
-	ADD R7, R0
+	MOVD Nest_steps+32(R2), R10
+	ADD R10, R1
+	MOVD Nest_steps+40(R2), R10
+	ADD R10, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop4
-	MOVD Nest_steps+48(R2), R7
-	ADD R7, R1
-	MOVD Nest_steps+56(R2), R7
-	ADD R7, R0
+	MOVD Nest_steps+48(R2), R10
+	ADD R10, R1
+	MOVD Nest_steps+56(R2), R10
+	ADD R10, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -681,13 +693,16 @@ windows2:
 	FMOVQ (R5), F0
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
+	MOVD Nest_steps+16(R2), R8
+	MOVD Nest_steps+24(R2), R9
+	MOVD 32(RSP), R10
 loop8:
 	MOVD 64(RSP), R7
 	MOVD R7, 16(RSP)
 loop9:
 	MOVD 48(RSP), R7
 loop10:
-	MOVD 32(RSP), R6
+	MOVD R10, R6
 loop11:
 	FMOVQ (R1), F1
 	WORD $0x3ce36822 // ldr q2, [x1, x3]
@@ -697,26 +712,24 @@ loop11:
 	ADD R5, R0
 	SUB $1, R6
 	CBNZ R6, loop11
-	MOVD Nest_steps+16(R2), R8
 	ADD R8, R1
-	MOVD Nest_steps+24(R2), R8
-	ADD R8, R0
+	ADD R9, R0
 	SUB $1, R7
 	CBNZ R7, loop10
-	MOVD Nest_steps+32(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+40(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+32(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+40(R2), R11
+	ADD R11, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop9
-	MOVD Nest_steps+48(R2), R8
-	ADD R8, R1
-	MOVD Nest_steps+56(R2), R8
-	ADD R8, R0
+	MOVD Nest_steps+48(R2), R11
+	ADD R11, R1
+	MOVD Nest_steps+56(R2), R11
+	ADD R11, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -743,13 +756,16 @@ windows7:
 	FMOVQ 16(R6), F1
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
+	MOVD Nest_steps+16(R2), R9
+	MOVD Nest_steps+24(R2), R10
+	MOVD 32(RSP), R11
 loop13:
 	MOVD 64(RSP), R8
 	MOVD R8, 16(RSP)
 loop14:
 	MOVD 48(RSP), R8
 loop15:
-	MOVD 32(RSP), R7
+	MOVD R11, R7
 loop16:
 	FMOVQ (R1), F2
 	WORD $0x3ce36823 // ldr q3, [x1, x3]
@@ -762,26 +778,24 @@ loop16:
 	ADD R6, R0
 	SUB $1, R7
 	CBNZ R7, loop16
-	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_steps+24(R2), R9
-	ADD R9, R0
+	ADD R10, R0
 	SUB $1, R8
 	CBNZ R8, loop15
-	MOVD Nest_steps+32(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+40(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+32(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+40(R2), R12
+	ADD R12, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop14
-	MOVD Nest_steps+48(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+56(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -811,13 +825,16 @@ windows12:
 	FMOVQ 16(R7), F1
 	MOVD Nest_steps(R2), R6
 	MOVD Nest_steps+8(R2), R7
+	MOVD Nest_steps+16(R2), R10
+	MOVD Nest_steps+24(R2), R11
+	MOVD 32(RSP), R12
 loop18:
 	MOVD 64(RSP), R9
 	MOVD R9, 16(RSP)
 loop19:
 	MOVD 48(RSP), R9
 loop20:
-	MOVD 32(RSP), R8
+	MOVD R12, R8
 loop21:
 	FMOVQ (R1), F2
 	WORD $0x3ce36823 // ldr q3, [x1, x3]
@@ -831,26 +848,24 @@ loop21:
 	ADD R7, R0
 	SUB $1, R8
 	CBNZ R8, loop21
-	MOVD Nest_steps+16(R2), R10
 	ADD R10, R1
-	MOVD Nest_steps+24(R2), R10
-	ADD R10, R0
+	ADD R11, R0
 	SUB $1, R9
 	CBNZ R9, loop20
-	MOVD Nest_steps+32(R2), R10
-	ADD R10, R1
-	MOVD Nest_steps+40(R2), R10
-	ADD R10, R0
+	MOVD Nest_steps+32(R2), R13
+	ADD R13, R1
+	MOVD Nest_steps+40(R2), R13
+	ADD R13, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop19
-	MOVD Nest_steps+48(R2), R10
-	ADD R10, R1
-	MOVD Nest_steps+56(R2), R10
-	ADD R10, R0
+	MOVD Nest_steps+48(R2), R13
+	ADD R13, R1
+	MOVD Nest_steps+56(R2), R13
+	ADD R13, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -884,13 +899,16 @@ windows17:
 	FMOVQ 32(R8), F2
 	MOVD Nest_steps(R2), R7
 	MOVD Nest_steps+8(R2), R8
+	MOVD Nest_steps+16(R2), R11
+	MOVD Nest_steps+24(R2), R12
+	MOVD 32(RSP), R13
 loop23:
 	MOVD 64(RSP), R10
 	MOVD R10, 16(RSP)
 loop24:
 	MOVD 48(RSP), R10
 loop25:
-	MOVD 32(RSP), R9
+	MOVD R13, R9
 loop26:
 	FMOVQ (R1), F3
 	WORD $0x3ce36824 // ldr q4, [x1, x3]
@@ -907,26 +925,24 @@ loop26:
 	ADD R8, R0
 	SUB $1, R9
 	CBNZ R9, loop26
-	MOVD Nest_steps+16(R2), R11
 	ADD R11, R1
-	MOVD Nest_steps+24(R2), R11
-	ADD R11, R0
+	ADD R12, R0
 	SUB $1, R10
 	CBNZ R10, loop25
-	MOVD Nest_steps+32(R2), R11
-	ADD R11, R1
-	MOVD Nest_steps+40(R2), R11
-	ADD R11, R0
+	MOVD Nest_steps+32(R2), R14
+	ADD R14, R1
+	MOVD Nest_steps+40(R2), R14
+	ADD R14, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop24
-	MOVD Nest_steps+48(R2), R11
-	ADD R11, R1
-	MOVD Nest_steps+56(R2), R11
-	ADD R11, R0
+	MOVD Nest_steps+48(R2), R14
+	ADD R14, R1
+	MOVD Nest_steps+56(R2), R14
+	ADD R14, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -963,13 +979,16 @@ windows22:
 	FMOVQ 32(R9), F2
 	MOVD Nest_steps(R2), R8
 	MOVD Nest_steps+8(R2), R9
+	MOVD Nest_steps+16(R2), R12
+	MOVD Nest_steps+24(R2), R13
+	MOVD 32(RSP), R14
 loop28:
 	MOVD 64(RSP), R11
 	MOVD R11, 16(RSP)
 loop29:
 	MOVD 48(RSP), R11
 loop30:
-	MOVD 32(RSP), R10
+	MOVD R14, R10
 loop31:
 	FMOVQ (R1), F3
 	WORD $0x3ce36824 // ldr q4, [x1, x3]
@@ -987,26 +1006,24 @@ loop31:
 	ADD R9, R0
 	SUB $1, R10
 	CBNZ R10, loop31
-	MOVD Nest_steps+16(R2), R12
 	ADD R12, R1
-	MOVD Nest_steps+24(R2), R12
-	ADD R12, R0
+	ADD R13, R0
 	SUB $1, R11
 	CBNZ R11, loop30
-	MOVD Nest_steps+32(R2), R12
-	ADD R12, R1
-	MOVD Nest_steps+40(R2), R12
-	ADD R12, R0
+	MOVD Nest_steps+32(R2), R15
+	ADD R15, R1
+	MOVD Nest_steps+40(R2), R15
+	ADD R15, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop29
-	MOVD Nest_steps+48(R2), R12
-	ADD R12, R1
-	MOVD Nest_steps+56(R2), R12
-	ADD R12, R0
+	MOVD Nest_steps+48(R2), R15
+	ADD R15, R1
+	MOVD Nest_steps+56(R2), R15
+	ADD R15, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -1047,13 +1064,16 @@ windows27:
 	FMOVQ 48(R10), F3
 	MOVD Nest_steps(R2), R9
 	MOVD Nest_steps+8(R2), R10
+	MOVD Nest_steps+16(R2), R13
+	MOVD Nest_steps+24(R2), R14
+	MOVD 32(RSP), R15
 loop33:
 	MOVD 64(RSP), R12
 	MOVD R12, 16(RSP)
 loop34:
 	MOVD 48(RSP), R12
 loop35:
-	MOVD 32(RSP), R11
+	MOVD R15, R11
 loop36:
 	FMOVQ (R1), F4
 	WORD $0x3ce36825 // ldr q5, [x1, x3]
@@ -1074,26 +1094,24 @@ loop36:
 	ADD R10, R0
 	SUB $1, R11
 	CBNZ R11, loop36
-	MOVD Nest_steps+16(R2), R13
 	ADD R13, R1
-	MOVD Nest_steps+24(R2), R13
-	ADD R13, R0
+	ADD R14, R0
 	SUB $1, R12
 	CBNZ R12, loop35
-	MOVD Nest_steps+32(R2), R13
-	ADD R13, R1
-	MOVD Nest_steps+40(R2), R13
-	ADD R13, R0
+	MOVD Nest_steps+32(R2), R19
+	ADD R19, R1
+	MOVD Nest_steps+40(R2), R19
+	ADD R19, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop34
-	MOVD Nest_steps+48(R2), R13
-	ADD R13, R1
-	MOVD Nest_steps+56(R2), R13
-	ADD R13, R0
+	MOVD Nest_steps+48(R2), R19
+	ADD R19, R1
+	MOVD Nest_steps+56(R2), R19
+	ADD R19, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -1137,13 +1155,16 @@ windows32:
 	FMOVQ 48(R11), F3
 	MOVD Nest_steps(R2), R10
 	MOVD Nest_steps+8(R2), R11
+	MOVD Nest_steps+16(R2), R14
+	MOVD Nest_steps+24(R2), R15
+	MOVD 32(RSP), R19
 loop38:
 	MOVD 64(RSP), R13
 	MOVD R13, 16(RSP)
 loop39:
 	MOVD 48(RSP), R13
 loop40:
-	MOVD 32(RSP), R12
+	MOVD R19, R12
 loop41:
 	FMOVQ (R1), F4
 	WORD $0x3ce36825 // ldr q5, [x1, x3]
@@ -1165,26 +1186,24 @@ loop41:
 	ADD R11, R0
 	SUB $1, R12
 	CBNZ R12, loop41
-	MOVD Nest_steps+16(R2), R14
 	ADD R14, R1
-	MOVD Nest_steps+24(R2), R14
-	ADD R14, R0
+	ADD R15, R0
 	SUB $1, R13
 	CBNZ R13, loop40
-	MOVD Nest_steps+32(R2), R14
-	ADD R14, R1
-	MOVD Nest_steps+40(R2), R14
-	ADD R14, R0
+	MOVD Nest_steps+32(R2), R20
+	ADD R20, R1
+	MOVD Nest_steps+40(R2), R20
+	ADD R20, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop39
-	MOVD Nest_steps+48(R2), R14
-	ADD R14, R1
-	MOVD Nest_steps+56(R2), R14
-	ADD R14, R0
+	MOVD Nest_steps+48(R2), R20
+	ADD R20, R1
+	MOVD Nest_steps+56(R2), R20
+	ADD R20, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -1220,45 +1239,48 @@ TEXT ·transposeTilesNEON(SB), 0, $96-32
 	BNE endif3
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
+	MOVD Nest_steps+16(R2), R9
+	MOVD Nest_steps+24(R2), R10
+	MOVD 32(RSP), R11
 loop4:
 	MOVD 64(RSP), R8
 	MOVD R8, 16(RSP)
 loop5:
 	MOVD 48(RSP), R8
 loop6:
-	MOVD 32(RSP), R7
+	MOVD R11, R7
 loop7:
-	MOVD R1, R9
-	FMOVQ (R9), F0
-	ADD R3, R9, R16
+	MOVD R1, R12
+	FMOVQ (R12), F0
+	ADD R3, R12, R16
 	FMOVQ (R16), F1
-	ADD R3<<1, R9
-	FMOVQ (R9), F2
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F2
+	ADD R3, R12, R16
 	FMOVQ (R16), F3
-	ADD R3<<1, R9
-	FMOVQ (R9), F4
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F4
+	ADD R3, R12, R16
 	FMOVQ (R16), F5
-	ADD R3<<1, R9
-	FMOVQ (R9), F6
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F6
+	ADD R3, R12, R16
 	FMOVQ (R16), F7
-	ADD R3<<1, R9
-	FMOVQ (R9), F8
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F8
+	ADD R3, R12, R16
 	FMOVQ (R16), F9
-	ADD R3<<1, R9
-	FMOVQ (R9), F10
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F10
+	ADD R3, R12, R16
 	FMOVQ (R16), F11
-	ADD R3<<1, R9
-	FMOVQ (R9), F12
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F12
+	ADD R3, R12, R16
 	FMOVQ (R16), F13
-	ADD R3<<1, R9
-	FMOVQ (R9), F14
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F14
+	ADD R3, R12, R16
 	FMOVQ (R16), F15
 	WORD $0x4e083810 // zip1 v16.16b, v0.16b, v8.16b
 	WORD $0x4e087800 // zip2 v0.16b, v0.16b, v8.16b
@@ -1324,62 +1346,60 @@ loop7:
 	WORD $0x4e0e79ad // zip2 v13.16b, v13.16b, v14.16b
 	WORD $0x4e01380e // zip1 v14.16b, v0.16b, v1.16b
 	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
-	MOVD R0, R10
-	FMOVQ F3, (R10)
-	ADD R4, R10, R16
+	MOVD R0, R13
+	FMOVQ F3, (R13)
+	ADD R4, R13, R16
 	FMOVQ F7, (R16)
-	ADD R4<<1, R10
-	FMOVQ F2, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F2, (R13)
+	ADD R4, R13, R16
 	FMOVQ F15, (R16)
-	ADD R4<<1, R10
-	FMOVQ F4, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F4, (R13)
+	ADD R4, R13, R16
 	FMOVQ F5, (R16)
-	ADD R4<<1, R10
-	FMOVQ F6, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F6, (R13)
+	ADD R4, R13, R16
 	FMOVQ F16, (R16)
-	ADD R4<<1, R10
-	FMOVQ F8, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F8, (R13)
+	ADD R4, R13, R16
 	FMOVQ F9, (R16)
-	ADD R4<<1, R10
-	FMOVQ F10, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F10, (R13)
+	ADD R4, R13, R16
 	FMOVQ F11, (R16)
-	ADD R4<<1, R10
-	FMOVQ F12, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F12, (R13)
+	ADD R4, R13, R16
 	FMOVQ F13, (R16)
-	ADD R4<<1, R10
-	FMOVQ F14, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F14, (R13)
+	ADD R4, R13, R16
 	FMOVQ F0, (R16)
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
 	CBNZ R7, loop7
-	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_steps+24(R2), R9
-	ADD R9, R0
+	ADD R10, R0
 	SUB $1, R8
 	CBNZ R8, loop6
-	MOVD Nest_steps+32(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+40(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+32(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+40(R2), R12
+	ADD R12, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop5
-	MOVD Nest_steps+48(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+56(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -1397,29 +1417,32 @@ endif2:
 	BNE endif9
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
+	MOVD Nest_steps+16(R2), R9
+	MOVD Nest_steps+24(R2), R10
+	MOVD 32(RSP), R11
 loop10:
 	MOVD 64(RSP), R8
 	MOVD R8, 16(RSP)
 loop11:
 	MOVD 48(RSP), R8
 loop12:
-	MOVD 32(RSP), R7
+	MOVD R11, R7
 loop13:
-	MOVD R1, R9
-	FMOVQ (R9), F0
-	ADD R3, R9, R16
+	MOVD R1, R12
+	FMOVQ (R12), F0
+	ADD R3, R12, R16
 	FMOVQ (R16), F1
-	ADD R3<<1, R9
-	FMOVQ (R9), F2
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F2
+	ADD R3, R12, R16
 	FMOVQ (R16), F3
-	ADD R3<<1, R9
-	FMOVQ (R9), F4
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F4
+	ADD R3, R12, R16
 	FMOVQ (R16), F5
-	ADD R3<<1, R9
-	FMOVQ (R9), F6
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F6
+	ADD R3, R12, R16
 	FMOVQ (R16), F7
 	WORD $0x4e443808 // zip1 v8.8h, v0.8h, v4.8h
 	WORD $0x4e447800 // zip2 v0.8h, v0.8h, v4.8h
@@ -1445,46 +1468,44 @@ loop13:
 	WORD $0x4e4678a5 // zip2 v5.8h, v5.8h, v6.8h
 	WORD $0x4e413806 // zip1 v6.8h, v0.8h, v1.8h
 	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
-	MOVD R0, R10
-	FMOVQ F3, (R10)
-	ADD R4, R10, R16
+	MOVD R0, R13
+	FMOVQ F3, (R13)
+	ADD R4, R13, R16
 	FMOVQ F7, (R16)
-	ADD R4<<1, R10
-	FMOVQ F2, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F2, (R13)
+	ADD R4, R13, R16
 	FMOVQ F8, (R16)
-	ADD R4<<1, R10
-	FMOVQ F4, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F4, (R13)
+	ADD R4, R13, R16
 	FMOVQ F5, (R16)
-	ADD R4<<1, R10
-	FMOVQ F6, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F6, (R13)
+	ADD R4, R13, R16
 	FMOVQ F0, (R16)
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
 	CBNZ R7, loop13
-	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_steps+24(R2), R9
-	ADD R9, R0
+	ADD R10, R0
 	SUB $1, R8
 	CBNZ R8, loop12
-	MOVD Nest_steps+32(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+40(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+32(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+40(R2), R12
+	ADD R12, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop11
-	MOVD Nest_steps+48(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+56(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -1502,21 +1523,24 @@ endif8:
 	BNE endif15
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
+	MOVD Nest_steps+16(R2), R9
+	MOVD Nest_steps+24(R2), R10
+	MOVD 32(RSP), R11
 loop16:
 	MOVD 64(RSP), R8
 	MOVD R8, 16(RSP)
 loop17:
 	MOVD 48(RSP), R8
 loop18:
-	MOVD 32(RSP), R7
+	MOVD R11, R7
 loop19:
-	MOVD R1, R9
-	FMOVQ (R9), F0
-	ADD R3, R9, R16
+	MOVD R1, R12
+	FMOVQ (R12), F0
+	ADD R3, R12, R16
 	FMOVQ (R16), F1
-	ADD R3<<1, R9
-	FMOVQ (R9), F2
-	ADD R3, R9, R16
+	ADD R3<<1, R12
+	FMOVQ (R12), F2
+	ADD R3, R12, R16
 	FMOVQ (R16), F3
 	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
@@ -1526,38 +1550,36 @@ loop19:
 	WORD $0x4e827884 // zip2 v4.4s, v4.4s, v2.4s
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	MOVD R0, R10
-	FMOVQ F3, (R10)
-	ADD R4, R10, R16
+	MOVD R0, R13
+	FMOVQ F3, (R13)
+	ADD R4, R13, R16
 	FMOVQ F4, (R16)
-	ADD R4<<1, R10
-	FMOVQ F2, (R10)
-	ADD R4, R10, R16
+	ADD R4<<1, R13
+	FMOVQ F2, (R13)
+	ADD R4, R13, R16
 	FMOVQ F0, (R16)
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
 	CBNZ R7, loop19
-	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_steps+24(R2), R9
-	ADD R9, R0
+	ADD R10, R0
 	SUB $1, R8
 	CBNZ R8, loop18
-	MOVD Nest_steps+32(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+40(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+32(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+40(R2), R12
+	ADD R12, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop17
-	MOVD Nest_steps+48(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+56(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)
@@ -1575,48 +1597,49 @@ endif14:
 	BNE endif21
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
+	MOVD Nest_steps+16(R2), R9
+	MOVD Nest_steps+24(R2), R10
+	MOVD 32(RSP), R11
 loop22:
 	MOVD 64(RSP), R8
 	MOVD R8, 16(RSP)
 loop23:
 	MOVD 48(RSP), R8
 loop24:
-	MOVD 32(RSP), R7
+	MOVD R11, R7
 loop25:
-	MOVD R1, R9
-	FMOVQ (R9), F0
-	ADD R3, R9, R16
+	MOVD R1, R12
+	FMOVQ (R12), F0
+	ADD R3, R12, R16
 	FMOVQ (R16), F1
 	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	MOVD R0, R10
-	FMOVQ F2, (R10)
-	ADD R4, R10, R16
+	MOVD R0, R13
+	FMOVQ F2, (R13)
+	ADD R4, R13, R16
 	FMOVQ F0, (R16)
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
 	CBNZ R7, loop25
-	MOVD Nest_steps+16(R2), R9
 	ADD R9, R1
-	MOVD Nest_steps+24(R2), R9
-	ADD R9, R0
+	ADD R10, R0
 	SUB $1, R8
 	CBNZ R8, loop24
-	MOVD Nest_steps+32(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+40(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+32(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+40(R2), R12
+	ADD R12, R0
 	MOVD 16(RSP), R17
 	SUB $1, R17
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
 	BGT loop23
-	MOVD Nest_steps+48(R2), R9
-	ADD R9, R1
-	MOVD Nest_steps+56(R2), R9
-	ADD R9, R0
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
 	MOVD 80(RSP), R17
 	SUB $1, R17
 	MOVD R17, 80(RSP)

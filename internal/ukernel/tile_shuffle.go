@@ -17,6 +17,7 @@ const maxWindows = 8
 type shuffle struct {
 	from                []int
 	windows             int
+	perVector           int // on AVX2: 2 if each half of a vector has a window of its own
 	starts              [maxWindows]int
 	tables              []byte // the permutations, a vector each
 	loadMask, storeMask uint64
@@ -52,38 +53,65 @@ func ShuffleTile(tier isa.Tier, from []int) (Tile, bool) {
 	if len(starts) > maxWindows {
 		return Tile{}, false
 	}
-	s.windows, s.loadMask = copy(s.starts[:], starts), 1<<size-1
 	s.tables = permutations(tier, from, starts, size)
 	perLoad := 0.6
 	if size > 32 { // most such loads straddle two cache lines
 		perLoad = 1
 	}
+	if tier.Has(isa.AVX2) && !tier.PermutesBytes() {
+		if halves, tables := halfWindows(from, needed); len(halves) <= len(starts) {
+			starts, s.perVector, perLoad = halves, 2, 0.5
+			copy(s.tables, tables)
+		}
+	}
+	s.windows, s.loadMask = copy(s.starts[:], starts), 1<<size-1
 	return Tile{
 		tier: tier, kind: shuffleKind, size: size, shuffle: s,
 		Cycles: 1.2 + perLoad*float64(len(starts)), Bytes: len(needed),
-		Reads: Reach{starts[0], starts[len(starts)-1] + size}, Writes: Reach{0, written},
+		Reads: Reach{slices.Min(starts), slices.Max(starts) + size}, Writes: Reach{0, written},
 	}, true
 }
 
 // chooseWindows covers sorted offsets with the fewest windows, and then with the smallest.
 func chooseWindows(needed []int, masked bool) (size int, starts []int) {
-	size, starts = 16, windowStarts(needed, 16)
+	size, starts = 16, windowStarts(needed, needed, 16)
 	if !masked {
 		return size, starts
 	}
 	for _, wider := range [...]int{32, 64} {
-		if fewer := windowStarts(needed, wider); len(fewer) < len(starts) {
+		if fewer := windowStarts(needed, needed, wider); len(fewer) < len(starts) {
 			size, starts = wider, fewer
 		}
 	}
 	return min(size, needed[len(needed)-1]+1-needed[0]), starts
 }
 
-// windowStarts keeps the windows between the first offset and the last, if a window fits there.
-func windowStarts(needed []int, size int) []int {
+// halfWindows gives the halves of an AVX2 vector windows of their own, in turns, which halves the
+// lookups where they read different places.
+func halfWindows(from, needed []int) (starts []int, tables []byte) {
+	const half = 16
+	low := windowStarts(slices.Sorted(slices.Values(from[:half])), needed, half)
+	high := windowStarts(slices.Sorted(slices.Values(from[half:])), needed, half)
+	for len(low) < len(high) {
+		low = append(low, low[0])
+	}
+	for len(high) < len(low) {
+		high = append(high, high[0])
+	}
+	lowTables, highTables := permutations(isa.AVX2, from[:half], low, half), permutations(isa.AVX2, from[half:], high, half)
+	for i := range low {
+		starts = append(starts, low[i], high[i])
+		tables = slices.Concat(tables, lowTables[i*half:][:half], highTables[i*half:][:half])
+	}
+	return starts, tables
+}
+
+// windowStarts covers some of the needed offsets. It keeps the windows between the first of all and
+// the last, if a window fits there.
+func windowStarts(some, needed []int, size int) []int {
 	latest := max(needed[len(needed)-1]+1-size, needed[0])
-	starts := append(make([]int, 0, maxWindows), needed[0])
-	for _, offset := range needed {
+	starts := append(make([]int, 0, maxWindows), min(some[0], latest))
+	for _, offset := range some {
 		if offset >= starts[len(starts)-1]+size {
 			starts = append(starts, min(offset, latest))
 		}

@@ -95,6 +95,23 @@ func TestShuffleTilesMatchTheirTwin(t *testing.T) {
 	})
 }
 
+func TestShuffleTilesWithUnlikeHalvesMatchTheirTwin(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		width, _ := ShuffleWidth(tier)
+		rng := rand.New(rand.NewPCG(7, 8))
+		for round := range 16 * width {
+			from, windows := make([]int, width), [...]int{1 + round%4, 1 + round/4%4}
+			for i := range from {
+				half := 2 * i / width
+				from[i] = (half*4-i%windows[half])*100*(round/16%2*2-1) + rng.IntN(16)
+			}
+			tile, ok := ShuffleTile(tier, from)
+			require.True(t, ok)
+			requireTileMatchesTwin(t, pages, rng, tile)
+		}
+	})
+}
+
 func TestShuffleTileRefusesScatteredSources(t *testing.T) {
 	from := make([]int, maxWindows+1)
 	for i := range from {

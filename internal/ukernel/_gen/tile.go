@@ -12,6 +12,10 @@ func init() {
 	)
 }
 
+// fetchDistance is how far ahead tiles prefetch. Those that straddle cache lines, or skip some,
+// outrun the hardware's own guesses.
+const fetchDistance = 1024
+
 // A tileNest writes the loops of a Nest, once for each variant of its tile.
 type tileNest struct {
 	*simd.Func
@@ -41,24 +45,60 @@ func (n *tileNest) tile(field string) simd.Mem { return n.nest.Field("Tile_" + f
 
 // repeat runs tile at each place, and leaves the function. It takes four general registers.
 func (n *tileNest) repeat(tile func()) {
+	n.repeatRows(func(tiles simd.Reg, next func()) {
+		n.countDown(tiles, func() {
+			tile()
+			next()
+		})
+	})
+}
+
+// repeatSmall is repeat for a tile of a few instructions, which the loop's own would slow. It takes
+// two at a time, and prefetches for both once.
+func (n *tileNest) repeatSmall(tile func(), prefetched ...simd.Reg) {
+	if n.IsNEON() {
+		n.repeat(tile)
+		return
+	}
+	n.repeatRows(func(tiles simd.Reg, next func()) {
+		pair, second := n.NewLabel("pair"), n.NewLabel("second")
+		n.JumpIf(tiles, simd.AnyBit, 1, second)
+		n.Place(pair)
+		n.Scope(tile)
+		next()
+		n.Place(second)
+		for _, pointer := range prefetched {
+			n.Emit("PREFETCHT0", pointer.At(fetchDistance))
+		}
+		n.Scope(tile)
+		next()
+		n.Dec(tiles, 2)
+		n.Emit("JGT", pair)
+	})
+}
+
+// repeatRows has row do the innermost loop, of so many tiles. Next moves on from one to the next.
+func (n *tileNest) repeatRows(row func(tiles simd.Reg, next func())) {
 	step := func(i int) (src, dst simd.Scalar) {
 		at := n.nest.Field("Nest_steps").At(16 * i)
 		return at, at.At(8)
 	}
 	src, dst := step(0)
 	srcStep, dstStep, tiles, rows := n.Copy(src), n.Copy(dst), n.Reg(), n.Reg()
+	rowSrc, rowDst := step(1)
+	var rowTiles simd.Scalar = n.extents[0]
+	if n.FreeRegs() > 3 { // a row often has just two or three tiles, whose loads these would crowd
+		rowSrc, rowDst, rowTiles = n.Copy(rowSrc), n.Copy(rowDst), n.Copy(rowTiles)
+	}
 	n.DoWhile(n.extents[3], simd.GT, 0, func() {
 		n.Set(rows, n.extents[2])
 		n.Put(n.planes, rows)
 		n.DoWhile(n.planes, simd.GT, 0, func() {
 			n.Set(rows, n.extents[1])
 			n.countDown(rows, func() {
-				n.Set(tiles, n.extents[0])
-				n.countDown(tiles, func() {
-					tile()
-					n.advance(srcStep, dstStep)
-				})
-				n.advance(step(1))
+				n.Set(tiles, rowTiles)
+				row(tiles, func() { n.advance(srcStep, dstStep) })
+				n.advance(rowSrc, rowDst)
 			})
 			n.advance(step(2))
 			n.Dec(n.planes, 1)
@@ -67,14 +107,6 @@ func (n *tileNest) repeat(tile func()) {
 		n.Dec(n.extents[3], 1)
 	})
 	n.Jump(n.done)
-}
-
-// fetchAhead asks for memory some way past a pointer. Tiles that straddle cache lines, or skip some,
-// outrun the hardware's own guesses.
-func (n *tileNest) fetchAhead(pointer simd.Reg) {
-	if !n.IsNEON() {
-		n.Emit("PREFETCHT0", pointer.At(1024))
-	}
 }
 
 // countDown runs body left times, at least once. It needs no comparison, which tells in loops this short.
@@ -119,16 +151,16 @@ func (n *tileNest) copies() {
 	for width := n.Bytes; width >= 1; width /= 2 {
 		n.If(size, simd.GT, width, func() {
 			n.Dec(size, width)
-			n.repeat(func() {
-				if width >= 16 {
-					n.fetchAhead(n.src)
-					n.fetchAhead(n.dst)
-				}
+			var prefetched []simd.Reg
+			if width >= 16 {
+				prefetched = []simd.Reg{n.src, n.dst}
+			}
+			n.repeatSmall(func() {
 				n.copyBytes(n.dst.At(0), n.src.At(0), width)
 				n.copyBytes(n.dst.Plus(size), n.src.Plus(size), width)
-			})
+			}, prefetched...)
 		})
-		n.If(size, simd.EQ, width, func() { n.repeat(func() { n.copyBytes(n.dst.At(0), n.src.At(0), width) }) })
+		n.If(size, simd.EQ, width, func() { n.repeatSmall(func() { n.copyBytes(n.dst.At(0), n.src.At(0), width) }) })
 	}
 }
 

@@ -59,12 +59,18 @@ func (n *tileNest) loadShuffle(windows []simd.Mem, tables []simd.Vec, loadMask, 
 
 func (n *tileNest) shuffleVariants(windows []simd.Mem, tables []simd.Vec, loadMask, storeMask string) {
 	if !n.IsAVX512() {
-		n.repeat(func() { n.Store(n.dst.At(0), n.lookUpWindows(windows, tables), simd.Byte, nil) })
+		if !n.IsNEON() && len(windows)%2 == 0 {
+			shared := n.NewLabel("shared")
+			n.Scope(func() { n.JumpIf(n.Copy(n.tile("shuffle")).Field("shuffle_perVector"), simd.NE, 2, shared) })
+			n.Scope(func() { n.lookUpWindows(windows, tables[:len(windows)/2]) })
+			n.Place(shared)
+		}
+		n.lookUpWindows(windows, tables)
 		return
 	}
 	permute := func(load func(window simd.Mem, v simd.Vec)) {
 		n.repeat(func() {
-			n.fetchAhead(n.src)
+			n.Emit("PREFETCHT0", n.src.At(fetchDistance))
 			vecs := n.Vecs(len(windows))
 			for i, v := range vecs {
 				load(windows[i], v)
@@ -86,28 +92,44 @@ func (n *tileNest) shuffleVariants(windows []simd.Mem, tables []simd.Vec, loadMa
 	permute(func(window simd.Mem, v simd.Vec) { n.Emit("VMOVDQU8.Z", window, loadMask, v) })
 }
 
-// lookUpWindows ORs together what each table finds in its window, or on NEON in its two.
-func (n *tileNest) lookUpWindows(windows []simd.Mem, tables []simd.Vec) simd.Vec {
-	vecs := n.Vecs(len(windows))
-	for i, v := range vecs {
-		if n.IsNEON() {
+// lookUpWindows stores the OR of what each table finds in its window, or in its two.
+func (n *tileNest) lookUpWindows(windows []simd.Mem, tables []simd.Vec) {
+	n.repeatSmall(func() {
+		vecs := n.loadWindows(windows, len(tables))
+		for i, table := range tables {
+			switch {
+			case !n.IsNEON():
+				n.Emit("VPSHUFB", table, vecs[i], vecs[i])
+			case 2*i+1 < len(vecs):
+				n.Neon("tbl %v.16b, {%v.16b, %v.16b}, %v.16b", vecs[i], vecs[2*i], vecs[2*i+1], table)
+			default:
+				n.Neon("tbl %v.16b, {%v.16b}, %v.16b", vecs[i], vecs[2*i], table)
+			}
+			if i > 0 {
+				n.Or(vecs[0], vecs[0], vecs[i])
+			}
+		}
+		n.Store(n.dst.At(0), vecs[0], simd.Byte, nil)
+	})
+}
+
+// loadWindows gives NEON a vector for each window, and AVX2 one for each table.
+func (n *tileNest) loadWindows(windows []simd.Mem, tables int) []simd.Vec {
+	if n.IsNEON() {
+		vecs := n.Vecs(len(windows))
+		for i, v := range vecs {
 			n.Load(v, windows[i], simd.Byte, nil)
-		} else {
+		}
+		return vecs
+	}
+	vecs := n.Vecs(tables)
+	for i, v := range vecs {
+		if tables == len(windows) {
 			n.Emit("VBROADCASTI128", windows[i], v)
+			continue
 		}
+		n.moveVector(windows[2*i], n.narrowed(v, 16))
+		n.Emit("VINSERTI128", 1, windows[2*i+1], v, v)
 	}
-	for i, table := range tables {
-		switch {
-		case !n.IsNEON():
-			n.Emit("VPSHUFB", table, vecs[i], vecs[i])
-		case 2*i+1 < len(vecs):
-			n.Neon("tbl %v.16b, {%v.16b, %v.16b}, %v.16b", vecs[i], vecs[2*i], vecs[2*i+1], table)
-		default:
-			n.Neon("tbl %v.16b, {%v.16b}, %v.16b", vecs[i], vecs[2*i], table)
-		}
-		if i > 0 {
-			n.Or(vecs[0], vecs[0], vecs[i])
-		}
-	}
-	return vecs[0]
+	return vecs
 }

@@ -90,6 +90,9 @@ func (f *Func) Grid(rows, columns int) [][]Vec {
 	return slices.Collect(slices.Chunk(f.Vecs(rows*columns), columns))
 }
 
+// FreeRegs returns how many general registers are left.
+func (f *Func) FreeRegs() int { return f.regs.size - f.regs.used }
+
 // FreeVecs returns how many vector registers are left.
 func (f *Func) FreeVecs() int { return f.vecs.size - f.vecs.used }
 
