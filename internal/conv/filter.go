@@ -97,6 +97,9 @@ func signBit(t tensor.Type) byte {
 	return 0
 }
 
+// weightShift returns what integer weights lose when read as int8, and not less their zero point.
+func (f *Filter) weightShift() int32 { return int32(signBit(f.WeightType)^0x80) - f.WeightZero }
+
 // inputFlip returns what to XOR input bytes with for format, and what that adds to their values.
 func (f *Filter) inputFlip(format ukernel.Format) (flip byte, shift int32) {
 	switch signed := f.InputType == tensor.Int8; {

@@ -104,7 +104,7 @@ func (l *Layer) OutputBytes() int { return l.Rows.Out * l.Cols.Out * l.outPixel(
 
 // WeightBytes returns about how much memory the packed weights take.
 func (l *Layer) WeightBytes() int {
-	return l.Weights.channels() * l.Weights.depth() * inputSize(l.Weights.format)
+	return l.Weights.channels() * l.Weights.depth() * inputSize(l.Weights.format) * l.Weights.format.WeightBytes() / 4
 }
 
 func (l *Layer) placement() Placement {

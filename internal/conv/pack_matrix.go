@@ -19,8 +19,11 @@ type matrixPacker struct {
 	format ukernel.Format
 	how    packing
 
-	runInputs  int // the elements of a run, with its padding
-	words      int // in a column
+	runInputs int // the elements of a run, with its padding
+	words     int // in a column
+	wordBytes int // of weights
+	// widens has the weights kept in 16 bits, less their zero point.
+	widens     bool
 	dataSize   int
 	paramsSize int
 	// rowFactor, times the sum of a row's inputs, makes up for weights that were packed with
@@ -32,7 +35,7 @@ type matrixPacker struct {
 
 // newMatrixPacker lays out p. One call of Multiply will take about perCall elements of each row.
 func newMatrixPacker(p *packed, format ukernel.Format, f *Filter, how packing, perCall int) *matrixPacker {
-	m := &matrixPacker{packed: p, format: format, how: how}
+	m := &matrixPacker{packed: p, format: format, how: how, wordBytes: format.WeightBytes(), widens: format.Wide() && !format.ByteWeights}
 	size, taps := inputSize(format), f.Cols.Size
 	p.used = f.Inputs.Size * size
 	if how.wholeRows {
@@ -50,7 +53,7 @@ func newMatrixPacker(p *packed, format ukernel.Format, f *Filter, how packing, p
 	if m.rowFactor = rowFactor(format, f); m.rowFactor != 0 {
 		p.flags |= ukernel.AddRowTerms
 	}
-	m.cutPanels(how.pixels*f.channels()/how.groups, perCall*size)
+	m.cutPanels(how.pixels*f.channels()/how.groups, perCall*size*m.wordBytes/4)
 	if !m.byRows(f) {
 		m.planTransposers()
 	}
@@ -74,22 +77,25 @@ func rowFactor(format ukernel.Format, f *Filter) int32 {
 	if !format.Integer || format.Wide() {
 		return 0
 	}
-	return int32(signBit(f.WeightType)^0x80) - f.WeightZero
+	return f.weightShift()
 }
 
 // cutPanels divides each group's columns into panels of nearly equal widths.
 func (m *matrixPacker) cutPanels(cols, columnBytes int) {
 	lanes := m.format.Lanes()
 	widest := min(m.format.PanelVectors(), max(maxPanelBytes/(columnBytes*lanes), 2))
+	if m.how.broad {
+		widest = m.format.MostVectors()
+	}
 	for group := range m.how.groups {
 		for col := 0; col < cols; {
 			left := m.format.Vectors(cols - col)
 			vectors := ceilDiv(left, ceilDiv(left, widest))
 			m.panels = append(m.panels, panel{
 				col: group*cols + col, cols: min(vectors*lanes, cols-col), group: group,
-				stride: vectors * lanes * 4, data: m.dataSize, params: m.paramsSize,
+				stride: vectors * lanes * m.wordBytes, data: m.dataSize, params: m.paramsSize,
 			})
-			m.dataSize += m.words * vectors * lanes * 4
+			m.dataSize += m.words * vectors * lanes * m.wordBytes
 			m.paramsSize += vectors * m.format.ParamBytes()
 			col += vectors * lanes
 		}
@@ -97,12 +103,12 @@ func (m *matrixPacker) cutPanels(cols, columnBytes int) {
 }
 
 func (m *matrixPacker) sizes() (data, params, temp int) {
-	return m.dataSize, m.paramsSize, (m.format.Lanes() + 1) * m.words * 4
+	return m.dataSize, m.paramsSize, (m.format.Lanes() + 1) * m.words * m.wordBytes
 }
 
 // fill packs some of the panels, and allocates nothing.
 func (m *matrixPacker) fill(f *Filter, panels []panel, data, params, temp []byte) {
-	lanes, column := m.format.Lanes(), m.words*4
+	lanes, column := m.format.Lanes(), m.words*m.wordBytes
 	for _, p := range panels {
 		if !m.format.Integer {
 			f.copyBiases(view.As[int32](params[p.params:])[:p.cols], p.col)
@@ -119,7 +125,7 @@ func (m *matrixPacker) fill(f *Filter, panels []panel, data, params, temp []byte
 				sum := m.sum(f, columns[j*column:][:column])
 				f.setColumn(m.format, params[p.params:], first+j, p.col+first+j, sum, m.rowFactor, m.flags)
 			}
-			m.interleave(data[p.data+first*4:], p.stride, columns, n)
+			m.interleave(data[p.data+first*m.wordBytes:], p.stride, columns, n)
 		}
 	}
 }
@@ -131,8 +137,8 @@ func (m *matrixPacker) byRows(f *Filter) bool {
 
 // columns returns the words of n columns, one after another: in the filter itself, if it has that form.
 func (m *matrixPacker) columns(f *Filter, first, n int, temp []byte) []byte {
-	size, column := f.WeightType.Size(), m.words*4
-	asStored := f.depth()*size == column && !m.format.Wide() && signBit(f.WeightType) == m.signBit()
+	size, column := f.WeightType.Size(), m.words*m.wordBytes
+	asStored := f.depth()*size == column && !m.widens && signBit(f.WeightType) == m.signBit()
 	if asStored && m.how.pixels*f.Phases.Size == 1 && f.dense() {
 		return f.Data[f.at(first, 0, 0)*size:]
 	}
@@ -166,7 +172,7 @@ func (f *Filter) dense() bool {
 func (m *matrixPacker) buildColumn(f *Filter, col int, column, spare []byte) {
 	size, inputs := f.WeightType.Size(), f.Inputs.Size
 	stored := column
-	if m.format.Wide() {
+	if m.widens {
 		stored = spare[:len(column)/2]
 	}
 	zero := byte(f.WeightZero + m.rowFactor)
@@ -186,16 +192,14 @@ func (m *matrixPacker) buildColumn(f *Filter, col int, column, spare []byte) {
 		}
 	}
 	switch {
-	case m.format.Wide():
+	case m.widens:
 		flip := signBit(f.WeightType)
 		wide := view.As[int16](column)
 		for i, w := range stored {
 			wide[i] = int16(w^flip) - int16(zero^flip)
 		}
 	case signBit(f.WeightType) != m.signBit():
-		for words, i := view.As[uint32](column), 0; i < len(words); i++ {
-			words[i] ^= 0x80808080
-		}
+		ukernel.FlipRuns(m.format.Tier, column, column, ukernel.Runs{Count: 1, Size: len(column)}, 0x80)
 	}
 }
 
@@ -211,7 +215,7 @@ func gather[T any](dst, src []T, from, stride int) {
 
 // sum adds up a packed column's weights, each less its own zero point.
 func (m *matrixPacker) sum(f *Filter, column []byte) (sum int32) {
-	if m.format.Wide() {
+	if m.widens {
 		for _, w := range view.As[int16](column) {
 			sum += int32(w)
 		}
@@ -252,9 +256,9 @@ func (m *matrixPacker) planTransposers() {
 		for first := 0; first < p.cols; first += m.format.Lanes() {
 			n := min(m.format.Lanes(), p.cols-first)
 			if key := [2]int{n, p.stride}; m.transposers[key] == nil {
-				axes := []move.Axis{{Extent: m.words, Src: 1, Dst: p.stride / 4}, {Extent: n, Src: m.words, Dst: 1}}
+				axes := []move.Axis{{Extent: m.words, Src: 1, Dst: p.stride / m.wordBytes}, {Extent: n, Src: m.words, Dst: 1}}
 				axes = slices.DeleteFunc(axes, func(a move.Axis) bool { return a.Extent == 1 })
-				m.transposers[key] = move.NewPlan(m.format.Tier, move.Move{{Axes: axes}}, 4)
+				m.transposers[key] = move.NewPlan(m.format.Tier, move.Move{{Axes: axes}}, m.wordBytes)
 			}
 		}
 	}

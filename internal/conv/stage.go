@@ -52,6 +52,9 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 	case pixels > 1:
 		how.stride = l.Cols.Stride
 	}
+	if how.method == byMatrix && l.Batch*l.Rows.Out*s.perLine <= ukernel.FewRows {
+		how.broad = s.format.MostVectors() > s.format.PanelVectors()
+	}
 	var err error
 	if s.packed, err = w.pack(how, reserve); err != nil {
 		return nil, err

@@ -29,7 +29,8 @@ func NewWeights(tier isa.Tier, f Filter) *Weights {
 }
 
 func formatOf(tier isa.Tier, f *Filter) ukernel.Format {
-	return ukernel.Format{Tier: tier, Integer: f.Scheme != quant.Float}
+	integer := f.Scheme != quant.Float
+	return ukernel.Format{Tier: tier, Integer: integer, ByteWeights: integer && tier == isa.AVX2 && f.weightShift() == 0}
 }
 
 // A packing says which matrix a filter becomes.
@@ -41,7 +42,9 @@ type packing struct {
 	pixels, stride int
 	// wholeRows has one run cover a row of the window, and not one tap.
 	wholeRows bool
-	tile      int // byWinograd
+	// broad has panels of the most vectors, for a product of very few rows.
+	broad bool
+	tile  int // byWinograd
 }
 
 type method uint8

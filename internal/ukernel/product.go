@@ -73,7 +73,8 @@ type Product struct {
 	// Slide, unless zero, lets a depthwise product of floats share loads between rows.
 	Slide Slide
 
-	// B holds the weights. In a matrix product, each 32-bit word of a row meets the next BStride bytes.
+	// B holds the weights. In a matrix product, each 32-bit word of a row meets the next BStride bytes,
+	// Format.WeightBytes of them in each column.
 	B       []byte
 	BStride int
 	Cols    int
@@ -90,12 +91,17 @@ type Product struct {
 	tapsEnd   uintptr
 	ahead     uintptr
 	aheadStep int
+	// weightBytes is the Format's.
+	weightBytes int
 }
 
 // A Format is the way that one tier multiplies floats, or 8-bit integers.
 type Format struct {
 	Tier    isa.Tier
 	Integer bool
+	// ByteWeights has a matrix product widen int8 weights as it reads them, which halves their memory.
+	// It is for integers on AVX2.
+	ByteWeights bool
 }
 
 // Lanes returns how many columns make a vector.
@@ -110,16 +116,31 @@ func (f Format) Lanes() int {
 	}
 }
 
-// PanelVectors returns the most vectors of columns that one Multiply takes.
-func (f Format) PanelVectors() int {
-	switch f.Tier {
-	case isa.Go:
+// MostVectors returns the most vectors of columns that one Multiply takes.
+func (f Format) MostVectors() int {
+	if f.Tier == isa.Go {
 		return 1
-	case isa.AVX2:
-		return 2
-	default:
-		return 4
 	}
+	return 4
+}
+
+// FewRows is the most rows for which MostVectors is quicker than PanelVectors.
+const FewRows = 2
+
+// PanelVectors returns how many vectors of columns leave registers for a tall tile.
+func (f Format) PanelVectors() int {
+	if f.Tier == isa.AVX2 {
+		return 2
+	}
+	return f.MostVectors()
+}
+
+// WeightBytes returns the size of the weights, in one column, that one word of a row meets.
+func (f Format) WeightBytes() int {
+	if f.ByteWeights {
+		return 2
+	}
+	return 4
 }
 
 // Wide reports whether integers are multiplied as 16-bit numbers. The other integer formats have an
@@ -138,7 +159,7 @@ func (f Format) SplitsPairs() bool { return f.Integer && f.Tier == isa.NEON }
 // Vectors returns how many vectors hold that many columns.
 func (f Format) Vectors(cols int) int { return (cols + f.Lanes() - 1) / f.Lanes() }
 
-// Multiply computes, for each row and each of up to PanelVectors vectors of columns,
+// Multiply computes, for each row and each of up to MostVectors vectors of columns,
 //
 //	C[row][col] = finish(bias[col] + sum over taps and k of A[row + tap + k] * B[tap, k][col])
 //
@@ -148,11 +169,12 @@ func (f Format) Multiply(p *Product) {
 		return
 	}
 	vectors := f.Vectors(p.Cols)
-	if vectors < 1 || vectors > f.PanelVectors() || p.Run < 4 || p.Run%4 != 0 {
+	if vectors < 1 || vectors > f.MostVectors() || p.Run < 4 || p.Run%4 != 0 || f.ByteWeights && (f.Tier != isa.AVX2 || !f.Integer) {
 		panic("ukernel: malformed product")
 	}
 	words := len(p.Taps.list) * p.Run / 4
-	_ = p.B[(words-1)*p.BStride+vectors*f.Lanes()*4-1]
+	p.weightBytes = f.WeightBytes()
+	_ = p.B[(words-1)*p.BStride+vectors*f.Lanes()*p.weightBytes-1]
 	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0
 	if p.Ahead > 0 { // spread over the steps of all the tiles, a cache line in each at most
 		const tileRows = 6

@@ -5712,7 +5712,7 @@ done1:
 	RET
 
 // func multiplyF32AVX2(p *Product)
-TEXT ·multiplyF32AVX2(SB), 0, $64-8
+TEXT ·multiplyF32AVX2(SB), 0, $96-8
 	MOVQ p+0(FP), AX
 	CMPQ Product_Cols(AX), $8
 	JGT wider2
@@ -9863,6 +9863,1078 @@ endif280:
 shorter279:
 	JMP done1
 wider157:
+	MOVQ p+0(FP), AX
+	CMPQ Product_Cols(AX), $24
+	JGT wider296
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	MOVQ Product_Rows+8(AX), CX
+	MOVQ CX, 64(SP)
+	CMPQ 64(SP), $2
+	JLT endif298
+loop299:
+
+	// 2 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS Y6, Y0
+	VMOVUPS Y0, Y3
+	VMOVUPS 32(CX), Y6
+	VMOVUPS Y6, Y1
+	VMOVUPS Y1, Y4
+	VMOVUPS 64(CX), Y6
+	VMOVUPS Y6, Y2
+	VMOVUPS Y2, Y5
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop300:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop301:
+	VMOVUPS (R8), Y6
+	PREFETCHT0 1024(R8)
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 64(R8), Y8
+	PREFETCHT0 1088(R8)
+	VBROADCASTSS (SI)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	VBROADCASTSS (SI)(DX*1), Y9
+	VFMADD231PS Y6, Y9, Y3
+	VFMADD231PS Y7, Y9, Y4
+	VFMADD231PS Y8, Y9, Y5
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop301
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop300
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst302
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y6
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y7
+	VMAXPS Y0, Y6, Y0
+	VMINPS Y0, Y7, Y0
+	VMAXPS Y1, Y6, Y1
+	VMINPS Y1, Y7, Y1
+	VMAXPS Y2, Y6, Y2
+	VMINPS Y2, Y7, Y2
+	VMAXPS Y3, Y6, Y3
+	VMINPS Y3, Y7, Y3
+	VMAXPS Y4, Y6, Y4
+	VMINPS Y4, Y7, Y4
+	VMAXPS Y5, Y6, Y5
+	VMINPS Y5, Y7, Y5
+noClampFirst302:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual303
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif305
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y6
+	VADDPS Y6, Y2, Y2
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 64(DX)(DI*1), Y6
+	VADDPS Y6, Y5, Y5
+	JMP endelse304
+endif305:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVQ CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD const0<>(SB), Y6, Y6
+	VMASKMOVPS 64(DX)(DI*1), Y6, Y6
+	VADDPS Y6, Y2, Y2
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVQ CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD const0<>(SB), Y6, Y6
+	VMASKMOVPS 64(DX)(DI*1), Y6, Y6
+	VADDPS Y6, Y5, Y5
+endelse304:
+noAddResidual303:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes306
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y6, Y6, Y6
+	VMOVUPS (CX), Y7
+	VMULPS Y7, Y0, Y8
+	VCMPPS $17, Y6, Y0, Y9
+	VBLENDVPS Y9, Y8, Y0, Y0
+	VMULPS Y7, Y3, Y8
+	VCMPPS $17, Y6, Y3, Y9
+	VBLENDVPS Y9, Y8, Y3, Y3
+	VMOVUPS 32(CX), Y7
+	VMULPS Y7, Y1, Y8
+	VCMPPS $17, Y6, Y1, Y9
+	VBLENDVPS Y9, Y8, Y1, Y1
+	VMULPS Y7, Y4, Y8
+	VCMPPS $17, Y6, Y4, Y9
+	VBLENDVPS Y9, Y8, Y4, Y4
+	VMOVUPS 64(CX), Y7
+	VMULPS Y7, Y2, Y8
+	VCMPPS $17, Y6, Y2, Y9
+	VBLENDVPS Y9, Y8, Y2, Y2
+	VMULPS Y7, Y5, Y8
+	VCMPPS $17, Y6, Y5, Y9
+	VBLENDVPS Y9, Y8, Y5, Y5
+noApplySlopes306:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast307
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y6
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y7
+	VMAXPS Y0, Y6, Y0
+	VMINPS Y0, Y7, Y0
+	VMAXPS Y1, Y6, Y1
+	VMINPS Y1, Y7, Y1
+	VMAXPS Y2, Y6, Y2
+	VMINPS Y2, Y7, Y2
+	VMAXPS Y3, Y6, Y3
+	VMINPS Y3, Y7, Y3
+	VMAXPS Y4, Y6, Y4
+	VMINPS Y4, Y7, Y4
+	VMAXPS Y5, Y6, Y5
+	VMINPS Y5, Y7, Y5
+noClampLast307:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif309
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y3, (DX)(DI*1)
+	VMOVUPS Y4, 32(DX)(DI*1)
+	VMOVUPS Y5, 64(DX)(DI*1)
+	JMP endelse308
+endif309:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 16(SP)
+	CMPQ CX, $4
+	JLT endif311
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 72(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 48(DX)(R8*1)
+	JMP copied310
+endif311:
+	CMPQ CX, $2
+	JLT endif312
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	JMP copied310
+endif312:
+	CMPQ CX, $1
+	JLT endif313
+	MOVL 16(SP), R9
+	MOVL R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 60(DX)(R8*1)
+	JMP copied310
+endif313:
+copied310:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y3, (DX)(DI*1)
+	VMOVUPS Y4, 32(DX)(DI*1)
+	VMOVUPS Y5, 16(SP)
+	CMPQ CX, $4
+	JLT endif315
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 72(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 48(DX)(R8*1)
+	JMP copied314
+endif315:
+	CMPQ CX, $2
+	JLT endif316
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	JMP copied314
+endif316:
+	CMPQ CX, $1
+	JLT endif317
+	MOVL 16(SP), R9
+	MOVL R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 60(DX)(R8*1)
+	JMP copied314
+endif317:
+copied314:
+endelse308:
+	ADDQ $16, BX
+	SUBQ $2, 64(SP)
+	CMPQ 64(SP), $2
+	JGE loop299
+endif298:
+shorter297:
+	CMPQ 64(SP), $1
+	JLT endif319
+loop320:
+
+	// 1 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop321:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop322:
+	VMOVUPS (DI), Y3
+	PREFETCHT0 1024(DI)
+	VMOVUPS 32(DI), Y4
+	VMOVUPS 64(DI), Y5
+	PREFETCHT0 1088(DI)
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y3, Y6, Y0
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop322
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop321
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst323
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y4
+	VMAXPS Y0, Y3, Y0
+	VMINPS Y0, Y4, Y0
+	VMAXPS Y1, Y3, Y1
+	VMINPS Y1, Y4, Y1
+	VMAXPS Y2, Y3, Y2
+	VMINPS Y2, Y4, Y2
+noClampFirst323:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual324
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif326
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y3
+	VADDPS Y3, Y2, Y2
+	JMP endelse325
+endif326:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVQ CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD const0<>(SB), Y3, Y3
+	VMASKMOVPS 64(DX)(DI*1), Y3, Y3
+	VADDPS Y3, Y2, Y2
+endelse325:
+noAddResidual324:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes327
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y3, Y3, Y3
+	VMOVUPS (CX), Y4
+	VMULPS Y4, Y0, Y5
+	VCMPPS $17, Y3, Y0, Y6
+	VBLENDVPS Y6, Y5, Y0, Y0
+	VMOVUPS 32(CX), Y4
+	VMULPS Y4, Y1, Y5
+	VCMPPS $17, Y3, Y1, Y6
+	VBLENDVPS Y6, Y5, Y1, Y1
+	VMOVUPS 64(CX), Y4
+	VMULPS Y4, Y2, Y5
+	VCMPPS $17, Y3, Y2, Y6
+	VBLENDVPS Y6, Y5, Y2, Y2
+noApplySlopes327:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast328
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y4
+	VMAXPS Y0, Y3, Y0
+	VMINPS Y0, Y4, Y0
+	VMAXPS Y1, Y3, Y1
+	VMINPS Y1, Y4, Y1
+	VMAXPS Y2, Y3, Y2
+	VMINPS Y2, Y4, Y2
+noClampLast328:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif330
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	JMP endelse329
+endif330:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 16(SP)
+	CMPQ CX, $4
+	JLT endif332
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 72(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 48(DX)(R8*1)
+	JMP copied331
+endif332:
+	CMPQ CX, $2
+	JLT endif333
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	JMP copied331
+endif333:
+	CMPQ CX, $1
+	JLT endif334
+	MOVL 16(SP), R9
+	MOVL R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 60(DX)(R8*1)
+	JMP copied331
+endif334:
+copied331:
+endelse329:
+	ADDQ $8, BX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $1
+	JGE loop320
+endif319:
+shorter318:
+	JMP done1
+wider296:
+	MOVQ p+0(FP), AX
+	CMPQ Product_Cols(AX), $32
+	JGT wider335
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	MOVQ Product_Rows+8(AX), CX
+	MOVQ CX, 80(SP)
+	CMPQ 80(SP), $2
+	JLT endif337
+loop338:
+
+	// 2 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS Y8, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 32(CX), Y8
+	VMOVUPS Y8, Y1
+	VMOVUPS Y1, Y5
+	VMOVUPS 64(CX), Y8
+	VMOVUPS Y8, Y2
+	VMOVUPS Y2, Y6
+	VMOVUPS 96(CX), Y8
+	VMOVUPS Y8, Y3
+	VMOVUPS Y3, Y7
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop339:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop340:
+	VMOVUPS (R8), Y8
+	PREFETCHT0 1024(R8)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS 64(R8), Y10
+	PREFETCHT0 1088(R8)
+	VMOVUPS 96(R8), Y11
+	VBROADCASTSS (SI)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VBROADCASTSS (SI)(DX*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop340
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop339
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst341
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y8
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y9
+	VMAXPS Y0, Y8, Y0
+	VMINPS Y0, Y9, Y0
+	VMAXPS Y1, Y8, Y1
+	VMINPS Y1, Y9, Y1
+	VMAXPS Y2, Y8, Y2
+	VMINPS Y2, Y9, Y2
+	VMAXPS Y3, Y8, Y3
+	VMINPS Y3, Y9, Y3
+	VMAXPS Y4, Y8, Y4
+	VMINPS Y4, Y9, Y4
+	VMAXPS Y5, Y8, Y5
+	VMINPS Y5, Y9, Y5
+	VMAXPS Y6, Y8, Y6
+	VMINPS Y6, Y9, Y6
+	VMAXPS Y7, Y8, Y7
+	VMINPS Y7, Y9, Y7
+noClampFirst341:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual342
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif344
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVUPS 96(DX)(DI*1), Y8
+	VADDPS Y8, Y3, Y3
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 96(DX)(DI*1), Y8
+	VADDPS Y8, Y7, Y7
+	JMP endelse343
+endif344:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVQ CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD const0<>(SB), Y8, Y8
+	VMASKMOVPS 96(DX)(DI*1), Y8, Y8
+	VADDPS Y8, Y3, Y3
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVQ CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD const0<>(SB), Y8, Y8
+	VMASKMOVPS 96(DX)(DI*1), Y8, Y8
+	VADDPS Y8, Y7, Y7
+endelse343:
+noAddResidual342:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes345
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y8, Y8, Y8
+	VMOVUPS (CX), Y9
+	VMULPS Y9, Y0, Y10
+	VCMPPS $17, Y8, Y0, Y11
+	VBLENDVPS Y11, Y10, Y0, Y0
+	VMULPS Y9, Y4, Y10
+	VCMPPS $17, Y8, Y4, Y11
+	VBLENDVPS Y11, Y10, Y4, Y4
+	VMOVUPS 32(CX), Y9
+	VMULPS Y9, Y1, Y10
+	VCMPPS $17, Y8, Y1, Y11
+	VBLENDVPS Y11, Y10, Y1, Y1
+	VMULPS Y9, Y5, Y10
+	VCMPPS $17, Y8, Y5, Y11
+	VBLENDVPS Y11, Y10, Y5, Y5
+	VMOVUPS 64(CX), Y9
+	VMULPS Y9, Y2, Y10
+	VCMPPS $17, Y8, Y2, Y11
+	VBLENDVPS Y11, Y10, Y2, Y2
+	VMULPS Y9, Y6, Y10
+	VCMPPS $17, Y8, Y6, Y11
+	VBLENDVPS Y11, Y10, Y6, Y6
+	VMOVUPS 96(CX), Y9
+	VMULPS Y9, Y3, Y10
+	VCMPPS $17, Y8, Y3, Y11
+	VBLENDVPS Y11, Y10, Y3, Y3
+	VMULPS Y9, Y7, Y10
+	VCMPPS $17, Y8, Y7, Y11
+	VBLENDVPS Y11, Y10, Y7, Y7
+noApplySlopes345:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast346
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y8
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y9
+	VMAXPS Y0, Y8, Y0
+	VMINPS Y0, Y9, Y0
+	VMAXPS Y1, Y8, Y1
+	VMINPS Y1, Y9, Y1
+	VMAXPS Y2, Y8, Y2
+	VMINPS Y2, Y9, Y2
+	VMAXPS Y3, Y8, Y3
+	VMINPS Y3, Y9, Y3
+	VMAXPS Y4, Y8, Y4
+	VMINPS Y4, Y9, Y4
+	VMAXPS Y5, Y8, Y5
+	VMINPS Y5, Y9, Y5
+	VMAXPS Y6, Y8, Y6
+	VMINPS Y6, Y9, Y6
+	VMAXPS Y7, Y8, Y7
+	VMINPS Y7, Y9, Y7
+noClampLast346:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif348
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 96(DX)(DI*1)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y4, (DX)(DI*1)
+	VMOVUPS Y5, 32(DX)(DI*1)
+	VMOVUPS Y6, 64(DX)(DI*1)
+	VMOVUPS Y7, 96(DX)(DI*1)
+	JMP endelse347
+endif348:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $4
+	JLT endif350
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 104(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 80(DX)(R8*1)
+	JMP copied349
+endif350:
+	CMPQ CX, $2
+	JLT endif351
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	JMP copied349
+endif351:
+	CMPQ CX, $1
+	JLT endif352
+	MOVL 16(SP), R9
+	MOVL R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 92(DX)(R8*1)
+	JMP copied349
+endif352:
+copied349:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y4, (DX)(DI*1)
+	VMOVUPS Y5, 32(DX)(DI*1)
+	VMOVUPS Y6, 64(DX)(DI*1)
+	VMOVUPS Y7, 16(SP)
+	CMPQ CX, $4
+	JLT endif354
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 104(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 80(DX)(R8*1)
+	JMP copied353
+endif354:
+	CMPQ CX, $2
+	JLT endif355
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	JMP copied353
+endif355:
+	CMPQ CX, $1
+	JLT endif356
+	MOVL 16(SP), R9
+	MOVL R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 92(DX)(R8*1)
+	JMP copied353
+endif356:
+copied353:
+endelse347:
+	ADDQ $16, BX
+	SUBQ $2, 80(SP)
+	CMPQ 80(SP), $2
+	JGE loop338
+endif337:
+shorter336:
+	CMPQ 80(SP), $1
+	JLT endif358
+loop359:
+
+	// 1 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop360:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop361:
+	VMOVUPS (DI), Y4
+	PREFETCHT0 1024(DI)
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	PREFETCHT0 1088(DI)
+	VMOVUPS 96(DI), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop361
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop360
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst362
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y5
+	VMAXPS Y0, Y4, Y0
+	VMINPS Y0, Y5, Y0
+	VMAXPS Y1, Y4, Y1
+	VMINPS Y1, Y5, Y1
+	VMAXPS Y2, Y4, Y2
+	VMINPS Y2, Y5, Y2
+	VMAXPS Y3, Y4, Y3
+	VMINPS Y3, Y5, Y3
+noClampFirst362:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual363
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif365
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 96(DX)(DI*1), Y4
+	VADDPS Y4, Y3, Y3
+	JMP endelse364
+endif365:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVQ CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD const0<>(SB), Y4, Y4
+	VMASKMOVPS 96(DX)(DI*1), Y4, Y4
+	VADDPS Y4, Y3, Y3
+endelse364:
+noAddResidual363:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes366
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y4, Y4, Y4
+	VMOVUPS (CX), Y5
+	VMULPS Y5, Y0, Y6
+	VCMPPS $17, Y4, Y0, Y7
+	VBLENDVPS Y7, Y6, Y0, Y0
+	VMOVUPS 32(CX), Y5
+	VMULPS Y5, Y1, Y6
+	VCMPPS $17, Y4, Y1, Y7
+	VBLENDVPS Y7, Y6, Y1, Y1
+	VMOVUPS 64(CX), Y5
+	VMULPS Y5, Y2, Y6
+	VCMPPS $17, Y4, Y2, Y7
+	VBLENDVPS Y7, Y6, Y2, Y2
+	VMOVUPS 96(CX), Y5
+	VMULPS Y5, Y3, Y6
+	VCMPPS $17, Y4, Y3, Y7
+	VBLENDVPS Y7, Y6, Y3, Y3
+noApplySlopes366:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast367
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y5
+	VMAXPS Y0, Y4, Y0
+	VMINPS Y0, Y5, Y0
+	VMAXPS Y1, Y4, Y1
+	VMINPS Y1, Y5, Y1
+	VMAXPS Y2, Y4, Y2
+	VMINPS Y2, Y5, Y2
+	VMAXPS Y3, Y4, Y3
+	VMINPS Y3, Y5, Y3
+noClampLast367:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif369
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 96(DX)(DI*1)
+	JMP endelse368
+endif369:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $4
+	JLT endif371
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 104(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 80(DX)(R8*1)
+	JMP copied370
+endif371:
+	CMPQ CX, $2
+	JLT endif372
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	JMP copied370
+endif372:
+	CMPQ CX, $1
+	JLT endif373
+	MOVL 16(SP), R9
+	MOVL R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 92(DX)(R8*1)
+	JMP copied370
+endif373:
+copied370:
+endelse368:
+	ADDQ $8, BX
+	SUBQ $1, 80(SP)
+	CMPQ 80(SP), $1
+	JGE loop359
+endif358:
+shorter357:
+	JMP done1
+wider335:
 done1:
 	VZEROUPPER
 	RET
@@ -24523,7 +25595,7 @@ done1:
 	RET
 
 // func multiplyI8AVX2(p *Product)
-TEXT ·multiplyI8AVX2(SB), 0, $64-8
+TEXT ·multiplyI8AVX2(SB), 0, $96-8
 	MOVQ p+0(FP), AX
 	CMPQ Product_Cols(AX), $8
 	JGT wider2
@@ -24561,6 +25633,8 @@ endif6:
 	VMOVUPS Y0, Y5
 	VMOVUPS Y0, Y6
 	VMOVUPS Y0, Y7
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif8
 	MOVQ Product_Rows(AX), R12
 	ADDQ BX, R12
 	MOVLQSX (R12), CX
@@ -24573,12 +25647,64 @@ endif6:
 	MOVLQSX 56(R12), R11
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop7:
+loop9:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop8:
+loop10:
+	VPMOVSXBW (R14), Y8
+	VBROADCASTSS (R12)(CX*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y0, Y0
+	VBROADCASTSS (R12)(DX*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y1, Y1
+	VBROADCASTSS (R12)(SI*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y2, Y2
+	VBROADCASTSS (R12)(DI*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y3, Y3
+	VBROADCASTSS (R12)(R8*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VBROADCASTSS (R12)(R9*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	VBROADCASTSS (R12)(R10*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y6, Y6
+	VBROADCASTSS (R12)(R11*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y7, Y7
+	ADDQ Product_BStride(AX), R14
+	ADDQ $4, R12
+	CMPQ R12, R13
+	JLT loop10
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
+	JLT loop9
+	JMP endelse7
+endif8:
+	MOVQ Product_Rows(AX), R12
+	ADDQ BX, R12
+	MOVLQSX (R12), CX
+	MOVLQSX 8(R12), DX
+	MOVLQSX 16(R12), SI
+	MOVLQSX 24(R12), DI
+	MOVLQSX 32(R12), R8
+	MOVLQSX 40(R12), R9
+	MOVLQSX 48(R12), R10
+	MOVLQSX 56(R12), R11
+	MOVQ Product_B(AX), R14
+	MOVQ Product_Taps(AX), R15
+loop11:
+	MOVLQSX (R15), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+loop12:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -24607,14 +25733,15 @@ loop8:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop8
+	JLT loop12
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop7
+	JLT loop11
+endelse7:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms9
+	JEQ noAddRowTerms13
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -24643,15 +25770,15 @@ loop8:
 	VBROADCASTSS 56(CX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-noAddRowTerms9:
+noAddRowTerms13:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes11
+	JEQ noToBytes15
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier13
+	JEQ noAnyMultiplier17
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y9
 	VMOVUPS 64(CX), Y10
@@ -24778,8 +25905,8 @@ noAddRowTerms9:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(CX), Y7, Y7
 	VPSRAVD 288(CX), Y7, Y7
-	JMP scaled12
-noAnyMultiplier13:
+	JMP scaled16
+noAnyMultiplier17:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y9
 	VMOVUPS 64(CX), Y10
@@ -24850,7 +25977,7 @@ noAnyMultiplier13:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-scaled12:
+scaled16:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y8
 	MOVQ Product_Finish(AX), CX
@@ -24926,7 +26053,7 @@ scaled12:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif15
+	JLT endif19
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -24946,15 +26073,15 @@ scaled12:
 	VMOVQ X6, (DX)(DI*1)
 	MOVLQSX 60(SI), DI
 	VMOVQ X7, (DX)(DI*1)
-	JMP endelse14
-endif15:
+	JMP endelse18
+endif19:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif17
+	JLT endif21
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -24969,10 +26096,10 @@ endif15:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied16
-endif17:
+	JMP copied20
+endif21:
 	CMPQ CX, $8
-	JLT endif18
+	JLT endif22
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -24980,10 +26107,10 @@ endif17:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied16
-endif18:
+	JMP copied20
+endif22:
 	CMPQ CX, $4
-	JLT endif19
+	JLT endif23
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -24991,10 +26118,10 @@ endif18:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied16
-endif19:
+	JMP copied20
+endif23:
 	CMPQ CX, $2
-	JLT endif20
+	JLT endif24
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25002,10 +26129,10 @@ endif19:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied16
-endif20:
+	JMP copied20
+endif24:
 	CMPQ CX, $1
-	JLT endif21
+	JLT endif25
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25013,13 +26140,13 @@ endif20:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied16
-endif21:
-copied16:
+	JMP copied20
+endif25:
+copied20:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $16
-	JLT endif23
+	JLT endif27
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25034,10 +26161,10 @@ copied16:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied22
-endif23:
+	JMP copied26
+endif27:
 	CMPQ CX, $8
-	JLT endif24
+	JLT endif28
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25045,10 +26172,10 @@ endif23:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied22
-endif24:
+	JMP copied26
+endif28:
 	CMPQ CX, $4
-	JLT endif25
+	JLT endif29
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25056,10 +26183,10 @@ endif24:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied22
-endif25:
+	JMP copied26
+endif29:
 	CMPQ CX, $2
-	JLT endif26
+	JLT endif30
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25067,10 +26194,10 @@ endif25:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied22
-endif26:
+	JMP copied26
+endif30:
 	CMPQ CX, $1
-	JLT endif27
+	JLT endif31
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25078,13 +26205,13 @@ endif26:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied22
-endif27:
-copied22:
+	JMP copied26
+endif31:
+copied26:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
-	JLT endif29
+	JLT endif33
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25099,10 +26226,10 @@ copied22:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied28
-endif29:
+	JMP copied32
+endif33:
 	CMPQ CX, $8
-	JLT endif30
+	JLT endif34
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25110,10 +26237,10 @@ endif29:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied28
-endif30:
+	JMP copied32
+endif34:
 	CMPQ CX, $4
-	JLT endif31
+	JLT endif35
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25121,10 +26248,10 @@ endif30:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied28
-endif31:
+	JMP copied32
+endif35:
 	CMPQ CX, $2
-	JLT endif32
+	JLT endif36
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25132,10 +26259,10 @@ endif31:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied28
-endif32:
+	JMP copied32
+endif36:
 	CMPQ CX, $1
-	JLT endif33
+	JLT endif37
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25143,13 +26270,13 @@ endif32:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied28
-endif33:
-copied28:
+	JMP copied32
+endif37:
+copied32:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $16
-	JLT endif35
+	JLT endif39
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25164,10 +26291,10 @@ copied28:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied34
-endif35:
+	JMP copied38
+endif39:
 	CMPQ CX, $8
-	JLT endif36
+	JLT endif40
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25175,10 +26302,10 @@ endif35:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied34
-endif36:
+	JMP copied38
+endif40:
 	CMPQ CX, $4
-	JLT endif37
+	JLT endif41
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25186,10 +26313,10 @@ endif36:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied34
-endif37:
+	JMP copied38
+endif41:
 	CMPQ CX, $2
-	JLT endif38
+	JLT endif42
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25197,10 +26324,10 @@ endif37:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied34
-endif38:
+	JMP copied38
+endif42:
 	CMPQ CX, $1
-	JLT endif39
+	JLT endif43
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25208,13 +26335,13 @@ endif38:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied34
-endif39:
-copied34:
+	JMP copied38
+endif43:
+copied38:
 	MOVLQSX 36(SI), DI
 	VMOVUPS Y4, 16(SP)
 	CMPQ CX, $16
-	JLT endif41
+	JLT endif45
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25229,10 +26356,10 @@ copied34:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied40
-endif41:
+	JMP copied44
+endif45:
 	CMPQ CX, $8
-	JLT endif42
+	JLT endif46
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25240,10 +26367,10 @@ endif41:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied40
-endif42:
+	JMP copied44
+endif46:
 	CMPQ CX, $4
-	JLT endif43
+	JLT endif47
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25251,10 +26378,10 @@ endif42:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied40
-endif43:
+	JMP copied44
+endif47:
 	CMPQ CX, $2
-	JLT endif44
+	JLT endif48
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25262,10 +26389,10 @@ endif43:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied40
-endif44:
+	JMP copied44
+endif48:
 	CMPQ CX, $1
-	JLT endif45
+	JLT endif49
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25273,13 +26400,13 @@ endif44:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied40
-endif45:
-copied40:
+	JMP copied44
+endif49:
+copied44:
 	MOVLQSX 44(SI), DI
 	VMOVUPS Y5, 16(SP)
 	CMPQ CX, $16
-	JLT endif47
+	JLT endif51
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25294,10 +26421,10 @@ copied40:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied46
-endif47:
+	JMP copied50
+endif51:
 	CMPQ CX, $8
-	JLT endif48
+	JLT endif52
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25305,10 +26432,10 @@ endif47:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied46
-endif48:
+	JMP copied50
+endif52:
 	CMPQ CX, $4
-	JLT endif49
+	JLT endif53
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25316,10 +26443,10 @@ endif48:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied46
-endif49:
+	JMP copied50
+endif53:
 	CMPQ CX, $2
-	JLT endif50
+	JLT endif54
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25327,10 +26454,10 @@ endif49:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied46
-endif50:
+	JMP copied50
+endif54:
 	CMPQ CX, $1
-	JLT endif51
+	JLT endif55
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25338,13 +26465,13 @@ endif50:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied46
-endif51:
-copied46:
+	JMP copied50
+endif55:
+copied50:
 	MOVLQSX 52(SI), DI
 	VMOVUPS Y6, 16(SP)
 	CMPQ CX, $16
-	JLT endif53
+	JLT endif57
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25359,10 +26486,10 @@ copied46:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied52
-endif53:
+	JMP copied56
+endif57:
 	CMPQ CX, $8
-	JLT endif54
+	JLT endif58
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25370,10 +26497,10 @@ endif53:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied52
-endif54:
+	JMP copied56
+endif58:
 	CMPQ CX, $4
-	JLT endif55
+	JLT endif59
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25381,10 +26508,10 @@ endif54:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied52
-endif55:
+	JMP copied56
+endif59:
 	CMPQ CX, $2
-	JLT endif56
+	JLT endif60
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25392,10 +26519,10 @@ endif55:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied52
-endif56:
+	JMP copied56
+endif60:
 	CMPQ CX, $1
-	JLT endif57
+	JLT endif61
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25403,13 +26530,13 @@ endif56:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied52
-endif57:
-copied52:
+	JMP copied56
+endif61:
+copied56:
 	MOVLQSX 60(SI), DI
 	VMOVUPS Y7, 16(SP)
 	CMPQ CX, $16
-	JLT endif59
+	JLT endif63
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25424,10 +26551,10 @@ copied52:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied58
-endif59:
+	JMP copied62
+endif63:
 	CMPQ CX, $8
-	JLT endif60
+	JLT endif64
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25435,10 +26562,10 @@ endif59:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied58
-endif60:
+	JMP copied62
+endif64:
 	CMPQ CX, $4
-	JLT endif61
+	JLT endif65
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25446,10 +26573,10 @@ endif60:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied58
-endif61:
+	JMP copied62
+endif65:
 	CMPQ CX, $2
-	JLT endif62
+	JLT endif66
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25457,10 +26584,10 @@ endif61:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied58
-endif62:
+	JMP copied62
+endif66:
 	CMPQ CX, $1
-	JLT endif63
+	JLT endif67
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -25468,16 +26595,16 @@ endif62:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied58
-endif63:
-copied58:
-endelse14:
-	JMP finished10
-noToBytes11:
+	JMP copied62
+endif67:
+copied62:
+endelse18:
+	JMP finished14
+noToBytes15:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats64
+	JEQ noToFloats68
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -25523,11 +26650,11 @@ noToBytes11:
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-noToFloats64:
+noToFloats68:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst65
+	JEQ noClampFirst69
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y8
 	MOVQ Product_Finish(AX), CX
@@ -25548,15 +26675,15 @@ noToFloats64:
 	VMINPS Y6, Y9, Y6
 	VMAXPS Y7, Y8, Y7
 	VMINPS Y7, Y9, Y7
-noClampFirst65:
+noClampFirst69:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual66
+	JEQ noAddResidual70
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif68
+	JLT endif72
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25584,8 +26711,8 @@ noClampFirst65:
 	MOVLQSX 60(SI), DI
 	VMOVUPS (DX)(DI*1), Y8
 	VADDPS Y8, Y7, Y7
-	JMP endelse67
-endif68:
+	JMP endelse71
+endif72:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25637,12 +26764,12 @@ endif68:
 	VPCMPGTD const0<>(SB), Y8, Y8
 	VMASKMOVPS (DX)(DI*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-endelse67:
-noAddResidual66:
+endelse71:
+noAddResidual70:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes69
+	JEQ noApplySlopes73
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -25672,11 +26799,11 @@ noAddResidual66:
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-noApplySlopes69:
+noApplySlopes73:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast70
+	JEQ noClampLast74
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y8
 	MOVQ Product_Finish(AX), CX
@@ -25697,11 +26824,11 @@ noApplySlopes69:
 	VMINPS Y6, Y9, Y6
 	VMAXPS Y7, Y8, Y7
 	VMINPS Y7, Y9, Y7
-noClampLast70:
+noClampLast74:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif72
+	JLT endif76
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25721,64 +26848,13 @@ noClampLast70:
 	VMOVUPS Y6, (DX)(DI*1)
 	MOVLQSX 60(SI), DI
 	VMOVUPS Y7, (DX)(DI*1)
-	JMP endelse71
-endif72:
+	JMP endelse75
+endif76:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
-	CMPQ CX, $4
-	JLT endif74
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied73
-endif74:
-	CMPQ CX, $2
-	JLT endif75
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied73
-endif75:
-	CMPQ CX, $1
-	JLT endif76
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied73
-endif76:
-copied73:
-	MOVLQSX 12(SI), DI
-	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
 	JLT endif78
 	MOVQ 16(SP), R9
@@ -25828,8 +26904,8 @@ endif79:
 	JMP copied77
 endif80:
 copied77:
-	MOVLQSX 20(SI), DI
-	VMOVUPS Y2, 16(SP)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
 	JLT endif82
 	MOVQ 16(SP), R9
@@ -25879,8 +26955,8 @@ endif83:
 	JMP copied81
 endif84:
 copied81:
-	MOVLQSX 28(SI), DI
-	VMOVUPS Y3, 16(SP)
+	MOVLQSX 20(SI), DI
+	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $4
 	JLT endif86
 	MOVQ 16(SP), R9
@@ -25930,8 +27006,8 @@ endif87:
 	JMP copied85
 endif88:
 copied85:
-	MOVLQSX 36(SI), DI
-	VMOVUPS Y4, 16(SP)
+	MOVLQSX 28(SI), DI
+	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
 	JLT endif90
 	MOVQ 16(SP), R9
@@ -25981,8 +27057,8 @@ endif91:
 	JMP copied89
 endif92:
 copied89:
-	MOVLQSX 44(SI), DI
-	VMOVUPS Y5, 16(SP)
+	MOVLQSX 36(SI), DI
+	VMOVUPS Y4, 16(SP)
 	CMPQ CX, $4
 	JLT endif94
 	MOVQ 16(SP), R9
@@ -26032,8 +27108,8 @@ endif95:
 	JMP copied93
 endif96:
 copied93:
-	MOVLQSX 52(SI), DI
-	VMOVUPS Y6, 16(SP)
+	MOVLQSX 44(SI), DI
+	VMOVUPS Y5, 16(SP)
 	CMPQ CX, $4
 	JLT endif98
 	MOVQ 16(SP), R9
@@ -26083,8 +27159,8 @@ endif99:
 	JMP copied97
 endif100:
 copied97:
-	MOVLQSX 60(SI), DI
-	VMOVUPS Y7, 16(SP)
+	MOVLQSX 52(SI), DI
+	VMOVUPS Y6, 16(SP)
 	CMPQ CX, $4
 	JLT endif102
 	MOVQ 16(SP), R9
@@ -26134,8 +27210,59 @@ endif103:
 	JMP copied101
 endif104:
 copied101:
-endelse71:
-finished10:
+	MOVLQSX 60(SI), DI
+	VMOVUPS Y7, 16(SP)
+	CMPQ CX, $4
+	JLT endif106
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied105
+endif106:
+	CMPQ CX, $2
+	JLT endif107
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied105
+endif107:
+	CMPQ CX, $1
+	JLT endif108
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied105
+endif108:
+copied105:
+endelse75:
+finished14:
 	ADDQ $64, BX
 	SUBQ $8, (SP)
 	CMPQ (SP), $8
@@ -26143,8 +27270,8 @@ finished10:
 endif4:
 shorter3:
 	CMPQ (SP), $7
-	JLT endif106
-loop107:
+	JLT endif110
+loop111:
 
 	// 7 rows
 	MOVQ Product_Params(AX), CX
@@ -26156,6 +27283,8 @@ loop107:
 	VMOVUPS Y0, Y4
 	VMOVUPS Y0, Y5
 	VMOVUPS Y0, Y6
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif113
 	MOVQ Product_Rows(AX), R11
 	ADDQ BX, R11
 	MOVLQSX (R11), CX
@@ -26167,12 +27296,60 @@ loop107:
 	MOVLQSX 48(R11), R10
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop108:
+loop114:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop109:
+loop115:
+	VPMOVSXBW (R13), Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VBROADCASTSS (R11)(DX*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VBROADCASTSS (R11)(SI*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VBROADCASTSS (R11)(DI*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VBROADCASTSS (R11)(R8*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VBROADCASTSS (R11)(R9*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VBROADCASTSS (R11)(R10*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y6, Y6
+	ADDQ Product_BStride(AX), R13
+	ADDQ $4, R11
+	CMPQ R11, R12
+	JLT loop115
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
+	JLT loop114
+	JMP endelse112
+endif113:
+	MOVQ Product_Rows(AX), R11
+	ADDQ BX, R11
+	MOVLQSX (R11), CX
+	MOVLQSX 8(R11), DX
+	MOVLQSX 16(R11), SI
+	MOVLQSX 24(R11), DI
+	MOVLQSX 32(R11), R8
+	MOVLQSX 40(R11), R9
+	MOVLQSX 48(R11), R10
+	MOVQ Product_B(AX), R13
+	MOVQ Product_Taps(AX), R14
+loop116:
+	MOVLQSX (R14), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+loop117:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -26198,14 +27375,15 @@ loop109:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop109
+	JLT loop117
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop108
+	JLT loop116
+endelse112:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms110
+	JEQ noAddRowTerms118
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -26231,15 +27409,15 @@ loop109:
 	VBROADCASTSS 48(CX), Y7
 	VPMULLD Y8, Y7, Y7
 	VPADDD Y7, Y6, Y6
-noAddRowTerms110:
+noAddRowTerms118:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes112
+	JEQ noToBytes120
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier114
+	JEQ noAnyMultiplier122
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y8
 	VMOVUPS 64(CX), Y9
@@ -26351,8 +27529,8 @@ noAddRowTerms110:
 	VPSRAVD Y12, Y7, Y6
 	VPADDD 288(CX), Y6, Y6
 	VPSRAVD 288(CX), Y6, Y6
-	JMP scaled113
-noAnyMultiplier114:
+	JMP scaled121
+noAnyMultiplier122:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y8
 	VMOVUPS 64(CX), Y9
@@ -26415,7 +27593,7 @@ noAnyMultiplier114:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y7, Y7
 	VPSRAVD Y12, Y7, Y6
-scaled113:
+scaled121:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y7
 	MOVQ Product_Finish(AX), CX
@@ -26483,7 +27661,7 @@ scaled113:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif116
+	JLT endif124
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -26501,15 +27679,15 @@ scaled113:
 	VMOVQ X5, (DX)(DI*1)
 	MOVLQSX 52(SI), DI
 	VMOVQ X6, (DX)(DI*1)
-	JMP endelse115
-endif116:
+	JMP endelse123
+endif124:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif118
+	JLT endif126
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26524,10 +27702,10 @@ endif116:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied117
-endif118:
+	JMP copied125
+endif126:
 	CMPQ CX, $8
-	JLT endif119
+	JLT endif127
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26535,10 +27713,10 @@ endif118:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied117
-endif119:
+	JMP copied125
+endif127:
 	CMPQ CX, $4
-	JLT endif120
+	JLT endif128
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26546,10 +27724,10 @@ endif119:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied117
-endif120:
+	JMP copied125
+endif128:
 	CMPQ CX, $2
-	JLT endif121
+	JLT endif129
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26557,10 +27735,10 @@ endif120:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied117
-endif121:
+	JMP copied125
+endif129:
 	CMPQ CX, $1
-	JLT endif122
+	JLT endif130
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26568,13 +27746,13 @@ endif121:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied117
-endif122:
-copied117:
+	JMP copied125
+endif130:
+copied125:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $16
-	JLT endif124
+	JLT endif132
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26589,10 +27767,10 @@ copied117:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied123
-endif124:
+	JMP copied131
+endif132:
 	CMPQ CX, $8
-	JLT endif125
+	JLT endif133
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26600,10 +27778,10 @@ endif124:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied123
-endif125:
+	JMP copied131
+endif133:
 	CMPQ CX, $4
-	JLT endif126
+	JLT endif134
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26611,10 +27789,10 @@ endif125:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied123
-endif126:
+	JMP copied131
+endif134:
 	CMPQ CX, $2
-	JLT endif127
+	JLT endif135
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26622,10 +27800,10 @@ endif126:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied123
-endif127:
+	JMP copied131
+endif135:
 	CMPQ CX, $1
-	JLT endif128
+	JLT endif136
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26633,13 +27811,13 @@ endif127:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied123
-endif128:
-copied123:
+	JMP copied131
+endif136:
+copied131:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
-	JLT endif130
+	JLT endif138
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26654,10 +27832,10 @@ copied123:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied129
-endif130:
+	JMP copied137
+endif138:
 	CMPQ CX, $8
-	JLT endif131
+	JLT endif139
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26665,10 +27843,10 @@ endif130:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied129
-endif131:
+	JMP copied137
+endif139:
 	CMPQ CX, $4
-	JLT endif132
+	JLT endif140
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26676,10 +27854,10 @@ endif131:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied129
-endif132:
+	JMP copied137
+endif140:
 	CMPQ CX, $2
-	JLT endif133
+	JLT endif141
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26687,10 +27865,10 @@ endif132:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied129
-endif133:
+	JMP copied137
+endif141:
 	CMPQ CX, $1
-	JLT endif134
+	JLT endif142
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26698,13 +27876,13 @@ endif133:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied129
-endif134:
-copied129:
+	JMP copied137
+endif142:
+copied137:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $16
-	JLT endif136
+	JLT endif144
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26719,10 +27897,10 @@ copied129:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied135
-endif136:
+	JMP copied143
+endif144:
 	CMPQ CX, $8
-	JLT endif137
+	JLT endif145
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26730,10 +27908,10 @@ endif136:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied135
-endif137:
+	JMP copied143
+endif145:
 	CMPQ CX, $4
-	JLT endif138
+	JLT endif146
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26741,10 +27919,10 @@ endif137:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied135
-endif138:
+	JMP copied143
+endif146:
 	CMPQ CX, $2
-	JLT endif139
+	JLT endif147
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26752,10 +27930,10 @@ endif138:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied135
-endif139:
+	JMP copied143
+endif147:
 	CMPQ CX, $1
-	JLT endif140
+	JLT endif148
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26763,13 +27941,13 @@ endif139:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied135
-endif140:
-copied135:
+	JMP copied143
+endif148:
+copied143:
 	MOVLQSX 36(SI), DI
 	VMOVUPS Y4, 16(SP)
 	CMPQ CX, $16
-	JLT endif142
+	JLT endif150
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26784,10 +27962,10 @@ copied135:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied141
-endif142:
+	JMP copied149
+endif150:
 	CMPQ CX, $8
-	JLT endif143
+	JLT endif151
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26795,10 +27973,10 @@ endif142:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied141
-endif143:
+	JMP copied149
+endif151:
 	CMPQ CX, $4
-	JLT endif144
+	JLT endif152
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26806,10 +27984,10 @@ endif143:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied141
-endif144:
+	JMP copied149
+endif152:
 	CMPQ CX, $2
-	JLT endif145
+	JLT endif153
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26817,10 +27995,10 @@ endif144:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied141
-endif145:
+	JMP copied149
+endif153:
 	CMPQ CX, $1
-	JLT endif146
+	JLT endif154
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26828,13 +28006,13 @@ endif145:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied141
-endif146:
-copied141:
+	JMP copied149
+endif154:
+copied149:
 	MOVLQSX 44(SI), DI
 	VMOVUPS Y5, 16(SP)
 	CMPQ CX, $16
-	JLT endif148
+	JLT endif156
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26849,10 +28027,10 @@ copied141:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied147
-endif148:
+	JMP copied155
+endif156:
 	CMPQ CX, $8
-	JLT endif149
+	JLT endif157
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26860,10 +28038,10 @@ endif148:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied147
-endif149:
+	JMP copied155
+endif157:
 	CMPQ CX, $4
-	JLT endif150
+	JLT endif158
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26871,10 +28049,10 @@ endif149:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied147
-endif150:
+	JMP copied155
+endif158:
 	CMPQ CX, $2
-	JLT endif151
+	JLT endif159
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26882,10 +28060,10 @@ endif150:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied147
-endif151:
+	JMP copied155
+endif159:
 	CMPQ CX, $1
-	JLT endif152
+	JLT endif160
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26893,13 +28071,13 @@ endif151:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied147
-endif152:
-copied147:
+	JMP copied155
+endif160:
+copied155:
 	MOVLQSX 52(SI), DI
 	VMOVUPS Y6, 16(SP)
 	CMPQ CX, $16
-	JLT endif154
+	JLT endif162
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26914,10 +28092,10 @@ copied147:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied153
-endif154:
+	JMP copied161
+endif162:
 	CMPQ CX, $8
-	JLT endif155
+	JLT endif163
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26925,10 +28103,10 @@ endif154:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied153
-endif155:
+	JMP copied161
+endif163:
 	CMPQ CX, $4
-	JLT endif156
+	JLT endif164
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26936,10 +28114,10 @@ endif155:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied153
-endif156:
+	JMP copied161
+endif164:
 	CMPQ CX, $2
-	JLT endif157
+	JLT endif165
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26947,10 +28125,10 @@ endif156:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied153
-endif157:
+	JMP copied161
+endif165:
 	CMPQ CX, $1
-	JLT endif158
+	JLT endif166
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -26958,16 +28136,16 @@ endif157:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied153
-endif158:
-copied153:
-endelse115:
-	JMP finished111
-noToBytes112:
+	JMP copied161
+endif166:
+copied161:
+endelse123:
+	JMP finished119
+noToBytes120:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats159
+	JEQ noToFloats167
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -27008,11 +28186,11 @@ noToBytes112:
 	VMULPS Y8, Y7, Y7
 	VMULPS Y7, Y6, Y6
 	VADDPS Y9, Y6, Y6
-noToFloats159:
+noToFloats167:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst160
+	JEQ noClampFirst168
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y7
 	MOVQ Product_Finish(AX), CX
@@ -27031,15 +28209,15 @@ noToFloats159:
 	VMINPS Y5, Y8, Y5
 	VMAXPS Y6, Y7, Y6
 	VMINPS Y6, Y8, Y6
-noClampFirst160:
+noClampFirst168:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual161
+	JEQ noAddResidual169
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif163
+	JLT endif171
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -27064,8 +28242,8 @@ noClampFirst160:
 	MOVLQSX 52(SI), DI
 	VMOVUPS (DX)(DI*1), Y7
 	VADDPS Y7, Y6, Y6
-	JMP endelse162
-endif163:
+	JMP endelse170
+endif171:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -27111,12 +28289,12 @@ endif163:
 	VPCMPGTD const0<>(SB), Y7, Y7
 	VMASKMOVPS (DX)(DI*1), Y7, Y7
 	VADDPS Y7, Y6, Y6
-endelse162:
-noAddResidual161:
+endelse170:
+noAddResidual169:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes164
+	JEQ noApplySlopes172
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -27143,11 +28321,11 @@ noAddResidual161:
 	VMULPS Y8, Y6, Y9
 	VCMPPS $17, Y7, Y6, Y10
 	VBLENDVPS Y10, Y9, Y6, Y6
-noApplySlopes164:
+noApplySlopes172:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast165
+	JEQ noClampLast173
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y7
 	MOVQ Product_Finish(AX), CX
@@ -27166,11 +28344,11 @@ noApplySlopes164:
 	VMINPS Y5, Y8, Y5
 	VMAXPS Y6, Y7, Y6
 	VMINPS Y6, Y8, Y6
-noClampLast165:
+noClampLast173:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif167
+	JLT endif175
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -27188,115 +28366,13 @@ noClampLast165:
 	VMOVUPS Y5, (DX)(DI*1)
 	MOVLQSX 52(SI), DI
 	VMOVUPS Y6, (DX)(DI*1)
-	JMP endelse166
-endif167:
+	JMP endelse174
+endif175:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
-	CMPQ CX, $4
-	JLT endif169
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied168
-endif169:
-	CMPQ CX, $2
-	JLT endif170
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied168
-endif170:
-	CMPQ CX, $1
-	JLT endif171
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied168
-endif171:
-copied168:
-	MOVLQSX 12(SI), DI
-	VMOVUPS Y1, 16(SP)
-	CMPQ CX, $4
-	JLT endif173
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied172
-endif173:
-	CMPQ CX, $2
-	JLT endif174
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied172
-endif174:
-	CMPQ CX, $1
-	JLT endif175
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied172
-endif175:
-copied172:
-	MOVLQSX 20(SI), DI
-	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $4
 	JLT endif177
 	MOVQ 16(SP), R9
@@ -27346,8 +28422,8 @@ endif178:
 	JMP copied176
 endif179:
 copied176:
-	MOVLQSX 28(SI), DI
-	VMOVUPS Y3, 16(SP)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
 	JLT endif181
 	MOVQ 16(SP), R9
@@ -27397,8 +28473,8 @@ endif182:
 	JMP copied180
 endif183:
 copied180:
-	MOVLQSX 36(SI), DI
-	VMOVUPS Y4, 16(SP)
+	MOVLQSX 20(SI), DI
+	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $4
 	JLT endif185
 	MOVQ 16(SP), R9
@@ -27448,8 +28524,8 @@ endif186:
 	JMP copied184
 endif187:
 copied184:
-	MOVLQSX 44(SI), DI
-	VMOVUPS Y5, 16(SP)
+	MOVLQSX 28(SI), DI
+	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
 	JLT endif189
 	MOVQ 16(SP), R9
@@ -27499,8 +28575,8 @@ endif190:
 	JMP copied188
 endif191:
 copied188:
-	MOVLQSX 52(SI), DI
-	VMOVUPS Y6, 16(SP)
+	MOVLQSX 36(SI), DI
+	VMOVUPS Y4, 16(SP)
 	CMPQ CX, $4
 	JLT endif193
 	MOVQ 16(SP), R9
@@ -27550,17 +28626,119 @@ endif194:
 	JMP copied192
 endif195:
 copied192:
-endelse166:
-finished111:
+	MOVLQSX 44(SI), DI
+	VMOVUPS Y5, 16(SP)
+	CMPQ CX, $4
+	JLT endif197
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied196
+endif197:
+	CMPQ CX, $2
+	JLT endif198
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied196
+endif198:
+	CMPQ CX, $1
+	JLT endif199
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied196
+endif199:
+copied196:
+	MOVLQSX 52(SI), DI
+	VMOVUPS Y6, 16(SP)
+	CMPQ CX, $4
+	JLT endif201
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied200
+endif201:
+	CMPQ CX, $2
+	JLT endif202
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied200
+endif202:
+	CMPQ CX, $1
+	JLT endif203
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied200
+endif203:
+copied200:
+endelse174:
+finished119:
 	ADDQ $56, BX
 	SUBQ $7, (SP)
 	CMPQ (SP), $7
-	JGE loop107
-endif106:
-shorter105:
+	JGE loop111
+endif110:
+shorter109:
 	CMPQ (SP), $4
-	JLT endif197
-loop198:
+	JLT endif205
+loop206:
 
 	// 4 rows
 	MOVQ Product_Params(AX), CX
@@ -27569,6 +28747,8 @@ loop198:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif208
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	MOVLQSX (R8), CX
@@ -27577,12 +28757,48 @@ loop198:
 	MOVLQSX 24(R8), DI
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop199:
+loop209:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop200:
+loop210:
+	VPMOVSXBW (R10), Y4
+	VBROADCASTSS (R8)(CX*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VBROADCASTSS (R8)(DX*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VBROADCASTSS (R8)(SI*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VBROADCASTSS (R8)(DI*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y3, Y3
+	ADDQ Product_BStride(AX), R10
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JLT loop210
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop209
+	JMP endelse207
+endif208:
+	MOVQ Product_Rows(AX), R8
+	ADDQ BX, R8
+	MOVLQSX (R8), CX
+	MOVLQSX 8(R8), DX
+	MOVLQSX 16(R8), SI
+	MOVLQSX 24(R8), DI
+	MOVQ Product_B(AX), R10
+	MOVQ Product_Taps(AX), R11
+loop211:
+	MOVLQSX (R11), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+loop212:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -27599,14 +28815,15 @@ loop200:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop200
+	JLT loop212
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop199
+	JLT loop211
+endelse207:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms201
+	JEQ noAddRowTerms213
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -27623,15 +28840,15 @@ loop200:
 	VBROADCASTSS 24(CX), Y4
 	VPMULLD Y5, Y4, Y4
 	VPADDD Y4, Y3, Y3
-noAddRowTerms201:
+noAddRowTerms213:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes203
+	JEQ noToBytes215
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier205
+	JEQ noAnyMultiplier217
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y5
 	VMOVUPS 64(CX), Y6
@@ -27701,8 +28918,8 @@ noAddRowTerms201:
 	VPSRAVD Y9, Y4, Y3
 	VPADDD Y13, Y3, Y3
 	VPSRAVD Y13, Y3, Y3
-	JMP scaled204
-noAnyMultiplier205:
+	JMP scaled216
+noAnyMultiplier217:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y5
 	VMOVUPS 64(CX), Y6
@@ -27741,7 +28958,7 @@ noAnyMultiplier205:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y4, Y4
 	VPSRAVD Y9, Y4, Y3
-scaled204:
+scaled216:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -27785,7 +29002,7 @@ scaled204:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif207
+	JLT endif219
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -27797,143 +29014,13 @@ scaled204:
 	VMOVQ X2, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVQ X3, (DX)(DI*1)
-	JMP endelse206
-endif207:
+	JMP endelse218
+endif219:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
-	CMPQ CX, $16
-	JLT endif209
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied208
-endif209:
-	CMPQ CX, $8
-	JLT endif210
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied208
-endif210:
-	CMPQ CX, $4
-	JLT endif211
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied208
-endif211:
-	CMPQ CX, $2
-	JLT endif212
-	MOVW 16(SP), R9
-	MOVW R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVW 14(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVW R9, -2(DX)(R8*1)
-	JMP copied208
-endif212:
-	CMPQ CX, $1
-	JLT endif213
-	MOVB 16(SP), R9
-	MOVB R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVB 15(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVB R9, -1(DX)(R8*1)
-	JMP copied208
-endif213:
-copied208:
-	MOVLQSX 12(SI), DI
-	VMOVUPS Y1, 16(SP)
-	CMPQ CX, $16
-	JLT endif215
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied214
-endif215:
-	CMPQ CX, $8
-	JLT endif216
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied214
-endif216:
-	CMPQ CX, $4
-	JLT endif217
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied214
-endif217:
-	CMPQ CX, $2
-	JLT endif218
-	MOVW 16(SP), R9
-	MOVW R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVW 14(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVW R9, -2(DX)(R8*1)
-	JMP copied214
-endif218:
-	CMPQ CX, $1
-	JLT endif219
-	MOVB 16(SP), R9
-	MOVB R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVB 15(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVB R9, -1(DX)(R8*1)
-	JMP copied214
-endif219:
-copied214:
-	MOVLQSX 20(SI), DI
-	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
 	JLT endif221
 	MOVQ 16(SP), R9
@@ -27997,8 +29084,8 @@ endif224:
 	JMP copied220
 endif225:
 copied220:
-	MOVLQSX 28(SI), DI
-	VMOVUPS Y3, 16(SP)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $16
 	JLT endif227
 	MOVQ 16(SP), R9
@@ -28062,13 +29149,143 @@ endif230:
 	JMP copied226
 endif231:
 copied226:
-endelse206:
-	JMP finished202
-noToBytes203:
+	MOVLQSX 20(SI), DI
+	VMOVUPS Y2, 16(SP)
+	CMPQ CX, $16
+	JLT endif233
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied232
+endif233:
+	CMPQ CX, $8
+	JLT endif234
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied232
+endif234:
+	CMPQ CX, $4
+	JLT endif235
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied232
+endif235:
+	CMPQ CX, $2
+	JLT endif236
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied232
+endif236:
+	CMPQ CX, $1
+	JLT endif237
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied232
+endif237:
+copied232:
+	MOVLQSX 28(SI), DI
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $16
+	JLT endif239
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied238
+endif239:
+	CMPQ CX, $8
+	JLT endif240
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied238
+endif240:
+	CMPQ CX, $4
+	JLT endif241
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied238
+endif241:
+	CMPQ CX, $2
+	JLT endif242
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied238
+endif242:
+	CMPQ CX, $1
+	JLT endif243
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied238
+endif243:
+copied238:
+endelse218:
+	JMP finished214
+noToBytes215:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats232
+	JEQ noToFloats244
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -28094,11 +29311,11 @@ noToBytes203:
 	VMULPS Y5, Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VADDPS Y6, Y3, Y3
-noToFloats232:
+noToFloats244:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst233
+	JEQ noClampFirst245
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -28111,15 +29328,15 @@ noToFloats232:
 	VMINPS Y2, Y5, Y2
 	VMAXPS Y3, Y4, Y3
 	VMINPS Y3, Y5, Y3
-noClampFirst233:
+noClampFirst245:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual234
+	JEQ noAddResidual246
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif236
+	JLT endif248
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28135,8 +29352,8 @@ noClampFirst233:
 	MOVLQSX 28(SI), DI
 	VMOVUPS (DX)(DI*1), Y4
 	VADDPS Y4, Y3, Y3
-	JMP endelse235
-endif236:
+	JMP endelse247
+endif248:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28164,12 +29381,12 @@ endif236:
 	VPCMPGTD const0<>(SB), Y4, Y4
 	VMASKMOVPS (DX)(DI*1), Y4, Y4
 	VADDPS Y4, Y3, Y3
-endelse235:
-noAddResidual234:
+endelse247:
+noAddResidual246:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes237
+	JEQ noApplySlopes249
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -28187,11 +29404,11 @@ noAddResidual234:
 	VMULPS Y5, Y3, Y6
 	VCMPPS $17, Y4, Y3, Y7
 	VBLENDVPS Y7, Y6, Y3, Y3
-noApplySlopes237:
+noApplySlopes249:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast238
+	JEQ noClampLast250
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -28204,11 +29421,11 @@ noApplySlopes237:
 	VMINPS Y2, Y5, Y2
 	VMAXPS Y3, Y4, Y3
 	VMINPS Y3, Y5, Y3
-noClampLast238:
+noClampLast250:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif240
+	JLT endif252
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28220,166 +29437,13 @@ noClampLast238:
 	VMOVUPS Y2, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y3, (DX)(DI*1)
-	JMP endelse239
-endif240:
+	JMP endelse251
+endif252:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
-	CMPQ CX, $4
-	JLT endif242
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied241
-endif242:
-	CMPQ CX, $2
-	JLT endif243
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied241
-endif243:
-	CMPQ CX, $1
-	JLT endif244
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied241
-endif244:
-copied241:
-	MOVLQSX 12(SI), DI
-	VMOVUPS Y1, 16(SP)
-	CMPQ CX, $4
-	JLT endif246
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied245
-endif246:
-	CMPQ CX, $2
-	JLT endif247
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied245
-endif247:
-	CMPQ CX, $1
-	JLT endif248
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied245
-endif248:
-copied245:
-	MOVLQSX 20(SI), DI
-	VMOVUPS Y2, 16(SP)
-	CMPQ CX, $4
-	JLT endif250
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied249
-endif250:
-	CMPQ CX, $2
-	JLT endif251
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied249
-endif251:
-	CMPQ CX, $1
-	JLT endif252
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	SHLQ $2, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	SHLQ $2, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied249
-endif252:
-copied249:
-	MOVLQSX 28(SI), DI
-	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
 	JLT endif254
 	MOVQ 16(SP), R9
@@ -28429,35 +29493,219 @@ endif255:
 	JMP copied253
 endif256:
 copied253:
-endelse239:
-finished202:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y1, 16(SP)
+	CMPQ CX, $4
+	JLT endif258
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied257
+endif258:
+	CMPQ CX, $2
+	JLT endif259
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied257
+endif259:
+	CMPQ CX, $1
+	JLT endif260
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied257
+endif260:
+copied257:
+	MOVLQSX 20(SI), DI
+	VMOVUPS Y2, 16(SP)
+	CMPQ CX, $4
+	JLT endif262
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied261
+endif262:
+	CMPQ CX, $2
+	JLT endif263
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied261
+endif263:
+	CMPQ CX, $1
+	JLT endif264
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied261
+endif264:
+copied261:
+	MOVLQSX 28(SI), DI
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $4
+	JLT endif266
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied265
+endif266:
+	CMPQ CX, $2
+	JLT endif267
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied265
+endif267:
+	CMPQ CX, $1
+	JLT endif268
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied265
+endif268:
+copied265:
+endelse251:
+finished214:
 	ADDQ $32, BX
 	SUBQ $4, (SP)
 	CMPQ (SP), $4
-	JGE loop198
-endif197:
-shorter196:
+	JGE loop206
+endif205:
+shorter204:
 	CMPQ (SP), $2
-	JLT endif258
-loop259:
+	JLT endif270
+loop271:
 
 	// 2 rows
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y2
 	VMOVUPS Y2, Y0
 	VMOVUPS Y0, Y1
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif273
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop260:
+loop274:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop261:
+loop275:
+	VPMOVSXBW (R8), Y2
+	PREFETCHT0 1024(R8)
+	VBROADCASTSS (SI)(CX*1), Y3
+	VPMADDWD Y2, Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VBROADCASTSS (SI)(DX*1), Y3
+	VPMADDWD Y2, Y3, Y4
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop275
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop274
+	JMP endelse272
+endif273:
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop276:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop277:
 	VMOVUPS (R8), Y2
 	PREFETCHT0 1024(R8)
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -28469,14 +29717,15 @@ loop261:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop261
+	JLT loop277
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop260
+	JLT loop276
+endelse272:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms262
+	JEQ noAddRowTerms278
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -28487,15 +29736,15 @@ loop261:
 	VBROADCASTSS 8(CX), Y2
 	VPMULLD Y3, Y2, Y2
 	VPADDD Y2, Y1, Y1
-noAddRowTerms262:
+noAddRowTerms278:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes264
+	JEQ noToBytes280
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier266
+	JEQ noAnyMultiplier282
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y3
 	VMOVUPS 64(CX), Y4
@@ -28535,8 +29784,8 @@ noAddRowTerms262:
 	VPSRAVD Y7, Y2, Y1
 	VPADDD Y11, Y1, Y1
 	VPSRAVD Y11, Y1, Y1
-	JMP scaled265
-noAnyMultiplier266:
+	JMP scaled281
+noAnyMultiplier282:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y3
 	VMOVUPS 64(CX), Y4
@@ -28559,7 +29808,7 @@ noAnyMultiplier266:
 	VPSHUFD $245, Y1, Y1
 	VPBLENDD $85, Y1, Y2, Y2
 	VPSRAVD Y7, Y2, Y1
-scaled265:
+scaled281:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -28587,7 +29836,7 @@ scaled265:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif268
+	JLT endif284
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28595,15 +29844,15 @@ scaled265:
 	VMOVQ X0, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVQ X1, (DX)(DI*1)
-	JMP endelse267
-endif268:
+	JMP endelse283
+endif284:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif270
+	JLT endif286
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28618,10 +29867,10 @@ endif268:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied269
-endif270:
+	JMP copied285
+endif286:
 	CMPQ CX, $8
-	JLT endif271
+	JLT endif287
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28629,10 +29878,10 @@ endif270:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied269
-endif271:
+	JMP copied285
+endif287:
 	CMPQ CX, $4
-	JLT endif272
+	JLT endif288
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28640,10 +29889,10 @@ endif271:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied269
-endif272:
+	JMP copied285
+endif288:
 	CMPQ CX, $2
-	JLT endif273
+	JLT endif289
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28651,10 +29900,10 @@ endif272:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied269
-endif273:
+	JMP copied285
+endif289:
 	CMPQ CX, $1
-	JLT endif274
+	JLT endif290
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28662,13 +29911,13 @@ endif273:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied269
-endif274:
-copied269:
+	JMP copied285
+endif290:
+copied285:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $16
-	JLT endif276
+	JLT endif292
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28683,10 +29932,10 @@ copied269:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied275
-endif276:
+	JMP copied291
+endif292:
 	CMPQ CX, $8
-	JLT endif277
+	JLT endif293
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28694,10 +29943,10 @@ endif276:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied275
-endif277:
+	JMP copied291
+endif293:
 	CMPQ CX, $4
-	JLT endif278
+	JLT endif294
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28705,10 +29954,10 @@ endif277:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied275
-endif278:
+	JMP copied291
+endif294:
 	CMPQ CX, $2
-	JLT endif279
+	JLT endif295
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28716,10 +29965,10 @@ endif278:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied275
-endif279:
+	JMP copied291
+endif295:
 	CMPQ CX, $1
-	JLT endif280
+	JLT endif296
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28727,16 +29976,16 @@ endif279:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied275
-endif280:
-copied275:
-endelse267:
-	JMP finished263
-noToBytes264:
+	JMP copied291
+endif296:
+copied291:
+endelse283:
+	JMP finished279
+noToBytes280:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats281
+	JEQ noToFloats297
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -28752,11 +30001,11 @@ noToBytes264:
 	VMULPS Y3, Y2, Y2
 	VMULPS Y2, Y1, Y1
 	VADDPS Y4, Y1, Y1
-noToFloats281:
+noToFloats297:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst282
+	JEQ noClampFirst298
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -28765,15 +30014,15 @@ noToFloats281:
 	VMINPS Y0, Y3, Y0
 	VMAXPS Y1, Y2, Y1
 	VMINPS Y1, Y3, Y1
-noClampFirst282:
+noClampFirst298:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual283
+	JEQ noAddResidual299
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif285
+	JLT endif301
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28783,8 +30032,8 @@ noClampFirst282:
 	MOVLQSX 12(SI), DI
 	VMOVUPS (DX)(DI*1), Y2
 	VADDPS Y2, Y1, Y1
-	JMP endelse284
-endif285:
+	JMP endelse300
+endif301:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28800,12 +30049,12 @@ endif285:
 	VPCMPGTD const0<>(SB), Y2, Y2
 	VMASKMOVPS (DX)(DI*1), Y2, Y2
 	VADDPS Y2, Y1, Y1
-endelse284:
-noAddResidual283:
+endelse300:
+noAddResidual299:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes286
+	JEQ noApplySlopes302
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -28817,11 +30066,11 @@ noAddResidual283:
 	VMULPS Y3, Y1, Y4
 	VCMPPS $17, Y2, Y1, Y5
 	VBLENDVPS Y5, Y4, Y1, Y1
-noApplySlopes286:
+noApplySlopes302:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast287
+	JEQ noClampLast303
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -28830,11 +30079,11 @@ noApplySlopes286:
 	VMINPS Y0, Y3, Y0
 	VMAXPS Y1, Y2, Y1
 	VMINPS Y1, Y3, Y1
-noClampLast287:
+noClampLast303:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif289
+	JLT endif305
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -28842,15 +30091,15 @@ noClampLast287:
 	VMOVUPS Y0, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y1, (DX)(DI*1)
-	JMP endelse288
-endif289:
+	JMP endelse304
+endif305:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $4
-	JLT endif291
+	JLT endif307
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28869,10 +30118,10 @@ endif289:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied290
-endif291:
+	JMP copied306
+endif307:
 	CMPQ CX, $2
-	JLT endif292
+	JLT endif308
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28882,10 +30131,10 @@ endif291:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied290
-endif292:
+	JMP copied306
+endif308:
 	CMPQ CX, $1
-	JLT endif293
+	JLT endif309
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28895,13 +30144,13 @@ endif292:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied290
-endif293:
-copied290:
+	JMP copied306
+endif309:
+copied306:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
-	JLT endif295
+	JLT endif311
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28920,10 +30169,10 @@ copied290:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied294
-endif295:
+	JMP copied310
+endif311:
 	CMPQ CX, $2
-	JLT endif296
+	JLT endif312
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28933,10 +30182,10 @@ endif295:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied294
-endif296:
+	JMP copied310
+endif312:
 	CMPQ CX, $1
-	JLT endif297
+	JLT endif313
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -28946,35 +30195,62 @@ endif296:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied294
-endif297:
-copied294:
-endelse288:
-finished263:
+	JMP copied310
+endif313:
+copied310:
+endelse304:
+finished279:
 	ADDQ $16, BX
 	SUBQ $2, (SP)
 	CMPQ (SP), $2
-	JGE loop259
-endif258:
-shorter257:
+	JGE loop271
+endif270:
+shorter269:
 	CMPQ (SP), $1
-	JLT endif299
-loop300:
+	JLT endif315
+loop316:
 
 	// 1 rows
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif318
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop301:
+loop319:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop302:
+loop320:
+	VPMOVSXBW (DI), Y1
+	PREFETCHT0 1024(DI)
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDWD Y1, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop320
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop319
+	JMP endelse317
+endif318:
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop321:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop322:
 	VMOVUPS (DI), Y1
 	PREFETCHT0 1024(DI)
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -28983,29 +30259,30 @@ loop302:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop302
+	JLT loop322
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop301
+	JLT loop321
+endelse317:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms303
+	JEQ noAddRowTerms323
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
 	VBROADCASTSS (CX), Y1
 	VPMULLD 192(DX), Y1, Y1
 	VPADDD Y1, Y0, Y0
-noAddRowTerms303:
+noAddRowTerms323:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes305
+	JEQ noToBytes325
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier307
+	JEQ noAnyMultiplier327
 	MOVQ Product_Params(AX), CX
 	VPSLLVD 224(CX), Y0, Y0
 	VPSRLVD 256(CX), Y0, Y2
@@ -29022,8 +30299,8 @@ noAddRowTerms303:
 	VPSRAVD 160(CX), Y1, Y0
 	VPADDD 288(CX), Y0, Y0
 	VPSRAVD 288(CX), Y0, Y0
-	JMP scaled306
-noAnyMultiplier307:
+	JMP scaled326
+noAnyMultiplier327:
 	MOVQ Product_Params(AX), CX
 	VPSHUFD $245, Y0, Y1
 	VPMULDQ 32(CX), Y0, Y0
@@ -29033,7 +30310,7 @@ noAnyMultiplier307:
 	VPSHUFD $245, Y0, Y0
 	VPBLENDD $85, Y0, Y1, Y1
 	VPSRAVD 160(CX), Y1, Y0
-scaled306:
+scaled326:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y1
 	MOVQ Product_Finish(AX), CX
@@ -29053,21 +30330,21 @@ scaled306:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif309
+	JLT endif329
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
-	JMP endelse308
-endif309:
+	JMP endelse328
+endif329:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif311
+	JLT endif331
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29082,10 +30359,10 @@ endif309:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied310
-endif311:
+	JMP copied330
+endif331:
 	CMPQ CX, $8
-	JLT endif312
+	JLT endif332
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29093,10 +30370,10 @@ endif311:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied310
-endif312:
+	JMP copied330
+endif332:
 	CMPQ CX, $4
-	JLT endif313
+	JLT endif333
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29104,10 +30381,10 @@ endif312:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied310
-endif313:
+	JMP copied330
+endif333:
 	CMPQ CX, $2
-	JLT endif314
+	JLT endif334
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29115,10 +30392,10 @@ endif313:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied310
-endif314:
+	JMP copied330
+endif334:
 	CMPQ CX, $1
-	JLT endif315
+	JLT endif335
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29126,16 +30403,16 @@ endif314:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied310
-endif315:
-copied310:
-endelse308:
-	JMP finished304
-noToBytes305:
+	JMP copied330
+endif335:
+copied330:
+endelse328:
+	JMP finished324
+noToBytes325:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats316
+	JEQ noToFloats336
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -29144,34 +30421,34 @@ noToBytes305:
 	VMULPS 32(DX), Y1, Y1
 	VMULPS Y1, Y0, Y0
 	VADDPS 64(DX), Y0, Y0
-noToFloats316:
+noToFloats336:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst317
+	JEQ noClampFirst337
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y1
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMax(CX), Y2
 	VMAXPS Y0, Y1, Y0
 	VMINPS Y0, Y2, Y0
-noClampFirst317:
+noClampFirst337:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual318
+	JEQ noAddResidual338
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif320
+	JLT endif340
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS (DX)(DI*1), Y1
 	VADDPS Y1, Y0, Y0
-	JMP endelse319
-endif320:
+	JMP endelse339
+endif340:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -29181,12 +30458,12 @@ endif320:
 	VPCMPGTD const0<>(SB), Y1, Y1
 	VMASKMOVPS (DX)(DI*1), Y1, Y1
 	VADDPS Y1, Y0, Y0
-endelse319:
-noAddResidual318:
+endelse339:
+noAddResidual338:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes321
+	JEQ noApplySlopes341
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -29195,36 +30472,36 @@ noAddResidual318:
 	VMULPS Y2, Y0, Y3
 	VCMPPS $17, Y1, Y0, Y4
 	VBLENDVPS Y4, Y3, Y0, Y0
-noApplySlopes321:
+noApplySlopes341:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast322
+	JEQ noClampLast342
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y1
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Max(CX), Y2
 	VMAXPS Y0, Y1, Y0
 	VMINPS Y0, Y2, Y0
-noClampLast322:
+noClampLast342:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif324
+	JLT endif344
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, (DX)(DI*1)
-	JMP endelse323
-endif324:
+	JMP endelse343
+endif344:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $4
-	JLT endif326
+	JLT endif346
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29243,10 +30520,10 @@ endif324:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied325
-endif326:
+	JMP copied345
+endif346:
 	CMPQ CX, $2
-	JLT endif327
+	JLT endif347
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29256,10 +30533,10 @@ endif326:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied325
-endif327:
+	JMP copied345
+endif347:
 	CMPQ CX, $1
-	JLT endif328
+	JLT endif348
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -29269,40 +30546,40 @@ endif327:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied325
-endif328:
-copied325:
-endelse323:
-finished304:
+	JMP copied345
+endif348:
+copied345:
+endelse343:
+finished324:
 	ADDQ $8, BX
 	SUBQ $1, (SP)
 	CMPQ (SP), $1
-	JGE loop300
-endif299:
-shorter298:
+	JGE loop316
+endif315:
+shorter314:
 	JMP done1
 wider2:
 	MOVQ p+0(FP), AX
 	CMPQ Product_Cols(AX), $16
-	JGT wider329
+	JGT wider349
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	MOVQ Product_Rows+8(AX), CX
 	MOVQ CX, 48(SP)
 	CMPQ 48(SP), $6
-	JLT endif331
-loop332:
+	JLT endif351
+loop352:
 	CMPQ 48(SP), $30
-	JGE endif333
+	JGE endif353
 	CMPQ 48(SP), $10
-	JEQ shorter330
+	JEQ shorter350
 	CMPQ 48(SP), $15
-	JEQ shorter330
+	JEQ shorter350
 	CMPQ 48(SP), $20
-	JEQ shorter330
+	JEQ shorter350
 	CMPQ 48(SP), $25
-	JEQ shorter330
-endif333:
+	JEQ shorter350
+endif353:
 
 	// 6 rows
 	MOVQ Product_Params(AX), CX
@@ -29320,6 +30597,8 @@ endif333:
 	VMOVUPS Y1, Y7
 	VMOVUPS Y1, Y9
 	VMOVUPS Y1, Y11
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif355
 	MOVQ Product_Rows(AX), R10
 	ADDQ BX, R10
 	MOVLQSX (R10), CX
@@ -29330,12 +30609,69 @@ endif333:
 	MOVLQSX 40(R10), R9
 	MOVQ Product_B(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop334:
+loop356:
 	MOVLQSX (R13), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop335:
+loop357:
+	VPMOVSXBW (R12), Y12
+	VPMOVSXBW 16(R12), Y13
+	VBROADCASTSS (R10)(CX*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y0, Y0
+	VPMADDWD Y13, Y14, Y15
+	VPADDD Y15, Y1, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y2, Y2
+	VPMADDWD Y13, Y14, Y15
+	VPADDD Y15, Y3, Y3
+	VBROADCASTSS (R10)(SI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y4, Y4
+	VPMADDWD Y13, Y14, Y15
+	VPADDD Y15, Y5, Y5
+	VBROADCASTSS (R10)(DI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y6, Y6
+	VPMADDWD Y13, Y14, Y15
+	VPADDD Y15, Y7, Y7
+	VBROADCASTSS (R10)(R8*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y8, Y8
+	VPMADDWD Y13, Y14, Y15
+	VPADDD Y15, Y9, Y9
+	VBROADCASTSS (R10)(R9*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPADDD Y15, Y10, Y10
+	VPMADDWD Y13, Y14, Y15
+	VPADDD Y15, Y11, Y11
+	ADDQ Product_BStride(AX), R12
+	ADDQ $4, R10
+	CMPQ R10, R11
+	JLT loop357
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop356
+	JMP endelse354
+endif355:
+	MOVQ Product_Rows(AX), R10
+	ADDQ BX, R10
+	MOVLQSX (R10), CX
+	MOVLQSX 8(R10), DX
+	MOVLQSX 16(R10), SI
+	MOVLQSX 24(R10), DI
+	MOVLQSX 32(R10), R8
+	MOVLQSX 40(R10), R9
+	MOVQ Product_B(AX), R12
+	MOVQ Product_Taps(AX), R13
+loop358:
+	MOVLQSX (R13), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+loop359:
 	VMOVUPS (R12), Y12
 	VMOVUPS 32(R12), Y13
 	VBROADCASTSS (R10)(CX*1), Y14
@@ -29371,14 +30707,15 @@ loop335:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop335
+	JLT loop359
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop334
+	JLT loop358
+endelse354:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms336
+	JEQ noAddRowTerms360
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -29420,15 +30757,15 @@ loop335:
 	VBROADCASTSS 40(CX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-noAddRowTerms336:
+noAddRowTerms360:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes338
+	JEQ noToBytes362
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier340
+	JEQ noAnyMultiplier364
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y13
 	VPSLLVD 224(CX), Y0, Y0
@@ -29612,8 +30949,8 @@ noAddRowTerms336:
 	VPSRAVD 480(CX), Y12, Y11
 	VPADDD 608(CX), Y11, Y11
 	VPSRAVD 608(CX), Y11, Y11
-	JMP scaled339
-noAnyMultiplier340:
+	JMP scaled363
+noAnyMultiplier364:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -29713,7 +31050,7 @@ noAnyMultiplier340:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 480(CX), Y12, Y11
-scaled339:
+scaled363:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y12
 	MOVQ Product_Finish(AX), CX
@@ -29773,7 +31110,7 @@ scaled339:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif342
+	JLT endif366
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -29789,273 +31126,13 @@ scaled339:
 	VMOVUPS X8, (DX)(DI*1)
 	MOVLQSX 44(SI), DI
 	VMOVUPS X10, (DX)(DI*1)
-	JMP endelse341
-endif342:
+	JMP endelse365
+endif366:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
-	CMPQ CX, $16
-	JLT endif344
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied343
-endif344:
-	CMPQ CX, $8
-	JLT endif345
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied343
-endif345:
-	CMPQ CX, $4
-	JLT endif346
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied343
-endif346:
-	CMPQ CX, $2
-	JLT endif347
-	MOVW 16(SP), R9
-	MOVW R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVW 14(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVW R9, -2(DX)(R8*1)
-	JMP copied343
-endif347:
-	CMPQ CX, $1
-	JLT endif348
-	MOVB 16(SP), R9
-	MOVB R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVB 15(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVB R9, -1(DX)(R8*1)
-	JMP copied343
-endif348:
-copied343:
-	MOVLQSX 12(SI), DI
-	VMOVUPS Y2, 16(SP)
-	CMPQ CX, $16
-	JLT endif350
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied349
-endif350:
-	CMPQ CX, $8
-	JLT endif351
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied349
-endif351:
-	CMPQ CX, $4
-	JLT endif352
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied349
-endif352:
-	CMPQ CX, $2
-	JLT endif353
-	MOVW 16(SP), R9
-	MOVW R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVW 14(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVW R9, -2(DX)(R8*1)
-	JMP copied349
-endif353:
-	CMPQ CX, $1
-	JLT endif354
-	MOVB 16(SP), R9
-	MOVB R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVB 15(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVB R9, -1(DX)(R8*1)
-	JMP copied349
-endif354:
-copied349:
-	MOVLQSX 20(SI), DI
-	VMOVUPS Y4, 16(SP)
-	CMPQ CX, $16
-	JLT endif356
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied355
-endif356:
-	CMPQ CX, $8
-	JLT endif357
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied355
-endif357:
-	CMPQ CX, $4
-	JLT endif358
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied355
-endif358:
-	CMPQ CX, $2
-	JLT endif359
-	MOVW 16(SP), R9
-	MOVW R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVW 14(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVW R9, -2(DX)(R8*1)
-	JMP copied355
-endif359:
-	CMPQ CX, $1
-	JLT endif360
-	MOVB 16(SP), R9
-	MOVB R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVB 15(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVB R9, -1(DX)(R8*1)
-	JMP copied355
-endif360:
-copied355:
-	MOVLQSX 28(SI), DI
-	VMOVUPS Y6, 16(SP)
-	CMPQ CX, $16
-	JLT endif362
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	MOVQ 24(SP), R9
-	MOVQ R9, 8(DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ (SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -16(DX)(R8*1)
-	JMP copied361
-endif362:
-	CMPQ CX, $8
-	JLT endif363
-	MOVQ 16(SP), R9
-	MOVQ R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVQ 8(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVQ R9, -8(DX)(R8*1)
-	JMP copied361
-endif363:
-	CMPQ CX, $4
-	JLT endif364
-	MOVL 16(SP), R9
-	MOVL R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVL 12(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVL R9, -4(DX)(R8*1)
-	JMP copied361
-endif364:
-	CMPQ CX, $2
-	JLT endif365
-	MOVW 16(SP), R9
-	MOVW R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVW 14(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVW R9, -2(DX)(R8*1)
-	JMP copied361
-endif365:
-	CMPQ CX, $1
-	JLT endif366
-	MOVB 16(SP), R9
-	MOVB R9, (DX)(DI*1)
-	MOVQ CX, R8
-	MOVB 15(SP)(R8*1), R9
-	MOVQ CX, R8
-	ADDQ DI, R8
-	MOVB R9, -1(DX)(R8*1)
-	JMP copied361
-endif366:
-copied361:
-	MOVLQSX 36(SI), DI
-	VMOVUPS Y8, 16(SP)
 	CMPQ CX, $16
 	JLT endif368
 	MOVQ 16(SP), R9
@@ -30119,8 +31196,8 @@ endif371:
 	JMP copied367
 endif372:
 copied367:
-	MOVLQSX 44(SI), DI
-	VMOVUPS Y10, 16(SP)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
 	JLT endif374
 	MOVQ 16(SP), R9
@@ -30184,13 +31261,273 @@ endif377:
 	JMP copied373
 endif378:
 copied373:
-endelse341:
-	JMP finished337
-noToBytes338:
+	MOVLQSX 20(SI), DI
+	VMOVUPS Y4, 16(SP)
+	CMPQ CX, $16
+	JLT endif380
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied379
+endif380:
+	CMPQ CX, $8
+	JLT endif381
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied379
+endif381:
+	CMPQ CX, $4
+	JLT endif382
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied379
+endif382:
+	CMPQ CX, $2
+	JLT endif383
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied379
+endif383:
+	CMPQ CX, $1
+	JLT endif384
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied379
+endif384:
+copied379:
+	MOVLQSX 28(SI), DI
+	VMOVUPS Y6, 16(SP)
+	CMPQ CX, $16
+	JLT endif386
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied385
+endif386:
+	CMPQ CX, $8
+	JLT endif387
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied385
+endif387:
+	CMPQ CX, $4
+	JLT endif388
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied385
+endif388:
+	CMPQ CX, $2
+	JLT endif389
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied385
+endif389:
+	CMPQ CX, $1
+	JLT endif390
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied385
+endif390:
+copied385:
+	MOVLQSX 36(SI), DI
+	VMOVUPS Y8, 16(SP)
+	CMPQ CX, $16
+	JLT endif392
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied391
+endif392:
+	CMPQ CX, $8
+	JLT endif393
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied391
+endif393:
+	CMPQ CX, $4
+	JLT endif394
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied391
+endif394:
+	CMPQ CX, $2
+	JLT endif395
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied391
+endif395:
+	CMPQ CX, $1
+	JLT endif396
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied391
+endif396:
+copied391:
+	MOVLQSX 44(SI), DI
+	VMOVUPS Y10, 16(SP)
+	CMPQ CX, $16
+	JLT endif398
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied397
+endif398:
+	CMPQ CX, $8
+	JLT endif399
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied397
+endif399:
+	CMPQ CX, $4
+	JLT endif400
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied397
+endif400:
+	CMPQ CX, $2
+	JLT endif401
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied397
+endif401:
+	CMPQ CX, $1
+	JLT endif402
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied397
+endif402:
+copied397:
+endelse365:
+	JMP finished361
+noToBytes362:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats379
+	JEQ noToFloats403
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -30256,11 +31593,11 @@ noToBytes338:
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 384(DX), Y11, Y11
-noToFloats379:
+noToFloats403:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst380
+	JEQ noClampFirst404
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y12
 	MOVQ Product_Finish(AX), CX
@@ -30289,15 +31626,15 @@ noToFloats379:
 	VMINPS Y10, Y13, Y10
 	VMAXPS Y11, Y12, Y11
 	VMINPS Y11, Y13, Y11
-noClampFirst380:
+noClampFirst404:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual381
+	JEQ noAddResidual405
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif383
+	JLT endif407
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -30331,8 +31668,8 @@ noClampFirst380:
 	VADDPS Y12, Y10, Y10
 	VMOVUPS 32(DX)(DI*1), Y12
 	VADDPS Y12, Y11, Y11
-	JMP endelse382
-endif383:
+	JMP endelse406
+endif407:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -30384,12 +31721,12 @@ endif383:
 	VPCMPGTD const0<>(SB), Y12, Y12
 	VMASKMOVPS 32(DX)(DI*1), Y12, Y12
 	VADDPS Y12, Y11, Y11
-endelse382:
-noAddResidual381:
+endelse406:
+noAddResidual405:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes384
+	JEQ noApplySlopes408
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -30432,11 +31769,11 @@ noAddResidual381:
 	VMULPS Y13, Y11, Y14
 	VCMPPS $17, Y12, Y11, Y15
 	VBLENDVPS Y15, Y14, Y11, Y11
-noApplySlopes384:
+noApplySlopes408:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast385
+	JEQ noClampLast409
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y12
 	MOVQ Product_Finish(AX), CX
@@ -30465,11 +31802,11 @@ noApplySlopes384:
 	VMINPS Y10, Y13, Y10
 	VMAXPS Y11, Y12, Y11
 	VMINPS Y11, Y13, Y11
-noClampLast385:
+noClampLast409:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif387
+	JLT endif411
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -30491,8 +31828,8 @@ noClampLast385:
 	MOVLQSX 44(SI), DI
 	VMOVUPS Y10, (DX)(DI*1)
 	VMOVUPS Y11, 32(DX)(DI*1)
-	JMP endelse386
-endif387:
+	JMP endelse410
+endif411:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -30500,7 +31837,7 @@ endif387:
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
-	JLT endif389
+	JLT endif413
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30519,10 +31856,10 @@ endif387:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied388
-endif389:
+	JMP copied412
+endif413:
 	CMPQ CX, $2
-	JLT endif390
+	JLT endif414
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30532,10 +31869,10 @@ endif389:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied388
-endif390:
+	JMP copied412
+endif414:
 	CMPQ CX, $1
-	JLT endif391
+	JLT endif415
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30545,14 +31882,14 @@ endif390:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied388
-endif391:
-copied388:
+	JMP copied412
+endif415:
+copied412:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, (DX)(DI*1)
 	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
-	JLT endif393
+	JLT endif417
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30571,10 +31908,10 @@ copied388:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied392
-endif393:
+	JMP copied416
+endif417:
 	CMPQ CX, $2
-	JLT endif394
+	JLT endif418
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30584,10 +31921,10 @@ endif393:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied392
-endif394:
+	JMP copied416
+endif418:
 	CMPQ CX, $1
-	JLT endif395
+	JLT endif419
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30597,14 +31934,14 @@ endif394:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied392
-endif395:
-copied392:
+	JMP copied416
+endif419:
+copied416:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y4, (DX)(DI*1)
 	VMOVUPS Y5, 16(SP)
 	CMPQ CX, $4
-	JLT endif397
+	JLT endif421
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30623,10 +31960,10 @@ copied392:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied396
-endif397:
+	JMP copied420
+endif421:
 	CMPQ CX, $2
-	JLT endif398
+	JLT endif422
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30636,10 +31973,10 @@ endif397:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied396
-endif398:
+	JMP copied420
+endif422:
 	CMPQ CX, $1
-	JLT endif399
+	JLT endif423
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30649,14 +31986,14 @@ endif398:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied396
-endif399:
-copied396:
+	JMP copied420
+endif423:
+copied420:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, (DX)(DI*1)
 	VMOVUPS Y7, 16(SP)
 	CMPQ CX, $4
-	JLT endif401
+	JLT endif425
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30675,10 +32012,10 @@ copied396:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied400
-endif401:
+	JMP copied424
+endif425:
 	CMPQ CX, $2
-	JLT endif402
+	JLT endif426
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30688,10 +32025,10 @@ endif401:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied400
-endif402:
+	JMP copied424
+endif426:
 	CMPQ CX, $1
-	JLT endif403
+	JLT endif427
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30701,14 +32038,14 @@ endif402:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied400
-endif403:
-copied400:
+	JMP copied424
+endif427:
+copied424:
 	MOVLQSX 36(SI), DI
 	VMOVUPS Y8, (DX)(DI*1)
 	VMOVUPS Y9, 16(SP)
 	CMPQ CX, $4
-	JLT endif405
+	JLT endif429
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30727,10 +32064,10 @@ copied400:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied404
-endif405:
+	JMP copied428
+endif429:
 	CMPQ CX, $2
-	JLT endif406
+	JLT endif430
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30740,10 +32077,10 @@ endif405:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied404
-endif406:
+	JMP copied428
+endif430:
 	CMPQ CX, $1
-	JLT endif407
+	JLT endif431
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30753,14 +32090,14 @@ endif406:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied404
-endif407:
-copied404:
+	JMP copied428
+endif431:
+copied428:
 	MOVLQSX 44(SI), DI
 	VMOVUPS Y10, (DX)(DI*1)
 	VMOVUPS Y11, 16(SP)
 	CMPQ CX, $4
-	JLT endif409
+	JLT endif433
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30779,10 +32116,10 @@ copied404:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied408
-endif409:
+	JMP copied432
+endif433:
 	CMPQ CX, $2
-	JLT endif410
+	JLT endif434
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30792,10 +32129,10 @@ endif409:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied408
-endif410:
+	JMP copied432
+endif434:
 	CMPQ CX, $1
-	JLT endif411
+	JLT endif435
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -30805,20 +32142,20 @@ endif410:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied408
-endif411:
-copied408:
-endelse386:
-finished337:
+	JMP copied432
+endif435:
+copied432:
+endelse410:
+finished361:
 	ADDQ $48, BX
 	SUBQ $6, 48(SP)
 	CMPQ 48(SP), $6
-	JGE loop332
-endif331:
-shorter330:
+	JGE loop352
+endif351:
+shorter350:
 	CMPQ 48(SP), $5
-	JLT endif413
-loop414:
+	JLT endif437
+loop438:
 
 	// 5 rows
 	MOVQ Product_Params(AX), CX
@@ -30834,6 +32171,8 @@ loop414:
 	VMOVUPS Y1, Y5
 	VMOVUPS Y1, Y7
 	VMOVUPS Y1, Y9
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif440
 	MOVQ Product_Rows(AX), R9
 	ADDQ BX, R9
 	MOVLQSX (R9), CX
@@ -30843,12 +32182,63 @@ loop414:
 	MOVLQSX 32(R9), R8
 	MOVQ Product_B(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop415:
+loop441:
 	MOVLQSX (R12), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop416:
+loop442:
+	VPMOVSXBW (R11), Y10
+	VPMOVSXBW 16(R11), Y11
+	VBROADCASTSS (R9)(CX*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y0, Y0
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y1, Y1
+	VBROADCASTSS (R9)(DX*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y2, Y2
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y3, Y3
+	VBROADCASTSS (R9)(SI*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y4, Y4
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y5, Y5
+	VBROADCASTSS (R9)(DI*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y6, Y6
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y7, Y7
+	VBROADCASTSS (R9)(R8*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y8, Y8
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y9, Y9
+	ADDQ Product_BStride(AX), R11
+	ADDQ $4, R9
+	CMPQ R9, R10
+	JLT loop442
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop441
+	JMP endelse439
+endif440:
+	MOVQ Product_Rows(AX), R9
+	ADDQ BX, R9
+	MOVLQSX (R9), CX
+	MOVLQSX 8(R9), DX
+	MOVLQSX 16(R9), SI
+	MOVLQSX 24(R9), DI
+	MOVLQSX 32(R9), R8
+	MOVQ Product_B(AX), R11
+	MOVQ Product_Taps(AX), R12
+loop443:
+	MOVLQSX (R12), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+loop444:
 	VMOVUPS (R11), Y10
 	VMOVUPS 32(R11), Y11
 	VBROADCASTSS (R9)(CX*1), Y12
@@ -30879,14 +32269,15 @@ loop416:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop416
+	JLT loop444
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop415
+	JLT loop443
+endelse439:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms417
+	JEQ noAddRowTerms445
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -30922,15 +32313,15 @@ loop416:
 	VBROADCASTSS 32(CX), Y10
 	VPMULLD Y11, Y10, Y10
 	VPADDD Y10, Y9, Y9
-noAddRowTerms417:
+noAddRowTerms445:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes419
+	JEQ noToBytes447
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier421
+	JEQ noAnyMultiplier449
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y11
 	VMOVUPS 64(CX), Y12
@@ -31088,8 +32479,8 @@ noAddRowTerms417:
 	VPSRAVD 480(CX), Y10, Y9
 	VPADDD 608(CX), Y9, Y9
 	VPSRAVD 608(CX), Y9, Y9
-	JMP scaled420
-noAnyMultiplier421:
+	JMP scaled448
+noAnyMultiplier449:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y11
 	VMOVUPS 64(CX), Y12
@@ -31177,7 +32568,7 @@ noAnyMultiplier421:
 	VPSHUFD $245, Y9, Y9
 	VPBLENDD $85, Y9, Y10, Y10
 	VPSRAVD 480(CX), Y10, Y9
-scaled420:
+scaled448:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y10
 	MOVQ Product_Finish(AX), CX
@@ -31229,7 +32620,7 @@ scaled420:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif423
+	JLT endif451
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -31243,15 +32634,15 @@ scaled420:
 	VMOVUPS X6, (DX)(DI*1)
 	MOVLQSX 36(SI), DI
 	VMOVUPS X8, (DX)(DI*1)
-	JMP endelse422
-endif423:
+	JMP endelse450
+endif451:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif425
+	JLT endif453
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31266,10 +32657,10 @@ endif423:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied424
-endif425:
+	JMP copied452
+endif453:
 	CMPQ CX, $8
-	JLT endif426
+	JLT endif454
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31277,10 +32668,10 @@ endif425:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied424
-endif426:
+	JMP copied452
+endif454:
 	CMPQ CX, $4
-	JLT endif427
+	JLT endif455
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31288,10 +32679,10 @@ endif426:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied424
-endif427:
+	JMP copied452
+endif455:
 	CMPQ CX, $2
-	JLT endif428
+	JLT endif456
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31299,10 +32690,10 @@ endif427:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied424
-endif428:
+	JMP copied452
+endif456:
 	CMPQ CX, $1
-	JLT endif429
+	JLT endif457
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31310,13 +32701,13 @@ endif428:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied424
-endif429:
-copied424:
+	JMP copied452
+endif457:
+copied452:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
-	JLT endif431
+	JLT endif459
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31331,10 +32722,10 @@ copied424:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied430
-endif431:
+	JMP copied458
+endif459:
 	CMPQ CX, $8
-	JLT endif432
+	JLT endif460
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31342,10 +32733,10 @@ endif431:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied430
-endif432:
+	JMP copied458
+endif460:
 	CMPQ CX, $4
-	JLT endif433
+	JLT endif461
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31353,10 +32744,10 @@ endif432:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied430
-endif433:
+	JMP copied458
+endif461:
 	CMPQ CX, $2
-	JLT endif434
+	JLT endif462
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31364,10 +32755,10 @@ endif433:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied430
-endif434:
+	JMP copied458
+endif462:
 	CMPQ CX, $1
-	JLT endif435
+	JLT endif463
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31375,13 +32766,13 @@ endif434:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied430
-endif435:
-copied430:
+	JMP copied458
+endif463:
+copied458:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y4, 16(SP)
 	CMPQ CX, $16
-	JLT endif437
+	JLT endif465
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31396,10 +32787,10 @@ copied430:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied436
-endif437:
+	JMP copied464
+endif465:
 	CMPQ CX, $8
-	JLT endif438
+	JLT endif466
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31407,10 +32798,10 @@ endif437:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied436
-endif438:
+	JMP copied464
+endif466:
 	CMPQ CX, $4
-	JLT endif439
+	JLT endif467
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31418,10 +32809,10 @@ endif438:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied436
-endif439:
+	JMP copied464
+endif467:
 	CMPQ CX, $2
-	JLT endif440
+	JLT endif468
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31429,10 +32820,10 @@ endif439:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied436
-endif440:
+	JMP copied464
+endif468:
 	CMPQ CX, $1
-	JLT endif441
+	JLT endif469
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31440,13 +32831,13 @@ endif440:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied436
-endif441:
-copied436:
+	JMP copied464
+endif469:
+copied464:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, 16(SP)
 	CMPQ CX, $16
-	JLT endif443
+	JLT endif471
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31461,10 +32852,10 @@ copied436:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied442
-endif443:
+	JMP copied470
+endif471:
 	CMPQ CX, $8
-	JLT endif444
+	JLT endif472
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31472,10 +32863,10 @@ endif443:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied442
-endif444:
+	JMP copied470
+endif472:
 	CMPQ CX, $4
-	JLT endif445
+	JLT endif473
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31483,10 +32874,10 @@ endif444:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied442
-endif445:
+	JMP copied470
+endif473:
 	CMPQ CX, $2
-	JLT endif446
+	JLT endif474
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31494,10 +32885,10 @@ endif445:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied442
-endif446:
+	JMP copied470
+endif474:
 	CMPQ CX, $1
-	JLT endif447
+	JLT endif475
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31505,13 +32896,13 @@ endif446:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied442
-endif447:
-copied442:
+	JMP copied470
+endif475:
+copied470:
 	MOVLQSX 36(SI), DI
 	VMOVUPS Y8, 16(SP)
 	CMPQ CX, $16
-	JLT endif449
+	JLT endif477
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31526,10 +32917,10 @@ copied442:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied448
-endif449:
+	JMP copied476
+endif477:
 	CMPQ CX, $8
-	JLT endif450
+	JLT endif478
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31537,10 +32928,10 @@ endif449:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied448
-endif450:
+	JMP copied476
+endif478:
 	CMPQ CX, $4
-	JLT endif451
+	JLT endif479
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31548,10 +32939,10 @@ endif450:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied448
-endif451:
+	JMP copied476
+endif479:
 	CMPQ CX, $2
-	JLT endif452
+	JLT endif480
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31559,10 +32950,10 @@ endif451:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied448
-endif452:
+	JMP copied476
+endif480:
 	CMPQ CX, $1
-	JLT endif453
+	JLT endif481
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -31570,16 +32961,16 @@ endif452:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied448
-endif453:
-copied448:
-endelse422:
-	JMP finished418
-noToBytes419:
+	JMP copied476
+endif481:
+copied476:
+endelse450:
+	JMP finished446
+noToBytes447:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats454
+	JEQ noToFloats482
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -31637,11 +33028,11 @@ noToBytes419:
 	VMULPS Y11, Y10, Y10
 	VMULPS Y10, Y9, Y9
 	VADDPS Y12, Y9, Y9
-noToFloats454:
+noToFloats482:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst455
+	JEQ noClampFirst483
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y10
 	MOVQ Product_Finish(AX), CX
@@ -31666,15 +33057,15 @@ noToFloats454:
 	VMINPS Y8, Y11, Y8
 	VMAXPS Y9, Y10, Y9
 	VMINPS Y9, Y11, Y9
-noClampFirst455:
+noClampFirst483:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual456
+	JEQ noAddResidual484
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif458
+	JLT endif486
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -31703,8 +33094,8 @@ noClampFirst455:
 	VADDPS Y10, Y8, Y8
 	VMOVUPS 32(DX)(DI*1), Y10
 	VADDPS Y10, Y9, Y9
-	JMP endelse457
-endif458:
+	JMP endelse485
+endif486:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -31748,12 +33139,12 @@ endif458:
 	VPCMPGTD const0<>(SB), Y10, Y10
 	VMASKMOVPS 32(DX)(DI*1), Y10, Y10
 	VADDPS Y10, Y9, Y9
-endelse457:
-noAddResidual456:
+endelse485:
+noAddResidual484:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes459
+	JEQ noApplySlopes487
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -31790,11 +33181,11 @@ noAddResidual456:
 	VMULPS Y11, Y9, Y12
 	VCMPPS $17, Y10, Y9, Y13
 	VBLENDVPS Y13, Y12, Y9, Y9
-noApplySlopes459:
+noApplySlopes487:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast460
+	JEQ noClampLast488
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y10
 	MOVQ Product_Finish(AX), CX
@@ -31819,11 +33210,11 @@ noApplySlopes459:
 	VMINPS Y8, Y11, Y8
 	VMAXPS Y9, Y10, Y9
 	VMINPS Y9, Y11, Y9
-noClampLast460:
+noClampLast488:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif462
+	JLT endif490
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -31842,8 +33233,8 @@ noClampLast460:
 	MOVLQSX 36(SI), DI
 	VMOVUPS Y8, (DX)(DI*1)
 	VMOVUPS Y9, 32(DX)(DI*1)
-	JMP endelse461
-endif462:
+	JMP endelse489
+endif490:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -31851,7 +33242,7 @@ endif462:
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
-	JLT endif464
+	JLT endif492
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31870,10 +33261,10 @@ endif462:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied463
-endif464:
+	JMP copied491
+endif492:
 	CMPQ CX, $2
-	JLT endif465
+	JLT endif493
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31883,10 +33274,10 @@ endif464:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied463
-endif465:
+	JMP copied491
+endif493:
 	CMPQ CX, $1
-	JLT endif466
+	JLT endif494
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31896,14 +33287,14 @@ endif465:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied463
-endif466:
-copied463:
+	JMP copied491
+endif494:
+copied491:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, (DX)(DI*1)
 	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
-	JLT endif468
+	JLT endif496
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31922,10 +33313,10 @@ copied463:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied467
-endif468:
+	JMP copied495
+endif496:
 	CMPQ CX, $2
-	JLT endif469
+	JLT endif497
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31935,10 +33326,10 @@ endif468:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied467
-endif469:
+	JMP copied495
+endif497:
 	CMPQ CX, $1
-	JLT endif470
+	JLT endif498
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31948,14 +33339,14 @@ endif469:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied467
-endif470:
-copied467:
+	JMP copied495
+endif498:
+copied495:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y4, (DX)(DI*1)
 	VMOVUPS Y5, 16(SP)
 	CMPQ CX, $4
-	JLT endif472
+	JLT endif500
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31974,10 +33365,10 @@ copied467:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied471
-endif472:
+	JMP copied499
+endif500:
 	CMPQ CX, $2
-	JLT endif473
+	JLT endif501
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -31987,10 +33378,10 @@ endif472:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied471
-endif473:
+	JMP copied499
+endif501:
 	CMPQ CX, $1
-	JLT endif474
+	JLT endif502
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32000,14 +33391,14 @@ endif473:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied471
-endif474:
-copied471:
+	JMP copied499
+endif502:
+copied499:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, (DX)(DI*1)
 	VMOVUPS Y7, 16(SP)
 	CMPQ CX, $4
-	JLT endif476
+	JLT endif504
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32026,10 +33417,10 @@ copied471:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied475
-endif476:
+	JMP copied503
+endif504:
 	CMPQ CX, $2
-	JLT endif477
+	JLT endif505
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32039,10 +33430,10 @@ endif476:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied475
-endif477:
+	JMP copied503
+endif505:
 	CMPQ CX, $1
-	JLT endif478
+	JLT endif506
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32052,14 +33443,14 @@ endif477:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied475
-endif478:
-copied475:
+	JMP copied503
+endif506:
+copied503:
 	MOVLQSX 36(SI), DI
 	VMOVUPS Y8, (DX)(DI*1)
 	VMOVUPS Y9, 16(SP)
 	CMPQ CX, $4
-	JLT endif480
+	JLT endif508
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32078,10 +33469,10 @@ copied475:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied479
-endif480:
+	JMP copied507
+endif508:
 	CMPQ CX, $2
-	JLT endif481
+	JLT endif509
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32091,10 +33482,10 @@ endif480:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied479
-endif481:
+	JMP copied507
+endif509:
 	CMPQ CX, $1
-	JLT endif482
+	JLT endif510
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -32104,20 +33495,20 @@ endif481:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied479
-endif482:
-copied479:
-endelse461:
-finished418:
+	JMP copied507
+endif510:
+copied507:
+endelse489:
+finished446:
 	ADDQ $40, BX
 	SUBQ $5, 48(SP)
 	CMPQ 48(SP), $5
-	JGE loop414
-endif413:
-shorter412:
+	JGE loop438
+endif437:
+shorter436:
 	CMPQ 48(SP), $4
-	JLT endif484
-loop485:
+	JLT endif512
+loop513:
 
 	// 4 rows
 	MOVQ Product_Params(AX), CX
@@ -32131,6 +33522,8 @@ loop485:
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y5
 	VMOVUPS Y1, Y7
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif515
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	MOVLQSX (R8), CX
@@ -32139,12 +33532,57 @@ loop485:
 	MOVLQSX 24(R8), DI
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop486:
+loop516:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop487:
+loop517:
+	VPMOVSXBW (R10), Y8
+	VPMOVSXBW 16(R10), Y9
+	VBROADCASTSS (R8)(CX*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y0, Y0
+	VPMADDWD Y9, Y10, Y11
+	VPADDD Y11, Y1, Y1
+	VBROADCASTSS (R8)(DX*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y2, Y2
+	VPMADDWD Y9, Y10, Y11
+	VPADDD Y11, Y3, Y3
+	VBROADCASTSS (R8)(SI*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y4, Y4
+	VPMADDWD Y9, Y10, Y11
+	VPADDD Y11, Y5, Y5
+	VBROADCASTSS (R8)(DI*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPADDD Y11, Y6, Y6
+	VPMADDWD Y9, Y10, Y11
+	VPADDD Y11, Y7, Y7
+	ADDQ Product_BStride(AX), R10
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JLT loop517
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop516
+	JMP endelse514
+endif515:
+	MOVQ Product_Rows(AX), R8
+	ADDQ BX, R8
+	MOVLQSX (R8), CX
+	MOVLQSX 8(R8), DX
+	MOVLQSX 16(R8), SI
+	MOVLQSX 24(R8), DI
+	MOVQ Product_B(AX), R10
+	MOVQ Product_Taps(AX), R11
+loop518:
+	MOVLQSX (R11), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+loop519:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -32170,14 +33608,15 @@ loop487:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop487
+	JLT loop519
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop486
+	JLT loop518
+endelse514:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms488
+	JEQ noAddRowTerms520
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -32207,15 +33646,15 @@ loop487:
 	VBROADCASTSS 24(CX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-noAddRowTerms488:
+noAddRowTerms520:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes490
+	JEQ noToBytes522
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier492
+	JEQ noAnyMultiplier524
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y9
 	VMOVUPS 64(CX), Y10
@@ -32347,8 +33786,8 @@ noAddRowTerms488:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 608(CX), Y7, Y7
 	VPSRAVD 608(CX), Y7, Y7
-	JMP scaled491
-noAnyMultiplier492:
+	JMP scaled523
+noAnyMultiplier524:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y9
 	VMOVUPS 64(CX), Y10
@@ -32424,7 +33863,7 @@ noAnyMultiplier492:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-scaled491:
+scaled523:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y8
 	MOVQ Product_Finish(AX), CX
@@ -32468,7 +33907,7 @@ scaled491:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif494
+	JLT endif526
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -32480,15 +33919,15 @@ scaled491:
 	VMOVUPS X4, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVUPS X6, (DX)(DI*1)
-	JMP endelse493
-endif494:
+	JMP endelse525
+endif526:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif496
+	JLT endif528
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32503,10 +33942,10 @@ endif494:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied495
-endif496:
+	JMP copied527
+endif528:
 	CMPQ CX, $8
-	JLT endif497
+	JLT endif529
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32514,10 +33953,10 @@ endif496:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied495
-endif497:
+	JMP copied527
+endif529:
 	CMPQ CX, $4
-	JLT endif498
+	JLT endif530
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32525,10 +33964,10 @@ endif497:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied495
-endif498:
+	JMP copied527
+endif530:
 	CMPQ CX, $2
-	JLT endif499
+	JLT endif531
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32536,10 +33975,10 @@ endif498:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied495
-endif499:
+	JMP copied527
+endif531:
 	CMPQ CX, $1
-	JLT endif500
+	JLT endif532
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32547,13 +33986,13 @@ endif499:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied495
-endif500:
-copied495:
+	JMP copied527
+endif532:
+copied527:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
-	JLT endif502
+	JLT endif534
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32568,10 +34007,10 @@ copied495:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied501
-endif502:
+	JMP copied533
+endif534:
 	CMPQ CX, $8
-	JLT endif503
+	JLT endif535
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32579,10 +34018,10 @@ endif502:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied501
-endif503:
+	JMP copied533
+endif535:
 	CMPQ CX, $4
-	JLT endif504
+	JLT endif536
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32590,10 +34029,10 @@ endif503:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied501
-endif504:
+	JMP copied533
+endif536:
 	CMPQ CX, $2
-	JLT endif505
+	JLT endif537
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32601,10 +34040,10 @@ endif504:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied501
-endif505:
+	JMP copied533
+endif537:
 	CMPQ CX, $1
-	JLT endif506
+	JLT endif538
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32612,13 +34051,13 @@ endif505:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied501
-endif506:
-copied501:
+	JMP copied533
+endif538:
+copied533:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y4, 16(SP)
 	CMPQ CX, $16
-	JLT endif508
+	JLT endif540
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32633,10 +34072,10 @@ copied501:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied507
-endif508:
+	JMP copied539
+endif540:
 	CMPQ CX, $8
-	JLT endif509
+	JLT endif541
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32644,10 +34083,10 @@ endif508:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied507
-endif509:
+	JMP copied539
+endif541:
 	CMPQ CX, $4
-	JLT endif510
+	JLT endif542
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32655,10 +34094,10 @@ endif509:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied507
-endif510:
+	JMP copied539
+endif542:
 	CMPQ CX, $2
-	JLT endif511
+	JLT endif543
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32666,10 +34105,10 @@ endif510:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied507
-endif511:
+	JMP copied539
+endif543:
 	CMPQ CX, $1
-	JLT endif512
+	JLT endif544
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32677,13 +34116,13 @@ endif511:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied507
-endif512:
-copied507:
+	JMP copied539
+endif544:
+copied539:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, 16(SP)
 	CMPQ CX, $16
-	JLT endif514
+	JLT endif546
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32698,10 +34137,10 @@ copied507:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied513
-endif514:
+	JMP copied545
+endif546:
 	CMPQ CX, $8
-	JLT endif515
+	JLT endif547
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32709,10 +34148,10 @@ endif514:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied513
-endif515:
+	JMP copied545
+endif547:
 	CMPQ CX, $4
-	JLT endif516
+	JLT endif548
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32720,10 +34159,10 @@ endif515:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied513
-endif516:
+	JMP copied545
+endif548:
 	CMPQ CX, $2
-	JLT endif517
+	JLT endif549
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32731,10 +34170,10 @@ endif516:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied513
-endif517:
+	JMP copied545
+endif549:
 	CMPQ CX, $1
-	JLT endif518
+	JLT endif550
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -32742,16 +34181,16 @@ endif517:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied513
-endif518:
-copied513:
-endelse493:
-	JMP finished489
-noToBytes490:
+	JMP copied545
+endif550:
+copied545:
+endelse525:
+	JMP finished521
+noToBytes522:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats519
+	JEQ noToFloats551
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -32799,11 +34238,11 @@ noToBytes490:
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-noToFloats519:
+noToFloats551:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst520
+	JEQ noClampFirst552
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y8
 	MOVQ Product_Finish(AX), CX
@@ -32824,15 +34263,15 @@ noToFloats519:
 	VMINPS Y6, Y9, Y6
 	VMAXPS Y7, Y8, Y7
 	VMINPS Y7, Y9, Y7
-noClampFirst520:
+noClampFirst552:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual521
+	JEQ noAddResidual553
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif523
+	JLT endif555
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -32856,8 +34295,8 @@ noClampFirst520:
 	VADDPS Y8, Y6, Y6
 	VMOVUPS 32(DX)(DI*1), Y8
 	VADDPS Y8, Y7, Y7
-	JMP endelse522
-endif523:
+	JMP endelse554
+endif555:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -32893,12 +34332,12 @@ endif523:
 	VPCMPGTD const0<>(SB), Y8, Y8
 	VMASKMOVPS 32(DX)(DI*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-endelse522:
-noAddResidual521:
+endelse554:
+noAddResidual553:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes524
+	JEQ noApplySlopes556
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -32929,11 +34368,11 @@ noAddResidual521:
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-noApplySlopes524:
+noApplySlopes556:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast525
+	JEQ noClampLast557
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y8
 	MOVQ Product_Finish(AX), CX
@@ -32954,11 +34393,11 @@ noApplySlopes524:
 	VMINPS Y6, Y9, Y6
 	VMAXPS Y7, Y8, Y7
 	VMINPS Y7, Y9, Y7
-noClampLast525:
+noClampLast557:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif527
+	JLT endif559
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -32974,8 +34413,8 @@ noClampLast525:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, (DX)(DI*1)
 	VMOVUPS Y7, 32(DX)(DI*1)
-	JMP endelse526
-endif527:
+	JMP endelse558
+endif559:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -32983,7 +34422,7 @@ endif527:
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
-	JLT endif529
+	JLT endif561
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33002,10 +34441,10 @@ endif527:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied528
-endif529:
+	JMP copied560
+endif561:
 	CMPQ CX, $2
-	JLT endif530
+	JLT endif562
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33015,10 +34454,10 @@ endif529:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied528
-endif530:
+	JMP copied560
+endif562:
 	CMPQ CX, $1
-	JLT endif531
+	JLT endif563
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33028,14 +34467,14 @@ endif530:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied528
-endif531:
-copied528:
+	JMP copied560
+endif563:
+copied560:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, (DX)(DI*1)
 	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
-	JLT endif533
+	JLT endif565
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33054,10 +34493,10 @@ copied528:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied532
-endif533:
+	JMP copied564
+endif565:
 	CMPQ CX, $2
-	JLT endif534
+	JLT endif566
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33067,10 +34506,10 @@ endif533:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied532
-endif534:
+	JMP copied564
+endif566:
 	CMPQ CX, $1
-	JLT endif535
+	JLT endif567
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33080,14 +34519,14 @@ endif534:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied532
-endif535:
-copied532:
+	JMP copied564
+endif567:
+copied564:
 	MOVLQSX 20(SI), DI
 	VMOVUPS Y4, (DX)(DI*1)
 	VMOVUPS Y5, 16(SP)
 	CMPQ CX, $4
-	JLT endif537
+	JLT endif569
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33106,10 +34545,10 @@ copied532:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied536
-endif537:
+	JMP copied568
+endif569:
 	CMPQ CX, $2
-	JLT endif538
+	JLT endif570
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33119,10 +34558,10 @@ endif537:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied536
-endif538:
+	JMP copied568
+endif570:
 	CMPQ CX, $1
-	JLT endif539
+	JLT endif571
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33132,14 +34571,14 @@ endif538:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied536
-endif539:
-copied536:
+	JMP copied568
+endif571:
+copied568:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, (DX)(DI*1)
 	VMOVUPS Y7, 16(SP)
 	CMPQ CX, $4
-	JLT endif541
+	JLT endif573
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33158,10 +34597,10 @@ copied536:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied540
-endif541:
+	JMP copied572
+endif573:
 	CMPQ CX, $2
-	JLT endif542
+	JLT endif574
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33171,10 +34610,10 @@ endif541:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied540
-endif542:
+	JMP copied572
+endif574:
 	CMPQ CX, $1
-	JLT endif543
+	JLT endif575
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33184,20 +34623,20 @@ endif542:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied540
-endif543:
-copied540:
-endelse526:
-finished489:
+	JMP copied572
+endif575:
+copied572:
+endelse558:
+finished521:
 	ADDQ $32, BX
 	SUBQ $4, 48(SP)
 	CMPQ 48(SP), $4
-	JGE loop485
-endif484:
-shorter483:
+	JGE loop513
+endif512:
+shorter511:
 	CMPQ 48(SP), $2
-	JLT endif545
-loop546:
+	JLT endif577
+loop578:
 
 	// 2 rows
 	MOVQ Product_Params(AX), CX
@@ -33207,18 +34646,54 @@ loop546:
 	VMOVUPS 320(CX), Y4
 	VMOVUPS Y4, Y1
 	VMOVUPS Y1, Y3
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif580
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop547:
+loop581:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop548:
+loop582:
+	VPMOVSXBW (R8), Y4
+	PREFETCHT0 1024(R8)
+	VPMOVSXBW 16(R8), Y5
+	VBROADCASTSS (SI)(CX*1), Y6
+	VPMADDWD Y4, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y5, Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VBROADCASTSS (SI)(DX*1), Y6
+	VPMADDWD Y4, Y6, Y7
+	VPADDD Y7, Y2, Y2
+	VPMADDWD Y5, Y6, Y7
+	VPADDD Y7, Y3, Y3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop582
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop581
+	JMP endelse579
+endif580:
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop583:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop584:
 	VMOVUPS (R8), Y4
 	PREFETCHT0 1024(R8)
 	VMOVUPS 32(R8), Y5
@@ -33235,14 +34710,15 @@ loop548:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop548
+	JLT loop584
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop547
+	JLT loop583
+endelse579:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms549
+	JEQ noAddRowTerms585
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -33260,15 +34736,15 @@ loop548:
 	VBROADCASTSS 8(CX), Y4
 	VPMULLD Y5, Y4, Y4
 	VPADDD Y4, Y3, Y3
-noAddRowTerms549:
+noAddRowTerms585:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes551
+	JEQ noToBytes587
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier553
+	JEQ noAnyMultiplier589
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y5
 	VMOVUPS 64(CX), Y6
@@ -33346,8 +34822,8 @@ noAddRowTerms549:
 	VPSRAVD Y9, Y4, Y3
 	VPADDD Y13, Y3, Y3
 	VPSRAVD Y13, Y3, Y3
-	JMP scaled552
-noAnyMultiplier553:
+	JMP scaled588
+noAnyMultiplier589:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS 32(CX), Y5
 	VMOVUPS 64(CX), Y6
@@ -33391,7 +34867,7 @@ noAnyMultiplier553:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y4, Y4
 	VPSRAVD Y9, Y4, Y3
-scaled552:
+scaled588:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -33419,7 +34895,7 @@ scaled552:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif555
+	JLT endif591
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -33427,15 +34903,15 @@ scaled552:
 	VMOVUPS X0, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVUPS X2, (DX)(DI*1)
-	JMP endelse554
-endif555:
+	JMP endelse590
+endif591:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif557
+	JLT endif593
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33450,10 +34926,10 @@ endif555:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied556
-endif557:
+	JMP copied592
+endif593:
 	CMPQ CX, $8
-	JLT endif558
+	JLT endif594
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33461,10 +34937,10 @@ endif557:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied556
-endif558:
+	JMP copied592
+endif594:
 	CMPQ CX, $4
-	JLT endif559
+	JLT endif595
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33472,10 +34948,10 @@ endif558:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied556
-endif559:
+	JMP copied592
+endif595:
 	CMPQ CX, $2
-	JLT endif560
+	JLT endif596
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33483,10 +34959,10 @@ endif559:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied556
-endif560:
+	JMP copied592
+endif596:
 	CMPQ CX, $1
-	JLT endif561
+	JLT endif597
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33494,13 +34970,13 @@ endif560:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied556
-endif561:
-copied556:
+	JMP copied592
+endif597:
+copied592:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, 16(SP)
 	CMPQ CX, $16
-	JLT endif563
+	JLT endif599
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33515,10 +34991,10 @@ copied556:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied562
-endif563:
+	JMP copied598
+endif599:
 	CMPQ CX, $8
-	JLT endif564
+	JLT endif600
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33526,10 +35002,10 @@ endif563:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied562
-endif564:
+	JMP copied598
+endif600:
 	CMPQ CX, $4
-	JLT endif565
+	JLT endif601
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33537,10 +35013,10 @@ endif564:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied562
-endif565:
+	JMP copied598
+endif601:
 	CMPQ CX, $2
-	JLT endif566
+	JLT endif602
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33548,10 +35024,10 @@ endif565:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied562
-endif566:
+	JMP copied598
+endif602:
 	CMPQ CX, $1
-	JLT endif567
+	JLT endif603
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33559,16 +35035,16 @@ endif566:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied562
-endif567:
-copied562:
-endelse554:
-	JMP finished550
-noToBytes551:
+	JMP copied598
+endif603:
+copied598:
+endelse590:
+	JMP finished586
+noToBytes587:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats568
+	JEQ noToFloats604
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -33596,11 +35072,11 @@ noToBytes551:
 	VMULPS Y5, Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VADDPS Y6, Y3, Y3
-noToFloats568:
+noToFloats604:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst569
+	JEQ noClampFirst605
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -33613,15 +35089,15 @@ noToFloats568:
 	VMINPS Y2, Y5, Y2
 	VMAXPS Y3, Y4, Y3
 	VMINPS Y3, Y5, Y3
-noClampFirst569:
+noClampFirst605:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual570
+	JEQ noAddResidual606
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif572
+	JLT endif608
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -33635,8 +35111,8 @@ noClampFirst569:
 	VADDPS Y4, Y2, Y2
 	VMOVUPS 32(DX)(DI*1), Y4
 	VADDPS Y4, Y3, Y3
-	JMP endelse571
-endif572:
+	JMP endelse607
+endif608:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -33656,12 +35132,12 @@ endif572:
 	VPCMPGTD const0<>(SB), Y4, Y4
 	VMASKMOVPS 32(DX)(DI*1), Y4, Y4
 	VADDPS Y4, Y3, Y3
-endelse571:
-noAddResidual570:
+endelse607:
+noAddResidual606:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes573
+	JEQ noApplySlopes609
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -33680,11 +35156,11 @@ noAddResidual570:
 	VMULPS Y5, Y3, Y6
 	VCMPPS $17, Y4, Y3, Y7
 	VBLENDVPS Y7, Y6, Y3, Y3
-noApplySlopes573:
+noApplySlopes609:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast574
+	JEQ noClampLast610
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -33697,11 +35173,11 @@ noApplySlopes573:
 	VMINPS Y2, Y5, Y2
 	VMAXPS Y3, Y4, Y3
 	VMINPS Y3, Y5, Y3
-noClampLast574:
+noClampLast610:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif576
+	JLT endif612
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -33711,8 +35187,8 @@ noClampLast574:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, (DX)(DI*1)
 	VMOVUPS Y3, 32(DX)(DI*1)
-	JMP endelse575
-endif576:
+	JMP endelse611
+endif612:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -33720,7 +35196,7 @@ endif576:
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
-	JLT endif578
+	JLT endif614
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33739,10 +35215,10 @@ endif576:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied577
-endif578:
+	JMP copied613
+endif614:
 	CMPQ CX, $2
-	JLT endif579
+	JLT endif615
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33752,10 +35228,10 @@ endif578:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied577
-endif579:
+	JMP copied613
+endif615:
 	CMPQ CX, $1
-	JLT endif580
+	JLT endif616
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33765,14 +35241,14 @@ endif579:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied577
-endif580:
-copied577:
+	JMP copied613
+endif616:
+copied613:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, (DX)(DI*1)
 	VMOVUPS Y3, 16(SP)
 	CMPQ CX, $4
-	JLT endif582
+	JLT endif618
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33791,10 +35267,10 @@ copied577:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied581
-endif582:
+	JMP copied617
+endif618:
 	CMPQ CX, $2
-	JLT endif583
+	JLT endif619
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33804,10 +35280,10 @@ endif582:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied581
-endif583:
+	JMP copied617
+endif619:
 	CMPQ CX, $1
-	JLT endif584
+	JLT endif620
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -33817,36 +35293,66 @@ endif583:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied581
-endif584:
-copied581:
-endelse575:
-finished550:
+	JMP copied617
+endif620:
+copied617:
+endelse611:
+finished586:
 	ADDQ $16, BX
 	SUBQ $2, 48(SP)
 	CMPQ 48(SP), $2
-	JGE loop546
-endif545:
-shorter544:
+	JGE loop578
+endif577:
+shorter576:
 	CMPQ 48(SP), $1
-	JLT endif586
-loop587:
+	JLT endif622
+loop623:
 
 	// 1 rows
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 320(CX), Y1
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif625
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop588:
+loop626:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop589:
+loop627:
+	VPMOVSXBW (DI), Y2
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW 16(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDWD Y2, Y4, Y5
+	VPADDD Y5, Y0, Y0
+	VPMADDWD Y3, Y4, Y5
+	VPADDD Y5, Y1, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop627
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop626
+	JMP endelse624
+endif625:
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop628:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop629:
 	VMOVUPS (DI), Y2
 	PREFETCHT0 1024(DI)
 	VMOVUPS 32(DI), Y3
@@ -33858,14 +35364,15 @@ loop589:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop589
+	JLT loop629
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop588
+	JLT loop628
+endelse624:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms590
+	JEQ noAddRowTerms630
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -33875,15 +35382,15 @@ loop589:
 	VBROADCASTSS (CX), Y2
 	VPMULLD 512(DX), Y2, Y2
 	VPADDD Y2, Y1, Y1
-noAddRowTerms590:
+noAddRowTerms630:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes592
+	JEQ noToBytes632
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier594
+	JEQ noAnyMultiplier634
 	MOVQ Product_Params(AX), CX
 	VPSLLVD 224(CX), Y0, Y0
 	VPSRLVD 256(CX), Y0, Y3
@@ -33915,8 +35422,8 @@ noAddRowTerms590:
 	VPSRAVD 480(CX), Y2, Y1
 	VPADDD 608(CX), Y1, Y1
 	VPSRAVD 608(CX), Y1, Y1
-	JMP scaled593
-noAnyMultiplier594:
+	JMP scaled633
+noAnyMultiplier634:
 	MOVQ Product_Params(AX), CX
 	VPSHUFD $245, Y0, Y2
 	VPMULDQ 32(CX), Y0, Y0
@@ -33934,7 +35441,7 @@ noAnyMultiplier594:
 	VPSHUFD $245, Y1, Y1
 	VPBLENDD $85, Y1, Y2, Y2
 	VPSRAVD 480(CX), Y2, Y1
-scaled593:
+scaled633:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -33954,21 +35461,21 @@ scaled593:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif596
+	JLT endif636
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
-	JMP endelse595
-endif596:
+	JMP endelse635
+endif636:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, 16(SP)
 	CMPQ CX, $16
-	JLT endif598
+	JLT endif638
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33983,10 +35490,10 @@ endif596:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -16(DX)(R8*1)
-	JMP copied597
-endif598:
+	JMP copied637
+endif638:
 	CMPQ CX, $8
-	JLT endif599
+	JLT endif639
 	MOVQ 16(SP), R9
 	MOVQ R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -33994,10 +35501,10 @@ endif598:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVQ R9, -8(DX)(R8*1)
-	JMP copied597
-endif599:
+	JMP copied637
+endif639:
 	CMPQ CX, $4
-	JLT endif600
+	JLT endif640
 	MOVL 16(SP), R9
 	MOVL R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -34005,10 +35512,10 @@ endif599:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVL R9, -4(DX)(R8*1)
-	JMP copied597
-endif600:
+	JMP copied637
+endif640:
 	CMPQ CX, $2
-	JLT endif601
+	JLT endif641
 	MOVW 16(SP), R9
 	MOVW R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -34016,10 +35523,10 @@ endif600:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVW R9, -2(DX)(R8*1)
-	JMP copied597
-endif601:
+	JMP copied637
+endif641:
 	CMPQ CX, $1
-	JLT endif602
+	JLT endif642
 	MOVB 16(SP), R9
 	MOVB R9, (DX)(DI*1)
 	MOVQ CX, R8
@@ -34027,16 +35534,16 @@ endif601:
 	MOVQ CX, R8
 	ADDQ DI, R8
 	MOVB R9, -1(DX)(R8*1)
-	JMP copied597
-endif602:
-copied597:
-endelse595:
-	JMP finished591
-noToBytes592:
+	JMP copied637
+endif642:
+copied637:
+endelse635:
+	JMP finished631
+noToBytes632:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats603
+	JEQ noToFloats643
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -34050,11 +35557,11 @@ noToBytes592:
 	VMULPS 352(DX), Y2, Y2
 	VMULPS Y2, Y1, Y1
 	VADDPS 384(DX), Y1, Y1
-noToFloats603:
+noToFloats643:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst604
+	JEQ noClampFirst644
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -34063,15 +35570,15 @@ noToFloats603:
 	VMINPS Y0, Y3, Y0
 	VMAXPS Y1, Y2, Y1
 	VMINPS Y1, Y3, Y1
-noClampFirst604:
+noClampFirst644:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual605
+	JEQ noAddResidual645
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif607
+	JLT endif647
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -34080,8 +35587,8 @@ noClampFirst604:
 	VADDPS Y2, Y0, Y0
 	VMOVUPS 32(DX)(DI*1), Y2
 	VADDPS Y2, Y1, Y1
-	JMP endelse606
-endif607:
+	JMP endelse646
+endif647:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -34093,12 +35600,12 @@ endif607:
 	VPCMPGTD const0<>(SB), Y2, Y2
 	VMASKMOVPS 32(DX)(DI*1), Y2, Y2
 	VADDPS Y2, Y1, Y1
-endelse606:
-noAddResidual605:
+endelse646:
+noAddResidual645:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes608
+	JEQ noApplySlopes648
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -34111,11 +35618,11 @@ noAddResidual605:
 	VMULPS Y3, Y1, Y4
 	VCMPPS $17, Y2, Y1, Y5
 	VBLENDVPS Y5, Y4, Y1, Y1
-noApplySlopes608:
+noApplySlopes648:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast609
+	JEQ noClampLast649
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -34124,19 +35631,19 @@ noApplySlopes608:
 	VMINPS Y0, Y3, Y0
 	VMAXPS Y1, Y2, Y1
 	VMINPS Y1, Y3, Y1
-noClampLast609:
+noClampLast649:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif611
+	JLT endif651
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 32(DX)(DI*1)
-	JMP endelse610
-endif611:
+	JMP endelse650
+endif651:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -34144,7 +35651,7 @@ endif611:
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 16(SP)
 	CMPQ CX, $4
-	JLT endif613
+	JLT endif653
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -34163,10 +35670,10 @@ endif611:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 16(DX)(R8*1)
-	JMP copied612
-endif613:
+	JMP copied652
+endif653:
 	CMPQ CX, $2
-	JLT endif614
+	JLT endif654
 	MOVQ 16(SP), R9
 	MOVQ R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -34176,10 +35683,10 @@ endif613:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVQ R9, 24(DX)(R8*1)
-	JMP copied612
-endif614:
+	JMP copied652
+endif654:
 	CMPQ CX, $1
-	JLT endif615
+	JLT endif655
 	MOVL 16(SP), R9
 	MOVL R9, 32(DX)(DI*1)
 	MOVQ CX, R8
@@ -34189,19 +35696,2883 @@ endif614:
 	SHLQ $2, R8
 	ADDQ DI, R8
 	MOVL R9, 28(DX)(R8*1)
-	JMP copied612
-endif615:
-copied612:
-endelse610:
-finished591:
+	JMP copied652
+endif655:
+copied652:
+endelse650:
+finished631:
 	ADDQ $8, BX
 	SUBQ $1, 48(SP)
 	CMPQ 48(SP), $1
-	JGE loop587
-endif586:
-shorter585:
+	JGE loop623
+endif622:
+shorter621:
 	JMP done1
-wider329:
+wider349:
+	MOVQ p+0(FP), AX
+	CMPQ Product_Cols(AX), $24
+	JGT wider656
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	MOVQ Product_Rows+8(AX), CX
+	MOVQ CX, 64(SP)
+	CMPQ 64(SP), $2
+	JLT endif658
+loop659:
+
+	// 2 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS Y6, Y0
+	VMOVUPS Y0, Y3
+	VMOVUPS 320(CX), Y6
+	VMOVUPS Y6, Y1
+	VMOVUPS Y1, Y4
+	VMOVUPS 640(CX), Y6
+	VMOVUPS Y6, Y2
+	VMOVUPS Y2, Y5
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif661
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop662:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop663:
+	VPMOVSXBW (R8), Y6
+	PREFETCHT0 1024(R8)
+	VPMOVSXBW 16(R8), Y7
+	VPMOVSXBW 32(R8), Y8
+	VBROADCASTSS (SI)(CX*1), Y9
+	VPMADDWD Y6, Y9, Y10
+	VPADDD Y10, Y0, Y0
+	VPMADDWD Y7, Y9, Y10
+	VPADDD Y10, Y1, Y1
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y2, Y2
+	VBROADCASTSS (SI)(DX*1), Y9
+	VPMADDWD Y6, Y9, Y10
+	VPADDD Y10, Y3, Y3
+	VPMADDWD Y7, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop663
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop662
+	JMP endelse660
+endif661:
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop664:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop665:
+	VMOVUPS (R8), Y6
+	PREFETCHT0 1024(R8)
+	VMOVUPS 32(R8), Y7
+	VMOVUPS 64(R8), Y8
+	PREFETCHT0 1088(R8)
+	VBROADCASTSS (SI)(CX*1), Y9
+	VPMADDWD Y6, Y9, Y10
+	VPADDD Y10, Y0, Y0
+	VPMADDWD Y7, Y9, Y10
+	VPADDD Y10, Y1, Y1
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y2, Y2
+	VBROADCASTSS (SI)(DX*1), Y9
+	VPMADDWD Y6, Y9, Y10
+	VPADDD Y10, Y3, Y3
+	VPMADDWD Y7, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop665
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop664
+endelse660:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddRowTerms, DX
+	JEQ noAddRowTerms666
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 192(DX), Y7
+	VBROADCASTSS (CX), Y6
+	VPMULLD Y7, Y6, Y6
+	VPADDD Y6, Y0, Y0
+	VBROADCASTSS 8(CX), Y6
+	VPMULLD Y7, Y6, Y6
+	VPADDD Y6, Y3, Y3
+	VMOVUPS 512(DX), Y7
+	VBROADCASTSS (CX), Y6
+	VPMULLD Y7, Y6, Y6
+	VPADDD Y6, Y1, Y1
+	VBROADCASTSS 8(CX), Y6
+	VPMULLD Y7, Y6, Y6
+	VPADDD Y6, Y4, Y4
+	VMOVUPS 832(DX), Y7
+	VBROADCASTSS (CX), Y6
+	VPMULLD Y7, Y6, Y6
+	VPADDD Y6, Y2, Y2
+	VBROADCASTSS 8(CX), Y6
+	VPMULLD Y7, Y6, Y6
+	VPADDD Y6, Y5, Y5
+noAddRowTerms666:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToBytes, DX
+	JEQ noToBytes668
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AnyMultiplier, DX
+	JEQ noAnyMultiplier670
+	MOVQ Product_Params(AX), CX
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VMOVUPS 128(CX), Y10
+	VMOVUPS 160(CX), Y11
+	VMOVUPS 224(CX), Y13
+	VPSLLVD Y13, Y0, Y0
+	VPSRLVD 256(CX), Y0, Y12
+	VPSHUFD $245, Y0, Y6
+	VPMULDQ Y7, Y0, Y0
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y0, Y0
+	VPADDQ Y10, Y6, Y6
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y6, Y6, Y6
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y6, Y6
+	VPSUBD Y12, Y6, Y6
+	VPSRAVD Y11, Y6, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	VPSLLVD Y13, Y3, Y3
+	VPSRLVD 256(CX), Y3, Y12
+	VPSHUFD $245, Y3, Y6
+	VPMULDQ Y7, Y3, Y3
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y3, Y3
+	VPADDQ Y10, Y6, Y6
+	VPADDQ Y3, Y3, Y3
+	VPADDQ Y6, Y6, Y6
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y6, Y6
+	VPSUBD Y12, Y6, Y6
+	VPSRAVD Y11, Y6, Y3
+	VPADDD 288(CX), Y3, Y3
+	VPSRAVD 288(CX), Y3, Y3
+	VMOVUPS 352(CX), Y7
+	VMOVUPS 384(CX), Y8
+	VMOVUPS 416(CX), Y9
+	VMOVUPS 448(CX), Y10
+	VMOVUPS 480(CX), Y11
+	VMOVUPS 544(CX), Y13
+	VPSLLVD Y13, Y1, Y1
+	VPSRLVD 576(CX), Y1, Y12
+	VPSHUFD $245, Y1, Y6
+	VPMULDQ Y7, Y1, Y1
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y1, Y1
+	VPADDQ Y10, Y6, Y6
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y6, Y6, Y6
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y6, Y6
+	VPSUBD Y12, Y6, Y6
+	VPSRAVD Y11, Y6, Y1
+	VPADDD 608(CX), Y1, Y1
+	VPSRAVD 608(CX), Y1, Y1
+	VPSLLVD Y13, Y4, Y4
+	VPSRLVD 576(CX), Y4, Y12
+	VPSHUFD $245, Y4, Y6
+	VPMULDQ Y7, Y4, Y4
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y4, Y4
+	VPADDQ Y10, Y6, Y6
+	VPADDQ Y4, Y4, Y4
+	VPADDQ Y6, Y6, Y6
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y6, Y6
+	VPSUBD Y12, Y6, Y6
+	VPSRAVD Y11, Y6, Y4
+	VPADDD 608(CX), Y4, Y4
+	VPSRAVD 608(CX), Y4, Y4
+	VMOVUPS 672(CX), Y7
+	VMOVUPS 704(CX), Y8
+	VMOVUPS 736(CX), Y9
+	VMOVUPS 768(CX), Y10
+	VMOVUPS 800(CX), Y11
+	VMOVUPS 864(CX), Y13
+	VPSLLVD Y13, Y2, Y2
+	VPSRLVD 896(CX), Y2, Y12
+	VPSHUFD $245, Y2, Y6
+	VPMULDQ Y7, Y2, Y2
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y2, Y2
+	VPADDQ Y10, Y6, Y6
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y6, Y6, Y6
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y6, Y6
+	VPSUBD Y12, Y6, Y6
+	VPSRAVD Y11, Y6, Y2
+	VPADDD 928(CX), Y2, Y2
+	VPSRAVD 928(CX), Y2, Y2
+	VPSLLVD Y13, Y5, Y5
+	VPSRLVD 896(CX), Y5, Y12
+	VPSHUFD $245, Y5, Y6
+	VPMULDQ Y7, Y5, Y5
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y5, Y5
+	VPADDQ Y10, Y6, Y6
+	VPADDQ Y5, Y5, Y5
+	VPADDQ Y6, Y6, Y6
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y6, Y6
+	VPSUBD Y12, Y6, Y6
+	VPSRAVD Y11, Y6, Y5
+	VPADDD 928(CX), Y5, Y5
+	VPSRAVD 928(CX), Y5, Y5
+	JMP scaled669
+noAnyMultiplier670:
+	MOVQ Product_Params(AX), CX
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VMOVUPS 128(CX), Y10
+	VMOVUPS 160(CX), Y11
+	VPSHUFD $245, Y0, Y6
+	VPMULDQ Y7, Y0, Y0
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y0, Y0
+	VPADDQ Y10, Y6, Y6
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y6, Y6
+	VPSRAVD Y11, Y6, Y0
+	VPSHUFD $245, Y3, Y6
+	VPMULDQ Y7, Y3, Y3
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y3, Y3
+	VPADDQ Y10, Y6, Y6
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y6, Y6
+	VPSRAVD Y11, Y6, Y3
+	VMOVUPS 352(CX), Y7
+	VMOVUPS 384(CX), Y8
+	VMOVUPS 416(CX), Y9
+	VMOVUPS 448(CX), Y10
+	VMOVUPS 480(CX), Y11
+	VPSHUFD $245, Y1, Y6
+	VPMULDQ Y7, Y1, Y1
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y1, Y1
+	VPADDQ Y10, Y6, Y6
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y6, Y6
+	VPSRAVD Y11, Y6, Y1
+	VPSHUFD $245, Y4, Y6
+	VPMULDQ Y7, Y4, Y4
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y4, Y4
+	VPADDQ Y10, Y6, Y6
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y6, Y6
+	VPSRAVD Y11, Y6, Y4
+	VMOVUPS 672(CX), Y7
+	VMOVUPS 704(CX), Y8
+	VMOVUPS 736(CX), Y9
+	VMOVUPS 768(CX), Y10
+	VMOVUPS 800(CX), Y11
+	VPSHUFD $245, Y2, Y6
+	VPMULDQ Y7, Y2, Y2
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y2, Y2
+	VPADDQ Y10, Y6, Y6
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y6, Y6
+	VPSRAVD Y11, Y6, Y2
+	VPSHUFD $245, Y5, Y6
+	VPMULDQ Y7, Y5, Y5
+	VPMULDQ Y8, Y6, Y6
+	VPADDQ Y9, Y5, Y5
+	VPADDQ Y10, Y6, Y6
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y6, Y6
+	VPSRAVD Y11, Y6, Y5
+scaled669:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y6
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y7
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y8
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y9
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y6, Y0, Y0
+	VPACKSSDW Y2, Y2, Y2
+	VPADDSW Y6, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const2<>(SB), Y2
+	VPERMD Y0, Y2, Y0
+	VPMAXUB Y7, Y0, Y0
+	VPMINUB Y8, Y0, Y0
+	VPXOR Y9, Y0, Y0
+	VPACKSSDW Y4, Y3, Y3
+	VPADDSW Y6, Y3, Y3
+	VPACKSSDW Y5, Y5, Y5
+	VPADDSW Y6, Y5, Y5
+	VPACKUSWB Y5, Y3, Y3
+	VMOVUPS const2<>(SB), Y5
+	VPERMD Y3, Y5, Y3
+	VPMAXUB Y7, Y3, Y3
+	VPMINUB Y8, Y3, Y3
+	VPXOR Y9, Y3, Y3
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $24
+	JLT endif672
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	MOVQ $24, R8
+	VMOVUPS Y0, 16(SP)
+	CMPQ R8, $16
+	JLT endif674
+	MOVQ 16(SP), R10
+	MOVQ R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -8(DX)(R9*1)
+	MOVQ 24(SP), R10
+	MOVQ R10, 8(DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ (SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -16(DX)(R9*1)
+	JMP copied673
+endif674:
+	CMPQ R8, $8
+	JLT endif675
+	MOVQ 16(SP), R10
+	MOVQ R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -8(DX)(R9*1)
+	JMP copied673
+endif675:
+	CMPQ R8, $4
+	JLT endif676
+	MOVL 16(SP), R10
+	MOVL R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVL 12(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVL R10, -4(DX)(R9*1)
+	JMP copied673
+endif676:
+	CMPQ R8, $2
+	JLT endif677
+	MOVW 16(SP), R10
+	MOVW R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVW 14(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVW R10, -2(DX)(R9*1)
+	JMP copied673
+endif677:
+	CMPQ R8, $1
+	JLT endif678
+	MOVB 16(SP), R10
+	MOVB R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVB 15(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVB R10, -1(DX)(R9*1)
+	JMP copied673
+endif678:
+copied673:
+	MOVLQSX 12(SI), DI
+	MOVQ $24, R8
+	VMOVUPS Y3, 16(SP)
+	CMPQ R8, $16
+	JLT endif680
+	MOVQ 16(SP), R10
+	MOVQ R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -8(DX)(R9*1)
+	MOVQ 24(SP), R10
+	MOVQ R10, 8(DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ (SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -16(DX)(R9*1)
+	JMP copied679
+endif680:
+	CMPQ R8, $8
+	JLT endif681
+	MOVQ 16(SP), R10
+	MOVQ R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -8(DX)(R9*1)
+	JMP copied679
+endif681:
+	CMPQ R8, $4
+	JLT endif682
+	MOVL 16(SP), R10
+	MOVL R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVL 12(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVL R10, -4(DX)(R9*1)
+	JMP copied679
+endif682:
+	CMPQ R8, $2
+	JLT endif683
+	MOVW 16(SP), R10
+	MOVW R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVW 14(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVW R10, -2(DX)(R9*1)
+	JMP copied679
+endif683:
+	CMPQ R8, $1
+	JLT endif684
+	MOVB 16(SP), R10
+	MOVB R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVB 15(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVB R10, -1(DX)(R9*1)
+	JMP copied679
+endif684:
+copied679:
+	JMP endelse671
+endif672:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, 16(SP)
+	CMPQ CX, $16
+	JLT endif686
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied685
+endif686:
+	CMPQ CX, $8
+	JLT endif687
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied685
+endif687:
+	CMPQ CX, $4
+	JLT endif688
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied685
+endif688:
+	CMPQ CX, $2
+	JLT endif689
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied685
+endif689:
+	CMPQ CX, $1
+	JLT endif690
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied685
+endif690:
+copied685:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $16
+	JLT endif692
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied691
+endif692:
+	CMPQ CX, $8
+	JLT endif693
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied691
+endif693:
+	CMPQ CX, $4
+	JLT endif694
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied691
+endif694:
+	CMPQ CX, $2
+	JLT endif695
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied691
+endif695:
+	CMPQ CX, $1
+	JLT endif696
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied691
+endif696:
+copied691:
+endelse671:
+	JMP finished667
+noToBytes668:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToFloats, DX
+	JEQ noToFloats697
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VBROADCASTSS 4(CX), Y6
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y7, Y6, Y6
+	VMULPS Y6, Y0, Y0
+	VADDPS Y8, Y0, Y0
+	VBROADCASTSS 12(CX), Y6
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y7, Y6, Y6
+	VMULPS Y6, Y3, Y3
+	VADDPS Y8, Y3, Y3
+	VMOVUPS 352(DX), Y7
+	VMOVUPS 384(DX), Y8
+	VBROADCASTSS 4(CX), Y6
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y7, Y6, Y6
+	VMULPS Y6, Y1, Y1
+	VADDPS Y8, Y1, Y1
+	VBROADCASTSS 12(CX), Y6
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y7, Y6, Y6
+	VMULPS Y6, Y4, Y4
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 672(DX), Y7
+	VMOVUPS 704(DX), Y8
+	VBROADCASTSS 4(CX), Y6
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y7, Y6, Y6
+	VMULPS Y6, Y2, Y2
+	VADDPS Y8, Y2, Y2
+	VBROADCASTSS 12(CX), Y6
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y7, Y6, Y6
+	VMULPS Y6, Y5, Y5
+	VADDPS Y8, Y5, Y5
+noToFloats697:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst698
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y6
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y7
+	VMAXPS Y0, Y6, Y0
+	VMINPS Y0, Y7, Y0
+	VMAXPS Y1, Y6, Y1
+	VMINPS Y1, Y7, Y1
+	VMAXPS Y2, Y6, Y2
+	VMINPS Y2, Y7, Y2
+	VMAXPS Y3, Y6, Y3
+	VMINPS Y3, Y7, Y3
+	VMAXPS Y4, Y6, Y4
+	VMINPS Y4, Y7, Y4
+	VMAXPS Y5, Y6, Y5
+	VMINPS Y5, Y7, Y5
+noClampFirst698:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual699
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif701
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y6
+	VADDPS Y6, Y2, Y2
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVUPS 64(DX)(DI*1), Y6
+	VADDPS Y6, Y5, Y5
+	JMP endelse700
+endif701:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y1, Y1
+	VMOVQ CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD const0<>(SB), Y6, Y6
+	VMASKMOVPS 64(DX)(DI*1), Y6, Y6
+	VADDPS Y6, Y2, Y2
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y6
+	VADDPS Y6, Y3, Y3
+	VMOVUPS 32(DX)(DI*1), Y6
+	VADDPS Y6, Y4, Y4
+	VMOVQ CX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD const0<>(SB), Y6, Y6
+	VMASKMOVPS 64(DX)(DI*1), Y6, Y6
+	VADDPS Y6, Y5, Y5
+endelse700:
+noAddResidual699:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes702
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y6, Y6, Y6
+	VMOVUPS (CX), Y7
+	VMULPS Y7, Y0, Y8
+	VCMPPS $17, Y6, Y0, Y9
+	VBLENDVPS Y9, Y8, Y0, Y0
+	VMULPS Y7, Y3, Y8
+	VCMPPS $17, Y6, Y3, Y9
+	VBLENDVPS Y9, Y8, Y3, Y3
+	VMOVUPS 32(CX), Y7
+	VMULPS Y7, Y1, Y8
+	VCMPPS $17, Y6, Y1, Y9
+	VBLENDVPS Y9, Y8, Y1, Y1
+	VMULPS Y7, Y4, Y8
+	VCMPPS $17, Y6, Y4, Y9
+	VBLENDVPS Y9, Y8, Y4, Y4
+	VMOVUPS 64(CX), Y7
+	VMULPS Y7, Y2, Y8
+	VCMPPS $17, Y6, Y2, Y9
+	VBLENDVPS Y9, Y8, Y2, Y2
+	VMULPS Y7, Y5, Y8
+	VCMPPS $17, Y6, Y5, Y9
+	VBLENDVPS Y9, Y8, Y5, Y5
+noApplySlopes702:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast703
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y6
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y7
+	VMAXPS Y0, Y6, Y0
+	VMINPS Y0, Y7, Y0
+	VMAXPS Y1, Y6, Y1
+	VMINPS Y1, Y7, Y1
+	VMAXPS Y2, Y6, Y2
+	VMINPS Y2, Y7, Y2
+	VMAXPS Y3, Y6, Y3
+	VMINPS Y3, Y7, Y3
+	VMAXPS Y4, Y6, Y4
+	VMINPS Y4, Y7, Y4
+	VMAXPS Y5, Y6, Y5
+	VMINPS Y5, Y7, Y5
+noClampLast703:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif705
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y3, (DX)(DI*1)
+	VMOVUPS Y4, 32(DX)(DI*1)
+	VMOVUPS Y5, 64(DX)(DI*1)
+	JMP endelse704
+endif705:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 16(SP)
+	CMPQ CX, $4
+	JLT endif707
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 72(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 48(DX)(R8*1)
+	JMP copied706
+endif707:
+	CMPQ CX, $2
+	JLT endif708
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	JMP copied706
+endif708:
+	CMPQ CX, $1
+	JLT endif709
+	MOVL 16(SP), R9
+	MOVL R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 60(DX)(R8*1)
+	JMP copied706
+endif709:
+copied706:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y3, (DX)(DI*1)
+	VMOVUPS Y4, 32(DX)(DI*1)
+	VMOVUPS Y5, 16(SP)
+	CMPQ CX, $4
+	JLT endif711
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 72(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 48(DX)(R8*1)
+	JMP copied710
+endif711:
+	CMPQ CX, $2
+	JLT endif712
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	JMP copied710
+endif712:
+	CMPQ CX, $1
+	JLT endif713
+	MOVL 16(SP), R9
+	MOVL R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 60(DX)(R8*1)
+	JMP copied710
+endif713:
+copied710:
+endelse704:
+finished667:
+	ADDQ $16, BX
+	SUBQ $2, 64(SP)
+	CMPQ 64(SP), $2
+	JGE loop659
+endif658:
+shorter657:
+	CMPQ 64(SP), $1
+	JLT endif715
+loop716:
+
+	// 1 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 320(CX), Y1
+	VMOVUPS 640(CX), Y2
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif718
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop719:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop720:
+	VPMOVSXBW (DI), Y3
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW 16(DI), Y4
+	VPMOVSXBW 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VPMADDWD Y3, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y4, Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMADDWD Y5, Y6, Y7
+	VPADDD Y7, Y2, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop720
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop719
+	JMP endelse717
+endif718:
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop721:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop722:
+	VMOVUPS (DI), Y3
+	PREFETCHT0 1024(DI)
+	VMOVUPS 32(DI), Y4
+	VMOVUPS 64(DI), Y5
+	PREFETCHT0 1088(DI)
+	VBROADCASTSS (DX)(CX*1), Y6
+	VPMADDWD Y3, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y4, Y6, Y7
+	VPADDD Y7, Y1, Y1
+	VPMADDWD Y5, Y6, Y7
+	VPADDD Y7, Y2, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop722
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop721
+endelse717:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddRowTerms, DX
+	JEQ noAddRowTerms723
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y3
+	VPMULLD 192(DX), Y3, Y3
+	VPADDD Y3, Y0, Y0
+	VBROADCASTSS (CX), Y3
+	VPMULLD 512(DX), Y3, Y3
+	VPADDD Y3, Y1, Y1
+	VBROADCASTSS (CX), Y3
+	VPMULLD 832(DX), Y3, Y3
+	VPADDD Y3, Y2, Y2
+noAddRowTerms723:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToBytes, DX
+	JEQ noToBytes725
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AnyMultiplier, DX
+	JEQ noAnyMultiplier727
+	MOVQ Product_Params(AX), CX
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y4
+	VPSHUFD $245, Y0, Y3
+	VPMULDQ 32(CX), Y0, Y0
+	VPMULDQ 64(CX), Y3, Y3
+	VPADDQ 96(CX), Y0, Y0
+	VPADDQ 128(CX), Y3, Y3
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y3, Y3, Y3
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y3, Y3
+	VPSUBD Y4, Y3, Y3
+	VPSRAVD 160(CX), Y3, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	VPSLLVD 544(CX), Y1, Y1
+	VPSRLVD 576(CX), Y1, Y4
+	VPSHUFD $245, Y1, Y3
+	VPMULDQ 352(CX), Y1, Y1
+	VPMULDQ 384(CX), Y3, Y3
+	VPADDQ 416(CX), Y1, Y1
+	VPADDQ 448(CX), Y3, Y3
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y3, Y3, Y3
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y3, Y3
+	VPSUBD Y4, Y3, Y3
+	VPSRAVD 480(CX), Y3, Y1
+	VPADDD 608(CX), Y1, Y1
+	VPSRAVD 608(CX), Y1, Y1
+	VPSLLVD 864(CX), Y2, Y2
+	VPSRLVD 896(CX), Y2, Y4
+	VPSHUFD $245, Y2, Y3
+	VPMULDQ 672(CX), Y2, Y2
+	VPMULDQ 704(CX), Y3, Y3
+	VPADDQ 736(CX), Y2, Y2
+	VPADDQ 768(CX), Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y3, Y3
+	VPSUBD Y4, Y3, Y3
+	VPSRAVD 800(CX), Y3, Y2
+	VPADDD 928(CX), Y2, Y2
+	VPSRAVD 928(CX), Y2, Y2
+	JMP scaled726
+noAnyMultiplier727:
+	MOVQ Product_Params(AX), CX
+	VPSHUFD $245, Y0, Y3
+	VPMULDQ 32(CX), Y0, Y0
+	VPMULDQ 64(CX), Y3, Y3
+	VPADDQ 96(CX), Y0, Y0
+	VPADDQ 128(CX), Y3, Y3
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y3, Y3
+	VPSRAVD 160(CX), Y3, Y0
+	VPSHUFD $245, Y1, Y3
+	VPMULDQ 352(CX), Y1, Y1
+	VPMULDQ 384(CX), Y3, Y3
+	VPADDQ 416(CX), Y1, Y1
+	VPADDQ 448(CX), Y3, Y3
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y3, Y3
+	VPSRAVD 480(CX), Y3, Y1
+	VPSHUFD $245, Y2, Y3
+	VPMULDQ 672(CX), Y2, Y2
+	VPMULDQ 704(CX), Y3, Y3
+	VPADDQ 736(CX), Y2, Y2
+	VPADDQ 768(CX), Y3, Y3
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y3, Y3
+	VPSRAVD 800(CX), Y3, Y2
+scaled726:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y5
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y6
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y3, Y0, Y0
+	VPACKSSDW Y2, Y2, Y2
+	VPADDSW Y3, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const2<>(SB), Y2
+	VPERMD Y0, Y2, Y0
+	VPMAXUB Y4, Y0, Y0
+	VPMINUB Y5, Y0, Y0
+	VPXOR Y6, Y0, Y0
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $24
+	JLT endif729
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	MOVQ $24, R8
+	VMOVUPS Y0, 16(SP)
+	CMPQ R8, $16
+	JLT endif731
+	MOVQ 16(SP), R10
+	MOVQ R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -8(DX)(R9*1)
+	MOVQ 24(SP), R10
+	MOVQ R10, 8(DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ (SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -16(DX)(R9*1)
+	JMP copied730
+endif731:
+	CMPQ R8, $8
+	JLT endif732
+	MOVQ 16(SP), R10
+	MOVQ R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVQ 8(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVQ R10, -8(DX)(R9*1)
+	JMP copied730
+endif732:
+	CMPQ R8, $4
+	JLT endif733
+	MOVL 16(SP), R10
+	MOVL R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVL 12(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVL R10, -4(DX)(R9*1)
+	JMP copied730
+endif733:
+	CMPQ R8, $2
+	JLT endif734
+	MOVW 16(SP), R10
+	MOVW R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVW 14(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVW R10, -2(DX)(R9*1)
+	JMP copied730
+endif734:
+	CMPQ R8, $1
+	JLT endif735
+	MOVB 16(SP), R10
+	MOVB R10, (DX)(DI*1)
+	MOVQ R8, R9
+	MOVB 15(SP)(R9*1), R10
+	MOVQ R8, R9
+	ADDQ DI, R9
+	MOVB R10, -1(DX)(R9*1)
+	JMP copied730
+endif735:
+copied730:
+	JMP endelse728
+endif729:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, 16(SP)
+	CMPQ CX, $16
+	JLT endif737
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied736
+endif737:
+	CMPQ CX, $8
+	JLT endif738
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied736
+endif738:
+	CMPQ CX, $4
+	JLT endif739
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied736
+endif739:
+	CMPQ CX, $2
+	JLT endif740
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied736
+endif740:
+	CMPQ CX, $1
+	JLT endif741
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied736
+endif741:
+copied736:
+endelse728:
+	JMP finished724
+noToBytes725:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToFloats, DX
+	JEQ noToFloats742
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Y3
+	VCVTDQ2PS Y0, Y0
+	VMULPS 32(DX), Y3, Y3
+	VMULPS Y3, Y0, Y0
+	VADDPS 64(DX), Y0, Y0
+	VBROADCASTSS 4(CX), Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS 352(DX), Y3, Y3
+	VMULPS Y3, Y1, Y1
+	VADDPS 384(DX), Y1, Y1
+	VBROADCASTSS 4(CX), Y3
+	VCVTDQ2PS Y2, Y2
+	VMULPS 672(DX), Y3, Y3
+	VMULPS Y3, Y2, Y2
+	VADDPS 704(DX), Y2, Y2
+noToFloats742:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst743
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y4
+	VMAXPS Y0, Y3, Y0
+	VMINPS Y0, Y4, Y0
+	VMAXPS Y1, Y3, Y1
+	VMINPS Y1, Y4, Y1
+	VMAXPS Y2, Y3, Y2
+	VMINPS Y2, Y4, Y2
+noClampFirst743:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual744
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif746
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y3
+	VADDPS Y3, Y2, Y2
+	JMP endelse745
+endif746:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y3
+	VADDPS Y3, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y3
+	VADDPS Y3, Y1, Y1
+	VMOVQ CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD const0<>(SB), Y3, Y3
+	VMASKMOVPS 64(DX)(DI*1), Y3, Y3
+	VADDPS Y3, Y2, Y2
+endelse745:
+noAddResidual744:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes747
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y3, Y3, Y3
+	VMOVUPS (CX), Y4
+	VMULPS Y4, Y0, Y5
+	VCMPPS $17, Y3, Y0, Y6
+	VBLENDVPS Y6, Y5, Y0, Y0
+	VMOVUPS 32(CX), Y4
+	VMULPS Y4, Y1, Y5
+	VCMPPS $17, Y3, Y1, Y6
+	VBLENDVPS Y6, Y5, Y1, Y1
+	VMOVUPS 64(CX), Y4
+	VMULPS Y4, Y2, Y5
+	VCMPPS $17, Y3, Y2, Y6
+	VBLENDVPS Y6, Y5, Y2, Y2
+noApplySlopes747:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast748
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y4
+	VMAXPS Y0, Y3, Y0
+	VMINPS Y0, Y4, Y0
+	VMAXPS Y1, Y3, Y1
+	VMINPS Y1, Y4, Y1
+	VMAXPS Y2, Y3, Y2
+	VMINPS Y2, Y4, Y2
+noClampLast748:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif750
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	JMP endelse749
+endif750:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 16(SP)
+	CMPQ CX, $4
+	JLT endif752
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 72(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 48(DX)(R8*1)
+	JMP copied751
+endif752:
+	CMPQ CX, $2
+	JLT endif753
+	MOVQ 16(SP), R9
+	MOVQ R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 56(DX)(R8*1)
+	JMP copied751
+endif753:
+	CMPQ CX, $1
+	JLT endif754
+	MOVL 16(SP), R9
+	MOVL R9, 64(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 60(DX)(R8*1)
+	JMP copied751
+endif754:
+copied751:
+endelse749:
+finished724:
+	ADDQ $8, BX
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $1
+	JGE loop716
+endif715:
+shorter714:
+	JMP done1
+wider656:
+	MOVQ p+0(FP), AX
+	CMPQ Product_Cols(AX), $32
+	JGT wider755
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	MOVQ Product_Rows+8(AX), CX
+	MOVQ CX, 80(SP)
+	CMPQ 80(SP), $2
+	JLT endif757
+loop758:
+
+	// 2 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y8
+	VMOVUPS Y8, Y0
+	VMOVUPS Y0, Y4
+	VMOVUPS 320(CX), Y8
+	VMOVUPS Y8, Y1
+	VMOVUPS Y1, Y5
+	VMOVUPS 640(CX), Y8
+	VMOVUPS Y8, Y2
+	VMOVUPS Y2, Y6
+	VMOVUPS 960(CX), Y8
+	VMOVUPS Y8, Y3
+	VMOVUPS Y3, Y7
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif760
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop761:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop762:
+	VPMOVSXBW (R8), Y8
+	PREFETCHT0 1024(R8)
+	VPMOVSXBW 16(R8), Y9
+	VPMOVSXBW 32(R8), Y10
+	VPMOVSXBW 48(R8), Y11
+	VBROADCASTSS (SI)(CX*1), Y12
+	VPMADDWD Y8, Y12, Y13
+	VPADDD Y13, Y0, Y0
+	VPMADDWD Y9, Y12, Y13
+	VPADDD Y13, Y1, Y1
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y2, Y2
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y3, Y3
+	VBROADCASTSS (SI)(DX*1), Y12
+	VPMADDWD Y8, Y12, Y13
+	VPADDD Y13, Y4, Y4
+	VPMADDWD Y9, Y12, Y13
+	VPADDD Y13, Y5, Y5
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y6, Y6
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y7, Y7
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop762
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop761
+	JMP endelse759
+endif760:
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX (SI), CX
+	MOVLQSX 8(SI), DX
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop763:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop764:
+	VMOVUPS (R8), Y8
+	PREFETCHT0 1024(R8)
+	VMOVUPS 32(R8), Y9
+	VMOVUPS 64(R8), Y10
+	PREFETCHT0 1088(R8)
+	VMOVUPS 96(R8), Y11
+	VBROADCASTSS (SI)(CX*1), Y12
+	VPMADDWD Y8, Y12, Y13
+	VPADDD Y13, Y0, Y0
+	VPMADDWD Y9, Y12, Y13
+	VPADDD Y13, Y1, Y1
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y2, Y2
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y3, Y3
+	VBROADCASTSS (SI)(DX*1), Y12
+	VPMADDWD Y8, Y12, Y13
+	VPADDD Y13, Y4, Y4
+	VPMADDWD Y9, Y12, Y13
+	VPADDD Y13, Y5, Y5
+	VPMADDWD Y10, Y12, Y13
+	VPADDD Y13, Y6, Y6
+	VPMADDWD Y11, Y12, Y13
+	VPADDD Y13, Y7, Y7
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop764
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop763
+endelse759:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddRowTerms, DX
+	JEQ noAddRowTerms765
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 192(DX), Y9
+	VBROADCASTSS (CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y0, Y0
+	VBROADCASTSS 8(CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y4, Y4
+	VMOVUPS 512(DX), Y9
+	VBROADCASTSS (CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y1, Y1
+	VBROADCASTSS 8(CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y5, Y5
+	VMOVUPS 832(DX), Y9
+	VBROADCASTSS (CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y2, Y2
+	VBROADCASTSS 8(CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y6, Y6
+	VMOVUPS 1152(DX), Y9
+	VBROADCASTSS (CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VBROADCASTSS 8(CX), Y8
+	VPMULLD Y9, Y8, Y8
+	VPADDD Y8, Y7, Y7
+noAddRowTerms765:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToBytes, DX
+	JEQ noToBytes767
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AnyMultiplier, DX
+	JEQ noAnyMultiplier769
+	MOVQ Product_Params(AX), CX
+	VMOVUPS 32(CX), Y9
+	VMOVUPS 64(CX), Y10
+	VMOVUPS 96(CX), Y11
+	VMOVUPS 128(CX), Y12
+	VMOVUPS 160(CX), Y13
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y14
+	VPSHUFD $245, Y0, Y8
+	VPMULDQ Y9, Y0, Y0
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y0, Y0
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	VPSLLVD 224(CX), Y4, Y4
+	VPSRLVD 256(CX), Y4, Y14
+	VPSHUFD $245, Y4, Y8
+	VPMULDQ Y9, Y4, Y4
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y4, Y4
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y4, Y4, Y4
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y4
+	VPADDD 288(CX), Y4, Y4
+	VPSRAVD 288(CX), Y4, Y4
+	VMOVUPS 352(CX), Y9
+	VMOVUPS 384(CX), Y10
+	VMOVUPS 416(CX), Y11
+	VMOVUPS 448(CX), Y12
+	VMOVUPS 480(CX), Y13
+	VPSLLVD 544(CX), Y1, Y1
+	VPSRLVD 576(CX), Y1, Y14
+	VPSHUFD $245, Y1, Y8
+	VPMULDQ Y9, Y1, Y1
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y1, Y1
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y1
+	VPADDD 608(CX), Y1, Y1
+	VPSRAVD 608(CX), Y1, Y1
+	VPSLLVD 544(CX), Y5, Y5
+	VPSRLVD 576(CX), Y5, Y14
+	VPSHUFD $245, Y5, Y8
+	VPMULDQ Y9, Y5, Y5
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y5, Y5
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y5, Y5, Y5
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y5
+	VPADDD 608(CX), Y5, Y5
+	VPSRAVD 608(CX), Y5, Y5
+	VMOVUPS 672(CX), Y9
+	VMOVUPS 704(CX), Y10
+	VMOVUPS 736(CX), Y11
+	VMOVUPS 768(CX), Y12
+	VMOVUPS 800(CX), Y13
+	VPSLLVD 864(CX), Y2, Y2
+	VPSRLVD 896(CX), Y2, Y14
+	VPSHUFD $245, Y2, Y8
+	VPMULDQ Y9, Y2, Y2
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y2, Y2
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y2
+	VPADDD 928(CX), Y2, Y2
+	VPSRAVD 928(CX), Y2, Y2
+	VPSLLVD 864(CX), Y6, Y6
+	VPSRLVD 896(CX), Y6, Y14
+	VPSHUFD $245, Y6, Y8
+	VPMULDQ Y9, Y6, Y6
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y6, Y6
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y6, Y6, Y6
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y6, Y6
+	VPBLENDD $85, Y6, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y6
+	VPADDD 928(CX), Y6, Y6
+	VPSRAVD 928(CX), Y6, Y6
+	VMOVUPS 992(CX), Y9
+	VMOVUPS 1024(CX), Y10
+	VMOVUPS 1056(CX), Y11
+	VMOVUPS 1088(CX), Y12
+	VMOVUPS 1120(CX), Y13
+	VPSLLVD 1184(CX), Y3, Y3
+	VPSRLVD 1216(CX), Y3, Y14
+	VPSHUFD $245, Y3, Y8
+	VPMULDQ Y9, Y3, Y3
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y3, Y3
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y3, Y3, Y3
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y3
+	VPADDD 1248(CX), Y3, Y3
+	VPSRAVD 1248(CX), Y3, Y3
+	VPSLLVD 1184(CX), Y7, Y7
+	VPSRLVD 1216(CX), Y7, Y14
+	VPSHUFD $245, Y7, Y8
+	VPMULDQ Y9, Y7, Y7
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y7, Y7
+	VPADDQ Y12, Y8, Y8
+	VPADDQ Y7, Y7, Y7
+	VPADDQ Y8, Y8, Y8
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y8, Y8
+	VPSUBD Y14, Y8, Y8
+	VPSRAVD Y13, Y8, Y7
+	VPADDD 1248(CX), Y7, Y7
+	VPSRAVD 1248(CX), Y7, Y7
+	JMP scaled768
+noAnyMultiplier769:
+	MOVQ Product_Params(AX), CX
+	VMOVUPS 32(CX), Y9
+	VMOVUPS 64(CX), Y10
+	VMOVUPS 96(CX), Y11
+	VMOVUPS 128(CX), Y12
+	VMOVUPS 160(CX), Y13
+	VPSHUFD $245, Y0, Y8
+	VPMULDQ Y9, Y0, Y0
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y0, Y0
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y8, Y8
+	VPSRAVD Y13, Y8, Y0
+	VPSHUFD $245, Y4, Y8
+	VPMULDQ Y9, Y4, Y4
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y4, Y4
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y8, Y8
+	VPSRAVD Y13, Y8, Y4
+	VMOVUPS 352(CX), Y9
+	VMOVUPS 384(CX), Y10
+	VMOVUPS 416(CX), Y11
+	VMOVUPS 448(CX), Y12
+	VMOVUPS 480(CX), Y13
+	VPSHUFD $245, Y1, Y8
+	VPMULDQ Y9, Y1, Y1
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y1, Y1
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y8, Y8
+	VPSRAVD Y13, Y8, Y1
+	VPSHUFD $245, Y5, Y8
+	VPMULDQ Y9, Y5, Y5
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y5, Y5
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y8, Y8
+	VPSRAVD Y13, Y8, Y5
+	VMOVUPS 672(CX), Y9
+	VMOVUPS 704(CX), Y10
+	VMOVUPS 736(CX), Y11
+	VMOVUPS 768(CX), Y12
+	VMOVUPS 800(CX), Y13
+	VPSHUFD $245, Y2, Y8
+	VPMULDQ Y9, Y2, Y2
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y2, Y2
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y8, Y8
+	VPSRAVD Y13, Y8, Y2
+	VPSHUFD $245, Y6, Y8
+	VPMULDQ Y9, Y6, Y6
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y6, Y6
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y6, Y6
+	VPBLENDD $85, Y6, Y8, Y8
+	VPSRAVD Y13, Y8, Y6
+	VMOVUPS 992(CX), Y9
+	VMOVUPS 1024(CX), Y10
+	VMOVUPS 1056(CX), Y11
+	VMOVUPS 1088(CX), Y12
+	VMOVUPS 1120(CX), Y13
+	VPSHUFD $245, Y3, Y8
+	VPMULDQ Y9, Y3, Y3
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y3, Y3
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y8, Y8
+	VPSRAVD Y13, Y8, Y3
+	VPSHUFD $245, Y7, Y8
+	VPMULDQ Y9, Y7, Y7
+	VPMULDQ Y10, Y8, Y8
+	VPADDQ Y11, Y7, Y7
+	VPADDQ Y12, Y8, Y8
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y8, Y8
+	VPSRAVD Y13, Y8, Y7
+scaled768:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y8
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y9
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y10
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y11
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y8, Y0, Y0
+	VPACKSSDW Y3, Y2, Y2
+	VPADDSW Y8, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const2<>(SB), Y3
+	VPERMD Y0, Y3, Y0
+	VPMAXUB Y9, Y0, Y0
+	VPMINUB Y10, Y0, Y0
+	VPXOR Y11, Y0, Y0
+	VPACKSSDW Y5, Y4, Y4
+	VPADDSW Y8, Y4, Y4
+	VPACKSSDW Y7, Y6, Y6
+	VPADDSW Y8, Y6, Y6
+	VPACKUSWB Y6, Y4, Y4
+	VMOVUPS const2<>(SB), Y7
+	VPERMD Y4, Y7, Y4
+	VPMAXUB Y9, Y4, Y4
+	VPMINUB Y10, Y4, Y4
+	VPXOR Y11, Y4, Y4
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $32
+	JLT endif771
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y4, (DX)(DI*1)
+	JMP endelse770
+endif771:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, 16(SP)
+	CMPQ CX, $16
+	JLT endif773
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied772
+endif773:
+	CMPQ CX, $8
+	JLT endif774
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied772
+endif774:
+	CMPQ CX, $4
+	JLT endif775
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied772
+endif775:
+	CMPQ CX, $2
+	JLT endif776
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied772
+endif776:
+	CMPQ CX, $1
+	JLT endif777
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied772
+endif777:
+copied772:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y4, 16(SP)
+	CMPQ CX, $16
+	JLT endif779
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied778
+endif779:
+	CMPQ CX, $8
+	JLT endif780
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied778
+endif780:
+	CMPQ CX, $4
+	JLT endif781
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied778
+endif781:
+	CMPQ CX, $2
+	JLT endif782
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied778
+endif782:
+	CMPQ CX, $1
+	JLT endif783
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied778
+endif783:
+copied778:
+endelse770:
+	JMP finished766
+noToBytes767:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToFloats, DX
+	JEQ noToFloats784
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VBROADCASTSS 4(CX), Y8
+	VCVTDQ2PS Y0, Y0
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y0, Y0
+	VADDPS Y10, Y0, Y0
+	VBROADCASTSS 12(CX), Y8
+	VCVTDQ2PS Y4, Y4
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y4, Y4
+	VADDPS Y10, Y4, Y4
+	VMOVUPS 352(DX), Y9
+	VMOVUPS 384(DX), Y10
+	VBROADCASTSS 4(CX), Y8
+	VCVTDQ2PS Y1, Y1
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y1, Y1
+	VADDPS Y10, Y1, Y1
+	VBROADCASTSS 12(CX), Y8
+	VCVTDQ2PS Y5, Y5
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y5, Y5
+	VADDPS Y10, Y5, Y5
+	VMOVUPS 672(DX), Y9
+	VMOVUPS 704(DX), Y10
+	VBROADCASTSS 4(CX), Y8
+	VCVTDQ2PS Y2, Y2
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y2, Y2
+	VADDPS Y10, Y2, Y2
+	VBROADCASTSS 12(CX), Y8
+	VCVTDQ2PS Y6, Y6
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y6, Y6
+	VADDPS Y10, Y6, Y6
+	VMOVUPS 992(DX), Y9
+	VMOVUPS 1024(DX), Y10
+	VBROADCASTSS 4(CX), Y8
+	VCVTDQ2PS Y3, Y3
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y3, Y3
+	VADDPS Y10, Y3, Y3
+	VBROADCASTSS 12(CX), Y8
+	VCVTDQ2PS Y7, Y7
+	VMULPS Y9, Y8, Y8
+	VMULPS Y8, Y7, Y7
+	VADDPS Y10, Y7, Y7
+noToFloats784:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst785
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y8
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y9
+	VMAXPS Y0, Y8, Y0
+	VMINPS Y0, Y9, Y0
+	VMAXPS Y1, Y8, Y1
+	VMINPS Y1, Y9, Y1
+	VMAXPS Y2, Y8, Y2
+	VMINPS Y2, Y9, Y2
+	VMAXPS Y3, Y8, Y3
+	VMINPS Y3, Y9, Y3
+	VMAXPS Y4, Y8, Y4
+	VMINPS Y4, Y9, Y4
+	VMAXPS Y5, Y8, Y5
+	VMINPS Y5, Y9, Y5
+	VMAXPS Y6, Y8, Y6
+	VMINPS Y6, Y9, Y6
+	VMAXPS Y7, Y8, Y7
+	VMINPS Y7, Y9, Y7
+noClampFirst785:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual786
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif788
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVUPS 96(DX)(DI*1), Y8
+	VADDPS Y8, Y3, Y3
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVUPS 96(DX)(DI*1), Y8
+	VADDPS Y8, Y7, Y7
+	JMP endelse787
+endif788:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y2, Y2
+	VMOVQ CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD const0<>(SB), Y8, Y8
+	VMASKMOVPS 96(DX)(DI*1), Y8, Y8
+	VADDPS Y8, Y3, Y3
+	MOVLQSX 12(SI), DI
+	VMOVUPS (DX)(DI*1), Y8
+	VADDPS Y8, Y4, Y4
+	VMOVUPS 32(DX)(DI*1), Y8
+	VADDPS Y8, Y5, Y5
+	VMOVUPS 64(DX)(DI*1), Y8
+	VADDPS Y8, Y6, Y6
+	VMOVQ CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD const0<>(SB), Y8, Y8
+	VMASKMOVPS 96(DX)(DI*1), Y8, Y8
+	VADDPS Y8, Y7, Y7
+endelse787:
+noAddResidual786:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes789
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y8, Y8, Y8
+	VMOVUPS (CX), Y9
+	VMULPS Y9, Y0, Y10
+	VCMPPS $17, Y8, Y0, Y11
+	VBLENDVPS Y11, Y10, Y0, Y0
+	VMULPS Y9, Y4, Y10
+	VCMPPS $17, Y8, Y4, Y11
+	VBLENDVPS Y11, Y10, Y4, Y4
+	VMOVUPS 32(CX), Y9
+	VMULPS Y9, Y1, Y10
+	VCMPPS $17, Y8, Y1, Y11
+	VBLENDVPS Y11, Y10, Y1, Y1
+	VMULPS Y9, Y5, Y10
+	VCMPPS $17, Y8, Y5, Y11
+	VBLENDVPS Y11, Y10, Y5, Y5
+	VMOVUPS 64(CX), Y9
+	VMULPS Y9, Y2, Y10
+	VCMPPS $17, Y8, Y2, Y11
+	VBLENDVPS Y11, Y10, Y2, Y2
+	VMULPS Y9, Y6, Y10
+	VCMPPS $17, Y8, Y6, Y11
+	VBLENDVPS Y11, Y10, Y6, Y6
+	VMOVUPS 96(CX), Y9
+	VMULPS Y9, Y3, Y10
+	VCMPPS $17, Y8, Y3, Y11
+	VBLENDVPS Y11, Y10, Y3, Y3
+	VMULPS Y9, Y7, Y10
+	VCMPPS $17, Y8, Y7, Y11
+	VBLENDVPS Y11, Y10, Y7, Y7
+noApplySlopes789:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast790
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y8
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y9
+	VMAXPS Y0, Y8, Y0
+	VMINPS Y0, Y9, Y0
+	VMAXPS Y1, Y8, Y1
+	VMINPS Y1, Y9, Y1
+	VMAXPS Y2, Y8, Y2
+	VMINPS Y2, Y9, Y2
+	VMAXPS Y3, Y8, Y3
+	VMINPS Y3, Y9, Y3
+	VMAXPS Y4, Y8, Y4
+	VMINPS Y4, Y9, Y4
+	VMAXPS Y5, Y8, Y5
+	VMINPS Y5, Y9, Y5
+	VMAXPS Y6, Y8, Y6
+	VMINPS Y6, Y9, Y6
+	VMAXPS Y7, Y8, Y7
+	VMINPS Y7, Y9, Y7
+noClampLast790:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif792
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 96(DX)(DI*1)
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y4, (DX)(DI*1)
+	VMOVUPS Y5, 32(DX)(DI*1)
+	VMOVUPS Y6, 64(DX)(DI*1)
+	VMOVUPS Y7, 96(DX)(DI*1)
+	JMP endelse791
+endif792:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $4
+	JLT endif794
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 104(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 80(DX)(R8*1)
+	JMP copied793
+endif794:
+	CMPQ CX, $2
+	JLT endif795
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	JMP copied793
+endif795:
+	CMPQ CX, $1
+	JLT endif796
+	MOVL 16(SP), R9
+	MOVL R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 92(DX)(R8*1)
+	JMP copied793
+endif796:
+copied793:
+	MOVLQSX 12(SI), DI
+	VMOVUPS Y4, (DX)(DI*1)
+	VMOVUPS Y5, 32(DX)(DI*1)
+	VMOVUPS Y6, 64(DX)(DI*1)
+	VMOVUPS Y7, 16(SP)
+	CMPQ CX, $4
+	JLT endif798
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 104(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 80(DX)(R8*1)
+	JMP copied797
+endif798:
+	CMPQ CX, $2
+	JLT endif799
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	JMP copied797
+endif799:
+	CMPQ CX, $1
+	JLT endif800
+	MOVL 16(SP), R9
+	MOVL R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 92(DX)(R8*1)
+	JMP copied797
+endif800:
+copied797:
+endelse791:
+finished766:
+	ADDQ $16, BX
+	SUBQ $2, 80(SP)
+	CMPQ 80(SP), $2
+	JGE loop758
+endif757:
+shorter756:
+	CMPQ 80(SP), $1
+	JLT endif802
+loop803:
+
+	// 1 rows
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 320(CX), Y1
+	VMOVUPS 640(CX), Y2
+	VMOVUPS 960(CX), Y3
+	CMPQ Product_weightBytes(AX), $2
+	JNE endif805
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop806:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop807:
+	VPMOVSXBW (DI), Y4
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW 16(DI), Y5
+	VPMOVSXBW 32(DI), Y6
+	VPMOVSXBW 48(DI), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VPMADDWD Y4, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD Y5, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD Y6, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y3, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop807
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop806
+	JMP endelse804
+endif805:
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop808:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop809:
+	VMOVUPS (DI), Y4
+	PREFETCHT0 1024(DI)
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	PREFETCHT0 1088(DI)
+	VMOVUPS 96(DI), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VPMADDWD Y4, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD Y5, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD Y6, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y3, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop809
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop808
+endelse804:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddRowTerms, DX
+	JEQ noAddRowTerms810
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y4
+	VPMULLD 192(DX), Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VBROADCASTSS (CX), Y4
+	VPMULLD 512(DX), Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTSS (CX), Y4
+	VPMULLD 832(DX), Y4, Y4
+	VPADDD Y4, Y2, Y2
+	VBROADCASTSS (CX), Y4
+	VPMULLD 1152(DX), Y4, Y4
+	VPADDD Y4, Y3, Y3
+noAddRowTerms810:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToBytes, DX
+	JEQ noToBytes812
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AnyMultiplier, DX
+	JEQ noAnyMultiplier814
+	MOVQ Product_Params(AX), CX
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y5
+	VPSHUFD $245, Y0, Y4
+	VPMULDQ 32(CX), Y0, Y0
+	VPMULDQ 64(CX), Y4, Y4
+	VPADDQ 96(CX), Y0, Y0
+	VPADDQ 128(CX), Y4, Y4
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 160(CX), Y4, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	VPSLLVD 544(CX), Y1, Y1
+	VPSRLVD 576(CX), Y1, Y5
+	VPSHUFD $245, Y1, Y4
+	VPMULDQ 352(CX), Y1, Y1
+	VPMULDQ 384(CX), Y4, Y4
+	VPADDQ 416(CX), Y1, Y1
+	VPADDQ 448(CX), Y4, Y4
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 480(CX), Y4, Y1
+	VPADDD 608(CX), Y1, Y1
+	VPSRAVD 608(CX), Y1, Y1
+	VPSLLVD 864(CX), Y2, Y2
+	VPSRLVD 896(CX), Y2, Y5
+	VPSHUFD $245, Y2, Y4
+	VPMULDQ 672(CX), Y2, Y2
+	VPMULDQ 704(CX), Y4, Y4
+	VPADDQ 736(CX), Y2, Y2
+	VPADDQ 768(CX), Y4, Y4
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 800(CX), Y4, Y2
+	VPADDD 928(CX), Y2, Y2
+	VPSRAVD 928(CX), Y2, Y2
+	VPSLLVD 1184(CX), Y3, Y3
+	VPSRLVD 1216(CX), Y3, Y5
+	VPSHUFD $245, Y3, Y4
+	VPMULDQ 992(CX), Y3, Y3
+	VPMULDQ 1024(CX), Y4, Y4
+	VPADDQ 1056(CX), Y3, Y3
+	VPADDQ 1088(CX), Y4, Y4
+	VPADDQ Y3, Y3, Y3
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 1120(CX), Y4, Y3
+	VPADDD 1248(CX), Y3, Y3
+	VPSRAVD 1248(CX), Y3, Y3
+	JMP scaled813
+noAnyMultiplier814:
+	MOVQ Product_Params(AX), CX
+	VPSHUFD $245, Y0, Y4
+	VPMULDQ 32(CX), Y0, Y0
+	VPMULDQ 64(CX), Y4, Y4
+	VPADDQ 96(CX), Y0, Y0
+	VPADDQ 128(CX), Y4, Y4
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y4, Y4
+	VPSRAVD 160(CX), Y4, Y0
+	VPSHUFD $245, Y1, Y4
+	VPMULDQ 352(CX), Y1, Y1
+	VPMULDQ 384(CX), Y4, Y4
+	VPADDQ 416(CX), Y1, Y1
+	VPADDQ 448(CX), Y4, Y4
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y4, Y4
+	VPSRAVD 480(CX), Y4, Y1
+	VPSHUFD $245, Y2, Y4
+	VPMULDQ 672(CX), Y2, Y2
+	VPMULDQ 704(CX), Y4, Y4
+	VPADDQ 736(CX), Y2, Y2
+	VPADDQ 768(CX), Y4, Y4
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y4, Y4
+	VPSRAVD 800(CX), Y4, Y2
+	VPSHUFD $245, Y3, Y4
+	VPMULDQ 992(CX), Y3, Y3
+	VPMULDQ 1024(CX), Y4, Y4
+	VPADDQ 1056(CX), Y3, Y3
+	VPADDQ 1088(CX), Y4, Y4
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y4, Y4
+	VPSRAVD 1120(CX), Y4, Y3
+scaled813:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y5
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y6
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y7
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y4, Y0, Y0
+	VPACKSSDW Y3, Y2, Y2
+	VPADDSW Y4, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const2<>(SB), Y3
+	VPERMD Y0, Y3, Y0
+	VPMAXUB Y5, Y0, Y0
+	VPMINUB Y6, Y0, Y0
+	VPXOR Y7, Y0, Y0
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $32
+	JLT endif816
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	JMP endelse815
+endif816:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, 16(SP)
+	CMPQ CX, $16
+	JLT endif818
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 8(DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -16(DX)(R8*1)
+	JMP copied817
+endif818:
+	CMPQ CX, $8
+	JLT endif819
+	MOVQ 16(SP), R9
+	MOVQ R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVQ R9, -8(DX)(R8*1)
+	JMP copied817
+endif819:
+	CMPQ CX, $4
+	JLT endif820
+	MOVL 16(SP), R9
+	MOVL R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVL R9, -4(DX)(R8*1)
+	JMP copied817
+endif820:
+	CMPQ CX, $2
+	JLT endif821
+	MOVW 16(SP), R9
+	MOVW R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVW 14(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVW R9, -2(DX)(R8*1)
+	JMP copied817
+endif821:
+	CMPQ CX, $1
+	JLT endif822
+	MOVB 16(SP), R9
+	MOVB R9, (DX)(DI*1)
+	MOVQ CX, R8
+	MOVB 15(SP)(R8*1), R9
+	MOVQ CX, R8
+	ADDQ DI, R8
+	MOVB R9, -1(DX)(R8*1)
+	JMP copied817
+endif822:
+copied817:
+endelse815:
+	JMP finished811
+noToBytes812:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ToFloats, DX
+	JEQ noToFloats823
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Y4
+	VCVTDQ2PS Y0, Y0
+	VMULPS 32(DX), Y4, Y4
+	VMULPS Y4, Y0, Y0
+	VADDPS 64(DX), Y0, Y0
+	VBROADCASTSS 4(CX), Y4
+	VCVTDQ2PS Y1, Y1
+	VMULPS 352(DX), Y4, Y4
+	VMULPS Y4, Y1, Y1
+	VADDPS 384(DX), Y1, Y1
+	VBROADCASTSS 4(CX), Y4
+	VCVTDQ2PS Y2, Y2
+	VMULPS 672(DX), Y4, Y4
+	VMULPS Y4, Y2, Y2
+	VADDPS 704(DX), Y2, Y2
+	VBROADCASTSS 4(CX), Y4
+	VCVTDQ2PS Y3, Y3
+	VMULPS 992(DX), Y4, Y4
+	VMULPS Y4, Y3, Y3
+	VADDPS 1024(DX), Y3, Y3
+noToFloats823:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampFirst, DX
+	JEQ noClampFirst824
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y5
+	VMAXPS Y0, Y4, Y0
+	VMINPS Y0, Y5, Y0
+	VMAXPS Y1, Y4, Y1
+	VMINPS Y1, Y5, Y1
+	VMAXPS Y2, Y4, Y2
+	VMINPS Y2, Y5, Y2
+	VMAXPS Y3, Y4, Y3
+	VMINPS Y3, Y5, Y3
+noClampFirst824:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_AddResidual, DX
+	JEQ noAddResidual825
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif827
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVUPS 96(DX)(DI*1), Y4
+	VADDPS Y4, Y3, Y3
+	JMP endelse826
+endif827:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS (DX)(DI*1), Y4
+	VADDPS Y4, Y0, Y0
+	VMOVUPS 32(DX)(DI*1), Y4
+	VADDPS Y4, Y1, Y1
+	VMOVUPS 64(DX)(DI*1), Y4
+	VADDPS Y4, Y2, Y2
+	VMOVQ CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD const0<>(SB), Y4, Y4
+	VMASKMOVPS 96(DX)(DI*1), Y4, Y4
+	VADDPS Y4, Y3, Y3
+endelse826:
+noAddResidual825:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ApplySlopes, DX
+	JEQ noApplySlopes828
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y4, Y4, Y4
+	VMOVUPS (CX), Y5
+	VMULPS Y5, Y0, Y6
+	VCMPPS $17, Y4, Y0, Y7
+	VBLENDVPS Y7, Y6, Y0, Y0
+	VMOVUPS 32(CX), Y5
+	VMULPS Y5, Y1, Y6
+	VCMPPS $17, Y4, Y1, Y7
+	VBLENDVPS Y7, Y6, Y1, Y1
+	VMOVUPS 64(CX), Y5
+	VMULPS Y5, Y2, Y6
+	VCMPPS $17, Y4, Y2, Y7
+	VBLENDVPS Y7, Y6, Y2, Y2
+	VMOVUPS 96(CX), Y5
+	VMULPS Y5, Y3, Y6
+	VCMPPS $17, Y4, Y3, Y7
+	VBLENDVPS Y7, Y6, Y3, Y3
+noApplySlopes828:
+	MOVQ Product_Finish(AX), CX
+	MOVQ Finish_Flags(CX), DX
+	TESTQ $const_ClampLast, DX
+	JEQ noClampLast829
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y5
+	VMAXPS Y0, Y4, Y0
+	VMINPS Y0, Y5, Y0
+	VMAXPS Y1, Y4, Y1
+	VMINPS Y1, Y5, Y1
+	VMAXPS Y2, Y4, Y2
+	VMINPS Y2, Y5, Y2
+	VMAXPS Y3, Y4, Y3
+	VMINPS Y3, Y5, Y3
+noClampLast829:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif831
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 96(DX)(DI*1)
+	JMP endelse830
+endif831:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 16(SP)
+	CMPQ CX, $4
+	JLT endif833
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	MOVQ 24(SP), R9
+	MOVQ R9, 104(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ (SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 80(DX)(R8*1)
+	JMP copied832
+endif833:
+	CMPQ CX, $2
+	JLT endif834
+	MOVQ 16(SP), R9
+	MOVQ R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVQ 8(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVQ R9, 88(DX)(R8*1)
+	JMP copied832
+endif834:
+	CMPQ CX, $1
+	JLT endif835
+	MOVL 16(SP), R9
+	MOVL R9, 96(DX)(DI*1)
+	MOVQ CX, R8
+	SHLQ $2, R8
+	MOVL 12(SP)(R8*1), R9
+	MOVQ CX, R8
+	SHLQ $2, R8
+	ADDQ DI, R8
+	MOVL R9, 92(DX)(R8*1)
+	JMP copied832
+endif835:
+copied832:
+endelse830:
+finished811:
+	ADDQ $8, BX
+	SUBQ $1, 80(SP)
+	CMPQ 80(SP), $1
+	JGE loop803
+endif802:
+shorter801:
+	JMP done1
+wider755:
 done1:
 	VZEROUPPER
 	RET

@@ -84,8 +84,8 @@ func (c *productCase) makeInputs(bytes int) {
 
 func (c *productCase) makeWeights(vectors int) {
 	f, size := c.format, c.format.weightSize()
-	depth := caseTaps * c.Run / size
-	c.BStride = vectors * f.Lanes() * 4
+	depth, word := caseTaps*c.Run/size, f.WeightBytes()
+	c.BStride = vectors * f.Lanes() * word
 	bytes := caseTaps * c.Run / 4 * c.BStride
 	if c.depthwise {
 		depth, bytes = caseTaps, f.DepthwiseBytes(c.Cols, caseTaps)
@@ -98,12 +98,12 @@ func (c *productCase) makeWeights(vectors int) {
 			if bits[k] = int32(weights[k]); !f.Integer {
 				bits[k] = int32(math.Float32bits(float32(weights[k])))
 			}
-			within := col*4 + k*size%4
+			within := (col*4 + k*size%4) * word / 4
 			if f.SplitsPairs() {
 				within = col/4*16 + k%2*8 + col%4*2
 			}
 			if !c.depthwise {
-				putNumber(c.B[k*size/4*c.BStride+within:], size, weights[k])
+				putNumber(c.B[k*size/4*c.BStride+within:], size*word/4, weights[k])
 			}
 		}
 		if c.depthwise {
@@ -180,11 +180,14 @@ const everyFloatStep = ClampFirst | AddResidual | ApplySlopes | ClampLast
 // eachProduct covers every count of columns and, along the way, every height of tile.
 func eachProduct(t *testing.T, depthwise bool, integerFlags []int, run func(Format, *Product)) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
-		for integer, flagSets := range map[bool][]int{false: {0, everyFloatStep}, true: integerFlags} {
-			f := Format{tier, integer}
+		formats := map[Format][]int{{Tier: tier}: {0, everyFloatStep}, {Tier: tier, Integer: true}: integerFlags}
+		if tier == isa.AVX2 {
+			formats[Format{Tier: tier, Integer: true, ByteWeights: true}] = integerFlags
+		}
+		for f, flagSets := range formats {
 			for _, flags := range flagSets {
 				for i := range 128 {
-					rows, cols := 1+i*7%19, 1+i%(f.PanelVectors()*f.Lanes())
+					rows, cols := 1+i*7%19, 1+i%(f.MostVectors()*f.Lanes())
 					if depthwise {
 						cols = 1 + i%(2*f.DepthwiseCols())
 					}
@@ -208,7 +211,7 @@ func TestDepthwiseFollowsItsFormula(t *testing.T) {
 
 func TestSumRowsAddsOnlyTheRun(t *testing.T) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
-		if (Format{tier, true}).Wide() {
+		if (Format{Tier: tier, Integer: true}).Wide() {
 			tier = isa.Go // the twin, since these tiers need no sums of rows
 		}
 		for run := 1; run < 140; run++ {
@@ -217,7 +220,7 @@ func TestSumRowsAddsOnlyTheRun(t *testing.T) {
 				RowTerms: guard.Make[RowTerm](pages, 5), Finish: &Finish{},
 			}
 			FillRuns(tier, p.A, Runs{Count: 1, Size: len(p.A)}, 0x03030303)
-			Format{tier, true}.SumRows(&p, run)
+			Format{Tier: tier, Integer: true}.SumRows(&p, run)
 			for _, term := range p.RowTerms {
 				require.EqualValues(t, 2*3*run, term.Term)
 			}

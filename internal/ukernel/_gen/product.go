@@ -17,13 +17,13 @@ func init() {
 	)
 }
 
-// tileHeights lists the heights of tiles that are so many vectors wide, or none if that is too wide.
+// tileHeights lists the heights of tiles that are so many vectors wide.
 func tileHeights(f *simd.Func, vectors int) []int {
 	switch {
 	case f.IsNEON():
 		return []int{5, 4, 2, 1}
 	case vectors > 2 && !f.IsAVX512():
-		return nil
+		return []int{2, 1}
 	case vectors*8 > f.Vectors-4:
 		return []int{6, 5, 4, 2, 1}
 	}
@@ -38,7 +38,7 @@ func prefetches(f *simd.Func, height, vectors int) bool {
 // multiply computes one panel, with the narrowest tiles that hold its columns.
 func multiply(f *simd.Func, integer bool) {
 	done := f.NewLabel("done")
-	for vectors := 1; vectors <= 4 && tileHeights(f, vectors) != nil; vectors++ {
+	for vectors := 1; vectors <= 4; vectors++ {
 		wider := f.NewLabel("wider")
 		f.Scope(func() { f.JumpIf(f.Arg("p").Field("Product_Cols"), simd.GT, vectors*f.Lanes(), wider) })
 		f.Scope(func() {
@@ -59,7 +59,11 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 		inputs = t.Vecs(height)
 	}
 	t.start(height, vectors, map[bool]int{false: 1, true: integerParams}[integer])
-	t.Scope(func() { t.sumTile(inputs, integer) })
+	if integer && t.Target == simd.AVX2 {
+		t.IfElse(t.field("weightBytes"), simd.EQ, 2, func() { t.sumTile(inputs, true, true) }, func() { t.sumTile(inputs, true, false) })
+	} else {
+		t.Scope(func() { t.sumTile(inputs, integer, false) })
+	}
 	if integer {
 		t.finishIntegers()
 	} else {
@@ -68,7 +72,7 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 }
 
 // sumTile goes through every word of every tap. Only NEON has inputs.
-func (t *tile) sumTile(inputs []simd.Vec, integer bool) {
+func (t *tile) sumTile(inputs []simd.Vec, integer, byteWeights bool) {
 	rows, a, end, b := t.inputOffsets(), t.Reg(), t.Reg(), t.Copy(t.field("B"))
 	var flip *simd.Vec
 	if integer && t.IsAVX512() {
@@ -93,7 +97,9 @@ func (t *tile) sumTile(inputs []simd.Vec, integer bool) {
 				t.Prefetch(ahead.At(0))
 				t.Inc(ahead, t.field("aheadStep"))
 			}
-			t.stepX86(rows, a, b, flip, integer)
+			t.stepX86(rows, a, t.weightsX86(b, byteWeights), flip, integer)
+			t.Inc(b, t.field("BStride"))
+			t.Inc(a, 4)
 		})
 	})
 }
@@ -107,15 +113,26 @@ func (t *tile) eachTap(together int, body func(tap simd.Reg)) {
 	})
 }
 
-// stepX86 takes one 32-bit word of each row: a float, four bytes, or two 16-bit numbers.
-func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip *simd.Vec, integer bool) {
+// weightsX86 loads the weights that one word of each row meets.
+func (t *tile) weightsX86(b simd.Reg, byteWeights bool) []simd.Vec {
 	weights := t.Vecs(len(t.sums[0]))
 	for j, w := range weights {
-		t.Load(w, b.At(j*t.Bytes), simd.Byte, nil)
-		if len(t.sums) <= 2 && j*t.Bytes%64 == 0 { // so few rows wait on the weights
-			t.Emit("PREFETCHT0", b.At(1024+j*t.Bytes))
+		at := j * t.Bytes
+		if byteWeights {
+			at /= 2
+			t.Emit("VPMOVSXBW", b.At(at), w)
+		} else {
+			t.Load(w, b.At(at), simd.Byte, nil)
+		}
+		if len(t.sums) <= 2 && at%64 == 0 { // so few rows wait on the weights
+			t.Emit("PREFETCHT0", b.At(1024+at))
 		}
 	}
+	return weights
+}
+
+// stepX86 takes one 32-bit word of each row: a float, four bytes, or two 16-bit numbers.
+func (t *tile) stepX86(rows []simd.Reg, a simd.Reg, weights []simd.Vec, flip *simd.Vec, integer bool) {
 	word, product := t.Vec(), t.Vec()
 	for i, sums := range t.sums {
 		if flip != nil {
@@ -135,8 +152,6 @@ func (t *tile) stepX86(rows []simd.Reg, a, b simd.Reg, flip *simd.Vec, integer b
 			}
 		}
 	}
-	t.Inc(b, t.field("BStride"))
-	t.Inc(a, 4)
 }
 
 // runNEON takes four words of each row at a time, as the elements of one vector, then single words.
