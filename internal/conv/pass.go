@@ -32,7 +32,7 @@ func (s *stage) compute(p *pass, first, end int, dst, residual []byte, panels []
 			added = residual[at:]
 		}
 		if s.winograd != nil {
-			s.winograd.compute(p.image, dst[at:], added, p.scratch, y, rows, panels)
+			s.winograd.compute(p, dst[at:], added, y, rows, panels)
 		} else {
 			s.computeBand(p, y, rows, s.input(p, y, rows), dst[at:], added, panels)
 		}

@@ -42,17 +42,17 @@ type stage struct {
 // in a go. If fed, a stage before it will make its input.
 func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve Reserver) (*stage, error) {
 	w := l.Weights
-	s := &stage{Layer: l, format: w.format, depthwise: l.Depthwise(), out: out, pixels: pixels, perLine: ceilDiv(l.Cols.Out, pixels)}
+	s := &stage{Layer: l, depthwise: l.Depthwise(), out: out, pixels: pixels, perLine: ceilDiv(l.Cols.Out, pixels)}
 	how := packing{groups: l.Groups, pixels: pixels, wholeRows: l.Groups == 1 && (l.Cols.Dilation == 1 || l.Cols.Size == 1)}
 	switch tile := l.winogradSize(); {
 	case s.depthwise:
 		how.method = byChannel
 	case tile > 1:
-		how.method, how.tile = byWinograd, tile
+		how.method, how.tile, how.wholeRows = byWinograd, tile, false
 	case pixels > 1:
 		how.stride = l.Cols.Stride
 	}
-	if how.method == byMatrix && l.Batch*l.Rows.Out*s.perLine <= ukernel.FewRows {
+	if s.format = w.formatFor(how.method); how.method == byMatrix && l.Batch*l.Rows.Out*s.perLine <= ukernel.FewRows {
 		how.broad = s.format.MostVectors() > s.format.PanelVectors()
 	}
 	var err error
@@ -65,8 +65,7 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 	s.slopes = l.Epilogue.slopes(pixels*w.channels(), s.format.Lanes())
 	s.sumsRows = s.flags&ukernel.AddRowTerms != 0 && w.Scheme != quant.DynamicRange
 	if how.method == byWinograd {
-		s.in, s.winograd = plainGrid(l.Cols.In*l.inPixel(), l.inPixel()), newWinograd(s, how.tile)
-		s.band = s.winograd.tileRows * how.tile
+		s.planWinograd(how.tile)
 		return s, nil
 	}
 	s.chooseInput(fed)
@@ -81,7 +80,7 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 // rowUnit returns the multiple of rows that bands start on.
 func (s *stage) rowUnit() int {
 	if s.winograd != nil {
-		return s.winograd.Size
+		return s.winograd.size
 	}
 	return 1
 }

@@ -14,6 +14,8 @@ import (
 type Weights struct {
 	Filter
 	format ukernel.Format
+	// largestSum remembers the Filter's.
+	largestSum func() int64
 
 	mu     sync.Mutex
 	packed map[packing]*packed
@@ -25,12 +27,21 @@ func NewWeights(tier isa.Tier, f Filter) *Weights {
 	if f.Scheme == quant.Integer {
 		f.multiplier(0) // fills the list now, so that sharing f is safe
 	}
-	return &Weights{Filter: f, format: formatOf(tier, &f), packed: map[packing]*packed{}}
+	w := &Weights{Filter: f, format: formatOf(tier, &f), packed: map[packing]*packed{}}
+	w.largestSum = sync.OnceValue(w.Filter.largestSum)
+	return w
 }
 
 func formatOf(tier isa.Tier, f *Filter) ukernel.Format {
 	integer := f.Scheme != quant.Float
 	return ukernel.Format{Tier: tier, Integer: integer, ByteWeights: integer && tier == isa.AVX2 && f.weightShift() == 0}
+}
+
+// formatFor returns the format that a method multiplies in.
+func (w *Weights) formatFor(m method) ukernel.Format {
+	format := w.format
+	format.ByteWeights = format.ByteWeights && m == byMatrix
+	return format
 }
 
 // A packing says which matrix a filter becomes.
@@ -94,7 +105,7 @@ func (w *Weights) pack(how packing, reserve Reserver) (*packed, error) {
 	case byChannel:
 		packer = newChannelPacker(p, w.format, &w.Filter, how)
 	case byWinograd:
-		packer = newWinogradPacker(p, w.format, &w.Filter, how)
+		packer = newWinogradPacker(p, w.formatFor(byWinograd), &w.Filter, how)
 	default:
 		matrix := newMatrixPacker(p, w.format, &w.Filter, how, w.depth())
 		if packer = matrix; w.Data == nil {

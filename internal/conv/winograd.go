@@ -1,9 +1,7 @@
 package conv
 
 import (
-	"math"
-
-	"github.com/tfl-go/tfl/internal/quant"
+	"github.com/tfl-go/tfl/internal/isa"
 	"github.com/tfl-go/tfl/internal/shape"
 	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/internal/view"
@@ -15,49 +13,35 @@ func (l *Layer) winogradSize() int {
 	const leastChannels, leastTiles, leastCachedTiles, leastProducts = 16, 36, 16, 1 << 21
 	plain := func(w shape.Window) bool { return w.Size == 3 && w.Stride == 1 && w.Dilation == 1 }
 	w := l.Weights
-	if w.Scheme != quant.Float || l.Groups > 1 || !plain(l.Rows) || !plain(l.Cols) || min(w.Inputs.Size, w.channels()) < leastChannels ||
+	if !transforms(w.format) || l.Groups > 1 || !plain(l.Rows) || !plain(l.Cols) || min(w.Inputs.Size, w.channels()) < leastChannels ||
 		float64(l.Rows.Out*l.Cols.Out)*float64(w.depth()*w.channels()) < leastProducts {
 		return 1
 	}
+	pointBytes := w.channels() * w.Inputs.Size * inputSize(w.format)
 	for _, size := range []int{4, 2} {
-		tiles, cached := ceilDiv(l.Rows.Out, size)*ceilDiv(l.Cols.Out, size), l.WeightBytes()/9*(size+2)*(size+2) <= secondCache
-		if min(l.Rows.Out, l.Cols.Out) >= 2*size && (tiles >= leastTiles || cached && tiles >= leastCachedTiles) {
+		tiles, cached := ceilDiv(l.Rows.Out, size)*ceilDiv(l.Cols.Out, size), pointBytes*(size+2)*(size+2) <= secondCache
+		if min(l.Rows.Out, l.Cols.Out) >= 2*size && (tiles >= leastTiles || cached && tiles >= leastCachedTiles) &&
+			(!w.format.Integer || w.exactInTiles(size)) {
 			return size
 		}
 	}
 	return 1
 }
 
-// A blend is a weighted sum of the values at some offsets, as a depthwise product.
-type blend struct {
-	taps    ukernel.Taps
-	weights []byte
-}
-
-// newBlend weighs values that lie a stride apart, in that many columns.
-func newBlend(format ukernel.Format, factors []float32, stride, cols int) blend {
-	var taps, bits []int32
-	for i, factor := range factors {
-		if factor != 0 {
-			taps, bits = append(taps, int32(i*stride)), append(bits, int32(math.Float32bits(factor)))
-		}
-	}
-	b := blend{ukernel.NewTaps(taps), view.Aligned(format.DepthwiseBytes(cols, len(taps)))}
-	for col := range cols {
-		format.SetDepthwiseWeights(b.weights, col, bits)
-	}
-	return b
+// transforms reports whether a format can multiply what Winograd's transforms give: floats, or signed
+// 16-bit numbers whose sums wrap.
+func transforms(format ukernel.Format) bool {
+	return !format.Integer || format.Wide() && format.Tier != isa.Go
 }
 
 // A winogradPacker gives each panel one matrix for each point of a transformed tile.
 type winogradPacker struct {
 	*matrixPacker
-	*ukernel.Winograd
 	points int
 }
 
 func newWinogradPacker(p *packed, format ukernel.Format, f *Filter, how packing) *winogradPacker {
-	w := &winogradPacker{Winograd: ukernel.NewWinograd(how.tile), points: (how.tile + 2) * (how.tile + 2)}
+	w := &winogradPacker{points: (how.tile + 2) * (how.tile + 2)}
 	w.matrixPacker = newMatrixPacker(p, format, f, how, f.Inputs.Size)
 	for i := range p.panels {
 		p.panels[i].data = p.panels[i].data / 9 * w.points
@@ -67,57 +51,73 @@ func newWinogradPacker(p *packed, format ukernel.Format, f *Filter, how packing)
 
 func (w *winogradPacker) sizes() (data, params, temp int) {
 	data, params, temp = w.matrixPacker.sizes()
-	return data / 9 * w.points, params, temp + w.words*w.panels[0].stride
+	plain := w.words * w.panels[0].stride
+	if w.format.Integer { // whose taps are transformed along one axis first
+		temp = max(temp, plain/3*(w.how.tile+2))
+	}
+	return data / 9 * w.points, params, temp + plain
 }
 
-// fill packs each panel as a plain convolution would, and blends its nine taps into the points.
+// fill packs each panel as a plain convolution would, and transforms its nine taps into the points.
 func (w *winogradPacker) fill(f *Filter, panels []panel, data, params, temp []byte) {
-	plain, vector := temp[:w.words*panels[0].stride], 4*w.format.Lanes()
-	product := ukernel.Product{A: plain, Cols: w.format.Lanes(), Params: w.format.NewParams(1), Finish: &ukernel.Finish{}}
-	rows := ukernel.EvenRows(len(plain)/9/vector, vector, vector)
+	plain := temp[:w.words*panels[0].stride]
+	temp = temp[len(plain):]
+	weigh := w.weighIntegers
+	if !w.format.Integer {
+		weigh = w.floatWeigher(len(plain) / 9)
+	}
 	for _, p := range panels {
-		matrix, to := f.Inputs.Size*p.stride, data[p.data:]
-		p.data, product.Rows = 0, rows.Slice(0, matrix/vector)
-		w.matrixPacker.fill(f, []panel{p}, plain, params, temp[len(plain):])
-		for point := range w.points {
-			var factors [9]float32
-			for tap := range factors {
-				factors[tap] = w.Weights[point/(w.Size+2)][tap/3] * w.Weights[point%(w.Size+2)][tap%3]
-			}
-			b := newBlend(w.format, factors[:], matrix, product.Cols)
-			product.Taps, product.B, product.C = b.taps, b.weights, to[point*matrix:]
-			w.format.Depthwise(&product)
-		}
+		to := data[p.data:]
+		p.data = 0
+		w.matrixPacker.fill(f, []panel{p}, plain, params, temp)
+		weigh(to, plain, temp, w.words/9*p.stride)
 	}
 }
 
 // A winograd computes a stage's bands in blocks of tiles: it transforms their inputs, multiplies
 // each point by its matrix, and transforms the products back.
 type winograd struct {
-	*ukernel.Winograd
-	stage *stage
-	side  int // of a transformed tile
+	floats     *ukernel.Winograd
+	exact      *ukernel.IntegerWinograd // or nil
+	stage      *stage
+	size, side int // of a tile of outputs, and of a transformed one
 	// A block has at most tileRows by tileCols tiles.
 	tileRows, tileCols int
 
 	// The bytes that one tile takes at a point, those between points, and those between lines.
 	inTile, outTile, inPoint, outPoint, inLine, outLine int
-	inputsAt, productsAt, linesAt, edgeAt               int // in a worker's scratch
+	inputsAt, productsAt, linesAt, spareAt              int // in a worker's scratch
 
 	tiles, pixels ukernel.Rows
-	oneTap        ukernel.Taps
 	noBias        []byte
 	plain         ukernel.Finish
 	outputRows    []blend
 }
 
+// planWinograd has s compute in tiles of that side. Floats are read where they lie, and integers
+// are widened into a frame of whole tiles.
+func (s *stage) planWinograd(size int) {
+	s.in = plainGrid(s.Cols.In*s.inPixel(), s.inPixel())
+	if s.format.Integer {
+		cols := s.Cols
+		cols.Out = roundUp(cols.Out, size)
+		flip, _ := s.Weights.inputFlip(s.format)
+		s.frame = newFrame(s.format.Tier, cols, s.inPixel(), 1, flip, true)
+		s.in = s.frame.grid
+	}
+	s.winograd = newWinograd(s, size)
+	if s.band, s.block = s.winograd.tileRows*size, s.winograd.pixels.Len(); s.frame != nil {
+		s.frame.rows = reach(s.Rows, s.band)
+	}
+}
+
 func newWinograd(s *stage, size int) *winograd {
-	w := &winograd{Winograd: ukernel.NewWinograd(size), stage: s, side: size + 2, oneTap: ukernel.NewTaps([]int32{0})}
-	w.inTile, w.outTile = roundUp(s.inPixel(), 4*s.format.Lanes()), s.panels[0].stride
+	w := &winograd{stage: s, size: size, side: size + 2}
+	w.inTile, w.outTile = roundUp(s.in.pixel, 4*s.format.Lanes()), s.panels[0].stride
 	const largeWeightRows = 112
 	// Few tiles stay in cache, but each block reads all of the weights again.
 	tiles := max(secondCache/2/(w.side*w.side*(w.inTile+w.outTile)), 16)
-	if w.side*w.side*s.inPixel()*s.Weights.channels() > secondCache {
+	if w.side*w.side*s.in.pixel*s.Weights.channels() > secondCache {
 		tiles = max(tiles, largeWeightRows/size)
 	}
 	across, down := ceilDiv(s.Cols.Out, size), ceilDiv(s.Rows.Out, size)
@@ -128,10 +128,15 @@ func newWinograd(s *stage, size int) *winograd {
 	// One more cache line keeps points and lines out of each other's cache sets.
 	apart := func(bytes int) int { return roundUp(bytes, 2*view.Alignment) + view.Alignment }
 	w.inPoint, w.outPoint = apart(tiles*w.inTile), apart(tiles*w.outTile)
-	w.inLine, w.outLine = apart((w.tileCols*size+2)*s.inPixel()+view.Alignment), apart(w.tileCols*size*w.outTile)
+	w.inLine, w.outLine = apart((w.tileCols*size+2)*s.in.pixel+view.Alignment), apart(w.tileCols*size*w.outTile)
 	w.tiles, w.pixels = ukernel.EvenRows(tiles, w.inTile, w.outTile), ukernel.EvenRows(w.tileCols*size, w.outTile, s.out.pixel)
 	w.noBias = s.format.NewParams(s.format.PanelVectors())
-	for _, factors := range w.Outputs {
+	if s.format.Integer {
+		w.exact = ukernel.NewIntegerWinograd(size)
+		return w
+	}
+	w.floats = ukernel.NewWinograd(size)
+	for _, factors := range w.floats.Outputs {
 		w.outputRows = append(w.outputRows, newBlend(s.format, factors, w.outLine, w.outTile/4))
 	}
 	return w
@@ -140,86 +145,69 @@ func newWinograd(s *stage, size int) *winograd {
 func (w *winograd) place(take func(bytes int) int) {
 	w.inputsAt, w.productsAt = take(w.side*w.side*w.inPoint), take(w.side*w.side*w.outPoint)
 	w.linesAt = take(w.side * max(w.inLine, w.outLine))
-	w.edgeAt = take(w.side * w.inLine)
+	w.spareAt = take(w.side * max(w.inLine, w.outLine))
 }
 
 // compute writes that many output rows from row first, which starts a tile.
-func (w *winograd) compute(image, dst, residual, scratch []byte, first, rows int, panels []panel) {
-	s, down := w.stage, ceilDiv(rows, w.Size)
+func (w *winograd) compute(pass *pass, dst, residual []byte, first, rows int, panels []panel) {
+	s, down, scratch := w.stage, ceilDiv(rows, w.size), pass.scratch
 	inputs, products := scratch[w.inputsAt:], scratch[w.productsAt:]
-	for x := 0; x < s.Cols.Out; x += w.tileCols * w.Size {
-		cols := min(w.tileCols*w.Size, s.Cols.Out-x)
-		across := ceilDiv(cols, w.Size)
+	last := ukernel.Product{Finish: &s.finish}
+	var framed []byte
+	if w.exact != nil {
+		framed = s.input(pass, first, down*w.size)
+	}
+	if s.flags&ukernel.AddRowTerms != 0 {
+		last.RowTerms = s.rowTerms(pass, 0, w.pixels.Len())
+	}
+	for x := 0; x < s.Cols.Out; x += w.tileCols * w.size {
+		cols := min(w.tileCols*w.size, s.Cols.Out-x)
+		across := ceilDiv(cols, w.size)
 		for y := range down {
-			w.spread(inputs[y*across*w.inTile:], image, scratch, first+y*w.Size, x, across)
+			if to := inputs[y*across*w.inTile:]; w.exact != nil {
+				w.spreadIntegers(to, framed[y*w.size*s.in.row+s.in.at(x-s.Cols.Pad):], scratch, across)
+			} else {
+				w.spreadFloats(to, pass.image, scratch, first+y*w.size, x, across)
+			}
 		}
+		last.Rows = w.pixels.Slice(0, cols)
 		for i := range panels {
 			p := &panels[i]
 			w.multiply(products, inputs, p, down*across)
+			s.load(&last, s.data, s.params, panels[i:])
 			for y := range down {
-				at := y*w.Size*s.out.row + x*s.out.pixel + 4*p.col
-				last := ukernel.Product{A: scratch[w.linesAt:], Rows: w.pixels.Slice(0, cols), Finish: &s.finish}
-				s.load(&last, s.data, s.params, panels[i:])
-				w.collect(last.A, products[y*across*w.outTile:], p, across)
-				for _, b := range w.outputRows[:min(w.Size, rows-y*w.Size)] {
-					last.Taps, last.B = b.taps, b.weights
-					s.aim(&last, dst, residual, at)
-					s.format.Depthwise(&last)
-					at += s.out.row
+				at, height := y*w.size*s.out.row+x*s.out.pixel+p.col*s.finish.Size(), min(w.size, rows-y*w.size)
+				if from := products[y*across*w.outTile:]; w.exact != nil {
+					w.finishIntegers(&last, from, dst, residual, scratch, at, height, p)
+				} else {
+					w.finishFloats(&last, from, dst, residual, scratch, at, height, p)
 				}
 			}
 		}
 	}
 }
 
-// spread transforms a row of tiles whose first output is at y and x: down the columns of the image,
-// which tiles share, then across.
-func (w *winograd) spread(inputs, image, scratch []byte, y, x, tiles int) {
-	s, tier, lines := w.stage, w.stage.format.Tier, scratch[w.linesAt:]
-	top, left, width := y-s.Rows.Pad, x-s.Cols.Pad, tiles*w.Size+2
-	// The image fills these bytes of each line, and padding the rest.
-	start := min(max(-left, 0), width) * s.in.pixel
-	end := max(min(s.Cols.In-left, width)*s.in.pixel, start)
-	if start < end {
-		down := ukernel.Lines{Count: 1, Size: roundUp(end-start, 4*s.format.Lanes()), DstPoint: w.inLine, SrcPoint: s.in.row}
-		at, rows := top*s.in.row+left*s.in.pixel+start, image
-		if top < 0 || top+w.side > s.Rows.In || at+(w.side-1)*s.in.row+down.Size > len(image) {
-			rows, down.SrcPoint = scratch[w.edgeAt:][:w.side*w.inLine], w.inLine
-			clear(rows)
-			for i := max(-top, 0); i < min(w.side, s.Rows.In-top); i++ {
-				copy(rows[i*w.inLine:], image[at+i*s.in.row:][:end-start])
-			}
-			at = 0
-		}
-		w.Spread(tier, lines[start:], rows[at:], down)
-	}
-	ukernel.FillRuns(tier, lines, ukernel.Runs{Count: w.side, Size: start, DstStride: w.inLine}, 0)
-	ukernel.FillRuns(tier, lines[end:], ukernel.Runs{Count: w.side, Size: width*s.in.pixel - end, DstStride: w.inLine}, 0)
-	for line := range w.side {
-		w.Spread(tier, inputs[line*w.side*w.inPoint:], lines[line*w.inLine:], ukernel.Lines{
-			Count: tiles, Size: w.inTile, DstStep: w.inTile, SrcStep: w.Size * s.in.pixel, DstPoint: w.inPoint, SrcPoint: s.in.pixel,
-		})
-	}
-}
-
 func (w *winograd) multiply(products, inputs []byte, p *panel, tiles int) {
 	s := w.stage
+	matrix := s.run / 4 * p.stride
 	product := ukernel.Product{
-		Rows: w.tiles.Slice(0, tiles), Taps: w.oneTap, Run: s.inPixel(), BStride: p.stride, Cols: p.stride / 4,
-		Ahead: s.Weights.Inputs.Size * p.stride, Params: w.noBias, Finish: &w.plain,
+		Rows: w.tiles.Slice(0, tiles), Taps: ukernel.OneTap, Run: s.run, BStride: p.stride, Cols: p.stride / 4,
+		Ahead: matrix, Params: w.noBias, Finish: &w.plain,
 	}
 	for point := range w.side * w.side {
 		product.A, product.C = inputs[point*w.inPoint:], products[point*w.outPoint:]
-		product.B = s.data[p.data+point*s.Weights.Inputs.Size*p.stride:]
+		product.B = s.data[p.data+point*matrix:]
 		s.format.Multiply(&product)
 	}
 }
 
-// collect transforms a row of tiles back, across. The blends of outputRows then go down the lines.
-func (w *winograd) collect(lines, products []byte, p *panel, tiles int) {
-	for line := range w.side {
-		w.Collect(w.stage.format.Tier, lines[line*w.outLine:], products[line*w.side*w.outPoint:], ukernel.Lines{
-			Count: tiles, Size: p.stride, DstStep: w.Size * w.outTile, SrcStep: w.outTile, DstPoint: w.outTile, SrcPoint: w.outPoint,
-		})
-	}
+// acrossInputs describes one line of a row of tiles, on its way to their points.
+func (w *winograd) acrossInputs(tiles int) ukernel.Lines {
+	pixel := w.stage.in.pixel
+	return ukernel.Lines{Count: tiles, Size: w.inTile, DstStep: w.inTile, SrcStep: w.size * pixel, DstPoint: w.inPoint, SrcPoint: pixel}
+}
+
+// acrossProducts describes the way of a panel's products back to one line of a row of tiles.
+func (w *winograd) acrossProducts(tiles int, p *panel) ukernel.Lines {
+	return ukernel.Lines{Count: tiles, Size: p.stride, DstStep: w.size * w.outTile, SrcStep: w.outTile, DstPoint: w.outTile, SrcPoint: w.outPoint}
 }

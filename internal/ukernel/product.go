@@ -56,6 +56,9 @@ func NewTaps(list []int32) Taps {
 	return t
 }
 
+// OneTap reads each row at its start.
+var OneTap = NewTaps([]int32{0})
+
 // A RowTerm adjusts the integer sums of one row: see AddRowTerms and ToFloats.
 type RowTerm struct {
 	Term  int32
@@ -187,6 +190,19 @@ func (f Format) Multiply(p *Product) {
 	} else {
 		multiplyF32(f.Tier, p)
 	}
+}
+
+// FinishSums takes integer sums that are in A already, in whole vectors, and uses neither B nor Taps:
+//
+//	C[row][col] = finish(bias[col] + A[row][col])
+func (f Format) FinishSums(p *Product) {
+	vectors := f.Vectors(p.Cols)
+	if p.Rows.Len() < 1 || vectors < 1 || vectors > f.PanelVectors() || !f.Wide() {
+		panic("ukernel: malformed sums")
+	}
+	p.Taps = OneTap
+	f.check(p, vectors, vectors*f.Lanes()*4)
+	finishSums(f.Tier, p)
 }
 
 // SumRows sets each row's Term to the sum of the first run bytes at each of its taps, read as

@@ -43,6 +43,19 @@ func multiplyI8(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func finishSumsAVX2(p *Product)
+
+//go:noinline
+func finishSums(tier isa.Tier, p *Product) {
+	switch {
+	case tier != isa.Go:
+		finishSumsAVX2(p)
+	default:
+		finishSumsGo(p)
+	}
+}
+
+//go:noescape
 func sumRowsAVX512(p *Product, run int)
 
 //go:noinline

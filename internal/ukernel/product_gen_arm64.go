@@ -38,6 +38,19 @@ func multiplyI8(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func finishSumsNEON(p *Product)
+
+//go:noinline
+func finishSums(tier isa.Tier, p *Product) {
+	switch {
+	case tier != isa.Go:
+		finishSumsNEON(p)
+	default:
+		finishSumsGo(p)
+	}
+}
+
+//go:noescape
 func sumRowsNEONDot(p *Product, run int)
 
 //go:noinline

@@ -40932,6 +40932,6373 @@ wider752:
 done1:
 	RET
 
+// func finishSumsNEON(p *Product)
+TEXT ·finishSumsNEON(SB), 0, $96-8
+	MOVD p+0(FP), R0
+	MOVD Product_Cols(R0), R17
+	CMP $4, R17
+	BGT wider2
+	MOVD p+0(FP), R0
+	MOVD $0, R1
+	MOVD Product_Rows+8(R0), R2
+	MOVD R2, 16(RSP)
+	MOVD 16(RSP), R17
+	CMP $4, R17
+	BLT endif4
+loop5:
+
+	// 4 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F4
+	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R2
+	MOVW 8(R6), R3
+	MOVW 16(R6), R4
+	MOVW 24(R6), R5
+	MOVD Product_A(R0), R6
+	WORD $0x3ce268c4 // ldr q4, [x6, x2]
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x3ce368c4 // ldr q4, [x6, x3]
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	WORD $0x3ce468c4 // ldr q4, [x6, x4]
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x3ce568c4 // ldr q4, [x6, x5]
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms6
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+noAddRowTerms6:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes8
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier10
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 112(R2), F6
+	FMOVQ 128(R2), F7
+	WORD $0x4ea64400 // sshl v0.4s, v0.4s, v6.4s
+	WORD $0x6ea74408 // ushl v8.4s, v0.4s, v7.4s
+	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
+	WORD $0x6ea88400 // sub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
+	WORD $0x4ea64421 // sshl v1.4s, v1.4s, v6.4s
+	WORD $0x6ea74428 // ushl v8.4s, v1.4s, v7.4s
+	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
+	WORD $0x6ea88421 // sub v1.4s, v1.4s, v8.4s
+	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
+	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
+	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
+	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
+	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
+	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
+	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
+	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
+	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
+	WORD $0x6ea88463 // sub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
+	JMP scaled9
+noAnyMultiplier10:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F4
+	FMOVQ 80(R2), F5
+	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
+	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
+	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
+	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
+	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
+	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
+	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
+	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
+scaled9:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e640c00 // sqadd v0.8h, v0.8h, v4.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e256400 // umax v0.16b, v0.16b, v5.16b
+	WORD $0x6e266c00 // umin v0.16b, v0.16b, v6.16b
+	WORD $0x6e271c00 // eor v0.16b, v0.16b, v7.16b
+	WORD $0x0e614821 // sqxtn v1.4h, v1.4s
+	WORD $0x4e640c21 // sqadd v1.8h, v1.8h, v4.8h
+	WORD $0x2e212821 // sqxtun v1.8b, v1.8h
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	WORD $0x6e266c21 // umin v1.16b, v1.16b, v6.16b
+	WORD $0x6e271c21 // eor v1.16b, v1.16b, v7.16b
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e640c42 // sqadd v2.8h, v2.8h, v4.8h
+	WORD $0x2e212842 // sqxtun v2.8b, v2.8h
+	WORD $0x6e256442 // umax v2.16b, v2.16b, v5.16b
+	WORD $0x6e266c42 // umin v2.16b, v2.16b, v6.16b
+	WORD $0x6e271c42 // eor v2.16b, v2.16b, v7.16b
+	WORD $0x0e614863 // sqxtn v3.4h, v3.4s
+	WORD $0x4e640c63 // sqadd v3.8h, v3.8h, v4.8h
+	WORD $0x2e212863 // sqxtun v3.8b, v3.8h
+	WORD $0x6e256463 // umax v3.16b, v3.16b, v5.16b
+	WORD $0x6e266c63 // umin v3.16b, v3.16b, v6.16b
+	WORD $0x6e271c63 // eor v3.16b, v3.16b, v7.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif12
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVS F0, (R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVS F1, (R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVS F2, (R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVS F3, (R16)
+	JMP endelse11
+endif12:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif14
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied13
+endif14:
+	CMP $4, R2
+	BLT endif15
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied13
+endif15:
+	CMP $2, R2
+	BLT endif16
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied13
+endif16:
+	CMP $1, R2
+	BLT endif17
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied13
+endif17:
+copied13:
+	MOVW 12(R4), R5
+	FMOVQ F1, 32(RSP)
+	CMP $8, R2
+	BLT endif19
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied18
+endif19:
+	CMP $4, R2
+	BLT endif20
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied18
+endif20:
+	CMP $2, R2
+	BLT endif21
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied18
+endif21:
+	CMP $1, R2
+	BLT endif22
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied18
+endif22:
+copied18:
+	MOVW 20(R4), R5
+	FMOVQ F2, 32(RSP)
+	CMP $8, R2
+	BLT endif24
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied23
+endif24:
+	CMP $4, R2
+	BLT endif25
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied23
+endif25:
+	CMP $2, R2
+	BLT endif26
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied23
+endif26:
+	CMP $1, R2
+	BLT endif27
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied23
+endif27:
+copied23:
+	MOVW 28(R4), R5
+	FMOVQ F3, 32(RSP)
+	CMP $8, R2
+	BLT endif29
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied28
+endif29:
+	CMP $4, R2
+	BLT endif30
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied28
+endif30:
+	CMP $2, R2
+	BLT endif31
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied28
+endif31:
+	CMP $1, R2
+	BLT endif32
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied28
+endif32:
+copied28:
+endelse11:
+	JMP finished7
+noToBytes8:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats33
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+noToFloats33:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst34
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+noClampFirst34:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual35
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif37
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	JMP endelse36
+endif37:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R2
+	BLT endif39
+	ADD R5, R3, R16
+	MOVD (R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD -8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied38
+endif39:
+	CMP $1, R2
+	BLT endif40
+	ADD R5, R3, R16
+	MOVW (R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW -4(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied38
+endif40:
+copied38:
+	FMOVQ 32(RSP), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	MOVW 12(R4), R5
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R2
+	BLT endif42
+	ADD R5, R3, R16
+	MOVD (R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD -8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied41
+endif42:
+	CMP $1, R2
+	BLT endif43
+	ADD R5, R3, R16
+	MOVW (R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW -4(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied41
+endif43:
+copied41:
+	FMOVQ 32(RSP), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	MOVW 20(R4), R5
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R2
+	BLT endif45
+	ADD R5, R3, R16
+	MOVD (R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD -8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied44
+endif45:
+	CMP $1, R2
+	BLT endif46
+	ADD R5, R3, R16
+	MOVW (R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW -4(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied44
+endif46:
+copied44:
+	FMOVQ 32(RSP), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	MOVW 28(R4), R5
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R2
+	BLT endif48
+	ADD R5, R3, R16
+	MOVD (R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD -8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied47
+endif48:
+	CMP $1, R2
+	BLT endif49
+	ADD R5, R3, R16
+	MOVW (R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW -4(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied47
+endif49:
+copied47:
+	FMOVQ 32(RSP), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+endelse36:
+noAddResidual35:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes50
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ (R2), F5
+	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
+	WORD $0x6e601cc7 // bsl v7.16b, v6.16b, v0.16b
+	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
+	WORD $0x6e25dc26 // fmul v6.4s, v1.4s, v5.4s
+	WORD $0x6ea1e487 // fcmgt v7.4s, v4.4s, v1.4s
+	WORD $0x6e611cc7 // bsl v7.16b, v6.16b, v1.16b
+	WORD $0x4ea71ce1 // orr v1.16b, v7.16b, v7.16b
+	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
+	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
+	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
+	WORD $0x4ea71ce2 // orr v2.16b, v7.16b, v7.16b
+	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
+	WORD $0x6ea3e487 // fcmgt v7.4s, v4.4s, v3.4s
+	WORD $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
+	WORD $0x4ea71ce3 // orr v3.16b, v7.16b, v7.16b
+noApplySlopes50:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast51
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+noClampLast51:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif53
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F1, (R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F2, (R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F3, (R16)
+	JMP endelse52
+endif53:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $2, R2
+	BLT endif55
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied54
+endif55:
+	CMP $1, R2
+	BLT endif56
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied54
+endif56:
+copied54:
+	MOVW 12(R4), R5
+	FMOVQ F1, 32(RSP)
+	CMP $2, R2
+	BLT endif58
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied57
+endif58:
+	CMP $1, R2
+	BLT endif59
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied57
+endif59:
+copied57:
+	MOVW 20(R4), R5
+	FMOVQ F2, 32(RSP)
+	CMP $2, R2
+	BLT endif61
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied60
+endif61:
+	CMP $1, R2
+	BLT endif62
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied60
+endif62:
+copied60:
+	MOVW 28(R4), R5
+	FMOVQ F3, 32(RSP)
+	CMP $2, R2
+	BLT endif64
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied63
+endif64:
+	CMP $1, R2
+	BLT endif65
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied63
+endif65:
+copied63:
+endelse52:
+finished7:
+	ADD $32, R1
+	MOVD 16(RSP), R17
+	SUB $4, R17
+	MOVD R17, 16(RSP)
+	MOVD 16(RSP), R17
+	CMP $4, R17
+	BGE loop5
+endif4:
+shorter3:
+	MOVD 16(RSP), R17
+	CMP $1, R17
+	BLT endif67
+loop68:
+
+	// 1 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F1
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_A(R0), R3
+	WORD $0x3ce26861 // ldr q1, [x3, x2]
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms69
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F2
+	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+noAddRowTerms69:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes71
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier73
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F1
+	FMOVQ 80(R2), F2
+	FMOVQ 112(R2), F3
+	FMOVQ 128(R2), F4
+	WORD $0x4ea34400 // sshl v0.4s, v0.4s, v3.4s
+	WORD $0x6ea44405 // ushl v5.4s, v0.4s, v4.4s
+	WORD $0x6ea1b400 // sqrdmulh v0.4s, v0.4s, v1.4s
+	WORD $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD $0x4ea25400 // srshl v0.4s, v0.4s, v2.4s
+	JMP scaled72
+noAnyMultiplier73:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F1
+	FMOVQ 80(R2), F2
+	WORD $0x6ea1b400 // sqrdmulh v0.4s, v0.4s, v1.4s
+	WORD $0x4ea25400 // srshl v0.4s, v0.4s, v2.4s
+scaled72:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e610c00 // sqadd v0.8h, v0.8h, v1.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD $0x6e236c00 // umin v0.16b, v0.16b, v3.16b
+	WORD $0x6e241c00 // eor v0.16b, v0.16b, v4.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif75
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVS F0, (R16)
+	JMP endelse74
+endif75:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif77
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied76
+endif77:
+	CMP $4, R2
+	BLT endif78
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied76
+endif78:
+	CMP $2, R2
+	BLT endif79
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied76
+endif79:
+	CMP $1, R2
+	BLT endif80
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied76
+endif80:
+copied76:
+endelse74:
+	JMP finished70
+noToBytes71:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats81
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F2
+	FMOVQ 32(R3), F3
+	MOVD $4(R2), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+noToFloats81:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst82
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+noClampFirst82:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual83
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif85
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56861 // ldr q1, [x3, x5]
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	JMP endelse84
+endif85:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x4f00e401 // movi v1.16b, #0
+	FMOVQ F1, 32(RSP)
+	CMP $2, R2
+	BLT endif87
+	ADD R5, R3, R16
+	MOVD (R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD -8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied86
+endif87:
+	CMP $1, R2
+	BLT endif88
+	ADD R5, R3, R16
+	MOVW (R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW -4(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied86
+endif88:
+copied86:
+	FMOVQ 32(RSP), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+endelse84:
+noAddResidual83:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes89
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e401 // movi v1.16b, #0
+	FMOVQ (R2), F2
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
+	WORD $0x6ea0e424 // fcmgt v4.4s, v1.4s, v0.4s
+	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
+noApplySlopes89:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast90
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+noClampLast90:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif92
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	JMP endelse91
+endif92:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $2, R2
+	BLT endif94
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied93
+endif94:
+	CMP $1, R2
+	BLT endif95
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied93
+endif95:
+copied93:
+endelse91:
+finished70:
+	ADD $8, R1
+	MOVD 16(RSP), R17
+	SUB $1, R17
+	MOVD R17, 16(RSP)
+	MOVD 16(RSP), R17
+	CMP $1, R17
+	BGE loop68
+endif67:
+shorter66:
+	JMP done1
+wider2:
+	MOVD p+0(FP), R0
+	MOVD Product_Cols(R0), R17
+	CMP $8, R17
+	BGT wider96
+	MOVD p+0(FP), R0
+	MOVD $0, R1
+	MOVD Product_Rows+8(R0), R2
+	MOVD R2, 48(RSP)
+	MOVD 48(RSP), R17
+	CMP $4, R17
+	BLT endif98
+loop99:
+
+	// 4 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F8
+	WORD $0x4ea81d00 // orr v0.16b, v8.16b, v8.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	FMOVQ 160(R2), F8
+	WORD $0x4ea81d01 // orr v1.16b, v8.16b, v8.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R2
+	MOVW 8(R6), R3
+	MOVW 16(R6), R4
+	MOVW 24(R6), R5
+	MOVD Product_A(R0), R6
+	WORD $0x3ce268c8 // ldr q8, [x6, x2]
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	ADD R2, R6, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	WORD $0x3ce368c8 // ldr q8, [x6, x3]
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	ADD R3, R6, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	WORD $0x3ce468c8 // ldr q8, [x6, x4]
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	ADD R4, R6, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x3ce568c8 // ldr q8, [x6, x5]
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	ADD R5, R6, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms100
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F9
+	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	FMOVQ 256(R3), F9
+	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88421 // add v1.4s, v1.4s, v8.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea88463 // add v3.4s, v3.4s, v8.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
+noAddRowTerms100:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes102
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier104
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F8
+	FMOVQ 80(R2), F9
+	FMOVQ 112(R2), F10
+	FMOVQ 128(R2), F11
+	WORD $0x4eaa4400 // sshl v0.4s, v0.4s, v10.4s
+	WORD $0x6eab440c // ushl v12.4s, v0.4s, v11.4s
+	WORD $0x6ea8b400 // sqrdmulh v0.4s, v0.4s, v8.4s
+	WORD $0x6eac8400 // sub v0.4s, v0.4s, v12.4s
+	WORD $0x4ea95400 // srshl v0.4s, v0.4s, v9.4s
+	WORD $0x4eaa4442 // sshl v2.4s, v2.4s, v10.4s
+	WORD $0x6eab444c // ushl v12.4s, v2.4s, v11.4s
+	WORD $0x6ea8b442 // sqrdmulh v2.4s, v2.4s, v8.4s
+	WORD $0x6eac8442 // sub v2.4s, v2.4s, v12.4s
+	WORD $0x4ea95442 // srshl v2.4s, v2.4s, v9.4s
+	WORD $0x4eaa4484 // sshl v4.4s, v4.4s, v10.4s
+	WORD $0x6eab448c // ushl v12.4s, v4.4s, v11.4s
+	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
+	WORD $0x6eac8484 // sub v4.4s, v4.4s, v12.4s
+	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
+	WORD $0x4eaa44c6 // sshl v6.4s, v6.4s, v10.4s
+	WORD $0x6eab44cc // ushl v12.4s, v6.4s, v11.4s
+	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
+	WORD $0x6eac84c6 // sub v6.4s, v6.4s, v12.4s
+	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
+	FMOVQ 176(R2), F8
+	FMOVQ 240(R2), F9
+	FMOVQ 272(R2), F10
+	FMOVQ 288(R2), F11
+	WORD $0x4eaa4421 // sshl v1.4s, v1.4s, v10.4s
+	WORD $0x6eab442c // ushl v12.4s, v1.4s, v11.4s
+	WORD $0x6ea8b421 // sqrdmulh v1.4s, v1.4s, v8.4s
+	WORD $0x6eac8421 // sub v1.4s, v1.4s, v12.4s
+	WORD $0x4ea95421 // srshl v1.4s, v1.4s, v9.4s
+	WORD $0x4eaa4463 // sshl v3.4s, v3.4s, v10.4s
+	WORD $0x6eab446c // ushl v12.4s, v3.4s, v11.4s
+	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
+	WORD $0x6eac8463 // sub v3.4s, v3.4s, v12.4s
+	WORD $0x4ea95463 // srshl v3.4s, v3.4s, v9.4s
+	WORD $0x4eaa44a5 // sshl v5.4s, v5.4s, v10.4s
+	WORD $0x6eab44ac // ushl v12.4s, v5.4s, v11.4s
+	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
+	WORD $0x6eac84a5 // sub v5.4s, v5.4s, v12.4s
+	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa44e7 // sshl v7.4s, v7.4s, v10.4s
+	WORD $0x6eab44ec // ushl v12.4s, v7.4s, v11.4s
+	WORD $0x6ea8b4e7 // sqrdmulh v7.4s, v7.4s, v8.4s
+	WORD $0x6eac84e7 // sub v7.4s, v7.4s, v12.4s
+	WORD $0x4ea954e7 // srshl v7.4s, v7.4s, v9.4s
+	JMP scaled103
+noAnyMultiplier104:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F8
+	FMOVQ 80(R2), F9
+	WORD $0x6ea8b400 // sqrdmulh v0.4s, v0.4s, v8.4s
+	WORD $0x4ea95400 // srshl v0.4s, v0.4s, v9.4s
+	WORD $0x6ea8b442 // sqrdmulh v2.4s, v2.4s, v8.4s
+	WORD $0x4ea95442 // srshl v2.4s, v2.4s, v9.4s
+	WORD $0x6ea8b484 // sqrdmulh v4.4s, v4.4s, v8.4s
+	WORD $0x4ea95484 // srshl v4.4s, v4.4s, v9.4s
+	WORD $0x6ea8b4c6 // sqrdmulh v6.4s, v6.4s, v8.4s
+	WORD $0x4ea954c6 // srshl v6.4s, v6.4s, v9.4s
+	FMOVQ 176(R2), F8
+	FMOVQ 240(R2), F9
+	WORD $0x6ea8b421 // sqrdmulh v1.4s, v1.4s, v8.4s
+	WORD $0x4ea95421 // srshl v1.4s, v1.4s, v9.4s
+	WORD $0x6ea8b463 // sqrdmulh v3.4s, v3.4s, v8.4s
+	WORD $0x4ea95463 // srshl v3.4s, v3.4s, v9.4s
+	WORD $0x6ea8b4a5 // sqrdmulh v5.4s, v5.4s, v8.4s
+	WORD $0x4ea954a5 // srshl v5.4s, v5.4s, v9.4s
+	WORD $0x6ea8b4e7 // sqrdmulh v7.4s, v7.4s, v8.4s
+	WORD $0x4ea954e7 // srshl v7.4s, v7.4s, v9.4s
+scaled103:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca09 // ld1r {v9.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca0b // ld1r {v11.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4e680c00 // sqadd v0.8h, v0.8h, v8.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e296400 // umax v0.16b, v0.16b, v9.16b
+	WORD $0x6e2a6c00 // umin v0.16b, v0.16b, v10.16b
+	WORD $0x6e2b1c00 // eor v0.16b, v0.16b, v11.16b
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4e680c42 // sqadd v2.8h, v2.8h, v8.8h
+	WORD $0x2e212842 // sqxtun v2.8b, v2.8h
+	WORD $0x6e296442 // umax v2.16b, v2.16b, v9.16b
+	WORD $0x6e2a6c42 // umin v2.16b, v2.16b, v10.16b
+	WORD $0x6e2b1c42 // eor v2.16b, v2.16b, v11.16b
+	WORD $0x0e614884 // sqxtn v4.4h, v4.4s
+	WORD $0x4e6148a4 // sqxtn2 v4.8h, v5.4s
+	WORD $0x4e680c84 // sqadd v4.8h, v4.8h, v8.8h
+	WORD $0x2e212884 // sqxtun v4.8b, v4.8h
+	WORD $0x6e296484 // umax v4.16b, v4.16b, v9.16b
+	WORD $0x6e2a6c84 // umin v4.16b, v4.16b, v10.16b
+	WORD $0x6e2b1c84 // eor v4.16b, v4.16b, v11.16b
+	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
+	WORD $0x4e6148e6 // sqxtn2 v6.8h, v7.4s
+	WORD $0x4e680cc6 // sqadd v6.8h, v6.8h, v8.8h
+	WORD $0x2e2128c6 // sqxtun v6.8b, v6.8h
+	WORD $0x6e2964c6 // umax v6.16b, v6.16b, v9.16b
+	WORD $0x6e2a6cc6 // umin v6.16b, v6.16b, v10.16b
+	WORD $0x6e2b1cc6 // eor v6.16b, v6.16b, v11.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $8, R2
+	BLT endif106
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVD F0, (R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVD F2, (R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVD F4, (R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVD F6, (R16)
+	JMP endelse105
+endif106:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif108
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied107
+endif108:
+	CMP $4, R2
+	BLT endif109
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied107
+endif109:
+	CMP $2, R2
+	BLT endif110
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied107
+endif110:
+	CMP $1, R2
+	BLT endif111
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied107
+endif111:
+copied107:
+	MOVW 12(R4), R5
+	FMOVQ F2, 32(RSP)
+	CMP $8, R2
+	BLT endif113
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied112
+endif113:
+	CMP $4, R2
+	BLT endif114
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied112
+endif114:
+	CMP $2, R2
+	BLT endif115
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied112
+endif115:
+	CMP $1, R2
+	BLT endif116
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied112
+endif116:
+copied112:
+	MOVW 20(R4), R5
+	FMOVQ F4, 32(RSP)
+	CMP $8, R2
+	BLT endif118
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied117
+endif118:
+	CMP $4, R2
+	BLT endif119
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied117
+endif119:
+	CMP $2, R2
+	BLT endif120
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied117
+endif120:
+	CMP $1, R2
+	BLT endif121
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied117
+endif121:
+copied117:
+	MOVW 28(R4), R5
+	FMOVQ F6, 32(RSP)
+	CMP $8, R2
+	BLT endif123
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied122
+endif123:
+	CMP $4, R2
+	BLT endif124
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied122
+endif124:
+	CMP $2, R2
+	BLT endif125
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied122
+endif125:
+	CMP $1, R2
+	BLT endif126
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied122
+endif126:
+copied122:
+endelse105:
+	JMP finished101
+noToBytes102:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats127
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	MOVD $4(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dc42 // fmul v2.4s, v2.4s, v8.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 176(R3), F9
+	FMOVQ 192(R3), F10
+	MOVD $4(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+noToFloats127:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst128
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca09 // ld1r {v9.4s}, [x16]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+noClampFirst128:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual129
+	MOVD Product_Cols(R0), R2
+	SUB $4, R2
+	CMP $4, R2
+	BLT endif131
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	JMP endelse130
+endif131:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 32(RSP)
+	CMP $2, R2
+	BLT endif133
+	ADD R5, R3, R16
+	MOVD 16(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied132
+endif133:
+	CMP $1, R2
+	BLT endif134
+	ADD R5, R3, R16
+	MOVW 16(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 12(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied132
+endif134:
+copied132:
+	FMOVQ 32(RSP), F8
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 32(RSP)
+	CMP $2, R2
+	BLT endif136
+	ADD R5, R3, R16
+	MOVD 16(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied135
+endif136:
+	CMP $1, R2
+	BLT endif137
+	ADD R5, R3, R16
+	MOVW 16(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 12(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied135
+endif137:
+copied135:
+	FMOVQ 32(RSP), F8
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 32(RSP)
+	CMP $2, R2
+	BLT endif139
+	ADD R5, R3, R16
+	MOVD 16(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied138
+endif139:
+	CMP $1, R2
+	BLT endif140
+	ADD R5, R3, R16
+	MOVW 16(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 12(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied138
+endif140:
+copied138:
+	FMOVQ 32(RSP), F8
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce56868 // ldr q8, [x3, x5]
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F8, 32(RSP)
+	CMP $2, R2
+	BLT endif142
+	ADD R5, R3, R16
+	MOVD 16(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied141
+endif142:
+	CMP $1, R2
+	BLT endif143
+	ADD R5, R3, R16
+	MOVW 16(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 12(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied141
+endif143:
+copied141:
+	FMOVQ 32(RSP), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+endelse130:
+noAddResidual129:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes144
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ (R2), F9
+	WORD $0x6e29dc0a // fmul v10.4s, v0.4s, v9.4s
+	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
+	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
+	WORD $0x4eab1d60 // orr v0.16b, v11.16b, v11.16b
+	WORD $0x6e29dc4a // fmul v10.4s, v2.4s, v9.4s
+	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
+	WORD $0x6e621d4b // bsl v11.16b, v10.16b, v2.16b
+	WORD $0x4eab1d62 // orr v2.16b, v11.16b, v11.16b
+	WORD $0x6e29dc8a // fmul v10.4s, v4.4s, v9.4s
+	WORD $0x6ea4e50b // fcmgt v11.4s, v8.4s, v4.4s
+	WORD $0x6e641d4b // bsl v11.16b, v10.16b, v4.16b
+	WORD $0x4eab1d64 // orr v4.16b, v11.16b, v11.16b
+	WORD $0x6e29dcca // fmul v10.4s, v6.4s, v9.4s
+	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
+	WORD $0x6e661d4b // bsl v11.16b, v10.16b, v6.16b
+	WORD $0x4eab1d66 // orr v6.16b, v11.16b, v11.16b
+	FMOVQ 16(R2), F9
+	WORD $0x6e29dc2a // fmul v10.4s, v1.4s, v9.4s
+	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
+	WORD $0x6e611d4b // bsl v11.16b, v10.16b, v1.16b
+	WORD $0x4eab1d61 // orr v1.16b, v11.16b, v11.16b
+	WORD $0x6e29dc6a // fmul v10.4s, v3.4s, v9.4s
+	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
+	WORD $0x6e631d4b // bsl v11.16b, v10.16b, v3.16b
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x6e29dcaa // fmul v10.4s, v5.4s, v9.4s
+	WORD $0x6ea5e50b // fcmgt v11.4s, v8.4s, v5.4s
+	WORD $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
+	WORD $0x6e29dcea // fmul v10.4s, v7.4s, v9.4s
+	WORD $0x6ea7e50b // fcmgt v11.4s, v8.4s, v7.4s
+	WORD $0x6e671d4b // bsl v11.16b, v10.16b, v7.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+noApplySlopes144:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast145
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca09 // ld1r {v9.4s}, [x16]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
+	WORD $0x4ea7f527 // fmin v7.4s, v9.4s, v7.4s
+noClampLast145:
+	MOVD Product_Cols(R0), R2
+	SUB $4, R2
+	CMP $4, R2
+	BLT endif147
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F2, (R16)
+	ADD R5, R3, R16
+	FMOVQ F3, 16(R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F4, (R16)
+	ADD R5, R3, R16
+	FMOVQ F5, 16(R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F6, (R16)
+	ADD R5, R3, R16
+	FMOVQ F7, 16(R16)
+	JMP endelse146
+endif147:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	FMOVQ F1, 32(RSP)
+	CMP $2, R2
+	BLT endif149
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 8(R16)
+	JMP copied148
+endif149:
+	CMP $1, R2
+	BLT endif150
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 12(R16)
+	JMP copied148
+endif150:
+copied148:
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F2, (R16)
+	FMOVQ F3, 32(RSP)
+	CMP $2, R2
+	BLT endif152
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 8(R16)
+	JMP copied151
+endif152:
+	CMP $1, R2
+	BLT endif153
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 12(R16)
+	JMP copied151
+endif153:
+copied151:
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F4, (R16)
+	FMOVQ F5, 32(RSP)
+	CMP $2, R2
+	BLT endif155
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 8(R16)
+	JMP copied154
+endif155:
+	CMP $1, R2
+	BLT endif156
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 12(R16)
+	JMP copied154
+endif156:
+copied154:
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F6, (R16)
+	FMOVQ F7, 32(RSP)
+	CMP $2, R2
+	BLT endif158
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 8(R16)
+	JMP copied157
+endif158:
+	CMP $1, R2
+	BLT endif159
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 12(R16)
+	JMP copied157
+endif159:
+copied157:
+endelse146:
+finished101:
+	ADD $32, R1
+	MOVD 48(RSP), R17
+	SUB $4, R17
+	MOVD R17, 48(RSP)
+	MOVD 48(RSP), R17
+	CMP $4, R17
+	BGE loop99
+endif98:
+shorter97:
+	MOVD 48(RSP), R17
+	CMP $1, R17
+	BLT endif161
+loop162:
+
+	// 1 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F2
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	FMOVQ 160(R2), F2
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_A(R0), R3
+	WORD $0x3ce26862 // ldr q2, [x3, x2]
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	ADD R2, R3, R16
+	FMOVQ 16(R16), F2
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms163
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F3
+	WORD $0x4d40c842 // ld1r {v2.4s}, [x2]
+	WORD $0x4ea39c42 // mul v2.4s, v2.4s, v3.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	FMOVQ 256(R3), F3
+	WORD $0x4d40c842 // ld1r {v2.4s}, [x2]
+	WORD $0x4ea39c42 // mul v2.4s, v2.4s, v3.4s
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+noAddRowTerms163:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes165
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier167
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F2
+	FMOVQ 80(R2), F3
+	FMOVQ 112(R2), F4
+	FMOVQ 128(R2), F5
+	WORD $0x4ea44400 // sshl v0.4s, v0.4s, v4.4s
+	WORD $0x6ea54406 // ushl v6.4s, v0.4s, v5.4s
+	WORD $0x6ea2b400 // sqrdmulh v0.4s, v0.4s, v2.4s
+	WORD $0x6ea68400 // sub v0.4s, v0.4s, v6.4s
+	WORD $0x4ea35400 // srshl v0.4s, v0.4s, v3.4s
+	FMOVQ 176(R2), F2
+	FMOVQ 240(R2), F3
+	FMOVQ 272(R2), F4
+	FMOVQ 288(R2), F5
+	WORD $0x4ea44421 // sshl v1.4s, v1.4s, v4.4s
+	WORD $0x6ea54426 // ushl v6.4s, v1.4s, v5.4s
+	WORD $0x6ea2b421 // sqrdmulh v1.4s, v1.4s, v2.4s
+	WORD $0x6ea68421 // sub v1.4s, v1.4s, v6.4s
+	WORD $0x4ea35421 // srshl v1.4s, v1.4s, v3.4s
+	JMP scaled166
+noAnyMultiplier167:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F2
+	FMOVQ 80(R2), F3
+	WORD $0x6ea2b400 // sqrdmulh v0.4s, v0.4s, v2.4s
+	WORD $0x4ea35400 // srshl v0.4s, v0.4s, v3.4s
+	FMOVQ 176(R2), F2
+	FMOVQ 240(R2), F3
+	WORD $0x6ea2b421 // sqrdmulh v1.4s, v1.4s, v2.4s
+	WORD $0x4ea35421 // srshl v1.4s, v1.4s, v3.4s
+scaled166:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4e620c00 // sqadd v0.8h, v0.8h, v2.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e236400 // umax v0.16b, v0.16b, v3.16b
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e251c00 // eor v0.16b, v0.16b, v5.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $8, R2
+	BLT endif169
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVD F0, (R16)
+	JMP endelse168
+endif169:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif171
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied170
+endif171:
+	CMP $4, R2
+	BLT endif172
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied170
+endif172:
+	CMP $2, R2
+	BLT endif173
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied170
+endif173:
+	CMP $1, R2
+	BLT endif174
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied170
+endif174:
+copied170:
+endelse168:
+	JMP finished164
+noToBytes165:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats175
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F4
+	MOVD $4(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 176(R3), F3
+	FMOVQ 192(R3), F4
+	MOVD $4(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+noToFloats175:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst176
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
+noClampFirst176:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual177
+	MOVD Product_Cols(R0), R2
+	SUB $4, R2
+	CMP $4, R2
+	BLT endif179
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56862 // ldr q2, [x3, x5]
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	JMP endelse178
+endif179:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56862 // ldr q2, [x3, x5]
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F2, 32(RSP)
+	CMP $2, R2
+	BLT endif181
+	ADD R5, R3, R16
+	MOVD 16(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 8(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied180
+endif181:
+	CMP $1, R2
+	BLT endif182
+	ADD R5, R3, R16
+	MOVW 16(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 12(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied180
+endif182:
+copied180:
+	FMOVQ 32(RSP), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+endelse178:
+noAddResidual177:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes183
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ (R2), F3
+	WORD $0x6e23dc04 // fmul v4.4s, v0.4s, v3.4s
+	WORD $0x6ea0e445 // fcmgt v5.4s, v2.4s, v0.4s
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ea51ca0 // orr v0.16b, v5.16b, v5.16b
+	FMOVQ 16(R2), F3
+	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
+	WORD $0x6ea1e445 // fcmgt v5.4s, v2.4s, v1.4s
+	WORD $0x6e611c85 // bsl v5.16b, v4.16b, v1.16b
+	WORD $0x4ea51ca1 // orr v1.16b, v5.16b, v5.16b
+noApplySlopes183:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast184
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca02 // ld1r {v2.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
+noClampLast184:
+	MOVD Product_Cols(R0), R2
+	SUB $4, R2
+	CMP $4, R2
+	BLT endif186
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	JMP endelse185
+endif186:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	FMOVQ F1, 32(RSP)
+	CMP $2, R2
+	BLT endif188
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 8(R16)
+	JMP copied187
+endif188:
+	CMP $1, R2
+	BLT endif189
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 16(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 12(R16)
+	JMP copied187
+endif189:
+copied187:
+endelse185:
+finished164:
+	ADD $8, R1
+	MOVD 48(RSP), R17
+	SUB $1, R17
+	MOVD R17, 48(RSP)
+	MOVD 48(RSP), R17
+	CMP $1, R17
+	BGE loop162
+endif161:
+shorter160:
+	JMP done1
+wider96:
+	MOVD p+0(FP), R0
+	MOVD Product_Cols(R0), R17
+	CMP $12, R17
+	BGT wider190
+	MOVD p+0(FP), R0
+	MOVD $0, R1
+	MOVD Product_Rows+8(R0), R2
+	MOVD R2, 64(RSP)
+	MOVD 64(RSP), R17
+	CMP $4, R17
+	BLT endif192
+loop193:
+
+	// 4 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F12
+	WORD $0x4eac1d80 // orr v0.16b, v12.16b, v12.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	FMOVQ 160(R2), F12
+	WORD $0x4eac1d81 // orr v1.16b, v12.16b, v12.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	FMOVQ 320(R2), F12
+	WORD $0x4eac1d82 // orr v2.16b, v12.16b, v12.16b
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R2
+	MOVW 8(R6), R3
+	MOVW 16(R6), R4
+	MOVW 24(R6), R5
+	MOVD Product_A(R0), R6
+	WORD $0x3ce268cc // ldr q12, [x6, x2]
+	WORD $0x4eac8400 // add v0.4s, v0.4s, v12.4s
+	ADD R2, R6, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4eac8421 // add v1.4s, v1.4s, v12.4s
+	ADD R2, R6, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4eac8442 // add v2.4s, v2.4s, v12.4s
+	WORD $0x3ce368cc // ldr q12, [x6, x3]
+	WORD $0x4eac8463 // add v3.4s, v3.4s, v12.4s
+	ADD R3, R6, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	ADD R3, R6, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4eac84a5 // add v5.4s, v5.4s, v12.4s
+	WORD $0x3ce468cc // ldr q12, [x6, x4]
+	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	ADD R4, R6, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4eac84e7 // add v7.4s, v7.4s, v12.4s
+	ADD R4, R6, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x3ce568cc // ldr q12, [x6, x5]
+	WORD $0x4eac8529 // add v9.4s, v9.4s, v12.4s
+	ADD R5, R6, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	ADD R5, R6, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms194
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F13
+	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8400 // add v0.4s, v0.4s, v12.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8463 // add v3.4s, v3.4s, v12.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8529 // add v9.4s, v9.4s, v12.4s
+	FMOVQ 256(R3), F13
+	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8421 // add v1.4s, v1.4s, v12.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8484 // add v4.4s, v4.4s, v12.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac84e7 // add v7.4s, v7.4s, v12.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
+	FMOVQ 416(R3), F13
+	WORD $0x4d40c84c // ld1r {v12.4s}, [x2]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8442 // add v2.4s, v2.4s, v12.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac84a5 // add v5.4s, v5.4s, v12.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4ead9d8c // mul v12.4s, v12.4s, v13.4s
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+noAddRowTerms194:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes196
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier198
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F12
+	FMOVQ 80(R2), F13
+	FMOVQ 112(R2), F14
+	FMOVQ 128(R2), F15
+	WORD $0x4eae4400 // sshl v0.4s, v0.4s, v14.4s
+	WORD $0x6eaf4410 // ushl v16.4s, v0.4s, v15.4s
+	WORD $0x6eacb400 // sqrdmulh v0.4s, v0.4s, v12.4s
+	WORD $0x6eb08400 // sub v0.4s, v0.4s, v16.4s
+	WORD $0x4ead5400 // srshl v0.4s, v0.4s, v13.4s
+	WORD $0x4eae4463 // sshl v3.4s, v3.4s, v14.4s
+	WORD $0x6eaf4470 // ushl v16.4s, v3.4s, v15.4s
+	WORD $0x6eacb463 // sqrdmulh v3.4s, v3.4s, v12.4s
+	WORD $0x6eb08463 // sub v3.4s, v3.4s, v16.4s
+	WORD $0x4ead5463 // srshl v3.4s, v3.4s, v13.4s
+	WORD $0x4eae44c6 // sshl v6.4s, v6.4s, v14.4s
+	WORD $0x6eaf44d0 // ushl v16.4s, v6.4s, v15.4s
+	WORD $0x6eacb4c6 // sqrdmulh v6.4s, v6.4s, v12.4s
+	WORD $0x6eb084c6 // sub v6.4s, v6.4s, v16.4s
+	WORD $0x4ead54c6 // srshl v6.4s, v6.4s, v13.4s
+	WORD $0x4eae4529 // sshl v9.4s, v9.4s, v14.4s
+	WORD $0x6eaf4530 // ushl v16.4s, v9.4s, v15.4s
+	WORD $0x6eacb529 // sqrdmulh v9.4s, v9.4s, v12.4s
+	WORD $0x6eb08529 // sub v9.4s, v9.4s, v16.4s
+	WORD $0x4ead5529 // srshl v9.4s, v9.4s, v13.4s
+	FMOVQ 176(R2), F12
+	FMOVQ 240(R2), F13
+	FMOVQ 272(R2), F14
+	FMOVQ 288(R2), F15
+	WORD $0x4eae4421 // sshl v1.4s, v1.4s, v14.4s
+	WORD $0x6eaf4430 // ushl v16.4s, v1.4s, v15.4s
+	WORD $0x6eacb421 // sqrdmulh v1.4s, v1.4s, v12.4s
+	WORD $0x6eb08421 // sub v1.4s, v1.4s, v16.4s
+	WORD $0x4ead5421 // srshl v1.4s, v1.4s, v13.4s
+	WORD $0x4eae4484 // sshl v4.4s, v4.4s, v14.4s
+	WORD $0x6eaf4490 // ushl v16.4s, v4.4s, v15.4s
+	WORD $0x6eacb484 // sqrdmulh v4.4s, v4.4s, v12.4s
+	WORD $0x6eb08484 // sub v4.4s, v4.4s, v16.4s
+	WORD $0x4ead5484 // srshl v4.4s, v4.4s, v13.4s
+	WORD $0x4eae44e7 // sshl v7.4s, v7.4s, v14.4s
+	WORD $0x6eaf44f0 // ushl v16.4s, v7.4s, v15.4s
+	WORD $0x6eacb4e7 // sqrdmulh v7.4s, v7.4s, v12.4s
+	WORD $0x6eb084e7 // sub v7.4s, v7.4s, v16.4s
+	WORD $0x4ead54e7 // srshl v7.4s, v7.4s, v13.4s
+	WORD $0x4eae454a // sshl v10.4s, v10.4s, v14.4s
+	WORD $0x6eaf4550 // ushl v16.4s, v10.4s, v15.4s
+	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
+	WORD $0x6eb0854a // sub v10.4s, v10.4s, v16.4s
+	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
+	FMOVQ 336(R2), F12
+	FMOVQ 400(R2), F13
+	FMOVQ 432(R2), F14
+	FMOVQ 448(R2), F15
+	WORD $0x4eae4442 // sshl v2.4s, v2.4s, v14.4s
+	WORD $0x6eaf4450 // ushl v16.4s, v2.4s, v15.4s
+	WORD $0x6eacb442 // sqrdmulh v2.4s, v2.4s, v12.4s
+	WORD $0x6eb08442 // sub v2.4s, v2.4s, v16.4s
+	WORD $0x4ead5442 // srshl v2.4s, v2.4s, v13.4s
+	WORD $0x4eae44a5 // sshl v5.4s, v5.4s, v14.4s
+	WORD $0x6eaf44b0 // ushl v16.4s, v5.4s, v15.4s
+	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
+	WORD $0x6eb084a5 // sub v5.4s, v5.4s, v16.4s
+	WORD $0x4ead54a5 // srshl v5.4s, v5.4s, v13.4s
+	WORD $0x4eae4508 // sshl v8.4s, v8.4s, v14.4s
+	WORD $0x6eaf4510 // ushl v16.4s, v8.4s, v15.4s
+	WORD $0x6eacb508 // sqrdmulh v8.4s, v8.4s, v12.4s
+	WORD $0x6eb08508 // sub v8.4s, v8.4s, v16.4s
+	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
+	WORD $0x4eae456b // sshl v11.4s, v11.4s, v14.4s
+	WORD $0x6eaf4570 // ushl v16.4s, v11.4s, v15.4s
+	WORD $0x6eacb56b // sqrdmulh v11.4s, v11.4s, v12.4s
+	WORD $0x6eb0856b // sub v11.4s, v11.4s, v16.4s
+	WORD $0x4ead556b // srshl v11.4s, v11.4s, v13.4s
+	JMP scaled197
+noAnyMultiplier198:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F12
+	FMOVQ 80(R2), F13
+	WORD $0x6eacb400 // sqrdmulh v0.4s, v0.4s, v12.4s
+	WORD $0x4ead5400 // srshl v0.4s, v0.4s, v13.4s
+	WORD $0x6eacb463 // sqrdmulh v3.4s, v3.4s, v12.4s
+	WORD $0x4ead5463 // srshl v3.4s, v3.4s, v13.4s
+	WORD $0x6eacb4c6 // sqrdmulh v6.4s, v6.4s, v12.4s
+	WORD $0x4ead54c6 // srshl v6.4s, v6.4s, v13.4s
+	WORD $0x6eacb529 // sqrdmulh v9.4s, v9.4s, v12.4s
+	WORD $0x4ead5529 // srshl v9.4s, v9.4s, v13.4s
+	FMOVQ 176(R2), F12
+	FMOVQ 240(R2), F13
+	WORD $0x6eacb421 // sqrdmulh v1.4s, v1.4s, v12.4s
+	WORD $0x4ead5421 // srshl v1.4s, v1.4s, v13.4s
+	WORD $0x6eacb484 // sqrdmulh v4.4s, v4.4s, v12.4s
+	WORD $0x4ead5484 // srshl v4.4s, v4.4s, v13.4s
+	WORD $0x6eacb4e7 // sqrdmulh v7.4s, v7.4s, v12.4s
+	WORD $0x4ead54e7 // srshl v7.4s, v7.4s, v13.4s
+	WORD $0x6eacb54a // sqrdmulh v10.4s, v10.4s, v12.4s
+	WORD $0x4ead554a // srshl v10.4s, v10.4s, v13.4s
+	FMOVQ 336(R2), F12
+	FMOVQ 400(R2), F13
+	WORD $0x6eacb442 // sqrdmulh v2.4s, v2.4s, v12.4s
+	WORD $0x4ead5442 // srshl v2.4s, v2.4s, v13.4s
+	WORD $0x6eacb4a5 // sqrdmulh v5.4s, v5.4s, v12.4s
+	WORD $0x4ead54a5 // srshl v5.4s, v5.4s, v13.4s
+	WORD $0x6eacb508 // sqrdmulh v8.4s, v8.4s, v12.4s
+	WORD $0x4ead5508 // srshl v8.4s, v8.4s, v13.4s
+	WORD $0x6eacb56b // sqrdmulh v11.4s, v11.4s, v12.4s
+	WORD $0x4ead556b // srshl v11.4s, v11.4s, v13.4s
+scaled197:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca0d // ld1r {v13.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca0e // ld1r {v14.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4e6c0c00 // sqadd v0.8h, v0.8h, v12.8h
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e6c0c42 // sqadd v2.8h, v2.8h, v12.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e212840 // sqxtun2 v0.16b, v2.8h
+	WORD $0x6e2d6400 // umax v0.16b, v0.16b, v13.16b
+	WORD $0x6e2e6c00 // umin v0.16b, v0.16b, v14.16b
+	WORD $0x6e2f1c00 // eor v0.16b, v0.16b, v15.16b
+	WORD $0x0e614863 // sqxtn v3.4h, v3.4s
+	WORD $0x4e614883 // sqxtn2 v3.8h, v4.4s
+	WORD $0x4e6c0c63 // sqadd v3.8h, v3.8h, v12.8h
+	WORD $0x0e6148a5 // sqxtn v5.4h, v5.4s
+	WORD $0x4e6c0ca5 // sqadd v5.8h, v5.8h, v12.8h
+	WORD $0x2e212863 // sqxtun v3.8b, v3.8h
+	WORD $0x6e2128a3 // sqxtun2 v3.16b, v5.8h
+	WORD $0x6e2d6463 // umax v3.16b, v3.16b, v13.16b
+	WORD $0x6e2e6c63 // umin v3.16b, v3.16b, v14.16b
+	WORD $0x6e2f1c63 // eor v3.16b, v3.16b, v15.16b
+	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
+	WORD $0x4e6148e6 // sqxtn2 v6.8h, v7.4s
+	WORD $0x4e6c0cc6 // sqadd v6.8h, v6.8h, v12.8h
+	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
+	WORD $0x4e6c0d08 // sqadd v8.8h, v8.8h, v12.8h
+	WORD $0x2e2128c6 // sqxtun v6.8b, v6.8h
+	WORD $0x6e212906 // sqxtun2 v6.16b, v8.8h
+	WORD $0x6e2d64c6 // umax v6.16b, v6.16b, v13.16b
+	WORD $0x6e2e6cc6 // umin v6.16b, v6.16b, v14.16b
+	WORD $0x6e2f1cc6 // eor v6.16b, v6.16b, v15.16b
+	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
+	WORD $0x4e614949 // sqxtn2 v9.8h, v10.4s
+	WORD $0x4e6c0d29 // sqadd v9.8h, v9.8h, v12.8h
+	WORD $0x0e61496b // sqxtn v11.4h, v11.4s
+	WORD $0x4e6c0d6b // sqadd v11.8h, v11.8h, v12.8h
+	WORD $0x2e212929 // sqxtun v9.8b, v9.8h
+	WORD $0x6e212969 // sqxtun2 v9.16b, v11.8h
+	WORD $0x6e2d6529 // umax v9.16b, v9.16b, v13.16b
+	WORD $0x6e2e6d29 // umin v9.16b, v9.16b, v14.16b
+	WORD $0x6e2f1d29 // eor v9.16b, v9.16b, v15.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $12, R2
+	BLT endif200
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	MOVD $12, R6
+	FMOVQ F0, 32(RSP)
+	CMP $8, R6
+	BLT endif202
+	MOVD 32(RSP), R8
+	ADD R5, R3, R16
+	MOVD R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVD 24(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVD R8, -8(R16)
+	JMP copied201
+endif202:
+	CMP $4, R6
+	BLT endif203
+	MOVW 32(RSP), R8
+	ADD R5, R3, R16
+	MOVW R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVW 28(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVW R8, -4(R16)
+	JMP copied201
+endif203:
+	CMP $2, R6
+	BLT endif204
+	MOVH 32(RSP), R8
+	ADD R5, R3, R16
+	MOVH R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVH 30(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVH R8, -2(R16)
+	JMP copied201
+endif204:
+	CMP $1, R6
+	BLT endif205
+	MOVB 32(RSP), R8
+	ADD R5, R3, R16
+	MOVB R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVB 31(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVB R8, -1(R16)
+	JMP copied201
+endif205:
+copied201:
+	MOVW 12(R4), R5
+	MOVD $12, R6
+	FMOVQ F3, 32(RSP)
+	CMP $8, R6
+	BLT endif207
+	MOVD 32(RSP), R8
+	ADD R5, R3, R16
+	MOVD R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVD 24(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVD R8, -8(R16)
+	JMP copied206
+endif207:
+	CMP $4, R6
+	BLT endif208
+	MOVW 32(RSP), R8
+	ADD R5, R3, R16
+	MOVW R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVW 28(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVW R8, -4(R16)
+	JMP copied206
+endif208:
+	CMP $2, R6
+	BLT endif209
+	MOVH 32(RSP), R8
+	ADD R5, R3, R16
+	MOVH R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVH 30(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVH R8, -2(R16)
+	JMP copied206
+endif209:
+	CMP $1, R6
+	BLT endif210
+	MOVB 32(RSP), R8
+	ADD R5, R3, R16
+	MOVB R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVB 31(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVB R8, -1(R16)
+	JMP copied206
+endif210:
+copied206:
+	MOVW 20(R4), R5
+	MOVD $12, R6
+	FMOVQ F6, 32(RSP)
+	CMP $8, R6
+	BLT endif212
+	MOVD 32(RSP), R8
+	ADD R5, R3, R16
+	MOVD R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVD 24(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVD R8, -8(R16)
+	JMP copied211
+endif212:
+	CMP $4, R6
+	BLT endif213
+	MOVW 32(RSP), R8
+	ADD R5, R3, R16
+	MOVW R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVW 28(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVW R8, -4(R16)
+	JMP copied211
+endif213:
+	CMP $2, R6
+	BLT endif214
+	MOVH 32(RSP), R8
+	ADD R5, R3, R16
+	MOVH R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVH 30(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVH R8, -2(R16)
+	JMP copied211
+endif214:
+	CMP $1, R6
+	BLT endif215
+	MOVB 32(RSP), R8
+	ADD R5, R3, R16
+	MOVB R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVB 31(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVB R8, -1(R16)
+	JMP copied211
+endif215:
+copied211:
+	MOVW 28(R4), R5
+	MOVD $12, R6
+	FMOVQ F9, 32(RSP)
+	CMP $8, R6
+	BLT endif217
+	MOVD 32(RSP), R8
+	ADD R5, R3, R16
+	MOVD R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVD 24(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVD R8, -8(R16)
+	JMP copied216
+endif217:
+	CMP $4, R6
+	BLT endif218
+	MOVW 32(RSP), R8
+	ADD R5, R3, R16
+	MOVW R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVW 28(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVW R8, -4(R16)
+	JMP copied216
+endif218:
+	CMP $2, R6
+	BLT endif219
+	MOVH 32(RSP), R8
+	ADD R5, R3, R16
+	MOVH R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVH 30(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVH R8, -2(R16)
+	JMP copied216
+endif219:
+	CMP $1, R6
+	BLT endif220
+	MOVB 32(RSP), R8
+	ADD R5, R3, R16
+	MOVB R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVB 31(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVB R8, -1(R16)
+	JMP copied216
+endif220:
+copied216:
+	JMP endelse199
+endif200:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif222
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied221
+endif222:
+	CMP $4, R2
+	BLT endif223
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied221
+endif223:
+	CMP $2, R2
+	BLT endif224
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied221
+endif224:
+	CMP $1, R2
+	BLT endif225
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied221
+endif225:
+copied221:
+	MOVW 12(R4), R5
+	FMOVQ F3, 32(RSP)
+	CMP $8, R2
+	BLT endif227
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied226
+endif227:
+	CMP $4, R2
+	BLT endif228
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied226
+endif228:
+	CMP $2, R2
+	BLT endif229
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied226
+endif229:
+	CMP $1, R2
+	BLT endif230
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied226
+endif230:
+copied226:
+	MOVW 20(R4), R5
+	FMOVQ F6, 32(RSP)
+	CMP $8, R2
+	BLT endif232
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied231
+endif232:
+	CMP $4, R2
+	BLT endif233
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied231
+endif233:
+	CMP $2, R2
+	BLT endif234
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied231
+endif234:
+	CMP $1, R2
+	BLT endif235
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied231
+endif235:
+copied231:
+	MOVW 28(R4), R5
+	FMOVQ F9, 32(RSP)
+	CMP $8, R2
+	BLT endif237
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied236
+endif237:
+	CMP $4, R2
+	BLT endif238
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied236
+endif238:
+	CMP $2, R2
+	BLT endif239
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied236
+endif239:
+	CMP $1, R2
+	BLT endif240
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied236
+endif240:
+copied236:
+endelse199:
+	JMP finished195
+noToBytes196:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats241
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F13
+	FMOVQ 32(R3), F14
+	MOVD $4(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	FMOVQ 176(R3), F13
+	FMOVQ 192(R3), F14
+	MOVD $4(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdce7 // fmul v7.4s, v7.4s, v12.4s
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	FMOVQ 336(R3), F13
+	FMOVQ 352(R3), F14
+	MOVD $4(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdc42 // fmul v2.4s, v2.4s, v12.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+noToFloats241:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst242
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca0d // ld1r {v13.4s}, [x16]
+	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
+	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
+	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5a1 // fmin v1.4s, v13.4s, v1.4s
+	WORD $0x4e22f582 // fmax v2.4s, v12.4s, v2.4s
+	WORD $0x4ea2f5a2 // fmin v2.4s, v13.4s, v2.4s
+	WORD $0x4e23f583 // fmax v3.4s, v12.4s, v3.4s
+	WORD $0x4ea3f5a3 // fmin v3.4s, v13.4s, v3.4s
+	WORD $0x4e24f584 // fmax v4.4s, v12.4s, v4.4s
+	WORD $0x4ea4f5a4 // fmin v4.4s, v13.4s, v4.4s
+	WORD $0x4e25f585 // fmax v5.4s, v12.4s, v5.4s
+	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
+	WORD $0x4e26f586 // fmax v6.4s, v12.4s, v6.4s
+	WORD $0x4ea6f5a6 // fmin v6.4s, v13.4s, v6.4s
+	WORD $0x4e27f587 // fmax v7.4s, v12.4s, v7.4s
+	WORD $0x4ea7f5a7 // fmin v7.4s, v13.4s, v7.4s
+	WORD $0x4e28f588 // fmax v8.4s, v12.4s, v8.4s
+	WORD $0x4ea8f5a8 // fmin v8.4s, v13.4s, v8.4s
+	WORD $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
+	WORD $0x4ea9f5a9 // fmin v9.4s, v13.4s, v9.4s
+	WORD $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
+	WORD $0x4eaaf5aa // fmin v10.4s, v13.4s, v10.4s
+	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
+	WORD $0x4eabf5ab // fmin v11.4s, v13.4s, v11.4s
+noClampFirst242:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual243
+	MOVD Product_Cols(R0), R2
+	SUB $8, R2
+	CMP $4, R2
+	BLT endif245
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F12
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	JMP endelse244
+endif245:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ F12, 32(RSP)
+	CMP $2, R2
+	BLT endif247
+	ADD R5, R3, R16
+	MOVD 32(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied246
+endif247:
+	CMP $1, R2
+	BLT endif248
+	ADD R5, R3, R16
+	MOVW 32(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied246
+endif248:
+copied246:
+	FMOVQ 32(RSP), F12
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ F12, 32(RSP)
+	CMP $2, R2
+	BLT endif250
+	ADD R5, R3, R16
+	MOVD 32(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied249
+endif250:
+	CMP $1, R2
+	BLT endif251
+	ADD R5, R3, R16
+	MOVW 32(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied249
+endif251:
+copied249:
+	FMOVQ 32(RSP), F12
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ F12, 32(RSP)
+	CMP $2, R2
+	BLT endif253
+	ADD R5, R3, R16
+	MOVD 32(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied252
+endif253:
+	CMP $1, R2
+	BLT endif254
+	ADD R5, R3, R16
+	MOVW 32(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied252
+endif254:
+copied252:
+	FMOVQ 32(RSP), F12
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce5686c // ldr q12, [x3, x5]
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ F12, 32(RSP)
+	CMP $2, R2
+	BLT endif256
+	ADD R5, R3, R16
+	MOVD 32(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied255
+endif256:
+	CMP $1, R2
+	BLT endif257
+	ADD R5, R3, R16
+	MOVW 32(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied255
+endif257:
+copied255:
+	FMOVQ 32(RSP), F12
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+endelse244:
+noAddResidual243:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes258
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ (R2), F13
+	WORD $0x6e2ddc0e // fmul v14.4s, v0.4s, v13.4s
+	WORD $0x6ea0e58f // fcmgt v15.4s, v12.4s, v0.4s
+	WORD $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
+	WORD $0x4eaf1de0 // orr v0.16b, v15.16b, v15.16b
+	WORD $0x6e2ddc6e // fmul v14.4s, v3.4s, v13.4s
+	WORD $0x6ea3e58f // fcmgt v15.4s, v12.4s, v3.4s
+	WORD $0x6e631dcf // bsl v15.16b, v14.16b, v3.16b
+	WORD $0x4eaf1de3 // orr v3.16b, v15.16b, v15.16b
+	WORD $0x6e2ddcce // fmul v14.4s, v6.4s, v13.4s
+	WORD $0x6ea6e58f // fcmgt v15.4s, v12.4s, v6.4s
+	WORD $0x6e661dcf // bsl v15.16b, v14.16b, v6.16b
+	WORD $0x4eaf1de6 // orr v6.16b, v15.16b, v15.16b
+	WORD $0x6e2ddd2e // fmul v14.4s, v9.4s, v13.4s
+	WORD $0x6ea9e58f // fcmgt v15.4s, v12.4s, v9.4s
+	WORD $0x6e691dcf // bsl v15.16b, v14.16b, v9.16b
+	WORD $0x4eaf1de9 // orr v9.16b, v15.16b, v15.16b
+	FMOVQ 16(R2), F13
+	WORD $0x6e2ddc2e // fmul v14.4s, v1.4s, v13.4s
+	WORD $0x6ea1e58f // fcmgt v15.4s, v12.4s, v1.4s
+	WORD $0x6e611dcf // bsl v15.16b, v14.16b, v1.16b
+	WORD $0x4eaf1de1 // orr v1.16b, v15.16b, v15.16b
+	WORD $0x6e2ddc8e // fmul v14.4s, v4.4s, v13.4s
+	WORD $0x6ea4e58f // fcmgt v15.4s, v12.4s, v4.4s
+	WORD $0x6e641dcf // bsl v15.16b, v14.16b, v4.16b
+	WORD $0x4eaf1de4 // orr v4.16b, v15.16b, v15.16b
+	WORD $0x6e2ddcee // fmul v14.4s, v7.4s, v13.4s
+	WORD $0x6ea7e58f // fcmgt v15.4s, v12.4s, v7.4s
+	WORD $0x6e671dcf // bsl v15.16b, v14.16b, v7.16b
+	WORD $0x4eaf1de7 // orr v7.16b, v15.16b, v15.16b
+	WORD $0x6e2ddd4e // fmul v14.4s, v10.4s, v13.4s
+	WORD $0x6eaae58f // fcmgt v15.4s, v12.4s, v10.4s
+	WORD $0x6e6a1dcf // bsl v15.16b, v14.16b, v10.16b
+	WORD $0x4eaf1dea // orr v10.16b, v15.16b, v15.16b
+	FMOVQ 32(R2), F13
+	WORD $0x6e2ddc4e // fmul v14.4s, v2.4s, v13.4s
+	WORD $0x6ea2e58f // fcmgt v15.4s, v12.4s, v2.4s
+	WORD $0x6e621dcf // bsl v15.16b, v14.16b, v2.16b
+	WORD $0x4eaf1de2 // orr v2.16b, v15.16b, v15.16b
+	WORD $0x6e2ddcae // fmul v14.4s, v5.4s, v13.4s
+	WORD $0x6ea5e58f // fcmgt v15.4s, v12.4s, v5.4s
+	WORD $0x6e651dcf // bsl v15.16b, v14.16b, v5.16b
+	WORD $0x4eaf1de5 // orr v5.16b, v15.16b, v15.16b
+	WORD $0x6e2ddd0e // fmul v14.4s, v8.4s, v13.4s
+	WORD $0x6ea8e58f // fcmgt v15.4s, v12.4s, v8.4s
+	WORD $0x6e681dcf // bsl v15.16b, v14.16b, v8.16b
+	WORD $0x4eaf1de8 // orr v8.16b, v15.16b, v15.16b
+	WORD $0x6e2ddd6e // fmul v14.4s, v11.4s, v13.4s
+	WORD $0x6eabe58f // fcmgt v15.4s, v12.4s, v11.4s
+	WORD $0x6e6b1dcf // bsl v15.16b, v14.16b, v11.16b
+	WORD $0x4eaf1deb // orr v11.16b, v15.16b, v15.16b
+noApplySlopes258:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast259
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca0d // ld1r {v13.4s}, [x16]
+	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
+	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
+	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5a1 // fmin v1.4s, v13.4s, v1.4s
+	WORD $0x4e22f582 // fmax v2.4s, v12.4s, v2.4s
+	WORD $0x4ea2f5a2 // fmin v2.4s, v13.4s, v2.4s
+	WORD $0x4e23f583 // fmax v3.4s, v12.4s, v3.4s
+	WORD $0x4ea3f5a3 // fmin v3.4s, v13.4s, v3.4s
+	WORD $0x4e24f584 // fmax v4.4s, v12.4s, v4.4s
+	WORD $0x4ea4f5a4 // fmin v4.4s, v13.4s, v4.4s
+	WORD $0x4e25f585 // fmax v5.4s, v12.4s, v5.4s
+	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
+	WORD $0x4e26f586 // fmax v6.4s, v12.4s, v6.4s
+	WORD $0x4ea6f5a6 // fmin v6.4s, v13.4s, v6.4s
+	WORD $0x4e27f587 // fmax v7.4s, v12.4s, v7.4s
+	WORD $0x4ea7f5a7 // fmin v7.4s, v13.4s, v7.4s
+	WORD $0x4e28f588 // fmax v8.4s, v12.4s, v8.4s
+	WORD $0x4ea8f5a8 // fmin v8.4s, v13.4s, v8.4s
+	WORD $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
+	WORD $0x4ea9f5a9 // fmin v9.4s, v13.4s, v9.4s
+	WORD $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
+	WORD $0x4eaaf5aa // fmin v10.4s, v13.4s, v10.4s
+	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
+	WORD $0x4eabf5ab // fmin v11.4s, v13.4s, v11.4s
+noClampLast259:
+	MOVD Product_Cols(R0), R2
+	SUB $8, R2
+	CMP $4, R2
+	BLT endif261
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F2, 32(R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F3, (R16)
+	ADD R5, R3, R16
+	FMOVQ F4, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F5, 32(R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F6, (R16)
+	ADD R5, R3, R16
+	FMOVQ F7, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F8, 32(R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F9, (R16)
+	ADD R5, R3, R16
+	FMOVQ F10, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F11, 32(R16)
+	JMP endelse260
+endif261:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	FMOVQ F2, 32(RSP)
+	CMP $2, R2
+	BLT endif263
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 24(R16)
+	JMP copied262
+endif263:
+	CMP $1, R2
+	BLT endif264
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 28(R16)
+	JMP copied262
+endif264:
+copied262:
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F3, (R16)
+	ADD R5, R3, R16
+	FMOVQ F4, 16(R16)
+	FMOVQ F5, 32(RSP)
+	CMP $2, R2
+	BLT endif266
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 24(R16)
+	JMP copied265
+endif266:
+	CMP $1, R2
+	BLT endif267
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 28(R16)
+	JMP copied265
+endif267:
+copied265:
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F6, (R16)
+	ADD R5, R3, R16
+	FMOVQ F7, 16(R16)
+	FMOVQ F8, 32(RSP)
+	CMP $2, R2
+	BLT endif269
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 24(R16)
+	JMP copied268
+endif269:
+	CMP $1, R2
+	BLT endif270
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 28(R16)
+	JMP copied268
+endif270:
+copied268:
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F9, (R16)
+	ADD R5, R3, R16
+	FMOVQ F10, 16(R16)
+	FMOVQ F11, 32(RSP)
+	CMP $2, R2
+	BLT endif272
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 24(R16)
+	JMP copied271
+endif272:
+	CMP $1, R2
+	BLT endif273
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 28(R16)
+	JMP copied271
+endif273:
+copied271:
+endelse260:
+finished195:
+	ADD $32, R1
+	MOVD 64(RSP), R17
+	SUB $4, R17
+	MOVD R17, 64(RSP)
+	MOVD 64(RSP), R17
+	CMP $4, R17
+	BGE loop193
+endif192:
+shorter191:
+	MOVD 64(RSP), R17
+	CMP $1, R17
+	BLT endif275
+loop276:
+
+	// 1 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F3
+	WORD $0x4ea31c60 // orr v0.16b, v3.16b, v3.16b
+	FMOVQ 160(R2), F3
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	FMOVQ 320(R2), F3
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_A(R0), R3
+	WORD $0x3ce26863 // ldr q3, [x3, x2]
+	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
+	ADD R2, R3, R16
+	FMOVQ 16(R16), F3
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD R2, R3, R16
+	FMOVQ 32(R16), F3
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms277
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F4
+	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	WORD $0x4ea38400 // add v0.4s, v0.4s, v3.4s
+	FMOVQ 256(R3), F4
+	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ 416(R3), F4
+	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+noAddRowTerms277:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes279
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier281
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F3
+	FMOVQ 80(R2), F4
+	FMOVQ 112(R2), F5
+	FMOVQ 128(R2), F6
+	WORD $0x4ea54400 // sshl v0.4s, v0.4s, v5.4s
+	WORD $0x6ea64407 // ushl v7.4s, v0.4s, v6.4s
+	WORD $0x6ea3b400 // sqrdmulh v0.4s, v0.4s, v3.4s
+	WORD $0x6ea78400 // sub v0.4s, v0.4s, v7.4s
+	WORD $0x4ea45400 // srshl v0.4s, v0.4s, v4.4s
+	FMOVQ 176(R2), F3
+	FMOVQ 240(R2), F4
+	FMOVQ 272(R2), F5
+	FMOVQ 288(R2), F6
+	WORD $0x4ea54421 // sshl v1.4s, v1.4s, v5.4s
+	WORD $0x6ea64427 // ushl v7.4s, v1.4s, v6.4s
+	WORD $0x6ea3b421 // sqrdmulh v1.4s, v1.4s, v3.4s
+	WORD $0x6ea78421 // sub v1.4s, v1.4s, v7.4s
+	WORD $0x4ea45421 // srshl v1.4s, v1.4s, v4.4s
+	FMOVQ 336(R2), F3
+	FMOVQ 400(R2), F4
+	FMOVQ 432(R2), F5
+	FMOVQ 448(R2), F6
+	WORD $0x4ea54442 // sshl v2.4s, v2.4s, v5.4s
+	WORD $0x6ea64447 // ushl v7.4s, v2.4s, v6.4s
+	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
+	WORD $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
+	WORD $0x4ea45442 // srshl v2.4s, v2.4s, v4.4s
+	JMP scaled280
+noAnyMultiplier281:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F3
+	FMOVQ 80(R2), F4
+	WORD $0x6ea3b400 // sqrdmulh v0.4s, v0.4s, v3.4s
+	WORD $0x4ea45400 // srshl v0.4s, v0.4s, v4.4s
+	FMOVQ 176(R2), F3
+	FMOVQ 240(R2), F4
+	WORD $0x6ea3b421 // sqrdmulh v1.4s, v1.4s, v3.4s
+	WORD $0x4ea45421 // srshl v1.4s, v1.4s, v4.4s
+	FMOVQ 336(R2), F3
+	FMOVQ 400(R2), F4
+	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
+	WORD $0x4ea45442 // srshl v2.4s, v2.4s, v4.4s
+scaled280:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4e630c00 // sqadd v0.8h, v0.8h, v3.8h
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e630c42 // sqadd v2.8h, v2.8h, v3.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e212840 // sqxtun2 v0.16b, v2.8h
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c00 // umin v0.16b, v0.16b, v5.16b
+	WORD $0x6e261c00 // eor v0.16b, v0.16b, v6.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $12, R2
+	BLT endif283
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	MOVD $12, R6
+	FMOVQ F0, 32(RSP)
+	CMP $8, R6
+	BLT endif285
+	MOVD 32(RSP), R8
+	ADD R5, R3, R16
+	MOVD R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVD 24(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVD R8, -8(R16)
+	JMP copied284
+endif285:
+	CMP $4, R6
+	BLT endif286
+	MOVW 32(RSP), R8
+	ADD R5, R3, R16
+	MOVW R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVW 28(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVW R8, -4(R16)
+	JMP copied284
+endif286:
+	CMP $2, R6
+	BLT endif287
+	MOVH 32(RSP), R8
+	ADD R5, R3, R16
+	MOVH R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVH 30(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVH R8, -2(R16)
+	JMP copied284
+endif287:
+	CMP $1, R6
+	BLT endif288
+	MOVB 32(RSP), R8
+	ADD R5, R3, R16
+	MOVB R8, (R16)
+	MOVD R6, R7
+	ADD R7, RSP, R16
+	MOVB 31(R16), R8
+	MOVD R6, R7
+	ADD R5, R7
+	ADD R7, R3, R16
+	MOVB R8, -1(R16)
+	JMP copied284
+endif288:
+copied284:
+	JMP endelse282
+endif283:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif290
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied289
+endif290:
+	CMP $4, R2
+	BLT endif291
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied289
+endif291:
+	CMP $2, R2
+	BLT endif292
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied289
+endif292:
+	CMP $1, R2
+	BLT endif293
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied289
+endif293:
+copied289:
+endelse282:
+	JMP finished278
+noToBytes279:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats294
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F5
+	MOVD $4(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	FMOVQ 176(R3), F4
+	FMOVQ 192(R3), F5
+	MOVD $4(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	FMOVQ 336(R3), F4
+	FMOVQ 352(R3), F5
+	MOVD $4(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+noToFloats294:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst295
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
+noClampFirst295:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual296
+	MOVD Product_Cols(R0), R2
+	SUB $8, R2
+	CMP $4, R2
+	BLT endif298
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56863 // ldr q3, [x3, x5]
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	JMP endelse297
+endif298:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56863 // ldr q3, [x3, x5]
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVQ F3, 32(RSP)
+	CMP $2, R2
+	BLT endif300
+	ADD R5, R3, R16
+	MOVD 32(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied299
+endif300:
+	CMP $1, R2
+	BLT endif301
+	ADD R5, R3, R16
+	MOVW 32(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied299
+endif301:
+copied299:
+	FMOVQ 32(RSP), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+endelse297:
+noAddResidual296:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes302
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVQ (R2), F4
+	WORD $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD $0x6ea0e466 // fcmgt v6.4s, v3.4s, v0.4s
+	WORD $0x6e601ca6 // bsl v6.16b, v5.16b, v0.16b
+	WORD $0x4ea61cc0 // orr v0.16b, v6.16b, v6.16b
+	FMOVQ 16(R2), F4
+	WORD $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
+	WORD $0x6ea1e466 // fcmgt v6.4s, v3.4s, v1.4s
+	WORD $0x6e611ca6 // bsl v6.16b, v5.16b, v1.16b
+	WORD $0x4ea61cc1 // orr v1.16b, v6.16b, v6.16b
+	FMOVQ 32(R2), F4
+	WORD $0x6e24dc45 // fmul v5.4s, v2.4s, v4.4s
+	WORD $0x6ea2e466 // fcmgt v6.4s, v3.4s, v2.4s
+	WORD $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD $0x4ea61cc2 // orr v2.16b, v6.16b, v6.16b
+noApplySlopes302:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast303
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
+noClampLast303:
+	MOVD Product_Cols(R0), R2
+	SUB $8, R2
+	CMP $4, R2
+	BLT endif305
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F2, 32(R16)
+	JMP endelse304
+endif305:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	FMOVQ F2, 32(RSP)
+	CMP $2, R2
+	BLT endif307
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 24(R16)
+	JMP copied306
+endif307:
+	CMP $1, R2
+	BLT endif308
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 32(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 28(R16)
+	JMP copied306
+endif308:
+copied306:
+endelse304:
+finished278:
+	ADD $8, R1
+	MOVD 64(RSP), R17
+	SUB $1, R17
+	MOVD R17, 64(RSP)
+	MOVD 64(RSP), R17
+	CMP $1, R17
+	BGE loop276
+endif275:
+shorter274:
+	JMP done1
+wider190:
+	MOVD p+0(FP), R0
+	MOVD Product_Cols(R0), R17
+	CMP $16, R17
+	BGT wider309
+	MOVD p+0(FP), R0
+	MOVD $0, R1
+	MOVD Product_Rows+8(R0), R2
+	MOVD R2, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $4, R17
+	BLT endif311
+loop312:
+
+	// 4 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F16
+	WORD $0x4eb01e00 // orr v0.16b, v16.16b, v16.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	FMOVQ 160(R2), F16
+	WORD $0x4eb01e01 // orr v1.16b, v16.16b, v16.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	FMOVQ 320(R2), F16
+	WORD $0x4eb01e02 // orr v2.16b, v16.16b, v16.16b
+	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	FMOVQ 480(R2), F16
+	WORD $0x4eb01e03 // orr v3.16b, v16.16b, v16.16b
+	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
+	WORD $0x4ea31c6b // orr v11.16b, v3.16b, v3.16b
+	WORD $0x4ea31c6f // orr v15.16b, v3.16b, v3.16b
+	MOVD Product_Rows(R0), R6
+	ADD R1, R6
+	MOVW (R6), R2
+	MOVW 8(R6), R3
+	MOVW 16(R6), R4
+	MOVW 24(R6), R5
+	MOVD Product_A(R0), R6
+	WORD $0x3ce268d0 // ldr q16, [x6, x2]
+	WORD $0x4eb08400 // add v0.4s, v0.4s, v16.4s
+	ADD R2, R6, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	ADD R2, R6, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4eb08442 // add v2.4s, v2.4s, v16.4s
+	ADD R2, R6, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	WORD $0x3ce368d0 // ldr q16, [x6, x3]
+	WORD $0x4eb08484 // add v4.4s, v4.4s, v16.4s
+	ADD R3, R6, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
+	ADD R3, R6, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4eb084c6 // add v6.4s, v6.4s, v16.4s
+	ADD R3, R6, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
+	WORD $0x3ce468d0 // ldr q16, [x6, x4]
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	ADD R4, R6, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4eb08529 // add v9.4s, v9.4s, v16.4s
+	ADD R4, R6, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4eb0854a // add v10.4s, v10.4s, v16.4s
+	ADD R4, R6, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4eb0856b // add v11.4s, v11.4s, v16.4s
+	WORD $0x3ce568d0 // ldr q16, [x6, x5]
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	ADD R5, R6, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	ADD R5, R6, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	ADD R5, R6, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms313
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F17
+	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08400 // add v0.4s, v0.4s, v16.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08484 // add v4.4s, v4.4s, v16.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	FMOVQ 256(R3), F17
+	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08421 // add v1.4s, v1.4s, v16.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb084a5 // add v5.4s, v5.4s, v16.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08529 // add v9.4s, v9.4s, v16.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	FMOVQ 416(R3), F17
+	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08442 // add v2.4s, v2.4s, v16.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb084c6 // add v6.4s, v6.4s, v16.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb0854a // add v10.4s, v10.4s, v16.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	FMOVQ 576(R3), F17
+	WORD $0x4d40c850 // ld1r {v16.4s}, [x2]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08463 // add v3.4s, v3.4s, v16.4s
+	MOVD $8(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb084e7 // add v7.4s, v7.4s, v16.4s
+	MOVD $16(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb0856b // add v11.4s, v11.4s, v16.4s
+	MOVD $24(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+noAddRowTerms313:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes315
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier317
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F16
+	FMOVQ 80(R2), F17
+	FMOVQ 112(R2), F18
+	FMOVQ 128(R2), F19
+	WORD $0x4eb24400 // sshl v0.4s, v0.4s, v18.4s
+	WORD $0x6eb34414 // ushl v20.4s, v0.4s, v19.4s
+	WORD $0x6eb0b400 // sqrdmulh v0.4s, v0.4s, v16.4s
+	WORD $0x6eb48400 // sub v0.4s, v0.4s, v20.4s
+	WORD $0x4eb15400 // srshl v0.4s, v0.4s, v17.4s
+	WORD $0x4eb24484 // sshl v4.4s, v4.4s, v18.4s
+	WORD $0x6eb34494 // ushl v20.4s, v4.4s, v19.4s
+	WORD $0x6eb0b484 // sqrdmulh v4.4s, v4.4s, v16.4s
+	WORD $0x6eb48484 // sub v4.4s, v4.4s, v20.4s
+	WORD $0x4eb15484 // srshl v4.4s, v4.4s, v17.4s
+	WORD $0x4eb24508 // sshl v8.4s, v8.4s, v18.4s
+	WORD $0x6eb34514 // ushl v20.4s, v8.4s, v19.4s
+	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
+	WORD $0x6eb48508 // sub v8.4s, v8.4s, v20.4s
+	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
+	WORD $0x4eb2458c // sshl v12.4s, v12.4s, v18.4s
+	WORD $0x6eb34594 // ushl v20.4s, v12.4s, v19.4s
+	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
+	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
+	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
+	FMOVQ 176(R2), F16
+	FMOVQ 240(R2), F17
+	FMOVQ 272(R2), F18
+	FMOVQ 288(R2), F19
+	WORD $0x4eb24421 // sshl v1.4s, v1.4s, v18.4s
+	WORD $0x6eb34434 // ushl v20.4s, v1.4s, v19.4s
+	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
+	WORD $0x6eb48421 // sub v1.4s, v1.4s, v20.4s
+	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
+	WORD $0x4eb244a5 // sshl v5.4s, v5.4s, v18.4s
+	WORD $0x6eb344b4 // ushl v20.4s, v5.4s, v19.4s
+	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
+	WORD $0x6eb484a5 // sub v5.4s, v5.4s, v20.4s
+	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
+	WORD $0x4eb24529 // sshl v9.4s, v9.4s, v18.4s
+	WORD $0x6eb34534 // ushl v20.4s, v9.4s, v19.4s
+	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
+	WORD $0x6eb48529 // sub v9.4s, v9.4s, v20.4s
+	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
+	WORD $0x4eb245ad // sshl v13.4s, v13.4s, v18.4s
+	WORD $0x6eb345b4 // ushl v20.4s, v13.4s, v19.4s
+	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
+	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
+	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
+	FMOVQ 336(R2), F16
+	FMOVQ 400(R2), F17
+	FMOVQ 432(R2), F18
+	FMOVQ 448(R2), F19
+	WORD $0x4eb24442 // sshl v2.4s, v2.4s, v18.4s
+	WORD $0x6eb34454 // ushl v20.4s, v2.4s, v19.4s
+	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
+	WORD $0x6eb48442 // sub v2.4s, v2.4s, v20.4s
+	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
+	WORD $0x4eb244c6 // sshl v6.4s, v6.4s, v18.4s
+	WORD $0x6eb344d4 // ushl v20.4s, v6.4s, v19.4s
+	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
+	WORD $0x6eb484c6 // sub v6.4s, v6.4s, v20.4s
+	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
+	WORD $0x4eb2454a // sshl v10.4s, v10.4s, v18.4s
+	WORD $0x6eb34554 // ushl v20.4s, v10.4s, v19.4s
+	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
+	WORD $0x6eb4854a // sub v10.4s, v10.4s, v20.4s
+	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
+	WORD $0x4eb245ce // sshl v14.4s, v14.4s, v18.4s
+	WORD $0x6eb345d4 // ushl v20.4s, v14.4s, v19.4s
+	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
+	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
+	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
+	FMOVQ 496(R2), F16
+	FMOVQ 560(R2), F17
+	FMOVQ 592(R2), F18
+	FMOVQ 608(R2), F19
+	WORD $0x4eb24463 // sshl v3.4s, v3.4s, v18.4s
+	WORD $0x6eb34474 // ushl v20.4s, v3.4s, v19.4s
+	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
+	WORD $0x6eb48463 // sub v3.4s, v3.4s, v20.4s
+	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
+	WORD $0x4eb244e7 // sshl v7.4s, v7.4s, v18.4s
+	WORD $0x6eb344f4 // ushl v20.4s, v7.4s, v19.4s
+	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
+	WORD $0x6eb484e7 // sub v7.4s, v7.4s, v20.4s
+	WORD $0x4eb154e7 // srshl v7.4s, v7.4s, v17.4s
+	WORD $0x4eb2456b // sshl v11.4s, v11.4s, v18.4s
+	WORD $0x6eb34574 // ushl v20.4s, v11.4s, v19.4s
+	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
+	WORD $0x6eb4856b // sub v11.4s, v11.4s, v20.4s
+	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
+	WORD $0x4eb245ef // sshl v15.4s, v15.4s, v18.4s
+	WORD $0x6eb345f4 // ushl v20.4s, v15.4s, v19.4s
+	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
+	WORD $0x6eb485ef // sub v15.4s, v15.4s, v20.4s
+	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
+	JMP scaled316
+noAnyMultiplier317:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F16
+	FMOVQ 80(R2), F17
+	WORD $0x6eb0b400 // sqrdmulh v0.4s, v0.4s, v16.4s
+	WORD $0x4eb15400 // srshl v0.4s, v0.4s, v17.4s
+	WORD $0x6eb0b484 // sqrdmulh v4.4s, v4.4s, v16.4s
+	WORD $0x4eb15484 // srshl v4.4s, v4.4s, v17.4s
+	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
+	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
+	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
+	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
+	FMOVQ 176(R2), F16
+	FMOVQ 240(R2), F17
+	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
+	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
+	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
+	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
+	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
+	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
+	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
+	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
+	FMOVQ 336(R2), F16
+	FMOVQ 400(R2), F17
+	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
+	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
+	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
+	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
+	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
+	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
+	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
+	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
+	FMOVQ 496(R2), F16
+	FMOVQ 560(R2), F17
+	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
+	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
+	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
+	WORD $0x4eb154e7 // srshl v7.4s, v7.4s, v17.4s
+	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
+	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
+	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
+	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
+scaled316:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca13 // ld1r {v19.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4e700c00 // sqadd v0.8h, v0.8h, v16.8h
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4e700c42 // sqadd v2.8h, v2.8h, v16.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e212840 // sqxtun2 v0.16b, v2.8h
+	WORD $0x6e316400 // umax v0.16b, v0.16b, v17.16b
+	WORD $0x6e326c00 // umin v0.16b, v0.16b, v18.16b
+	WORD $0x6e331c00 // eor v0.16b, v0.16b, v19.16b
+	WORD $0x0e614884 // sqxtn v4.4h, v4.4s
+	WORD $0x4e6148a4 // sqxtn2 v4.8h, v5.4s
+	WORD $0x4e700c84 // sqadd v4.8h, v4.8h, v16.8h
+	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
+	WORD $0x4e6148e6 // sqxtn2 v6.8h, v7.4s
+	WORD $0x4e700cc6 // sqadd v6.8h, v6.8h, v16.8h
+	WORD $0x2e212884 // sqxtun v4.8b, v4.8h
+	WORD $0x6e2128c4 // sqxtun2 v4.16b, v6.8h
+	WORD $0x6e316484 // umax v4.16b, v4.16b, v17.16b
+	WORD $0x6e326c84 // umin v4.16b, v4.16b, v18.16b
+	WORD $0x6e331c84 // eor v4.16b, v4.16b, v19.16b
+	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
+	WORD $0x4e614928 // sqxtn2 v8.8h, v9.4s
+	WORD $0x4e700d08 // sqadd v8.8h, v8.8h, v16.8h
+	WORD $0x0e61494a // sqxtn v10.4h, v10.4s
+	WORD $0x4e61496a // sqxtn2 v10.8h, v11.4s
+	WORD $0x4e700d4a // sqadd v10.8h, v10.8h, v16.8h
+	WORD $0x2e212908 // sqxtun v8.8b, v8.8h
+	WORD $0x6e212948 // sqxtun2 v8.16b, v10.8h
+	WORD $0x6e316508 // umax v8.16b, v8.16b, v17.16b
+	WORD $0x6e326d08 // umin v8.16b, v8.16b, v18.16b
+	WORD $0x6e331d08 // eor v8.16b, v8.16b, v19.16b
+	WORD $0x0e61498c // sqxtn v12.4h, v12.4s
+	WORD $0x4e6149ac // sqxtn2 v12.8h, v13.4s
+	WORD $0x4e700d8c // sqadd v12.8h, v12.8h, v16.8h
+	WORD $0x0e6149ce // sqxtn v14.4h, v14.4s
+	WORD $0x4e6149ee // sqxtn2 v14.8h, v15.4s
+	WORD $0x4e700dce // sqadd v14.8h, v14.8h, v16.8h
+	WORD $0x2e21298c // sqxtun v12.8b, v12.8h
+	WORD $0x6e2129cc // sqxtun2 v12.16b, v14.8h
+	WORD $0x6e31658c // umax v12.16b, v12.16b, v17.16b
+	WORD $0x6e326d8c // umin v12.16b, v12.16b, v18.16b
+	WORD $0x6e331d8c // eor v12.16b, v12.16b, v19.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $16, R2
+	BLT endif319
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F4, (R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F8, (R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F12, (R16)
+	JMP endelse318
+endif319:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif321
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied320
+endif321:
+	CMP $4, R2
+	BLT endif322
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied320
+endif322:
+	CMP $2, R2
+	BLT endif323
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied320
+endif323:
+	CMP $1, R2
+	BLT endif324
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied320
+endif324:
+copied320:
+	MOVW 12(R4), R5
+	FMOVQ F4, 32(RSP)
+	CMP $8, R2
+	BLT endif326
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied325
+endif326:
+	CMP $4, R2
+	BLT endif327
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied325
+endif327:
+	CMP $2, R2
+	BLT endif328
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied325
+endif328:
+	CMP $1, R2
+	BLT endif329
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied325
+endif329:
+copied325:
+	MOVW 20(R4), R5
+	FMOVQ F8, 32(RSP)
+	CMP $8, R2
+	BLT endif331
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied330
+endif331:
+	CMP $4, R2
+	BLT endif332
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied330
+endif332:
+	CMP $2, R2
+	BLT endif333
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied330
+endif333:
+	CMP $1, R2
+	BLT endif334
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied330
+endif334:
+copied330:
+	MOVW 28(R4), R5
+	FMOVQ F12, 32(RSP)
+	CMP $8, R2
+	BLT endif336
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied335
+endif336:
+	CMP $4, R2
+	BLT endif337
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied335
+endif337:
+	CMP $2, R2
+	BLT endif338
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied335
+endif338:
+	CMP $1, R2
+	BLT endif339
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied335
+endif339:
+copied335:
+endelse318:
+	JMP finished314
+noToBytes315:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats340
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F17
+	FMOVQ 32(R3), F18
+	MOVD $4(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dc00 // fmul v0.4s, v0.4s, v16.4s
+	WORD $0x4e32d400 // fadd v0.4s, v0.4s, v18.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dc84 // fmul v4.4s, v4.4s, v16.4s
+	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	FMOVQ 176(R3), F17
+	FMOVQ 192(R3), F18
+	MOVD $4(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dc21 // fmul v1.4s, v1.4s, v16.4s
+	WORD $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dca5 // fmul v5.4s, v5.4s, v16.4s
+	WORD $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd29 // fmul v9.4s, v9.4s, v16.4s
+	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
+	FMOVQ 336(R3), F17
+	FMOVQ 352(R3), F18
+	MOVD $4(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dc42 // fmul v2.4s, v2.4s, v16.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dcc6 // fmul v6.4s, v6.4s, v16.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd4a // fmul v10.4s, v10.4s, v16.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	FMOVQ 496(R3), F17
+	FMOVQ 512(R3), F18
+	MOVD $4(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dc63 // fmul v3.4s, v3.4s, v16.4s
+	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
+	MOVD $12(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dce7 // fmul v7.4s, v7.4s, v16.4s
+	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	MOVD $20(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	MOVD $28(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+noToFloats340:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst341
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
+noClampFirst341:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual342
+	MOVD Product_Cols(R0), R2
+	SUB $12, R2
+	CMP $4, R2
+	BLT endif344
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 48(R16), F16
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	JMP endelse343
+endif344:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
+	WORD $0x4f00e410 // movi v16.16b, #0
+	FMOVQ F16, 32(RSP)
+	CMP $2, R2
+	BLT endif346
+	ADD R5, R3, R16
+	MOVD 48(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 40(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied345
+endif346:
+	CMP $1, R2
+	BLT endif347
+	ADD R5, R3, R16
+	MOVW 48(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 44(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied345
+endif347:
+copied345:
+	FMOVQ 32(RSP), F16
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
+	MOVW 12(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	WORD $0x4f00e410 // movi v16.16b, #0
+	FMOVQ F16, 32(RSP)
+	CMP $2, R2
+	BLT endif349
+	ADD R5, R3, R16
+	MOVD 48(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 40(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied348
+endif349:
+	CMP $1, R2
+	BLT endif350
+	ADD R5, R3, R16
+	MOVW 48(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 44(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied348
+endif350:
+copied348:
+	FMOVQ 32(RSP), F16
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	MOVW 20(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
+	WORD $0x4f00e410 // movi v16.16b, #0
+	FMOVQ F16, 32(RSP)
+	CMP $2, R2
+	BLT endif352
+	ADD R5, R3, R16
+	MOVD 48(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 40(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied351
+endif352:
+	CMP $1, R2
+	BLT endif353
+	ADD R5, R3, R16
+	MOVW 48(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 44(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied351
+endif353:
+copied351:
+	FMOVQ 32(RSP), F16
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	MOVW 28(R4), R5
+	WORD $0x3ce56870 // ldr q16, [x3, x5]
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F16
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F16
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4f00e410 // movi v16.16b, #0
+	FMOVQ F16, 32(RSP)
+	CMP $2, R2
+	BLT endif355
+	ADD R5, R3, R16
+	MOVD 48(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 40(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied354
+endif355:
+	CMP $1, R2
+	BLT endif356
+	ADD R5, R3, R16
+	MOVW 48(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 44(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied354
+endif356:
+copied354:
+	FMOVQ 32(RSP), F16
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+endelse343:
+noAddResidual342:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes357
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e410 // movi v16.16b, #0
+	FMOVQ (R2), F17
+	WORD $0x6e31dc12 // fmul v18.4s, v0.4s, v17.4s
+	WORD $0x6ea0e613 // fcmgt v19.4s, v16.4s, v0.4s
+	WORD $0x6e601e53 // bsl v19.16b, v18.16b, v0.16b
+	WORD $0x4eb31e60 // orr v0.16b, v19.16b, v19.16b
+	WORD $0x6e31dc92 // fmul v18.4s, v4.4s, v17.4s
+	WORD $0x6ea4e613 // fcmgt v19.4s, v16.4s, v4.4s
+	WORD $0x6e641e53 // bsl v19.16b, v18.16b, v4.16b
+	WORD $0x4eb31e64 // orr v4.16b, v19.16b, v19.16b
+	WORD $0x6e31dd12 // fmul v18.4s, v8.4s, v17.4s
+	WORD $0x6ea8e613 // fcmgt v19.4s, v16.4s, v8.4s
+	WORD $0x6e681e53 // bsl v19.16b, v18.16b, v8.16b
+	WORD $0x4eb31e68 // orr v8.16b, v19.16b, v19.16b
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6eace613 // fcmgt v19.4s, v16.4s, v12.4s
+	WORD $0x6e6c1e53 // bsl v19.16b, v18.16b, v12.16b
+	WORD $0x4eb31e6c // orr v12.16b, v19.16b, v19.16b
+	FMOVQ 16(R2), F17
+	WORD $0x6e31dc32 // fmul v18.4s, v1.4s, v17.4s
+	WORD $0x6ea1e613 // fcmgt v19.4s, v16.4s, v1.4s
+	WORD $0x6e611e53 // bsl v19.16b, v18.16b, v1.16b
+	WORD $0x4eb31e61 // orr v1.16b, v19.16b, v19.16b
+	WORD $0x6e31dcb2 // fmul v18.4s, v5.4s, v17.4s
+	WORD $0x6ea5e613 // fcmgt v19.4s, v16.4s, v5.4s
+	WORD $0x6e651e53 // bsl v19.16b, v18.16b, v5.16b
+	WORD $0x4eb31e65 // orr v5.16b, v19.16b, v19.16b
+	WORD $0x6e31dd32 // fmul v18.4s, v9.4s, v17.4s
+	WORD $0x6ea9e613 // fcmgt v19.4s, v16.4s, v9.4s
+	WORD $0x6e691e53 // bsl v19.16b, v18.16b, v9.16b
+	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
+	WORD $0x6e31ddb2 // fmul v18.4s, v13.4s, v17.4s
+	WORD $0x6eade613 // fcmgt v19.4s, v16.4s, v13.4s
+	WORD $0x6e6d1e53 // bsl v19.16b, v18.16b, v13.16b
+	WORD $0x4eb31e6d // orr v13.16b, v19.16b, v19.16b
+	FMOVQ 32(R2), F17
+	WORD $0x6e31dc52 // fmul v18.4s, v2.4s, v17.4s
+	WORD $0x6ea2e613 // fcmgt v19.4s, v16.4s, v2.4s
+	WORD $0x6e621e53 // bsl v19.16b, v18.16b, v2.16b
+	WORD $0x4eb31e62 // orr v2.16b, v19.16b, v19.16b
+	WORD $0x6e31dcd2 // fmul v18.4s, v6.4s, v17.4s
+	WORD $0x6ea6e613 // fcmgt v19.4s, v16.4s, v6.4s
+	WORD $0x6e661e53 // bsl v19.16b, v18.16b, v6.16b
+	WORD $0x4eb31e66 // orr v6.16b, v19.16b, v19.16b
+	WORD $0x6e31dd52 // fmul v18.4s, v10.4s, v17.4s
+	WORD $0x6eaae613 // fcmgt v19.4s, v16.4s, v10.4s
+	WORD $0x6e6a1e53 // bsl v19.16b, v18.16b, v10.16b
+	WORD $0x4eb31e6a // orr v10.16b, v19.16b, v19.16b
+	WORD $0x6e31ddd2 // fmul v18.4s, v14.4s, v17.4s
+	WORD $0x6eaee613 // fcmgt v19.4s, v16.4s, v14.4s
+	WORD $0x6e6e1e53 // bsl v19.16b, v18.16b, v14.16b
+	WORD $0x4eb31e6e // orr v14.16b, v19.16b, v19.16b
+	FMOVQ 48(R2), F17
+	WORD $0x6e31dc72 // fmul v18.4s, v3.4s, v17.4s
+	WORD $0x6ea3e613 // fcmgt v19.4s, v16.4s, v3.4s
+	WORD $0x6e631e53 // bsl v19.16b, v18.16b, v3.16b
+	WORD $0x4eb31e63 // orr v3.16b, v19.16b, v19.16b
+	WORD $0x6e31dcf2 // fmul v18.4s, v7.4s, v17.4s
+	WORD $0x6ea7e613 // fcmgt v19.4s, v16.4s, v7.4s
+	WORD $0x6e671e53 // bsl v19.16b, v18.16b, v7.16b
+	WORD $0x4eb31e67 // orr v7.16b, v19.16b, v19.16b
+	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
+	WORD $0x6eabe613 // fcmgt v19.4s, v16.4s, v11.4s
+	WORD $0x6e6b1e53 // bsl v19.16b, v18.16b, v11.16b
+	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
+	WORD $0x6e31ddf2 // fmul v18.4s, v15.4s, v17.4s
+	WORD $0x6eafe613 // fcmgt v19.4s, v16.4s, v15.4s
+	WORD $0x6e6f1e53 // bsl v19.16b, v18.16b, v15.16b
+	WORD $0x4eb31e6f // orr v15.16b, v19.16b, v19.16b
+noApplySlopes357:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast358
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+	WORD $0x4eaff62f // fmin v15.4s, v17.4s, v15.4s
+noClampLast358:
+	MOVD Product_Cols(R0), R2
+	SUB $12, R2
+	CMP $4, R2
+	BLT endif360
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F2, 32(R16)
+	ADD R5, R3, R16
+	FMOVQ F3, 48(R16)
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F4, (R16)
+	ADD R5, R3, R16
+	FMOVQ F5, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F6, 32(R16)
+	ADD R5, R3, R16
+	FMOVQ F7, 48(R16)
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F8, (R16)
+	ADD R5, R3, R16
+	FMOVQ F9, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F10, 32(R16)
+	ADD R5, R3, R16
+	FMOVQ F11, 48(R16)
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F12, (R16)
+	ADD R5, R3, R16
+	FMOVQ F13, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F14, 32(R16)
+	ADD R5, R3, R16
+	FMOVQ F15, 48(R16)
+	JMP endelse359
+endif360:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F2, 32(R16)
+	FMOVQ F3, 32(RSP)
+	CMP $2, R2
+	BLT endif362
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 40(R16)
+	JMP copied361
+endif362:
+	CMP $1, R2
+	BLT endif363
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 44(R16)
+	JMP copied361
+endif363:
+copied361:
+	MOVW 12(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F4, (R16)
+	ADD R5, R3, R16
+	FMOVQ F5, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F6, 32(R16)
+	FMOVQ F7, 32(RSP)
+	CMP $2, R2
+	BLT endif365
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 40(R16)
+	JMP copied364
+endif365:
+	CMP $1, R2
+	BLT endif366
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 44(R16)
+	JMP copied364
+endif366:
+copied364:
+	MOVW 20(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F8, (R16)
+	ADD R5, R3, R16
+	FMOVQ F9, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F10, 32(R16)
+	FMOVQ F11, 32(RSP)
+	CMP $2, R2
+	BLT endif368
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 40(R16)
+	JMP copied367
+endif368:
+	CMP $1, R2
+	BLT endif369
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 44(R16)
+	JMP copied367
+endif369:
+copied367:
+	MOVW 28(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F12, (R16)
+	ADD R5, R3, R16
+	FMOVQ F13, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F14, 32(R16)
+	FMOVQ F15, 32(RSP)
+	CMP $2, R2
+	BLT endif371
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 40(R16)
+	JMP copied370
+endif371:
+	CMP $1, R2
+	BLT endif372
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 44(R16)
+	JMP copied370
+endif372:
+copied370:
+endelse359:
+finished314:
+	ADD $32, R1
+	MOVD 80(RSP), R17
+	SUB $4, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $4, R17
+	BGE loop312
+endif311:
+shorter310:
+	MOVD 80(RSP), R17
+	CMP $1, R17
+	BLT endif374
+loop375:
+
+	// 1 rows
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F4
+	WORD $0x4ea41c80 // orr v0.16b, v4.16b, v4.16b
+	FMOVQ 160(R2), F4
+	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
+	FMOVQ 320(R2), F4
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	FMOVQ 480(R2), F4
+	WORD $0x4ea41c83 // orr v3.16b, v4.16b, v4.16b
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_A(R0), R3
+	WORD $0x3ce26864 // ldr q4, [x3, x2]
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	ADD R2, R3, R16
+	FMOVQ 16(R16), F4
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	ADD R2, R3, R16
+	FMOVQ 32(R16), F4
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	ADD R2, R3, R16
+	FMOVQ 48(R16), F4
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddRowTerms, R3
+	BEQ noAddRowTerms376
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 96(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	FMOVQ 256(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	FMOVQ 416(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	FMOVQ 576(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+noAddRowTerms376:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToBytes, R3
+	BEQ noToBytes378
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AnyMultiplier, R3
+	BEQ noAnyMultiplier380
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 112(R2), F6
+	FMOVQ 128(R2), F7
+	WORD $0x4ea64400 // sshl v0.4s, v0.4s, v6.4s
+	WORD $0x6ea74408 // ushl v8.4s, v0.4s, v7.4s
+	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
+	WORD $0x6ea88400 // sub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
+	FMOVQ 176(R2), F4
+	FMOVQ 240(R2), F5
+	FMOVQ 272(R2), F6
+	FMOVQ 288(R2), F7
+	WORD $0x4ea64421 // sshl v1.4s, v1.4s, v6.4s
+	WORD $0x6ea74428 // ushl v8.4s, v1.4s, v7.4s
+	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
+	WORD $0x6ea88421 // sub v1.4s, v1.4s, v8.4s
+	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
+	FMOVQ 336(R2), F4
+	FMOVQ 400(R2), F5
+	FMOVQ 432(R2), F6
+	FMOVQ 448(R2), F7
+	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
+	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
+	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
+	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
+	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
+	FMOVQ 496(R2), F4
+	FMOVQ 560(R2), F5
+	FMOVQ 592(R2), F6
+	FMOVQ 608(R2), F7
+	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
+	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
+	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
+	WORD $0x6ea88463 // sub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
+	JMP scaled379
+noAnyMultiplier380:
+	MOVD Product_Params(R0), R2
+	FMOVQ 16(R2), F4
+	FMOVQ 80(R2), F5
+	WORD $0x6ea4b400 // sqrdmulh v0.4s, v0.4s, v4.4s
+	WORD $0x4ea55400 // srshl v0.4s, v0.4s, v5.4s
+	FMOVQ 176(R2), F4
+	FMOVQ 240(R2), F5
+	WORD $0x6ea4b421 // sqrdmulh v1.4s, v1.4s, v4.4s
+	WORD $0x4ea55421 // srshl v1.4s, v1.4s, v5.4s
+	FMOVQ 336(R2), F4
+	FMOVQ 400(R2), F5
+	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
+	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
+	FMOVQ 496(R2), F4
+	FMOVQ 560(R2), F5
+	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
+	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
+scaled379:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	WORD $0x0e614800 // sqxtn v0.4h, v0.4s
+	WORD $0x4e614820 // sqxtn2 v0.8h, v1.4s
+	WORD $0x4e640c00 // sqadd v0.8h, v0.8h, v4.8h
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4e640c42 // sqadd v2.8h, v2.8h, v4.8h
+	WORD $0x2e212800 // sqxtun v0.8b, v0.8h
+	WORD $0x6e212840 // sqxtun2 v0.16b, v2.8h
+	WORD $0x6e256400 // umax v0.16b, v0.16b, v5.16b
+	WORD $0x6e266c00 // umin v0.16b, v0.16b, v6.16b
+	WORD $0x6e271c00 // eor v0.16b, v0.16b, v7.16b
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $16, R2
+	BLT endif382
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	JMP endelse381
+endif382:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ F0, 32(RSP)
+	CMP $8, R2
+	BLT endif384
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, -8(R16)
+	JMP copied383
+endif384:
+	CMP $4, R2
+	BLT endif385
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, -4(R16)
+	JMP copied383
+endif385:
+	CMP $2, R2
+	BLT endif386
+	MOVH 32(RSP), R7
+	ADD R5, R3, R16
+	MOVH R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVH 30(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVH R7, -2(R16)
+	JMP copied383
+endif386:
+	CMP $1, R2
+	BLT endif387
+	MOVB 32(RSP), R7
+	ADD R5, R3, R16
+	MOVB R7, (R16)
+	MOVD R2, R6
+	ADD R6, RSP, R16
+	MOVB 31(R16), R7
+	MOVD R2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVB R7, -1(R16)
+	JMP copied383
+endif387:
+copied383:
+endelse381:
+	JMP finished377
+noToBytes378:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ToFloats, R3
+	BEQ noToFloats388
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	FMOVQ 176(R3), F5
+	FMOVQ 192(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	FMOVQ 336(R3), F5
+	FMOVQ 352(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 496(R3), F5
+	FMOVQ 512(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+noToFloats388:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampFirst, R3
+	BEQ noClampFirst389
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+noClampFirst389:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_AddResidual, R3
+	BEQ noAddResidual390
+	MOVD Product_Cols(R0), R2
+	SUB $12, R2
+	CMP $4, R2
+	BLT endif392
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R5, R3, R16
+	FMOVQ 48(R16), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	JMP endelse391
+endif392:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R3, R16
+	FMOVQ 32(R16), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F4, 32(RSP)
+	CMP $2, R2
+	BLT endif394
+	ADD R5, R3, R16
+	MOVD 48(R16), R7
+	MOVD R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD 40(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD R7, 24(R16)
+	JMP copied393
+endif394:
+	CMP $1, R2
+	BLT endif395
+	ADD R5, R3, R16
+	MOVW 48(R16), R7
+	MOVW R7, 32(RSP)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW 44(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW R7, 28(R16)
+	JMP copied393
+endif395:
+copied393:
+	FMOVQ 32(RSP), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+endelse391:
+noAddResidual390:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ApplySlopes, R3
+	BEQ noApplySlopes396
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ (R2), F5
+	WORD $0x6e25dc06 // fmul v6.4s, v0.4s, v5.4s
+	WORD $0x6ea0e487 // fcmgt v7.4s, v4.4s, v0.4s
+	WORD $0x6e601cc7 // bsl v7.16b, v6.16b, v0.16b
+	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
+	FMOVQ 16(R2), F5
+	WORD $0x6e25dc26 // fmul v6.4s, v1.4s, v5.4s
+	WORD $0x6ea1e487 // fcmgt v7.4s, v4.4s, v1.4s
+	WORD $0x6e611cc7 // bsl v7.16b, v6.16b, v1.16b
+	WORD $0x4ea71ce1 // orr v1.16b, v7.16b, v7.16b
+	FMOVQ 32(R2), F5
+	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
+	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
+	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
+	WORD $0x4ea71ce2 // orr v2.16b, v7.16b, v7.16b
+	FMOVQ 48(R2), F5
+	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
+	WORD $0x6ea3e487 // fcmgt v7.4s, v4.4s, v3.4s
+	WORD $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
+	WORD $0x4ea71ce3 // orr v3.16b, v7.16b, v7.16b
+noApplySlopes396:
+	MOVD Product_Finish(R0), R2
+	MOVD Finish_Flags(R2), R3
+	TST $const_ClampLast, R3
+	BEQ noClampLast397
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+noClampLast397:
+	MOVD Product_Cols(R0), R2
+	SUB $12, R2
+	CMP $4, R2
+	BLT endif399
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F2, 32(R16)
+	ADD R5, R3, R16
+	FMOVQ F3, 48(R16)
+	JMP endelse398
+endif399:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F0, (R16)
+	ADD R5, R3, R16
+	FMOVQ F1, 16(R16)
+	ADD R5, R3, R16
+	FMOVQ F2, 32(R16)
+	FMOVQ F3, 32(RSP)
+	CMP $2, R2
+	BLT endif401
+	MOVD 32(RSP), R7
+	ADD R5, R3, R16
+	MOVD R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVD 24(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVD R7, 40(R16)
+	JMP copied400
+endif401:
+	CMP $1, R2
+	BLT endif402
+	MOVW 32(RSP), R7
+	ADD R5, R3, R16
+	MOVW R7, 48(R16)
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R6, RSP, R16
+	MOVW 28(R16), R7
+	MOVD R2, R6
+	LSL $2, R6
+	ADD R5, R6
+	ADD R6, R3, R16
+	MOVW R7, 44(R16)
+	JMP copied400
+endif402:
+copied400:
+endelse398:
+finished377:
+	ADD $8, R1
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $1, R17
+	BGE loop375
+endif374:
+shorter373:
+	JMP done1
+wider309:
+done1:
+	RET
+
 // func sumRowsNEONDot(p *Product, run int)
 TEXT ·sumRowsNEONDot(SB), 0, $48-16
 	MOVD $const0<>(SB), R16

@@ -14,6 +14,10 @@ func multiplyI8(_ isa.Tier, p *Product) {
 	multiplyI8Go(p)
 }
 
+func finishSums(_ isa.Tier, p *Product) {
+	finishSumsGo(p)
+}
+
 func sumRows(_ isa.Tier, p *Product, run int) {
 	sumRowsGo(p, run)
 }

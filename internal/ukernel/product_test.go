@@ -209,6 +209,33 @@ func TestDepthwiseFollowsItsFormula(t *testing.T) {
 	eachProduct(t, true, []int{ToBytes, ToBytes | AnyMultiplier}, Format.Depthwise)
 }
 
+func TestFinishSumsFollowsItsFormula(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		f := Format{Tier: tier, Integer: true}
+		if !f.Wide() {
+			f.Tier = isa.Go // the twin, since these tiers have no sums to finish
+		}
+		for _, flags := range []int{ToBytes, ToBytes | AnyMultiplier, AddRowTerms | ToFloats | everyFloatStep} {
+			for i := range 64 {
+				rows, cols := 1+i%9, 1+i%(f.PanelVectors()*f.Lanes())
+				c, width := newProductCase(f, false, rows, cols, flags, pages), f.Vectors(cols)*f.Lanes()
+				sums := guard.Make[int32](pages, rows*width)
+				for k := range rows * cols {
+					sums[k/cols*width+k%cols] = c.sum(k/cols, k%cols) - c.columns[k%cols].Bias
+					if flags&AddRowTerms != 0 {
+						sums[k/cols*width+k%cols] -= c.RowTerms[k/cols].Term * c.columns[k%cols].Factor
+					}
+				}
+				p := c.Product
+				p.A, p.Rows = view.Bytes(sums), EvenRows(rows, 4*width, cols*c.Finish.Size())
+				f.FinishSums(&p)
+				require.Equal(t, c.want(), c.C, "flags %#x, %d rows, %d columns", flags, rows, cols)
+				pages.Release()
+			}
+		}
+	})
+}
+
 func TestSumRowsAddsOnlyTheRun(t *testing.T) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
 		if (Format{Tier: tier, Integer: true}).Wide() {

@@ -73,6 +73,16 @@ func sumIntegers(x, y [goLanes]int32, a0, a1, b []byte, stride int) (_, _ [goLan
 	return x, y
 }
 
+func finishSumsGo(p *Product) {
+	for i, row := range p.Rows.list {
+		sums := [goLanes]int32(view.As[int32](p.A[row.In:]))
+		for j, bias := range view.As[int32](p.Params)[:goLanes] {
+			sums[j] += bias
+		}
+		p.finishIntegers(i, 0, sums)
+	}
+}
+
 func sumRowsGo(p *Product, run int) {
 	for i, row := range p.Rows.list {
 		var sum int32

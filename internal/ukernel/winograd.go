@@ -53,7 +53,7 @@ func NewWinograd(size int) *Winograd {
 	return &by4
 }
 
-// Lines describes Count transforms of Size bytes of floats each, a whole number of vectors.
+// Lines describes Count transforms of Size bytes each, a whole number of vectors.
 // Steps lead from one transform to the next, and Points between its values, in bytes.
 type Lines struct {
 	Count, Size        int
@@ -61,17 +61,17 @@ type Lines struct {
 	DstPoint, SrcPoint int
 }
 
-func (l *Lines) check(tier isa.Tier, dst, src []byte, matrix [][]float32) {
+func (l *Lines) check(tier isa.Tier, dst, src []byte, dstPoints, srcPoints int) {
 	if l.Count < 1 || l.Size < 1 || l.Size%(4*Format{Tier: tier}.Lanes()) != 0 {
 		panic("ukernel: malformed lines")
 	}
-	_ = dst[(l.Count-1)*l.DstStep+(len(matrix)-1)*l.DstPoint+l.Size-1]
-	_ = src[(l.Count-1)*l.SrcStep+(len(matrix[0])-1)*l.SrcPoint+l.Size-1]
+	_ = dst[(l.Count-1)*l.DstStep+(dstPoints-1)*l.DstPoint+l.Size-1]
+	_ = src[(l.Count-1)*l.SrcStep+(srcPoints-1)*l.SrcPoint+l.Size-1]
 }
 
 // Spread multiplies each line by the matrix Inputs.
 func (w *Winograd) Spread(tier isa.Tier, dst, src []byte, l Lines) {
-	if l.check(tier, dst, src, w.Inputs); w == &by2 {
+	if l.check(tier, dst, src, w.Size+2, w.Size+2); w == &by2 {
 		spreadBy2(tier, dst, src, &l)
 	} else {
 		spreadBy4(tier, dst, src, &l)
@@ -80,29 +80,29 @@ func (w *Winograd) Spread(tier isa.Tier, dst, src []byte, l Lines) {
 
 // Collect multiplies each line by the matrix Outputs.
 func (w *Winograd) Collect(tier isa.Tier, dst, src []byte, l Lines) {
-	if l.check(tier, dst, src, w.Outputs); w == &by2 {
+	if l.check(tier, dst, src, w.Size, w.Size+2); w == &by2 {
 		collectBy2(tier, dst, src, &l)
 	} else {
 		collectBy4(tier, dst, src, &l)
 	}
 }
 
-func spreadBy2Go(dst, src []byte, l *Lines)  { l.transform(dst, src, by2.Inputs) }
-func spreadBy4Go(dst, src []byte, l *Lines)  { l.transform(dst, src, by4.Inputs) }
-func collectBy2Go(dst, src []byte, l *Lines) { l.transform(dst, src, by2.Outputs) }
-func collectBy4Go(dst, src []byte, l *Lines) { l.transform(dst, src, by4.Outputs) }
+func spreadBy2Go(dst, src []byte, l *Lines)  { transform[float32](l, dst, src, by2.Inputs) }
+func spreadBy4Go(dst, src []byte, l *Lines)  { transform[float32](l, dst, src, by4.Inputs) }
+func collectBy2Go(dst, src []byte, l *Lines) { transform[float32](l, dst, src, by2.Outputs) }
+func collectBy4Go(dst, src []byte, l *Lines) { transform[float32](l, dst, src, by4.Outputs) }
 
-func (l *Lines) transform(dst, src []byte, matrix [][]float32) {
+func transform[T int16 | int32 | float32, F int32 | float32](l *Lines, dst, src []byte, matrix [][]F) {
 	for line := range l.Count {
 		for i, factors := range matrix {
-			out := view.As[float32](dst[line*l.DstStep+i*l.DstPoint:][:l.Size])
+			out := view.As[T](dst[line*l.DstStep+i*l.DstPoint:][:l.Size])
 			clear(out)
 			for k, factor := range factors {
 				if factor == 0 {
 					continue
 				}
-				for j, x := range view.As[float32](src[line*l.SrcStep+k*l.SrcPoint:])[:len(out)] {
-					out[j] += factor * x
+				for j, x := range view.As[T](src[line*l.SrcStep+k*l.SrcPoint:])[:len(out)] {
+					out[j] += T(factor) * x
 				}
 			}
 		}

@@ -33,3 +33,42 @@ func TestWinogradComputesAThreeTapFilter(t *testing.T) {
 		}
 	})
 }
+
+// Each axis multiplies by the scale, so a filter along one axis alone is given the other's as a factor.
+func TestIntegerWinogradComputesAThreeTapFilterExactly(t *testing.T) {
+	const width = 32 // numbers at each point
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		bytes := func(n int) []int16 {
+			numbers := guard.Make[int16](pages, n*width)
+			for i := range numbers {
+				numbers[i] = int16(rng.IntN(511) - 255)
+			}
+			return numbers
+		}
+		for _, size := range []int{2, 4} {
+			w, side := NewIntegerWinograd(size), size+2
+			in, taps, points, weights := bytes(size+side), bytes(3), bytes(2*side), bytes(side)
+			lines := Lines{Count: 2, Size: 2 * width, DstStep: 2 * side * width, SrcStep: 2 * size * width, DstPoint: 2 * width, SrcPoint: 2 * width}
+			w.Spread(tier, view.Bytes(points), view.Bytes(in), lines)
+			lines.Count = 1
+			w.Weigh(tier, view.Bytes(weights), view.Bytes(taps), lines)
+
+			products, scaled, out := guard.Make[int32](pages, len(points)), guard.Make[int32](pages, 2*size*width), guard.Make[int32](pages, 2*size*width)
+			for i := range products {
+				products[i] = int32(points[i]) * int32(weights[i%len(weights)]) * w.scale
+			}
+			lines = Lines{Count: 2, Size: 4 * width, DstStep: 4 * size * width, SrcStep: 4 * side * width, DstPoint: 4 * width, SrcPoint: 4 * width}
+			w.Collect(tier, view.Bytes(scaled), view.Bytes(products), lines)
+			w.Conclude(tier, view.Bytes(out), view.Bytes(products), lines)
+			for i := range out {
+				var want int32
+				for tap := range 3 {
+					want += int32(taps[tap*width+i%width]) * int32(in[i+tap*width])
+				}
+				require.Equal(t, want*w.scale*w.scale, scaled[i])
+				require.Equal(t, want, out[i])
+			}
+		}
+	})
+}

@@ -231,18 +231,6 @@ func TestConvolutionsAbsorbTheirNeighbours(t *testing.T) {
 	}
 }
 
-func TestWinogradMatchesTheReference(t *testing.T) {
-	for seed := range uint64(8) {
-		m := &layerMaker{modeltest.New(), rand.New(rand.NewPCG(seed, 7)), tensor.Float32, tensor.Float32}
-		in, out, rows, cols := m.oneOf(32, 37), m.oneOf(40, 70), m.oneOf(15, 16, 25), m.oneOf(14, 15, 27, 70)
-		y := m.conv(m.input(1+int(seed%2), rows, cols, in), in, out, 3, 1)
-		if seed < 4 {
-			y = m.Op(op.CodeAdd, &op.Add{}, y, m.input(1+int(seed%2), rows, cols, out))
-		}
-		assert.Contains(t, m.check(t, y)[0], "winograd")
-	}
-}
-
 func BenchmarkConvolutions(b *testing.B) {
 	for _, typ := range []tensor.Type{tensor.Float32, tensor.Int8} {
 		for _, l := range []struct {

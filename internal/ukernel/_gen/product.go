@@ -13,6 +13,7 @@ func init() {
 	family("product",
 		simd.Kernel{Name: "multiplyF32", Params: params, Body: func(f *simd.Func) { multiply(f, false) }},
 		simd.Kernel{Name: "multiplyI8", Params: params, Targets: integerTargets, Body: func(f *simd.Func) { multiply(f, true) }},
+		simd.Kernel{Name: "finishSums", Params: params, Targets: []*simd.Target{simd.AVX2, simd.NEON}, Body: finishSums},
 		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Targets: []*simd.Target{simd.AVX512, simd.NEONDot}, Body: sumRows},
 	)
 }
@@ -35,22 +36,43 @@ func prefetches(f *simd.Func, height, vectors int) bool {
 	return f.IsAVX512() && height < 8 && height*vectors >= 12
 }
 
-// multiply computes one panel, with the narrowest tiles that hold its columns.
-func multiply(f *simd.Func, integer bool) {
+// eachTile covers one panel with the narrowest tiles that hold its columns, up to widest vectors.
+func eachTile(f *simd.Func, widest int, heights func(vectors int) []int, body func(t *tile, height, vectors int)) {
 	done := f.NewLabel("done")
-	for vectors := 1; vectors <= 4; vectors++ {
+	for vectors := 1; vectors <= widest; vectors++ {
 		wider := f.NewLabel("wider")
 		f.Scope(func() { f.JumpIf(f.Arg("p").Field("Product_Cols"), simd.GT, vectors*f.Lanes(), wider) })
 		f.Scope(func() {
-			eachHeight(f, tileHeights(f, vectors), func(t *tile, height int) {
+			eachHeight(f, heights(vectors), func(t *tile, height int) {
 				t.column, t.columns, t.params = 0, t.field("Cols"), t.field("Params")
-				t.multiplyTile(height, vectors, integer)
+				body(t, height, vectors)
 			})
 		})
 		f.Jump(done)
 		f.Place(wider)
 	}
 	f.Place(done)
+}
+
+func multiply(f *simd.Func, integer bool) {
+	heights := func(vectors int) []int { return tileHeights(f, vectors) }
+	eachTile(f, 4, heights, func(t *tile, height, vectors int) { t.multiplyTile(height, vectors, integer) })
+}
+
+func finishSums(f *simd.Func) {
+	widest := 64 / f.Bytes
+	eachTile(f, widest, func(int) []int { return []int{4, 1} }, func(t *tile, height, vectors int) {
+		t.start(height, vectors, integerParams)
+		t.Scope(func() {
+			rows, a := t.inputOffsets(), t.Copy(t.field("A"))
+			for i, sums := range t.sums {
+				for j, sum := range sums {
+					t.Scope(func() { t.AddI(sum, sum, t.Operand(a.Plus(rows[i]).At(j*t.Bytes))) })
+				}
+			}
+		})
+		t.finishIntegers()
+	})
 }
 
 func (t *tile) multiplyTile(height, vectors int, integer bool) {

@@ -7,13 +7,15 @@ import (
 )
 
 func init() {
-	kernel := func(name string, inputs int, body func(f *simd.Func, in []simd.Vec, store func(int, simd.Vec))) simd.Kernel {
-		return simd.Kernel{Name: name, Params: "dst, src []byte, l *Lines", Body: func(f *simd.Func) { eachLine(f, inputs, body) }}
-	}
 	family("winograd",
-		kernel("spreadBy2", 4, spreadBy2), kernel("collectBy2", 4, collectBy2),
-		kernel("spreadBy4", 6, spreadBy4), kernel("collectBy4", 6, collectBy4),
+		lineKernel("spreadBy2", 4, spreadBy2), lineKernel("collectBy2", 4, collectBy2),
+		lineKernel("spreadBy4", 6, spreadBy4), lineKernel("collectBy4", 6, collectBy4),
 	)
+}
+
+// lineKernel gives body a vector from each of so many points, all along each of the Lines.
+func lineKernel(name string, inputs int, body func(f *simd.Func, in []simd.Vec, store func(int, simd.Vec))) simd.Kernel {
+	return simd.Kernel{Name: name, Params: "dst, src []byte, l *Lines", Body: func(f *simd.Func) { eachLine(f, inputs, body) }}
 }
 
 // points returns the addresses of up to six points that lie a stride apart from base.
