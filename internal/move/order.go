@@ -12,6 +12,9 @@ const maxStreams = 8
 // blockBytes is how much of the source a blocked sweep reads before it jumps.
 const blockBytes = 256
 
+// page is as far as the hardware fetches ahead. Reading only parts of one wastes what it has fetched.
+const page = 4 << 10
+
 // shortRow is how much of the source is read again for each stream that it feeds. That is quicker than
 // writing the streams in turns, since successive stores to one cache line merge.
 const shortRow = 2 << 10
@@ -20,7 +23,7 @@ const shortRow = 2 << 10
 func ordered(sweeps []sweep, s sweep) []sweep {
 	s.Axes = slices.DeleteFunc(slices.Clone(s.Axes), func(a Axis) bool { return a.Extent == 1 })
 	nearest := finest(s.Axes, sourceStep)
-	if nearest < 0 || volume(s.Axes[nearest+1:]) <= maxStreams || sourceStep(s.Axes[nearest]) > blockBytes {
+	if nearest < 0 || volume(s.Axes[nearest+1:]) <= maxStreams || sourceStep(s.Axes[nearest]) >= page {
 		return append(sweeps, s) // in the order of the destination
 	}
 	bySource := slices.Clone(s.Axes)
@@ -30,6 +33,9 @@ func ordered(sweeps []sweep, s sweep) []sweep {
 			bySource = append(slices.Delete(bySource, along, along+1), a)
 		}
 		s.Axes = bySource
+		return append(sweeps, s)
+	}
+	if sourceStep(s.Axes[nearest]) > blockBytes {
 		return append(sweeps, s)
 	}
 	return blocked(sweeps, s, nearest)

@@ -172,8 +172,12 @@ func (n *tileNest) longCopies(size simd.Reg) {
 	n.Dec(lastGroup, unroll*n.Bytes)
 	copyVectors := func(vectors int) func() {
 		return func() {
-			for i := range vectors {
-				n.copyBytes(n.dst.Plus(at).At(i*n.Bytes), n.src.Plus(at).At(i*n.Bytes), n.Bytes)
+			vecs := n.Vecs(vectors)
+			for i, v := range vecs {
+				n.moveVector(n.src.Plus(at).At(i*n.Bytes), n.narrowed(v, n.Bytes))
+			}
+			for i, v := range vecs {
+				n.moveVector(n.narrowed(v, n.Bytes), n.dst.Plus(at).At(i*n.Bytes))
 			}
 			n.Inc(at, vectors*n.Bytes)
 		}
