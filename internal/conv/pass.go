@@ -54,7 +54,7 @@ func (s *stage) computeBand(p *pass, y, rows int, input, dst, residual []byte, p
 		}
 		product.Rows = s.rows.Slice(i, j)
 		if s.flags&ukernel.AddRowTerms != 0 {
-			product.RowTerms = s.rowTerms(p, y+i, j-i)
+			product.RowTerms = s.rowTerms(p.terms, p.scratch, y+i, j-i)
 		}
 		s.multiply(&product, dst, residual, p.scratch, panels)
 		if i = j; i < n && ended(p.ctx) {
@@ -64,14 +64,14 @@ func (s *stage) computeBand(p *pass, y, rows int, input, dst, residual []byte, p
 }
 
 // rowTerms returns those of n rows of the product. With TermPerRow, the first is row first.
-func (s *stage) rowTerms(p *pass, first, n int) []ukernel.RowTerm {
+func (s *stage) rowTerms(given []ukernel.RowTerm, scratch []byte, first, n int) []ukernel.RowTerm {
 	if s.TermPerRow {
-		return p.terms[first:]
+		return given[first:]
 	}
-	terms := view.As[ukernel.RowTerm](p.scratch[s.termsAt:])[:n]
+	terms := view.As[ukernel.RowTerm](scratch[s.termsAt:])[:n]
 	if !s.sumsRows {
 		for i := range terms {
-			terms[i] = p.terms[0]
+			terms[i] = given[0]
 		}
 	}
 	return terms

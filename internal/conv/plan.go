@@ -136,7 +136,7 @@ func (p *Plan) Run(task int, b *Buffers, scratch []byte) {
 		return
 	}
 	s, out := p.last, b.Out[p.out.Start:]
-	if p.direct.run(s, b.In, out, b.Residual); s.After != nil {
+	if p.direct.run(s, b, out, scratch); s.After != nil {
 		s.after(scratch, out, b.Residual, s.Rows.Out, s.panels)
 	}
 }

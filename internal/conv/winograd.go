@@ -158,7 +158,7 @@ func (w *winograd) compute(pass *pass, dst, residual []byte, first, rows int, pa
 		framed = s.input(pass, first, down*w.size)
 	}
 	if s.flags&ukernel.AddRowTerms != 0 {
-		last.RowTerms = s.rowTerms(pass, 0, w.pixels.Len())
+		last.RowTerms = s.rowTerms(pass.terms, scratch, 0, w.pixels.Len())
 	}
 	for x := 0; x < s.Cols.Out; x += w.tileCols * w.size {
 		cols := min(w.tileCols*w.size, s.Cols.Out-x)

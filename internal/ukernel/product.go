@@ -179,7 +179,7 @@ func (f Format) Multiply(p *Product) {
 	p.weightBytes = f.WeightBytes()
 	_ = p.B[(words-1)*p.BStride+vectors*f.Lanes()*p.weightBytes-1]
 	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0
-	if p.Ahead > 0 { // spread over the steps of all the tiles, a cache line in each at most
+	if p.Ahead > 0 && f.Tier == isa.AVX512 { // spread over the steps of all the tiles, a cache line in each at most
 		const tileRows = 6
 		p.ahead += uintptr(words * p.BStride)
 		p.aheadStep = min(p.Ahead/(words*max(p.Rows.Len()/tileRows, 1))+1, 64)
