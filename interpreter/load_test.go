@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfl-go/tfl/internal/modeltest"
 	"github.com/tfl-go/tfl/internal/optest"
+	"github.com/tfl-go/tfl/internal/workers"
 	"github.com/tfl-go/tfl/interpreter"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/op"
@@ -227,6 +228,8 @@ func TestInvokeOnSeveralThreadsAllocatesNothing(t *testing.T) {
 
 func TestResultsDoNotDependOnThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	defer func(cpus int) { workers.CPUs = cpus }(workers.CPUs)
+	workers.CPUs = 5
 	g, in := network(3, 17, 48), optest.Random(1, tensor.Float32, 1, 17, 17, 48)
 	want := run(t, open(t, g, interpreter.WithThreads(1)), in)
 	for _, threads := range []int{2, 5} {

@@ -3,12 +3,12 @@ package interpreter
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/tfl-go/tfl/delegate"
 	"github.com/tfl-go/tfl/internal/exec"
 	"github.com/tfl-go/tfl/internal/isa"
+	"github.com/tfl-go/tfl/internal/workers"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/tensor"
 )
@@ -34,12 +34,13 @@ func configure(options []Option) (config exec.Config, err error) {
 			return config, err
 		}
 	}
-	config.Threads = min(config.Threads, runtime.GOMAXPROCS(0))
+	config.Threads = min(config.Threads, workers.Cores())
 	return config, nil
 }
 
-// WithThreads sets how many cores one invocation may use, up to GOMAXPROCS. The default, which 0
-// also selects, is GOMAXPROCS or 8, whichever is less. Results do not depend on it.
+// WithThreads sets how many cores one invocation may use, up to GOMAXPROCS and the number of CPUs.
+// The default, which 0 also selects, is 8 or that bound, whichever is less.
+// Results do not depend on it.
 func WithThreads(n int) Option {
 	return Option{func(c *exec.Config) error {
 		if c.Threads = n; n == 0 {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"runtime"
 	"runtime/pprof"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tfl-go/tfl/internal/bench"
+	"github.com/tfl-go/tfl/internal/workers"
 	"github.com/tfl-go/tfl/interpreter"
 	"github.com/tfl-go/tfl/model"
 )
@@ -95,7 +95,7 @@ func (b *benchmark) run(ctx context.Context, args []string) error {
 func (b *benchmark) measure(ctx context.Context, args []string) (benchReport, *model.Model, error) {
 	const mostByDefault = 8 // as interpreter.WithThreads has it
 	report := benchReport{Model: args[0], Kernels: b.kernels, Delegate: b.delegate}
-	report.Threads = min(cmp.Or(b.threads, mostByDefault), runtime.GOMAXPROCS(0))
+	report.Threads = min(cmp.Or(b.threads, mostByDefault), workers.Cores())
 	start := time.Now()
 	s, err := b.open(args[0])
 	if err != nil {

@@ -15,11 +15,17 @@ var pool struct {
 	idle []*helper // the last is the likeliest to be awake
 }
 
+// CPUs is how many the process may run on. A test raises it to stand in for a larger machine.
+var CPUs = runtime.NumCPU()
+
+// Cores returns how many goroutines can run at once. Work that is cut up for more only takes longer.
+func Cores() int { return min(runtime.GOMAXPROCS(0), CPUs) }
+
 // staff hires or releases helpers for a job of n tasks, so that all teams together use no more
 // cores than there are, and returns how many seats to deal the job to.
 func (t *Team) staff(n int) int {
 	if t.cores == 0 {
-		t.cores = int32(min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
+		t.cores = int32(Cores())
 		pool.busy.Add(1)
 	}
 	for len(t.helpers) > 0 && pool.busy.Load() > t.cores {

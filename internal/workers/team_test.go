@@ -17,8 +17,6 @@ func newJob(ctx context.Context, seats int, task func(int, []byte)) *Job {
 	return &Job{Context: ctx, Task: task, Scratch: make([]byte, seats*64), Stride: 64, ScratchSize: 8}
 }
 
-func cores() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
-
 func TestEachTaskRunsOnceWithScratchOfItsOwn(t *testing.T) {
 	var teams sync.WaitGroup
 	for _, size := range []int{1, 2, 2, 5} {
@@ -54,7 +52,7 @@ func TestEachTaskRunsOnceWithScratchOfItsOwn(t *testing.T) {
 // meet runs jobs until one has had a task on every core at once, and calls f in each of them.
 func meet(t *testing.T, team *Team, f func()) {
 	t.Helper()
-	want := int32(min(cores(), len(team.seats)))
+	want := int32(min(Cores(), len(team.seats)))
 	for met := false; !met; {
 		var arrived, together atomic.Int32
 		deadline := time.Now().Add(time.Second)
@@ -93,12 +91,12 @@ func TestTasksAreDroppedOnceTheContextEnds(t *testing.T) {
 }
 
 func TestTeamsShareTheCores(t *testing.T) {
-	first, second := NewTeam(cores()+3), NewTeam(cores()+3)
+	first, second := NewTeam(Cores()+3), NewTeam(Cores()+3)
 	defer first.Dismiss()
 	defer second.Dismiss()
-	assert.Equal(t, cores(), first.staff(1000), "alone")
+	assert.Equal(t, Cores(), first.staff(1000), "alone")
 	assert.Equal(t, 1, second.staff(1000), "with every core taken")
-	assert.Equal(t, max(cores()-1, 1), first.staff(1000), "having made room")
+	assert.Equal(t, max(Cores()-1, 1), first.staff(1000), "having made room")
 }
 
 func TestHelpersEndWhenIdleAndComeBack(t *testing.T) {
