@@ -48,4 +48,3 @@ func weightMask(file []byte) []byte {
 	}
 	return mask
 }
-
