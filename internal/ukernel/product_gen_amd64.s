@@ -12974,45 +12974,67 @@ loop90:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	MOVQ Product_B(AX), DI
-	MOVQ Product_Finish(AX), R8
-	VBROADCASTSS Finish_inputFlip(R8), Z1
-	MOVQ Product_Taps(AX), R8
+	MOVQ Product_BStride(AX), R8
+	MOVQ Product_Finish(AX), R9
+	VBROADCASTSS Finish_inputFlip(R9), Z1
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_Taps(AX), R9
 loop91:
-	MOVLQSX (R8), DX
+	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop92:
-	VMOVUPS (DI), Z2
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif92
+loop93:
+	VMOVUPS (DI), Z3
 	PREFETCHT0 1024(DI)
-	VPXORD.BCST (DX)(CX*1), Z1, Z3
-	VPDPBUSD Z2, Z3, Z0
-	ADDQ Product_BStride(AX), DI
+	VPXORD.BCST (DX)(CX*1), Z1, Z4
+	VPDPBUSD Z3, Z4, Z0
+	ADDQ R8, DI
+	ADDQ $4, DX
+	VMOVUPS (DI), Z3
+	PREFETCHT0 1024(DI)
+	VPXORD.BCST (DX)(CX*1), Z1, Z4
+	VPDPBUSD Z3, Z4, Z2
+	ADDQ R8, DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop92
-	ADDQ $4, R8
-	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop93
+endif92:
+	CMPQ DX, SI
+	JNE endif94
+	VMOVUPS (DI), Z3
+	PREFETCHT0 1024(DI)
+	VPXORD.BCST (DX)(CX*1), Z1, Z4
+	VPDPBUSD Z3, Z4, Z0
+	ADDQ R8, DI
+	ADDQ $4, DX
+endif94:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
 	JLT loop91
+	VPADDD Z2, Z0, Z0
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms93
+	JEQ noAddRowTerms95
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
 	VBROADCASTSS (CX), Z1
 	VPMULLD 384(DX), Z1, Z1
 	VPADDD Z1, Z0, Z0
-noAddRowTerms93:
+noAddRowTerms95:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes95
+	JEQ noToBytes97
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier97
+	JEQ noAnyMultiplier99
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -13030,8 +13052,8 @@ noAddRowTerms93:
 	VPSRAVD 320(DX), Z1, Z0
 	VPADDD 576(DX), Z0, Z0
 	VPSRAVD 576(DX), Z0, Z0
-	JMP scaled96
-noAnyMultiplier97:
+	JMP scaled98
+noAnyMultiplier99:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -13042,7 +13064,7 @@ noAnyMultiplier97:
 	VPADDQ 256(DX), Z1, Z1
 	VPSHUFD $245, Z0, K1, Z1
 	VPSRAVD 320(DX), Z1, Z0
-scaled96:
+scaled98:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z1
 	MOVQ Product_Finish(AX), CX
@@ -13062,14 +13084,14 @@ scaled96:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif99
+	JLT endif101
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
-	JMP endelse98
-endif99:
+	JMP endelse100
+endif101:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -13078,13 +13100,13 @@ endif99:
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
-endelse98:
-	JMP finished94
-noToBytes95:
+endelse100:
+	JMP finished96
+noToBytes97:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats100
+	JEQ noToFloats102
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -13093,34 +13115,34 @@ noToBytes95:
 	VMULPS 64(DX), Z1, Z1
 	VMULPS Z1, Z0, Z0
 	VADDPS 128(DX), Z0, Z0
-noToFloats100:
+noToFloats102:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst101
+	JEQ noClampFirst103
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z1
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMax(CX), Z2
 	VMAXPS Z0, Z1, Z0
 	VMINPS Z0, Z2, Z0
-noClampFirst101:
+noClampFirst103:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual102
+	JEQ noAddResidual104
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif104
+	JLT endif106
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS (DX)(DI*1), Z1
 	VADDPS Z1, Z0, Z0
-	JMP endelse103
-endif104:
+	JMP endelse105
+endif106:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -13130,12 +13152,12 @@ endif104:
 	MOVLQSX 4(SI), DI
 	VMOVUPS.Z (DX)(DI*1), K1, Z1
 	VADDPS Z1, Z0, Z0
-endelse103:
-noAddResidual102:
+endelse105:
+noAddResidual104:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes105
+	JEQ noApplySlopes107
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -13144,29 +13166,29 @@ noAddResidual102:
 	VMULPS Z2, Z0, Z3
 	VCMPPS $17, Z1, Z0, K1
 	VBLENDMPS Z3, Z0, K1, Z0
-noApplySlopes105:
+noApplySlopes107:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast106
+	JEQ noClampLast108
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z1
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Max(CX), Z2
 	VMAXPS Z0, Z1, Z0
 	VMINPS Z0, Z2, Z0
-noClampLast106:
+noClampLast108:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif108
+	JLT endif110
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Z0, (DX)(DI*1)
-	JMP endelse107
-endif108:
+	JMP endelse109
+endif110:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -13175,8 +13197,8 @@ endif108:
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Z0, K1, (DX)(DI*1)
-endelse107:
-finished94:
+endelse109:
+finished96:
 	ADDQ $8, BX
 	SUBQ $1, (SP)
 	CMPQ (SP), $1
@@ -13187,29 +13209,29 @@ shorter88:
 wider2:
 	MOVQ p+0(FP), AX
 	CMPQ Product_Cols(AX), $32
-	JGT wider109
+	JGT wider111
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	MOVQ Product_Rows+8(AX), CX
 	MOVQ CX, 16(SP)
 	CMPQ 16(SP), $8
-	JLT endif111
-loop112:
+	JLT endif113
+loop114:
 	CMPQ 16(SP), $56
-	JGE endif113
+	JGE endif115
 	CMPQ 16(SP), $14
-	JEQ shorter110
+	JEQ shorter112
 	CMPQ 16(SP), $21
-	JEQ shorter110
+	JEQ shorter112
 	CMPQ 16(SP), $28
-	JEQ shorter110
+	JEQ shorter112
 	CMPQ 16(SP), $35
-	JEQ shorter110
+	JEQ shorter112
 	CMPQ 16(SP), $42
-	JEQ shorter110
+	JEQ shorter112
 	CMPQ 16(SP), $49
-	JEQ shorter110
-endif113:
+	JEQ shorter112
+endif115:
 
 	// 8 rows
 	MOVQ Product_Params(AX), CX
@@ -13245,12 +13267,12 @@ endif113:
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z16
 	MOVQ Product_Taps(AX), R15
-loop114:
+loop116:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop115:
+loop117:
 	VMOVUPS (R14), Z17
 	VMOVUPS 64(R14), Z18
 	VPXORD.BCST (R12)(CX*1), Z16, Z19
@@ -13280,14 +13302,14 @@ loop115:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop115
+	JLT loop117
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop114
+	JLT loop116
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms116
+	JEQ noAddRowTerms118
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -13341,15 +13363,15 @@ loop115:
 	VBROADCASTSS 56(CX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z15, Z15
-noAddRowTerms116:
+noAddRowTerms118:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes118
+	JEQ noToBytes120
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier120
+	JEQ noAnyMultiplier122
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -13593,8 +13615,8 @@ noAddRowTerms116:
 	VPSRAVD Z21, Z16, Z15
 	VPADDD Z25, Z15, Z15
 	VPSRAVD Z25, Z15, Z15
-	JMP scaled119
-noAnyMultiplier120:
+	JMP scaled121
+noAnyMultiplier122:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -13720,7 +13742,7 @@ noAnyMultiplier120:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z15, K1, Z16
 	VPSRAVD Z21, Z16, Z15
-scaled119:
+scaled121:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z16
 	MOVQ Product_Finish(AX), CX
@@ -13796,7 +13818,7 @@ scaled119:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $32
-	JLT endif122
+	JLT endif124
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -13816,8 +13838,8 @@ scaled119:
 	VMOVUPS Y12, (DX)(DI*1)
 	MOVLQSX 60(SI), DI
 	VMOVUPS Y14, (DX)(DI*1)
-	JMP endelse121
-endif122:
+	JMP endelse123
+endif124:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -13840,13 +13862,13 @@ endif122:
 	VMOVDQU8 Z12, K1, (DX)(DI*1)
 	MOVLQSX 60(SI), DI
 	VMOVDQU8 Z14, K1, (DX)(DI*1)
-endelse121:
-	JMP finished117
-noToBytes118:
+endelse123:
+	JMP finished119
+noToBytes120:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats123
+	JEQ noToFloats125
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -13934,11 +13956,11 @@ noToBytes118:
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z15, Z15
 	VADDPS Z18, Z15, Z15
-noToFloats123:
+noToFloats125:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst124
+	JEQ noClampFirst126
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z16
 	MOVQ Product_Finish(AX), CX
@@ -13975,15 +13997,15 @@ noToFloats123:
 	VMINPS Z14, Z17, Z14
 	VMAXPS Z15, Z16, Z15
 	VMINPS Z15, Z17, Z15
-noClampFirst124:
+noClampFirst126:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual125
+	JEQ noAddResidual127
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif127
+	JLT endif129
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -14027,8 +14049,8 @@ noClampFirst124:
 	VADDPS Z16, Z14, Z14
 	VMOVUPS 64(DX)(DI*1), Z16
 	VADDPS Z16, Z15, Z15
-	JMP endelse126
-endif127:
+	JMP endelse128
+endif129:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -14075,12 +14097,12 @@ endif127:
 	VADDPS Z16, Z14, Z14
 	VMOVUPS.Z 64(DX)(DI*1), K1, Z16
 	VADDPS Z16, Z15, Z15
-endelse126:
-noAddResidual125:
+endelse128:
+noAddResidual127:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes128
+	JEQ noApplySlopes130
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -14135,11 +14157,11 @@ noAddResidual125:
 	VMULPS Z17, Z15, Z18
 	VCMPPS $17, Z16, Z15, K1
 	VBLENDMPS Z18, Z15, K1, Z15
-noApplySlopes128:
+noApplySlopes130:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast129
+	JEQ noClampLast131
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z16
 	MOVQ Product_Finish(AX), CX
@@ -14176,11 +14198,11 @@ noApplySlopes128:
 	VMINPS Z14, Z17, Z14
 	VMAXPS Z15, Z16, Z15
 	VMINPS Z15, Z17, Z15
-noClampLast129:
+noClampLast131:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif131
+	JLT endif133
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -14208,8 +14230,8 @@ noClampLast129:
 	MOVLQSX 60(SI), DI
 	VMOVUPS Z14, (DX)(DI*1)
 	VMOVUPS Z15, 64(DX)(DI*1)
-	JMP endelse130
-endif131:
+	JMP endelse132
+endif133:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -14240,17 +14262,17 @@ endif131:
 	MOVLQSX 60(SI), DI
 	VMOVUPS Z14, (DX)(DI*1)
 	VMOVUPS Z15, K1, 64(DX)(DI*1)
-endelse130:
-finished117:
+endelse132:
+finished119:
 	ADDQ $64, BX
 	SUBQ $8, 16(SP)
 	CMPQ 16(SP), $8
-	JGE loop112
-endif111:
-shorter110:
+	JGE loop114
+endif113:
+shorter112:
 	CMPQ 16(SP), $7
-	JLT endif133
-loop134:
+	JLT endif135
+loop136:
 
 	// 7 rows
 	MOVQ Product_Params(AX), CX
@@ -14284,12 +14306,12 @@ loop134:
 	VBROADCASTSS Finish_inputFlip(R14), Z14
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop135:
+loop137:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop136:
+loop138:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z15
@@ -14318,15 +14340,15 @@ loop136:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop136
+	JLT loop138
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop135
+	JLT loop137
 	MOVQ R14, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms137
+	JEQ noAddRowTerms139
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -14374,15 +14396,15 @@ loop136:
 	VBROADCASTSS 48(CX), Z14
 	VPMULLD Z15, Z14, Z14
 	VPADDD Z14, Z13, Z13
-noAddRowTerms137:
+noAddRowTerms139:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes139
+	JEQ noToBytes141
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier141
+	JEQ noAnyMultiplier143
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -14598,8 +14620,8 @@ noAddRowTerms137:
 	VPSRAVD Z19, Z14, Z13
 	VPADDD Z23, Z13, Z13
 	VPSRAVD Z23, Z13, Z13
-	JMP scaled140
-noAnyMultiplier141:
+	JMP scaled142
+noAnyMultiplier143:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -14711,7 +14733,7 @@ noAnyMultiplier141:
 	VPADDQ Z18, Z14, Z14
 	VPSHUFD $245, Z13, K1, Z14
 	VPSRAVD Z19, Z14, Z13
-scaled140:
+scaled142:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z14
 	MOVQ Product_Finish(AX), CX
@@ -14779,7 +14801,7 @@ scaled140:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $32
-	JLT endif143
+	JLT endif145
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -14797,8 +14819,8 @@ scaled140:
 	VMOVUPS Y10, (DX)(DI*1)
 	MOVLQSX 52(SI), DI
 	VMOVUPS Y12, (DX)(DI*1)
-	JMP endelse142
-endif143:
+	JMP endelse144
+endif145:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -14819,13 +14841,13 @@ endif143:
 	VMOVDQU8 Z10, K1, (DX)(DI*1)
 	MOVLQSX 52(SI), DI
 	VMOVDQU8 Z12, K1, (DX)(DI*1)
-endelse142:
-	JMP finished138
-noToBytes139:
+endelse144:
+	JMP finished140
+noToBytes141:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats144
+	JEQ noToFloats146
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -14903,11 +14925,11 @@ noToBytes139:
 	VMULPS Z15, Z14, Z14
 	VMULPS Z14, Z13, Z13
 	VADDPS Z16, Z13, Z13
-noToFloats144:
+noToFloats146:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst145
+	JEQ noClampFirst147
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z14
 	MOVQ Product_Finish(AX), CX
@@ -14940,15 +14962,15 @@ noToFloats144:
 	VMINPS Z12, Z15, Z12
 	VMAXPS Z13, Z14, Z13
 	VMINPS Z13, Z15, Z13
-noClampFirst145:
+noClampFirst147:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual146
+	JEQ noAddResidual148
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif148
+	JLT endif150
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -14987,8 +15009,8 @@ noClampFirst145:
 	VADDPS Z14, Z12, Z12
 	VMOVUPS 64(DX)(DI*1), Z14
 	VADDPS Z14, Z13, Z13
-	JMP endelse147
-endif148:
+	JMP endelse149
+endif150:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -15030,12 +15052,12 @@ endif148:
 	VADDPS Z14, Z12, Z12
 	VMOVUPS.Z 64(DX)(DI*1), K1, Z14
 	VADDPS Z14, Z13, Z13
-endelse147:
-noAddResidual146:
+endelse149:
+noAddResidual148:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes149
+	JEQ noApplySlopes151
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -15084,11 +15106,11 @@ noAddResidual146:
 	VMULPS Z15, Z13, Z16
 	VCMPPS $17, Z14, Z13, K1
 	VBLENDMPS Z16, Z13, K1, Z13
-noApplySlopes149:
+noApplySlopes151:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast150
+	JEQ noClampLast152
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z14
 	MOVQ Product_Finish(AX), CX
@@ -15121,11 +15143,11 @@ noApplySlopes149:
 	VMINPS Z12, Z15, Z12
 	VMAXPS Z13, Z14, Z13
 	VMINPS Z13, Z15, Z13
-noClampLast150:
+noClampLast152:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif152
+	JLT endif154
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -15150,8 +15172,8 @@ noClampLast150:
 	MOVLQSX 52(SI), DI
 	VMOVUPS Z12, (DX)(DI*1)
 	VMOVUPS Z13, 64(DX)(DI*1)
-	JMP endelse151
-endif152:
+	JMP endelse153
+endif154:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -15179,17 +15201,17 @@ endif152:
 	MOVLQSX 52(SI), DI
 	VMOVUPS Z12, (DX)(DI*1)
 	VMOVUPS Z13, K1, 64(DX)(DI*1)
-endelse151:
-finished138:
+endelse153:
+finished140:
 	ADDQ $56, BX
 	SUBQ $7, 16(SP)
 	CMPQ 16(SP), $7
-	JGE loop134
-endif133:
-shorter132:
+	JGE loop136
+endif135:
+shorter134:
 	CMPQ 16(SP), $4
-	JLT endif154
-loop155:
+	JLT endif156
+loop157:
 
 	// 4 rows
 	MOVQ Product_Params(AX), CX
@@ -15213,12 +15235,12 @@ loop155:
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z8
 	MOVQ Product_Taps(AX), R11
-loop156:
+loop158:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop157:
+loop159:
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VPXORD.BCST (R8)(CX*1), Z8, Z11
@@ -15236,14 +15258,14 @@ loop157:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop157
+	JLT loop159
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop156
+	JLT loop158
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms158
+	JEQ noAddRowTerms160
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -15273,15 +15295,15 @@ loop157:
 	VBROADCASTSS 24(CX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z7, Z7
-noAddRowTerms158:
+noAddRowTerms160:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes160
+	JEQ noToBytes162
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier162
+	JEQ noAnyMultiplier164
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -15413,8 +15435,8 @@ noAddRowTerms158:
 	VPSRAVD Z13, Z8, Z7
 	VPADDD Z17, Z7, Z7
 	VPSRAVD Z17, Z7, Z7
-	JMP scaled161
-noAnyMultiplier162:
+	JMP scaled163
+noAnyMultiplier164:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -15484,7 +15506,7 @@ noAnyMultiplier162:
 	VPADDQ Z12, Z8, Z8
 	VPSHUFD $245, Z7, K1, Z8
 	VPSRAVD Z13, Z8, Z7
-scaled161:
+scaled163:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z8
 	MOVQ Product_Finish(AX), CX
@@ -15528,7 +15550,7 @@ scaled161:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $32
-	JLT endif164
+	JLT endif166
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -15540,8 +15562,8 @@ scaled161:
 	VMOVUPS Y4, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVUPS Y6, (DX)(DI*1)
-	JMP endelse163
-endif164:
+	JMP endelse165
+endif166:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -15556,13 +15578,13 @@ endif164:
 	VMOVDQU8 Z4, K1, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVDQU8 Z6, K1, (DX)(DI*1)
-endelse163:
-	JMP finished159
-noToBytes160:
+endelse165:
+	JMP finished161
+noToBytes162:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats165
+	JEQ noToFloats167
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -15610,11 +15632,11 @@ noToBytes160:
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z7, Z7
 	VADDPS Z10, Z7, Z7
-noToFloats165:
+noToFloats167:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst166
+	JEQ noClampFirst168
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z8
 	MOVQ Product_Finish(AX), CX
@@ -15635,15 +15657,15 @@ noToFloats165:
 	VMINPS Z6, Z9, Z6
 	VMAXPS Z7, Z8, Z7
 	VMINPS Z7, Z9, Z7
-noClampFirst166:
+noClampFirst168:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual167
+	JEQ noAddResidual169
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif169
+	JLT endif171
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -15667,8 +15689,8 @@ noClampFirst166:
 	VADDPS Z8, Z6, Z6
 	VMOVUPS 64(DX)(DI*1), Z8
 	VADDPS Z8, Z7, Z7
-	JMP endelse168
-endif169:
+	JMP endelse170
+endif171:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -15695,12 +15717,12 @@ endif169:
 	VADDPS Z8, Z6, Z6
 	VMOVUPS.Z 64(DX)(DI*1), K1, Z8
 	VADDPS Z8, Z7, Z7
-endelse168:
-noAddResidual167:
+endelse170:
+noAddResidual169:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes170
+	JEQ noApplySlopes172
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -15731,11 +15753,11 @@ noAddResidual167:
 	VMULPS Z9, Z7, Z10
 	VCMPPS $17, Z8, Z7, K1
 	VBLENDMPS Z10, Z7, K1, Z7
-noApplySlopes170:
+noApplySlopes172:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast171
+	JEQ noClampLast173
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z8
 	MOVQ Product_Finish(AX), CX
@@ -15756,11 +15778,11 @@ noApplySlopes170:
 	VMINPS Z6, Z9, Z6
 	VMAXPS Z7, Z8, Z7
 	VMINPS Z7, Z9, Z7
-noClampLast171:
+noClampLast173:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif173
+	JLT endif175
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -15776,8 +15798,8 @@ noClampLast171:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Z6, (DX)(DI*1)
 	VMOVUPS Z7, 64(DX)(DI*1)
-	JMP endelse172
-endif173:
+	JMP endelse174
+endif175:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -15796,17 +15818,17 @@ endif173:
 	MOVLQSX 28(SI), DI
 	VMOVUPS Z6, (DX)(DI*1)
 	VMOVUPS Z7, K1, 64(DX)(DI*1)
-endelse172:
-finished159:
+endelse174:
+finished161:
 	ADDQ $32, BX
 	SUBQ $4, 16(SP)
 	CMPQ 16(SP), $4
-	JGE loop155
-endif154:
-shorter153:
+	JGE loop157
+endif156:
+shorter155:
 	CMPQ 16(SP), $2
-	JLT endif175
-loop176:
+	JLT endif177
+loop178:
 
 	// 2 rows
 	MOVQ Product_Params(AX), CX
@@ -15824,12 +15846,12 @@ loop176:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop177:
+loop179:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop178:
+loop180:
 	VMOVUPS (R8), Z5
 	PREFETCHT0 1024(R8)
 	VMOVUPS 64(R8), Z6
@@ -15843,14 +15865,14 @@ loop178:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop178
+	JLT loop180
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop177
+	JLT loop179
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms179
+	JEQ noAddRowTerms181
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -15868,15 +15890,15 @@ loop178:
 	VBROADCASTSS 8(CX), Z4
 	VPMULLD Z5, Z4, Z4
 	VPADDD Z4, Z3, Z3
-noAddRowTerms179:
+noAddRowTerms181:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes181
+	JEQ noToBytes183
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier183
+	JEQ noAnyMultiplier185
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -15952,8 +15974,8 @@ noAddRowTerms179:
 	VPSRAVD Z9, Z4, Z3
 	VPADDD Z13, Z3, Z3
 	VPSRAVD Z13, Z3, Z3
-	JMP scaled182
-noAnyMultiplier183:
+	JMP scaled184
+noAnyMultiplier185:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -15995,7 +16017,7 @@ noAnyMultiplier183:
 	VPADDQ Z8, Z4, Z4
 	VPSHUFD $245, Z3, K1, Z4
 	VPSRAVD Z9, Z4, Z3
-scaled182:
+scaled184:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z4
 	MOVQ Product_Finish(AX), CX
@@ -16023,7 +16045,7 @@ scaled182:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $32
-	JLT endif185
+	JLT endif187
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -16031,8 +16053,8 @@ scaled182:
 	VMOVUPS Y0, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVUPS Y2, (DX)(DI*1)
-	JMP endelse184
-endif185:
+	JMP endelse186
+endif187:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -16043,13 +16065,13 @@ endif185:
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVDQU8 Z2, K1, (DX)(DI*1)
-endelse184:
-	JMP finished180
-noToBytes181:
+endelse186:
+	JMP finished182
+noToBytes183:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats186
+	JEQ noToFloats188
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -16077,11 +16099,11 @@ noToBytes181:
 	VMULPS Z5, Z4, Z4
 	VMULPS Z4, Z3, Z3
 	VADDPS Z6, Z3, Z3
-noToFloats186:
+noToFloats188:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst187
+	JEQ noClampFirst189
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z4
 	MOVQ Product_Finish(AX), CX
@@ -16094,15 +16116,15 @@ noToFloats186:
 	VMINPS Z2, Z5, Z2
 	VMAXPS Z3, Z4, Z3
 	VMINPS Z3, Z5, Z3
-noClampFirst187:
+noClampFirst189:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual188
+	JEQ noAddResidual190
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif190
+	JLT endif192
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -16116,8 +16138,8 @@ noClampFirst187:
 	VADDPS Z4, Z2, Z2
 	VMOVUPS 64(DX)(DI*1), Z4
 	VADDPS Z4, Z3, Z3
-	JMP endelse189
-endif190:
+	JMP endelse191
+endif192:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -16134,12 +16156,12 @@ endif190:
 	VADDPS Z4, Z2, Z2
 	VMOVUPS.Z 64(DX)(DI*1), K1, Z4
 	VADDPS Z4, Z3, Z3
-endelse189:
-noAddResidual188:
+endelse191:
+noAddResidual190:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes191
+	JEQ noApplySlopes193
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -16158,11 +16180,11 @@ noAddResidual188:
 	VMULPS Z5, Z3, Z6
 	VCMPPS $17, Z4, Z3, K1
 	VBLENDMPS Z6, Z3, K1, Z3
-noApplySlopes191:
+noApplySlopes193:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast192
+	JEQ noClampLast194
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z4
 	MOVQ Product_Finish(AX), CX
@@ -16175,11 +16197,11 @@ noApplySlopes191:
 	VMINPS Z2, Z5, Z2
 	VMAXPS Z3, Z4, Z3
 	VMINPS Z3, Z5, Z3
-noClampLast192:
+noClampLast194:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif194
+	JLT endif196
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -16189,8 +16211,8 @@ noClampLast192:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Z2, (DX)(DI*1)
 	VMOVUPS Z3, 64(DX)(DI*1)
-	JMP endelse193
-endif194:
+	JMP endelse195
+endif196:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -16203,17 +16225,17 @@ endif194:
 	MOVLQSX 12(SI), DI
 	VMOVUPS Z2, (DX)(DI*1)
 	VMOVUPS Z3, K1, 64(DX)(DI*1)
-endelse193:
-finished180:
+endelse195:
+finished182:
 	ADDQ $16, BX
 	SUBQ $2, 16(SP)
 	CMPQ 16(SP), $2
-	JGE loop176
-endif175:
-shorter174:
+	JGE loop178
+endif177:
+shorter176:
 	CMPQ 16(SP), $1
-	JLT endif196
-loop197:
+	JLT endif198
+loop199:
 
 	// 1 rows
 	MOVQ Product_Params(AX), CX
@@ -16223,33 +16245,63 @@ loop197:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	MOVQ Product_B(AX), DI
-	MOVQ Product_Finish(AX), R8
-	VBROADCASTSS Finish_inputFlip(R8), Z2
-	MOVQ Product_Taps(AX), R8
-loop198:
-	MOVLQSX (R8), DX
+	MOVQ Product_BStride(AX), R8
+	MOVQ Product_Finish(AX), R9
+	VBROADCASTSS Finish_inputFlip(R9), Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	MOVQ Product_Taps(AX), R9
+loop200:
+	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop199:
-	VMOVUPS (DI), Z3
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif201
+loop202:
+	VMOVUPS (DI), Z5
 	PREFETCHT0 1024(DI)
-	VMOVUPS 64(DI), Z4
+	VMOVUPS 64(DI), Z6
 	PREFETCHT0 1088(DI)
-	VPXORD.BCST (DX)(CX*1), Z2, Z5
-	VPDPBUSD Z3, Z5, Z0
-	VPDPBUSD Z4, Z5, Z1
-	ADDQ Product_BStride(AX), DI
+	VPXORD.BCST (DX)(CX*1), Z2, Z7
+	VPDPBUSD Z5, Z7, Z0
+	VPDPBUSD Z6, Z7, Z1
+	ADDQ R8, DI
+	ADDQ $4, DX
+	VMOVUPS (DI), Z5
+	PREFETCHT0 1024(DI)
+	VMOVUPS 64(DI), Z6
+	PREFETCHT0 1088(DI)
+	VPXORD.BCST (DX)(CX*1), Z2, Z7
+	VPDPBUSD Z5, Z7, Z3
+	VPDPBUSD Z6, Z7, Z4
+	ADDQ R8, DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop199
-	ADDQ $4, R8
-	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop198
+	JLT loop202
+endif201:
+	CMPQ DX, SI
+	JNE endif203
+	VMOVUPS (DI), Z5
+	PREFETCHT0 1024(DI)
+	VMOVUPS 64(DI), Z6
+	PREFETCHT0 1088(DI)
+	VPXORD.BCST (DX)(CX*1), Z2, Z7
+	VPDPBUSD Z5, Z7, Z0
+	VPDPBUSD Z6, Z7, Z1
+	ADDQ R8, DI
+	ADDQ $4, DX
+endif203:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop200
+	VPADDD Z3, Z0, Z0
+	VPADDD Z4, Z1, Z1
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms200
+	JEQ noAddRowTerms204
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -16259,15 +16311,15 @@ loop199:
 	VBROADCASTSS (CX), Z2
 	VPMULLD 1024(DX), Z2, Z2
 	VPADDD Z2, Z1, Z1
-noAddRowTerms200:
+noAddRowTerms204:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes202
+	JEQ noToBytes206
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier204
+	JEQ noAnyMultiplier208
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -16299,8 +16351,8 @@ noAddRowTerms200:
 	VPSRAVD 960(DX), Z2, Z1
 	VPADDD 1216(DX), Z1, Z1
 	VPSRAVD 1216(DX), Z1, Z1
-	JMP scaled203
-noAnyMultiplier204:
+	JMP scaled207
+noAnyMultiplier208:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -16318,7 +16370,7 @@ noAnyMultiplier204:
 	VPADDQ 896(DX), Z2, Z2
 	VPSHUFD $245, Z1, K1, Z2
 	VPSRAVD 960(DX), Z2, Z1
-scaled203:
+scaled207:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z2
 	MOVQ Product_Finish(AX), CX
@@ -16338,14 +16390,14 @@ scaled203:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $32
-	JLT endif206
+	JLT endif210
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, (DX)(DI*1)
-	JMP endelse205
-endif206:
+	JMP endelse209
+endif210:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -16354,13 +16406,13 @@ endif206:
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
-endelse205:
-	JMP finished201
-noToBytes202:
+endelse209:
+	JMP finished205
+noToBytes206:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats207
+	JEQ noToFloats211
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -16374,11 +16426,11 @@ noToBytes202:
 	VMULPS 704(DX), Z2, Z2
 	VMULPS Z2, Z1, Z1
 	VADDPS 768(DX), Z1, Z1
-noToFloats207:
+noToFloats211:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst208
+	JEQ noClampFirst212
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z2
 	MOVQ Product_Finish(AX), CX
@@ -16387,15 +16439,15 @@ noToFloats207:
 	VMINPS Z0, Z3, Z0
 	VMAXPS Z1, Z2, Z1
 	VMINPS Z1, Z3, Z1
-noClampFirst208:
+noClampFirst212:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual209
+	JEQ noAddResidual213
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif211
+	JLT endif215
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -16404,8 +16456,8 @@ noClampFirst208:
 	VADDPS Z2, Z0, Z0
 	VMOVUPS 64(DX)(DI*1), Z2
 	VADDPS Z2, Z1, Z1
-	JMP endelse210
-endif211:
+	JMP endelse214
+endif215:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -16417,12 +16469,12 @@ endif211:
 	VADDPS Z2, Z0, Z0
 	VMOVUPS.Z 64(DX)(DI*1), K1, Z2
 	VADDPS Z2, Z1, Z1
-endelse210:
-noAddResidual209:
+endelse214:
+noAddResidual213:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes212
+	JEQ noApplySlopes216
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -16435,11 +16487,11 @@ noAddResidual209:
 	VMULPS Z3, Z1, Z4
 	VCMPPS $17, Z2, Z1, K1
 	VBLENDMPS Z4, Z1, K1, Z1
-noApplySlopes212:
+noApplySlopes216:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast213
+	JEQ noClampLast217
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z2
 	MOVQ Product_Finish(AX), CX
@@ -16448,19 +16500,19 @@ noApplySlopes212:
 	VMINPS Z0, Z3, Z0
 	VMAXPS Z1, Z2, Z1
 	VMINPS Z1, Z3, Z1
-noClampLast213:
+noClampLast217:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $16
-	JLT endif215
+	JLT endif219
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Z0, (DX)(DI*1)
 	VMOVUPS Z1, 64(DX)(DI*1)
-	JMP endelse214
-endif215:
+	JMP endelse218
+endif219:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -16470,41 +16522,41 @@ endif215:
 	MOVLQSX 4(SI), DI
 	VMOVUPS Z0, (DX)(DI*1)
 	VMOVUPS Z1, K1, 64(DX)(DI*1)
-endelse214:
-finished201:
+endelse218:
+finished205:
 	ADDQ $8, BX
 	SUBQ $1, 16(SP)
 	CMPQ 16(SP), $1
-	JGE loop197
-endif196:
-shorter195:
+	JGE loop199
+endif198:
+shorter197:
 	JMP done1
-wider109:
+wider111:
 	MOVQ p+0(FP), AX
 	CMPQ Product_Cols(AX), $48
-	JGT wider216
+	JGT wider220
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	MOVQ Product_Rows+8(AX), CX
 	MOVQ CX, 32(SP)
 	CMPQ 32(SP), $8
-	JLT endif218
-loop219:
+	JLT endif222
+loop223:
 	CMPQ 32(SP), $56
-	JGE endif220
+	JGE endif224
 	CMPQ 32(SP), $14
-	JEQ shorter217
+	JEQ shorter221
 	CMPQ 32(SP), $21
-	JEQ shorter217
+	JEQ shorter221
 	CMPQ 32(SP), $28
-	JEQ shorter217
+	JEQ shorter221
 	CMPQ 32(SP), $35
-	JEQ shorter217
+	JEQ shorter221
 	CMPQ 32(SP), $42
-	JEQ shorter217
+	JEQ shorter221
 	CMPQ 32(SP), $49
-	JEQ shorter217
-endif220:
+	JEQ shorter221
+endif224:
 
 	// 8 rows
 	MOVQ Product_Params(AX), CX
@@ -16549,12 +16601,12 @@ endif220:
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z24
 	MOVQ Product_Taps(AX), R15
-loop221:
+loop225:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop222:
+loop226:
 	VMOVUPS (R14), Z25
 	VMOVUPS 64(R14), Z26
 	VMOVUPS 128(R14), Z27
@@ -16593,14 +16645,14 @@ loop222:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop222
+	JLT loop226
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop221
+	JLT loop225
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms223
+	JEQ noAddRowTerms227
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -16679,15 +16731,15 @@ loop222:
 	VBROADCASTSS 56(CX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-noAddRowTerms223:
+noAddRowTerms227:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes225
+	JEQ noToBytes229
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier227
+	JEQ noAnyMultiplier231
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -17042,8 +17094,8 @@ noAddRowTerms223:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 1856(DX), Z23, Z23
 	VPSRAVD 1856(DX), Z23, Z23
-	JMP scaled226
-noAnyMultiplier227:
+	JMP scaled230
+noAnyMultiplier231:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -17230,7 +17282,7 @@ noAnyMultiplier227:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-scaled226:
+scaled230:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z24
 	MOVQ Product_Finish(AX), CX
@@ -17322,7 +17374,7 @@ scaled226:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $48
-	JLT endif229
+	JLT endif233
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -17374,8 +17426,8 @@ scaled226:
 	BZHIQ R8, R9, R9
 	KMOVQ R9, K1
 	VMOVDQU8 Z21, K1, (DX)(DI*1)
-	JMP endelse228
-endif229:
+	JMP endelse232
+endif233:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -17398,13 +17450,13 @@ endif229:
 	VMOVDQU8 Z18, K1, (DX)(DI*1)
 	MOVLQSX 60(SI), DI
 	VMOVDQU8 Z21, K1, (DX)(DI*1)
-endelse228:
-	JMP finished224
-noToBytes225:
+endelse232:
+	JMP finished228
+noToBytes229:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats230
+	JEQ noToFloats234
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -17534,11 +17586,11 @@ noToBytes225:
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-noToFloats230:
+noToFloats234:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst231
+	JEQ noClampFirst235
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z24
 	MOVQ Product_Finish(AX), CX
@@ -17591,15 +17643,15 @@ noToFloats230:
 	VMINPS Z22, Z25, Z22
 	VMAXPS Z23, Z24, Z23
 	VMINPS Z23, Z25, Z23
-noClampFirst231:
+noClampFirst235:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual232
+	JEQ noAddResidual236
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif234
+	JLT endif238
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -17659,8 +17711,8 @@ noClampFirst231:
 	VADDPS Z24, Z22, Z22
 	VMOVUPS 128(DX)(DI*1), Z24
 	VADDPS Z24, Z23, Z23
-	JMP endelse233
-endif234:
+	JMP endelse237
+endif238:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -17723,12 +17775,12 @@ endif234:
 	VADDPS Z24, Z22, Z22
 	VMOVUPS.Z 128(DX)(DI*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-endelse233:
-noAddResidual232:
+endelse237:
+noAddResidual236:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes235
+	JEQ noApplySlopes239
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -17808,11 +17860,11 @@ noAddResidual232:
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-noApplySlopes235:
+noApplySlopes239:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast236
+	JEQ noClampLast240
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z24
 	MOVQ Product_Finish(AX), CX
@@ -17865,11 +17917,11 @@ noApplySlopes235:
 	VMINPS Z22, Z25, Z22
 	VMAXPS Z23, Z24, Z23
 	VMINPS Z23, Z25, Z23
-noClampLast236:
+noClampLast240:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif238
+	JLT endif242
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -17905,8 +17957,8 @@ noClampLast236:
 	VMOVUPS Z21, (DX)(DI*1)
 	VMOVUPS Z22, 64(DX)(DI*1)
 	VMOVUPS Z23, 128(DX)(DI*1)
-	JMP endelse237
-endif238:
+	JMP endelse241
+endif242:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -17945,17 +17997,17 @@ endif238:
 	VMOVUPS Z21, (DX)(DI*1)
 	VMOVUPS Z22, 64(DX)(DI*1)
 	VMOVUPS Z23, K1, 128(DX)(DI*1)
-endelse237:
-finished224:
+endelse241:
+finished228:
 	ADDQ $64, BX
 	SUBQ $8, 32(SP)
 	CMPQ 32(SP), $8
-	JGE loop219
-endif218:
-shorter217:
+	JGE loop223
+endif222:
+shorter221:
 	CMPQ 32(SP), $7
-	JLT endif240
-loop241:
+	JLT endif244
+loop245:
 
 	// 7 rows
 	MOVQ Product_Params(AX), CX
@@ -17997,12 +18049,12 @@ loop241:
 	VBROADCASTSS Finish_inputFlip(R14), Z21
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop242:
+loop246:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop243:
+loop247:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z22
@@ -18039,15 +18091,15 @@ loop243:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop243
+	JLT loop247
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop242
+	JLT loop246
 	MOVQ R14, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms244
+	JEQ noAddRowTerms248
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -18117,15 +18169,15 @@ loop243:
 	VBROADCASTSS 48(CX), Z21
 	VPMULLD Z22, Z21, Z21
 	VPADDD Z21, Z20, Z20
-noAddRowTerms244:
+noAddRowTerms248:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes246
+	JEQ noToBytes250
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier248
+	JEQ noAnyMultiplier252
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -18444,8 +18496,8 @@ noAddRowTerms244:
 	VPSRAVD Z26, Z21, Z20
 	VPADDD 1856(DX), Z20, Z20
 	VPSRAVD 1856(DX), Z20, Z20
-	JMP scaled247
-noAnyMultiplier248:
+	JMP scaled251
+noAnyMultiplier252:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -18611,7 +18663,7 @@ noAnyMultiplier248:
 	VPADDQ Z25, Z21, Z21
 	VPSHUFD $245, Z20, K1, Z21
 	VPSRAVD Z26, Z21, Z20
-scaled247:
+scaled251:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z21
 	MOVQ Product_Finish(AX), CX
@@ -18693,7 +18745,7 @@ scaled247:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $48
-	JLT endif250
+	JLT endif254
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -18739,8 +18791,8 @@ scaled247:
 	BZHIQ R8, R9, R9
 	KMOVQ R9, K1
 	VMOVDQU8 Z18, K1, (DX)(DI*1)
-	JMP endelse249
-endif250:
+	JMP endelse253
+endif254:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -18761,13 +18813,13 @@ endif250:
 	VMOVDQU8 Z15, K1, (DX)(DI*1)
 	MOVLQSX 52(SI), DI
 	VMOVDQU8 Z18, K1, (DX)(DI*1)
-endelse249:
-	JMP finished245
-noToBytes246:
+endelse253:
+	JMP finished249
+noToBytes250:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats251
+	JEQ noToFloats255
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -18882,11 +18934,11 @@ noToBytes246:
 	VMULPS Z22, Z21, Z21
 	VMULPS Z21, Z20, Z20
 	VADDPS Z23, Z20, Z20
-noToFloats251:
+noToFloats255:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst252
+	JEQ noClampFirst256
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z21
 	MOVQ Product_Finish(AX), CX
@@ -18933,15 +18985,15 @@ noToFloats251:
 	VMINPS Z19, Z22, Z19
 	VMAXPS Z20, Z21, Z20
 	VMINPS Z20, Z22, Z20
-noClampFirst252:
+noClampFirst256:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual253
+	JEQ noAddResidual257
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif255
+	JLT endif259
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -18994,8 +19046,8 @@ noClampFirst252:
 	VADDPS Z21, Z19, Z19
 	VMOVUPS 128(DX)(DI*1), Z21
 	VADDPS Z21, Z20, Z20
-	JMP endelse254
-endif255:
+	JMP endelse258
+endif259:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -19051,12 +19103,12 @@ endif255:
 	VADDPS Z21, Z19, Z19
 	VMOVUPS.Z 128(DX)(DI*1), K1, Z21
 	VADDPS Z21, Z20, Z20
-endelse254:
-noAddResidual253:
+endelse258:
+noAddResidual257:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes256
+	JEQ noApplySlopes260
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -19127,11 +19179,11 @@ noAddResidual253:
 	VMULPS Z22, Z20, Z23
 	VCMPPS $17, Z21, Z20, K1
 	VBLENDMPS Z23, Z20, K1, Z20
-noApplySlopes256:
+noApplySlopes260:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast257
+	JEQ noClampLast261
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z21
 	MOVQ Product_Finish(AX), CX
@@ -19178,11 +19230,11 @@ noApplySlopes256:
 	VMINPS Z19, Z22, Z19
 	VMAXPS Z20, Z21, Z20
 	VMINPS Z20, Z22, Z20
-noClampLast257:
+noClampLast261:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif259
+	JLT endif263
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -19214,8 +19266,8 @@ noClampLast257:
 	VMOVUPS Z18, (DX)(DI*1)
 	VMOVUPS Z19, 64(DX)(DI*1)
 	VMOVUPS Z20, 128(DX)(DI*1)
-	JMP endelse258
-endif259:
+	JMP endelse262
+endif263:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -19250,17 +19302,17 @@ endif259:
 	VMOVUPS Z18, (DX)(DI*1)
 	VMOVUPS Z19, 64(DX)(DI*1)
 	VMOVUPS Z20, K1, 128(DX)(DI*1)
-endelse258:
-finished245:
+endelse262:
+finished249:
 	ADDQ $56, BX
 	SUBQ $7, 32(SP)
 	CMPQ 32(SP), $7
-	JGE loop241
-endif240:
-shorter239:
+	JGE loop245
+endif244:
+shorter243:
 	CMPQ 32(SP), $4
-	JLT endif261
-loop262:
+	JLT endif265
+loop266:
 
 	// 4 rows
 	MOVQ Product_Params(AX), CX
@@ -19290,12 +19342,12 @@ loop262:
 	VBROADCASTSS Finish_inputFlip(R11), Z12
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop263:
+loop267:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop264:
+loop268:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z13
@@ -19320,15 +19372,15 @@ loop264:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop264
+	JLT loop268
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop263
+	JLT loop267
 	MOVQ R11, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms265
+	JEQ noAddRowTerms269
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -19371,15 +19423,15 @@ loop264:
 	VBROADCASTSS 24(CX), Z12
 	VPMULLD Z13, Z12, Z12
 	VPADDD Z12, Z11, Z11
-noAddRowTerms265:
+noAddRowTerms269:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes267
+	JEQ noToBytes271
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier269
+	JEQ noAnyMultiplier273
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -19575,8 +19627,8 @@ noAddRowTerms265:
 	VPSRAVD Z17, Z12, Z11
 	VPADDD Z21, Z11, Z11
 	VPSRAVD Z21, Z11, Z11
-	JMP scaled268
-noAnyMultiplier269:
+	JMP scaled272
+noAnyMultiplier273:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -19679,7 +19731,7 @@ noAnyMultiplier269:
 	VPADDQ Z16, Z12, Z12
 	VPSHUFD $245, Z11, K1, Z12
 	VPSRAVD Z17, Z12, Z11
-scaled268:
+scaled272:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z12
 	MOVQ Product_Finish(AX), CX
@@ -19731,7 +19783,7 @@ scaled268:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $48
-	JLT endif271
+	JLT endif275
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -19759,8 +19811,8 @@ scaled268:
 	BZHIQ R8, R9, R9
 	KMOVQ R9, K1
 	VMOVDQU8 Z9, K1, (DX)(DI*1)
-	JMP endelse270
-endif271:
+	JMP endelse274
+endif275:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -19775,13 +19827,13 @@ endif271:
 	VMOVDQU8 Z6, K1, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVDQU8 Z9, K1, (DX)(DI*1)
-endelse270:
-	JMP finished266
-noToBytes267:
+endelse274:
+	JMP finished270
+noToBytes271:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats272
+	JEQ noToFloats276
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -19851,11 +19903,11 @@ noToBytes267:
 	VMULPS Z13, Z12, Z12
 	VMULPS Z12, Z11, Z11
 	VADDPS Z14, Z11, Z11
-noToFloats272:
+noToFloats276:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst273
+	JEQ noClampFirst277
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z12
 	MOVQ Product_Finish(AX), CX
@@ -19884,15 +19936,15 @@ noToFloats272:
 	VMINPS Z10, Z13, Z10
 	VMAXPS Z11, Z12, Z11
 	VMINPS Z11, Z13, Z11
-noClampFirst273:
+noClampFirst277:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual274
+	JEQ noAddResidual278
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif276
+	JLT endif280
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -19924,8 +19976,8 @@ noClampFirst273:
 	VADDPS Z12, Z10, Z10
 	VMOVUPS 128(DX)(DI*1), Z12
 	VADDPS Z12, Z11, Z11
-	JMP endelse275
-endif276:
+	JMP endelse279
+endif280:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -19960,12 +20012,12 @@ endif276:
 	VADDPS Z12, Z10, Z10
 	VMOVUPS.Z 128(DX)(DI*1), K1, Z12
 	VADDPS Z12, Z11, Z11
-endelse275:
-noAddResidual274:
+endelse279:
+noAddResidual278:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes277
+	JEQ noApplySlopes281
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -20009,11 +20061,11 @@ noAddResidual274:
 	VMULPS Z13, Z11, Z14
 	VCMPPS $17, Z12, Z11, K1
 	VBLENDMPS Z14, Z11, K1, Z11
-noApplySlopes277:
+noApplySlopes281:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast278
+	JEQ noClampLast282
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z12
 	MOVQ Product_Finish(AX), CX
@@ -20042,11 +20094,11 @@ noApplySlopes277:
 	VMINPS Z10, Z13, Z10
 	VMAXPS Z11, Z12, Z11
 	VMINPS Z11, Z13, Z11
-noClampLast278:
+noClampLast282:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif280
+	JLT endif284
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20066,8 +20118,8 @@ noClampLast278:
 	VMOVUPS Z9, (DX)(DI*1)
 	VMOVUPS Z10, 64(DX)(DI*1)
 	VMOVUPS Z11, 128(DX)(DI*1)
-	JMP endelse279
-endif280:
+	JMP endelse283
+endif284:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20090,17 +20142,17 @@ endif280:
 	VMOVUPS Z9, (DX)(DI*1)
 	VMOVUPS Z10, 64(DX)(DI*1)
 	VMOVUPS Z11, K1, 128(DX)(DI*1)
-endelse279:
-finished266:
+endelse283:
+finished270:
 	ADDQ $32, BX
 	SUBQ $4, 32(SP)
 	CMPQ 32(SP), $4
-	JGE loop262
-endif261:
-shorter260:
+	JGE loop266
+endif265:
+shorter264:
 	CMPQ 32(SP), $2
-	JLT endif282
-loop283:
+	JLT endif286
+loop287:
 
 	// 2 rows
 	MOVQ Product_Params(AX), CX
@@ -20121,12 +20173,12 @@ loop283:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop284:
+loop288:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop285:
+loop289:
 	VMOVUPS (R8), Z7
 	PREFETCHT0 1024(R8)
 	VMOVUPS 64(R8), Z8
@@ -20144,14 +20196,14 @@ loop285:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop285
+	JLT loop289
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop284
+	JLT loop288
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms286
+	JEQ noAddRowTerms290
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -20176,15 +20228,15 @@ loop285:
 	VBROADCASTSS 8(CX), Z6
 	VPMULLD Z7, Z6, Z6
 	VPADDD Z6, Z5, Z5
-noAddRowTerms286:
+noAddRowTerms290:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes288
+	JEQ noToBytes292
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier290
+	JEQ noAnyMultiplier294
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -20296,8 +20348,8 @@ noAddRowTerms286:
 	VPSRAVD Z11, Z6, Z5
 	VPADDD Z15, Z5, Z5
 	VPSRAVD Z15, Z5, Z5
-	JMP scaled289
-noAnyMultiplier290:
+	JMP scaled293
+noAnyMultiplier294:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -20358,7 +20410,7 @@ noAnyMultiplier290:
 	VPADDQ Z10, Z6, Z6
 	VPSHUFD $245, Z5, K1, Z6
 	VPSRAVD Z11, Z6, Z5
-scaled289:
+scaled293:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z6
 	MOVQ Product_Finish(AX), CX
@@ -20390,7 +20442,7 @@ scaled289:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $48
-	JLT endif292
+	JLT endif296
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20406,8 +20458,8 @@ scaled289:
 	BZHIQ R8, R9, R9
 	KMOVQ R9, K1
 	VMOVDQU8 Z3, K1, (DX)(DI*1)
-	JMP endelse291
-endif292:
+	JMP endelse295
+endif296:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20418,13 +20470,13 @@ endif292:
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVDQU8 Z3, K1, (DX)(DI*1)
-endelse291:
-	JMP finished287
-noToBytes288:
+endelse295:
+	JMP finished291
+noToBytes292:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats293
+	JEQ noToFloats297
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -20464,11 +20516,11 @@ noToBytes288:
 	VMULPS Z7, Z6, Z6
 	VMULPS Z6, Z5, Z5
 	VADDPS Z8, Z5, Z5
-noToFloats293:
+noToFloats297:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst294
+	JEQ noClampFirst298
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z6
 	MOVQ Product_Finish(AX), CX
@@ -20485,15 +20537,15 @@ noToFloats293:
 	VMINPS Z4, Z7, Z4
 	VMAXPS Z5, Z6, Z5
 	VMINPS Z5, Z7, Z5
-noClampFirst294:
+noClampFirst298:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual295
+	JEQ noAddResidual299
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif297
+	JLT endif301
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20511,8 +20563,8 @@ noClampFirst294:
 	VADDPS Z6, Z4, Z4
 	VMOVUPS 128(DX)(DI*1), Z6
 	VADDPS Z6, Z5, Z5
-	JMP endelse296
-endif297:
+	JMP endelse300
+endif301:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20533,12 +20585,12 @@ endif297:
 	VADDPS Z6, Z4, Z4
 	VMOVUPS.Z 128(DX)(DI*1), K1, Z6
 	VADDPS Z6, Z5, Z5
-endelse296:
-noAddResidual295:
+endelse300:
+noAddResidual299:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes298
+	JEQ noApplySlopes302
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -20564,11 +20616,11 @@ noAddResidual295:
 	VMULPS Z7, Z5, Z8
 	VCMPPS $17, Z6, Z5, K1
 	VBLENDMPS Z8, Z5, K1, Z5
-noApplySlopes298:
+noApplySlopes302:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast299
+	JEQ noClampLast303
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z6
 	MOVQ Product_Finish(AX), CX
@@ -20585,11 +20637,11 @@ noApplySlopes298:
 	VMINPS Z4, Z7, Z4
 	VMAXPS Z5, Z6, Z5
 	VMINPS Z5, Z7, Z5
-noClampLast299:
+noClampLast303:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif301
+	JLT endif305
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20601,8 +20653,8 @@ noClampLast299:
 	VMOVUPS Z3, (DX)(DI*1)
 	VMOVUPS Z4, 64(DX)(DI*1)
 	VMOVUPS Z5, 128(DX)(DI*1)
-	JMP endelse300
-endif301:
+	JMP endelse304
+endif305:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20617,17 +20669,17 @@ endif301:
 	VMOVUPS Z3, (DX)(DI*1)
 	VMOVUPS Z4, 64(DX)(DI*1)
 	VMOVUPS Z5, K1, 128(DX)(DI*1)
-endelse300:
-finished287:
+endelse304:
+finished291:
 	ADDQ $16, BX
 	SUBQ $2, 32(SP)
 	CMPQ 32(SP), $2
-	JGE loop283
-endif282:
-shorter281:
+	JGE loop287
+endif286:
+shorter285:
 	CMPQ 32(SP), $1
-	JLT endif303
-loop304:
+	JLT endif307
+loop308:
 
 	// 1 rows
 	MOVQ Product_Params(AX), CX
@@ -20638,36 +20690,74 @@ loop304:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	MOVQ Product_B(AX), DI
-	MOVQ Product_Finish(AX), R8
-	VBROADCASTSS Finish_inputFlip(R8), Z3
-	MOVQ Product_Taps(AX), R8
-loop305:
-	MOVLQSX (R8), DX
+	MOVQ Product_BStride(AX), R8
+	MOVQ Product_Finish(AX), R9
+	VBROADCASTSS Finish_inputFlip(R9), Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R9
+loop309:
+	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop306:
-	VMOVUPS (DI), Z4
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif310
+loop311:
+	VMOVUPS (DI), Z7
 	PREFETCHT0 1024(DI)
-	VMOVUPS 64(DI), Z5
+	VMOVUPS 64(DI), Z8
 	PREFETCHT0 1088(DI)
-	VMOVUPS 128(DI), Z6
+	VMOVUPS 128(DI), Z9
 	PREFETCHT0 1152(DI)
-	VPXORD.BCST (DX)(CX*1), Z3, Z7
-	VPDPBUSD Z4, Z7, Z0
-	VPDPBUSD Z5, Z7, Z1
-	VPDPBUSD Z6, Z7, Z2
-	ADDQ Product_BStride(AX), DI
+	VPXORD.BCST (DX)(CX*1), Z3, Z10
+	VPDPBUSD Z7, Z10, Z0
+	VPDPBUSD Z8, Z10, Z1
+	VPDPBUSD Z9, Z10, Z2
+	ADDQ R8, DI
+	ADDQ $4, DX
+	VMOVUPS (DI), Z7
+	PREFETCHT0 1024(DI)
+	VMOVUPS 64(DI), Z8
+	PREFETCHT0 1088(DI)
+	VMOVUPS 128(DI), Z9
+	PREFETCHT0 1152(DI)
+	VPXORD.BCST (DX)(CX*1), Z3, Z10
+	VPDPBUSD Z7, Z10, Z4
+	VPDPBUSD Z8, Z10, Z5
+	VPDPBUSD Z9, Z10, Z6
+	ADDQ R8, DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop306
-	ADDQ $4, R8
-	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop305
+	JLT loop311
+endif310:
+	CMPQ DX, SI
+	JNE endif312
+	VMOVUPS (DI), Z7
+	PREFETCHT0 1024(DI)
+	VMOVUPS 64(DI), Z8
+	PREFETCHT0 1088(DI)
+	VMOVUPS 128(DI), Z9
+	PREFETCHT0 1152(DI)
+	VPXORD.BCST (DX)(CX*1), Z3, Z10
+	VPDPBUSD Z7, Z10, Z0
+	VPDPBUSD Z8, Z10, Z1
+	VPDPBUSD Z9, Z10, Z2
+	ADDQ R8, DI
+	ADDQ $4, DX
+endif312:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop309
+	VPADDD Z4, Z0, Z0
+	VPADDD Z5, Z1, Z1
+	VPADDD Z6, Z2, Z2
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms307
+	JEQ noAddRowTerms313
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -20680,15 +20770,15 @@ loop306:
 	VBROADCASTSS (CX), Z3
 	VPMULLD 1664(DX), Z3, Z3
 	VPADDD Z3, Z2, Z2
-noAddRowTerms307:
+noAddRowTerms313:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes309
+	JEQ noToBytes315
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier311
+	JEQ noAnyMultiplier317
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -20734,8 +20824,8 @@ noAddRowTerms307:
 	VPSRAVD 1600(DX), Z3, Z2
 	VPADDD 1856(DX), Z2, Z2
 	VPSRAVD 1856(DX), Z2, Z2
-	JMP scaled310
-noAnyMultiplier311:
+	JMP scaled316
+noAnyMultiplier317:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -20760,7 +20850,7 @@ noAnyMultiplier311:
 	VPADDQ 1536(DX), Z3, Z3
 	VPSHUFD $245, Z2, K1, Z3
 	VPSRAVD 1600(DX), Z3, Z2
-scaled310:
+scaled316:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z3
 	MOVQ Product_Finish(AX), CX
@@ -20782,7 +20872,7 @@ scaled310:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $48
-	JLT endif313
+	JLT endif319
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20792,8 +20882,8 @@ scaled310:
 	BZHIQ R8, R9, R9
 	KMOVQ R9, K1
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
-	JMP endelse312
-endif313:
+	JMP endelse318
+endif319:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20802,13 +20892,13 @@ endif313:
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
-endelse312:
-	JMP finished308
-noToBytes309:
+endelse318:
+	JMP finished314
+noToBytes315:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats314
+	JEQ noToFloats320
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -20827,11 +20917,11 @@ noToBytes309:
 	VMULPS 1344(DX), Z3, Z3
 	VMULPS Z3, Z2, Z2
 	VADDPS 1408(DX), Z2, Z2
-noToFloats314:
+noToFloats320:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst315
+	JEQ noClampFirst321
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z3
 	MOVQ Product_Finish(AX), CX
@@ -20842,15 +20932,15 @@ noToFloats314:
 	VMINPS Z1, Z4, Z1
 	VMAXPS Z2, Z3, Z2
 	VMINPS Z2, Z4, Z2
-noClampFirst315:
+noClampFirst321:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual316
+	JEQ noAddResidual322
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif318
+	JLT endif324
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20861,8 +20951,8 @@ noClampFirst315:
 	VADDPS Z3, Z1, Z1
 	VMOVUPS 128(DX)(DI*1), Z3
 	VADDPS Z3, Z2, Z2
-	JMP endelse317
-endif318:
+	JMP endelse323
+endif324:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20876,12 +20966,12 @@ endif318:
 	VADDPS Z3, Z1, Z1
 	VMOVUPS.Z 128(DX)(DI*1), K1, Z3
 	VADDPS Z3, Z2, Z2
-endelse317:
-noAddResidual316:
+endelse323:
+noAddResidual322:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes319
+	JEQ noApplySlopes325
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -20898,11 +20988,11 @@ noAddResidual316:
 	VMULPS Z4, Z2, Z5
 	VCMPPS $17, Z3, Z2, K1
 	VBLENDMPS Z5, Z2, K1, Z2
-noApplySlopes319:
+noApplySlopes325:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast320
+	JEQ noClampLast326
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z3
 	MOVQ Product_Finish(AX), CX
@@ -20913,11 +21003,11 @@ noApplySlopes319:
 	VMINPS Z1, Z4, Z1
 	VMAXPS Z2, Z3, Z2
 	VMINPS Z2, Z4, Z2
-noClampLast320:
+noClampLast326:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $32, CX
 	CMPQ CX, $16
-	JLT endif322
+	JLT endif328
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -20925,8 +21015,8 @@ noClampLast320:
 	VMOVUPS Z0, (DX)(DI*1)
 	VMOVUPS Z1, 64(DX)(DI*1)
 	VMOVUPS Z2, 128(DX)(DI*1)
-	JMP endelse321
-endif322:
+	JMP endelse327
+endif328:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -20937,37 +21027,37 @@ endif322:
 	VMOVUPS Z0, (DX)(DI*1)
 	VMOVUPS Z1, 64(DX)(DI*1)
 	VMOVUPS Z2, K1, 128(DX)(DI*1)
-endelse321:
-finished308:
+endelse327:
+finished314:
 	ADDQ $8, BX
 	SUBQ $1, 32(SP)
 	CMPQ 32(SP), $1
-	JGE loop304
-endif303:
-shorter302:
+	JGE loop308
+endif307:
+shorter306:
 	JMP done1
-wider216:
+wider220:
 	MOVQ p+0(FP), AX
 	CMPQ Product_Cols(AX), $64
-	JGT wider323
+	JGT wider329
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	MOVQ Product_Rows+8(AX), CX
 	MOVQ CX, 48(SP)
 	CMPQ 48(SP), $6
-	JLT endif325
-loop326:
+	JLT endif331
+loop332:
 	CMPQ 48(SP), $30
-	JGE endif327
+	JGE endif333
 	CMPQ 48(SP), $10
-	JEQ shorter324
+	JEQ shorter330
 	CMPQ 48(SP), $15
-	JEQ shorter324
+	JEQ shorter330
 	CMPQ 48(SP), $20
-	JEQ shorter324
+	JEQ shorter330
 	CMPQ 48(SP), $25
-	JEQ shorter324
-endif327:
+	JEQ shorter330
+endif333:
 
 	// 6 rows
 	MOVQ Product_Params(AX), CX
@@ -21012,12 +21102,12 @@ endif327:
 	VBROADCASTSS Finish_inputFlip(R13), Z24
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop328:
+loop334:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop329:
+loop335:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z25
@@ -21057,15 +21147,15 @@ loop329:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop329
+	JLT loop335
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop328
+	JLT loop334
 	MOVQ R13, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms330
+	JEQ noAddRowTerms336
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -21145,15 +21235,15 @@ loop329:
 	VBROADCASTSS 40(CX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-noAddRowTerms330:
+noAddRowTerms336:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes332
+	JEQ noToBytes338
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier334
+	JEQ noAnyMultiplier340
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -21513,8 +21603,8 @@ noAddRowTerms330:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 2496(DX), Z23, Z23
 	VPSRAVD 2496(DX), Z23, Z23
-	JMP scaled333
-noAnyMultiplier334:
+	JMP scaled339
+noAnyMultiplier340:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -21706,7 +21796,7 @@ noAnyMultiplier334:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-scaled333:
+scaled339:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z24
 	MOVQ Product_Finish(AX), CX
@@ -21778,7 +21868,7 @@ scaled333:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $64
-	JLT endif336
+	JLT endif342
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -21794,8 +21884,8 @@ scaled333:
 	VMOVDQU8 Z16, (DX)(DI*1)
 	MOVLQSX 44(SI), DI
 	VMOVDQU8 Z20, (DX)(DI*1)
-	JMP endelse335
-endif336:
+	JMP endelse341
+endif342:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -21814,13 +21904,13 @@ endif336:
 	VMOVDQU8 Z16, K1, (DX)(DI*1)
 	MOVLQSX 44(SI), DI
 	VMOVDQU8 Z20, K1, (DX)(DI*1)
-endelse335:
-	JMP finished331
-noToBytes332:
+endelse341:
+	JMP finished337
+noToBytes338:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats337
+	JEQ noToFloats343
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -21952,11 +22042,11 @@ noToBytes332:
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-noToFloats337:
+noToFloats343:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst338
+	JEQ noClampFirst344
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z24
 	MOVQ Product_Finish(AX), CX
@@ -22009,15 +22099,15 @@ noToFloats337:
 	VMINPS Z22, Z25, Z22
 	VMAXPS Z23, Z24, Z23
 	VMINPS Z23, Z25, Z23
-noClampFirst338:
+noClampFirst344:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual339
+	JEQ noAddResidual345
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif341
+	JLT endif347
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -22075,8 +22165,8 @@ noClampFirst338:
 	VADDPS Z24, Z22, Z22
 	VMOVUPS 192(DX)(DI*1), Z24
 	VADDPS Z24, Z23, Z23
-	JMP endelse340
-endif341:
+	JMP endelse346
+endif347:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -22137,12 +22227,12 @@ endif341:
 	VADDPS Z24, Z22, Z22
 	VMOVUPS.Z 192(DX)(DI*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-endelse340:
-noAddResidual339:
+endelse346:
+noAddResidual345:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes342
+	JEQ noApplySlopes348
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -22223,11 +22313,11 @@ noAddResidual339:
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-noApplySlopes342:
+noApplySlopes348:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast343
+	JEQ noClampLast349
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z24
 	MOVQ Product_Finish(AX), CX
@@ -22280,11 +22370,11 @@ noApplySlopes342:
 	VMINPS Z22, Z25, Z22
 	VMAXPS Z23, Z24, Z23
 	VMINPS Z23, Z25, Z23
-noClampLast343:
+noClampLast349:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif345
+	JLT endif351
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -22318,8 +22408,8 @@ noClampLast343:
 	VMOVUPS Z21, 64(DX)(DI*1)
 	VMOVUPS Z22, 128(DX)(DI*1)
 	VMOVUPS Z23, 192(DX)(DI*1)
-	JMP endelse344
-endif345:
+	JMP endelse350
+endif351:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -22356,17 +22446,17 @@ endif345:
 	VMOVUPS Z21, 64(DX)(DI*1)
 	VMOVUPS Z22, 128(DX)(DI*1)
 	VMOVUPS Z23, K1, 192(DX)(DI*1)
-endelse344:
-finished331:
+endelse350:
+finished337:
 	ADDQ $48, BX
 	SUBQ $6, 48(SP)
 	CMPQ 48(SP), $6
-	JGE loop326
-endif325:
-shorter324:
+	JGE loop332
+endif331:
+shorter330:
 	CMPQ 48(SP), $5
-	JLT endif347
-loop348:
+	JLT endif353
+loop354:
 
 	// 5 rows
 	MOVQ Product_Params(AX), CX
@@ -22406,12 +22496,12 @@ loop348:
 	VBROADCASTSS Finish_inputFlip(R12), Z20
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop349:
+loop355:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop350:
+loop356:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z21
@@ -22446,15 +22536,15 @@ loop350:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop350
+	JLT loop356
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop349
+	JLT loop355
 	MOVQ R12, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms351
+	JEQ noAddRowTerms357
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -22522,15 +22612,15 @@ loop350:
 	VBROADCASTSS 32(CX), Z20
 	VPMULLD Z21, Z20, Z20
 	VPADDD Z20, Z19, Z19
-noAddRowTerms351:
+noAddRowTerms357:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes353
+	JEQ noToBytes359
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier355
+	JEQ noAnyMultiplier361
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -22846,8 +22936,8 @@ noAddRowTerms351:
 	VPSRAVD Z25, Z20, Z19
 	VPADDD Z29, Z19, Z19
 	VPSRAVD Z29, Z19, Z19
-	JMP scaled354
-noAnyMultiplier355:
+	JMP scaled360
+noAnyMultiplier361:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -23011,7 +23101,7 @@ noAnyMultiplier355:
 	VPADDQ Z24, Z20, Z20
 	VPSHUFD $245, Z19, K1, Z20
 	VPSRAVD Z25, Z20, Z19
-scaled354:
+scaled360:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z20
 	MOVQ Product_Finish(AX), CX
@@ -23073,7 +23163,7 @@ scaled354:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $64
-	JLT endif357
+	JLT endif363
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -23087,8 +23177,8 @@ scaled354:
 	VMOVDQU8 Z12, (DX)(DI*1)
 	MOVLQSX 36(SI), DI
 	VMOVDQU8 Z16, (DX)(DI*1)
-	JMP endelse356
-endif357:
+	JMP endelse362
+endif363:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -23105,13 +23195,13 @@ endif357:
 	VMOVDQU8 Z12, K1, (DX)(DI*1)
 	MOVLQSX 36(SI), DI
 	VMOVDQU8 Z16, K1, (DX)(DI*1)
-endelse356:
-	JMP finished352
-noToBytes353:
+endelse362:
+	JMP finished358
+noToBytes359:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats358
+	JEQ noToFloats364
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -23223,11 +23313,11 @@ noToBytes353:
 	VMULPS Z21, Z20, Z20
 	VMULPS Z20, Z19, Z19
 	VADDPS Z22, Z19, Z19
-noToFloats358:
+noToFloats364:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst359
+	JEQ noClampFirst365
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z20
 	MOVQ Product_Finish(AX), CX
@@ -23272,15 +23362,15 @@ noToFloats358:
 	VMINPS Z18, Z21, Z18
 	VMAXPS Z19, Z20, Z19
 	VMINPS Z19, Z21, Z19
-noClampFirst359:
+noClampFirst365:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual360
+	JEQ noAddResidual366
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif362
+	JLT endif368
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -23329,8 +23419,8 @@ noClampFirst359:
 	VADDPS Z20, Z18, Z18
 	VMOVUPS 192(DX)(DI*1), Z20
 	VADDPS Z20, Z19, Z19
-	JMP endelse361
-endif362:
+	JMP endelse367
+endif368:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -23382,12 +23472,12 @@ endif362:
 	VADDPS Z20, Z18, Z18
 	VMOVUPS.Z 192(DX)(DI*1), K1, Z20
 	VADDPS Z20, Z19, Z19
-endelse361:
-noAddResidual360:
+endelse367:
+noAddResidual366:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes363
+	JEQ noApplySlopes369
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -23456,11 +23546,11 @@ noAddResidual360:
 	VMULPS Z21, Z19, Z22
 	VCMPPS $17, Z20, Z19, K1
 	VBLENDMPS Z22, Z19, K1, Z19
-noApplySlopes363:
+noApplySlopes369:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast364
+	JEQ noClampLast370
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z20
 	MOVQ Product_Finish(AX), CX
@@ -23505,11 +23595,11 @@ noApplySlopes363:
 	VMINPS Z18, Z21, Z18
 	VMAXPS Z19, Z20, Z19
 	VMINPS Z19, Z21, Z19
-noClampLast364:
+noClampLast370:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif366
+	JLT endif372
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -23538,8 +23628,8 @@ noClampLast364:
 	VMOVUPS Z17, 64(DX)(DI*1)
 	VMOVUPS Z18, 128(DX)(DI*1)
 	VMOVUPS Z19, 192(DX)(DI*1)
-	JMP endelse365
-endif366:
+	JMP endelse371
+endif372:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -23571,17 +23661,17 @@ endif366:
 	VMOVUPS Z17, 64(DX)(DI*1)
 	VMOVUPS Z18, 128(DX)(DI*1)
 	VMOVUPS Z19, K1, 192(DX)(DI*1)
-endelse365:
-finished352:
+endelse371:
+finished358:
 	ADDQ $40, BX
 	SUBQ $5, 48(SP)
 	CMPQ 48(SP), $5
-	JGE loop348
-endif347:
-shorter346:
+	JGE loop354
+endif353:
+shorter352:
 	CMPQ 48(SP), $4
-	JLT endif368
-loop369:
+	JLT endif374
+loop375:
 
 	// 4 rows
 	MOVQ Product_Params(AX), CX
@@ -23616,12 +23706,12 @@ loop369:
 	VBROADCASTSS Finish_inputFlip(R11), Z16
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop370:
+loop376:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop371:
+loop377:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z17
@@ -23651,15 +23741,15 @@ loop371:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop371
+	JLT loop377
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop370
+	JLT loop376
 	MOVQ R11, Product_ahead(AX)
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms372
+	JEQ noAddRowTerms378
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -23715,15 +23805,15 @@ loop371:
 	VBROADCASTSS 24(CX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z15, Z15
-noAddRowTerms372:
+noAddRowTerms378:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes374
+	JEQ noToBytes380
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier376
+	JEQ noAnyMultiplier382
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -23983,8 +24073,8 @@ noAddRowTerms372:
 	VPSRAVD Z21, Z16, Z15
 	VPADDD Z25, Z15, Z15
 	VPSRAVD Z25, Z15, Z15
-	JMP scaled375
-noAnyMultiplier376:
+	JMP scaled381
+noAnyMultiplier382:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -24120,7 +24210,7 @@ noAnyMultiplier376:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z15, K1, Z16
 	VPSRAVD Z21, Z16, Z15
-scaled375:
+scaled381:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z16
 	MOVQ Product_Finish(AX), CX
@@ -24172,7 +24262,7 @@ scaled375:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $64
-	JLT endif378
+	JLT endif384
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -24184,8 +24274,8 @@ scaled375:
 	VMOVDQU8 Z8, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVDQU8 Z12, (DX)(DI*1)
-	JMP endelse377
-endif378:
+	JMP endelse383
+endif384:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -24200,13 +24290,13 @@ endif378:
 	VMOVDQU8 Z8, K1, (DX)(DI*1)
 	MOVLQSX 28(SI), DI
 	VMOVDQU8 Z12, K1, (DX)(DI*1)
-endelse377:
-	JMP finished373
-noToBytes374:
+endelse383:
+	JMP finished379
+noToBytes380:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats379
+	JEQ noToFloats385
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -24298,11 +24388,11 @@ noToBytes374:
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z15, Z15
 	VADDPS Z18, Z15, Z15
-noToFloats379:
+noToFloats385:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst380
+	JEQ noClampFirst386
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z16
 	MOVQ Product_Finish(AX), CX
@@ -24339,15 +24429,15 @@ noToFloats379:
 	VMINPS Z14, Z17, Z14
 	VMAXPS Z15, Z16, Z15
 	VMINPS Z15, Z17, Z15
-noClampFirst380:
+noClampFirst386:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual381
+	JEQ noAddResidual387
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif383
+	JLT endif389
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -24387,8 +24477,8 @@ noClampFirst380:
 	VADDPS Z16, Z14, Z14
 	VMOVUPS 192(DX)(DI*1), Z16
 	VADDPS Z16, Z15, Z15
-	JMP endelse382
-endif383:
+	JMP endelse388
+endif389:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -24431,12 +24521,12 @@ endif383:
 	VADDPS Z16, Z14, Z14
 	VMOVUPS.Z 192(DX)(DI*1), K1, Z16
 	VADDPS Z16, Z15, Z15
-endelse382:
-noAddResidual381:
+endelse388:
+noAddResidual387:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes384
+	JEQ noApplySlopes390
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -24493,11 +24583,11 @@ noAddResidual381:
 	VMULPS Z17, Z15, Z18
 	VCMPPS $17, Z16, Z15, K1
 	VBLENDMPS Z18, Z15, K1, Z15
-noApplySlopes384:
+noApplySlopes390:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast385
+	JEQ noClampLast391
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z16
 	MOVQ Product_Finish(AX), CX
@@ -24534,11 +24624,11 @@ noApplySlopes384:
 	VMINPS Z14, Z17, Z14
 	VMAXPS Z15, Z16, Z15
 	VMINPS Z15, Z17, Z15
-noClampLast385:
+noClampLast391:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif387
+	JLT endif393
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -24562,8 +24652,8 @@ noClampLast385:
 	VMOVUPS Z13, 64(DX)(DI*1)
 	VMOVUPS Z14, 128(DX)(DI*1)
 	VMOVUPS Z15, 192(DX)(DI*1)
-	JMP endelse386
-endif387:
+	JMP endelse392
+endif393:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -24590,17 +24680,17 @@ endif387:
 	VMOVUPS Z13, 64(DX)(DI*1)
 	VMOVUPS Z14, 128(DX)(DI*1)
 	VMOVUPS Z15, K1, 192(DX)(DI*1)
-endelse386:
-finished373:
+endelse392:
+finished379:
 	ADDQ $32, BX
 	SUBQ $4, 48(SP)
 	CMPQ 48(SP), $4
-	JGE loop369
-endif368:
-shorter367:
+	JGE loop375
+endif374:
+shorter373:
 	CMPQ 48(SP), $2
-	JLT endif389
-loop390:
+	JLT endif395
+loop396:
 
 	// 2 rows
 	MOVQ Product_Params(AX), CX
@@ -24624,12 +24714,12 @@ loop390:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop391:
+loop397:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop392:
+loop398:
 	VMOVUPS (R8), Z9
 	PREFETCHT0 1024(R8)
 	VMOVUPS 64(R8), Z10
@@ -24651,14 +24741,14 @@ loop392:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop392
+	JLT loop398
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop391
+	JLT loop397
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms393
+	JEQ noAddRowTerms399
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -24690,15 +24780,15 @@ loop392:
 	VBROADCASTSS 8(CX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z7, Z7
-noAddRowTerms393:
+noAddRowTerms399:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes395
+	JEQ noToBytes401
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier397
+	JEQ noAnyMultiplier403
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -24846,8 +24936,8 @@ noAddRowTerms393:
 	VPSRAVD Z13, Z8, Z7
 	VPADDD Z17, Z7, Z7
 	VPSRAVD Z17, Z7, Z7
-	JMP scaled396
-noAnyMultiplier397:
+	JMP scaled402
+noAnyMultiplier403:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -24927,7 +25017,7 @@ noAnyMultiplier397:
 	VPADDQ Z12, Z8, Z8
 	VPSHUFD $245, Z7, K1, Z8
 	VPSRAVD Z13, Z8, Z7
-scaled396:
+scaled402:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z8
 	MOVQ Product_Finish(AX), CX
@@ -24959,7 +25049,7 @@ scaled396:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $64
-	JLT endif399
+	JLT endif405
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -24967,8 +25057,8 @@ scaled396:
 	VMOVDQU8 Z0, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVDQU8 Z4, (DX)(DI*1)
-	JMP endelse398
-endif399:
+	JMP endelse404
+endif405:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -24979,13 +25069,13 @@ endif399:
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
 	MOVLQSX 12(SI), DI
 	VMOVDQU8 Z4, K1, (DX)(DI*1)
-endelse398:
-	JMP finished394
-noToBytes395:
+endelse404:
+	JMP finished400
+noToBytes401:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats400
+	JEQ noToFloats406
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -25037,11 +25127,11 @@ noToBytes395:
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z7, Z7
 	VADDPS Z10, Z7, Z7
-noToFloats400:
+noToFloats406:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst401
+	JEQ noClampFirst407
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z8
 	MOVQ Product_Finish(AX), CX
@@ -25062,15 +25152,15 @@ noToFloats400:
 	VMINPS Z6, Z9, Z6
 	VMAXPS Z7, Z8, Z7
 	VMINPS Z7, Z9, Z7
-noClampFirst401:
+noClampFirst407:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual402
+	JEQ noAddResidual408
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif404
+	JLT endif410
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25092,8 +25182,8 @@ noClampFirst401:
 	VADDPS Z8, Z6, Z6
 	VMOVUPS 192(DX)(DI*1), Z8
 	VADDPS Z8, Z7, Z7
-	JMP endelse403
-endif404:
+	JMP endelse409
+endif410:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -25118,12 +25208,12 @@ endif404:
 	VADDPS Z8, Z6, Z6
 	VMOVUPS.Z 192(DX)(DI*1), K1, Z8
 	VADDPS Z8, Z7, Z7
-endelse403:
-noAddResidual402:
+endelse409:
+noAddResidual408:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes405
+	JEQ noApplySlopes411
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -25156,11 +25246,11 @@ noAddResidual402:
 	VMULPS Z9, Z7, Z10
 	VCMPPS $17, Z8, Z7, K1
 	VBLENDMPS Z10, Z7, K1, Z7
-noApplySlopes405:
+noApplySlopes411:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast406
+	JEQ noClampLast412
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z8
 	MOVQ Product_Finish(AX), CX
@@ -25181,11 +25271,11 @@ noApplySlopes405:
 	VMINPS Z6, Z9, Z6
 	VMAXPS Z7, Z8, Z7
 	VMINPS Z7, Z9, Z7
-noClampLast406:
+noClampLast412:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif408
+	JLT endif414
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25199,8 +25289,8 @@ noClampLast406:
 	VMOVUPS Z5, 64(DX)(DI*1)
 	VMOVUPS Z6, 128(DX)(DI*1)
 	VMOVUPS Z7, 192(DX)(DI*1)
-	JMP endelse407
-endif408:
+	JMP endelse413
+endif414:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -25217,17 +25307,17 @@ endif408:
 	VMOVUPS Z5, 64(DX)(DI*1)
 	VMOVUPS Z6, 128(DX)(DI*1)
 	VMOVUPS Z7, K1, 192(DX)(DI*1)
-endelse407:
-finished394:
+endelse413:
+finished400:
 	ADDQ $16, BX
 	SUBQ $2, 48(SP)
 	CMPQ 48(SP), $2
-	JGE loop390
-endif389:
-shorter388:
+	JGE loop396
+endif395:
+shorter394:
 	CMPQ 48(SP), $1
-	JLT endif410
-loop411:
+	JLT endif416
+loop417:
 
 	// 1 rows
 	MOVQ Product_Params(AX), CX
@@ -25239,39 +25329,85 @@ loop411:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	MOVQ Product_B(AX), DI
-	MOVQ Product_Finish(AX), R8
-	VBROADCASTSS Finish_inputFlip(R8), Z4
-	MOVQ Product_Taps(AX), R8
-loop412:
-	MOVLQSX (R8), DX
+	MOVQ Product_BStride(AX), R8
+	MOVQ Product_Finish(AX), R9
+	VBROADCASTSS Finish_inputFlip(R9), Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	MOVQ Product_Taps(AX), R9
+loop418:
+	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop413:
-	VMOVUPS (DI), Z5
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif419
+loop420:
+	VMOVUPS (DI), Z9
 	PREFETCHT0 1024(DI)
-	VMOVUPS 64(DI), Z6
+	VMOVUPS 64(DI), Z10
 	PREFETCHT0 1088(DI)
-	VMOVUPS 128(DI), Z7
+	VMOVUPS 128(DI), Z11
 	PREFETCHT0 1152(DI)
-	VMOVUPS 192(DI), Z8
+	VMOVUPS 192(DI), Z12
 	PREFETCHT0 1216(DI)
-	VPXORD.BCST (DX)(CX*1), Z4, Z9
-	VPDPBUSD Z5, Z9, Z0
-	VPDPBUSD Z6, Z9, Z1
-	VPDPBUSD Z7, Z9, Z2
-	VPDPBUSD Z8, Z9, Z3
-	ADDQ Product_BStride(AX), DI
+	VPXORD.BCST (DX)(CX*1), Z4, Z13
+	VPDPBUSD Z9, Z13, Z0
+	VPDPBUSD Z10, Z13, Z1
+	VPDPBUSD Z11, Z13, Z2
+	VPDPBUSD Z12, Z13, Z3
+	ADDQ R8, DI
+	ADDQ $4, DX
+	VMOVUPS (DI), Z9
+	PREFETCHT0 1024(DI)
+	VMOVUPS 64(DI), Z10
+	PREFETCHT0 1088(DI)
+	VMOVUPS 128(DI), Z11
+	PREFETCHT0 1152(DI)
+	VMOVUPS 192(DI), Z12
+	PREFETCHT0 1216(DI)
+	VPXORD.BCST (DX)(CX*1), Z4, Z13
+	VPDPBUSD Z9, Z13, Z5
+	VPDPBUSD Z10, Z13, Z6
+	VPDPBUSD Z11, Z13, Z7
+	VPDPBUSD Z12, Z13, Z8
+	ADDQ R8, DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop413
-	ADDQ $4, R8
-	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop412
+	JLT loop420
+endif419:
+	CMPQ DX, SI
+	JNE endif421
+	VMOVUPS (DI), Z9
+	PREFETCHT0 1024(DI)
+	VMOVUPS 64(DI), Z10
+	PREFETCHT0 1088(DI)
+	VMOVUPS 128(DI), Z11
+	PREFETCHT0 1152(DI)
+	VMOVUPS 192(DI), Z12
+	PREFETCHT0 1216(DI)
+	VPXORD.BCST (DX)(CX*1), Z4, Z13
+	VPDPBUSD Z9, Z13, Z0
+	VPDPBUSD Z10, Z13, Z1
+	VPDPBUSD Z11, Z13, Z2
+	VPDPBUSD Z12, Z13, Z3
+	ADDQ R8, DI
+	ADDQ $4, DX
+endif421:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop418
+	VPADDD Z5, Z0, Z0
+	VPADDD Z6, Z1, Z1
+	VPADDD Z7, Z2, Z2
+	VPADDD Z8, Z3, Z3
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddRowTerms, DX
-	JEQ noAddRowTerms414
+	JEQ noAddRowTerms422
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -25287,15 +25423,15 @@ loop413:
 	VBROADCASTSS (CX), Z4
 	VPMULLD 2304(DX), Z4, Z4
 	VPADDD Z4, Z3, Z3
-noAddRowTerms414:
+noAddRowTerms422:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToBytes, DX
-	JEQ noToBytes416
+	JEQ noToBytes424
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AnyMultiplier, DX
-	JEQ noAnyMultiplier418
+	JEQ noAnyMultiplier426
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -25355,8 +25491,8 @@ noAddRowTerms414:
 	VPSRAVD 2240(DX), Z4, Z3
 	VPADDD 2496(DX), Z3, Z3
 	VPSRAVD 2496(DX), Z3, Z3
-	JMP scaled417
-noAnyMultiplier418:
+	JMP scaled425
+noAnyMultiplier426:
 	MOVQ $21845, CX
 	KMOVW CX, K1
 	MOVQ Product_Params(AX), DX
@@ -25388,7 +25524,7 @@ noAnyMultiplier418:
 	VPADDQ 2176(DX), Z4, Z4
 	VPSHUFD $245, Z3, K1, Z4
 	VPSRAVD 2240(DX), Z4, Z3
-scaled417:
+scaled425:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Z4
 	MOVQ Product_Finish(AX), CX
@@ -25410,14 +25546,14 @@ scaled417:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $64
-	JLT endif420
+	JLT endif428
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVDQU8 Z0, (DX)(DI*1)
-	JMP endelse419
-endif420:
+	JMP endelse427
+endif428:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -25426,13 +25562,13 @@ endif420:
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVDQU8 Z0, K1, (DX)(DI*1)
-endelse419:
-	JMP finished415
-noToBytes416:
+endelse427:
+	JMP finished423
+noToBytes424:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ToFloats, DX
-	JEQ noToFloats421
+	JEQ noToFloats429
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -25456,11 +25592,11 @@ noToBytes416:
 	VMULPS 1984(DX), Z4, Z4
 	VMULPS Z4, Z3, Z3
 	VADDPS 2048(DX), Z3, Z3
-noToFloats421:
+noToFloats429:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampFirst, DX
-	JEQ noClampFirst422
+	JEQ noClampFirst430
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Z4
 	MOVQ Product_Finish(AX), CX
@@ -25473,15 +25609,15 @@ noToFloats421:
 	VMINPS Z2, Z5, Z2
 	VMAXPS Z3, Z4, Z3
 	VMINPS Z3, Z5, Z3
-noClampFirst422:
+noClampFirst430:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_AddResidual, DX
-	JEQ noAddResidual423
+	JEQ noAddResidual431
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif425
+	JLT endif433
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25494,8 +25630,8 @@ noClampFirst422:
 	VADDPS Z4, Z2, Z2
 	VMOVUPS 192(DX)(DI*1), Z4
 	VADDPS Z4, Z3, Z3
-	JMP endelse424
-endif425:
+	JMP endelse432
+endif433:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -25511,12 +25647,12 @@ endif425:
 	VADDPS Z4, Z2, Z2
 	VMOVUPS.Z 192(DX)(DI*1), K1, Z4
 	VADDPS Z4, Z3, Z3
-endelse424:
-noAddResidual423:
+endelse432:
+noAddResidual431:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ApplySlopes, DX
-	JEQ noApplySlopes426
+	JEQ noApplySlopes434
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -25537,11 +25673,11 @@ noAddResidual423:
 	VMULPS Z5, Z3, Z6
 	VCMPPS $17, Z4, Z3, K1
 	VBLENDMPS Z6, Z3, K1, Z3
-noApplySlopes426:
+noApplySlopes434:
 	MOVQ Product_Finish(AX), CX
 	MOVQ Finish_Flags(CX), DX
 	TESTQ $const_ClampLast, DX
-	JEQ noClampLast427
+	JEQ noClampLast435
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Z4
 	MOVQ Product_Finish(AX), CX
@@ -25554,11 +25690,11 @@ noApplySlopes426:
 	VMINPS Z2, Z5, Z2
 	VMAXPS Z3, Z4, Z3
 	VMINPS Z3, Z5, Z3
-noClampLast427:
+noClampLast435:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $48, CX
 	CMPQ CX, $16
-	JLT endif429
+	JLT endif437
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -25567,8 +25703,8 @@ noClampLast427:
 	VMOVUPS Z1, 64(DX)(DI*1)
 	VMOVUPS Z2, 128(DX)(DI*1)
 	VMOVUPS Z3, 192(DX)(DI*1)
-	JMP endelse428
-endif429:
+	JMP endelse436
+endif437:
 	MOVQ $-1, DX
 	BZHIQ CX, DX, DX
 	KMOVQ DX, K1
@@ -25580,16 +25716,16 @@ endif429:
 	VMOVUPS Z1, 64(DX)(DI*1)
 	VMOVUPS Z2, 128(DX)(DI*1)
 	VMOVUPS Z3, K1, 192(DX)(DI*1)
-endelse428:
-finished415:
+endelse436:
+finished423:
 	ADDQ $8, BX
 	SUBQ $1, 48(SP)
 	CMPQ 48(SP), $1
-	JGE loop411
-endif410:
-shorter409:
+	JGE loop417
+endif416:
+shorter415:
 	JMP done1
-wider323:
+wider329:
 done1:
 	VZEROUPPER
 	RET

@@ -31,7 +31,7 @@ const caseTaps = 4
 
 func newProductCase(f Format, depthwise bool, rows, cols, flags int, pages *guard.Pages) *productCase {
 	c := &productCase{format: f, depthwise: depthwise, pages: pages, rng: rand.New(rand.NewPCG(uint64(rows), uint64(cols)))}
-	c.Cols, c.Run, c.Finish = cols, 4*(1+rows%6), &Finish{Flags: flags, FirstMin: -900, FirstMax: 9000, Min: -500, Max: 8000}
+	c.Cols, c.Run, c.Finish = cols, 4*(1+(rows+cols)%6), &Finish{Flags: flags, FirstMin: -900, FirstMax: 9000, Min: -500, Max: 8000}
 	if flags&ToBytes != 0 {
 		c.Finish.SetBytes(40, quant.Range{Min: map[bool]int32{false: 40, true: 3}[flags&AnyMultiplier != 0], Max: 250}, 0x80)
 	}

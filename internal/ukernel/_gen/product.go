@@ -81,9 +81,12 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 		inputs = t.Vecs(height)
 	}
 	t.start(height, vectors, map[bool]int{false: 1, true: integerParams}[integer])
-	if integer && t.Target == simd.AVX2 {
+	switch {
+	case integer && t.Target == simd.AVX2:
 		t.IfElse(t.field("weightBytes"), simd.EQ, 2, func() { t.sumTile(inputs, true, true) }, func() { t.sumTile(inputs, true, false) })
-	} else {
+	case integer && t.IsAVX512() && height == 1:
+		t.Scope(t.sumRowInHalves)
+	default:
 		t.Scope(func() { t.sumTile(inputs, integer, false) })
 	}
 	if integer {
@@ -105,11 +108,7 @@ func (t *tile) sumTile(inputs []simd.Vec, integer, byteWeights bool) {
 		ahead = t.Copy(t.field("ahead"))
 		defer t.Put(t.field("ahead"), ahead)
 	}
-	t.eachTap(1, func(tap simd.Reg) {
-		t.LoadInt(a, tap.At(0), simd.I32)
-		t.Inc(a, t.field("A"))
-		t.Set(end, t.field("Run"))
-		t.Inc(end, a)
+	t.eachRun(a, end, func() {
 		if t.IsNEON() {
 			t.runNEON(inputs, rows, a, end, b, integer)
 			return
@@ -123,6 +122,42 @@ func (t *tile) sumTile(inputs []simd.Vec, integer, byteWeights bool) {
 			t.Inc(b, t.field("BStride"))
 			t.Inc(a, 4)
 		})
+	})
+}
+
+// sumRowInHalves is sumTile for one row of bytes. Its few sums would wait on each other, so the odd
+// words have sums of their own. Floats cannot: their result would depend on the height of the tile.
+func (t *tile) sumRowInHalves() {
+	rows, a, end, b := t.inputOffsets(), t.Reg(), t.Reg(), t.Copy(t.field("B"))
+	stride, flip, odd := t.Copy(t.field("BStride")), t.setting("inputFlip"), *t
+	odd.sums = t.Grid(1, len(t.sums[0]))
+	odd.eachSum(t.Zero)
+	step := func(half *tile) {
+		t.Scope(func() { half.stepX86(rows, a, t.weightsX86(b, false), &flip, true) })
+		t.Inc(b, stride)
+		t.Inc(a, 4)
+	}
+	t.eachRun(a, end, func() {
+		t.Dec(end, 4)
+		t.While(a, simd.LT, end, func() {
+			step(t)
+			step(&odd)
+		})
+		t.If(a, simd.EQ, end, func() { step(t) })
+	})
+	for j, sum := range t.sums[0] {
+		t.AddI(sum, sum, odd.sums[0][j])
+	}
+}
+
+// eachRun calls body with a and end around the words of each tap, before a row's offset is added.
+func (t *tile) eachRun(a, end simd.Reg, body func()) {
+	t.eachTap(1, func(tap simd.Reg) {
+		t.LoadInt(a, tap.At(0), simd.I32)
+		t.Inc(a, t.field("A"))
+		t.Set(end, t.field("Run"))
+		t.Inc(end, a)
+		body()
 	})
 }
 
