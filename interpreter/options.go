@@ -13,9 +13,6 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
-// maxDefaultThreads is about where the layers of a typical model stop gaining from more.
-const maxDefaultThreads = 8
-
 // An Option configures a program and all of its interpreters.
 type Option struct {
 	apply func(*exec.Config) error
@@ -25,7 +22,6 @@ func configure(options []Option) (config exec.Config, err error) {
 	if config.Tier, err = isa.Best(); err != nil {
 		return config, err
 	}
-	config.Threads = maxDefaultThreads
 	for _, o := range options {
 		if o.apply == nil {
 			continue
@@ -34,7 +30,7 @@ func configure(options []Option) (config exec.Config, err error) {
 			return config, err
 		}
 	}
-	config.Threads = min(config.Threads, workers.Cores())
+	config.Threads = workers.Threads(config.Threads)
 	return config, nil
 }
 
@@ -43,9 +39,7 @@ func configure(options []Option) (config exec.Config, err error) {
 // Results do not depend on it.
 func WithThreads(n int) Option {
 	return Option{func(c *exec.Config) error {
-		if c.Threads = n; n == 0 {
-			c.Threads = maxDefaultThreads
-		}
+		c.Threads = n
 		return notNegative("the number of threads", int64(n))
 	}}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"runtime/pprof"
@@ -93,9 +92,7 @@ func (b *benchmark) run(ctx context.Context, args []string) error {
 }
 
 func (b *benchmark) measure(ctx context.Context, args []string) (benchReport, *model.Model, error) {
-	const mostByDefault = 8 // as interpreter.WithThreads has it
-	report := benchReport{Model: args[0], Kernels: b.kernels, Delegate: b.delegate}
-	report.Threads = min(cmp.Or(b.threads, mostByDefault), workers.Cores())
+	report := benchReport{Model: args[0], Kernels: b.kernels, Delegate: b.delegate, Threads: workers.Threads(b.threads)}
 	start := time.Now()
 	s, err := b.open(args[0])
 	if err != nil {

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,12 @@ var CPUs = runtime.NumCPU()
 
 // Cores returns how many goroutines can run at once. Work that is cut up for more only takes longer.
 func Cores() int { return min(runtime.GOMAXPROCS(0), CPUs) }
+
+// maxDefaultThreads is about where the layers of a typical model stop gaining from more.
+const maxDefaultThreads = 8
+
+// Threads returns how many to plan for when so many are asked for. Zero asks for the default.
+func Threads(asked int) int { return min(cmp.Or(asked, maxDefaultThreads), Cores()) }
 
 // staff hires or releases helpers for a job of n tasks, so that all teams together use no more
 // cores than there are, and returns how many seats to deal the job to.
