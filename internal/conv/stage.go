@@ -52,7 +52,8 @@ func newStage(l Layer, pixels, band int, out grid, flip byte, fed bool, reserve 
 	case pixels > 1:
 		how.stride = l.Cols.Stride
 	}
-	if s.format = w.formatFor(how.method); how.method == byMatrix && l.Batch*l.Rows.Out*s.perLine <= ukernel.FewRows {
+	s.format = w.formatFor(how.method)
+	if how.method == byMatrix && l.Batch*l.Rows.Out*s.perLine <= ukernel.FewRows {
 		how.broad = s.format.MostVectors() > s.format.PanelVectors()
 	}
 	var err error

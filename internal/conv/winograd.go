@@ -106,7 +106,8 @@ func (s *stage) planWinograd(size int) {
 		s.in = s.frame.grid
 	}
 	s.winograd = newWinograd(s, size)
-	if s.band, s.block = s.winograd.tileRows*size, s.winograd.pixels.Len(); s.frame != nil {
+	s.band, s.block = s.winograd.tileRows*size, s.winograd.pixels.Len()
+	if s.frame != nil {
 		s.frame.rows = reach(s.Rows, s.band)
 	}
 }
