@@ -54,7 +54,7 @@ func (l *Layer) slides(pixels int) bool {
 
 // partialCost returns the cost of storing the columns that do not fill a vector.
 func (l *Layer) partialCost(cols int) int {
-	if cols == 0 || l.Weights.format.Tier == isa.AVX512 {
+	if cols == 0 || l.Weights.format.Tier.Has(isa.AVX512BW) {
 		return 0
 	}
 	return 8

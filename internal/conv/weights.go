@@ -33,8 +33,9 @@ func NewWeights(tier isa.Tier, f Filter) *Weights {
 }
 
 func formatOf(tier isa.Tier, f *Filter) ukernel.Format {
-	integer := f.Scheme != quant.Float
-	return ukernel.Format{Tier: tier, Integer: integer, ByteWeights: integer && tier == isa.AVX2 && f.weightShift() == 0}
+	format := ukernel.Format{Tier: tier, Integer: f.Scheme != quant.Float}
+	format.ByteWeights = format.WidensWeights() && f.weightShift() == 0
+	return format
 }
 
 // formatFor returns the format that a method multiplies in.

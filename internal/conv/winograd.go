@@ -29,7 +29,7 @@ func (l *Layer) winogradSize() int {
 }
 
 // transforms reports whether a format can multiply what Winograd's transforms give: floats, or signed
-// 16-bit numbers whose sums wrap.
+// 16-bit numbers whose sums wrap. A dot product of bytes is as quick without the method.
 func transforms(format ukernel.Format) bool {
 	return !format.Integer || format.Wide() && format.Tier != isa.Go
 }

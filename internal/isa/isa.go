@@ -12,21 +12,22 @@ type Tier uint8
 
 // The tiers. Each includes the one before it on its architecture.
 const (
-	Go      Tier = iota
-	AVX2         // with FMA, BMI2 and F16C
-	AVX512       // F, BW, DQ, VL and VNNI
-	NEON         // ARMv8.0
-	NEONDot      // with SDOT
+	Go       Tier = iota
+	AVX2          // with FMA, BMI2 and F16C
+	AVX512BW      // F, BW, DQ and VL
+	AVX512        // with VNNI
+	NEON          // ARMv8.0
+	NEONDot       // with SDOT
 )
 
-var names = [...]string{Go: "go", AVX2: "avx2", AVX512: "avx512", NEON: "neon", NEONDot: "neondot"}
+var names = [...]string{Go: "go", AVX2: "avx2", AVX512BW: "avx512bw", AVX512: "avx512", NEON: "neon", NEONDot: "neondot"}
 
 // String returns the tier's name in TFL_ISA.
 func (t Tier) String() string { return names[t] }
 
 // Has reports whether t includes other.
 func (t Tier) Has(other Tier) bool {
-	return t == other || other == Go || t == AVX512 && other == AVX2 || t == NEONDot && other == NEON
+	return other == Go || other <= t && (other >= NEON) == (t >= NEON)
 }
 
 // PermutesBytes reports whether t may use VBMI, which the first CPUs with VNNI lack.

@@ -10,10 +10,13 @@ func assemblyTiers() []Tier {
 	if !x.HasAVX2 || !x.HasFMA || !x.HasBMI2 {
 		return nil
 	}
-	if x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VNNI {
-		return []Tier{AVX2, AVX512}
+	if !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL {
+		return []Tier{AVX2}
 	}
-	return []Tier{AVX2}
+	if !x.HasAVX512VNNI {
+		return []Tier{AVX2, AVX512BW}
+	}
+	return []Tier{AVX2, AVX512BW, AVX512}
 }
 
 func hasVBMI() bool { return cpu.X86.HasAVX512VBMI }

@@ -15,7 +15,7 @@ func argByteRowsAVX2(dst []int32, src []byte, s *Search)
 //go:noinline
 func argByteRows(tier isa.Tier, dst []int32, src []byte, s *Search) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		argByteRowsAVX512(dst, src, s)
 	case tier != isa.Go:
 		argByteRowsAVX2(dst, src, s)
@@ -33,7 +33,7 @@ func argFloatRowsAVX2(dst []int32, src []byte, s *Search)
 //go:noinline
 func argFloatRows(tier isa.Tier, dst []int32, src []byte, s *Search) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		argFloatRowsAVX512(dst, src, s)
 	case tier != isa.Go:
 		argFloatRowsAVX2(dst, src, s)
@@ -51,7 +51,7 @@ func argByteColumnsAVX2(dst []int32, src []byte, s *Search)
 //go:noinline
 func argByteColumns(tier isa.Tier, dst []int32, src []byte, s *Search) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		argByteColumnsAVX512(dst, src, s)
 	case tier != isa.Go:
 		argByteColumnsAVX2(dst, src, s)
@@ -69,7 +69,7 @@ func argFloatColumnsAVX2(dst []int32, src []byte, s *Search)
 //go:noinline
 func argFloatColumns(tier isa.Tier, dst []int32, src []byte, s *Search) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		argFloatColumnsAVX512(dst, src, s)
 	case tier != isa.Go:
 		argFloatColumnsAVX2(dst, src, s)

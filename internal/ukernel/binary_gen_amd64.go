@@ -15,7 +15,7 @@ func addF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func addF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		addF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		addF32AVX2(dst, a, b, rows, columns, p)
@@ -33,7 +33,7 @@ func subF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func subF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		subF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		subF32AVX2(dst, a, b, rows, columns, p)
@@ -51,7 +51,7 @@ func mulF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func mulF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		mulF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		mulF32AVX2(dst, a, b, rows, columns, p)
@@ -69,7 +69,7 @@ func divF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func divF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		divF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		divF32AVX2(dst, a, b, rows, columns, p)
@@ -87,7 +87,7 @@ func maxF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func maxF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		maxF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		maxF32AVX2(dst, a, b, rows, columns, p)
@@ -105,7 +105,7 @@ func minF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func minF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		minF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		minF32AVX2(dst, a, b, rows, columns, p)
@@ -123,7 +123,7 @@ func squaredDifferenceF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func squaredDifferenceF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		squaredDifferenceF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		squaredDifferenceF32AVX2(dst, a, b, rows, columns, p)
@@ -141,7 +141,7 @@ func preluF32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func preluF32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		preluF32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		preluF32AVX2(dst, a, b, rows, columns, p)
@@ -159,7 +159,7 @@ func addI32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func addI32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		addI32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		addI32AVX2(dst, a, b, rows, columns, p)
@@ -177,7 +177,7 @@ func subI32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func subI32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		subI32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		subI32AVX2(dst, a, b, rows, columns, p)
@@ -195,7 +195,7 @@ func mulI32AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func mulI32(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		mulI32AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		mulI32AVX2(dst, a, b, rows, columns, p)
@@ -213,7 +213,7 @@ func linearQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func linearQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		linearQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		linearQ8AVX2(dst, a, b, rows, columns, p)
@@ -231,7 +231,7 @@ func addQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func addQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		addQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		addQ8AVX2(dst, a, b, rows, columns, p)
@@ -249,7 +249,7 @@ func mulQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func mulQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		mulQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		mulQ8AVX2(dst, a, b, rows, columns, p)
@@ -267,7 +267,7 @@ func squaredDifferenceQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func squaredDifferenceQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		squaredDifferenceQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		squaredDifferenceQ8AVX2(dst, a, b, rows, columns, p)
@@ -285,7 +285,7 @@ func preluQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func preluQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		preluQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		preluQ8AVX2(dst, a, b, rows, columns, p)
@@ -303,7 +303,7 @@ func maxQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func maxQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		maxQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		maxQ8AVX2(dst, a, b, rows, columns, p)
@@ -321,7 +321,7 @@ func minQ8AVX2(dst, a, b []byte, rows, columns int, p *Binary)
 //go:noinline
 func minQ8(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		minQ8AVX512(dst, a, b, rows, columns, p)
 	case tier != isa.Go:
 		minQ8AVX2(dst, a, b, rows, columns, p)

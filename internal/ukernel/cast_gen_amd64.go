@@ -15,7 +15,7 @@ func floatsOfU8AVX2(dst []float32, src []uint8)
 //go:noinline
 func floatsOfU8(tier isa.Tier, dst []float32, src []uint8) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		floatsOfU8AVX512(dst, src)
 	case tier != isa.Go:
 		floatsOfU8AVX2(dst, src)
@@ -33,7 +33,7 @@ func floatsOfI8AVX2(dst []float32, src []int8)
 //go:noinline
 func floatsOfI8(tier isa.Tier, dst []float32, src []int8) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		floatsOfI8AVX512(dst, src)
 	case tier != isa.Go:
 		floatsOfI8AVX2(dst, src)
@@ -51,7 +51,7 @@ func floatsOfI32AVX2(dst []float32, src []int32)
 //go:noinline
 func floatsOfI32(tier isa.Tier, dst []float32, src []int32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		floatsOfI32AVX512(dst, src)
 	case tier != isa.Go:
 		floatsOfI32AVX2(dst, src)
@@ -69,7 +69,7 @@ func floatsOfBoolsAVX2(dst []float32, src []uint8)
 //go:noinline
 func floatsOfBools(tier isa.Tier, dst []float32, src []uint8) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		floatsOfBoolsAVX512(dst, src)
 	case tier != isa.Go:
 		floatsOfBoolsAVX2(dst, src)
@@ -87,7 +87,7 @@ func truncateToU8AVX2(dst []uint8, src []float32)
 //go:noinline
 func truncateToU8(tier isa.Tier, dst []uint8, src []float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		truncateToU8AVX512(dst, src)
 	case tier != isa.Go:
 		truncateToU8AVX2(dst, src)
@@ -105,7 +105,7 @@ func truncateToI32AVX2(dst []int32, src []float32)
 //go:noinline
 func truncateToI32(tier isa.Tier, dst []int32, src []float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		truncateToI32AVX512(dst, src)
 	case tier != isa.Go:
 		truncateToI32AVX2(dst, src)

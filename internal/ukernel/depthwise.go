@@ -20,7 +20,7 @@ func (f Format) DepthwiseTaps() int {
 	switch {
 	case f.Integer && !f.Wide():
 		return 4
-	case f.Integer && f.Tier == isa.AVX2:
+	case f.Integer && f.Tier.Has(isa.AVX2):
 		return 2
 	default:
 		return 1

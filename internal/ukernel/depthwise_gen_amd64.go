@@ -15,7 +15,7 @@ func depthwiseF32AVX2(p *Product)
 //go:noinline
 func depthwiseF32(tier isa.Tier, p *Product) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		depthwiseF32AVX512(p)
 	case tier != isa.Go:
 		depthwiseF32AVX2(p)
@@ -33,7 +33,7 @@ func slideF32AVX2(p *Product)
 //go:noinline
 func slideF32(tier isa.Tier, p *Product) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		slideF32AVX512(p)
 	case tier != isa.Go:
 		slideF32AVX2(p)
@@ -41,6 +41,9 @@ func slideF32(tier isa.Tier, p *Product) {
 		slideF32Go(p)
 	}
 }
+
+//go:noescape
+func depthwiseI8AVX512VNNI(p *Product)
 
 //go:noescape
 func depthwiseI8AVX512(p *Product)
@@ -52,6 +55,8 @@ func depthwiseI8AVX2(p *Product)
 func depthwiseI8(tier isa.Tier, p *Product) {
 	switch {
 	case tier == isa.AVX512:
+		depthwiseI8AVX512VNNI(p)
+	case tier >= isa.AVX512BW:
 		depthwiseI8AVX512(p)
 	case tier != isa.Go:
 		depthwiseI8AVX2(p)

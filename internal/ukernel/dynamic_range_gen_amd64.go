@@ -15,7 +15,7 @@ func extentF32AVX2(extent *[2]float32, src []float32)
 //go:noinline
 func extentF32(tier isa.Tier, extent *[2]float32, src []float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		extentF32AVX512(extent, src)
 	case tier != isa.Go:
 		extentF32AVX2(extent, src)
@@ -33,7 +33,7 @@ func quantizeDynamicAVX2(dst []int8, src []float32, inverse, zero, lo, hi float3
 //go:noinline
 func quantizeDynamic(tier isa.Tier, dst []int8, src []float32, inverse, zero, lo, hi float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		quantizeDynamicAVX512(dst, src, inverse, zero, lo, hi)
 	case tier != isa.Go:
 		quantizeDynamicAVX2(dst, src, inverse, zero, lo, hi)
@@ -51,7 +51,7 @@ func roundDynamicAVX2(dst, src []float32, inverse, zero, lo, hi, scale float32)
 //go:noinline
 func roundDynamic(tier isa.Tier, dst, src []float32, inverse, zero, lo, hi, scale float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		roundDynamicAVX512(dst, src, inverse, zero, lo, hi, scale)
 	case tier != isa.Go:
 		roundDynamicAVX2(dst, src, inverse, zero, lo, hi, scale)

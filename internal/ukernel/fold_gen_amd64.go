@@ -15,7 +15,7 @@ func sumFloatWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
 //go:noinline
 func sumFloatWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sumFloatWindowsAVX512(dst, src, fold, w)
 	case tier != isa.Go:
 		sumFloatWindowsAVX2(dst, src, fold, w)
@@ -33,7 +33,7 @@ func maxFloatWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
 //go:noinline
 func maxFloatWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		maxFloatWindowsAVX512(dst, src, fold, w)
 	case tier != isa.Go:
 		maxFloatWindowsAVX2(dst, src, fold, w)
@@ -51,7 +51,7 @@ func deviationWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
 //go:noinline
 func deviationWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		deviationWindowsAVX512(dst, src, fold, w)
 	case tier != isa.Go:
 		deviationWindowsAVX2(dst, src, fold, w)
@@ -69,7 +69,7 @@ func sumByteWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
 //go:noinline
 func sumByteWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sumByteWindowsAVX512(dst, src, fold, w)
 	case tier != isa.Go:
 		sumByteWindowsAVX2(dst, src, fold, w)
@@ -87,7 +87,7 @@ func sumIntWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
 //go:noinline
 func sumIntWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sumIntWindowsAVX512(dst, src, fold, w)
 	case tier != isa.Go:
 		sumIntWindowsAVX2(dst, src, fold, w)
@@ -105,7 +105,7 @@ func maxByteWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
 //go:noinline
 func maxByteWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		maxByteWindowsAVX512(dst, src, fold, w)
 	case tier != isa.Go:
 		maxByteWindowsAVX2(dst, src, fold, w)
@@ -123,7 +123,7 @@ func sumFloatRowsAVX2(dst, src []byte, fold *Fold, rows, length int)
 //go:noinline
 func sumFloatRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sumFloatRowsAVX512(dst, src, fold, rows, length)
 	case tier != isa.Go:
 		sumFloatRowsAVX2(dst, src, fold, rows, length)
@@ -141,7 +141,7 @@ func maxFloatRowsAVX2(dst, src []byte, fold *Fold, rows, length int)
 //go:noinline
 func maxFloatRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		maxFloatRowsAVX512(dst, src, fold, rows, length)
 	case tier != isa.Go:
 		maxFloatRowsAVX2(dst, src, fold, rows, length)
@@ -159,7 +159,7 @@ func sumByteRowsAVX2(dst, src []byte, fold *Fold, rows, length int)
 //go:noinline
 func sumByteRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sumByteRowsAVX512(dst, src, fold, rows, length)
 	case tier != isa.Go:
 		sumByteRowsAVX2(dst, src, fold, rows, length)
@@ -177,7 +177,7 @@ func requantizeSumsAVX2(dst []byte, sums []int32, p *Binary)
 //go:noinline
 func requantizeSums(tier isa.Tier, dst []byte, sums []int32, p *Binary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		requantizeSumsAVX512(dst, sums, p)
 	case tier != isa.Go:
 		requantizeSumsAVX2(dst, sums, p)

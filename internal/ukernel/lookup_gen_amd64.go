@@ -20,7 +20,7 @@ func lookupU8(tier isa.Tier, dst, src []byte, table *[256]byte) {
 	switch {
 	case tier.PermutesBytes():
 		lookupU8AVX512VBMI(dst, src, table)
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		lookupU8AVX512(dst, src, table)
 	case tier != isa.Go:
 		lookupU8AVX2(dst, src, table)

@@ -15,7 +15,7 @@ func advanceCellsAVX2(hidden, cell, a, b []float32, clip float32)
 //go:noinline
 func advanceCells(tier isa.Tier, hidden, cell, a, b []float32, clip float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		advanceCellsAVX512(hidden, cell, a, b, clip)
 	case tier != isa.Go:
 		advanceCellsAVX2(hidden, cell, a, b, clip)

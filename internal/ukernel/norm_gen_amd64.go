@@ -15,7 +15,7 @@ func normalizeRowsAVX2(dst, src, scales, shifts []float32, n *Norm)
 //go:noinline
 func normalizeRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		normalizeRowsAVX512(dst, src, scales, shifts, n)
 	case tier != isa.Go:
 		normalizeRowsAVX2(dst, src, scales, shifts, n)
@@ -33,7 +33,7 @@ func affineRowsAVX2(dst, src, scales, shifts []float32, n *Norm)
 //go:noinline
 func affineRows(tier isa.Tier, dst, src, scales, shifts []float32, n *Norm) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		affineRowsAVX512(dst, src, scales, shifts, n)
 	case tier != isa.Go:
 		affineRowsAVX2(dst, src, scales, shifts, n)
@@ -51,7 +51,7 @@ func softmaxRowsAVX2(dst, src []float32, rows, length int, beta float32)
 //go:noinline
 func softmaxRows(tier isa.Tier, dst, src []float32, rows, length int, beta float32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		softmaxRowsAVX512(dst, src, rows, length, beta)
 	case tier != isa.Go:
 		softmaxRowsAVX2(dst, src, rows, length, beta)
@@ -69,7 +69,7 @@ func logSoftmaxRowsAVX2(dst, src []float32, rows, length int)
 //go:noinline
 func logSoftmaxRows(tier isa.Tier, dst, src []float32, rows, length int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		logSoftmaxRowsAVX512(dst, src, rows, length)
 	case tier != isa.Go:
 		logSoftmaxRowsAVX2(dst, src, rows, length)

@@ -103,14 +103,14 @@ type Format struct {
 	Tier    isa.Tier
 	Integer bool
 	// ByteWeights has a matrix product widen int8 weights as it reads them, which halves their memory.
-	// It is for integers on AVX2.
+	// It is for formats that WidensWeights.
 	ByteWeights bool
 }
 
 // Lanes returns how many columns make a vector.
 func (f Format) Lanes() int {
 	switch f.Tier {
-	case isa.AVX512:
+	case isa.AVX512BW, isa.AVX512:
 		return 16
 	case isa.AVX2:
 		return 8
@@ -150,6 +150,9 @@ func (f Format) WeightBytes() int {
 // instruction that sums four products of bytes, and so need weights that fit int8.
 func (f Format) Wide() bool { return f.Integer && f.Tier != isa.AVX512 && f.Tier != isa.NEONDot }
 
+// WidensWeights reports whether f may have ByteWeights.
+func (f Format) WidensWeights() bool { return f.Wide() && f.Tier.Has(isa.AVX2) }
+
 // SignedInput reports whether A holds signed bytes. Every other integer format reads them unsigned.
 func (f Format) SignedInput() bool { return f.Tier == isa.NEONDot }
 
@@ -172,14 +175,14 @@ func (f Format) Multiply(p *Product) {
 		return
 	}
 	vectors := f.Vectors(p.Cols)
-	if vectors < 1 || vectors > f.MostVectors() || p.Run < 4 || p.Run%4 != 0 || f.ByteWeights && (f.Tier != isa.AVX2 || !f.Integer) {
+	if vectors < 1 || vectors > f.MostVectors() || p.Run < 4 || p.Run%4 != 0 || f.ByteWeights && !f.WidensWeights() {
 		panic("ukernel: malformed product")
 	}
 	words := len(p.Taps.list) * p.Run / 4
 	p.weightBytes = f.WeightBytes()
 	_ = p.B[(words-1)*p.BStride+vectors*f.Lanes()*p.weightBytes-1]
 	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0
-	if p.Ahead > 0 && f.Tier == isa.AVX512 { // spread over the steps of all the tiles, a cache line in each at most
+	if p.Ahead > 0 && f.Tier.Has(isa.AVX512BW) { // spread over the steps of all the tiles, a cache line in each at most
 		const tileRows = 6
 		p.ahead += uintptr(words * p.BStride)
 		p.aheadStep = min(p.Ahead/(words*max(p.Rows.Len()/tileRows, 1))+1, 64)

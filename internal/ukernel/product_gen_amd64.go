@@ -15,7 +15,7 @@ func multiplyF32AVX2(p *Product)
 //go:noinline
 func multiplyF32(tier isa.Tier, p *Product) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		multiplyF32AVX512(p)
 	case tier != isa.Go:
 		multiplyF32AVX2(p)
@@ -23,6 +23,9 @@ func multiplyF32(tier isa.Tier, p *Product) {
 		multiplyF32Go(p)
 	}
 }
+
+//go:noescape
+func multiplyI8AVX512VNNI(p *Product)
 
 //go:noescape
 func multiplyI8AVX512(p *Product)
@@ -34,6 +37,8 @@ func multiplyI8AVX2(p *Product)
 func multiplyI8(tier isa.Tier, p *Product) {
 	switch {
 	case tier == isa.AVX512:
+		multiplyI8AVX512VNNI(p)
+	case tier >= isa.AVX512BW:
 		multiplyI8AVX512(p)
 	case tier != isa.Go:
 		multiplyI8AVX2(p)
@@ -43,11 +48,16 @@ func multiplyI8(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func finishSumsAVX512(p *Product)
+
+//go:noescape
 func finishSumsAVX2(p *Product)
 
 //go:noinline
 func finishSums(tier isa.Tier, p *Product) {
 	switch {
+	case tier >= isa.AVX512BW:
+		finishSumsAVX512(p)
 	case tier != isa.Go:
 		finishSumsAVX2(p)
 	default:
@@ -56,13 +66,13 @@ func finishSums(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
-func sumRowsAVX512(p *Product, run int)
+func sumRowsAVX512VNNI(p *Product, run int)
 
 //go:noinline
 func sumRows(tier isa.Tier, p *Product, run int) {
 	switch {
 	case tier == isa.AVX512:
-		sumRowsAVX512(p, run)
+		sumRowsAVX512VNNI(p, run)
 	default:
 		sumRowsGo(p, run)
 	}

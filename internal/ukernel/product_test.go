@@ -181,7 +181,7 @@ const everyFloatStep = ClampFirst | AddResidual | ApplySlopes | ClampLast
 func eachProduct(t *testing.T, depthwise bool, integerFlags []int, run func(Format, *Product)) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
 		formats := map[Format][]int{{Tier: tier}: {0, everyFloatStep}, {Tier: tier, Integer: true}: integerFlags}
-		if tier == isa.AVX2 {
+		if (Format{Tier: tier, Integer: true}).WidensWeights() {
 			formats[Format{Tier: tier, Integer: true, ByteWeights: true}] = integerFlags
 		}
 		for f, flagSets := range formats {

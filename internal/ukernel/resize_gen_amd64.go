@@ -15,7 +15,7 @@ func pickPixelsAVX2(dst, src []byte, taps []PixelTap, depth int)
 //go:noinline
 func pickPixels(tier isa.Tier, dst, src []byte, taps []PixelTap, depth int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		pickPixelsAVX512(dst, src, taps, depth)
 	case tier != isa.Go:
 		pickPixelsAVX2(dst, src, taps, depth)
@@ -33,7 +33,7 @@ func blendPixelsF32AVX2(dst, src []byte, taps []PixelTap, depth int)
 //go:noinline
 func blendPixelsF32(tier isa.Tier, dst, src []byte, taps []PixelTap, depth int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		blendPixelsF32AVX512(dst, src, taps, depth)
 	case tier != isa.Go:
 		blendPixelsF32AVX2(dst, src, taps, depth)
@@ -51,7 +51,7 @@ func blendPixelsI8AVX2(dst, src []byte, taps []PixelTap, depth int)
 //go:noinline
 func blendPixelsI8(tier isa.Tier, dst, src []byte, taps []PixelTap, depth int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		blendPixelsI8AVX512(dst, src, taps, depth)
 	case tier != isa.Go:
 		blendPixelsI8AVX2(dst, src, taps, depth)
@@ -69,7 +69,7 @@ func blendPixelsU8AVX2(dst, src []byte, taps []PixelTap, depth int)
 //go:noinline
 func blendPixelsU8(tier isa.Tier, dst, src []byte, taps []PixelTap, depth int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		blendPixelsU8AVX512(dst, src, taps, depth)
 	case tier != isa.Go:
 		blendPixelsU8AVX2(dst, src, taps, depth)
@@ -87,7 +87,7 @@ func blendRowsF32AVX2(dst, top, bottom []byte, n int, weight uint32)
 //go:noinline
 func blendRowsF32(tier isa.Tier, dst, top, bottom []byte, n int, weight uint32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		blendRowsF32AVX512(dst, top, bottom, n, weight)
 	case tier != isa.Go:
 		blendRowsF32AVX2(dst, top, bottom, n, weight)
@@ -105,7 +105,7 @@ func blendRowsI8AVX2(dst, top, bottom []byte, n int, weight uint32)
 //go:noinline
 func blendRowsI8(tier isa.Tier, dst, top, bottom []byte, n int, weight uint32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		blendRowsI8AVX512(dst, top, bottom, n, weight)
 	case tier != isa.Go:
 		blendRowsI8AVX2(dst, top, bottom, n, weight)
@@ -123,7 +123,7 @@ func blendRowsU8AVX2(dst, top, bottom []byte, n int, weight uint32)
 //go:noinline
 func blendRowsU8(tier isa.Tier, dst, top, bottom []byte, n int, weight uint32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		blendRowsU8AVX512(dst, top, bottom, n, weight)
 	case tier != isa.Go:
 		blendRowsU8AVX2(dst, top, bottom, n, weight)

@@ -15,7 +15,7 @@ func butterfliesAVX2(points []Points, roots []complex64)
 //go:noinline
 func butterflies(tier isa.Tier, points []Points, roots []complex64) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		butterfliesAVX512(points, roots)
 	case tier != isa.Go:
 		butterfliesAVX2(points, roots)
@@ -33,7 +33,7 @@ func peaksU8AVX2(peaks []float32, scores []uint8, width, stride int)
 //go:noinline
 func peaksU8(tier isa.Tier, peaks []float32, scores []uint8, width, stride int) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		peaksU8AVX512(peaks, scores, width, stride)
 	case tier != isa.Go:
 		peaksU8AVX2(peaks, scores, width, stride)

@@ -15,7 +15,7 @@ func flipRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 //go:noinline
 func flipRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		flipRunsAVX512(dst, src, r, bits)
 	case tier != isa.Go:
 		flipRunsAVX2(dst, src, r, bits)
@@ -33,7 +33,7 @@ func widenRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 //go:noinline
 func widenRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		widenRunsAVX512(dst, src, r, bits)
 	case tier != isa.Go:
 		widenRunsAVX2(dst, src, r, bits)
@@ -51,7 +51,7 @@ func fillRunsAVX2(dst, src []byte, r *Runs, bits uint32)
 //go:noinline
 func fillRuns(tier isa.Tier, dst, src []byte, r *Runs, bits uint32) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		fillRunsAVX512(dst, src, r, bits)
 	case tier != isa.Go:
 		fillRunsAVX2(dst, src, r, bits)

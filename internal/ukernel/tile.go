@@ -71,7 +71,7 @@ func CopyTile(tier isa.Tier, size int) Tile {
 
 func tileVectorBytes(tier isa.Tier) int {
 	switch tier {
-	case isa.AVX512:
+	case isa.AVX512BW, isa.AVX512:
 		return 64
 	case isa.AVX2:
 		return 32

@@ -15,7 +15,7 @@ func copyTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
 //go:noinline
 func copyTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		copyTilesAVX512(dst, src, n, extents)
 	case tier != isa.Go:
 		copyTilesAVX2(dst, src, n, extents)
@@ -51,7 +51,7 @@ func transposeTilesAVX2(dst, src *byte, n *Nest, extents *loopExtents)
 //go:noinline
 func transposeTiles(tier isa.Tier, dst, src *byte, n *Nest, extents *loopExtents) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		transposeTilesAVX512(dst, src, n, extents)
 	case tier != isa.Go:
 		transposeTilesAVX2(dst, src, n, extents)

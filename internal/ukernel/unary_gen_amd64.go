@@ -15,7 +15,7 @@ func absF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func absF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		absF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		absF32AVX2(dst, src, n, p)
@@ -33,7 +33,7 @@ func ceilF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func ceilF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		ceilF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		ceilF32AVX2(dst, src, n, p)
@@ -51,7 +51,7 @@ func cosF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func cosF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		cosF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		cosF32AVX2(dst, src, n, p)
@@ -69,7 +69,7 @@ func eluF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func eluF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		eluF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		eluF32AVX2(dst, src, n, p)
@@ -87,7 +87,7 @@ func expF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func expF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		expF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		expF32AVX2(dst, src, n, p)
@@ -105,7 +105,7 @@ func floorF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func floorF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		floorF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		floorF32AVX2(dst, src, n, p)
@@ -123,7 +123,7 @@ func geluF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func geluF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		geluF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		geluF32AVX2(dst, src, n, p)
@@ -141,7 +141,7 @@ func hardSwishF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func hardSwishF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		hardSwishF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		hardSwishF32AVX2(dst, src, n, p)
@@ -159,7 +159,7 @@ func logF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func logF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		logF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		logF32AVX2(dst, src, n, p)
@@ -177,7 +177,7 @@ func logisticF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func logisticF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		logisticF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		logisticF32AVX2(dst, src, n, p)
@@ -195,7 +195,7 @@ func roundF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func roundF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		roundF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		roundF32AVX2(dst, src, n, p)
@@ -213,7 +213,7 @@ func rsqrtF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func rsqrtF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		rsqrtF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		rsqrtF32AVX2(dst, src, n, p)
@@ -231,7 +231,7 @@ func sinF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func sinF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sinF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		sinF32AVX2(dst, src, n, p)
@@ -249,7 +249,7 @@ func sqrtF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func sqrtF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		sqrtF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		sqrtF32AVX2(dst, src, n, p)
@@ -267,7 +267,7 @@ func swishF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func swishF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		swishF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		swishF32AVX2(dst, src, n, p)
@@ -285,7 +285,7 @@ func tanhF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func tanhF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		tanhF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		tanhF32AVX2(dst, src, n, p)
@@ -303,7 +303,7 @@ func gateF32AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func gateF32(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		gateF32AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		gateF32AVX2(dst, src, n, p)
@@ -321,7 +321,7 @@ func quantizeI8AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func quantizeI8(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		quantizeI8AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		quantizeI8AVX2(dst, src, n, p)
@@ -339,7 +339,7 @@ func quantizeU8AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func quantizeU8(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		quantizeU8AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		quantizeU8AVX2(dst, src, n, p)
@@ -357,7 +357,7 @@ func quantizeI16AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func quantizeI16(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		quantizeI16AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		quantizeI16AVX2(dst, src, n, p)
@@ -375,7 +375,7 @@ func dequantizeI8AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func dequantizeI8(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		dequantizeI8AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		dequantizeI8AVX2(dst, src, n, p)
@@ -393,7 +393,7 @@ func dequantizeU8AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func dequantizeU8(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		dequantizeU8AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		dequantizeU8AVX2(dst, src, n, p)
@@ -411,7 +411,7 @@ func dequantizeI16AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func dequantizeI16(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		dequantizeI16AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		dequantizeI16AVX2(dst, src, n, p)
@@ -429,7 +429,7 @@ func widenF16AVX2(dst, src []byte, n int, p *Unary)
 //go:noinline
 func widenF16(tier isa.Tier, dst, src []byte, n int, p *Unary) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		widenF16AVX512(dst, src, n, p)
 	case tier != isa.Go:
 		widenF16AVX2(dst, src, n, p)

@@ -15,7 +15,7 @@ func spreadBy2AVX2(dst, src []byte, l *Lines)
 //go:noinline
 func spreadBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		spreadBy2AVX512(dst, src, l)
 	case tier != isa.Go:
 		spreadBy2AVX2(dst, src, l)
@@ -33,7 +33,7 @@ func collectBy2AVX2(dst, src []byte, l *Lines)
 //go:noinline
 func collectBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		collectBy2AVX512(dst, src, l)
 	case tier != isa.Go:
 		collectBy2AVX2(dst, src, l)
@@ -51,7 +51,7 @@ func spreadBy4AVX2(dst, src []byte, l *Lines)
 //go:noinline
 func spreadBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		spreadBy4AVX512(dst, src, l)
 	case tier != isa.Go:
 		spreadBy4AVX2(dst, src, l)
@@ -69,7 +69,7 @@ func collectBy4AVX2(dst, src []byte, l *Lines)
 //go:noinline
 func collectBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
-	case tier == isa.AVX512:
+	case tier >= isa.AVX512BW:
 		collectBy4AVX512(dst, src, l)
 	case tier != isa.Go:
 		collectBy4AVX2(dst, src, l)

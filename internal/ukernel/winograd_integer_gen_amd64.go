@@ -7,11 +7,16 @@ package ukernel
 import "github.com/tfl-go/tfl/internal/isa"
 
 //go:noescape
+func spreadWordsBy2AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func spreadWordsBy2AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func spreadWordsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		spreadWordsBy2AVX512(dst, src, l)
 	case tier != isa.Go:
 		spreadWordsBy2AVX2(dst, src, l)
 	default:
@@ -20,11 +25,16 @@ func spreadWordsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func spreadWordsBy4AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func spreadWordsBy4AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func spreadWordsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		spreadWordsBy4AVX512(dst, src, l)
 	case tier != isa.Go:
 		spreadWordsBy4AVX2(dst, src, l)
 	default:
@@ -33,11 +43,16 @@ func spreadWordsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func weighWordsBy2AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func weighWordsBy2AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func weighWordsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		weighWordsBy2AVX512(dst, src, l)
 	case tier != isa.Go:
 		weighWordsBy2AVX2(dst, src, l)
 	default:
@@ -46,11 +61,16 @@ func weighWordsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func weighWordsBy4AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func weighWordsBy4AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func weighWordsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		weighWordsBy4AVX512(dst, src, l)
 	case tier != isa.Go:
 		weighWordsBy4AVX2(dst, src, l)
 	default:
@@ -59,11 +79,16 @@ func weighWordsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func collectSumsBy2AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func collectSumsBy2AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func collectSumsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		collectSumsBy2AVX512(dst, src, l)
 	case tier != isa.Go:
 		collectSumsBy2AVX2(dst, src, l)
 	default:
@@ -72,11 +97,16 @@ func collectSumsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func collectSumsBy4AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func collectSumsBy4AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func collectSumsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		collectSumsBy4AVX512(dst, src, l)
 	case tier != isa.Go:
 		collectSumsBy4AVX2(dst, src, l)
 	default:
@@ -85,11 +115,16 @@ func collectSumsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func concludeSumsBy2AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func concludeSumsBy2AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func concludeSumsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		concludeSumsBy2AVX512(dst, src, l)
 	case tier != isa.Go:
 		concludeSumsBy2AVX2(dst, src, l)
 	default:
@@ -98,11 +133,16 @@ func concludeSumsBy2(tier isa.Tier, dst, src []byte, l *Lines) {
 }
 
 //go:noescape
+func concludeSumsBy4AVX512(dst, src []byte, l *Lines)
+
+//go:noescape
 func concludeSumsBy4AVX2(dst, src []byte, l *Lines)
 
 //go:noinline
 func concludeSumsBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 	switch {
+	case tier >= isa.AVX512BW:
+		concludeSumsBy4AVX512(dst, src, l)
 	case tier != isa.Go:
 		concludeSumsBy4AVX2(dst, src, l)
 	default:

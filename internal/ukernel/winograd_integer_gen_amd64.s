@@ -5,6 +5,63 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// func spreadWordsBy2AVX512(dst, src []byte, l *Lines)
+TEXT ·spreadWordsBy2AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VMOVUPS (SI), Z3
+	VPSUBW Z2, Z0, Z4
+	VMOVUPS Z4, (DI)
+	VPADDW Z2, Z1, Z4
+	VMOVUPS Z4, (DI)(R8*1)
+	VPSUBW Z1, Z2, Z4
+	VMOVUPS Z4, (DI)(R9*1)
+	VPSUBW Z1, Z3, Z4
+	VMOVUPS Z4, (R10)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func spreadWordsBy2AVX2(dst, src []byte, l *Lines)
 TEXT ·spreadWordsBy2AVX2(SB), 0, $0-56
 	MOVQ l+48(FP), AX
@@ -45,6 +102,80 @@ loop3:
 	ADDQ $32, DI
 	ADDQ $32, R10
 	SUBQ $32, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func spreadWordsBy4AVX512(dst, src []byte, l *Lines)
+TEXT ·spreadWordsBy4AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(CX*1), Z4
+	VMOVUPS (SI)(DX*1), Z5
+	VPSLLW $2, Z2, Z6
+	VPSUBW Z6, Z4, Z6
+	VPSLLW $2, Z1, Z7
+	VPSUBW Z7, Z3, Z7
+	VPADDW Z7, Z6, Z8
+	VMOVUPS Z8, (DI)(R8*1)
+	VPSUBW Z7, Z6, Z8
+	VMOVUPS Z8, (DI)(R9*1)
+	VPSUBW Z2, Z4, Z6
+	VPSUBW Z1, Z3, Z7
+	VPADDW Z7, Z7, Z7
+	VPADDW Z7, Z6, Z8
+	VMOVUPS Z8, (R10)
+	VPSUBW Z7, Z6, Z8
+	VMOVUPS Z8, (R10)(R8*1)
+	VPSUBW Z2, Z0, Z8
+	VPSLLW $2, Z8, Z8
+	VPADDW Z8, Z6, Z8
+	VMOVUPS Z8, (DI)
+	VPSUBW Z3, Z5, Z8
+	VPADDW Z7, Z7, Z7
+	VPSUBW Z7, Z8, Z8
+	VMOVUPS Z8, (R10)(R9*1)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
 	CMPQ R12, $0
 	JGT loop3
 	MOVQ Lines_SrcStep(AX), R12
@@ -136,6 +267,63 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func weighWordsBy2AVX512(dst, src []byte, l *Lines)
+TEXT ·weighWordsBy2AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VPADDW Z2, Z0, Z4
+	VPADDW Z0, Z0, Z3
+	VMOVUPS Z3, (DI)
+	VPADDW Z1, Z4, Z3
+	VMOVUPS Z3, (DI)(R8*1)
+	VPSUBW Z1, Z4, Z3
+	VMOVUPS Z3, (DI)(R9*1)
+	VPADDW Z2, Z2, Z3
+	VMOVUPS Z3, (R10)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func weighWordsBy2AVX2(dst, src []byte, l *Lines)
 TEXT ·weighWordsBy2AVX2(SB), 0, $0-56
 	MOVQ l+48(FP), AX
@@ -176,6 +364,77 @@ loop3:
 	ADDQ $32, DI
 	ADDQ $32, R10
 	SUBQ $32, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func weighWordsBy4AVX512(dst, src []byte, l *Lines)
+TEXT ·weighWordsBy4AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VPADDW Z1, Z1, Z5
+	VPXORD Z3, Z3, Z3
+	VPADDW Z2, Z0, Z4
+	VPADDW Z4, Z4, Z4
+	VPSUBW Z4, Z3, Z4
+	VPSUBW Z5, Z4, Z3
+	VMOVUPS Z3, (DI)(R8*1)
+	VPADDW Z5, Z4, Z3
+	VMOVUPS Z3, (DI)(R9*1)
+	VPSLLW $2, Z2, Z4
+	VPADDW Z4, Z0, Z4
+	VPADDW Z5, Z4, Z3
+	VMOVUPS Z3, (R10)
+	VPSUBW Z5, Z4, Z3
+	VMOVUPS Z3, (R10)(R8*1)
+	VPADDW Z0, Z0, Z3
+	VPADDW Z3, Z0, Z3
+	VPADDW Z3, Z3, Z3
+	VMOVUPS Z3, (DI)
+	VPADDW Z2, Z2, Z3
+	VPADDW Z3, Z2, Z3
+	VPADDW Z3, Z3, Z3
+	VMOVUPS Z3, (R10)(R9*1)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
 	CMPQ R12, $0
 	JGT loop3
 	MOVQ Lines_SrcStep(AX), R12
@@ -264,6 +523,61 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func collectSumsBy2AVX512(dst, src []byte, l *Lines)
+TEXT ·collectSumsBy2AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VMOVUPS (SI), Z3
+	VPADDD Z1, Z0, Z0
+	VPADDD Z2, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VPADDD Z1, Z3, Z3
+	VPSUBD Z2, Z3, Z3
+	VMOVUPS Z3, (DI)(R8*1)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func collectSumsBy2AVX2(dst, src []byte, l *Lines)
 TEXT ·collectSumsBy2AVX2(SB), 0, $0-56
 	MOVQ l+48(FP), AX
@@ -302,6 +616,77 @@ loop3:
 	ADDQ $32, DI
 	ADDQ $32, R10
 	SUBQ $32, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func collectSumsBy4AVX512(dst, src []byte, l *Lines)
+TEXT ·collectSumsBy4AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(CX*1), Z4
+	VMOVUPS (SI)(DX*1), Z5
+	VPADDD Z2, Z1, Z6
+	VPSUBD Z2, Z1, Z1
+	VPADDD Z4, Z3, Z7
+	VPSUBD Z4, Z3, Z3
+	VPADDD Z6, Z6, Z6
+	VPADDD Z6, Z0, Z8
+	VPADDD Z7, Z8, Z8
+	VMOVUPS Z8, (DI)
+	VPADDD Z3, Z1, Z8
+	VPADDD Z8, Z8, Z8
+	VMOVUPS Z8, (DI)(R8*1)
+	VPSLLD $2, Z7, Z8
+	VPADDD Z8, Z6, Z8
+	VMOVUPS Z8, (DI)(R9*1)
+	VPADDD Z3, Z3, Z8
+	VPADDD Z8, Z5, Z8
+	VPADDD Z8, Z8, Z8
+	VPADDD Z8, Z1, Z8
+	VPADDD Z8, Z8, Z8
+	VMOVUPS Z8, (R10)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
 	CMPQ R12, $0
 	JGT loop3
 	MOVQ Lines_SrcStep(AX), R12
@@ -390,6 +775,63 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func concludeSumsBy2AVX512(dst, src []byte, l *Lines)
+TEXT ·concludeSumsBy2AVX512(SB), 0, $0-56
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VMOVUPS (SI), Z3
+	VPADDD Z1, Z0, Z0
+	VPADDD Z2, Z0, Z0
+	VPSRAD $2, Z0, Z0
+	VMOVUPS Z0, (DI)
+	VPADDD Z1, Z3, Z3
+	VPSUBD Z2, Z3, Z3
+	VPSRAD $2, Z3, Z3
+	VMOVUPS Z3, (DI)(R8*1)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func concludeSumsBy2AVX2(dst, src []byte, l *Lines)
 TEXT ·concludeSumsBy2AVX2(SB), 0, $0-56
 	MOVQ l+48(FP), AX
@@ -447,6 +889,86 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func concludeSumsBy4AVX512(dst, src []byte, l *Lines)
+TEXT ·concludeSumsBy4AVX512(SB), 0, $0-56
+	VMOVUPS const0<>(SB), Z9
+	MOVQ l+48(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ Lines_SrcPoint(AX), CX
+	MOVQ Lines_SrcPoint(AX), DX
+	MOVQ BX, SI
+	SHLQ $1, DX
+	ADDQ CX, SI
+	ADDQ DX, SI
+	MOVQ dst_base+0(FP), DI
+	MOVQ Lines_DstPoint(AX), R8
+	MOVQ Lines_DstPoint(AX), R9
+	MOVQ DI, R10
+	SHLQ $1, R9
+	ADDQ R8, R10
+	ADDQ R9, R10
+	MOVQ Lines_Count(AX), R11
+	CMPQ R11, $0
+	JLE endif1
+loop2:
+	MOVQ Lines_Size(AX), R12
+loop3:
+	VMOVUPS (BX), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (BX)(DX*1), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(CX*1), Z4
+	VMOVUPS (SI)(DX*1), Z5
+	VPADDD Z2, Z1, Z6
+	VPSUBD Z2, Z1, Z1
+	VPADDD Z4, Z3, Z7
+	VPSUBD Z4, Z3, Z3
+	VPADDD Z6, Z6, Z6
+	VPADDD Z6, Z0, Z8
+	VPADDD Z7, Z8, Z8
+	VPMULLD Z9, Z8, Z8
+	VPSRAD $6, Z8, Z8
+	VMOVUPS Z8, (DI)
+	VPADDD Z3, Z1, Z8
+	VPADDD Z8, Z8, Z8
+	VPMULLD Z9, Z8, Z8
+	VPSRAD $6, Z8, Z8
+	VMOVUPS Z8, (DI)(R8*1)
+	VPSLLD $2, Z7, Z8
+	VPADDD Z8, Z6, Z8
+	VPMULLD Z9, Z8, Z8
+	VPSRAD $6, Z8, Z8
+	VMOVUPS Z8, (DI)(R9*1)
+	VPADDD Z3, Z3, Z8
+	VPADDD Z8, Z5, Z8
+	VPADDD Z8, Z8, Z8
+	VPADDD Z8, Z1, Z8
+	VPADDD Z8, Z8, Z8
+	VPMULLD Z9, Z8, Z8
+	VPSRAD $6, Z8, Z8
+	VMOVUPS Z8, (R10)
+	ADDQ $64, BX
+	ADDQ $64, SI
+	ADDQ $64, DI
+	ADDQ $64, R10
+	SUBQ $64, R12
+	CMPQ R12, $0
+	JGT loop3
+	MOVQ Lines_SrcStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, BX
+	ADDQ R12, SI
+	MOVQ Lines_DstStep(AX), R12
+	SUBQ Lines_Size(AX), R12
+	ADDQ R12, DI
+	ADDQ R12, R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func concludeSumsBy4AVX2(dst, src []byte, l *Lines)
 TEXT ·concludeSumsBy4AVX2(SB), 0, $0-56
 	MOVQ l+48(FP), AX
@@ -483,17 +1005,17 @@ loop3:
 	VPADDD Y6, Y6, Y6
 	VPADDD Y6, Y0, Y8
 	VPADDD Y7, Y8, Y8
-	VPMULLD const0<>(SB), Y8, Y8
+	VPMULLD const1<>(SB), Y8, Y8
 	VPSRAD $6, Y8, Y8
 	VMOVUPS Y8, (DI)
 	VPADDD Y3, Y1, Y8
 	VPADDD Y8, Y8, Y8
-	VPMULLD const0<>(SB), Y8, Y8
+	VPMULLD const1<>(SB), Y8, Y8
 	VPSRAD $6, Y8, Y8
 	VMOVUPS Y8, (DI)(R8*1)
 	VPSLLD $2, Y7, Y8
 	VPADDD Y8, Y6, Y8
-	VPMULLD const0<>(SB), Y8, Y8
+	VPMULLD const1<>(SB), Y8, Y8
 	VPSRAD $6, Y8, Y8
 	VMOVUPS Y8, (DI)(R9*1)
 	VPADDD Y3, Y3, Y8
@@ -501,7 +1023,7 @@ loop3:
 	VPADDD Y8, Y8, Y8
 	VPADDD Y8, Y1, Y8
 	VPADDD Y8, Y8, Y8
-	VPMULLD const0<>(SB), Y8, Y8
+	VPMULLD const1<>(SB), Y8, Y8
 	VPSRAD $6, Y8, Y8
 	VMOVUPS Y8, (R10)
 	ADDQ $32, BX
@@ -530,4 +1052,14 @@ DATA const0<>+0(SB)/8, $0x38e38e3938e38e39
 DATA const0<>+8(SB)/8, $0x38e38e3938e38e39
 DATA const0<>+16(SB)/8, $0x38e38e3938e38e39
 DATA const0<>+24(SB)/8, $0x38e38e3938e38e39
-GLOBL const0<>(SB), RODATA|NOPTR, $32
+DATA const0<>+32(SB)/8, $0x38e38e3938e38e39
+DATA const0<>+40(SB)/8, $0x38e38e3938e38e39
+DATA const0<>+48(SB)/8, $0x38e38e3938e38e39
+DATA const0<>+56(SB)/8, $0x38e38e3938e38e39
+GLOBL const0<>(SB), RODATA|NOPTR, $64
+
+DATA const1<>+0(SB)/8, $0x38e38e3938e38e39
+DATA const1<>+8(SB)/8, $0x38e38e3938e38e39
+DATA const1<>+16(SB)/8, $0x38e38e3938e38e39
+DATA const1<>+24(SB)/8, $0x38e38e3938e38e39
+GLOBL const1<>(SB), RODATA|NOPTR, $32

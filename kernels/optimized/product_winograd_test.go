@@ -27,7 +27,7 @@ func TestWinogradMatchesTheReference(t *testing.T) {
 		case 1:
 			y.Node.Options.(*op.Conv2D).Padding = op.PaddingValid
 		}
-		if steps := m.check(t, y); m.weights == tensor.Float32 || tier == isa.AVX2 || tier == isa.NEON {
+		if steps := m.check(t, y); m.weights == tensor.Float32 || tier == isa.AVX2 || tier == isa.AVX512BW || tier == isa.NEON {
 			assert.Contains(t, steps[0], "winograd")
 		}
 		optest.NoAllocs(t, m.Graph)

@@ -113,6 +113,8 @@ func (t *tile) slideTaps(base, pitch, b simd.Reg, width, stride int) {
 func depthwiseBytes(f *simd.Func) {
 	heights, together, step := []int{4, 3, 2, 1}, 4, (*tile).dotTaps
 	switch f.Target {
+	case simd.AVX512:
+		together, step = 2, (*tile).pairTaps
 	case simd.AVX2:
 		heights, together, step = []int{2, 1}, 2, (*tile).pairTaps
 	case simd.NEON:

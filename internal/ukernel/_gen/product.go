@@ -6,15 +6,15 @@ import (
 	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 )
 
-var integerTargets = []*simd.Target{simd.AVX512, simd.AVX2, simd.NEONDot, simd.NEON}
+var integerTargets = []*simd.Target{simd.AVX512VNNI, simd.AVX512, simd.AVX2, simd.NEONDot, simd.NEON}
 
 func init() {
 	const params = "p *Product"
 	family("product",
 		simd.Kernel{Name: "multiplyF32", Params: params, Body: func(f *simd.Func) { multiply(f, false) }},
 		simd.Kernel{Name: "multiplyI8", Params: params, Targets: integerTargets, Body: func(f *simd.Func) { multiply(f, true) }},
-		simd.Kernel{Name: "finishSums", Params: params, Targets: []*simd.Target{simd.AVX2, simd.NEON}, Body: finishSums},
-		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Targets: []*simd.Target{simd.AVX512, simd.NEONDot}, Body: sumRows},
+		simd.Kernel{Name: "finishSums", Params: params, Body: finishSums},
+		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Targets: []*simd.Target{simd.AVX512VNNI, simd.NEONDot}, Body: sumRows},
 	)
 }
 
@@ -60,7 +60,10 @@ func multiply(f *simd.Func, integer bool) {
 }
 
 func finishSums(f *simd.Func) {
-	widest := 64 / f.Bytes
+	widest := 4
+	if f.Target == simd.AVX2 {
+		widest = 2
+	}
 	eachTile(f, widest, func(int) []int { return []int{4, 1} }, func(t *tile, height, vectors int) {
 		t.start(height, vectors, integerParams)
 		t.Scope(func() {
@@ -82,9 +85,9 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 	}
 	t.start(height, vectors, map[bool]int{false: 1, true: integerParams}[integer])
 	switch {
-	case integer && t.Target == simd.AVX2:
+	case integer && !t.IsNEON() && t.Target != simd.AVX512VNNI:
 		t.IfElse(t.field("weightBytes"), simd.EQ, 2, func() { t.sumTile(inputs, true, true) }, func() { t.sumTile(inputs, true, false) })
-	case integer && t.IsAVX512() && height == 1:
+	case integer && t.Target == simd.AVX512VNNI && height == 1:
 		t.Scope(t.sumRowInHalves)
 	default:
 		t.Scope(func() { t.sumTile(inputs, integer, false) })
@@ -100,7 +103,7 @@ func (t *tile) multiplyTile(height, vectors int, integer bool) {
 func (t *tile) sumTile(inputs []simd.Vec, integer, byteWeights bool) {
 	rows, a, end, b := t.inputOffsets(), t.Reg(), t.Reg(), t.Copy(t.field("B"))
 	var flip *simd.Vec
-	if integer && t.IsAVX512() {
+	if integer && t.Target == simd.AVX512VNNI {
 		flip = new(t.setting("inputFlip"))
 	}
 	var ahead simd.Reg
@@ -201,7 +204,7 @@ func (t *tile) stepX86(rows []simd.Reg, a simd.Reg, weights []simd.Vec, flip *si
 			switch {
 			case !integer:
 				t.FMA(sum, word, weights[j], sum)
-			case t.IsAVX512():
+			case t.Target == simd.AVX512VNNI:
 				t.Emit("VPDPBUSD", weights[j], word, sum)
 			default:
 				t.Emit("VPMADDWD", weights[j], word, product)

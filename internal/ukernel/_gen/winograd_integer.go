@@ -4,9 +4,7 @@ import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 
 func init() {
 	kernel := func(name string, inputs int, width string, body func(a whole, in []simd.Vec, store func(int, simd.Vec))) simd.Kernel {
-		k := lineKernel(name, inputs, func(f *simd.Func, in []simd.Vec, store func(int, simd.Vec)) { body(whole{f, width}, in, store) })
-		k.Targets = []*simd.Target{simd.AVX2, simd.NEON} // a dot product of bytes is as quick without the method
-		return k
+		return lineKernel(name, inputs, func(f *simd.Func, in []simd.Vec, store func(int, simd.Vec)) { body(whole{f, width}, in, store) })
 	}
 	family("winograd_integer",
 		kernel("spreadWordsBy2", 4, "W", whole.spreadBy2), kernel("spreadWordsBy4", 6, "W", whole.spreadBy4),

@@ -31,7 +31,8 @@ type Target struct {
 // The targets.
 var (
 	AVX512VBMI = &Target{"AVX512VBMI", 64, 32, "amd64", "tier.PermutesBytes()"}
-	AVX512     = &Target{"AVX512", 64, 32, "amd64", "tier == isa.AVX512"}
+	AVX512VNNI = &Target{"AVX512VNNI", 64, 32, "amd64", "tier == isa.AVX512"}
+	AVX512     = &Target{"AVX512", 64, 32, "amd64", "tier >= isa.AVX512BW"}
 	AVX2       = &Target{"AVX2", 32, 16, "amd64", "tier != isa.Go"}
 	NEONDot    = &Target{"NEONDot", 16, 32, "arm64", "tier == isa.NEONDot"}
 	NEON       = &Target{"NEON", 16, 32, "arm64", "tier != isa.Go"}
@@ -43,7 +44,7 @@ func (t *Target) Lanes() int { return t.Bytes / 4 }
 // IsNEON reports whether t is either arm64 target.
 func (t *Target) IsNEON() bool { return t.arch == "arm64" }
 
-// IsAVX512 reports whether t is either AVX-512 target.
+// IsAVX512 reports whether t is any AVX-512 target.
 func (t *Target) IsAVX512() bool { return t.Bytes == 64 }
 
 // A Kernel describes one function.
