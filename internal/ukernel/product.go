@@ -103,7 +103,7 @@ type Format struct {
 	Tier    isa.Tier
 	Integer bool
 	// ByteWeights has a matrix product widen int8 weights as it reads them, which halves their memory.
-	// It is for formats that WidensWeights.
+	// Only some formats can: see WidensWeights.
 	ByteWeights bool
 }
 
