@@ -3,8 +3,9 @@ PYTHON ?= python3
 BENCH ?= .
 SEED ?= $(shell date +%s)
 EACH ?= 5
-PLATFORMS ?= linux/amd64 linux/arm64 linux/arm linux/386 linux/riscv64 darwin/amd64 darwin/arm64 \
-	windows/amd64 windows/arm64 freebsd/amd64 js/wasm wasip1/wasm
+BUILD_ONLY_PLATFORMS := linux/386 linux/riscv64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64 \
+	freebsd/amd64 wasip1/wasm
+PLATFORMS ?= linux/amd64 linux/arm64 linux/arm js/wasm $(BUILD_ONLY_PLATFORMS)
 
 GENERATOR := internal/ukernel/_gen
 BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)'
