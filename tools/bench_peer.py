@@ -6,7 +6,7 @@ A .npz or .npy is the input of the model before it; a model without one gets ran
 stands for the conformance cases in it. The peer is the faster of XNNPACK and TFLite's builtin kernels.
 A row whose outputs are wrong gets no speed-up, and makes the exit status 1.
 
-Needs numpy, and either tensorflow or ai-edge-litert. Use an idle machine.
+Needs numpy, and tensorflow or ai-edge-litert; --runtime picks one where both are installed. Use an idle machine.
 """
 
 import argparse
@@ -57,22 +57,28 @@ class Timing:
 class Peer:
     """Runs TensorFlow Lite in another process, since it aborts on some models."""
 
-    def __init__(self) -> None:
-        self.pool = ProcessPoolExecutor(1)
+    def __init__(self, runtime: str | None) -> None:
+        self.runtime = runtime
+        self.pool = self.start()
+
+    def start(self) -> ProcessPoolExecutor:
+        if self.runtime is None:
+            return ProcessPoolExecutor(1)
+        return ProcessPoolExecutor(1, initializer=record_case.choose_runtime, initargs=(self.runtime,))
 
     def ask(self, question: Callable[[], T]) -> T:
         try:
             return self.pool.submit(question).result()
         except BrokenProcessPool:
-            self.pool = ProcessPoolExecutor(1)
+            self.pool = self.start()
             raise NoResult("TensorFlow Lite crashed") from None
         except (record_case.RecordingError, RuntimeError, ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
             raise NoResult(str(error)) from None
 
 
-def load_runtime() -> None:
-    """Returns nothing, since a module cannot be sent between processes."""
-    record_case.runtime()
+def runtime_name() -> str:
+    package = str(record_case.runtime().__name__).partition(".")[0]
+    return f"{package} {sys.modules[package].__version__}"
 
 
 def record(entry: Entry, folder: Path) -> None:
@@ -213,20 +219,22 @@ def main() -> int:
     parser.add_argument("--rounds", type=positive, default=3, help="turns that each runtime gets (default 3)")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="also draw the speed-ups")
     parser.add_argument("--binary", type=Path, default=Path(__file__).resolve().parent.parent / "bin/tfl-run")
+    parser.add_argument("--runtime", choices=record_case.RUNTIMES, help="the peer (default: the first installed)")
     args = parser.parse_intermixed_args()
-    race = Race(Peer(), args.binary.resolve(), args.seconds, args.rounds)
+    race = Race(Peer(args.runtime), args.binary.resolve(), args.seconds, args.rounds)
     try:
         entries = find_entries(args.paths)
         if not args.binary.is_file():
             raise ValueError(f"{args.binary} is missing: run make build")
         if args.chart and not args.chart.parent.is_dir():
             raise ValueError(f"the chart's folder {args.chart.parent} does not exist")
-        race.peer.ask(load_runtime)
+        peer_name = race.peer.ask(runtime_name)
     except (ValueError, NoResult) as error:
         parser.error(str(error))
     if hasattr(os, "getloadavg") and (load := os.getloadavg()[0]) > (os.cpu_count() or 1) - args.threads[-1] + 1:
         print(f"warning: the load is {load:.1f}; TFLite's threads can be 1000x slower on busy cores", file=sys.stderr)
 
+    print(f"The peer is {peer_name}.\n")
     print("| model | threads | TFLite's kernels | TFLite ms | tfl ms | speed-up |\n|---|--:|---|--:|--:|--:|")
     speedups = {entry.name: row for entry in entries if (row := race_entry(race, entry, args.threads))}
     print()
