@@ -19,7 +19,7 @@ for platform in "$@"; do
   mkdir -p "dist/$name/models"
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
     go build -trimpath -ldflags "-s -w -X main.version=$version" -o "dist/$name/$binary" ./cmd/tfl-run
-  cp -R README.md docs "dist/$name"
+  cp -R README.md CHANGELOG.md docs "dist/$name"
   cp models/README.md models/upscaler_*.tflite models/sample.png "dist/$name/models"
   if [[ $os == windows ]]; then
     (cd dist && zip -qr "$name.zip" "$name")
