@@ -46,9 +46,9 @@ type Attributes = flexbuf.Map
 // attributes, and options in another format are an error.
 func (n *Node) Attributes() (Attributes, error) { return flexbuf.ParseMap(n.CustomOptions) }
 
-// Input returns input i, or nil if it is left out or beyond the last.
+// Input returns input i, or nil if it is left out, beyond the last or model.Absent.
 func (n *Node) Input(i int) *model.Tensor {
-	if i >= len(n.Inputs) {
+	if i < 0 || i >= len(n.Inputs) {
 		return nil
 	}
 	return n.Inputs[i]

@@ -20,9 +20,6 @@ func (s Set) addIndexKernels(r *registry.Table) {
 	} {
 		r.Add(code, func(*kernels.Node) (kernels.Op, error) { return prepare, nil })
 	}
-	for _, code := range []op.Code{op.CodeLSTM, op.CodeUnidirectionalSequenceLSTM, op.CodeBidirectionalSequenceLSTM} {
-		r.Add(code, s.lstmKernel)
-	}
 	r.AddCustom(detection.Operator, detection.Kernel(func(peaks []float32, scores []uint8, width, stride int) {
 		rows := max(sweepTaskBytes/stride, 1) // keeps each call short
 		for len(peaks) > rows {

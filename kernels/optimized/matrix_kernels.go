@@ -14,4 +14,11 @@ func (s Set) addMatrixKernels(r *registry.Table) {
 	r.Add(op.CodeTransposeConv, s.transposedKernel)
 	r.Add(op.CodeConv3DTranspose, s.transposedKernel)
 	r.AddCustom(mediapipe.TransposeBiasName, s.transposedKernel)
+	for _, code := range []op.Code{
+		op.CodeRNN, op.CodeUnidirectionalSequenceRNN, op.CodeBidirectionalSequenceRNN,
+		op.CodeLSTM, op.CodeUnidirectionalSequenceLSTM, op.CodeBidirectionalSequenceLSTM,
+	} {
+		r.Add(code, s.recurrentKernel)
+	}
+	r.Add(op.CodeSVDF, s.svdfKernel)
 }

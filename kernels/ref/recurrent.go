@@ -8,6 +8,7 @@ import (
 	"github.com/tfl-go/tfl/internal/numeric/quant"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/kernels/internal/lstm"
 	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
@@ -216,7 +217,7 @@ func normalizeGate(sums, gains []float32) {
 	for _, x := range sums {
 		variance += (x - mean) * (x - mean)
 	}
-	inverse := 1 / float32(math.Sqrt(float64(variance/float32(len(sums))+1e-8)))
+	inverse := 1 / float32(math.Sqrt(float64(variance/float32(len(sums))+lstm.Epsilon)))
 	for i, x := range sums {
 		sums[i] = (x - mean) * inverse * gains[i]
 	}

@@ -44,23 +44,23 @@ func (f *integerCell) advance(c kernels.Call, row, batch int) {
 	}
 	output := f.gate(c, operator.OutputGate, row, batch, quant.Logistic)
 	hidden := rowOf[int8](c.Input(f.Hidden), batch, f.units)
-	product, zero := hidden, s.ProductZero
-	if f.Projection != model.Absent { // TFLite negates this zero point, in both places
-		product, zero = view.As[int8](c.Scratch())[:f.cells], -zero
+	result := hidden
+	if f.Projection != model.Absent {
+		result = view.As[int8](c.Scratch())[:f.cells]
 	}
 	for i, x := range cell {
-		product[i] = s.Hidden(output[i], quant.Tanh(x, s.CellBits), zero)
+		result[i] = s.Result(output[i], quant.Tanh(x, s.CellBits))
 	}
 	if f.Projection == model.Absent {
 		return
 	}
 	bias := data[int32](inputOrNil(c, f.ProjectionBias))
 	for i := range hidden {
-		sum := centeredDot(c.Input(f.Projection), i, product, zero)
+		sum := centeredDot(c.Input(f.Projection), i, result, s.ResultZero)
 		if bias != nil {
 			sum += int64(bias[i])
 		}
-		hidden[i] = int8(s.ProjectedRange.Offset(s.Projection.ApplySum(sum), s.HiddenZero))
+		hidden[i] = s.Projected(sum)
 	}
 }
 
@@ -87,7 +87,7 @@ func (f *integerCell) gate(c kernels.Call, which, row, batch int, activate func(
 		}
 	}
 	if g.Norm != model.Absent {
-		normalizeIntegerGate(sums, data[int16](c.Input(g.Norm)), bias, s)
+		s.Normalize(sums, data[int16](c.Input(g.Norm)), bias)
 	}
 	for i, sum := range sums {
 		sums[i] = activate(sum, lstm.GateBits)
@@ -108,23 +108,4 @@ func (f *integerCell) peepholeWeight(weights []int16, batch, i int) int32 {
 		return 0
 	}
 	return int32(weights[at%f.units])
-}
-
-// normalizeIntegerGate is normalizeGate and the bias, with ten more bits of precision in between.
-func normalizeIntegerGate(sums, gains []int16, bias []int32, s *lstm.GateScales) {
-	var total, squares int64
-	for _, x := range sums {
-		total, squares = total+int64(x), squares+int64(x)*int64(x)
-	}
-	n := max(int64(len(sums)), 1)
-	mean := total << 10 / n
-	variance := int32((squares*(1<<20/n) - mean*mean) / (1 << 20))
-	if variance < 1 {
-		variance = s.LeastVariance
-	}
-	inverse := quant.InverseSqrt(variance)
-	for i, x := range sums {
-		gained := inverse.Apply(int32(x)<<10-int32(mean))*int32(gains[i]) + bias[i]
-		sums[i] = quant.Saturate[int16](int64(s.Norm.Apply(quant.RoundingShift(gained, 10))))
-	}
 }

@@ -13,7 +13,7 @@ func addSequenceKernels(r *registry.Table) {
 	} {
 		r.Add(code, stateless(unlessEmpty(recurrent)))
 	}
-	r.Add(op.CodeSVDF, stateless(unlessEmpty(svdf)))
+	r.Add(op.CodeSVDF, stateless(unlessEmpty(prepareSVDF)))
 	r.Add(op.CodeNonMaxSuppressionV4, stateless(nonMaxSuppression))
 	r.Add(op.CodeNonMaxSuppressionV5, stateless(nonMaxSuppression))
 	r.AddCustom(detection.Operator, detection.Kernel(detection.Peaks[uint8]))

@@ -14,14 +14,17 @@ import (
 // GateBits is the number of integer bits in a gate's sum.
 const GateBits = 3
 
+// Epsilon is added to the variance where a float cell normalizes a gate.
+const Epsilon = 1e-8
+
 // Scales holds the constants of one node.
 type Scales struct {
 	Gates [4]GateScales
 	// CellBits is the number of integer bits in the cell state.
 	CellBits int
-	// Product takes the output gate times the squashed cell state to int8, around ProductZero.
-	Product, Projection                quant.Multiplier
-	InputZero, HiddenZero, ProductZero int32
+	// Product takes the output gate times the squashed cell state to int8, around ResultZero.
+	Product, Projection               quant.Multiplier
+	InputZero, HiddenZero, ResultZero int32
 	// CellRange and ProjectedRange clip the states.
 	CellRange, ProjectedRange quant.Range
 }
@@ -51,9 +54,12 @@ func NewScales(n *kernels.Node, r *operator.Recurrence) Scales {
 		Projection:     multiplier(scale(p.Projection) * product.Scale() / scale(p.Hidden)),
 		InputZero:      n.Inputs[p.Input].Quantization.ZeroPoint(),
 		HiddenZero:     n.Inputs[p.Hidden].Quantization.ZeroPoint(),
-		ProductZero:    product.ZeroPoint(),
+		ResultZero:     product.ZeroPoint(),
 		CellRange:      ClipRange(r.CellClip/scale(p.Cell), math.MaxInt16),
 		ProjectedRange: ClipRange(r.ProjClip/n.Outputs[0].Quantization.Scale(), math.MaxInt8),
+	}
+	if p.Projection != model.Absent { // TFLite negates it, where it is added and where it is subtracted
+		s.ResultZero = -s.ResultZero
 	}
 	for i, g := range p.Gates {
 		sum := float32(0x1p-12)
@@ -89,8 +95,33 @@ func (s *Scales) NextCell(cell, input, forget, candidate int16) int16 {
 	return int16(s.CellRange.Clamp(int32(kept) + int32(added)))
 }
 
-// Hidden returns the output gate times the squashed cell state, around a zero point.
-func (s *Scales) Hidden(output, squashed int16, zero int32) int8 {
+// Result returns the output gate times the squashed cell state.
+func (s *Scales) Result(output, squashed int16) int8 {
 	stored := quant.Range{Min: math.MinInt8, Max: math.MaxInt8}
-	return int8(stored.Offset(s.Product.Apply(int32(output)*int32(squashed)), zero))
+	return int8(stored.Offset(s.Product.Apply(int32(output)*int32(squashed)), s.ResultZero))
+}
+
+// Projected returns the hidden state for a sum of the projection.
+func (s *Scales) Projected(sum int64) int8 {
+	return int8(s.ProjectedRange.Offset(s.Projection.ApplySum(sum), s.HiddenZero))
+}
+
+// Normalize gives sums a mean of 0 and a variance of 1, and applies the gains and the bias, with ten more bits
+// of precision in between.
+func (s *GateScales) Normalize(sums, gains []int16, bias []int32) {
+	var total, squares int64
+	for _, x := range sums {
+		total, squares = total+int64(x), squares+int64(x)*int64(x)
+	}
+	n := max(int64(len(sums)), 1)
+	mean := total << 10 / n
+	variance := int32((squares*(1<<20/n) - mean*mean) / (1 << 20))
+	if variance < 1 {
+		variance = s.LeastVariance
+	}
+	inverse := quant.InverseSqrt(variance)
+	for i, x := range sums {
+		gained := inverse.Apply(int32(x)<<10-int32(mean))*int32(gains[i]) + bias[i]
+		sums[i] = quant.Saturate[int16](int64(s.Norm.Apply(quant.RoundingShift(gained, 10))))
+	}
 }

@@ -4,8 +4,11 @@ import (
 	"math"
 	"sync"
 
+	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/numeric/quant"
 	"github.com/tfl-go/tfl/internal/operator"
+	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/model"
 )
 
 // A table holds an activation's result for the bits of every int16.
@@ -34,44 +37,83 @@ var (
 	}()
 )
 
-// A Tabled cell looks its activations up. It has all four gates, and no peephole, normalization or
-// projection. It is immutable.
+// A Tabled cell looks its activations up. Its weights are constant, and it is immutable.
 type Tabled struct {
 	Scales
-	activations [4]*table
-	squash      *table
+	gates                  [4]*tabledGate // the input gate may be nil
+	logistic, tanh, squash *table
 }
 
-// NewTabled returns the cell with these constants.
-func NewTabled(s Scales) *Tabled {
-	logistic := logisticTable()
-	return &Tabled{s, [4]*table{logistic, logistic, tanhTables[GateBits](), logistic}, tanhTables[s.CellBits]()}
+type tabledGate struct {
+	place           int // among the sums
+	peephole, gains []int16
+	biases          []int32
 }
 
-// Advance takes the states one step on, given the products of every gate's weights with the input
-// and with the hidden state. It spoils the latter.
-func (t *Tabled) Advance(hidden []int8, cell []int16, fromInput, fromHidden []int32) {
-	n := len(cell)
-	gate := func(g int) []int32 { return fromHidden[g*n:][:n] }
-	for g, activation := range t.activations {
-		activate(gate(g), fromInput[g*n:], t.Gates[g].Recurrent, t.Gates[g].Input, activation)
+// NewTabled returns the cell of a node whose rule has passed.
+func NewTabled(n *kernels.Node, r *operator.Recurrence) *Tabled {
+	t := &Tabled{Scales: NewScales(n, r), logistic: logisticTable(), tanh: tanhTables[GateBits]()}
+	t.squash = tanhTables[t.CellBits]()
+	place := 0
+	for i, g := range r.Passes[0].Gates {
+		if g.Input != model.Absent {
+			t.gates[i] = &tabledGate{place, constant[int16](n, g.Peephole), constant[int16](n, g.Norm), constant[int32](n, g.Bias)}
+			place++
+		}
 	}
-	input, forget, candidate, output := gate(operator.InputGate), gate(operator.ForgetGate), gate(operator.CellGate), gate(operator.OutputGate)
-	for i, old := range cell {
-		cell[i] = t.NextCell(old, int16(input[i]), int16(forget[i]), int16(candidate[i]))
+	return t
+}
+
+func constant[T int16 | int32](n *kernels.Node, input int) []T {
+	if input == model.Absent {
+		return nil
 	}
-	for i, state := range cell {
-		hidden[i] = t.Hidden(int16(output[i]), t.squash[uint16(state)], t.ProductZero)
+	return view.As[T](n.Inputs[input].Constant.Bytes())
+}
+
+// Advance takes the cell state one step on, given the products of every gate's weights with the input and with the
+// hidden state. It spoils the latter. Result is the hidden state, or the row that is projected to it.
+func (t *Tabled) Advance(result []int8, cell []int16, fromInput, fromHidden []int32) {
+	gate := func(which int, activation *table) []int16 {
+		sums := t.sums(which, cell, fromInput, fromHidden)
+		for i, sum := range sums {
+			sums[i] = activation[uint16(sum)]
+		}
+		return sums
+	}
+	forget, candidate := gate(operator.ForgetGate, t.logistic), gate(operator.CellGate, t.tanh)
+	if t.gates[operator.InputGate] == nil {
+		for i, kept := range forget {
+			cell[i] = t.NextCell(cell[i], math.MaxInt16-kept, kept, candidate[i])
+		}
+	} else {
+		for i, admitted := range gate(operator.InputGate, t.logistic) {
+			cell[i] = t.NextCell(cell[i], admitted, forget[i], candidate[i])
+		}
+	}
+	for i, output := range gate(operator.OutputGate, t.logistic) { // its peephole sees the new state
+		result[i] = t.Result(output, t.squash[uint16(cell[i])])
 	}
 }
 
-// activate replaces each of a with the activation of its sum with b, which saturates by itself first.
-func activate(a, b []int32, scaleA, scaleB quant.Multiplier, activation *table) {
+// sums adds up a gate's terms, saturating after each. They replace the gate's part of fromHidden.
+func (t *Tabled) sums(which int, cell []int16, fromInput, fromHidden []int32) []int16 {
+	g, s, n := t.gates[which], &t.Gates[which], len(cell)
 	saturated := func(x int64) int64 { return min(max(x, math.MinInt16), math.MaxInt16) }
-	first, second := newScaler(scaleA), newScaler(scaleB)
-	for i, x := range b[:len(a)] {
-		a[i] = int32(activation[uint16(saturated(first.apply(a[i])+saturated(second.apply(x))))])
+	first, second := newScaler(s.Input), newScaler(s.Recurrent)
+	fromInput, fromHidden = fromInput[g.place*n:][:n], fromHidden[g.place*n:][:n]
+	sums := view.As[int16](view.Bytes(fromHidden))[:n] // each is written behind what has been read
+	for i, x := range fromInput {
+		sums[i] = int16(saturated(saturated(first.apply(x)) + second.apply(fromHidden[i])))
 	}
+	third := newScaler(s.Peephole)
+	for i, weight := range g.peephole {
+		sums[i] = int16(saturated(int64(sums[i]) + third.apply(int32(weight)*int32(cell[i]))))
+	}
+	if g.gains != nil {
+		s.Normalize(sums, g.gains, g.biases)
+	}
+	return sums
 }
 
 // A scaler is Multiplier.Apply without its branches, so that the compiler inlines it.
