@@ -19,13 +19,13 @@ func lastAxis(t *tensor.Tensor) (rows, length int) {
 
 func (s Set) prepareSoftmax(p kernels.Prep) (kernels.Step, error) {
 	in, beta := p.Input(0), p.Node().Options.(*op.Softmax).Beta
-	rows, length := lastAxis(in)
+	_, length := lastAxis(in)
 	if p.Output(0).Type() != in.Type() || !(beta > 0) || length > ukernel.MaxSearchLength {
 		return nil, kernels.ErrDeclined
 	}
 	if in.Type() != tensor.Float32 {
 		p.MayOverwrite(0, 0)
-		return s.newSweepStep(p, "softmax", newSweep(p, rows, length*96+4*rowOverhead, s.byteSoftmax(in, beta)).run), nil
+		return s.newSweepStep(p, "softmax", s.byteSoftmax(p, beta).run), nil
 	}
 	return s.newExpRowsStep(p, "softmax", func(dst, src []float32, rows int) { ukernel.SoftmaxRows(s.Tier, dst, src, rows, length, beta) }), nil
 }
@@ -47,33 +47,48 @@ func (s Set) newExpRowsStep(p kernels.Prep, name string, kernel func(dst, src []
 	}).run)
 }
 
-func (s Set) byteSoftmax(in *tensor.Tensor, beta float32) func(dst, src []byte, first, end int, _ []byte) {
-	table, flip := quant.NewSoftmax(beta, in.Quantization().Scale()), orderFlip(in.Type(), true)
-	_, length := lastAxis(in)
-	return func(dst, src []byte, first, end int, _ []byte) {
-		var tops [64]byte
-		for ; first < end; first += len(tops) {
-			some := tops[:min(len(tops), end-first)]
-			s.pickLargestBytes(some, src[first*length:], length, flip)
-			for i, top := range some {
-				at := (first + i) * length
-				byteSoftmaxRow(dst[at:][:length], src[at:][:length], table, top, byte(flip))
+// byteSoftmax takes a block of rows at a time, so that their reciprocals overlap.
+func (s Set) byteSoftmax(p kernels.Prep, beta float32) *sweep {
+	const blockElements, mostRows = 2048, 64
+	in := p.Input(0)
+	table, flip := quant.NewSoftmax(beta, in.Quantization().Scale()), byte(orderFlip(in.Type(), true))
+	rows, length := lastAxis(in)
+	if length > ukernel.MaxByteExps {
+		return newSweep(p, rows, length*96, func(dst, src []byte, first, end int, _ []byte) {
+			for row := first; row < end; row++ {
+				s.longByteSoftmax(rowOf(dst, row, length), rowOf(src, row, length), table, flip)
 			}
-		}
+		})
 	}
+	together := min(max(blockElements/length, 1), mostRows)
+	p.Scratch(0, 4*(together*length+ukernel.ByteExpsSlack))
+	return newSweep(p, rows, length*32+4*rowOverhead, func(dst, src []byte, first, end int, scratch []byte) {
+		var sums [mostRows]int32
+		var shares [mostRows]ukernel.Share
+		for exps := view.As[int32](scratch); first < end; first += together {
+			n := min(together, end-first)
+			from, to := first*length, (first+n)*length
+			ukernel.ByteExps(s.Tier, exps, sums[:n], src[from:to], &table.Exps, length, flip)
+			for i, sum := range sums[:n] {
+				shares[i] = ukernel.NewShare(quant.Normalizer(int64(sum), 8))
+			}
+			ukernel.ByteShares(s.Tier, dst[from:to], exps, shares[:n], length, flip)
+		}
+	}).withScratch()
 }
 
-// byteSoftmaxRow makes the normalizer's two roundings in one step, since nothing is negative.
-func byteSoftmaxRow(out, in []byte, table *quant.Softmax, top, flip byte) {
+// longByteSoftmax is for a row whose sum may pass 32 bits.
+func (s Set) longByteSoftmax(out, in []byte, table *quant.Softmax, flip byte) {
+	var top [1]byte
+	s.pickLargestBytes(top[:], in, len(in), uint32(flip)*0x01010101)
 	var sum int64
 	for _, x := range in {
-		sum += int64(table.Terms[top-x])
+		sum += int64(table.Terms[top[0]-x])
 	}
 	normalizer := quant.Normalizer(sum, 8)
-	shift := uint(31 + min(-normalizer.Shift, 32))
-	mantissa, rounding := uint64(normalizer.Mantissa), uint64(1)<<30+1<<(shift-1)
-	out = out[:len(in)]
-	for i, x := range in {
-		out[i] = byte(min((uint64(table.Exps[top-x])*mantissa+rounding)>>(shift&63), math.MaxUint8)) ^ flip
+	var results [256]byte
+	for x := range results {
+		results[x] = byte(min(normalizer.Apply(table.Exps[top[0]-byte(x)]), math.MaxUint8)) ^ flip
 	}
+	ukernel.Lookup(s.Tier, out, in, &results)
 }

@@ -5,11 +5,11 @@ import (
 	"math/bits"
 )
 
-// The integer bits of an 8-bit softmax's exponents, and of the sum of their exponentials.
-const (
-	exponentBits = 5
-	expSumBits   = 12
-)
+// exponentBits is the number of integer bits in an 8-bit softmax's exponents.
+const exponentBits = 5
+
+// ExpSumBits is that of the sum of their exponentials.
+const ExpSumBits = 12
 
 // A Softmax holds the exponentials of 8-bit SOFTMAX and LOG_SOFTMAX. They depend only on an input's
 // gap: how many steps it lies below the largest of its row.
@@ -28,7 +28,7 @@ func NewSoftmax(beta, scale float32) *Softmax {
 	s.reach = int32(min(math.Ldexp((1<<exponentBits-1)*one, -s.exponent.Shift), math.MaxUint8))
 	for gap := range s.reach + 1 {
 		s.Exps[gap] = ExpOfNegative(s.exponent.Apply(-gap), exponentBits)
-		s.Terms[gap] = RoundingShift(s.Exps[gap], expSumBits)
+		s.Terms[gap] = RoundingShift(s.Exps[gap], ExpSumBits)
 	}
 	return s
 }
@@ -36,7 +36,7 @@ func NewSoftmax(beta, scale float32) *Softmax {
 // narrowSum fits a sum of Terms into 32 bits. TFLite's overflows in rows of over 4096 near-equal inputs.
 func narrowSum(sum int64) (x int32, integerBits int) {
 	excess := max(bits.Len64(uint64(sum))-31, 0)
-	return int32(sum >> excess), expSumBits + excess
+	return int32(sum >> excess), ExpSumBits + excess
 }
 
 // Normalizer returns what takes Exps to probabilities in units of 2^-outBits, given the sum of the

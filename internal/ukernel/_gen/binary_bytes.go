@@ -111,7 +111,7 @@ func loadScaling(f *simd.Func, p simd.Reg, name string) func(x simd.Vec) {
 			f.Scope(func() {
 				negative := f.Vec() // -1 for a negative x that is shifted at all: its ties round down
 				f.Do(simd.Op{NEON: "sshl.4s"}, x, x, left)
-				f.Do(simd.Op{NEON: "sqrdmulh.4s"}, x, x, mantissa)
+				highProduct(f, x, mantissa)
 				f.And(negative, x, right)
 				f.SarI(negative, negative, 31)
 				f.AddI(x, x, negative)
@@ -122,26 +122,38 @@ func loadScaling(f *simd.Func, p simd.Reg, name string) func(x simd.Vec) {
 	half, signShift := keptField(f, field("half")), keptField(f, field("signShift"))
 	return func(x simd.Vec) {
 		f.Scope(func() {
-			odd, round := f.Vec(), f.Pattern([]byte{0, 0, 0, 0x40, 0, 0, 0, 0})
 			f.Emit("VPSLLVD", left, x, x)
-			f.Emit("VPSHUFD", 0xf5, x, odd)
-			for _, v := range []simd.Vec{x, odd} {
-				f.Emit("VPMULDQ", mantissa, v, v)
-				f.Emit("VPADDQ", round, v, v)
-			}
-			f.Emit("VPSRLQ", 31, x, x)
-			f.Emit("VPADDQ", odd, odd, odd)
-			if f.IsAVX512() {
-				f.Emit("VPTERNLOGD", 0xd8, f.Pattern([]byte{0, 0, 0, 0, 0xff, 0xff, 0xff, 0xff}), odd, x)
-			} else {
-				f.Emit("VPBLENDD", 0xaa, odd, x, x)
-			}
-			f.Emit("VPSRLVD", signShift, x, odd)
+			highProduct(f, x, mantissa)
+			negative := f.Vec()
+			f.Emit("VPSRLVD", signShift, x, negative)
 			f.AddI(x, x, half)
-			f.SubI(x, x, odd)
+			f.SubI(x, x, negative)
 			shiftRightBy(f, x, right)
 		})
 	}
+}
+
+// highProduct replaces x by (x*mantissa + 2^30) >> 31. Every lane has the same mantissa.
+func highProduct(f *simd.Func, x, mantissa simd.Vec) {
+	if f.IsNEON() {
+		f.Do(simd.Op{NEON: "sqrdmulh.4s"}, x, x, mantissa)
+		return
+	}
+	f.Scope(func() {
+		odd, round := f.Vec(), f.Pattern([]byte{0, 0, 0, 0x40, 0, 0, 0, 0})
+		f.Emit("VPSHUFD", 0xf5, x, odd)
+		for _, v := range []simd.Vec{x, odd} {
+			f.Emit("VPMULDQ", mantissa, v, v)
+			f.Emit("VPADDQ", round, v, v)
+		}
+		f.Emit("VPSRLQ", 31, x, x)
+		f.Emit("VPADDQ", odd, odd, odd)
+		if f.IsAVX512() {
+			f.Emit("VPTERNLOGD", 0xd8, f.Pattern([]byte{0, 0, 0, 0, 0xff, 0xff, 0xff, 0xff}), odd, x)
+		} else {
+			f.Emit("VPBLENDD", 0xaa, odd, x, x)
+		}
+	})
 }
 
 // centered wraps compute, which sees operands less their zero points, and finishes its result with
