@@ -17,6 +17,13 @@ var storedAs = [...]tensor.Type{
 
 // columns returns n columns in the kernel's type, one after another: in the filter itself, if it has that form.
 func (m *matrixPacker) columns(f *Filter, first, n int, temp []byte) []byte {
+	if turner := m.turners[n]; turner != nil {
+		data, index := f.at(first, 0, 0)
+		turned := *f
+		turned.Data[0], turned.Start, turned.Outputs.Stride, turned.Inputs.Stride = temp[m.tempBytes():], 0, f.Depth(), 1
+		turner.Run([][]byte{turned.Data[0]}, [][]byte{data[index:]}, 0, 1)
+		f, first = &turned, 0
+	}
 	bits := f.WeightType.Bits()
 	hasNoPadding := len(m.Taps)*m.runInputs == f.Depth()
 	if f.WeightType == storedAs[m.Kernel.Weights] && hasNoPadding && m.how.Pixels == 1 && f.isDense() {

@@ -20,6 +20,8 @@ type matrixPacker struct {
 	together    int // columns that are transposed at once
 	// transposers interleave so many columns into a panel of that stride.
 	transposers map[[2]int]*move.Plan
+	// turners take so many columns out of a matrix of bytes whose columns lie side by side, to the end of temp.
+	turners map[int]*move.Plan
 }
 
 // newMatrixPacker lays out p. One call of Multiply will take about perCall elements of each row.
@@ -36,6 +38,9 @@ func newMatrixPacker(p *Packed, perCall int) *matrixPacker {
 	m.cutPanels(p.columns()/p.how.Groups, perCall*k.Weights.Bits()/8)
 	if !m.hasRowsAsStored(&w.Filter) {
 		m.planTransposers()
+	}
+	if w.WeightType.Bits() == 8 && w.Kernel.Integer() && m.hasColumnsSideBySide(&w.Filter) {
+		m.planTurners()
 	}
 	return m
 }
@@ -89,9 +94,13 @@ func (m *matrixPacker) cutPanels(cols, columnBytes int) {
 	}
 }
 
-// hasRowsAsStored reports whether the filter is a matrix of float32 whose columns already lie side by side.
+// hasRowsAsStored reports whether the filter's rows need only be copied into the panels.
 func (m *matrixPacker) hasRowsAsStored(f *Filter) bool {
-	return f.WeightType == tensor.Float32 && m.how.Pixels*f.Phases.Size == 1 && f.Outputs.Stride == 1 &&
+	return f.WeightType == tensor.Float32 && m.hasColumnsSideBySide(f)
+}
+
+func (m *matrixPacker) hasColumnsSideBySide(f *Filter) bool {
+	return m.how.Pixels*f.Phases.Size == 1 && f.Outputs.Stride == 1 &&
 		f.Depth() == f.Inputs.Size && f.Data[1] == nil && f.Layers.Size <= 1
 }
 
@@ -171,5 +180,16 @@ func (m *matrixPacker) planTransposers() {
 			axes = append(axes, move.Axis{Extent: key[0], Src: len(m.Taps) * steps, Dst: 1})
 			m.transposers[key] = move.NewPlan(k.Tier, move.Box(axes...), k.WeightBytes)
 		}
+	}
+}
+
+func (m *matrixPacker) planTurners() {
+	inputs := m.weights.Inputs
+	m.tempSize += m.together * inputs.Size
+	m.turners = map[int]*move.Plan{}
+	for key := range m.transposers {
+		n := key[0]
+		turn := move.Box(move.Axis{Extent: n, Src: 1, Dst: inputs.Size}, move.Axis{Extent: inputs.Size, Src: inputs.Stride, Dst: 1})
+		m.turners[n] = move.NewPlan(m.Kernel.Tier, turn, 1)
 	}
 }
