@@ -49,6 +49,9 @@ func depthwiseI8AVX512VNNI(p *Product)
 func depthwiseI8AVX512(p *Product)
 
 //go:noescape
+func depthwiseI8AVXVNNI(p *Product)
+
+//go:noescape
 func depthwiseI8AVX2(p *Product)
 
 //go:noinline
@@ -58,6 +61,8 @@ func depthwiseI8(tier isa.Tier, p *Product) {
 		depthwiseI8AVX512VNNI(p)
 	case tier.Has(isa.AVX512BW):
 		depthwiseI8AVX512(p)
+	case tier.Has(isa.AVXVNNI):
+		depthwiseI8AVXVNNI(p)
 	case tier.Has(isa.AVX2):
 		depthwiseI8AVX2(p)
 	default:

@@ -100,6 +100,13 @@ var kernels = []Kernel{
 		Costs: Costs{Finish: 2, PartialVector: 8},
 	},
 	{
+		Tier: isa.AVXVNNI, Input: Uint8, Weights: Int8, loop: loopDotInt8,
+		Lanes: 8, PanelVectors: 2, MostVectors: 4,
+		WeightBytes: 4, StepBytes: 4, DepthwiseTaps: 4,
+		Narrow: false, SplitsPairs: false, TakesWords: false, FlipsInput: false,
+		Costs: Costs{Finish: 6, PartialVector: 8},
+	},
+	{
 		Tier: isa.AVX2, Input: Int16, Weights: Int8, loop: loopInt8,
 		Lanes: 8, PanelVectors: 2, MostVectors: 4,
 		WeightBytes: 2, StepBytes: 4, DepthwiseTaps: 2,
@@ -111,6 +118,13 @@ var kernels = []Kernel{
 		Lanes: 8, PanelVectors: 2, MostVectors: 4,
 		WeightBytes: 4, StepBytes: 4, DepthwiseTaps: 2,
 		Narrow: false, SplitsPairs: false, TakesWords: false, FlipsInput: false,
+		Costs: Costs{Finish: 6, PartialVector: 8},
+	},
+	{
+		Tier: isa.AVXVNNI, Input: Uint8, Weights: Int4, loop: loopDotInt4,
+		Lanes: 8, PanelVectors: 2, MostVectors: 4,
+		WeightBytes: 2, StepBytes: 4, DepthwiseTaps: 4,
+		Narrow: true, SplitsPairs: false, TakesWords: false, FlipsInput: false,
 		Costs: Costs{Finish: 6, PartialVector: 8},
 	},
 	{

@@ -45,11 +45,16 @@ func widenWeights(tier isa.Tier, p *Product, vectors int) {
 //go:noescape
 func sumRowsAVX512VNNI(p *Product, run int)
 
+//go:noescape
+func sumRowsAVXVNNI(p *Product, run int)
+
 //go:noinline
 func sumRows(tier isa.Tier, p *Product, run int) {
 	switch {
 	case tier.Has(isa.AVX512VNNI):
 		sumRowsAVX512VNNI(p, run)
+	case tier.Has(isa.AVXVNNI):
+		sumRowsAVXVNNI(p, run)
 	default:
 		sumRowsGo(p, run)
 	}

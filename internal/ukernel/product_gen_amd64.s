@@ -19240,7 +19240,7 @@ loop18:
 	JLT loop17
 	JMP summed15
 endif16:
-	CMPQ Product_loop(AX), $const_loopInt8
+	CMPQ Product_loop(AX), $const_loopDotInt8
 	JNE endif19
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
@@ -19250,31 +19250,23 @@ loop20:
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 loop21:
-	VPMOVSXBW (R14), Y8
+	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y0, Y0
+	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
 	VBROADCASTSS (R12)(DX*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y1, Y1
+	LONG $0x5035c2c4; BYTE $0xc8 // {vex} vpdpbusd ymm1, ymm9, ymm8
 	VBROADCASTSS (R12)(SI*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y2, Y2
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	VBROADCASTSS (R12)(DI*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y3, Y3
+	LONG $0x5035c2c4; BYTE $0xd8 // {vex} vpdpbusd ymm3, ymm9, ymm8
 	VBROADCASTSS (R12)(R8*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y4, Y4
+	LONG $0x5035c2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm9, ymm8
 	VBROADCASTSS (R12)(R9*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y5, Y5
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
 	VBROADCASTSS (R12)(R10*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y6, Y6
+	LONG $0x5035c2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm9, ymm8
 	VBROADCASTSS (R12)(R11*1), Y9
-	VPMADDWD Y8, Y9, Y10
-	VPADDD Y10, Y7, Y7
+	LONG $0x5035c2c4; BYTE $0xf8 // {vex} vpdpbusd ymm7, ymm9, ymm8
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
@@ -19284,7 +19276,7 @@ loop21:
 	JLT loop20
 	JMP summed15
 endif19:
-	CMPQ Product_loop(AX), $const_loopInt16
+	CMPQ Product_loop(AX), $const_loopInt8
 	JNE endif22
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
@@ -19294,7 +19286,7 @@ loop23:
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 loop24:
-	VMOVUPS (R14), Y8
+	VPMOVSXBW (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
 	VPADDD Y10, Y0, Y0
@@ -19328,8 +19320,52 @@ loop24:
 	JLT loop23
 	JMP summed15
 endif22:
-	CMPQ Product_loop(AX), $const_loopWordInt4
+	CMPQ Product_loop(AX), $const_loopInt16
 	JNE endif25
+	MOVQ Product_B(AX), R14
+	MOVQ Product_Taps(AX), R15
+loop26:
+	MOVLQSX (R15), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+loop27:
+	VMOVUPS (R14), Y8
+	VBROADCASTSS (R12)(CX*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y0, Y0
+	VBROADCASTSS (R12)(DX*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y1, Y1
+	VBROADCASTSS (R12)(SI*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y2, Y2
+	VBROADCASTSS (R12)(DI*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y3, Y3
+	VBROADCASTSS (R12)(R8*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VBROADCASTSS (R12)(R9*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	VBROADCASTSS (R12)(R10*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y6, Y6
+	VBROADCASTSS (R12)(R11*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y7, Y7
+	ADDQ Product_BStride(AX), R14
+	ADDQ $4, R12
+	CMPQ R12, R13
+	JLT loop27
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
+	JLT loop26
+	JMP summed15
+endif25:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif28
 	MOVQ Product_B(AX), R15
 	LEAQ 63(SP), R14
 	ANDQ $-32, R14
@@ -19350,16 +19386,16 @@ endif22:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop26:
+loop29:
 	MOVQ R13, 528(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 536(SP)
-loop27:
+loop30:
 	LEAQ 32(R12), R13
-loop28:
+loop31:
 	VMOVUPS (R15), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -19418,7 +19454,7 @@ loop28:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop28
+	JLT loop31
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
 	VPADDD Y0, Y9, Y9
@@ -19460,11 +19496,11 @@ loop28:
 	VMOVUPS Y9, 224(R14)
 	VPXOR Y7, Y7, Y7
 	CMPQ R12, 536(SP)
-	JLT loop27
+	JLT loop30
 	MOVQ 528(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop26
+	JLT loop29
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -19474,9 +19510,9 @@ loop28:
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
 	JMP summed15
-endif25:
+endif28:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif29
+	JNE endif32
 	MOVQ Product_B(AX), R15
 	LEAQ 63(SP), R14
 	ANDQ $-32, R14
@@ -19497,16 +19533,16 @@ endif25:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop30:
+loop33:
 	MOVQ R13, 528(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 536(SP)
-loop31:
+loop34:
 	LEAQ 32(R12), R13
-loop32:
+loop35:
 	VMOVUPS (R15), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -19565,7 +19601,7 @@ loop32:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop32
+	JLT loop35
 	VCVTPH2PS (R15), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
@@ -19619,11 +19655,11 @@ loop32:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 536(SP)
-	JLT loop31
+	JLT loop34
 	MOVQ 528(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop30
+	JLT loop33
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -19633,9 +19669,9 @@ loop32:
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
 	JMP summed15
-endif29:
+endif32:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif33
+	JNE endif36
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Y0, Y0
@@ -19654,12 +19690,12 @@ endif29:
 	ADDQ R12, R11
 	VPADDD (R11), Y7, Y7
 	JMP summed15
-endif33:
+endif36:
 summed15:
 	JMP summed13
 endif14:
 	CMPQ 576(SP), $7
-	JNE endif34
+	JNE endif37
 
 	// 7 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -19680,15 +19716,15 @@ endif14:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif36
+	JNE endif39
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop37:
+loop40:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop38:
+loop41:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VFMADD231PS Y7, Y8, Y0
@@ -19707,22 +19743,56 @@ loop38:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop38
+	JLT loop41
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop37
-	JMP summed35
-endif36:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif39
+	JLT loop40
+	JMP summed38
+endif39:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif42
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop40:
+loop43:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop41:
+loop44:
+	VMOVUPS (R13), Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
+	VBROADCASTSS (R11)(DX*1), Y8
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	VBROADCASTSS (R11)(SI*1), Y8
+	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
+	VBROADCASTSS (R11)(DI*1), Y8
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VBROADCASTSS (R11)(R8*1), Y8
+	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
+	VBROADCASTSS (R11)(R9*1), Y8
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	VBROADCASTSS (R11)(R10*1), Y8
+	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
+	ADDQ Product_BStride(AX), R13
+	ADDQ $4, R11
+	CMPQ R11, R12
+	JLT loop44
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
+	JLT loop43
+	JMP summed38
+endif42:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif45
+	MOVQ Product_B(AX), R13
+	MOVQ Product_Taps(AX), R14
+loop46:
+	MOVLQSX (R14), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+loop47:
 	VPMOVSXBW (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -19748,22 +19818,22 @@ loop41:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop41
+	JLT loop47
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop40
-	JMP summed35
-endif39:
+	JLT loop46
+	JMP summed38
+endif45:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif42
+	JNE endif48
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop43:
+loop49:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop44:
+loop50:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -19789,14 +19859,14 @@ loop44:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop44
+	JLT loop50
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop43
-	JMP summed35
-endif42:
+	JLT loop49
+	JMP summed38
+endif48:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif45
+	JNE endif51
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
 	ANDQ $-32, R13
@@ -19815,16 +19885,16 @@ endif42:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop46:
+loop52:
 	MOVQ R12, 528(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 536(SP)
-loop47:
+loop53:
 	LEAQ 32(R11), R12
-loop48:
+loop54:
 	VMOVUPS (R14), Y7
 	VPAND const5<>(SB), Y7, Y7
 	VPSUBB const6<>(SB), Y7, Y7
@@ -19877,7 +19947,7 @@ loop48:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop48
+	JLT loop54
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
 	VPADDD Y0, Y8, Y8
@@ -19914,11 +19984,11 @@ loop48:
 	VMOVUPS Y8, 192(R13)
 	VPXOR Y6, Y6, Y6
 	CMPQ R11, 536(SP)
-	JLT loop47
+	JLT loop53
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop46
+	JLT loop52
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -19926,10 +19996,10 @@ loop48:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed35
-endif45:
+	JMP summed38
+endif51:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif49
+	JNE endif55
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
 	ANDQ $-32, R13
@@ -19948,16 +20018,16 @@ endif45:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop50:
+loop56:
 	MOVQ R12, 528(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 536(SP)
-loop51:
+loop57:
 	LEAQ 32(R11), R12
-loop52:
+loop58:
 	VMOVUPS (R14), Y7
 	VPAND const5<>(SB), Y7, Y7
 	VPSUBB const6<>(SB), Y7, Y7
@@ -20010,7 +20080,7 @@ loop52:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop52
+	JLT loop58
 	VCVTPH2PS (R14), Y7
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
@@ -20058,11 +20128,11 @@ loop52:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 536(SP)
-	JLT loop51
+	JLT loop57
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop50
+	JLT loop56
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -20070,10 +20140,10 @@ loop52:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed35
-endif49:
+	JMP summed38
+endif55:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif53
+	JNE endif59
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Y0, Y0
@@ -20089,13 +20159,13 @@ endif49:
 	VPADDD (R9), Y5, Y5
 	ADDQ R11, R10
 	VPADDD (R10), Y6, Y6
-	JMP summed35
-endif53:
-summed35:
+	JMP summed38
+endif59:
+summed38:
 	JMP summed13
-endif34:
+endif37:
 	CMPQ 576(SP), $4
-	JNE endif54
+	JNE endif60
 
 	// 4 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -20110,15 +20180,15 @@ endif34:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif56
+	JNE endif62
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop57:
+loop63:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop58:
+loop64:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y0
@@ -20131,22 +20201,50 @@ loop58:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop58
+	JLT loop64
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop57
-	JMP summed55
-endif56:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif59
+	JLT loop63
+	JMP summed61
+endif62:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif65
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop60:
+loop66:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop61:
+loop67:
+	VMOVUPS (R10), Y4
+	VBROADCASTSS (R8)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	VBROADCASTSS (R8)(DX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm5, ymm4
+	VBROADCASTSS (R8)(SI*1), Y5
+	LONG $0x5055e2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm5, ymm4
+	VBROADCASTSS (R8)(DI*1), Y5
+	LONG $0x5055e2c4; BYTE $0xdc // {vex} vpdpbusd ymm3, ymm5, ymm4
+	ADDQ Product_BStride(AX), R10
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JLT loop67
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop66
+	JMP summed61
+endif65:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif68
+	MOVQ Product_B(AX), R10
+	MOVQ Product_Taps(AX), R11
+loop69:
+	MOVLQSX (R11), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+loop70:
 	VPMOVSXBW (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -20163,22 +20261,22 @@ loop61:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop61
+	JLT loop70
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop60
-	JMP summed55
-endif59:
+	JLT loop69
+	JMP summed61
+endif68:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif62
+	JNE endif71
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop63:
+loop72:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop64:
+loop73:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -20195,14 +20293,14 @@ loop64:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop64
+	JLT loop73
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop63
-	JMP summed55
-endif62:
+	JLT loop72
+	JMP summed61
+endif71:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif65
+	JNE endif74
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -20215,16 +20313,16 @@ endif62:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop66:
+loop75:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop67:
+loop76:
 	LEAQ 32(R8), R9
-loop68:
+loop77:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -20259,7 +20357,7 @@ loop68:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop68
+	JLT loop77
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
 	VPADDD Y0, Y5, Y5
@@ -20281,19 +20379,19 @@ loop68:
 	VMOVUPS Y5, 96(R10)
 	VPXOR Y3, Y3, Y3
 	CMPQ R8, 536(SP)
-	JLT loop67
+	JLT loop76
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop66
+	JLT loop75
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed55
-endif65:
+	JMP summed61
+endif74:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif69
+	JNE endif78
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -20306,16 +20404,16 @@ endif65:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop70:
+loop79:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop71:
+loop80:
 	LEAQ 32(R8), R9
-loop72:
+loop81:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -20350,7 +20448,7 @@ loop72:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop72
+	JLT loop81
 	VCVTPH2PS (R11), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
@@ -20380,19 +20478,19 @@ loop72:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop71
+	JLT loop80
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop70
+	JLT loop79
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed55
-endif69:
+	JMP summed61
+endif78:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif73
+	JNE endif82
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -20402,13 +20500,13 @@ endif69:
 	VPADDD (SI), Y2, Y2
 	ADDQ R8, DI
 	VPADDD (DI), Y3, Y3
-	JMP summed55
-endif73:
-summed55:
+	JMP summed61
+endif82:
+summed61:
 	JMP summed13
-endif54:
+endif60:
 	CMPQ 576(SP), $2
-	JNE endif74
+	JNE endif83
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -20419,15 +20517,15 @@ endif54:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif76
+	JNE endif85
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop77:
+loop86:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop78:
+loop87:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20437,22 +20535,47 @@ loop78:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop78
+	JLT loop87
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop77
-	JMP summed75
-endif76:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif79
+	JLT loop86
+	JMP summed84
+endif85:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif88
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop80:
+loop89:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop81:
+loop90:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VBROADCASTSS (SI)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	VBROADCASTSS (SI)(DX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xca // {vex} vpdpbusd ymm1, ymm3, ymm2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop90
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop89
+	JMP summed84
+endif88:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif91
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop92:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop93:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20464,22 +20587,22 @@ loop81:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop81
+	JLT loop93
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop80
-	JMP summed75
-endif79:
+	JLT loop92
+	JMP summed84
+endif91:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif82
+	JNE endif94
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop83:
+loop95:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop84:
+loop96:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20491,14 +20614,47 @@ loop84:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop84
+	JLT loop96
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop83
-	JMP summed75
-endif82:
+	JLT loop95
+	JMP summed84
+endif94:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif97
+	MOVQ Product_B(AX), R8
+	LEAQ const5<>(SB), R9
+	VMOVUPS (R9), Y2
+	LEAQ const8<>(SB), R9
+	VMOVUPS (R9), Y3
+	MOVQ Product_Taps(AX), R9
+loop98:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop99:
+	PREFETCHT0 1024(R8)
+	VPMOVZXBW (R8), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y2, Y4, Y4
+	VPSHUFB Y4, Y3, Y4
+	VBROADCASTSS (SI)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	VBROADCASTSS (SI)(DX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm5, ymm4
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop99
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop98
+	JMP summed84
+endif97:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif85
+	JNE endif100
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -20507,16 +20663,16 @@ endif82:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop86:
+loop101:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop87:
+loop102:
 	LEAQ 32(SI), DI
-loop88:
+loop103:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -20540,7 +20696,7 @@ loop88:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop88
+	JLT loop103
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
 	VPADDD Y0, Y3, Y3
@@ -20552,17 +20708,17 @@ loop88:
 	VMOVUPS Y3, 32(R8)
 	VPXOR Y1, Y1, Y1
 	CMPQ SI, 536(SP)
-	JLT loop87
+	JLT loop102
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop86
+	JLT loop101
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed75
-endif85:
+	JMP summed84
+endif100:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif89
+	JNE endif104
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -20571,16 +20727,16 @@ endif85:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop90:
+loop105:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop91:
+loop106:
 	LEAQ 32(SI), DI
-loop92:
+loop107:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -20604,7 +20760,7 @@ loop92:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop92
+	JLT loop107
 	VCVTPH2PS (R9), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
@@ -20622,25 +20778,25 @@ loop92:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop91
+	JLT loop106
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop90
+	JLT loop105
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed75
-endif89:
+	JMP summed84
+endif104:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif93
+	JNE endif108
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop94:
+loop109:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop95:
+loop110:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20650,17 +20806,17 @@ loop95:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop95
+	JLT loop110
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop94
-	JMP summed75
-endif93:
+	JLT loop109
+	JMP summed84
+endif108:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif96
+	JNE endif111
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop97:
+loop112:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -20669,7 +20825,7 @@ loop97:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop98:
+loop113:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VCVTDQ2PS Y2, Y2
@@ -20681,17 +20837,17 @@ loop98:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop98
+	JLT loop113
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop97
-	JMP summed75
-endif96:
+	JLT loop112
+	JMP summed84
+endif111:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif99
+	JNE endif114
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop100:
+loop115:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -20700,7 +20856,7 @@ loop100:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop101:
+loop116:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VPSLLD $28, Y2, Y2
@@ -20722,26 +20878,26 @@ loop101:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop101
+	JLT loop116
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop100
-	JMP summed75
-endif99:
+	JLT loop115
+	JMP summed84
+endif114:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif102
+	JNE endif117
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
 	ADDQ SI, DX
 	VPADDD (DX), Y1, Y1
-	JMP summed75
-endif102:
-summed75:
+	JMP summed84
+endif117:
+summed84:
 	JMP summed13
-endif74:
+endif83:
 	CMPQ 576(SP), $1
-	JNE endif103
+	JNE endif118
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -20750,15 +20906,15 @@ endif74:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif105
+	JNE endif120
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop106:
+loop121:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop107:
+loop122:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -20766,22 +20922,66 @@ loop107:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop107
+	JLT loop122
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop106
-	JMP summed104
-endif105:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif108
+	JLT loop121
+	JMP summed119
+endif120:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif123
 	MOVQ Product_B(AX), DI
+	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop109:
+loop124:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop110:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif125
+loop126:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xca // {vex} vpdpbusd ymm1, ymm3, ymm2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop126
+endif125:
+	CMPQ DX, SI
+	JNE endif127
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif127:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop124
+	VPADDD Y1, Y0, Y0
+	JMP summed119
+endif123:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif128
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop129:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop130:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -20790,22 +20990,22 @@ loop110:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop110
+	JLT loop130
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop109
-	JMP summed104
-endif108:
+	JLT loop129
+	JMP summed119
+endif128:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif111
+	JNE endif131
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop112:
+loop132:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop113:
+loop133:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -20814,30 +21014,90 @@ loop113:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop113
+	JLT loop133
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop112
-	JMP summed104
-endif111:
+	JLT loop132
+	JMP summed119
+endif131:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif134
+	MOVQ Product_B(AX), DI
+	LEAQ const5<>(SB), R8
+	VMOVUPS (R8), Y1
+	LEAQ const8<>(SB), R8
+	VMOVUPS (R8), Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), R8
+loop135:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif136
+loop137:
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y1, Y4, Y4
+	VPSHUFB Y4, Y2, Y4
+	VBROADCASTSS (DX)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y1, Y4, Y4
+	VPSHUFB Y4, Y2, Y4
+	VBROADCASTSS (DX)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xdc // {vex} vpdpbusd ymm3, ymm5, ymm4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop137
+endif136:
+	CMPQ DX, SI
+	JNE endif138
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y1, Y4, Y4
+	VPSHUFB Y4, Y2, Y4
+	VBROADCASTSS (DX)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif138:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop135
+	VPADDD Y3, Y0, Y0
+	JMP summed119
+endif134:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif114
+	JNE endif139
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop115:
+loop140:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop116:
+loop141:
 	LEAQ 32(DX), SI
-loop117:
+loop142:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -20855,39 +21115,39 @@ loop117:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop117
+	JLT loop142
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
 	CMPQ DX, 536(SP)
-	JLT loop116
+	JLT loop141
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop115
+	JLT loop140
 	VMOVUPS (DI), Y0
-	JMP summed104
-endif114:
+	JMP summed119
+endif139:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif118
+	JNE endif143
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop119:
+loop144:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop120:
+loop145:
 	LEAQ 32(DX), SI
-loop121:
+loop146:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -20905,7 +21165,7 @@ loop121:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop121
+	JLT loop146
 	VCVTPH2PS (R8), Y1
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
@@ -20917,24 +21177,24 @@ loop121:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop120
+	JLT loop145
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop119
+	JLT loop144
 	VMOVUPS (DI), Y0
-	JMP summed104
-endif118:
+	JMP summed119
+endif143:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif122
+	JNE endif147
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop123:
+loop148:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop124:
+loop149:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -20942,17 +21202,17 @@ loop124:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop124
+	JLT loop149
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop123
-	JMP summed104
-endif122:
+	JLT loop148
+	JMP summed119
+endif147:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif125
+	JNE endif150
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop126:
+loop151:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -20961,7 +21221,7 @@ loop126:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop127:
+loop152:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -20971,17 +21231,17 @@ loop127:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop127
+	JLT loop152
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop126
-	JMP summed104
-endif125:
+	JLT loop151
+	JMP summed119
+endif150:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif128
+	JNE endif153
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop129:
+loop154:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -20990,7 +21250,7 @@ loop129:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop130:
+loop155:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -21008,32 +21268,32 @@ loop130:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop130
+	JLT loop155
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop129
-	JMP summed104
-endif128:
+	JLT loop154
+	JMP summed119
+endif153:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif131
+	JNE endif156
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
-	JMP summed104
-endif131:
-summed104:
+	JMP summed119
+endif156:
+summed119:
 	JMP summed13
-endif103:
+endif118:
 summed13:
 
 	// the epilogue of 1 vectors
 	MOVQ 576(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif133
+	JEQ endif158
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif135
+	JEQ endif160
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif136
+	JEQ endif161
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21042,12 +21302,12 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow137
+	JEQ lastRow162
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow137
+	JEQ lastRow162
 	VBROADCASTSS 16(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
@@ -21055,7 +21315,7 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow137
+	JEQ lastRow162
 	VBROADCASTSS 32(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
@@ -21066,13 +21326,13 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow137
+	JEQ lastRow162
 	VBROADCASTSS 56(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow137:
-	JMP converted134
-endif136:
+lastRow162:
+	JMP converted159
+endif161:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21081,12 +21341,12 @@ endif136:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow138
+	JEQ lastRow163
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow138
+	JEQ lastRow163
 	VBROADCASTSS 16(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
@@ -21094,7 +21354,7 @@ endif136:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow138
+	JEQ lastRow163
 	VBROADCASTSS 32(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
@@ -21105,16 +21365,16 @@ endif136:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow138
+	JEQ lastRow163
 	VBROADCASTSS 56(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow138:
-endif135:
+lastRow163:
+endif160:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif139
+	JEQ endif164
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif141
+	JEQ endif166
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -21137,7 +21397,7 @@ endif135:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow142
+	JEQ lastRow167
 	VPSLLVD 224(DX), Y1, Y1
 	VPSRLVD 256(DX), Y1, Y14
 	VPSHUFD $245, Y1, Y8
@@ -21154,7 +21414,7 @@ endif135:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow142
+	JEQ lastRow167
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y8
@@ -21186,7 +21446,7 @@ endif135:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow142
+	JEQ lastRow167
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -21233,7 +21493,7 @@ endif135:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow142
+	JEQ lastRow167
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -21249,9 +21509,9 @@ endif135:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow142:
-	JMP scaled140
-endif141:
+lastRow167:
+	JMP scaled165
+endif166:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -21267,7 +21527,7 @@ endif141:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow143
+	JEQ lastRow168
 	VPSHUFD $245, Y1, Y8
 	VPMULDQ Y9, Y1, Y1
 	VPMULDQ Y10, Y8, Y8
@@ -21277,7 +21537,7 @@ endif141:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow143
+	JEQ lastRow168
 	VPSHUFD $245, Y2, Y8
 	VPMULDQ Y9, Y2, Y2
 	VPMULDQ Y10, Y8, Y8
@@ -21295,7 +21555,7 @@ endif141:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow143
+	JEQ lastRow168
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -21321,7 +21581,7 @@ endif141:
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow143
+	JEQ lastRow168
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -21330,8 +21590,8 @@ endif141:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow143:
-scaled140:
+lastRow168:
+scaled165:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -21339,62 +21599,62 @@ scaled140:
 	VPACKSSDW Y0, Y0, Y0
 	VPADDSW Y8, Y0, Y0
 	VPACKUSWB Y0, Y0, Y0
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y0, Y10, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow144
+	JEQ lastRow169
 	VPACKSSDW Y1, Y1, Y1
 	VPADDSW Y8, Y1, Y1
 	VPACKUSWB Y1, Y1, Y1
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y1, Y10, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow144
+	JEQ lastRow169
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y2, Y10, Y2
 	VPXOR Y9, Y2, Y2
 	VPACKSSDW Y3, Y3, Y3
 	VPADDSW Y8, Y3, Y3
 	VPACKUSWB Y3, Y3, Y3
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y3, Y10, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow144
+	JEQ lastRow169
 	VPACKSSDW Y4, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y4, Y10, Y4
 	VPXOR Y9, Y4, Y4
 	VPACKSSDW Y5, Y5, Y5
 	VPADDSW Y8, Y5, Y5
 	VPACKUSWB Y5, Y5, Y5
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y5, Y10, Y5
 	VPXOR Y9, Y5, Y5
 	VPACKSSDW Y6, Y6, Y6
 	VPADDSW Y8, Y6, Y6
 	VPACKUSWB Y6, Y6, Y6
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y6, Y10, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow144
+	JEQ lastRow169
 	VPACKSSDW Y7, Y7, Y7
 	VPADDSW Y8, Y7, Y7
 	VPACKUSWB Y7, Y7, Y7
-	VMOVUPS const8<>(SB), Y10
+	VMOVUPS const9<>(SB), Y10
 	VPERMD Y7, Y10, Y7
 	VPXOR Y9, Y7, Y7
-lastRow144:
+lastRow169:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif145
+	JEQ endif170
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -21404,13 +21664,13 @@ lastRow144:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow146
+	JEQ lastRow171
 	VPXOR Y9, Y1, Y1
 	VPMAXUB Y10, Y1, Y1
 	VPMINUB Y11, Y1, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow146
+	JEQ lastRow171
 	VPXOR Y9, Y2, Y2
 	VPMAXUB Y10, Y2, Y2
 	VPMINUB Y11, Y2, Y2
@@ -21420,7 +21680,7 @@ lastRow144:
 	VPMINUB Y11, Y3, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow146
+	JEQ lastRow171
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
@@ -21434,34 +21694,34 @@ lastRow144:
 	VPMINUB Y11, Y6, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow146
+	JEQ lastRow171
 	VPXOR Y9, Y7, Y7
 	VPMAXUB Y10, Y7, Y7
 	VPMINUB Y11, Y7, Y7
 	VPXOR Y9, Y7, Y7
-lastRow146:
-endif145:
+lastRow171:
+endif170:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif148
+	JLT endif173
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow149
+	JEQ lastRow174
 	MOVLQSX 12(DI), R8
 	VMOVQ X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow149
+	JEQ lastRow174
 	MOVLQSX 20(DI), R8
 	VMOVQ X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow149
+	JEQ lastRow174
 	MOVLQSX 36(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -21469,41 +21729,41 @@ endif145:
 	MOVLQSX 52(DI), R8
 	VMOVQ X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow149
+	JEQ lastRow174
 	MOVLQSX 60(DI), R8
 	VMOVQ X7, (SI)(R8*1)
-lastRow149:
-	JMP endelse147
-endif148:
+lastRow174:
+	JMP endelse172
+endif173:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow150
+	JEQ lastRow175
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow150
+	JEQ lastRow175
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow150
+	JEQ lastRow175
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow150
+	JEQ lastRow175
 	VMOVUPS Y7, 816(SP)
-lastRow150:
+lastRow175:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif151
-loop152:
+	JLE endif176
+loop177:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif154
+	JLT endif179
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -21516,78 +21776,78 @@ loop152:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied153
-endif154:
+	JMP copied178
+endif179:
 	CMPQ DX, $8
-	JLT endif155
+	JLT endif180
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied153
-endif155:
+	JMP copied178
+endif180:
 	CMPQ DX, $4
-	JLT endif156
+	JLT endif181
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied153
-endif156:
+	JMP copied178
+endif181:
 	CMPQ DX, $2
-	JLT endif157
+	JLT endif182
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied153
-endif157:
+	JMP copied178
+endif182:
 	CMPQ DX, $1
-	JLT endif158
+	JLT endif183
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied153
-endif158:
-copied153:
+	JMP copied178
+endif183:
+copied178:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop152
-endif151:
-endelse147:
-	JMP finished132
-endif139:
+	JGT loop177
+endif176:
+endelse172:
+	JMP finished157
+endif164:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif159
+	JEQ endif184
 	VCVTDQ2PS Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow160
+	JEQ lastRow185
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow160
+	JEQ lastRow185
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow160
+	JEQ lastRow185
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow160
+	JEQ lastRow185
 	VCVTDQ2PS Y7, Y7
-lastRow160:
-converted134:
+lastRow185:
+converted159:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21598,13 +21858,13 @@ converted134:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow161
+	JEQ lastRow186
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow161
+	JEQ lastRow186
 	VBROADCASTSS 20(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y2, Y2
@@ -21614,7 +21874,7 @@ converted134:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow161
+	JEQ lastRow186
 	VBROADCASTSS 36(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
@@ -21628,80 +21888,80 @@ converted134:
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow161
+	JEQ lastRow186
 	VBROADCASTSS 60(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow161:
-endif159:
-endif133:
+lastRow186:
+endif184:
+endif158:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif162
+	JEQ endif187
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif163
+	JEQ endif188
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow164
+	JEQ lastRow189
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow164
+	JEQ lastRow189
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow164
+	JEQ lastRow189
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow164
+	JEQ lastRow189
 	VMAXPS Y7, Y8, Y7
-lastRow164:
+lastRow189:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow165
+	JEQ lastRow190
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow165
+	JEQ lastRow190
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow165
+	JEQ lastRow190
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow165
+	JEQ lastRow190
 	VMINPS Y7, Y8, Y7
-lastRow165:
-endif163:
+lastRow190:
+endif188:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif166
+	JEQ endif191
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif168
+	JLT endif193
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow169
+	JEQ lastRow194
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow169
+	JEQ lastRow194
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow169
+	JEQ lastRow194
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	MOVLQSX 44(DI), R8
@@ -21709,76 +21969,76 @@ endif163:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow169
+	JEQ lastRow194
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Y7, Y7
-lastRow169:
-	JMP endelse167
-endif168:
+lastRow194:
+	JMP endelse192
+endif193:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow170
+	JEQ lastRow195
 	MOVLQSX 12(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow170
+	JEQ lastRow195
 	MOVLQSX 20(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y2, Y2
 	MOVLQSX 28(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow170
+	JEQ lastRow195
 	MOVLQSX 36(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y4, Y4
 	MOVLQSX 44(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y5, Y5
 	MOVLQSX 52(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow170
+	JEQ lastRow195
 	MOVLQSX 60(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow170:
-endelse167:
-endif166:
+lastRow195:
+endelse192:
+endif191:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif171
+	JEQ endif196
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -21788,12 +22048,12 @@ endif166:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow172
+	JEQ lastRow197
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow172
+	JEQ lastRow197
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
@@ -21801,7 +22061,7 @@ endif166:
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow172
+	JEQ lastRow197
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
@@ -21812,78 +22072,78 @@ endif166:
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow172
+	JEQ lastRow197
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow172:
-endif171:
-endif162:
+lastRow197:
+endif196:
+endif187:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif173
+	JEQ endif198
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow174
+	JEQ lastRow199
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow174
+	JEQ lastRow199
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow174
+	JEQ lastRow199
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow174
+	JEQ lastRow199
 	VMAXPS Y7, Y8, Y7
-lastRow174:
-endif173:
+lastRow199:
+endif198:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif175
+	JEQ endif200
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow176
+	JEQ lastRow201
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow176
+	JEQ lastRow201
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow176
+	JEQ lastRow201
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow176
+	JEQ lastRow201
 	VMINPS Y7, Y8, Y7
-lastRow176:
-endif175:
+lastRow201:
+endif200:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif178
+	JLT endif203
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow179
+	JEQ lastRow204
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow179
+	JEQ lastRow204
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow179
+	JEQ lastRow204
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -21891,41 +22151,41 @@ endif175:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow179
+	JEQ lastRow204
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y7, (SI)(R8*1)
-lastRow179:
-	JMP endelse177
-endif178:
+lastRow204:
+	JMP endelse202
+endif203:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow180
+	JEQ lastRow205
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow180
+	JEQ lastRow205
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow180
+	JEQ lastRow205
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow180
+	JEQ lastRow205
 	VMOVUPS Y7, 816(SP)
-lastRow180:
+lastRow205:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif181
-loop182:
+	JLE endif206
+loop207:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif184
+	JLT endif209
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -21942,10 +22202,10 @@ loop182:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied183
-endif184:
+	JMP copied208
+endif209:
 	CMPQ DX, $2
-	JLT endif185
+	JLT endif210
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -21954,10 +22214,10 @@ endif184:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied183
-endif185:
+	JMP copied208
+endif210:
 	CMPQ DX, $1
-	JLT endif186
+	JLT endif211
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
@@ -21966,17 +22226,17 @@ endif185:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied183
-endif186:
-copied183:
+	JMP copied208
+endif211:
+copied208:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop182
-endif181:
-endelse177:
-finished132:
+	JGT loop207
+endif206:
+endelse202:
+finished157:
 	MOVQ 576(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -21987,55 +22247,55 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $16
-	JGT endif187
+	JGT endif212
 	CMPQ 16(SP), $0
-	JLE endif188
-loop189:
+	JLE endif213
+loop214:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter191
+	JLT shorter216
 	CMPQ CX, $30
-	JGE endif192
+	JGE endif217
 	CMPQ CX, $10
-	JEQ shorter191
+	JEQ shorter216
 	CMPQ CX, $15
-	JEQ shorter191
+	JEQ shorter216
 	CMPQ CX, $20
-	JEQ shorter191
+	JEQ shorter216
 	CMPQ CX, $25
-	JEQ shorter191
-endif192:
+	JEQ shorter216
+endif217:
 	MOVQ $6, DX
 	MOVQ DX, 848(SP)
-	JMP chosen190
-shorter191:
+	JMP chosen215
+shorter216:
 	CMPQ CX, $5
-	JLT shorter193
+	JLT shorter218
 	MOVQ $5, DX
 	MOVQ DX, 848(SP)
-	JMP chosen190
-shorter193:
+	JMP chosen215
+shorter218:
 	CMPQ CX, $4
-	JLT shorter194
+	JLT shorter219
 	MOVQ $4, DX
 	MOVQ DX, 848(SP)
-	JMP chosen190
-shorter194:
+	JMP chosen215
+shorter219:
 	CMPQ CX, $2
-	JLT shorter195
+	JLT shorter220
 	MOVQ $2, DX
 	MOVQ DX, 848(SP)
-	JMP chosen190
-shorter195:
+	JMP chosen215
+shorter220:
 	CMPQ CX, $1
-	JLT shorter196
+	JLT shorter221
 	MOVQ $1, DX
 	MOVQ DX, 848(SP)
-	JMP chosen190
-shorter196:
-chosen190:
+	JMP chosen215
+shorter221:
+chosen215:
 	CMPQ 848(SP), $6
-	JNE endif198
+	JNE endif223
 
 	// 6 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -22061,16 +22321,16 @@ chosen190:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif200
+	JNE endif225
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop201:
+loop226:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop202:
+loop227:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -22096,24 +22356,67 @@ loop202:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop202
+	JLT loop227
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop201
+	JLT loop226
 	MOVQ R13, Product_ahead(AX)
-	JMP summed199
-endif200:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif203
+	JMP summed224
+endif225:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif228
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop204:
+loop229:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop205:
+loop230:
+	PREFETCHT1 (R13)
+	ADDQ Product_aheadStep(AX), R13
+	VMOVUPS (R12), Y12
+	VMOVUPS 32(R12), Y13
+	VBROADCASTSS (R10)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
+	VBROADCASTSS (R10)(DX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	VBROADCASTSS (R10)(SI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
+	VBROADCASTSS (R10)(DI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
+	VBROADCASTSS (R10)(R8*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	VBROADCASTSS (R10)(R9*1), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
+	ADDQ Product_BStride(AX), R12
+	ADDQ $4, R10
+	CMPQ R10, R11
+	JLT loop230
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
+	JLT loop229
+	MOVQ R13, Product_ahead(AX)
+	JMP summed224
+endif228:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif231
+	MOVQ Product_B(AX), R12
+	MOVQ Product_ahead(AX), R13
+	MOVQ Product_Taps(AX), R14
+loop232:
+	MOVLQSX (R14), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+loop233:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Y12
@@ -22151,24 +22454,24 @@ loop205:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop205
+	JLT loop233
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop204
+	JLT loop232
 	MOVQ R13, Product_ahead(AX)
-	JMP summed199
-endif203:
+	JMP summed224
+endif231:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif206
+	JNE endif234
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop207:
+loop235:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop208:
+loop236:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -22206,15 +22509,15 @@ loop208:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop208
+	JLT loop236
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop207
+	JLT loop235
 	MOVQ R13, Product_ahead(AX)
-	JMP summed199
-endif206:
+	JMP summed224
+endif234:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif209
+	JNE endif237
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -22243,16 +22546,16 @@ endif206:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop210:
+loop238:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop211:
+loop239:
 	LEAQ 32(R10), R11
-loop212:
+loop240:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -22330,7 +22633,7 @@ loop212:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop212
+	JLT loop240
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
 	VPADDD Y0, Y13, Y13
@@ -22392,11 +22695,11 @@ loop212:
 	VMOVUPS Y13, 352(R12)
 	VPXOR Y11, Y11, Y11
 	CMPQ R10, 536(SP)
-	JLT loop211
+	JLT loop239
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop210
+	JLT loop238
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -22409,10 +22712,10 @@ loop212:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed199
-endif209:
+	JMP summed224
+endif237:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif213
+	JNE endif241
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -22441,16 +22744,16 @@ endif209:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop214:
+loop242:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop215:
+loop243:
 	LEAQ 32(R10), R11
-loop216:
+loop244:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -22528,7 +22831,7 @@ loop216:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop216
+	JLT loop244
 	VCVTPH2PS (R13), Y12
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
@@ -22607,11 +22910,11 @@ loop216:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop215
+	JLT loop243
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop214
+	JLT loop242
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -22624,10 +22927,10 @@ loop216:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed199
-endif213:
+	JMP summed224
+endif241:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif217
+	JNE endif245
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Y0, Y0
@@ -22647,13 +22950,13 @@ endif213:
 	ADDQ R10, R9
 	VPADDD (R9), Y10, Y10
 	VPADDD 32(R9), Y11, Y11
-	JMP summed199
-endif217:
-summed199:
-	JMP summed197
-endif198:
+	JMP summed224
+endif245:
+summed224:
+	JMP summed222
+endif223:
 	CMPQ 848(SP), $5
-	JNE endif218
+	JNE endif246
 
 	// 5 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -22676,16 +22979,16 @@ endif198:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif220
+	JNE endif248
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop221:
+loop249:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop222:
+loop250:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -22708,24 +23011,64 @@ loop222:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop222
+	JLT loop250
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop221
+	JLT loop249
 	MOVQ R12, Product_ahead(AX)
-	JMP summed219
-endif220:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif223
+	JMP summed247
+endif248:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif251
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop224:
+loop252:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop225:
+loop253:
+	PREFETCHT1 (R12)
+	ADDQ Product_aheadStep(AX), R12
+	VMOVUPS (R11), Y10
+	VMOVUPS 32(R11), Y11
+	VBROADCASTSS (R9)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
+	VBROADCASTSS (R9)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS (R9)(SI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
+	VBROADCASTSS (R9)(DI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	VBROADCASTSS (R9)(R8*1), Y12
+	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
+	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
+	ADDQ Product_BStride(AX), R11
+	ADDQ $4, R9
+	CMPQ R9, R10
+	JLT loop253
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop252
+	MOVQ R12, Product_ahead(AX)
+	JMP summed247
+endif251:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif254
+	MOVQ Product_B(AX), R11
+	MOVQ Product_ahead(AX), R12
+	MOVQ Product_Taps(AX), R13
+loop255:
+	MOVLQSX (R13), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+loop256:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Y10
@@ -22758,24 +23101,24 @@ loop225:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop225
+	JLT loop256
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop224
+	JLT loop255
 	MOVQ R12, Product_ahead(AX)
-	JMP summed219
-endif223:
+	JMP summed247
+endif254:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif226
+	JNE endif257
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop227:
+loop258:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop228:
+loop259:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -22808,15 +23151,15 @@ loop228:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop228
+	JLT loop259
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop227
+	JLT loop258
 	MOVQ R12, Product_ahead(AX)
-	JMP summed219
-endif226:
+	JMP summed247
+endif257:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif229
+	JNE endif260
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -22841,16 +23184,16 @@ endif226:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop230:
+loop261:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop231:
+loop262:
 	LEAQ 32(R9), R10
-loop232:
+loop263:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -22918,7 +23261,7 @@ loop232:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop232
+	JLT loop263
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
 	VPADDD Y0, Y11, Y11
@@ -22970,11 +23313,11 @@ loop232:
 	VMOVUPS Y11, 288(R11)
 	VPXOR Y9, Y9, Y9
 	CMPQ R9, 536(SP)
-	JLT loop231
+	JLT loop262
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop230
+	JLT loop261
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -22985,10 +23328,10 @@ loop232:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed219
-endif229:
+	JMP summed247
+endif260:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif233
+	JNE endif264
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -23013,16 +23356,16 @@ endif229:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop234:
+loop265:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop235:
+loop266:
 	LEAQ 32(R9), R10
-loop236:
+loop267:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -23090,7 +23433,7 @@ loop236:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop236
+	JLT loop267
 	VCVTPH2PS (R12), Y10
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
@@ -23157,11 +23500,11 @@ loop236:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop235
+	JLT loop266
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop234
+	JLT loop265
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -23172,10 +23515,10 @@ loop236:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed219
-endif233:
+	JMP summed247
+endif264:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif237
+	JNE endif268
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Y0, Y0
@@ -23192,13 +23535,13 @@ endif233:
 	ADDQ R9, R8
 	VPADDD (R8), Y8, Y8
 	VPADDD 32(R8), Y9, Y9
-	JMP summed219
-endif237:
-summed219:
-	JMP summed197
-endif218:
+	JMP summed247
+endif268:
+summed247:
+	JMP summed222
+endif246:
 	CMPQ 848(SP), $4
-	JNE endif238
+	JNE endif269
 
 	// 4 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -23218,15 +23561,15 @@ endif218:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif240
+	JNE endif271
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop241:
+loop272:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop242:
+loop273:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23244,22 +23587,55 @@ loop242:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop242
+	JLT loop273
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop241
-	JMP summed239
-endif240:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif243
+	JLT loop272
+	JMP summed270
+endif271:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif274
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop244:
+loop275:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop245:
+loop276:
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
+	VBROADCASTSS (R8)(CX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
+	VBROADCASTSS (R8)(DX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
+	VBROADCASTSS (R8)(SI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
+	VBROADCASTSS (R8)(DI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
+	ADDQ Product_BStride(AX), R10
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JLT loop276
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop275
+	JMP summed270
+endif274:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif277
+	MOVQ Product_B(AX), R10
+	MOVQ Product_Taps(AX), R11
+loop278:
+	MOVLQSX (R11), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+loop279:
 	VPMOVSXBW (R10), Y8
 	VPMOVSXBW 16(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23285,22 +23661,22 @@ loop245:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop245
+	JLT loop279
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop244
-	JMP summed239
-endif243:
+	JLT loop278
+	JMP summed270
+endif277:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif246
+	JNE endif280
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop247:
+loop281:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop248:
+loop282:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23326,14 +23702,14 @@ loop248:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop248
+	JLT loop282
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop247
-	JMP summed239
-endif246:
+	JLT loop281
+	JMP summed270
+endif280:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif249
+	JNE endif283
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -23354,16 +23730,16 @@ endif246:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop250:
+loop284:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop251:
+loop285:
 	LEAQ 32(R8), R9
-loop252:
+loop286:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -23421,7 +23797,7 @@ loop252:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop252
+	JLT loop286
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
 	VPADDD Y0, Y9, Y9
@@ -23463,11 +23839,11 @@ loop252:
 	VMOVUPS Y9, 224(R10)
 	VPXOR Y7, Y7, Y7
 	CMPQ R8, 536(SP)
-	JLT loop251
+	JLT loop285
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop250
+	JLT loop284
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -23476,10 +23852,10 @@ loop252:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed239
-endif249:
+	JMP summed270
+endif283:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif253
+	JNE endif287
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -23500,16 +23876,16 @@ endif249:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop254:
+loop288:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop255:
+loop289:
 	LEAQ 32(R8), R9
-loop256:
+loop290:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -23567,7 +23943,7 @@ loop256:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop256
+	JLT loop290
 	VCVTPH2PS (R11), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
@@ -23622,11 +23998,11 @@ loop256:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop255
+	JLT loop289
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop254
+	JLT loop288
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -23635,10 +24011,10 @@ loop256:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed239
-endif253:
+	JMP summed270
+endif287:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif257
+	JNE endif291
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -23652,13 +24028,13 @@ endif253:
 	ADDQ R8, DI
 	VPADDD (DI), Y6, Y6
 	VPADDD 32(DI), Y7, Y7
-	JMP summed239
-endif257:
-summed239:
-	JMP summed197
-endif238:
+	JMP summed270
+endif291:
+summed270:
+	JMP summed222
+endif269:
 	CMPQ 848(SP), $2
-	JNE endif258
+	JNE endif292
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -23672,15 +24048,15 @@ endif238:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif260
+	JNE endif294
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop261:
+loop295:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop262:
+loop296:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -23693,22 +24069,50 @@ loop262:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop262
+	JLT loop296
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop261
-	JMP summed259
-endif260:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif263
+	JLT loop295
+	JMP summed293
+endif294:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif297
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop264:
+loop298:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop265:
+loop299:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (SI)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VBROADCASTSS (SI)(DX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop299
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop298
+	JMP summed293
+endif297:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif300
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop301:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop302:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y4
 	VPMOVSXBW 16(R8), Y5
@@ -23725,22 +24129,22 @@ loop265:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop265
+	JLT loop302
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop264
-	JMP summed259
-endif263:
+	JLT loop301
+	JMP summed293
+endif300:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif266
+	JNE endif303
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop267:
+loop304:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop268:
+loop305:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -23757,14 +24161,54 @@ loop268:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop268
+	JLT loop305
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop267
-	JMP summed259
-endif266:
+	JLT loop304
+	JMP summed293
+endif303:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif306
+	MOVQ Product_B(AX), R8
+	LEAQ const5<>(SB), R9
+	VMOVUPS (R9), Y4
+	LEAQ const8<>(SB), R9
+	VMOVUPS (R9), Y5
+	MOVQ Product_Taps(AX), R9
+loop307:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop308:
+	PREFETCHT0 1024(R8)
+	VPMOVZXBW (R8), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y4, Y6, Y6
+	VPSHUFB Y6, Y5, Y6
+	VPMOVZXBW 16(R8), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y4, Y7, Y7
+	VPSHUFB Y7, Y5, Y7
+	VBROADCASTSS (SI)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	VBROADCASTSS (SI)(DX*1), Y8
+	LONG $0x503de2c4; BYTE $0xd6 // {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop308
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop307
+	JMP summed293
+endif306:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif269
+	JNE endif309
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -23777,16 +24221,16 @@ endif266:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop270:
+loop310:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop271:
+loop311:
 	LEAQ 32(SI), DI
-loop272:
+loop312:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -23825,7 +24269,7 @@ loop272:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop272
+	JLT loop312
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
 	VPADDD Y0, Y5, Y5
@@ -23847,19 +24291,19 @@ loop272:
 	VMOVUPS Y5, 96(R8)
 	VPXOR Y3, Y3, Y3
 	CMPQ SI, 536(SP)
-	JLT loop271
+	JLT loop311
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop270
+	JLT loop310
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed259
-endif269:
+	JMP summed293
+endif309:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif273
+	JNE endif313
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -23872,16 +24316,16 @@ endif269:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop274:
+loop314:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop275:
+loop315:
 	LEAQ 32(SI), DI
-loop276:
+loop316:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -23920,7 +24364,7 @@ loop276:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop276
+	JLT loop316
 	VCVTPH2PS (R9), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
@@ -23951,27 +24395,27 @@ loop276:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop275
+	JLT loop315
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop274
+	JLT loop314
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed259
-endif273:
+	JMP summed293
+endif313:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif277
+	JNE endif317
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop278:
+loop318:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop279:
+loop319:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y4
 	VCVTPH2PS 16(R8), Y5
@@ -23984,17 +24428,17 @@ loop279:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop279
+	JLT loop319
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop278
-	JMP summed259
-endif277:
+	JLT loop318
+	JMP summed293
+endif317:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif280
+	JNE endif320
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop281:
+loop321:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -24003,7 +24447,7 @@ loop281:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop282:
+loop322:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VCVTDQ2PS Y4, Y4
@@ -24020,17 +24464,17 @@ loop282:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop282
+	JLT loop322
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop281
-	JMP summed259
-endif280:
+	JLT loop321
+	JMP summed293
+endif320:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif283
+	JNE endif323
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop284:
+loop324:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -24039,7 +24483,7 @@ loop284:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop285:
+loop325:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VPSLLD $28, Y4, Y4
@@ -24074,14 +24518,14 @@ loop285:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop285
+	JLT loop325
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop284
-	JMP summed259
-endif283:
+	JLT loop324
+	JMP summed293
+endif323:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif286
+	JNE endif326
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
@@ -24089,13 +24533,13 @@ endif283:
 	ADDQ SI, DX
 	VPADDD (DX), Y2, Y2
 	VPADDD 32(DX), Y3, Y3
-	JMP summed259
-endif286:
-summed259:
-	JMP summed197
-endif258:
+	JMP summed293
+endif326:
+summed293:
+	JMP summed222
+endif292:
 	CMPQ 848(SP), $1
-	JNE endif287
+	JNE endif327
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -24106,15 +24550,15 @@ endif258:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif289
+	JNE endif329
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop290:
+loop330:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop291:
+loop331:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -24124,22 +24568,74 @@ loop291:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop291
+	JLT loop331
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop290
-	JMP summed288
-endif289:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif292
+	JLT loop330
+	JMP summed328
+endif329:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif332
 	MOVQ Product_B(AX), DI
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop293:
+loop333:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop294:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif334
+loop335:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop335
+endif334:
+	CMPQ DX, SI
+	JNE endif336
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif336:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop333
+	VPADDD Y2, Y0, Y0
+	VPADDD Y3, Y1, Y1
+	JMP summed328
+endif332:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif337
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop338:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop339:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -24151,22 +24647,22 @@ loop294:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop294
+	JLT loop339
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop293
-	JMP summed288
-endif292:
+	JLT loop338
+	JMP summed328
+endif337:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif295
+	JNE endif340
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop296:
+loop341:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop297:
+loop342:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -24178,14 +24674,94 @@ loop297:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop297
+	JLT loop342
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop296
-	JMP summed288
-endif295:
+	JLT loop341
+	JMP summed328
+endif340:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif343
+	MOVQ Product_B(AX), DI
+	LEAQ const5<>(SB), R8
+	VMOVUPS (R8), Y2
+	LEAQ const8<>(SB), R8
+	VMOVUPS (R8), Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Taps(AX), R8
+loop344:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif345
+loop346:
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y2, Y6, Y6
+	VPSHUFB Y6, Y3, Y6
+	VPMOVZXBW 16(DI), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y2, Y7, Y7
+	VPSHUFB Y7, Y3, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y2, Y6, Y6
+	VPSHUFB Y6, Y3, Y6
+	VPMOVZXBW 16(DI), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y2, Y7, Y7
+	VPSHUFB Y7, Y3, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xe6 // {vex} vpdpbusd ymm4, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop346
+endif345:
+	CMPQ DX, SI
+	JNE endif347
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y2, Y6, Y6
+	VPSHUFB Y6, Y3, Y6
+	VPMOVZXBW 16(DI), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y2, Y7, Y7
+	VPSHUFB Y7, Y3, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif347:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop344
+	VPADDD Y4, Y0, Y0
+	VPADDD Y5, Y1, Y1
+	JMP summed328
+endif343:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif298
+	JNE endif348
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -24194,16 +24770,16 @@ endif295:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop299:
+loop349:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop300:
+loop350:
 	LEAQ 32(DX), SI
-loop301:
+loop351:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24232,7 +24808,7 @@ loop301:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop301
+	JLT loop351
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VPADDD Y0, Y3, Y3
@@ -24244,17 +24820,17 @@ loop301:
 	VMOVUPS Y3, 32(DI)
 	VPXOR Y1, Y1, Y1
 	CMPQ DX, 536(SP)
-	JLT loop300
+	JLT loop350
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop299
+	JLT loop349
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed288
-endif298:
+	JMP summed328
+endif348:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif302
+	JNE endif352
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -24263,16 +24839,16 @@ endif298:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop303:
+loop353:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop304:
+loop354:
 	LEAQ 32(DX), SI
-loop305:
+loop355:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24301,7 +24877,7 @@ loop305:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop305
+	JLT loop355
 	VCVTPH2PS (R8), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
@@ -24320,25 +24896,25 @@ loop305:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop304
+	JLT loop354
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop303
+	JLT loop353
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed288
-endif302:
+	JMP summed328
+endif352:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif306
+	JNE endif356
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop307:
+loop357:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop308:
+loop358:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -24348,17 +24924,17 @@ loop308:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop308
+	JLT loop358
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop307
-	JMP summed288
-endif306:
+	JLT loop357
+	JMP summed328
+endif356:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif309
+	JNE endif359
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop310:
+loop360:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -24367,7 +24943,7 @@ loop310:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop311:
+loop361:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -24381,17 +24957,17 @@ loop311:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop311
+	JLT loop361
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop310
-	JMP summed288
-endif309:
+	JLT loop360
+	JMP summed328
+endif359:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif312
+	JNE endif362
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop313:
+loop363:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -24400,7 +24976,7 @@ loop313:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop314:
+loop364:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -24429,33 +25005,33 @@ loop314:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop314
+	JLT loop364
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop313
-	JMP summed288
-endif312:
+	JLT loop363
+	JMP summed328
+endif362:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif315
+	JNE endif365
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed288
-endif315:
-summed288:
-	JMP summed197
-endif287:
-summed197:
+	JMP summed328
+endif365:
+summed328:
+	JMP summed222
+endif327:
+summed222:
 
 	// the epilogue of 2 vectors
 	MOVQ 848(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif317
+	JEQ endif367
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif319
+	JEQ endif369
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif320
+	JEQ endif370
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -24464,12 +25040,12 @@ summed197:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow321
+	JEQ lastRow371
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow321
+	JEQ lastRow371
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y4
@@ -24477,28 +25053,28 @@ summed197:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow321
+	JEQ lastRow371
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow321
+	JEQ lastRow371
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y10
-lastRow321:
+lastRow371:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow322
+	JEQ lastRow372
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow322
+	JEQ lastRow372
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y5
@@ -24506,18 +25082,18 @@ lastRow321:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow322
+	JEQ lastRow372
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow322
+	JEQ lastRow372
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y11
-lastRow322:
-	JMP converted318
-endif320:
+lastRow372:
+	JMP converted368
+endif370:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -24526,12 +25102,12 @@ endif320:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow323
+	JEQ lastRow373
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow323
+	JEQ lastRow373
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y4, Y4
@@ -24539,28 +25115,28 @@ endif320:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow323
+	JEQ lastRow373
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow323
+	JEQ lastRow373
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y10, Y10
-lastRow323:
+lastRow373:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow324
+	JEQ lastRow374
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow324
+	JEQ lastRow374
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y5, Y5
@@ -24568,21 +25144,21 @@ lastRow323:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow324
+	JEQ lastRow374
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow324
+	JEQ lastRow374
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-lastRow324:
-endif319:
+lastRow374:
+endif369:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif325
+	JEQ endif375
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif327
+	JEQ endif377
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y0, Y0
@@ -24601,7 +25177,7 @@ endif319:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow328
+	JEQ lastRow378
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y12
@@ -24618,7 +25194,7 @@ endif319:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow328
+	JEQ lastRow378
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y12
@@ -24650,7 +25226,7 @@ endif319:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow328
+	JEQ lastRow378
 	VPSLLVD 224(DX), Y8, Y8
 	VPSRLVD 256(DX), Y8, Y14
 	VPSHUFD $245, Y8, Y12
@@ -24667,7 +25243,7 @@ endif319:
 	VPADDD 288(DX), Y8, Y8
 	VPSRAVD 288(DX), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow328
+	JEQ lastRow378
 	VPSLLVD 224(DX), Y10, Y10
 	VPSRLVD 256(DX), Y10, Y14
 	VPSHUFD $245, Y10, Y12
@@ -24683,7 +25259,7 @@ endif319:
 	VPSRAVD 192(DX), Y12, Y10
 	VPADDD 288(DX), Y10, Y10
 	VPSRAVD 288(DX), Y10, Y10
-lastRow328:
+lastRow378:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y1, Y1
@@ -24702,7 +25278,7 @@ lastRow328:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow329
+	JEQ lastRow379
 	VPSLLVD 224(DX), Y3, Y3
 	VPSRLVD 256(DX), Y3, Y14
 	VPSHUFD $245, Y3, Y12
@@ -24719,7 +25295,7 @@ lastRow328:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow329
+	JEQ lastRow379
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y12
@@ -24751,7 +25327,7 @@ lastRow328:
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow329
+	JEQ lastRow379
 	VPSLLVD 224(DX), Y9, Y9
 	VPSRLVD 256(DX), Y9, Y14
 	VPSHUFD $245, Y9, Y12
@@ -24768,7 +25344,7 @@ lastRow328:
 	VPADDD 288(DX), Y9, Y9
 	VPSRAVD 288(DX), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow329
+	JEQ lastRow379
 	VPSLLVD 224(DX), Y11, Y11
 	VPSRLVD 256(DX), Y11, Y14
 	VPSHUFD $245, Y11, Y12
@@ -24784,9 +25360,9 @@ lastRow328:
 	VPSRAVD 192(DX), Y12, Y11
 	VPADDD 288(DX), Y11, Y11
 	VPSRAVD 288(DX), Y11, Y11
-lastRow329:
-	JMP scaled326
-endif327:
+lastRow379:
+	JMP scaled376
+endif377:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -24798,7 +25374,7 @@ endif327:
 	VPBLENDD $85, Y0, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow330
+	JEQ lastRow380
 	VPSHUFD $245, Y2, Y12
 	VPMULDQ Y13, Y2, Y2
 	VPMULDQ 96(DX), Y12, Y12
@@ -24808,7 +25384,7 @@ endif327:
 	VPBLENDD $85, Y2, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow330
+	JEQ lastRow380
 	VPSHUFD $245, Y4, Y12
 	VPMULDQ Y13, Y4, Y4
 	VPMULDQ 96(DX), Y12, Y12
@@ -24826,7 +25402,7 @@ endif327:
 	VPBLENDD $85, Y6, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow330
+	JEQ lastRow380
 	VPSHUFD $245, Y8, Y12
 	VPMULDQ Y13, Y8, Y8
 	VPMULDQ 96(DX), Y12, Y12
@@ -24836,7 +25412,7 @@ endif327:
 	VPBLENDD $85, Y8, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow330
+	JEQ lastRow380
 	VPSHUFD $245, Y10, Y12
 	VPMULDQ Y13, Y10, Y10
 	VPMULDQ 96(DX), Y12, Y12
@@ -24845,7 +25421,7 @@ endif327:
 	VPSHUFD $245, Y10, Y10
 	VPBLENDD $85, Y10, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y10
-lastRow330:
+lastRow380:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y1, Y12
@@ -24857,7 +25433,7 @@ lastRow330:
 	VPBLENDD $85, Y1, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow331
+	JEQ lastRow381
 	VPSHUFD $245, Y3, Y12
 	VPMULDQ Y13, Y3, Y3
 	VPMULDQ 96(DX), Y12, Y12
@@ -24867,7 +25443,7 @@ lastRow330:
 	VPBLENDD $85, Y3, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow331
+	JEQ lastRow381
 	VPSHUFD $245, Y5, Y12
 	VPMULDQ Y13, Y5, Y5
 	VPMULDQ 96(DX), Y12, Y12
@@ -24885,7 +25461,7 @@ lastRow330:
 	VPBLENDD $85, Y7, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow331
+	JEQ lastRow381
 	VPSHUFD $245, Y9, Y12
 	VPMULDQ Y13, Y9, Y9
 	VPMULDQ 96(DX), Y12, Y12
@@ -24895,7 +25471,7 @@ lastRow330:
 	VPBLENDD $85, Y9, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow331
+	JEQ lastRow381
 	VPSHUFD $245, Y11, Y12
 	VPMULDQ Y13, Y11, Y11
 	VPMULDQ 96(DX), Y12, Y12
@@ -24904,8 +25480,8 @@ lastRow330:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y11
-lastRow331:
-scaled326:
+lastRow381:
+scaled376:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y12
 	MOVQ Product_Finish(AX), DX
@@ -24913,50 +25489,50 @@ scaled326:
 	VPACKSSDW Y1, Y0, Y0
 	VPADDSW Y12, Y0, Y0
 	VPACKUSWB Y0, Y0, Y0
-	VMOVUPS const8<>(SB), Y1
+	VMOVUPS const9<>(SB), Y1
 	VPERMD Y0, Y1, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow332
+	JEQ lastRow382
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y12, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
-	VMOVUPS const8<>(SB), Y3
+	VMOVUPS const9<>(SB), Y3
 	VPERMD Y2, Y3, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow332
+	JEQ lastRow382
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y12, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
-	VMOVUPS const8<>(SB), Y5
+	VMOVUPS const9<>(SB), Y5
 	VPERMD Y4, Y5, Y4
 	VPXOR Y13, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
 	VPADDSW Y12, Y6, Y6
 	VPACKUSWB Y6, Y6, Y6
-	VMOVUPS const8<>(SB), Y7
+	VMOVUPS const9<>(SB), Y7
 	VPERMD Y6, Y7, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow332
+	JEQ lastRow382
 	VPACKSSDW Y9, Y8, Y8
 	VPADDSW Y12, Y8, Y8
 	VPACKUSWB Y8, Y8, Y8
-	VMOVUPS const8<>(SB), Y9
+	VMOVUPS const9<>(SB), Y9
 	VPERMD Y8, Y9, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow332
+	JEQ lastRow382
 	VPACKSSDW Y11, Y10, Y10
 	VPADDSW Y12, Y10, Y10
 	VPACKUSWB Y10, Y10, Y10
-	VMOVUPS const8<>(SB), Y11
+	VMOVUPS const9<>(SB), Y11
 	VPERMD Y10, Y11, Y10
 	VPXOR Y13, Y10, Y10
-lastRow332:
+lastRow382:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif333
+	JEQ endif383
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y14
 	MOVQ Product_Finish(AX), DX
@@ -24966,13 +25542,13 @@ lastRow332:
 	VPMINUB Y15, Y0, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow334
+	JEQ lastRow384
 	VPXOR Y13, Y2, Y2
 	VPMAXUB Y14, Y2, Y2
 	VPMINUB Y15, Y2, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow334
+	JEQ lastRow384
 	VPXOR Y13, Y4, Y4
 	VPMAXUB Y14, Y4, Y4
 	VPMINUB Y15, Y4, Y4
@@ -24982,76 +25558,76 @@ lastRow332:
 	VPMINUB Y15, Y6, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow334
+	JEQ lastRow384
 	VPXOR Y13, Y8, Y8
 	VPMAXUB Y14, Y8, Y8
 	VPMINUB Y15, Y8, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow334
+	JEQ lastRow384
 	VPXOR Y13, Y10, Y10
 	VPMAXUB Y14, Y10, Y10
 	VPMINUB Y15, Y10, Y10
 	VPXOR Y13, Y10, Y10
-lastRow334:
-endif333:
+lastRow384:
+endif383:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif336
+	JLT endif386
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow337
+	JEQ lastRow387
 	MOVLQSX 12(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow337
+	JEQ lastRow387
 	MOVLQSX 20(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow337
+	JEQ lastRow387
 	MOVLQSX 36(DI), R8
 	VMOVUPS X8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow337
+	JEQ lastRow387
 	MOVLQSX 44(DI), R8
 	VMOVUPS X10, (SI)(R8*1)
-lastRow337:
-	JMP endelse335
-endif336:
+lastRow387:
+	JMP endelse385
+endif386:
 	VMOVUPS Y0, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow338
+	JEQ lastRow388
 	VMOVUPS Y2, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow338
+	JEQ lastRow388
 	VMOVUPS Y4, 928(SP)
 	VMOVUPS Y6, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow338
+	JEQ lastRow388
 	VMOVUPS Y8, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow338
+	JEQ lastRow388
 	VMOVUPS Y10, 1024(SP)
-lastRow338:
+lastRow388:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif339
-loop340:
+	JLE endif389
+loop390:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif342
+	JLT endif392
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -25064,82 +25640,82 @@ loop340:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied341
-endif342:
+	JMP copied391
+endif392:
 	CMPQ DX, $8
-	JLT endif343
+	JLT endif393
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied341
-endif343:
+	JMP copied391
+endif393:
 	CMPQ DX, $4
-	JLT endif344
+	JLT endif394
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied341
-endif344:
+	JMP copied391
+endif394:
 	CMPQ DX, $2
-	JLT endif345
+	JLT endif395
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied341
-endif345:
+	JMP copied391
+endif395:
 	CMPQ DX, $1
-	JLT endif346
+	JLT endif396
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied341
-endif346:
-copied341:
+	JMP copied391
+endif396:
+copied391:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop340
-endif339:
-endelse335:
-	JMP finished316
-endif325:
+	JGT loop390
+endif389:
+endelse385:
+	JMP finished366
+endif375:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif347
+	JEQ endif397
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow348
+	JEQ lastRow398
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow348
+	JEQ lastRow398
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow348
+	JEQ lastRow398
 	VCVTDQ2PS Y8, Y8
 	VCVTDQ2PS Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow348
+	JEQ lastRow398
 	VCVTDQ2PS Y10, Y10
 	VCVTDQ2PS Y11, Y11
-lastRow348:
-converted318:
+lastRow398:
+converted368:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25149,13 +25725,13 @@ converted318:
 	VMULPS Y12, Y0, Y0
 	VADDPS 96(SI), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow349
+	JEQ lastRow399
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y2, Y2
 	VADDPS 96(SI), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow349
+	JEQ lastRow399
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y4, Y4
@@ -25165,18 +25741,18 @@ converted318:
 	VMULPS Y12, Y6, Y6
 	VADDPS 96(SI), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow349
+	JEQ lastRow399
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y8, Y8
 	VADDPS 96(SI), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow349
+	JEQ lastRow399
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y10, Y10
 	VADDPS 96(SI), Y10, Y10
-lastRow349:
+lastRow399:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y13
 	VBROADCASTSS 4(DX), Y12
@@ -25184,13 +25760,13 @@ lastRow349:
 	VMULPS Y12, Y1, Y1
 	VADDPS 96(SI), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow350
+	JEQ lastRow400
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y3, Y3
 	VADDPS 96(SI), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow350
+	JEQ lastRow400
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y5, Y5
@@ -25200,77 +25776,77 @@ lastRow349:
 	VMULPS Y12, Y7, Y7
 	VADDPS 96(SI), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow350
+	JEQ lastRow400
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y9, Y9
 	VADDPS 96(SI), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow350
+	JEQ lastRow400
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 96(SI), Y11, Y11
-lastRow350:
-endif347:
-endif317:
+lastRow400:
+endif397:
+endif367:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif351
+	JEQ endif401
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif352
+	JEQ endif402
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow353
+	JEQ lastRow403
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow353
+	JEQ lastRow403
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow353
+	JEQ lastRow403
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow353
+	JEQ lastRow403
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow353:
+lastRow403:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow354
+	JEQ lastRow404
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow354
+	JEQ lastRow404
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow354
+	JEQ lastRow404
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow354
+	JEQ lastRow404
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow354:
-endif352:
+lastRow404:
+endif402:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif355
+	JEQ endif405
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif357
+	JLT endif407
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25278,12 +25854,12 @@ endif352:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow358
+	JEQ lastRow408
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VADDPS 32(SI)(R8*1), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow358
+	JEQ lastRow408
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -25291,18 +25867,18 @@ endif352:
 	VADDPS (SI)(R8*1), Y6, Y6
 	VADDPS 32(SI)(R8*1), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow358
+	JEQ lastRow408
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VADDPS 32(SI)(R8*1), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow358
+	JEQ lastRow408
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
-lastRow358:
-	JMP endelse356
-endif357:
+lastRow408:
+	JMP endelse406
+endif407:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25310,57 +25886,57 @@ endif357:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const9<>(SB), Y12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow359
+	JEQ lastRow409
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const9<>(SB), Y12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow359
+	JEQ lastRow409
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const9<>(SB), Y12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y5, Y5
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const9<>(SB), Y12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow359
+	JEQ lastRow409
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const9<>(SB), Y12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow359
+	JEQ lastRow409
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const9<>(SB), Y12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y11, Y11
-lastRow359:
-endelse356:
-endif355:
+lastRow409:
+endelse406:
+endif405:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif360
+	JEQ endif410
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -25370,12 +25946,12 @@ endif355:
 	VCMPPS $17, Y12, Y0, Y15
 	VBLENDVPS Y15, Y14, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow361
+	JEQ lastRow411
 	VMULPS Y13, Y2, Y14
 	VCMPPS $17, Y12, Y2, Y15
 	VBLENDVPS Y15, Y14, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow361
+	JEQ lastRow411
 	VMULPS Y13, Y4, Y14
 	VCMPPS $17, Y12, Y4, Y15
 	VBLENDVPS Y15, Y14, Y4, Y4
@@ -25383,27 +25959,27 @@ endif355:
 	VCMPPS $17, Y12, Y6, Y15
 	VBLENDVPS Y15, Y14, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow361
+	JEQ lastRow411
 	VMULPS Y13, Y8, Y14
 	VCMPPS $17, Y12, Y8, Y15
 	VBLENDVPS Y15, Y14, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow361
+	JEQ lastRow411
 	VMULPS Y13, Y10, Y14
 	VCMPPS $17, Y12, Y10, Y15
 	VBLENDVPS Y15, Y14, Y10, Y10
-lastRow361:
+lastRow411:
 	VMOVUPS 32(DX), Y13
 	VMULPS Y13, Y1, Y14
 	VCMPPS $17, Y12, Y1, Y15
 	VBLENDVPS Y15, Y14, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow362
+	JEQ lastRow412
 	VMULPS Y13, Y3, Y14
 	VCMPPS $17, Y12, Y3, Y15
 	VBLENDVPS Y15, Y14, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow362
+	JEQ lastRow412
 	VMULPS Y13, Y5, Y14
 	VCMPPS $17, Y12, Y5, Y15
 	VBLENDVPS Y15, Y14, Y5, Y5
@@ -25411,74 +25987,74 @@ lastRow361:
 	VCMPPS $17, Y12, Y7, Y15
 	VBLENDVPS Y15, Y14, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow362
+	JEQ lastRow412
 	VMULPS Y13, Y9, Y14
 	VCMPPS $17, Y12, Y9, Y15
 	VBLENDVPS Y15, Y14, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow362
+	JEQ lastRow412
 	VMULPS Y13, Y11, Y14
 	VCMPPS $17, Y12, Y11, Y15
 	VBLENDVPS Y15, Y14, Y11, Y11
-lastRow362:
-endif360:
-endif351:
+lastRow412:
+endif410:
+endif401:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif363
+	JEQ endif413
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow364
+	JEQ lastRow414
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow364
+	JEQ lastRow414
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow364
+	JEQ lastRow414
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow364
+	JEQ lastRow414
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow364:
-endif363:
+lastRow414:
+endif413:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif365
+	JEQ endif415
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow366
+	JEQ lastRow416
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow366
+	JEQ lastRow416
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow366
+	JEQ lastRow416
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow366
+	JEQ lastRow416
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow366:
-endif365:
+lastRow416:
+endif415:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif368
+	JLT endif418
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25486,12 +26062,12 @@ endif365:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow369
+	JEQ lastRow419
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	VMOVUPS Y3, 32(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow369
+	JEQ lastRow419
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
@@ -25499,69 +26075,69 @@ endif365:
 	VMOVUPS Y6, (SI)(R8*1)
 	VMOVUPS Y7, 32(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow369
+	JEQ lastRow419
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	VMOVUPS Y9, 32(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow369
+	JEQ lastRow419
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
-lastRow369:
-	JMP endelse367
-endif368:
+lastRow419:
+	JMP endelse417
+endif418:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow370
+	JEQ lastRow420
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow370
+	JEQ lastRow420
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow370
+	JEQ lastRow420
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow370
+	JEQ lastRow420
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
-lastRow370:
+lastRow420:
 	VMOVUPS Y1, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow371
+	JEQ lastRow421
 	VMOVUPS Y3, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow371
+	JEQ lastRow421
 	VMOVUPS Y5, 928(SP)
 	VMOVUPS Y7, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow371
+	JEQ lastRow421
 	VMOVUPS Y9, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow371
+	JEQ lastRow421
 	VMOVUPS Y11, 1024(SP)
-lastRow371:
+lastRow421:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif372
-loop373:
+	JLE endif422
+loop423:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif375
+	JLT endif425
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -25578,10 +26154,10 @@ loop373:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 16(R10)(R11*1)
-	JMP copied374
-endif375:
+	JMP copied424
+endif425:
 	CMPQ DX, $2
-	JLT endif376
+	JLT endif426
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -25590,10 +26166,10 @@ endif375:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 24(R10)(R11*1)
-	JMP copied374
-endif376:
+	JMP copied424
+endif426:
 	CMPQ DX, $1
-	JLT endif377
+	JLT endif427
 	MOVL (R8), R12
 	MOVL R12, 32(R10)
 	MOVQ DX, R11
@@ -25602,47 +26178,47 @@ endif376:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 28(R10)(R11*1)
-	JMP copied374
-endif377:
-copied374:
+	JMP copied424
+endif427:
+copied424:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop373
-endif372:
-endelse367:
-finished316:
+	JGT loop423
+endif422:
+endelse417:
+finished366:
 	MOVQ 848(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop189
-endif188:
+	JGT loop214
+endif213:
 	JMP done1
-endif187:
+endif212:
 	CMPQ Product_Cols(AX), $24
-	JGT endif378
+	JGT endif428
 	CMPQ 16(SP), $0
-	JLE endif379
-loop380:
+	JLE endif429
+loop430:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter382
+	JLT shorter432
 	MOVQ $2, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen381
-shorter382:
+	JMP chosen431
+shorter432:
 	CMPQ CX, $1
-	JLT shorter383
+	JLT shorter433
 	MOVQ $1, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen381
-shorter383:
-chosen381:
+	JMP chosen431
+shorter433:
+chosen431:
 	CMPQ 1056(SP), $2
-	JNE endif385
+	JNE endif435
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -25659,19 +26235,19 @@ chosen381:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif387
+	JNE endif437
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop388:
+loop438:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop389:
+loop439:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -25689,26 +26265,63 @@ loop389:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop389
+	JLT loop439
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop388
-	JMP summed386
-endif387:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif390
+	JLT loop438
+	JMP summed436
+endif437:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif440
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop391:
+loop441:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop392:
+loop442:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VMOVUPS (R8)(R9*1), Y8
+	VBROADCASTSS (SI)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	VBROADCASTSS (SI)(DX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xde // {vex} vpdpbusd ymm3, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop442
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop441
+	JMP summed436
+endif440:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif443
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop444:
+	MOVLQSX (R11), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop445:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y6
@@ -25731,26 +26344,26 @@ loop392:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop392
+	JLT loop445
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop391
-	JMP summed386
-endif390:
+	JLT loop444
+	JMP summed436
+endif443:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif393
+	JNE endif446
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop394:
+loop447:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop395:
+loop448:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -25774,14 +26387,66 @@ loop395:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop395
+	JLT loop448
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop394
-	JMP summed386
-endif393:
+	JLT loop447
+	JMP summed436
+endif446:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif449
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ const5<>(SB), R11
+	VMOVUPS (R11), Y6
+	LEAQ const8<>(SB), R11
+	VMOVUPS (R11), Y7
+	MOVQ Product_Taps(AX), R11
+loop450:
+	MOVLQSX (R11), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop451:
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	VPMOVZXBW (R8), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y6, Y8, Y8
+	VPSHUFB Y8, Y7, Y8
+	VPMOVZXBW 16(R8), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y6, Y9, Y9
+	VPSHUFB Y9, Y7, Y9
+	VPMOVZXBW (R8)(R9*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y6, Y10, Y10
+	VPSHUFB Y10, Y7, Y10
+	VBROADCASTSS (SI)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
+	VBROADCASTSS (SI)(DX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xd8 // {vex} vpdpbusd ymm3, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xe1 // {vex} vpdpbusd ymm4, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xea // {vex} vpdpbusd ymm5, ymm11, ymm10
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop451
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop450
+	JMP summed436
+endif449:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif396
+	JNE endif452
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -25802,16 +26467,16 @@ endif393:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop397:
+loop453:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop398:
+loop454:
 	LEAQ 32(SI), DI
-loop399:
+loop455:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -25867,7 +26532,7 @@ loop399:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop399
+	JLT loop455
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
@@ -25899,21 +26564,21 @@ loop399:
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
 	CMPQ SI, 536(SP)
-	JLT loop398
+	JLT loop454
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop397
+	JLT loop453
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed386
-endif396:
+	JMP summed436
+endif452:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif400
+	JNE endif456
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -25934,16 +26599,16 @@ endif396:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop401:
+loop457:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop402:
+loop458:
 	LEAQ 32(SI), DI
-loop403:
+loop459:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -25999,7 +26664,7 @@ loop403:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop403
+	JLT loop459
 	VCVTPH2PS (R9), Y6
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
@@ -26045,33 +26710,33 @@ loop403:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop402
+	JLT loop458
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop401
+	JLT loop457
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed386
-endif400:
+	JMP summed436
+endif456:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif404
+	JNE endif460
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop405:
+loop461:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop406:
+loop462:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y6
@@ -26088,21 +26753,21 @@ loop406:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop406
+	JLT loop462
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop405
-	JMP summed386
-endif404:
+	JLT loop461
+	JMP summed436
+endif460:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif407
+	JNE endif463
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop408:
+loop464:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -26111,7 +26776,7 @@ loop408:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop409:
+loop465:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -26134,21 +26799,21 @@ loop409:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop409
+	JLT loop465
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop408
-	JMP summed386
-endif407:
+	JLT loop464
+	JMP summed436
+endif463:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif410
+	JNE endif466
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop411:
+loop467:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -26157,7 +26822,7 @@ loop411:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop412:
+loop468:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -26206,17 +26871,17 @@ loop412:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop412
+	JLT loop468
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop411
-	JMP summed386
-endif410:
-summed386:
-	JMP summed384
-endif385:
+	JLT loop467
+	JMP summed436
+endif466:
+summed436:
+	JMP summed434
+endif435:
 	CMPQ 1056(SP), $1
-	JNE endif413
+	JNE endif469
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -26229,19 +26894,19 @@ endif385:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif415
+	JNE endif471
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop416:
+loop472:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop417:
+loop473:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -26255,26 +26920,96 @@ loop417:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop417
+	JLT loop473
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop416
-	JMP summed414
-endif415:
+	JLT loop472
+	JMP summed470
+endif471:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif474
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Taps(AX), R10
+loop475:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif476
+loop477:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xde // {vex} vpdpbusd ymm3, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop477
+endif476:
+	CMPQ DX, SI
+	JNE endif478
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif478:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop475
+	VPADDD Y3, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	VPADDD Y5, Y2, Y2
+	JMP summed470
+endif474:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif418
+	JNE endif479
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop419:
+loop480:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop420:
+loop481:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y3
@@ -26290,26 +27025,26 @@ loop420:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop420
+	JLT loop481
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop419
-	JMP summed414
-endif418:
+	JLT loop480
+	JMP summed470
+endif479:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif421
+	JNE endif482
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop422:
+loop483:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop423:
+loop484:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -26326,14 +27061,121 @@ loop423:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop423
+	JLT loop484
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop422
-	JMP summed414
-endif421:
+	JLT loop483
+	JMP summed470
+endif482:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif485
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	LEAQ const5<>(SB), R10
+	VMOVUPS (R10), Y3
+	LEAQ const8<>(SB), R10
+	VMOVUPS (R10), Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R10
+loop486:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif487
+loop488:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y3, Y8, Y8
+	VPSHUFB Y8, Y4, Y8
+	VPMOVZXBW 16(DI), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y3, Y9, Y9
+	VPSHUFB Y9, Y4, Y9
+	VPMOVZXBW (DI)(R8*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y3, Y10, Y10
+	VPSHUFB Y10, Y4, Y10
+	VBROADCASTSS (DX)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y3, Y8, Y8
+	VPSHUFB Y8, Y4, Y8
+	VPMOVZXBW 16(DI), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y3, Y9, Y9
+	VPSHUFB Y9, Y4, Y9
+	VPMOVZXBW (DI)(R8*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y3, Y10, Y10
+	VPSHUFB Y10, Y4, Y10
+	VBROADCASTSS (DX)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xf1 // {vex} vpdpbusd ymm6, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xfa // {vex} vpdpbusd ymm7, ymm11, ymm10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop488
+endif487:
+	CMPQ DX, SI
+	JNE endif489
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y3, Y8, Y8
+	VPSHUFB Y8, Y4, Y8
+	VPMOVZXBW 16(DI), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y3, Y9, Y9
+	VPSHUFB Y9, Y4, Y9
+	VPMOVZXBW (DI)(R8*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y3, Y10, Y10
+	VPSHUFB Y10, Y4, Y10
+	VBROADCASTSS (DX)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif489:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop486
+	VPADDD Y5, Y0, Y0
+	VPADDD Y6, Y1, Y1
+	VPADDD Y7, Y2, Y2
+	JMP summed470
+endif485:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif424
+	JNE endif490
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -26348,16 +27190,16 @@ endif421:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop425:
+loop491:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop426:
+loop492:
 	LEAQ 32(DX), SI
-loop427:
+loop493:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -26399,7 +27241,7 @@ loop427:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop427
+	JLT loop493
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -26416,18 +27258,18 @@ loop427:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 536(SP)
-	JLT loop426
+	JLT loop492
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop425
+	JLT loop491
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed414
-endif424:
+	JMP summed470
+endif490:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif428
+	JNE endif494
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -26442,16 +27284,16 @@ endif424:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop429:
+loop495:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop430:
+loop496:
 	LEAQ 32(DX), SI
-loop431:
+loop497:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -26493,7 +27335,7 @@ loop431:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop431
+	JLT loop497
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -26521,30 +27363,30 @@ loop431:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop430
+	JLT loop496
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop429
+	JLT loop495
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed414
-endif428:
+	JMP summed470
+endif494:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif432
+	JNE endif498
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop433:
+loop499:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop434:
+loop500:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y3
@@ -26557,21 +27399,21 @@ loop434:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop434
+	JLT loop500
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop433
-	JMP summed414
-endif432:
+	JLT loop499
+	JMP summed470
+endif498:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif435
+	JNE endif501
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop436:
+loop502:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -26580,7 +27422,7 @@ loop436:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop437:
+loop503:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -26599,21 +27441,21 @@ loop437:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop437
+	JLT loop503
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop436
-	JMP summed414
-endif435:
+	JLT loop502
+	JMP summed470
+endif501:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif438
+	JNE endif504
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop439:
+loop505:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -26622,7 +27464,7 @@ loop439:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop440:
+loop506:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -26663,25 +27505,25 @@ loop440:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop440
+	JLT loop506
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop439
-	JMP summed414
-endif438:
-summed414:
-	JMP summed384
-endif413:
-summed384:
+	JLT loop505
+	JMP summed470
+endif504:
+summed470:
+	JMP summed434
+endif469:
+summed434:
 
 	// the epilogue of 3 vectors
 	MOVQ 1056(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif442
+	JEQ endif508
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif444
+	JEQ endif510
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif445
+	JEQ endif511
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -26690,35 +27532,35 @@ summed384:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow446
+	JEQ lastRow512
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow446:
+lastRow512:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow447
+	JEQ lastRow513
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow447:
+lastRow513:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow448
+	JEQ lastRow514
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow448:
-	JMP converted443
-endif445:
+lastRow514:
+	JMP converted509
+endif511:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -26727,38 +27569,38 @@ endif445:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow449
+	JEQ lastRow515
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow449:
+lastRow515:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow450
+	JEQ lastRow516
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow450:
+lastRow516:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow451
+	JEQ lastRow517
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow451:
-endif444:
+lastRow517:
+endif510:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif452
+	JEQ endif518
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif454
+	JEQ endif520
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -26782,7 +27624,7 @@ endif444:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow455
+	JEQ lastRow521
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -26798,7 +27640,7 @@ endif444:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow455:
+lastRow521:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -26822,7 +27664,7 @@ lastRow455:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow456
+	JEQ lastRow522
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -26838,7 +27680,7 @@ lastRow455:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow456:
+lastRow522:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -26862,7 +27704,7 @@ lastRow456:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow457
+	JEQ lastRow523
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -26878,9 +27720,9 @@ lastRow456:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow457:
-	JMP scaled453
-endif454:
+lastRow523:
+	JMP scaled519
+endif520:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -26896,7 +27738,7 @@ endif454:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow458
+	JEQ lastRow524
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -26905,7 +27747,7 @@ endif454:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow458:
+lastRow524:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -26921,7 +27763,7 @@ lastRow458:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow459
+	JEQ lastRow525
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -26930,7 +27772,7 @@ lastRow458:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow459:
+lastRow525:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -26946,7 +27788,7 @@ lastRow459:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow460
+	JEQ lastRow526
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -26955,8 +27797,8 @@ lastRow459:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow460:
-scaled453:
+lastRow526:
+scaled519:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -26966,22 +27808,22 @@ scaled453:
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y6, Y2, Y2
 	VPACKUSWB Y2, Y0, Y0
-	VMOVUPS const8<>(SB), Y2
+	VMOVUPS const9<>(SB), Y2
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow461
+	JEQ lastRow527
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
 	VPADDSW Y6, Y5, Y5
 	VPACKUSWB Y5, Y3, Y3
-	VMOVUPS const8<>(SB), Y5
+	VMOVUPS const9<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow461:
+lastRow527:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif462
+	JEQ endif528
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -26991,35 +27833,35 @@ lastRow461:
 	VPMINUB Y9, Y0, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow463
+	JEQ lastRow529
 	VPXOR Y7, Y3, Y3
 	VPMAXUB Y8, Y3, Y3
 	VPMINUB Y9, Y3, Y3
 	VPXOR Y7, Y3, Y3
-lastRow463:
-endif462:
+lastRow529:
+endif528:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif465
+	JLT endif531
 	MOVQ $24, SI
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow466
+	JEQ lastRow532
 	VMOVUPS Y3, 1104(SP)
-lastRow466:
+lastRow532:
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	LEAQ 1072(SP), R9
 	MOVQ CX, R10
 	CMPQ R10, $0
-	JLE endif467
-loop468:
+	JLE endif533
+loop534:
 	MOVLQSX 4(R8), R11
 	ADDQ DI, R11
 	CMPQ SI, $16
-	JLT endif470
+	JLT endif536
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
@@ -27032,74 +27874,74 @@ loop468:
 	MOVQ -16(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -16(R11)(R12*1)
-	JMP copied469
-endif470:
+	JMP copied535
+endif536:
 	CMPQ SI, $8
-	JLT endif471
+	JLT endif537
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
 	MOVQ -8(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -8(R11)(R12*1)
-	JMP copied469
-endif471:
+	JMP copied535
+endif537:
 	CMPQ SI, $4
-	JLT endif472
+	JLT endif538
 	MOVL (R9), R13
 	MOVL R13, (R11)
 	MOVQ SI, R12
 	MOVL -4(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVL R13, -4(R11)(R12*1)
-	JMP copied469
-endif472:
+	JMP copied535
+endif538:
 	CMPQ SI, $2
-	JLT endif473
+	JLT endif539
 	MOVW (R9), R13
 	MOVW R13, (R11)
 	MOVQ SI, R12
 	MOVW -2(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVW R13, -2(R11)(R12*1)
-	JMP copied469
-endif473:
+	JMP copied535
+endif539:
 	CMPQ SI, $1
-	JLT endif474
+	JLT endif540
 	MOVB (R9), R13
 	MOVB R13, (R11)
 	MOVQ SI, R12
 	MOVB -1(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVB R13, -1(R11)(R12*1)
-	JMP copied469
-endif474:
-copied469:
+	JMP copied535
+endif540:
+copied535:
 	ADDQ $8, R8
 	ADDQ $32, R9
 	SUBQ $1, R10
 	CMPQ R10, $0
-	JGT loop468
-endif467:
-	JMP endelse464
-endif465:
+	JGT loop534
+endif533:
+	JMP endelse530
+endif531:
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow475
+	JEQ lastRow541
 	VMOVUPS Y3, 1104(SP)
-lastRow475:
+lastRow541:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif476
-loop477:
+	JLE endif542
+loop543:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif479
+	JLT endif545
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -27112,70 +27954,70 @@ loop477:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied478
-endif479:
+	JMP copied544
+endif545:
 	CMPQ DX, $8
-	JLT endif480
+	JLT endif546
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied478
-endif480:
+	JMP copied544
+endif546:
 	CMPQ DX, $4
-	JLT endif481
+	JLT endif547
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied478
-endif481:
+	JMP copied544
+endif547:
 	CMPQ DX, $2
-	JLT endif482
+	JLT endif548
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied478
-endif482:
+	JMP copied544
+endif548:
 	CMPQ DX, $1
-	JLT endif483
+	JLT endif549
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied478
-endif483:
-copied478:
+	JMP copied544
+endif549:
+copied544:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop477
-endif476:
-endelse464:
-	JMP finished441
-endif452:
+	JGT loop543
+endif542:
+endelse530:
+	JMP finished507
+endif518:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif484
+	JEQ endif550
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow485
+	JEQ lastRow551
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow485:
-converted443:
+lastRow551:
+converted509:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -27186,12 +28028,12 @@ converted443:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow486
+	JEQ lastRow552
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow486:
+lastRow552:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -27200,12 +28042,12 @@ lastRow486:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow487
+	JEQ lastRow553
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow487:
+lastRow553:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -27214,47 +28056,47 @@ lastRow487:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow488
+	JEQ lastRow554
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow488:
-endif484:
-endif442:
+lastRow554:
+endif550:
+endif508:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif489
+	JEQ endif555
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif490
+	JEQ endif556
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow491
+	JEQ lastRow557
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow491:
+lastRow557:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow492
+	JEQ lastRow558
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow492:
-endif490:
+lastRow558:
+endif556:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif493
+	JEQ endif559
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif495
+	JLT endif561
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -27263,14 +28105,14 @@ endif490:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow496
+	JEQ lastRow562
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow496:
-	JMP endelse494
-endif495:
+lastRow562:
+	JMP endelse560
+endif561:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -27279,24 +28121,24 @@ endif495:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VMOVQ DX, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD const9<>(SB), Y6, Y6
+	VPCMPGTD const10<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow497
+	JEQ lastRow563
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VMOVQ DX, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD const9<>(SB), Y6, Y6
+	VPCMPGTD const10<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow497:
-endelse494:
-endif493:
+lastRow563:
+endelse560:
+endif559:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif498
+	JEQ endif564
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -27306,65 +28148,65 @@ endif493:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow499
+	JEQ lastRow565
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow499:
+lastRow565:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow500
+	JEQ lastRow566
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow500:
+lastRow566:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow501
+	JEQ lastRow567
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow501:
-endif498:
-endif489:
+lastRow567:
+endif564:
+endif555:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif502
+	JEQ endif568
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow503
+	JEQ lastRow569
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow503:
-endif502:
+lastRow569:
+endif568:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif504
+	JEQ endif570
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow505
+	JEQ lastRow571
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow505:
-endif504:
+lastRow571:
+endif570:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif507
+	JLT endif573
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -27373,14 +28215,14 @@ endif504:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow508
+	JEQ lastRow574
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow508:
-	JMP endelse506
-endif507:
+lastRow574:
+	JMP endelse572
+endif573:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -27388,28 +28230,28 @@ endif507:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow509
+	JEQ lastRow575
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow509:
+lastRow575:
 	VMOVUPS Y2, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow510
+	JEQ lastRow576
 	VMOVUPS Y5, 1104(SP)
-lastRow510:
+lastRow576:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif511
-loop512:
+	JLE endif577
+loop578:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif514
+	JLT endif580
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -27426,10 +28268,10 @@ loop512:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 48(R10)(R11*1)
-	JMP copied513
-endif514:
+	JMP copied579
+endif580:
 	CMPQ DX, $2
-	JLT endif515
+	JLT endif581
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -27438,10 +28280,10 @@ endif514:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 56(R10)(R11*1)
-	JMP copied513
-endif515:
+	JMP copied579
+endif581:
 	CMPQ DX, $1
-	JLT endif516
+	JLT endif582
 	MOVL (R8), R12
 	MOVL R12, 64(R10)
 	MOVQ DX, R11
@@ -27450,47 +28292,47 @@ endif515:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 60(R10)(R11*1)
-	JMP copied513
-endif516:
-copied513:
+	JMP copied579
+endif582:
+copied579:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop512
-endif511:
-endelse506:
-finished441:
+	JGT loop578
+endif577:
+endelse572:
+finished507:
 	MOVQ 1056(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop380
-endif379:
+	JGT loop430
+endif429:
 	JMP done1
-endif378:
+endif428:
 	CMPQ Product_Cols(AX), $32
-	JGT endif517
+	JGT endif583
 	CMPQ 16(SP), $0
-	JLE endif518
-loop519:
+	JLE endif584
+loop585:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter521
+	JLT shorter587
 	MOVQ $2, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen520
-shorter521:
+	JMP chosen586
+shorter587:
 	CMPQ CX, $1
-	JLT shorter522
+	JLT shorter588
 	MOVQ $1, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen520
-shorter522:
-chosen520:
+	JMP chosen586
+shorter588:
+chosen586:
 	CMPQ 1136(SP), $2
-	JNE endif524
+	JNE endif590
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -27510,19 +28352,19 @@ chosen520:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif526
+	JNE endif592
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop527:
+loop593:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop528:
+loop594:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -27543,26 +28385,66 @@ loop528:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop528
+	JLT loop594
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop527
-	JMP summed525
-endif526:
-	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif529
+	JLT loop593
+	JMP summed591
+endif592:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif595
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop530:
+loop596:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop531:
+loop597:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
+	VMOVUPS (R8)(R9*1), Y10
+	VMOVUPS 32(R8)(R9*1), Y11
+	VBROADCASTSS (SI)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS (SI)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop597
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop596
+	JMP summed591
+endif595:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif598
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop599:
+	MOVLQSX (R11), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop600:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y8
@@ -27590,26 +28472,26 @@ loop531:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop531
+	JLT loop600
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop530
-	JMP summed525
-endif529:
+	JLT loop599
+	JMP summed591
+endif598:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif532
+	JNE endif601
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop533:
+loop602:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop534:
+loop603:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -27638,14 +28520,73 @@ loop534:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop534
+	JLT loop603
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop533
-	JMP summed525
-endif532:
+	JLT loop602
+	JMP summed591
+endif601:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif604
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ const5<>(SB), R11
+	VMOVUPS (R11), Y8
+	LEAQ const8<>(SB), R11
+	VMOVUPS (R11), Y9
+	MOVQ Product_Taps(AX), R11
+loop605:
+	MOVLQSX (R11), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+loop606:
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	VPMOVZXBW (R8), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y8, Y10, Y10
+	VPSHUFB Y10, Y9, Y10
+	VPMOVZXBW 16(R8), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y8, Y11, Y11
+	VPSHUFB Y11, Y9, Y11
+	VPMOVZXBW (R8)(R9*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y8, Y12, Y12
+	VPSHUFB Y12, Y9, Y12
+	VPMOVZXBW 16(R8)(R9*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y8, Y13, Y13
+	VPSHUFB Y13, Y9, Y13
+	VBROADCASTSS (SI)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm14, ymm11
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	VBROADCASTSS (SI)(DX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm14, ymm11
+	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop606
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop605
+	JMP summed591
+endif604:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif535
+	JNE endif607
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -27670,16 +28611,16 @@ endif532:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop536:
+loop608:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop537:
+loop609:
 	LEAQ 32(SI), DI
-loop538:
+loop610:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -27750,7 +28691,7 @@ loop538:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop538
+	JLT loop610
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
@@ -27792,11 +28733,11 @@ loop538:
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
 	CMPQ SI, 536(SP)
-	JLT loop537
+	JLT loop609
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop536
+	JLT loop608
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -27805,10 +28746,10 @@ loop538:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed525
-endif535:
+	JMP summed591
+endif607:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif539
+	JNE endif611
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -27833,16 +28774,16 @@ endif535:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop540:
+loop612:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop541:
+loop613:
 	LEAQ 32(SI), DI
-loop542:
+loop614:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -27913,7 +28854,7 @@ loop542:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop542
+	JLT loop614
 	VCVTPH2PS (R9), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
@@ -27972,11 +28913,11 @@ loop542:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop541
+	JLT loop613
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop540
+	JLT loop612
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -27985,22 +28926,22 @@ loop542:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed525
-endif539:
+	JMP summed591
+endif611:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif543
+	JNE endif615
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop544:
+loop616:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop545:
+loop617:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y8
@@ -28020,21 +28961,21 @@ loop545:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop545
+	JLT loop617
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop544
-	JMP summed525
-endif543:
+	JLT loop616
+	JMP summed591
+endif615:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif546
+	JNE endif618
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop547:
+loop619:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -28043,7 +28984,7 @@ loop547:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop548:
+loop620:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -28071,21 +29012,21 @@ loop548:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop548
+	JLT loop620
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop547
-	JMP summed525
-endif546:
+	JLT loop619
+	JMP summed591
+endif618:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif549
+	JNE endif621
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop550:
+loop622:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -28094,7 +29035,7 @@ loop550:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop551:
+loop623:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -28156,17 +29097,17 @@ loop551:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop551
+	JLT loop623
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop550
-	JMP summed525
-endif549:
-summed525:
-	JMP summed523
-endif524:
+	JLT loop622
+	JMP summed591
+endif621:
+summed591:
+	JMP summed589
+endif590:
 	CMPQ 1136(SP), $1
-	JNE endif552
+	JNE endif624
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -28181,19 +29122,19 @@ endif524:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif554
+	JNE endif626
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop555:
+loop627:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop556:
+loop628:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -28209,26 +29150,104 @@ loop556:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop556
+	JLT loop628
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop555
-	JMP summed553
-endif554:
+	JLT loop627
+	JMP summed625
+endif626:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif629
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R10
+loop630:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif631
+loop632:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop632
+endif631:
+	CMPQ DX, SI
+	JNE endif633
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif633:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop630
+	VPADDD Y4, Y0, Y0
+	VPADDD Y5, Y1, Y1
+	VPADDD Y6, Y2, Y2
+	VPADDD Y7, Y3, Y3
+	JMP summed625
+endif629:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif557
+	JNE endif634
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop558:
+loop635:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop559:
+loop636:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y4
@@ -28247,26 +29266,26 @@ loop559:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop559
+	JLT loop636
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop558
-	JMP summed553
-endif557:
+	JLT loop635
+	JMP summed625
+endif634:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif560
+	JNE endif637
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop561:
+loop638:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop562:
+loop639:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -28286,14 +29305,141 @@ loop562:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop562
+	JLT loop639
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop561
-	JMP summed553
-endif560:
+	JLT loop638
+	JMP summed625
+endif637:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif640
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	LEAQ const5<>(SB), R10
+	VMOVUPS (R10), Y4
+	LEAQ const8<>(SB), R10
+	VMOVUPS (R10), Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_Taps(AX), R10
+loop641:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif642
+loop643:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y4, Y10, Y10
+	VPSHUFB Y10, Y5, Y10
+	VPMOVZXBW 16(DI), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y4, Y11, Y11
+	VPSHUFB Y11, Y5, Y11
+	VPMOVZXBW (DI)(R8*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y4, Y12, Y12
+	VPSHUFB Y12, Y5, Y12
+	VPMOVZXBW 16(DI)(R8*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y4, Y13, Y13
+	VPSHUFB Y13, Y5, Y13
+	VBROADCASTSS (DX)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm14, ymm11
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y4, Y10, Y10
+	VPSHUFB Y10, Y5, Y10
+	VPMOVZXBW 16(DI), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y4, Y11, Y11
+	VPSHUFB Y11, Y5, Y11
+	VPMOVZXBW (DI)(R8*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y4, Y12, Y12
+	VPSHUFB Y12, Y5, Y12
+	VPMOVZXBW 16(DI)(R8*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y4, Y13, Y13
+	VPSHUFB Y13, Y5, Y13
+	VBROADCASTSS (DX)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm14, ymm11
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop643
+endif642:
+	CMPQ DX, SI
+	JNE endif644
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y4, Y10, Y10
+	VPSHUFB Y10, Y5, Y10
+	VPMOVZXBW 16(DI), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y4, Y11, Y11
+	VPSHUFB Y11, Y5, Y11
+	VPMOVZXBW (DI)(R8*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y4, Y12, Y12
+	VPSHUFB Y12, Y5, Y12
+	VPMOVZXBW 16(DI)(R8*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y4, Y13, Y13
+	VPSHUFB Y13, Y5, Y13
+	VBROADCASTSS (DX)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm14, ymm11
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif644:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop641
+	VPADDD Y6, Y0, Y0
+	VPADDD Y7, Y1, Y1
+	VPADDD Y8, Y2, Y2
+	VPADDD Y9, Y3, Y3
+	JMP summed625
+endif640:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif563
+	JNE endif645
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -28310,16 +29456,16 @@ endif560:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop564:
+loop646:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop565:
+loop647:
 	LEAQ 32(DX), SI
-loop566:
+loop648:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -28372,7 +29518,7 @@ loop566:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop566
+	JLT loop648
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -28394,19 +29540,19 @@ loop566:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 536(SP)
-	JLT loop565
+	JLT loop647
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop564
+	JLT loop646
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed553
-endif563:
+	JMP summed625
+endif645:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif567
+	JNE endif649
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -28423,16 +29569,16 @@ endif563:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop568:
+loop650:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop569:
+loop651:
 	LEAQ 32(DX), SI
-loop570:
+loop652:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -28485,7 +29631,7 @@ loop570:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop570
+	JLT loop652
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -28520,31 +29666,31 @@ loop570:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop569
+	JLT loop651
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop568
+	JLT loop650
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed553
-endif567:
+	JMP summed625
+endif649:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif571
+	JNE endif653
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop572:
+loop654:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop573:
+loop655:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y4
@@ -28559,21 +29705,21 @@ loop573:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop573
+	JLT loop655
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop572
-	JMP summed553
-endif571:
+	JLT loop654
+	JMP summed625
+endif653:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif574
+	JNE endif656
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop575:
+loop657:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -28582,7 +29728,7 @@ loop575:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop576:
+loop658:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -28605,21 +29751,21 @@ loop576:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop576
+	JLT loop658
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop575
-	JMP summed553
-endif574:
+	JLT loop657
+	JMP summed625
+endif656:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif577
+	JNE endif659
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop578:
+loop660:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -28628,7 +29774,7 @@ loop578:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop579:
+loop661:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -28680,25 +29826,25 @@ loop579:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop579
+	JLT loop661
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop578
-	JMP summed553
-endif577:
-summed553:
-	JMP summed523
-endif552:
-summed523:
+	JLT loop660
+	JMP summed625
+endif659:
+summed625:
+	JMP summed589
+endif624:
+summed589:
 
 	// the epilogue of 4 vectors
 	MOVQ 1136(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif581
+	JEQ endif663
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif583
+	JEQ endif665
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif584
+	JEQ endif666
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -28707,46 +29853,46 @@ summed523:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow585
+	JEQ lastRow667
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow585:
+lastRow667:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow586
+	JEQ lastRow668
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow586:
+lastRow668:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow587
+	JEQ lastRow669
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow587:
+lastRow669:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow588
+	JEQ lastRow670
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow588:
-	JMP converted582
-endif584:
+lastRow670:
+	JMP converted664
+endif666:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -28755,49 +29901,49 @@ endif584:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow589
+	JEQ lastRow671
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow589:
+lastRow671:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow590
+	JEQ lastRow672
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow590:
+lastRow672:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow591
+	JEQ lastRow673
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow591:
+lastRow673:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow592
+	JEQ lastRow674
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow592:
-endif583:
+lastRow674:
+endif665:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif593
+	JEQ endif675
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif595
+	JEQ endif677
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -28820,7 +29966,7 @@ endif583:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow596
+	JEQ lastRow678
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -28836,7 +29982,7 @@ endif583:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow596:
+lastRow678:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -28859,7 +30005,7 @@ lastRow596:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow597
+	JEQ lastRow679
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -28875,7 +30021,7 @@ lastRow596:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow597:
+lastRow679:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -28898,7 +30044,7 @@ lastRow597:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow598
+	JEQ lastRow680
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -28914,7 +30060,7 @@ lastRow597:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow598:
+lastRow680:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -28937,7 +30083,7 @@ lastRow598:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow599
+	JEQ lastRow681
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -28953,9 +30099,9 @@ lastRow598:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow599:
-	JMP scaled594
-endif595:
+lastRow681:
+	JMP scaled676
+endif677:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -28971,7 +30117,7 @@ endif595:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow600
+	JEQ lastRow682
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -28980,7 +30126,7 @@ endif595:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow600:
+lastRow682:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -28996,7 +30142,7 @@ lastRow600:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow601
+	JEQ lastRow683
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -29005,7 +30151,7 @@ lastRow600:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow601:
+lastRow683:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -29021,7 +30167,7 @@ lastRow601:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow602
+	JEQ lastRow684
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -29030,7 +30176,7 @@ lastRow601:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow602:
+lastRow684:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -29046,7 +30192,7 @@ lastRow602:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow603
+	JEQ lastRow685
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -29055,8 +30201,8 @@ lastRow602:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow603:
-scaled594:
+lastRow685:
+scaled676:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -29066,22 +30212,22 @@ scaled594:
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y0, Y0
-	VMOVUPS const8<>(SB), Y3
+	VMOVUPS const9<>(SB), Y3
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow604
+	JEQ lastRow686
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
 	VPADDSW Y8, Y6, Y6
 	VPACKUSWB Y6, Y4, Y4
-	VMOVUPS const8<>(SB), Y7
+	VMOVUPS const9<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow604:
+lastRow686:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif605
+	JEQ endif687
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -29091,46 +30237,46 @@ lastRow604:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow606
+	JEQ lastRow688
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
 	VPXOR Y9, Y4, Y4
-lastRow606:
-endif605:
+lastRow688:
+endif687:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif608
+	JLT endif690
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow609
+	JEQ lastRow691
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow609:
-	JMP endelse607
-endif608:
+lastRow691:
+	JMP endelse689
+endif690:
 	VMOVUPS Y0, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow610
+	JEQ lastRow692
 	VMOVUPS Y4, 1184(SP)
-lastRow610:
+lastRow692:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif611
-loop612:
+	JLE endif693
+loop694:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif614
+	JLT endif696
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -29143,72 +30289,72 @@ loop612:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied613
-endif614:
+	JMP copied695
+endif696:
 	CMPQ DX, $8
-	JLT endif615
+	JLT endif697
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied613
-endif615:
+	JMP copied695
+endif697:
 	CMPQ DX, $4
-	JLT endif616
+	JLT endif698
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied613
-endif616:
+	JMP copied695
+endif698:
 	CMPQ DX, $2
-	JLT endif617
+	JLT endif699
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied613
-endif617:
+	JMP copied695
+endif699:
 	CMPQ DX, $1
-	JLT endif618
+	JLT endif700
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied613
-endif618:
-copied613:
+	JMP copied695
+endif700:
+copied695:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop612
-endif611:
-endelse607:
-	JMP finished580
-endif593:
+	JGT loop694
+endif693:
+endelse689:
+	JMP finished662
+endif675:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif619
+	JEQ endif701
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow620
+	JEQ lastRow702
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow620:
-converted582:
+lastRow702:
+converted664:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29219,12 +30365,12 @@ converted582:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow621
+	JEQ lastRow703
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow621:
+lastRow703:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -29233,12 +30379,12 @@ lastRow621:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow622
+	JEQ lastRow704
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow622:
+lastRow704:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -29247,12 +30393,12 @@ lastRow622:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow623
+	JEQ lastRow705
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow623:
+lastRow705:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -29261,18 +30407,18 @@ lastRow623:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow624
+	JEQ lastRow706
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow624:
-endif619:
-endif581:
+lastRow706:
+endif701:
+endif663:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif625
+	JEQ endif707
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif626
+	JEQ endif708
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -29280,12 +30426,12 @@ endif581:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow627
+	JEQ lastRow709
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow627:
+lastRow709:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -29293,19 +30439,19 @@ lastRow627:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow628
+	JEQ lastRow710
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow628:
-endif626:
+lastRow710:
+endif708:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif629
+	JEQ endif711
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif631
+	JLT endif713
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -29315,15 +30461,15 @@ endif626:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow632
+	JEQ lastRow714
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow632:
-	JMP endelse630
-endif631:
+lastRow714:
+	JMP endelse712
+endif713:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -29333,25 +30479,25 @@ endif631:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow633
+	JEQ lastRow715
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const9<>(SB), Y8, Y8
+	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow633:
-endelse630:
-endif629:
+lastRow715:
+endelse712:
+endif711:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif634
+	JEQ endif716
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -29361,45 +30507,45 @@ endif629:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow635
+	JEQ lastRow717
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow635:
+lastRow717:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow636
+	JEQ lastRow718
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow636:
+lastRow718:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow637
+	JEQ lastRow719
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow637:
+lastRow719:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow638
+	JEQ lastRow720
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow638:
-endif634:
-endif625:
+lastRow720:
+endif716:
+endif707:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif639
+	JEQ endif721
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -29407,15 +30553,15 @@ endif625:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow640
+	JEQ lastRow722
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow640:
-endif639:
+lastRow722:
+endif721:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif641
+	JEQ endif723
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -29423,17 +30569,17 @@ endif639:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow642
+	JEQ lastRow724
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow642:
-endif641:
+lastRow724:
+endif723:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif644
+	JLT endif726
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -29443,15 +30589,15 @@ endif641:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow645
+	JEQ lastRow727
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow645:
-	JMP endelse643
-endif644:
+lastRow727:
+	JMP endelse725
+endif726:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -29460,29 +30606,29 @@ endif644:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow646
+	JEQ lastRow728
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow646:
+lastRow728:
 	VMOVUPS Y3, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow647
+	JEQ lastRow729
 	VMOVUPS Y7, 1184(SP)
-lastRow647:
+lastRow729:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif648
-loop649:
+	JLE endif730
+loop731:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif651
+	JLT endif733
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -29499,10 +30645,10 @@ loop649:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 80(R10)(R11*1)
-	JMP copied650
-endif651:
+	JMP copied732
+endif733:
 	CMPQ DX, $2
-	JLT endif652
+	JLT endif734
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -29511,10 +30657,10 @@ endif651:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 88(R10)(R11*1)
-	JMP copied650
-endif652:
+	JMP copied732
+endif734:
 	CMPQ DX, $1
-	JLT endif653
+	JLT endif735
 	MOVL (R8), R12
 	MOVL R12, 96(R10)
 	MOVQ DX, R11
@@ -29523,31 +30669,31 @@ endif652:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 92(R10)(R11*1)
-	JMP copied650
-endif653:
-copied650:
+	JMP copied732
+endif735:
+copied732:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop649
-endif648:
-endelse643:
-finished580:
+	JGT loop731
+endif730:
+endelse725:
+finished662:
 	MOVQ 1136(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop519
-endif518:
+	JGT loop585
+endif584:
 	JMP done1
-endif517:
+endif583:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif654
+	JEQ endif736
 	LDMXCSR (SP)
-endif654:
+endif736:
 	VZEROUPPER
 	RET
 
@@ -30166,19 +31312,27 @@ endif61:
 TEXT ·widenWeightsAVX2(SB), 0, $0-16
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
-	CMPQ Product_loop(AX), $const_loopFloat16
+	CMPQ Product_loop(AX), $const_loopDotInt4
 	JNE endif1
 	MOVQ vectors+8(FP), CX
 	CMPQ CX, $1
 	JNE endif2
 	MOVQ Product_B(AX), DX
+	LEAQ const5<>(SB), SI
+	VMOVUPS (SI), Y0
+	LEAQ const8<>(SB), SI
+	VMOVUPS (SI), Y1
 	MOVQ Product_Spare(AX), SI
 	MOVQ Product_Taps(AX), DI
 loop3:
 	MOVQ Product_Run(AX), R8
 loop4:
-	VCVTPH2PS (DX), Y0
-	VMOVUPS Y0, (SI)
+	VPMOVZXBW (DX), Y2
+	VPSLLW $4, Y2, Y3
+	VPOR Y3, Y2, Y2
+	VPAND Y0, Y2, Y2
+	VPSHUFB Y2, Y1, Y2
+	VMOVUPS Y2, (SI)
 	ADDQ Product_BStride(AX), DX
 	ADDQ $32, SI
 	SUBQ $4, R8
@@ -30189,21 +31343,33 @@ loop4:
 	JLT loop3
 endif2:
 endif1:
-	CMPQ Product_loop(AX), $const_loopFloat16
+	CMPQ Product_loop(AX), $const_loopDotInt4
 	JNE endif5
 	MOVQ vectors+8(FP), CX
 	CMPQ CX, $2
 	JNE endif6
 	MOVQ Product_B(AX), DX
+	LEAQ const5<>(SB), SI
+	VMOVUPS (SI), Y0
+	LEAQ const8<>(SB), SI
+	VMOVUPS (SI), Y1
 	MOVQ Product_Spare(AX), SI
 	MOVQ Product_Taps(AX), DI
 loop7:
 	MOVQ Product_Run(AX), R8
 loop8:
-	VCVTPH2PS (DX), Y0
-	VCVTPH2PS 16(DX), Y1
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VPMOVZXBW (DX), Y2
+	VPSLLW $4, Y2, Y4
+	VPOR Y4, Y2, Y2
+	VPAND Y0, Y2, Y2
+	VPSHUFB Y2, Y1, Y2
+	VPMOVZXBW 16(DX), Y3
+	VPSLLW $4, Y3, Y4
+	VPOR Y4, Y3, Y3
+	VPAND Y0, Y3, Y3
+	VPSHUFB Y3, Y1, Y3
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
 	ADDQ Product_BStride(AX), DX
 	ADDQ $64, SI
 	SUBQ $4, R8
@@ -30214,69 +31380,55 @@ loop8:
 	JLT loop7
 endif6:
 endif5:
-	CMPQ Product_loop(AX), $const_loopScaledInt8
+	CMPQ Product_loop(AX), $const_loopFloat16
 	JNE endif9
 	MOVQ vectors+8(FP), CX
 	CMPQ CX, $1
 	JNE endif10
 	MOVQ Product_B(AX), DX
-	MOVQ Product_Spare(AX), DI
-	MOVQ Product_Taps(AX), R8
+	MOVQ Product_Spare(AX), SI
+	MOVQ Product_Taps(AX), DI
 loop11:
-	MOVQ DX, SI
-	MOVQ Product_BStride(AX), R9
-	SHLQ $2, R9
-	ADDQ R9, DX
-	MOVQ Product_Run(AX), R9
+	MOVQ Product_Run(AX), R8
 loop12:
-	VPMOVSXBD (DX), Y0
-	VCVTDQ2PS Y0, Y0
-	VMULPS (SI), Y0, Y0
-	VMOVUPS Y0, (DI)
+	VCVTPH2PS (DX), Y0
+	VMOVUPS Y0, (SI)
 	ADDQ Product_BStride(AX), DX
-	ADDQ $32, DI
-	SUBQ $4, R9
-	CMPQ R9, $0
+	ADDQ $32, SI
+	SUBQ $4, R8
+	CMPQ R8, $0
 	JGT loop12
-	ADDQ $4, R8
-	CMPQ R8, Product_tapsEnd(AX)
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
 	JLT loop11
 endif10:
 endif9:
-	CMPQ Product_loop(AX), $const_loopScaledInt8
+	CMPQ Product_loop(AX), $const_loopFloat16
 	JNE endif13
 	MOVQ vectors+8(FP), CX
 	CMPQ CX, $2
 	JNE endif14
 	MOVQ Product_B(AX), DX
-	MOVQ Product_Spare(AX), DI
-	MOVQ Product_Taps(AX), R8
+	MOVQ Product_Spare(AX), SI
+	MOVQ Product_Taps(AX), DI
 loop15:
-	MOVQ DX, SI
-	MOVQ Product_BStride(AX), R9
-	SHLQ $2, R9
-	ADDQ R9, DX
-	MOVQ Product_Run(AX), R9
+	MOVQ Product_Run(AX), R8
 loop16:
-	VPMOVSXBD (DX), Y0
-	VCVTDQ2PS Y0, Y0
-	VMULPS (SI), Y0, Y0
-	VPMOVSXBD 8(DX), Y1
-	VCVTDQ2PS Y1, Y1
-	VMULPS 32(SI), Y1, Y1
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
+	VCVTPH2PS (DX), Y0
+	VCVTPH2PS 16(DX), Y1
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
 	ADDQ Product_BStride(AX), DX
-	ADDQ $64, DI
-	SUBQ $4, R9
-	CMPQ R9, $0
+	ADDQ $64, SI
+	SUBQ $4, R8
+	CMPQ R8, $0
 	JGT loop16
-	ADDQ $4, R8
-	CMPQ R8, Product_tapsEnd(AX)
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
 	JLT loop15
 endif14:
 endif13:
-	CMPQ Product_loop(AX), $const_loopScaledInt4
+	CMPQ Product_loop(AX), $const_loopScaledInt8
 	JNE endif17
 	MOVQ vectors+8(FP), CX
 	CMPQ CX, $1
@@ -30292,19 +31444,12 @@ loop19:
 	MOVQ Product_Run(AX), R9
 loop20:
 	VPMOVSXBD (DX), Y0
-	VPSLLD $28, Y0, Y0
-	VPSRAD $28, Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMULPS (SI), Y0, Y0
 	VMOVUPS Y0, (DI)
-	VPMOVSXBD (DX), Y0
-	VPSRAD $4, Y0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMULPS (SI), Y0, Y0
-	VMOVUPS Y0, 32(DI)
 	ADDQ Product_BStride(AX), DX
-	ADDQ $64, DI
-	SUBQ $8, R9
+	ADDQ $32, DI
+	SUBQ $4, R9
 	CMPQ R9, $0
 	JGT loop20
 	ADDQ $4, R8
@@ -30312,7 +31457,7 @@ loop20:
 	JLT loop19
 endif18:
 endif17:
-	CMPQ Product_loop(AX), $const_loopScaledInt4
+	CMPQ Product_loop(AX), $const_loopScaledInt8
 	JNE endif21
 	MOVQ vectors+8(FP), CX
 	CMPQ CX, $2
@@ -30327,6 +31472,75 @@ loop23:
 	ADDQ R9, DX
 	MOVQ Product_Run(AX), R9
 loop24:
+	VPMOVSXBD (DX), Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS (SI), Y0, Y0
+	VPMOVSXBD 8(DX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS 32(SI), Y1, Y1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADDQ Product_BStride(AX), DX
+	ADDQ $64, DI
+	SUBQ $4, R9
+	CMPQ R9, $0
+	JGT loop24
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop23
+endif22:
+endif21:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif25
+	MOVQ vectors+8(FP), CX
+	CMPQ CX, $1
+	JNE endif26
+	MOVQ Product_B(AX), DX
+	MOVQ Product_Spare(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop27:
+	MOVQ DX, SI
+	MOVQ Product_BStride(AX), R9
+	SHLQ $2, R9
+	ADDQ R9, DX
+	MOVQ Product_Run(AX), R9
+loop28:
+	VPMOVSXBD (DX), Y0
+	VPSLLD $28, Y0, Y0
+	VPSRAD $28, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS (SI), Y0, Y0
+	VMOVUPS Y0, (DI)
+	VPMOVSXBD (DX), Y0
+	VPSRAD $4, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMULPS (SI), Y0, Y0
+	VMOVUPS Y0, 32(DI)
+	ADDQ Product_BStride(AX), DX
+	ADDQ $64, DI
+	SUBQ $8, R9
+	CMPQ R9, $0
+	JGT loop28
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop27
+endif26:
+endif25:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif29
+	MOVQ vectors+8(FP), CX
+	CMPQ CX, $2
+	JNE endif30
+	MOVQ Product_B(AX), DX
+	MOVQ Product_Spare(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop31:
+	MOVQ DX, SI
+	MOVQ Product_BStride(AX), R9
+	SHLQ $2, R9
+	ADDQ R9, DX
+	MOVQ Product_Run(AX), R9
+loop32:
 	VPMOVSXBD (DX), Y0
 	VPSLLD $28, Y0, Y0
 	VPSRAD $28, Y0, Y0
@@ -30353,12 +31567,12 @@ loop24:
 	ADDQ $128, DI
 	SUBQ $8, R9
 	CMPQ R9, $0
-	JGT loop24
+	JGT loop32
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop23
-endif22:
-endif21:
+	JLT loop31
+endif30:
+endif29:
 	VZEROUPPER
 	RET
 
@@ -30402,7 +31616,7 @@ chosen3:
 	MOVLQSX 24(R9), R8
 	MOVQ Product_Finish(BX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
-	VMOVUPS const10<>(SB), Z5
+	VMOVUPS const11<>(SB), Z5
 	MOVQ Product_Taps(BX), R9
 loop9:
 	MOVLQSX (R9), R10
@@ -30466,7 +31680,7 @@ endif7:
 	MOVLQSX (SI), DX
 	MOVQ Product_Finish(BX), SI
 	VBROADCASTSS Finish_inputFlip(SI), Z1
-	VMOVUPS const10<>(SB), Z2
+	VMOVUPS const11<>(SB), Z2
 	MOVQ Product_Taps(BX), SI
 loop15:
 	MOVLQSX (SI), DI
@@ -30554,6 +31768,494 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func sumRowsAVXVNNI(p *Product, run int)
+TEXT ·sumRowsAVXVNNI(SB), 0, $192-16
+	MOVQ run+8(FP), AX
+	MOVQ p+0(FP), BX
+	MOVQ $0, CX
+	MOVQ Product_Rows+8(BX), DX
+	MOVQ DX, (SP)
+	CMPQ (SP), $0
+	JLE endif1
+loop2:
+	MOVQ (SP), DX
+	CMPQ DX, $4
+	JLT shorter4
+	MOVQ $4, SI
+	MOVQ SI, 16(SP)
+	JMP chosen3
+shorter4:
+	CMPQ DX, $1
+	JLT shorter5
+	MOVQ $1, SI
+	MOVQ SI, 16(SP)
+	JMP chosen3
+shorter5:
+chosen3:
+	CMPQ 16(SP), $4
+	JNE endif7
+
+	// 4 rows by 1 vectors
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Rows(BX), R9
+	ADDQ CX, R9
+	MOVLQSX (R9), DX
+	MOVLQSX 8(R9), SI
+	MOVLQSX 16(R9), DI
+	MOVLQSX 24(R9), R8
+	MOVQ Product_Finish(BX), R9
+	VBROADCASTSS Finish_inputFlip(R9), Y4
+	VMOVUPS const12<>(SB), Y5
+	MOVQ Product_Taps(BX), R9
+loop9:
+	MOVLQSX (R9), R10
+	ADDQ Product_A(BX), R10
+	MOVQ AX, R11
+	CMPQ R11, $32
+	JLT endif10
+loop11:
+	VMOVUPS (R10)(DX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc5 // {vex} vpdpbusd ymm0, ymm6, ymm5
+	VMOVUPS (R10)(SI*1), Y6
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VMOVUPS (R10)(DI*1), Y6
+	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
+	VMOVUPS (R10)(R8*1), Y6
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ $32, R10
+	SUBQ $32, R11
+	CMPQ R11, $32
+	JGE loop11
+endif10:
+	CMPQ R11, $0
+	JLE endif12
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y6, 32(SP)
+	CMPQ R11, $16
+	JLT endif14
+	MOVQ (R10)(DX*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DX, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	MOVQ 8(R10)(DX*1), R13
+	MOVQ R13, 40(SP)
+	MOVQ R11, R12
+	ADDQ DX, R12
+	MOVQ -16(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 16(SP)(R12*1)
+	JMP copied13
+endif14:
+	CMPQ R11, $8
+	JLT endif15
+	MOVQ (R10)(DX*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DX, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	JMP copied13
+endif15:
+	CMPQ R11, $4
+	JLT endif16
+	MOVL (R10)(DX*1), R13
+	MOVL R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DX, R12
+	MOVL -4(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVL R13, 28(SP)(R12*1)
+	JMP copied13
+endif16:
+	CMPQ R11, $2
+	JLT endif17
+	MOVW (R10)(DX*1), R13
+	MOVW R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DX, R12
+	MOVW -2(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVW R13, 30(SP)(R12*1)
+	JMP copied13
+endif17:
+	CMPQ R11, $1
+	JLT endif18
+	MOVB (R10)(DX*1), R13
+	MOVB R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DX, R12
+	MOVB -1(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVB R13, 31(SP)(R12*1)
+	JMP copied13
+endif18:
+copied13:
+	VMOVUPS 32(SP), Y6
+	LONG $0x504de2c4; BYTE $0xc5 // {vex} vpdpbusd ymm0, ymm6, ymm5
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y6, 32(SP)
+	CMPQ R11, $16
+	JLT endif20
+	MOVQ (R10)(SI*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ SI, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	MOVQ 8(R10)(SI*1), R13
+	MOVQ R13, 40(SP)
+	MOVQ R11, R12
+	ADDQ SI, R12
+	MOVQ -16(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 16(SP)(R12*1)
+	JMP copied19
+endif20:
+	CMPQ R11, $8
+	JLT endif21
+	MOVQ (R10)(SI*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ SI, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	JMP copied19
+endif21:
+	CMPQ R11, $4
+	JLT endif22
+	MOVL (R10)(SI*1), R13
+	MOVL R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ SI, R12
+	MOVL -4(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVL R13, 28(SP)(R12*1)
+	JMP copied19
+endif22:
+	CMPQ R11, $2
+	JLT endif23
+	MOVW (R10)(SI*1), R13
+	MOVW R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ SI, R12
+	MOVW -2(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVW R13, 30(SP)(R12*1)
+	JMP copied19
+endif23:
+	CMPQ R11, $1
+	JLT endif24
+	MOVB (R10)(SI*1), R13
+	MOVB R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ SI, R12
+	MOVB -1(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVB R13, 31(SP)(R12*1)
+	JMP copied19
+endif24:
+copied19:
+	VMOVUPS 32(SP), Y6
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y6, 32(SP)
+	CMPQ R11, $16
+	JLT endif26
+	MOVQ (R10)(DI*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DI, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	MOVQ 8(R10)(DI*1), R13
+	MOVQ R13, 40(SP)
+	MOVQ R11, R12
+	ADDQ DI, R12
+	MOVQ -16(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 16(SP)(R12*1)
+	JMP copied25
+endif26:
+	CMPQ R11, $8
+	JLT endif27
+	MOVQ (R10)(DI*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DI, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	JMP copied25
+endif27:
+	CMPQ R11, $4
+	JLT endif28
+	MOVL (R10)(DI*1), R13
+	MOVL R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DI, R12
+	MOVL -4(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVL R13, 28(SP)(R12*1)
+	JMP copied25
+endif28:
+	CMPQ R11, $2
+	JLT endif29
+	MOVW (R10)(DI*1), R13
+	MOVW R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DI, R12
+	MOVW -2(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVW R13, 30(SP)(R12*1)
+	JMP copied25
+endif29:
+	CMPQ R11, $1
+	JLT endif30
+	MOVB (R10)(DI*1), R13
+	MOVB R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ DI, R12
+	MOVB -1(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVB R13, 31(SP)(R12*1)
+	JMP copied25
+endif30:
+copied25:
+	VMOVUPS 32(SP), Y6
+	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y6, 32(SP)
+	CMPQ R11, $16
+	JLT endif32
+	MOVQ (R10)(R8*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ R8, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	MOVQ 8(R10)(R8*1), R13
+	MOVQ R13, 40(SP)
+	MOVQ R11, R12
+	ADDQ R8, R12
+	MOVQ -16(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 16(SP)(R12*1)
+	JMP copied31
+endif32:
+	CMPQ R11, $8
+	JLT endif33
+	MOVQ (R10)(R8*1), R13
+	MOVQ R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ R8, R12
+	MOVQ -8(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVQ R13, 24(SP)(R12*1)
+	JMP copied31
+endif33:
+	CMPQ R11, $4
+	JLT endif34
+	MOVL (R10)(R8*1), R13
+	MOVL R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ R8, R12
+	MOVL -4(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVL R13, 28(SP)(R12*1)
+	JMP copied31
+endif34:
+	CMPQ R11, $2
+	JLT endif35
+	MOVW (R10)(R8*1), R13
+	MOVW R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ R8, R12
+	MOVW -2(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVW R13, 30(SP)(R12*1)
+	JMP copied31
+endif35:
+	CMPQ R11, $1
+	JLT endif36
+	MOVB (R10)(R8*1), R13
+	MOVB R13, 32(SP)
+	MOVQ R11, R12
+	ADDQ R8, R12
+	MOVB -1(R10)(R12*1), R13
+	MOVQ R11, R12
+	MOVB R13, 31(SP)(R12*1)
+	JMP copied31
+endif36:
+copied31:
+	VMOVUPS 32(SP), Y6
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ $32, R10
+endif12:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(BX)
+	JLT loop9
+	JMP summed6
+endif7:
+	CMPQ 16(SP), $1
+	JNE endif37
+
+	// 1 rows by 1 vectors
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Rows(BX), SI
+	ADDQ CX, SI
+	MOVLQSX (SI), DX
+	MOVQ Product_Finish(BX), SI
+	VBROADCASTSS Finish_inputFlip(SI), Y1
+	VMOVUPS const12<>(SB), Y2
+	MOVQ Product_Taps(BX), SI
+loop39:
+	MOVLQSX (SI), DI
+	ADDQ Product_A(BX), DI
+	MOVQ AX, R8
+	CMPQ R8, $32
+	JLT endif40
+loop41:
+	VMOVUPS (DI)(DX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	ADDQ $32, DI
+	SUBQ $32, R8
+	CMPQ R8, $32
+	JGE loop41
+endif40:
+	CMPQ R8, $0
+	JLE endif42
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y3, 32(SP)
+	CMPQ R8, $16
+	JLT endif44
+	MOVQ (DI)(DX*1), R10
+	MOVQ R10, 32(SP)
+	MOVQ R8, R9
+	ADDQ DX, R9
+	MOVQ -8(DI)(R9*1), R10
+	MOVQ R8, R9
+	MOVQ R10, 24(SP)(R9*1)
+	MOVQ 8(DI)(DX*1), R10
+	MOVQ R10, 40(SP)
+	MOVQ R8, R9
+	ADDQ DX, R9
+	MOVQ -16(DI)(R9*1), R10
+	MOVQ R8, R9
+	MOVQ R10, 16(SP)(R9*1)
+	JMP copied43
+endif44:
+	CMPQ R8, $8
+	JLT endif45
+	MOVQ (DI)(DX*1), R10
+	MOVQ R10, 32(SP)
+	MOVQ R8, R9
+	ADDQ DX, R9
+	MOVQ -8(DI)(R9*1), R10
+	MOVQ R8, R9
+	MOVQ R10, 24(SP)(R9*1)
+	JMP copied43
+endif45:
+	CMPQ R8, $4
+	JLT endif46
+	MOVL (DI)(DX*1), R10
+	MOVL R10, 32(SP)
+	MOVQ R8, R9
+	ADDQ DX, R9
+	MOVL -4(DI)(R9*1), R10
+	MOVQ R8, R9
+	MOVL R10, 28(SP)(R9*1)
+	JMP copied43
+endif46:
+	CMPQ R8, $2
+	JLT endif47
+	MOVW (DI)(DX*1), R10
+	MOVW R10, 32(SP)
+	MOVQ R8, R9
+	ADDQ DX, R9
+	MOVW -2(DI)(R9*1), R10
+	MOVQ R8, R9
+	MOVW R10, 30(SP)(R9*1)
+	JMP copied43
+endif47:
+	CMPQ R8, $1
+	JLT endif48
+	MOVB (DI)(DX*1), R10
+	MOVB R10, 32(SP)
+	MOVQ R8, R9
+	ADDQ DX, R9
+	MOVB -1(DI)(R9*1), R10
+	MOVQ R8, R9
+	MOVB R10, 31(SP)(R9*1)
+	JMP copied43
+endif48:
+copied43:
+	VMOVUPS 32(SP), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	ADDQ $32, DI
+endif42:
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(BX)
+	JLT loop39
+	JMP summed6
+endif37:
+summed6:
+
+	// the epilogue of 1 vectors
+	MOVQ 16(SP), DX
+	MOVQ Product_RowTerms(BX), SI
+	ADDQ CX, SI
+	VPERM2I128 $1, Y0, Y0, Y4
+	VPADDD Y4, Y0, Y0
+	VPSHUFD $78, Y0, Y4
+	VPADDD Y4, Y0, Y0
+	VPSHUFD $177, Y0, Y4
+	VPADDD Y4, Y0, Y0
+	VMOVSS X0, (SI)
+	CMPQ DX, $1
+	JEQ lastRow49
+	VPERM2I128 $1, Y1, Y1, Y4
+	VPADDD Y4, Y1, Y1
+	VPSHUFD $78, Y1, Y4
+	VPADDD Y4, Y1, Y1
+	VPSHUFD $177, Y1, Y4
+	VPADDD Y4, Y1, Y1
+	VMOVSS X1, 8(SI)
+	VPERM2I128 $1, Y2, Y2, Y4
+	VPADDD Y4, Y2, Y2
+	VPSHUFD $78, Y2, Y4
+	VPADDD Y4, Y2, Y2
+	VPSHUFD $177, Y2, Y4
+	VPADDD Y4, Y2, Y2
+	VMOVSS X2, 16(SI)
+	VPERM2I128 $1, Y3, Y3, Y4
+	VPADDD Y4, Y3, Y3
+	VPSHUFD $78, Y3, Y4
+	VPADDD Y4, Y3, Y3
+	VPSHUFD $177, Y3, Y4
+	VPADDD Y4, Y3, Y3
+	VMOVSS X3, 24(SI)
+lastRow49:
+	MOVQ 16(SP), DX
+	SUBQ DX, (SP)
+	IMULQ $8, DX
+	ADDQ DX, CX
+	CMPQ (SP), $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 DATA const0<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA const0<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA const0<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
@@ -30622,24 +32324,36 @@ DATA const7<>+16(SB)/8, $0x0001000100010001
 DATA const7<>+24(SB)/8, $0x0001000100010001
 GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x0000000400000000
-DATA const8<>+8(SB)/8, $0x0000000500000001
-DATA const8<>+16(SB)/8, $0x0000000600000002
-DATA const8<>+24(SB)/8, $0x0000000700000003
+DATA const8<>+0(SB)/8, $0x0706050403020100
+DATA const8<>+8(SB)/8, $0xfffefdfcfbfaf9f8
+DATA const8<>+16(SB)/8, $0x0706050403020100
+DATA const8<>+24(SB)/8, $0xfffefdfcfbfaf9f8
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0x0000000100000000
-DATA const9<>+8(SB)/8, $0x0000000300000002
-DATA const9<>+16(SB)/8, $0x0000000500000004
-DATA const9<>+24(SB)/8, $0x0000000700000006
+DATA const9<>+0(SB)/8, $0x0000000400000000
+DATA const9<>+8(SB)/8, $0x0000000500000001
+DATA const9<>+16(SB)/8, $0x0000000600000002
+DATA const9<>+24(SB)/8, $0x0000000700000003
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x0101010101010101
-DATA const10<>+8(SB)/8, $0x0101010101010101
-DATA const10<>+16(SB)/8, $0x0101010101010101
-DATA const10<>+24(SB)/8, $0x0101010101010101
-DATA const10<>+32(SB)/8, $0x0101010101010101
-DATA const10<>+40(SB)/8, $0x0101010101010101
-DATA const10<>+48(SB)/8, $0x0101010101010101
-DATA const10<>+56(SB)/8, $0x0101010101010101
-GLOBL const10<>(SB), RODATA|NOPTR, $64
+DATA const10<>+0(SB)/8, $0x0000000100000000
+DATA const10<>+8(SB)/8, $0x0000000300000002
+DATA const10<>+16(SB)/8, $0x0000000500000004
+DATA const10<>+24(SB)/8, $0x0000000700000006
+GLOBL const10<>(SB), RODATA|NOPTR, $32
+
+DATA const11<>+0(SB)/8, $0x0101010101010101
+DATA const11<>+8(SB)/8, $0x0101010101010101
+DATA const11<>+16(SB)/8, $0x0101010101010101
+DATA const11<>+24(SB)/8, $0x0101010101010101
+DATA const11<>+32(SB)/8, $0x0101010101010101
+DATA const11<>+40(SB)/8, $0x0101010101010101
+DATA const11<>+48(SB)/8, $0x0101010101010101
+DATA const11<>+56(SB)/8, $0x0101010101010101
+GLOBL const11<>(SB), RODATA|NOPTR, $64
+
+DATA const12<>+0(SB)/8, $0x0101010101010101
+DATA const12<>+8(SB)/8, $0x0101010101010101
+DATA const12<>+16(SB)/8, $0x0101010101010101
+DATA const12<>+24(SB)/8, $0x0101010101010101
+GLOBL const12<>(SB), RODATA|NOPTR, $32

@@ -12,6 +12,7 @@ type Tier uint8
 
 const (
 	avx2Bit Tier = 1 << iota
+	avxVNNIBit
 	avx512Bit
 	vnniBit
 	vbmiBit
@@ -23,6 +24,7 @@ const (
 const (
 	Go         Tier = 0
 	AVX2            = avx2Bit            // with FMA, BMI2 and F16C
+	AVXVNNI         = AVX2 | avxVNNIBit  // dot products of bytes, in 256 bits
 	AVX512BW        = AVX2 | avx512Bit   // F, BW, DQ and VL
 	AVX512VNNI      = AVX512BW | vnniBit // dot products of bytes
 	AVX512VBMI      = AVX512BW | vbmiBit // permutations of bytes, which the first CPUs with VNNI lack
@@ -40,8 +42,9 @@ type mask struct {
 var masks = []mask{
 	{"go", Go},
 	{"avx2", AVX2},
+	{"avxvnni", AVXVNNI},
 	{"avx512bw", AVX512BW},
-	{"avx512", AVX512VNNI | AVX512VBMI},
+	{"avx512", AVXVNNI | AVX512VNNI | AVX512VBMI},
 	{"neon", NEON},
 	{"neondot", NEONDot},
 }

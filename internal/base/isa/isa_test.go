@@ -6,7 +6,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const skylake, cascadeLake, zen5, graviton = AVX512BW, AVX512VNNI, AVX512VNNI | AVX512VBMI, NEONDot
+const (
+	skylake, cascadeLake, alderLake = AVX512BW, AVX512VNNI, AVXVNNI
+	zen5, graviton                  = AVXVNNI | AVX512VNNI | AVX512VBMI, NEONDot
+)
 
 func TestANameMasksTheFeatures(t *testing.T) {
 	for _, c := range []struct {
@@ -17,6 +20,10 @@ func TestANameMasksTheFeatures(t *testing.T) {
 	}{
 		{zen5, "", zen5, "avx512"},
 		{zen5, "avx512bw", AVX512BW, "avx512bw"},
+		{zen5, "avxvnni", AVXVNNI, "avxvnni"},
+		{alderLake, "", AVXVNNI, "avxvnni"},
+		{alderLake, "avx2", AVX2, "avx2"},
+		{cascadeLake, "avxvnni", AVX2, "avx2"},
 		{zen5, "avx2", AVX2, "avx2"},
 		{zen5, "go", Go, "go"},
 		{zen5, "neondot", Go, "go"},
@@ -34,6 +41,7 @@ func TestANameMasksTheFeatures(t *testing.T) {
 
 func TestEachSubsetIsListedOnce(t *testing.T) {
 	require.Equal(t, []Tier{Go, AVX2, AVX512BW, cascadeLake}, subsets(cascadeLake))
+	require.Equal(t, []Tier{Go, AVX2, alderLake}, subsets(alderLake))
 	require.Equal(t, []Tier{Go, NEON}, subsets(NEON))
 }
 

@@ -9,10 +9,14 @@ func detected() Tier {
 	if !x.HasAVX2 || !x.HasFMA || !x.HasBMI2 || !x.HasF16C {
 		return Go
 	}
-	if !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL {
-		return AVX2
+	features := AVX2
+	if x.HasAVXVNNI {
+		features |= AVXVNNI
 	}
-	features := AVX512BW
+	if !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512DQ || !x.HasAVX512VL {
+		return features
+	}
+	features |= AVX512BW
 	if x.HasAVX512VNNI {
 		features |= AVX512VNNI
 	}

@@ -21,7 +21,7 @@ func byteBinary(name string, setup func(f *simd.Func, p simd.Reg) combiner) simd
 
 // kept returns what load does. AVX2, which is short of registers, keeps it on the stack.
 func kept(f *simd.Func, load func() simd.Vec) simd.Vec {
-	if f.Target != simd.AVX2 {
+	if !f.IsAVX2() {
 		return load()
 	}
 	place := f.Local(f.Bytes)

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+import (
+	"slices"
+
+	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+)
 
 func init() {
 	const params = "p *Product"
@@ -8,7 +12,7 @@ func init() {
 		simd.Kernel{Name: "depthwiseF32", Params: params, Body: depthwiseFloats},
 		simd.Kernel{Name: "slideF32", Params: params, Body: slideFloats},
 		simd.Kernel{Name: "depthwiseI8", Params: params, Body: depthwiseBytes,
-			Targets: []*simd.Target{simd.AVX512VNNI, simd.AVX512, simd.AVX2, simd.NEONDot, simd.NEON}},
+			Targets: []*simd.Target{simd.AVX512VNNI, simd.AVX512, simd.AVXVNNI, simd.AVX2, simd.NEONDot, simd.NEON}},
 	)
 }
 
@@ -68,7 +72,7 @@ func (t *tile) sumFloatTaps(b simd.Reg) {
 func slideFloats(f *simd.Func) {
 	t, heights := newTile(f), []int{14, 8, 7, 4, 2, 1}
 	t.flushIfAsked()
-	if f.Target == simd.AVX2 {
+	if f.IsAVX2() {
 		heights = heights[1:]
 	}
 	end := f.Copy(t.rowCount())
@@ -131,6 +135,8 @@ func depthwiseBytes(f *simd.Func) {
 	switch f.Target {
 	case simd.AVX512:
 		together, step = 2, (*tile).pairTaps
+	case simd.AVXVNNI:
+		heights = []int{2, 1}
 	case simd.AVX2:
 		heights, together, step = []int{2, 1}, 2, (*tile).pairTaps
 	case simd.NEON:
@@ -171,7 +177,14 @@ var (
 )
 
 func (t *tile) dotTaps(rows, taps []simd.Reg, b simd.Reg) {
-	weights, loaded, pairs, quad := t.weights(b, 4), t.Vecs(4), t.Vecs(2), t.Vec()
+	var weights []simd.Vec
+	if t.IsAVX2() { // whose registers hold only one vector of them at a time
+		weights = slices.Repeat(t.Vecs(1), 4)
+		defer t.Inc(b, 4*t.Bytes)
+	} else {
+		weights = t.weights(b, 4)
+	}
+	loaded, pairs, quad := t.Vecs(4), t.Vecs(2), t.Vec()
 	for i, sums := range t.sums {
 		for k, v := range loaded {
 			t.Load(v, taps[k].Plus(rows[i]), simd.Byte, nil)
@@ -182,10 +195,13 @@ func (t *tile) dotTaps(rows, taps []simd.Reg, b simd.Reg) {
 				t.Do(zipBytes[j/2], pairs[1], loaded[2], loaded[3])
 			}
 			t.Do(zipWords[j%2], quad, pairs[0], pairs[1])
+			if t.IsAVX2() {
+				t.Load(weights[j], b.At(j*t.Bytes), simd.Byte, nil)
+			}
 			if t.IsNEON() {
 				t.Neon("sdot %v.4s, %v.16b, %v.16b", sum, quad, weights[j])
 			} else {
-				t.Emit("VPDPBUSD", weights[j], quad, sum)
+				t.DotBytes(sum, quad, weights[j])
 			}
 		}
 	}

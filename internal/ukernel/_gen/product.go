@@ -11,7 +11,7 @@ func init() {
 		simd.Kernel{Name: "multiply", Params: "p *Product", Body: multiply},
 		simd.Kernel{Name: "widenWeights", Params: "p *Product, vectors int", Body: widenWeights},
 		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Body: sumRows,
-			Targets: []*simd.Target{simd.AVX512VNNI, simd.NEONDot}},
+			Targets: []*simd.Target{simd.AVX512VNNI, simd.AVXVNNI, simd.NEONDot}},
 	)
 }
 
@@ -109,24 +109,22 @@ type walk struct {
 	rows   []simd.Reg // where each starts in A
 	a, end simd.Reg
 	inputs []simd.Vec // on NEON, the words of each row
-	flip   *simd.Vec  // for dot products on x86
+	flip   *simd.Vec  // for a loop that flipsInput
 }
 
 // sumWords goes through every word of every tap.
 func (t *tile) sumWords(l loop, rows []simd.Reg, inputs []simd.Vec) {
 	w := &walk{tile: t, loop: l, rows: rows, a: t.Reg(), end: t.Reg()}
 	w.weightReader = newWeightReader(t, l, len(t.sums[0]))
+	if l.flipsInput(t.Target) {
+		w.flip = new(t.setting("inputFlip"))
+	}
 	switch {
 	case t.IsNEON():
 		w.inputs = inputs[:len(rows)]
 		w.sumNEON()
-	case l.isDot():
-		w.flip = new(t.setting("inputFlip"))
-		if len(rows) == 1 {
-			w.sumRowInHalves()
-			return
-		}
-		fallthrough
+	case l.isDot() && len(rows) == 1:
+		w.sumRowInHalves()
 	default:
 		w.sumX86()
 	}
@@ -219,7 +217,7 @@ func (w *walk) multiplyX86(sums, weights []simd.Vec, input, product simd.Vec) {
 		case w.loop.isFloat():
 			w.FMA(sums[j], input, weights[j], sums[j])
 		case w.loop.isDot():
-			w.Emit("VPDPBUSD", weights[j], input, sums[j])
+			w.DotBytes(sums[j], input, weights[j])
 		case j == len(sums)-2: // two products, then two sums: in turns, AMD's cores give one scheduler all the products
 			w.Emit("VPMADDWD", weights[j], input, product)
 			w.Emit("VPMADDWD", weights[j+1], input, input)
@@ -302,11 +300,13 @@ func sumRows(f *simd.Func) {
 						t.Neon("sdot %v.4s, %v.16b, %v.16b", sums[0], v, ones)
 						continue
 					}
-					t.Xor(v, v, flip)
-					if part != nil {
-						t.Emit("VMOVDQU8.Z", v, part.Mask(), v)
+					if t.IsAVX512() {
+						t.Xor(v, v, flip)
+						if part != nil {
+							t.Emit("VMOVDQU8.Z", v, part.Mask(), v)
+						}
 					}
-					t.Emit("VPDPBUSD", ones, v, sums[0])
+					t.DotBytes(sums[0], v, ones)
 				}
 				t.Inc(a, t.Bytes)
 			})

@@ -47,8 +47,13 @@ func (l loop) takesWords() bool { return l.read == nil }
 func (l loop) hasBlocks() bool  { return l.weights == "BlockInt4" }
 func (l loop) isScaled() bool   { return strings.HasPrefix(l.weights, "Scaled") }
 
+// flipsInput reports whether the loop can change the inputs' sign bits, which only AVX-512 does as it loads them.
+func (l loop) flipsInput(t *simd.Target) bool { return l.isDot() && !l.takesWords() && t.IsAVX512() }
+
 // dotTargets gives, for each width of vector that has them, the target with dot products of bytes.
-var dotTargets = map[*simd.Target]*simd.Target{simd.AVX512: simd.AVX512VNNI, simd.NEON: simd.NEONDot}
+var dotTargets = map[*simd.Target]*simd.Target{
+	simd.AVX512: simd.AVX512VNNI, simd.AVX2: simd.AVXVNNI, simd.NEON: simd.NEONDot,
+}
 
 // targetIn returns the target whose features the loop needs within base's function, or nil if it has none.
 func (l loop) targetIn(base *simd.Target) *simd.Target {
@@ -116,7 +121,7 @@ func describe(l loop, base, target *simd.Target) []string {
 		fmt.Sprintf("Lanes: %d, PanelVectors: %d, MostVectors: %d", base.Lanes(), panel, most),
 		fmt.Sprintf("WeightBytes: %d, StepBytes: %d, DepthwiseTaps: %d", l.weightBytes, 4*l.words, depthwiseTaps(l, target)),
 		fmt.Sprintf("Narrow: %t, SplitsPairs: %t, TakesWords: %t, FlipsInput: %t",
-			l.isNarrow, base.IsNEON() && l.input == "Int16", l.takesWords(), l.isDot() && !l.takesWords() && !base.IsNEON()),
+			l.isNarrow, base.IsNEON() && l.input == "Int16", l.takesWords(), l.flipsInput(base)),
 		fmt.Sprintf("Costs: Costs{Finish: %d, PartialVector: %d}", finishCost, partialCost),
 	}
 }

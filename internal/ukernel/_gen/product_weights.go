@@ -200,7 +200,12 @@ func (r *weightReader) nibblesAsBytes(d simd.Vec, at simd.Mem, _ int) {
 	raised := t.Vec()
 	t.Emit("VPMOVZXBW", at, d)
 	t.Emit("VPSLLW", 4, d, raised)
-	t.Emit("VPTERNLOGD", eitherAndThird, r.constant(nibbleMask), raised, d)
+	if t.IsAVX512() {
+		t.Emit("VPTERNLOGD", eitherAndThird, r.constant(nibbleMask), raised, d)
+	} else {
+		t.Or(d, d, raised)
+		t.And(d, d, r.constant(nibbleMask))
+	}
 	t.Emit("VPSHUFB", d, r.constant(signedNibble), d)
 }
 

@@ -33,6 +33,7 @@ var (
 	AVX512VBMI = &Target{"AVX512VBMI", 64, 32, "AVX512VBMI", "amd64"}
 	AVX512VNNI = &Target{"AVX512VNNI", 64, 32, "AVX512VNNI", "amd64"}
 	AVX512     = &Target{"AVX512", 64, 32, "AVX512BW", "amd64"}
+	AVXVNNI    = &Target{"AVXVNNI", 32, 16, "AVXVNNI", "amd64"}
 	AVX2       = &Target{"AVX2", 32, 16, "AVX2", "amd64"}
 	NEONDot    = &Target{"NEONDot", 16, 32, "NEONDot", "arm64"}
 	NEON       = &Target{"NEON", 16, 32, "NEON", "arm64"}
@@ -43,6 +44,9 @@ func (t *Target) Lanes() int { return t.Bytes / 4 }
 
 // IsNEON reports whether t is either arm64 target.
 func (t *Target) IsNEON() bool { return t.arch == "arm64" }
+
+// IsAVX2 reports whether t is either target with vectors of 256 bits.
+func (t *Target) IsAVX2() bool { return t.Bytes == 32 }
 
 // IsAVX512 reports whether t is any AVX-512 target.
 func (t *Target) IsAVX512() bool { return t.Bytes == 64 }

@@ -1,6 +1,8 @@
 package simd
 
 import (
+	"encoding/binary"
+	"fmt"
 	"math"
 	"strings"
 )
@@ -122,6 +124,21 @@ func (f *Func) FMA(d, a, b, c Vec) {
 			f.Emit("VFMADD213PS", c, f.InRegister(b), d)
 		}
 	})
+}
+
+// DotBytes adds to each 32-bit lane of d the products of its four bytes in unsigned and in signed. All are registers.
+// It needs a target with VNNI.
+func (f *Func) DotBytes(d, unsigned, signed Vec) {
+	if f.IsAVX512() {
+		f.Emit("VPDPBUSD", signed, unsigned, d)
+		return
+	}
+	// Go's assembler knows only the EVEX form. This is VEX.256.66.0F38.W0 50 /r, whose register bits are inverted.
+	const vex, map0F38, wide, prefix66, opcode, registers = 0xc4, 0x02, 0x04, 0x01, 0x50, 0xc0
+	highBits := d.N>>3<<7 | signed.N>>3<<5
+	head := []byte{vex, byte(^highBits&0xe0 | map0F38), byte(^unsigned.N&15<<3 | wide | prefix66), opcode}
+	f.Emit(fmt.Sprintf("LONG $%#08x; BYTE $%#02x // {vex} vpdpbusd ymm%d, ymm%d, ymm%d",
+		binary.LittleEndian.Uint32(head), registers|d.N&7<<3|signed.N&7, d.N, unsigned.N, signed.N))
 }
 
 // SelectF computes d = yes where a and b, as floats, meet c, and no elsewhere. C is EQ, LT, LE, GT
