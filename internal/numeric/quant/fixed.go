@@ -116,7 +116,16 @@ func Tanh[T Fixed](x T, integerBits int) T {
 // Reciprocal returns 1/x as a Q0 mantissa / 2^shift, for a positive x with that many integer bits.
 func Reciprocal(x int32, integerBits int) (mantissa int32, shift int) {
 	zeros := bits.LeadingZeros32(uint32(x))
-	return OneOverOnePlus(x << zeros & math.MaxInt32), integerBits - zeros
+	// This is OneOverOnePlus of the bits after the first. Its steps cannot saturate, and without that they are several
+	// times as quick, which counts where a softmax has short rows.
+	const one, intercept, slope = 1 << 29, (48<<29 + 17/2) / 17, -(32<<29 + 17/2) / 17
+	times := func(a, b int64) int64 { return (a*b + 1<<30) >> 31 }
+	divisor := (int64(x<<zeros&math.MaxInt32) + 1<<31) / 2
+	y := intercept + times(divisor, slope)
+	for range 3 {
+		y += times(y, one-times(divisor, y)) << 2
+	}
+	return int32(min(y<<1, math.MaxInt32)), integerBits - zeros
 }
 
 // InverseSqrt returns 1/sqrt(x) for an integer x, by five steps of Newton's method. Anything below 2

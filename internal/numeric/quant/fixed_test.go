@@ -73,3 +73,14 @@ func TestTheMatrixLibraryRoundsTiesUpTwice(t *testing.T) {
 	assert.EqualValues(t, -2, quarter.Apply(-6))
 	assert.EqualValues(t, 2, quarter.ApplyTiesUp(5), "2.5 becomes 3, and 1.5 becomes 2")
 }
+
+func TestReciprocalIsOneOverOnePlus(t *testing.T) {
+	for x := int64(1); x <= math.MaxInt32; x += 1 + x>>14 {
+		for _, x := range []int32{int32(x), math.MaxInt32 - int32(x-1)} {
+			mantissa, shift := quant.Reciprocal(x, 0)
+			if want := quant.OneOverOnePlus(x << -shift & math.MaxInt32); mantissa != want {
+				t.Fatalf("the reciprocal of %d is %d, want %d", x, mantissa, want)
+			}
+		}
+	}
+}
