@@ -4,7 +4,8 @@
     tfl-run conform converted
 
 Needs litert-torch, ai-edge-quantizer, ai-edge-litert, transformers and timm, and downloads the weights from
-Hugging Face. The sound is 16-bit mono at 16 kHz. Cases that exist already are left as they are.
+Hugging Face. litert-torch 0.10 needs jax below 0.12.1 to convert GELU.
+The sound is 16-bit mono at 16 kHz. Cases that exist already are left as they are.
 """
 
 import argparse
