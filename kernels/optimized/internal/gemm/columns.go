@@ -2,6 +2,7 @@ package gemm
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/ukernel"
@@ -119,35 +120,30 @@ func gather[T any](dst, src []T, from, stride int) {
 	}
 }
 
-// sumOf adds up a column of integers of that type.
-func sumOf(weights ukernel.Element, column []byte) (sum int32) {
-	switch weights {
-	case ukernel.Int16:
-		for _, weight := range view.As[int16](column) {
-			sum += int32(weight)
-		}
-		return sum
-	case ukernel.Int4:
-		return sumOfNibbles(column)
+// unsignedSum adds up signed bytes, each raised by 128.
+var unsignedSum = ukernel.NewFold(ukernel.SumBytes, ukernel.FlipByteSign)
+
+// sumColumns adds up each column's integer weights, less their zero point.
+func (m *matrixPacker) sumColumns(sums []int32, columns []byte) {
+	k, offset := m.Kernel, m.weights.RowFactor()*int32(m.weights.Depth())
+	if k.Weights == ukernel.Int8 {
+		ukernel.FoldRows(k.Tier, view.Bytes(sums), columns, &unsignedSum, len(sums), m.columnBytes)
 	}
-	return sumOfBytes(column)
+	for j := range sums {
+		switch column := columns[j*m.columnBytes:][:m.columnBytes]; k.Weights {
+		case ukernel.Int8:
+			sums[j] += offset + math.MinInt8*int32(len(column))
+		case ukernel.Int4:
+			sums[j] = offset + sumOfNibbles(column)
+		default:
+			sums[j] = offset + sumOfShorts(view.As[int16](column))
+		}
+	}
 }
 
-// sumOfBytes makes them unsigned, and adds them up in the 16-bit quarters of a word until those could overflow.
-func sumOfBytes(column []byte) (sum int32) {
-	const signs, evenBytes, batch = 0x8080808080808080, 0x00ff00ff00ff00ff, 32 * 8
-	for len(column) >= 8 {
-		var quarters uint64
-		n := min(len(column)&^7, batch)
-		for words := column[:n]; len(words) >= 8; words = words[8:] {
-			eight := binary.LittleEndian.Uint64(words) ^ signs
-			quarters += eight&evenBytes + eight>>8&evenBytes
-		}
-		sum += int32(quarters*0x0001000100010001>>48) - int32(n)*128
-		column = column[n:]
-	}
+func sumOfShorts(column []int16) (sum int32) {
 	for _, weight := range column {
-		sum += int32(int8(weight))
+		sum += int32(weight)
 	}
 	return sum
 }

@@ -36,7 +36,7 @@ func newDepthwisePacker(p *Packed) depthwisePacker {
 	}
 	p.dataSize = k.DepthwiseBytes(p.columns(), len(p.Taps))
 	p.paramsSize = paramsFor(p.columns())
-	p.tempSize = 4 * len(p.Taps)
+	p.tempSize = 8 * len(p.Taps) // a weight and an offset for each
 	return d
 }
 
@@ -53,21 +53,26 @@ func (d depthwisePacker) pieces(y, x int) int {
 }
 
 func (d depthwisePacker) fill(f *Filter, p Panel, data []byte, sums []int32, temp []byte) {
-	weights := view.As[int32](temp)
+	weights, offsets := view.As[int32](temp)[:len(d.Taps)], view.As[int32](temp)[len(d.Taps):][:len(d.Taps)]
+	for i, tap := range d.Taps {
+		offsets[i] = int32(tap.Y*f.Rows.Stride + tap.X*f.Cols.Stride)
+	}
+	least, most := int32(math.MinInt32), int32(math.MaxInt32)
+	if d.Kernel.SumsBytes() {
+		least, most = math.MinInt8, math.MaxInt8
+	}
 	for col := range p.Cols {
-		var left int32
-		sums[col] = 0
-		for i, tap := range d.Taps {
-			if i == 0 || tap != d.Taps[i-1] {
-				left = f.word(f.at((p.Col+col)%f.Channels(), tap.Y, tap.X))
-				sums[col] += left
+		stored, first := f.at((p.Col+col)%f.Channels(), 0, 0)
+		var left, sum int32
+		for i, offset := range offsets {
+			if i == 0 || d.Taps[i] != d.Taps[i-1] {
+				left = f.word(stored, first+int(offset))
+				sum += left
 			}
-			weights[i] = left
-			if d.Kernel.SumsBytes() {
-				weights[i] = min(max(left, math.MinInt8), math.MaxInt8)
-			}
+			weights[i] = min(max(left, least), most)
 			left -= weights[i]
 		}
+		sums[col] = sum
 		d.Kernel.SetDepthwiseWeights(data, col, weights)
 	}
 }

@@ -115,8 +115,8 @@ func (m *matrixPacker) fill(f *Filter, p Panel, data []byte, sums []int32, temp 
 	for first := 0; first < p.Cols; first += m.together {
 		n := min(m.together, p.Cols-first)
 		columns := m.columns(f, p.Col+first, n, temp)
-		for j := 0; j < n && k.Integer() && k.Weights != ukernel.BlockInt4; j++ {
-			sums[first+j] = sumOf(k.Weights, columns[j*m.columnBytes:][:m.columnBytes]) + m.weights.RowFactor()*int32(f.Depth())
+		if k.Integer() && k.Weights != ukernel.BlockInt4 {
+			m.sumColumns(sums[first:][:n], columns)
 		}
 		into := data[k.ScaleRows()*p.Stride+first*k.WeightBytes:]
 		m.transposers[[2]int{n, p.Stride}].Run([][]byte{into}, [][]byte{columns}, 0, 1)
