@@ -10,6 +10,7 @@ import (
 )
 
 func main() {
+	delayCollector()
 	log.SetOutput(io.Discard) // only the FLAC library logs: a plea for test files, with each block at some rates
 	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	// A second Ctrl-C ends the program at once. The other signals often come twice unasked, as when

@@ -73,6 +73,7 @@ func isMemoryLimit(err error) bool {
 func (r *run) inTiles(ctx context.Context, path string, picture *input.Picture, targets []target) error {
 	// The heap is mostly two pictures. By default, each tile's garbage would pile up until it was as large.
 	const spareHeapPercent = 10
+	resumeCollector()
 	defer debug.SetGCPercent(debug.SetGCPercent(spareHeapPercent))
 	img, err := picture.Image()
 	if err != nil {
