@@ -89,6 +89,8 @@ func (m *matrixPacker) gatherColumn(f *Filter, col int, column []byte) {
 	}
 }
 
+var widenHalves = ukernel.Conversion(tensor.Info{Type: tensor.Float16}, tensor.Info{Type: tensor.Float32})
+
 // gatherInputs copies that many weights along the axis of inputs. To and from count elements.
 func (m *matrixPacker) gatherInputs(f *Filter, column []byte, to int, data []byte, from, inputs int) {
 	switch stride := f.Inputs.Stride; {
@@ -96,6 +98,8 @@ func (m *matrixPacker) gatherInputs(f *Filter, column []byte, to int, data []byt
 		gather(view.As[uint32](column)[to:][:inputs], view.As[uint32](data), from, stride)
 	case m.Kernel.Weights == ukernel.Float16:
 		gather(view.As[uint16](column)[to:][:inputs], view.As[uint16](data), from, stride)
+	case f.WeightType == tensor.Float16 && stride == 1:
+		widenHalves.Run(m.Kernel.Tier, column[4*to:], data[2*from:], inputs)
 	case m.Kernel.Weights == ukernel.Float32:
 		reals := view.As[float32](column)[to:][:inputs]
 		for i := range reals {
