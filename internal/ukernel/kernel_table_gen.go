@@ -13,6 +13,7 @@ const (
 	loopInt16
 	loopDotInt4
 	loopWordInt4
+	loopDotBlockInt4
 	loopBlockInt4
 	loopInt4
 	loopFloat16
@@ -59,6 +60,13 @@ var kernels = []Kernel{
 	},
 	{
 		Tier: isa.AVX512BW, Input: Uint8, Weights: Int4, loop: loopWordInt4,
+		Lanes: 16, PanelVectors: 4, MostVectors: 4,
+		WeightBytes: 4, StepBytes: 8, DepthwiseTaps: 4,
+		Narrow: false, SplitsPairs: false, TakesWords: true, FlipsInput: false,
+		Costs: Costs{Finish: 6, PartialVector: 0},
+	},
+	{
+		Tier: isa.AVX512VNNI, Input: Uint8, Weights: BlockInt4, loop: loopDotBlockInt4,
 		Lanes: 16, PanelVectors: 4, MostVectors: 4,
 		WeightBytes: 4, StepBytes: 8, DepthwiseTaps: 4,
 		Narrow: false, SplitsPairs: false, TakesWords: true, FlipsInput: false,
@@ -135,6 +143,13 @@ var kernels = []Kernel{
 		Costs: Costs{Finish: 6, PartialVector: 8},
 	},
 	{
+		Tier: isa.AVXVNNI, Input: Uint8, Weights: BlockInt4, loop: loopDotBlockInt4,
+		Lanes: 8, PanelVectors: 2, MostVectors: 4,
+		WeightBytes: 4, StepBytes: 8, DepthwiseTaps: 4,
+		Narrow: false, SplitsPairs: false, TakesWords: true, FlipsInput: false,
+		Costs: Costs{Finish: 6, PartialVector: 8},
+	},
+	{
 		Tier: isa.AVX2, Input: Uint8, Weights: BlockInt4, loop: loopBlockInt4,
 		Lanes: 8, PanelVectors: 2, MostVectors: 4,
 		WeightBytes: 4, StepBytes: 8, DepthwiseTaps: 4,
@@ -198,7 +213,7 @@ var kernels = []Kernel{
 		Costs: Costs{Finish: 6, PartialVector: 8},
 	},
 	{
-		Tier: isa.NEONDot, Input: Int8, Weights: BlockInt4, loop: loopBlockInt4,
+		Tier: isa.NEONDot, Input: Int8, Weights: BlockInt4, loop: loopDotBlockInt4,
 		Lanes: 4, PanelVectors: 4, MostVectors: 4,
 		WeightBytes: 4, StepBytes: 8, DepthwiseTaps: 4,
 		Narrow: false, SplitsPairs: false, TakesWords: true, FlipsInput: false,

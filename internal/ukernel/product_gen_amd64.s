@@ -403,7 +403,7 @@ loop31:
 	VMOVUPS 448(R14), Z7
 	JMP summed15
 endif28:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
 	JNE endif32
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
@@ -435,6 +435,141 @@ loop33:
 loop34:
 	LEAQ 32(R12), R13
 loop35:
+	VMOVUPS (R15), Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VBROADCASTSS (R12)(CX*1), Z9
+	VPDPBUSD Z8, Z9, Z0
+	VBROADCASTSS (R12)(DX*1), Z9
+	VPDPBUSD Z8, Z9, Z1
+	VBROADCASTSS (R12)(SI*1), Z9
+	VPDPBUSD Z8, Z9, Z2
+	VBROADCASTSS (R12)(DI*1), Z9
+	VPDPBUSD Z8, Z9, Z3
+	VBROADCASTSS (R12)(R8*1), Z9
+	VPDPBUSD Z8, Z9, Z4
+	VBROADCASTSS (R12)(R9*1), Z9
+	VPDPBUSD Z8, Z9, Z5
+	VBROADCASTSS (R12)(R10*1), Z9
+	VPDPBUSD Z8, Z9, Z6
+	VBROADCASTSS (R12)(R11*1), Z9
+	VPDPBUSD Z8, Z9, Z7
+	VMOVUPS (R15), Z8
+	VPSRLD $4, Z8, Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VBROADCASTSS 4(R12)(CX*1), Z9
+	VPDPBUSD Z8, Z9, Z0
+	VBROADCASTSS 4(R12)(DX*1), Z9
+	VPDPBUSD Z8, Z9, Z1
+	VBROADCASTSS 4(R12)(SI*1), Z9
+	VPDPBUSD Z8, Z9, Z2
+	VBROADCASTSS 4(R12)(DI*1), Z9
+	VPDPBUSD Z8, Z9, Z3
+	VBROADCASTSS 4(R12)(R8*1), Z9
+	VPDPBUSD Z8, Z9, Z4
+	VBROADCASTSS 4(R12)(R9*1), Z9
+	VPDPBUSD Z8, Z9, Z5
+	VBROADCASTSS 4(R12)(R10*1), Z9
+	VPDPBUSD Z8, Z9, Z6
+	VBROADCASTSS 4(R12)(R11*1), Z9
+	VPDPBUSD Z8, Z9, Z7
+	ADDQ Product_BStride(AX), R15
+	ADDQ $8, R12
+	CMPQ R12, R13
+	JLT loop35
+	VCVTPH2PS (R15), Z8
+	VMOVUPS (R14), Z9
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z8, Z0, Z9
+	VMOVDQU8 Z9, (R14)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 64(R14), Z9
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z8, Z1, Z9
+	VMOVDQU8 Z9, 64(R14)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 128(R14), Z9
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z8, Z2, Z9
+	VMOVDQU8 Z9, 128(R14)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 192(R14), Z9
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z8, Z3, Z9
+	VMOVDQU8 Z9, 192(R14)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 256(R14), Z9
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z8, Z4, Z9
+	VMOVDQU8 Z9, 256(R14)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 320(R14), Z9
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z8, Z5, Z9
+	VMOVDQU8 Z9, 320(R14)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 384(R14), Z9
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z8, Z6, Z9
+	VMOVDQU8 Z9, 384(R14)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 448(R14), Z9
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z8, Z7, Z9
+	VMOVDQU8 Z9, 448(R14)
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_BStride(AX), R13
+	SARQ $1, R13
+	ADDQ R13, R15
+	CMPQ R12, 2072(SP)
+	JLT loop34
+	MOVQ 2064(SP), R13
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop33
+	VMOVUPS (R14), Z0
+	VMOVUPS 64(R14), Z1
+	VMOVUPS 128(R14), Z2
+	VMOVUPS 192(R14), Z3
+	VMOVUPS 256(R14), Z4
+	VMOVUPS 320(R14), Z5
+	VMOVUPS 384(R14), Z6
+	VMOVUPS 448(R14), Z7
+	JMP summed15
+endif32:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif36
+	MOVQ Product_B(AX), R15
+	LEAQ 95(SP), R14
+	ANDQ $-64, R14
+	VMOVDQU8 Z0, (R14)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R14)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R14)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R14)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R14)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R14)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R14)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R14)
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_Taps(AX), R13
+loop37:
+	MOVQ R13, 2064(SP)
+	MOVLQSX (R13), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+	MOVQ R13, 2072(SP)
+loop38:
+	LEAQ 32(R12), R13
+loop39:
 	VMOVUPS (R15), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -493,7 +628,7 @@ loop35:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop35
+	JLT loop39
 	VCVTPH2PS (R15), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z9
@@ -547,11 +682,11 @@ loop35:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop34
+	JLT loop38
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop33
+	JLT loop37
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -561,9 +696,9 @@ loop35:
 	VMOVUPS 384(R14), Z6
 	VMOVUPS 448(R14), Z7
 	JMP summed15
-endif32:
+endif36:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif36
+	JNE endif40
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -582,12 +717,12 @@ endif32:
 	ADDQ R12, R11
 	VPADDD (R11), Z7, Z7
 	JMP summed15
-endif36:
+endif40:
 summed15:
 	JMP summed13
 endif14:
 	CMPQ 2144(SP), $7
-	JNE endif37
+	JNE endif41
 
 	// 7 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -608,15 +743,15 @@ endif14:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif39
+	JNE endif43
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop40:
+loop44:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop41:
+loop45:
 	VMOVUPS (R13), Z7
 	VBROADCASTSS (R11)(CX*1), Z8
 	VFMADD231PS Z7, Z8, Z0
@@ -635,24 +770,24 @@ loop41:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop41
+	JLT loop45
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop40
-	JMP summed38
-endif39:
+	JLT loop44
+	JMP summed42
+endif43:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif42
+	JNE endif46
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z7
 	MOVQ Product_Taps(AX), R14
-loop43:
+loop47:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop44:
+loop48:
 	VMOVUPS (R13), Z8
 	VPXORD.BCST (R11)(CX*1), Z7, Z9
 	VPDPBUSD Z8, Z9, Z0
@@ -671,22 +806,22 @@ loop44:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop44
+	JLT loop48
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop43
-	JMP summed38
-endif42:
+	JLT loop47
+	JMP summed42
+endif46:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif45
+	JNE endif49
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop46:
+loop50:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop47:
+loop51:
 	VPMOVSXBW (R13), Z7
 	VBROADCASTSS (R11)(CX*1), Z8
 	VPMADDWD Z7, Z8, Z9
@@ -712,22 +847,22 @@ loop47:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop47
+	JLT loop51
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop46
-	JMP summed38
-endif45:
+	JLT loop50
+	JMP summed42
+endif49:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif48
+	JNE endif52
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop49:
+loop53:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop50:
+loop54:
 	VMOVUPS (R13), Z7
 	VBROADCASTSS (R11)(CX*1), Z8
 	VPMADDWD Z7, Z8, Z9
@@ -753,146 +888,13 @@ loop50:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop50
+	JLT loop54
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop49
-	JMP summed38
-endif48:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif51
-	MOVQ Product_B(AX), R14
-	LEAQ 95(SP), R13
-	ANDQ $-64, R13
-	VMOVDQU8 Z0, (R13)
-	VPXORD Z0, Z0, Z0
-	VMOVDQU8 Z1, 64(R13)
-	VPXORD Z1, Z1, Z1
-	VMOVDQU8 Z2, 128(R13)
-	VPXORD Z2, Z2, Z2
-	VMOVDQU8 Z3, 192(R13)
-	VPXORD Z3, Z3, Z3
-	VMOVDQU8 Z4, 256(R13)
-	VPXORD Z4, Z4, Z4
-	VMOVDQU8 Z5, 320(R13)
-	VPXORD Z5, Z5, Z5
-	VMOVDQU8 Z6, 384(R13)
-	VPXORD Z6, Z6, Z6
-	MOVQ Product_Taps(AX), R12
-loop52:
-	MOVQ R12, 2064(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 2072(SP)
-loop53:
-	LEAQ 32(R11), R12
-loop54:
-	VMOVUPS (R14), Z7
-	VPANDD const0<>(SB), Z7, Z7
-	VPSUBB const1<>(SB), Z7, Z7
-	VBROADCASTSS (R11)(CX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z0, Z0
-	VBROADCASTSS (R11)(DX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z1, Z1
-	VBROADCASTSS (R11)(SI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z2, Z2
-	VBROADCASTSS (R11)(DI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z3, Z3
-	VBROADCASTSS (R11)(R8*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z4, Z4
-	VBROADCASTSS (R11)(R9*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z5, Z5
-	VBROADCASTSS (R11)(R10*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z6, Z6
-	VMOVUPS (R14), Z7
-	VPSRLD $4, Z7, Z7
-	VPANDD const0<>(SB), Z7, Z7
-	VPSUBB const1<>(SB), Z7, Z7
-	VBROADCASTSS 4(R11)(CX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z0, Z0
-	VBROADCASTSS 4(R11)(DX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z1, Z1
-	VBROADCASTSS 4(R11)(SI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z2, Z2
-	VBROADCASTSS 4(R11)(DI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z3, Z3
-	VBROADCASTSS 4(R11)(R8*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z4, Z4
-	VBROADCASTSS 4(R11)(R9*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z5, Z5
-	VBROADCASTSS 4(R11)(R10*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z6, Z6
-	ADDQ Product_BStride(AX), R14
-	ADDQ $8, R11
-	CMPQ R11, R12
-	JLT loop54
-	VPMADDWD Z31, Z0, Z0
-	VMOVUPS (R13), Z8
-	VPADDD Z0, Z8, Z8
-	VMOVDQU8 Z8, (R13)
-	VPXORD Z0, Z0, Z0
-	VPMADDWD Z31, Z1, Z1
-	VMOVUPS 64(R13), Z8
-	VPADDD Z1, Z8, Z8
-	VMOVDQU8 Z8, 64(R13)
-	VPXORD Z1, Z1, Z1
-	VPMADDWD Z31, Z2, Z2
-	VMOVUPS 128(R13), Z8
-	VPADDD Z2, Z8, Z8
-	VMOVDQU8 Z8, 128(R13)
-	VPXORD Z2, Z2, Z2
-	VPMADDWD Z31, Z3, Z3
-	VMOVUPS 192(R13), Z8
-	VPADDD Z3, Z8, Z8
-	VMOVDQU8 Z8, 192(R13)
-	VPXORD Z3, Z3, Z3
-	VPMADDWD Z31, Z4, Z4
-	VMOVUPS 256(R13), Z8
-	VPADDD Z4, Z8, Z8
-	VMOVDQU8 Z8, 256(R13)
-	VPXORD Z4, Z4, Z4
-	VPMADDWD Z31, Z5, Z5
-	VMOVUPS 320(R13), Z8
-	VPADDD Z5, Z8, Z8
-	VMOVDQU8 Z8, 320(R13)
-	VPXORD Z5, Z5, Z5
-	VPMADDWD Z31, Z6, Z6
-	VMOVUPS 384(R13), Z8
-	VPADDD Z6, Z8, Z8
-	VMOVDQU8 Z8, 384(R13)
-	VPXORD Z6, Z6, Z6
-	CMPQ R11, 2072(SP)
 	JLT loop53
-	MOVQ 2064(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop52
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	JMP summed38
-endif51:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JMP summed42
+endif52:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif55
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
@@ -975,6 +977,262 @@ loop58:
 	ADDQ $8, R11
 	CMPQ R11, R12
 	JLT loop58
+	VPMADDWD Z31, Z0, Z0
+	VMOVUPS (R13), Z8
+	VPADDD Z0, Z8, Z8
+	VMOVDQU8 Z8, (R13)
+	VPXORD Z0, Z0, Z0
+	VPMADDWD Z31, Z1, Z1
+	VMOVUPS 64(R13), Z8
+	VPADDD Z1, Z8, Z8
+	VMOVDQU8 Z8, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VPMADDWD Z31, Z2, Z2
+	VMOVUPS 128(R13), Z8
+	VPADDD Z2, Z8, Z8
+	VMOVDQU8 Z8, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VPMADDWD Z31, Z3, Z3
+	VMOVUPS 192(R13), Z8
+	VPADDD Z3, Z8, Z8
+	VMOVDQU8 Z8, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VPMADDWD Z31, Z4, Z4
+	VMOVUPS 256(R13), Z8
+	VPADDD Z4, Z8, Z8
+	VMOVDQU8 Z8, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VPMADDWD Z31, Z5, Z5
+	VMOVUPS 320(R13), Z8
+	VPADDD Z5, Z8, Z8
+	VMOVDQU8 Z8, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VPMADDWD Z31, Z6, Z6
+	VMOVUPS 384(R13), Z8
+	VPADDD Z6, Z8, Z8
+	VMOVDQU8 Z8, 384(R13)
+	VPXORD Z6, Z6, Z6
+	CMPQ R11, 2072(SP)
+	JLT loop57
+	MOVQ 2064(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop56
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	JMP summed42
+endif55:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif59
+	MOVQ Product_B(AX), R14
+	LEAQ 95(SP), R13
+	ANDQ $-64, R13
+	VMOVDQU8 Z0, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R13)
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R12
+loop60:
+	MOVQ R12, 2064(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 2072(SP)
+loop61:
+	LEAQ 32(R11), R12
+loop62:
+	VMOVUPS (R14), Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS (R11)(CX*1), Z8
+	VPDPBUSD Z7, Z8, Z0
+	VBROADCASTSS (R11)(DX*1), Z8
+	VPDPBUSD Z7, Z8, Z1
+	VBROADCASTSS (R11)(SI*1), Z8
+	VPDPBUSD Z7, Z8, Z2
+	VBROADCASTSS (R11)(DI*1), Z8
+	VPDPBUSD Z7, Z8, Z3
+	VBROADCASTSS (R11)(R8*1), Z8
+	VPDPBUSD Z7, Z8, Z4
+	VBROADCASTSS (R11)(R9*1), Z8
+	VPDPBUSD Z7, Z8, Z5
+	VBROADCASTSS (R11)(R10*1), Z8
+	VPDPBUSD Z7, Z8, Z6
+	VMOVUPS (R14), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS 4(R11)(CX*1), Z8
+	VPDPBUSD Z7, Z8, Z0
+	VBROADCASTSS 4(R11)(DX*1), Z8
+	VPDPBUSD Z7, Z8, Z1
+	VBROADCASTSS 4(R11)(SI*1), Z8
+	VPDPBUSD Z7, Z8, Z2
+	VBROADCASTSS 4(R11)(DI*1), Z8
+	VPDPBUSD Z7, Z8, Z3
+	VBROADCASTSS 4(R11)(R8*1), Z8
+	VPDPBUSD Z7, Z8, Z4
+	VBROADCASTSS 4(R11)(R9*1), Z8
+	VPDPBUSD Z7, Z8, Z5
+	VBROADCASTSS 4(R11)(R10*1), Z8
+	VPDPBUSD Z7, Z8, Z6
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop62
+	VCVTPH2PS (R14), Z7
+	VMOVUPS (R13), Z8
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z7, Z0, Z8
+	VMOVDQU8 Z8, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 64(R13), Z8
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z7, Z1, Z8
+	VMOVDQU8 Z8, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 128(R13), Z8
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z7, Z2, Z8
+	VMOVDQU8 Z8, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 192(R13), Z8
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z7, Z3, Z8
+	VMOVDQU8 Z8, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 256(R13), Z8
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z7, Z4, Z8
+	VMOVDQU8 Z8, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 320(R13), Z8
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z7, Z5, Z8
+	VMOVDQU8 Z8, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 384(R13), Z8
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z7, Z6, Z8
+	VMOVDQU8 Z8, 384(R13)
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_BStride(AX), R12
+	SARQ $1, R12
+	ADDQ R12, R14
+	CMPQ R11, 2072(SP)
+	JLT loop61
+	MOVQ 2064(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop60
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	JMP summed42
+endif59:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif63
+	MOVQ Product_B(AX), R14
+	LEAQ 95(SP), R13
+	ANDQ $-64, R13
+	VMOVDQU8 Z0, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R13)
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R12
+loop64:
+	MOVQ R12, 2064(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 2072(SP)
+loop65:
+	LEAQ 32(R11), R12
+loop66:
+	VMOVUPS (R14), Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS (R11)(CX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VBROADCASTSS (R11)(DX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VBROADCASTSS (R11)(SI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VBROADCASTSS (R11)(DI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	VBROADCASTSS (R11)(R8*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z4, Z4
+	VBROADCASTSS (R11)(R9*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z5, Z5
+	VBROADCASTSS (R11)(R10*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z6, Z6
+	VMOVUPS (R14), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS 4(R11)(CX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VBROADCASTSS 4(R11)(DX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VBROADCASTSS 4(R11)(SI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VBROADCASTSS 4(R11)(DI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	VBROADCASTSS 4(R11)(R8*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z4, Z4
+	VBROADCASTSS 4(R11)(R9*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z5, Z5
+	VBROADCASTSS 4(R11)(R10*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z6, Z6
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop66
 	VCVTPH2PS (R14), Z7
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z8
@@ -1022,11 +1280,11 @@ loop58:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop57
+	JLT loop65
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop56
+	JLT loop64
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -1034,10 +1292,10 @@ loop58:
 	VMOVUPS 256(R13), Z4
 	VMOVUPS 320(R13), Z5
 	VMOVUPS 384(R13), Z6
-	JMP summed38
-endif55:
+	JMP summed42
+endif63:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif59
+	JNE endif67
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -1053,13 +1311,13 @@ endif55:
 	VPADDD (R9), Z5, Z5
 	ADDQ R11, R10
 	VPADDD (R10), Z6, Z6
-	JMP summed38
-endif59:
-summed38:
+	JMP summed42
+endif67:
+summed42:
 	JMP summed13
-endif37:
+endif41:
 	CMPQ 2144(SP), $4
-	JNE endif60
+	JNE endif68
 
 	// 4 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -1074,15 +1332,15 @@ endif37:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif62
+	JNE endif70
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop63:
+loop71:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop64:
+loop72:
 	VMOVUPS (R10), Z4
 	VBROADCASTSS (R8)(CX*1), Z5
 	VFMADD231PS Z4, Z5, Z0
@@ -1095,24 +1353,24 @@ loop64:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop64
+	JLT loop72
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop63
-	JMP summed61
-endif62:
+	JLT loop71
+	JMP summed69
+endif70:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif65
+	JNE endif73
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z4
 	MOVQ Product_Taps(AX), R11
-loop66:
+loop74:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop67:
+loop75:
 	VMOVUPS (R10), Z5
 	VPXORD.BCST (R8)(CX*1), Z4, Z6
 	VPDPBUSD Z5, Z6, Z0
@@ -1125,22 +1383,22 @@ loop67:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop67
+	JLT loop75
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop66
-	JMP summed61
-endif65:
+	JLT loop74
+	JMP summed69
+endif73:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif68
+	JNE endif76
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop69:
+loop77:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop70:
+loop78:
 	VPMOVSXBW (R10), Z4
 	VBROADCASTSS (R8)(CX*1), Z5
 	VPMADDWD Z4, Z5, Z6
@@ -1157,22 +1415,22 @@ loop70:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop70
+	JLT loop78
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop69
-	JMP summed61
-endif68:
+	JLT loop77
+	JMP summed69
+endif76:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif71
+	JNE endif79
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop72:
+loop80:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop73:
+loop81:
 	VMOVUPS (R10), Z4
 	VBROADCASTSS (R8)(CX*1), Z5
 	VPMADDWD Z4, Z5, Z6
@@ -1189,14 +1447,14 @@ loop73:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop73
+	JLT loop81
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop72
-	JMP summed61
-endif71:
+	JLT loop80
+	JMP summed69
+endif79:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif74
+	JNE endif82
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -1209,16 +1467,16 @@ endif71:
 	VMOVDQU8 Z3, 192(R10)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R9
-loop75:
+loop83:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop76:
+loop84:
 	LEAQ 32(R8), R9
-loop77:
+loop85:
 	VMOVUPS (R11), Z4
 	VPANDD const0<>(SB), Z4, Z4
 	VPSUBB const1<>(SB), Z4, Z4
@@ -1253,7 +1511,7 @@ loop77:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop77
+	JLT loop85
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z5
 	VPADDD Z0, Z5, Z5
@@ -1275,19 +1533,19 @@ loop77:
 	VMOVDQU8 Z5, 192(R10)
 	VPXORD Z3, Z3, Z3
 	CMPQ R8, 2072(SP)
-	JLT loop76
+	JLT loop84
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop75
+	JLT loop83
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP summed61
-endif74:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif78
+	JMP summed69
+endif82:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif86
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -1300,16 +1558,103 @@ endif74:
 	VMOVDQU8 Z3, 192(R10)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R9
-loop79:
+loop87:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop80:
+loop88:
 	LEAQ 32(R8), R9
-loop81:
+loop89:
+	VMOVUPS (R11), Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VBROADCASTSS (R8)(CX*1), Z5
+	VPDPBUSD Z4, Z5, Z0
+	VBROADCASTSS (R8)(DX*1), Z5
+	VPDPBUSD Z4, Z5, Z1
+	VBROADCASTSS (R8)(SI*1), Z5
+	VPDPBUSD Z4, Z5, Z2
+	VBROADCASTSS (R8)(DI*1), Z5
+	VPDPBUSD Z4, Z5, Z3
+	VMOVUPS (R11), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VBROADCASTSS 4(R8)(CX*1), Z5
+	VPDPBUSD Z4, Z5, Z0
+	VBROADCASTSS 4(R8)(DX*1), Z5
+	VPDPBUSD Z4, Z5, Z1
+	VBROADCASTSS 4(R8)(SI*1), Z5
+	VPDPBUSD Z4, Z5, Z2
+	VBROADCASTSS 4(R8)(DI*1), Z5
+	VPDPBUSD Z4, Z5, Z3
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop89
+	VCVTPH2PS (R11), Z4
+	VMOVUPS (R10), Z5
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z4, Z0, Z5
+	VMOVDQU8 Z5, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 64(R10), Z5
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z4, Z1, Z5
+	VMOVDQU8 Z5, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 128(R10), Z5
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z4, Z2, Z5
+	VMOVDQU8 Z5, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 192(R10), Z5
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z4, Z3, Z5
+	VMOVDQU8 Z5, 192(R10)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 2072(SP)
+	JLT loop88
+	MOVQ 2064(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop87
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	JMP summed69
+endif86:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif90
+	MOVQ Product_B(AX), R11
+	LEAQ 95(SP), R10
+	ANDQ $-64, R10
+	VMOVDQU8 Z0, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R10)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), R9
+loop91:
+	MOVQ R9, 2064(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 2072(SP)
+loop92:
+	LEAQ 32(R8), R9
+loop93:
 	VMOVUPS (R11), Z4
 	VPANDD const0<>(SB), Z4, Z4
 	VPSUBB const1<>(SB), Z4, Z4
@@ -1344,7 +1689,7 @@ loop81:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop81
+	JLT loop93
 	VCVTPH2PS (R11), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z5
@@ -1374,19 +1719,19 @@ loop81:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop80
+	JLT loop92
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop79
+	JLT loop91
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP summed61
-endif78:
+	JMP summed69
+endif90:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif82
+	JNE endif94
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -1396,13 +1741,13 @@ endif78:
 	VPADDD (SI), Z2, Z2
 	ADDQ R8, DI
 	VPADDD (DI), Z3, Z3
-	JMP summed61
-endif82:
-summed61:
+	JMP summed69
+endif94:
+summed69:
 	JMP summed13
-endif60:
+endif68:
 	CMPQ 2144(SP), $2
-	JNE endif83
+	JNE endif95
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -1413,15 +1758,15 @@ endif60:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif85
+	JNE endif97
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop86:
+loop98:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop87:
+loop99:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1431,24 +1776,24 @@ loop87:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop87
+	JLT loop99
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop86
-	JMP summed84
-endif85:
+	JLT loop98
+	JMP summed96
+endif97:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif88
+	JNE endif100
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z2
 	MOVQ Product_Taps(AX), R9
-loop89:
+loop101:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop90:
+loop102:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z3
 	VPXORD.BCST (SI)(CX*1), Z2, Z4
@@ -1458,22 +1803,22 @@ loop90:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop90
+	JLT loop102
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop89
-	JMP summed84
-endif88:
+	JLT loop101
+	JMP summed96
+endif100:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif91
+	JNE endif103
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop92:
+loop104:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop93:
+loop105:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1485,22 +1830,22 @@ loop93:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop93
+	JLT loop105
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop92
-	JMP summed84
-endif91:
+	JLT loop104
+	JMP summed96
+endif103:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif94
+	JNE endif106
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop95:
+loop107:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop96:
+loop108:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1512,14 +1857,14 @@ loop96:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop96
+	JLT loop108
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop95
-	JMP summed84
-endif94:
+	JLT loop107
+	JMP summed96
+endif106:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif97
+	JNE endif109
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z2
@@ -1528,12 +1873,12 @@ endif94:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop98:
+loop110:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop99:
+loop111:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Z5
 	VPSLLW $4, Z5, Z6
@@ -1546,14 +1891,14 @@ loop99:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop99
+	JLT loop111
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop98
-	JMP summed84
-endif97:
+	JLT loop110
+	JMP summed96
+endif109:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif100
+	JNE endif112
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -1562,16 +1907,16 @@ endif97:
 	VMOVDQU8 Z1, 64(R8)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), DI
-loop101:
+loop113:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop102:
+loop114:
 	LEAQ 32(SI), DI
-loop103:
+loop115:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Z2
 	VPANDD const0<>(SB), Z2, Z2
@@ -1595,7 +1940,7 @@ loop103:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop103
+	JLT loop115
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z3
 	VPADDD Z0, Z3, Z3
@@ -1607,17 +1952,17 @@ loop103:
 	VMOVDQU8 Z3, 64(R8)
 	VPXORD Z1, Z1, Z1
 	CMPQ SI, 2072(SP)
-	JLT loop102
+	JLT loop114
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop101
+	JLT loop113
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
-	JMP summed84
-endif100:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif104
+	JMP summed96
+endif112:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif116
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -1626,16 +1971,80 @@ endif100:
 	VMOVDQU8 Z1, 64(R8)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), DI
-loop105:
+loop117:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop106:
+loop118:
 	LEAQ 32(SI), DI
-loop107:
+loop119:
+	PREFETCHT0 1024(R9)
+	VMOVUPS (R9), Z2
+	VPANDD const0<>(SB), Z2, Z2
+	VPSUBB const1<>(SB), Z2, Z2
+	VBROADCASTSS (SI)(CX*1), Z3
+	VPDPBUSD Z2, Z3, Z0
+	VBROADCASTSS (SI)(DX*1), Z3
+	VPDPBUSD Z2, Z3, Z1
+	VMOVUPS (R9), Z2
+	VPSRLD $4, Z2, Z2
+	VPANDD const0<>(SB), Z2, Z2
+	VPSUBB const1<>(SB), Z2, Z2
+	VBROADCASTSS 4(SI)(CX*1), Z3
+	VPDPBUSD Z2, Z3, Z0
+	VBROADCASTSS 4(SI)(DX*1), Z3
+	VPDPBUSD Z2, Z3, Z1
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop119
+	VCVTPH2PS (R9), Z2
+	VMOVUPS (R8), Z3
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z2, Z0, Z3
+	VMOVDQU8 Z3, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 64(R8), Z3
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z2, Z1, Z3
+	VMOVDQU8 Z3, 64(R8)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 2072(SP)
+	JLT loop118
+	MOVQ 2064(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop117
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	JMP summed96
+endif116:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif120
+	MOVQ Product_B(AX), R9
+	LEAQ 95(SP), R8
+	ANDQ $-64, R8
+	VMOVDQU8 Z0, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R8)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_Taps(AX), DI
+loop121:
+	MOVQ DI, 2064(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 2072(SP)
+loop122:
+	LEAQ 32(SI), DI
+loop123:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Z2
 	VPANDD const0<>(SB), Z2, Z2
@@ -1659,7 +2068,7 @@ loop107:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop107
+	JLT loop123
 	VCVTPH2PS (R9), Z2
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z3
@@ -1677,25 +2086,25 @@ loop107:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop106
+	JLT loop122
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop105
+	JLT loop121
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
-	JMP summed84
-endif104:
+	JMP summed96
+endif120:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif108
+	JNE endif124
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop109:
+loop125:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop110:
+loop126:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1705,17 +2114,17 @@ loop110:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop110
+	JLT loop126
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop109
-	JMP summed84
-endif108:
+	JLT loop125
+	JMP summed96
+endif124:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif111
+	JNE endif127
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop112:
+loop128:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -1724,7 +2133,7 @@ loop112:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop113:
+loop129:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z2
 	VCVTDQ2PS Z2, Z2
@@ -1736,17 +2145,17 @@ loop113:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop113
+	JLT loop129
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop112
-	JMP summed84
-endif111:
+	JLT loop128
+	JMP summed96
+endif127:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif114
+	JNE endif130
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop115:
+loop131:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -1755,7 +2164,7 @@ loop115:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop116:
+loop132:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z2
 	VPSLLD $28, Z2, Z2
@@ -1777,26 +2186,26 @@ loop116:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop116
+	JLT loop132
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop115
-	JMP summed84
-endif114:
+	JLT loop131
+	JMP summed96
+endif130:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif117
+	JNE endif133
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
 	ADDQ SI, DX
 	VPADDD (DX), Z1, Z1
-	JMP summed84
-endif117:
-summed84:
+	JMP summed96
+endif133:
+summed96:
 	JMP summed13
-endif83:
+endif95:
 	CMPQ 2144(SP), $1
-	JNE endif118
+	JNE endif134
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -1805,15 +2214,15 @@ endif83:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif120
+	JNE endif136
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop121:
+loop137:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop122:
+loop138:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -1821,28 +2230,28 @@ loop122:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop122
+	JLT loop138
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop121
-	JMP summed119
-endif120:
+	JLT loop137
+	JMP summed135
+endif136:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif123
+	JNE endif139
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z1
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), R8
-loop124:
+loop140:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif125
-loop126:
+	JGE endif141
+loop142:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z3
 	VPXORD.BCST (DX)(CX*1), Z1, Z4
@@ -1856,33 +2265,33 @@ loop126:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop126
-endif125:
+	JLT loop142
+endif141:
 	CMPQ DX, SI
-	JNE endif127
+	JNE endif143
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z3
 	VPXORD.BCST (DX)(CX*1), Z1, Z4
 	VPDPBUSD Z3, Z4, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif127:
+endif143:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop124
+	JLT loop140
 	VPADDD Z2, Z0, Z0
-	JMP summed119
-endif123:
+	JMP summed135
+endif139:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif128
+	JNE endif144
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop129:
+loop145:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop130:
+loop146:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -1891,22 +2300,22 @@ loop130:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop130
+	JLT loop146
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop129
-	JMP summed119
-endif128:
+	JLT loop145
+	JMP summed135
+endif144:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif131
+	JNE endif147
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop132:
+loop148:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop133:
+loop149:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -1915,14 +2324,14 @@ loop133:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop133
+	JLT loop149
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop132
-	JMP summed119
-endif131:
+	JLT loop148
+	JMP summed135
+endif147:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif134
+	JNE endif150
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z1
@@ -1932,15 +2341,15 @@ endif131:
 	VBROADCASTSS Finish_inputFlip(R8), Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop135:
+loop151:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif136
-loop137:
+	JGE endif152
+loop153:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z5
 	VPSLLW $4, Z5, Z6
@@ -1960,10 +2369,10 @@ loop137:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop137
-endif136:
+	JLT loop153
+endif152:
 	CMPQ DX, SI
-	JNE endif138
+	JNE endif154
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z5
 	VPSLLW $4, Z5, Z6
@@ -1973,31 +2382,31 @@ endif136:
 	VPDPBUSD Z5, Z6, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif138:
+endif154:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop135
+	JLT loop151
 	VPADDD Z4, Z0, Z0
-	JMP summed119
-endif134:
+	JMP summed135
+endif150:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif139
+	JNE endif155
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop140:
+loop156:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop141:
+loop157:
 	LEAQ 32(DX), SI
-loop142:
+loop158:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2015,39 +2424,91 @@ loop142:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop142
+	JLT loop158
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z2
 	VPADDD Z0, Z2, Z2
 	VMOVDQU8 Z2, (DI)
 	VPXORD Z0, Z0, Z0
 	CMPQ DX, 2072(SP)
-	JLT loop141
+	JLT loop157
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop140
+	JLT loop156
 	VMOVUPS (DI), Z0
-	JMP summed119
-endif139:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif143
+	JMP summed135
+endif155:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif159
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop144:
+loop160:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop145:
+loop161:
 	LEAQ 32(DX), SI
-loop146:
+loop162:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Z1
+	VPANDD const0<>(SB), Z1, Z1
+	VPSUBB const1<>(SB), Z1, Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VPDPBUSD Z1, Z2, Z0
+	VMOVUPS (R8), Z1
+	VPSRLD $4, Z1, Z1
+	VPANDD const0<>(SB), Z1, Z1
+	VPSUBB const1<>(SB), Z1, Z1
+	VBROADCASTSS 4(DX)(CX*1), Z2
+	VPDPBUSD Z1, Z2, Z0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop162
+	VCVTPH2PS (R8), Z1
+	VMOVUPS (DI), Z2
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z1, Z0, Z2
+	VMOVDQU8 Z2, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2072(SP)
+	JLT loop161
+	MOVQ 2064(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop160
+	VMOVUPS (DI), Z0
+	JMP summed135
+endif159:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif163
+	MOVQ Product_B(AX), R8
+	LEAQ 95(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_Taps(AX), SI
+loop164:
+	MOVQ SI, 2064(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2072(SP)
+loop165:
+	LEAQ 32(DX), SI
+loop166:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2065,7 +2526,7 @@ loop146:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop146
+	JLT loop166
 	VCVTPH2PS (R8), Z1
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z2
@@ -2077,24 +2538,24 @@ loop146:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop145
+	JLT loop165
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop144
+	JLT loop164
 	VMOVUPS (DI), Z0
-	JMP summed119
-endif143:
+	JMP summed135
+endif163:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif147
+	JNE endif167
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop148:
+loop168:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop149:
+loop169:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2102,17 +2563,17 @@ loop149:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop149
+	JLT loop169
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop148
-	JMP summed119
-endif147:
+	JLT loop168
+	JMP summed135
+endif167:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif150
+	JNE endif170
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop151:
+loop171:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -2121,7 +2582,7 @@ loop151:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop152:
+loop172:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z1
 	VCVTDQ2PS Z1, Z1
@@ -2131,17 +2592,17 @@ loop152:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop152
+	JLT loop172
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop151
-	JMP summed119
-endif150:
+	JLT loop171
+	JMP summed135
+endif170:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif153
+	JNE endif173
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop154:
+loop174:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -2150,7 +2611,7 @@ loop154:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop155:
+loop175:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z1
 	VPSLLD $28, Z1, Z1
@@ -2168,32 +2629,32 @@ loop155:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop155
+	JLT loop175
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop154
-	JMP summed119
-endif153:
+	JLT loop174
+	JMP summed135
+endif173:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif156
+	JNE endif176
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
-	JMP summed119
-endif156:
-summed119:
+	JMP summed135
+endif176:
+summed135:
 	JMP summed13
-endif118:
+endif134:
 summed13:
 
 	// the epilogue of 1 vectors
 	MOVQ 2144(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif158
+	JEQ endif178
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif160
+	JEQ endif180
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif161
+	JEQ endif181
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2202,12 +2663,12 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 8(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 16(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z2
@@ -2215,7 +2676,7 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 32(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z4
@@ -2226,13 +2687,13 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 56(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z7
-lastRow162:
-	JMP converted159
-endif161:
+lastRow182:
+	JMP converted179
+endif181:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2241,12 +2702,12 @@ endif161:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 8(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 16(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z2, Z2
@@ -2254,7 +2715,7 @@ endif161:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 32(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z4, Z4
@@ -2265,16 +2726,16 @@ endif161:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 56(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z7, Z7
-lastRow163:
-endif160:
+lastRow183:
+endif180:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif164
+	JEQ endif184
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif166
+	JEQ endif186
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2301,7 +2762,7 @@ endif160:
 	VPADDD Z17, Z0, Z0
 	VPSRAVD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD Z15, Z1, Z1
 	VPSRLVD Z16, Z1, Z14
 	VPSHUFD $245, Z1, Z8
@@ -2317,7 +2778,7 @@ endif160:
 	VPADDD Z17, Z1, Z1
 	VPSRAVD Z17, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD Z15, Z2, Z2
 	VPSRLVD Z16, Z2, Z14
 	VPSHUFD $245, Z2, Z8
@@ -2347,7 +2808,7 @@ endif160:
 	VPADDD Z17, Z3, Z3
 	VPSRAVD Z17, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD Z15, Z4, Z4
 	VPSRLVD Z16, Z4, Z14
 	VPSHUFD $245, Z4, Z8
@@ -2391,7 +2852,7 @@ endif160:
 	VPADDD Z17, Z6, Z6
 	VPSRAVD Z17, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD Z15, Z7, Z7
 	VPSRLVD Z16, Z7, Z14
 	VPSHUFD $245, Z7, Z8
@@ -2406,9 +2867,9 @@ endif160:
 	VPSRAVD Z13, Z8, Z7
 	VPADDD Z17, Z7, Z7
 	VPSRAVD Z17, Z7, Z7
-lastRow167:
-	JMP scaled165
-endif166:
+lastRow187:
+	JMP scaled185
+endif186:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2425,7 +2886,7 @@ endif166:
 	VPSHUFD $245, Z0, K1, Z8
 	VPSRAVD Z13, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Z1, Z8
 	VPMULDQ Z9, Z1, Z1
 	VPMULDQ Z10, Z8, Z8
@@ -2434,7 +2895,7 @@ endif166:
 	VPSHUFD $245, Z1, K1, Z8
 	VPSRAVD Z13, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Z2, Z8
 	VPMULDQ Z9, Z2, Z2
 	VPMULDQ Z10, Z8, Z8
@@ -2450,7 +2911,7 @@ endif166:
 	VPSHUFD $245, Z3, K1, Z8
 	VPSRAVD Z13, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Z4, Z8
 	VPMULDQ Z9, Z4, Z4
 	VPMULDQ Z10, Z8, Z8
@@ -2473,7 +2934,7 @@ endif166:
 	VPSHUFD $245, Z6, K1, Z8
 	VPSRAVD Z13, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Z7, Z8
 	VPMULDQ Z9, Z7, Z7
 	VPMULDQ Z10, Z8, Z8
@@ -2481,8 +2942,8 @@ endif166:
 	VPADDQ Z12, Z8, Z8
 	VPSHUFD $245, Z7, K1, Z8
 	VPSRAVD Z13, Z8, Z7
-lastRow168:
-scaled165:
+lastRow188:
+scaled185:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z8
 	MOVQ Product_Finish(AX), DX
@@ -2494,7 +2955,7 @@ scaled165:
 	VPERMD Z0, Z10, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Z1, Z1, Z1
 	VPADDSW Z8, Z1, Z1
 	VPACKUSWB Z1, Z1, Z1
@@ -2502,7 +2963,7 @@ scaled165:
 	VPERMD Z1, Z10, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Z2, Z2, Z2
 	VPADDSW Z8, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
@@ -2516,7 +2977,7 @@ scaled165:
 	VPERMD Z3, Z10, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Z4, Z4, Z4
 	VPADDSW Z8, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
@@ -2536,16 +2997,16 @@ scaled165:
 	VPERMD Z6, Z10, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Z7, Z7, Z7
 	VPADDSW Z8, Z7, Z7
 	VPACKUSWB Z7, Z7, Z7
 	VMOVUPS const4<>(SB), Z10
 	VPERMD Z7, Z10, Z7
 	VPXORD Z9, Z7, Z7
-lastRow169:
+lastRow189:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif170
+	JEQ endif190
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z10
 	MOVQ Product_Finish(AX), DX
@@ -2555,13 +3016,13 @@ lastRow169:
 	VPMINUB Z11, Z0, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXORD Z9, Z1, Z1
 	VPMAXUB Z10, Z1, Z1
 	VPMINUB Z11, Z1, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXORD Z9, Z2, Z2
 	VPMAXUB Z10, Z2, Z2
 	VPMINUB Z11, Z2, Z2
@@ -2571,7 +3032,7 @@ lastRow169:
 	VPMINUB Z11, Z3, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXORD Z9, Z4, Z4
 	VPMAXUB Z10, Z4, Z4
 	VPMINUB Z11, Z4, Z4
@@ -2585,34 +3046,34 @@ lastRow169:
 	VPMINUB Z11, Z6, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXORD Z9, Z7, Z7
 	VPMAXUB Z10, Z7, Z7
 	VPMINUB Z11, Z7, Z7
 	VPXORD Z9, Z7, Z7
-lastRow171:
-endif170:
+lastRow191:
+endif190:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif173
+	JLT endif193
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 12(DI), R8
 	VMOVUPS X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 20(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 36(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -2620,12 +3081,12 @@ endif170:
 	MOVLQSX 52(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 60(DI), R8
 	VMOVUPS X7, (SI)(R8*1)
-lastRow174:
-	JMP endelse172
-endif173:
+lastRow194:
+	JMP endelse192
+endif193:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -2635,17 +3096,17 @@ endif173:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow175
+	JEQ lastRow195
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow175
+	JEQ lastRow195
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow175
+	JEQ lastRow195
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -2653,33 +3114,33 @@ endif173:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow175
+	JEQ lastRow195
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z7, K1, (SI)(R8*1)
-lastRow175:
-endelse172:
-	JMP finished157
-endif164:
+lastRow195:
+endelse192:
+	JMP finished177
+endif184:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif176
+	JEQ endif196
 	VCVTDQ2PS Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow177
+	JEQ lastRow197
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow177
+	JEQ lastRow197
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow177
+	JEQ lastRow197
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow177
+	JEQ lastRow197
 	VCVTDQ2PS Z7, Z7
-lastRow177:
-converted159:
+lastRow197:
+converted179:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2690,13 +3151,13 @@ converted159:
 	VMULPS Z8, Z0, Z0
 	VADDPS Z10, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow178
+	JEQ lastRow198
 	VBROADCASTSS 12(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z1, Z1
 	VADDPS Z10, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow178
+	JEQ lastRow198
 	VBROADCASTSS 20(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z2, Z2
@@ -2706,7 +3167,7 @@ converted159:
 	VMULPS Z8, Z3, Z3
 	VADDPS Z10, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow178
+	JEQ lastRow198
 	VBROADCASTSS 36(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z4, Z4
@@ -2720,80 +3181,80 @@ converted159:
 	VMULPS Z8, Z6, Z6
 	VADDPS Z10, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow178
+	JEQ lastRow198
 	VBROADCASTSS 60(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z7, Z7
 	VADDPS Z10, Z7, Z7
-lastRow178:
-endif176:
-endif158:
+lastRow198:
+endif196:
+endif178:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif179
+	JEQ endif199
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif180
+	JEQ endif200
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow181
+	JEQ lastRow201
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow181
+	JEQ lastRow201
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow181
+	JEQ lastRow201
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow181
+	JEQ lastRow201
 	VMAXPS Z7, Z8, Z7
-lastRow181:
+lastRow201:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow182
+	JEQ lastRow202
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow182
+	JEQ lastRow202
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow182
+	JEQ lastRow202
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow182
+	JEQ lastRow202
 	VMINPS Z7, Z8, Z7
-lastRow182:
-endif180:
+lastRow202:
+endif200:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif183
+	JEQ endif203
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif185
+	JLT endif205
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow186
+	JEQ lastRow206
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow186
+	JEQ lastRow206
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow186
+	JEQ lastRow206
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	MOVLQSX 44(DI), R8
@@ -2801,12 +3262,12 @@ endif180:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow186
+	JEQ lastRow206
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z7, Z7
-lastRow186:
-	JMP endelse184
-endif185:
+lastRow206:
+	JMP endelse204
+endif205:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -2817,12 +3278,12 @@ endif185:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow187
+	JEQ lastRow207
 	MOVLQSX 12(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow187
+	JEQ lastRow207
 	MOVLQSX 20(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z2, Z2
@@ -2830,7 +3291,7 @@ endif185:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow187
+	JEQ lastRow207
 	MOVLQSX 36(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z4, Z4
@@ -2841,15 +3302,15 @@ endif185:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow187
+	JEQ lastRow207
 	MOVLQSX 60(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z7, Z7
-lastRow187:
-endelse184:
-endif183:
+lastRow207:
+endelse204:
+endif203:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif188
+	JEQ endif208
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -2859,12 +3320,12 @@ endif183:
 	VCMPPS $17, Z8, Z0, K1
 	VBLENDMPS Z10, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow189
+	JEQ lastRow209
 	VMULPS Z9, Z1, Z10
 	VCMPPS $17, Z8, Z1, K1
 	VBLENDMPS Z10, Z1, K1, Z1
 	CMPQ CX, $2
-	JEQ lastRow189
+	JEQ lastRow209
 	VMULPS Z9, Z2, Z10
 	VCMPPS $17, Z8, Z2, K1
 	VBLENDMPS Z10, Z2, K1, Z2
@@ -2872,7 +3333,7 @@ endif183:
 	VCMPPS $17, Z8, Z3, K1
 	VBLENDMPS Z10, Z3, K1, Z3
 	CMPQ CX, $4
-	JEQ lastRow189
+	JEQ lastRow209
 	VMULPS Z9, Z4, Z10
 	VCMPPS $17, Z8, Z4, K1
 	VBLENDMPS Z10, Z4, K1, Z4
@@ -2883,78 +3344,78 @@ endif183:
 	VCMPPS $17, Z8, Z6, K1
 	VBLENDMPS Z10, Z6, K1, Z6
 	CMPQ CX, $7
-	JEQ lastRow189
+	JEQ lastRow209
 	VMULPS Z9, Z7, Z10
 	VCMPPS $17, Z8, Z7, K1
 	VBLENDMPS Z10, Z7, K1, Z7
-lastRow189:
-endif188:
-endif179:
+lastRow209:
+endif208:
+endif199:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif190
+	JEQ endif210
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow191
+	JEQ lastRow211
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow191
+	JEQ lastRow211
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow191
+	JEQ lastRow211
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow191
+	JEQ lastRow211
 	VMAXPS Z7, Z8, Z7
-lastRow191:
-endif190:
+lastRow211:
+endif210:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif192
+	JEQ endif212
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow193
+	JEQ lastRow213
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow193
+	JEQ lastRow213
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow193
+	JEQ lastRow213
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow193
+	JEQ lastRow213
 	VMINPS Z7, Z8, Z7
-lastRow193:
-endif192:
+lastRow213:
+endif212:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif195
+	JLT endif215
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow196
+	JEQ lastRow216
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow196
+	JEQ lastRow216
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow196
+	JEQ lastRow216
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -2962,12 +3423,12 @@ endif192:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow196
+	JEQ lastRow216
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, (SI)(R8*1)
-lastRow196:
-	JMP endelse194
-endif195:
+lastRow216:
+	JMP endelse214
+endif215:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -2977,17 +3438,17 @@ endif195:
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow197
+	JEQ lastRow217
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow197
+	JEQ lastRow217
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow197
+	JEQ lastRow217
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -2995,12 +3456,12 @@ endif195:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow197
+	JEQ lastRow217
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, K1, (SI)(R8*1)
-lastRow197:
-endelse194:
-finished157:
+lastRow217:
+endelse214:
+finished177:
 	MOVQ 2144(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -3011,59 +3472,59 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $32
-	JGT endif198
+	JGT endif218
 	CMPQ 16(SP), $0
-	JLE endif199
-loop200:
+	JLE endif219
+loop220:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter202
+	JLT shorter222
 	CMPQ CX, $56
-	JGE endif203
+	JGE endif223
 	CMPQ CX, $14
-	JEQ shorter202
+	JEQ shorter222
 	CMPQ CX, $21
-	JEQ shorter202
+	JEQ shorter222
 	CMPQ CX, $28
-	JEQ shorter202
+	JEQ shorter222
 	CMPQ CX, $35
-	JEQ shorter202
+	JEQ shorter222
 	CMPQ CX, $42
-	JEQ shorter202
+	JEQ shorter222
 	CMPQ CX, $49
-	JEQ shorter202
-endif203:
+	JEQ shorter222
+endif223:
 	MOVQ $8, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen201
-shorter202:
+	JMP chosen221
+shorter222:
 	CMPQ CX, $7
-	JLT shorter204
+	JLT shorter224
 	MOVQ $7, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen201
-shorter204:
+	JMP chosen221
+shorter224:
 	CMPQ CX, $4
-	JLT shorter205
+	JLT shorter225
 	MOVQ $4, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen201
-shorter205:
+	JMP chosen221
+shorter225:
 	CMPQ CX, $2
-	JLT shorter206
+	JLT shorter226
 	MOVQ $2, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen201
-shorter206:
+	JMP chosen221
+shorter226:
 	CMPQ CX, $1
-	JLT shorter207
+	JLT shorter227
 	MOVQ $1, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen201
-shorter207:
-chosen201:
+	JMP chosen221
+shorter227:
+chosen221:
 	CMPQ 2160(SP), $8
-	JNE endif209
+	JNE endif229
 
 	// 8 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -3095,15 +3556,15 @@ chosen201:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif211
+	JNE endif231
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop212:
+loop232:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop213:
+loop233:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3133,24 +3594,24 @@ loop213:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop213
+	JLT loop233
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop212
-	JMP summed210
-endif211:
+	JLT loop232
+	JMP summed230
+endif231:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif214
+	JNE endif234
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z16
 	MOVQ Product_Taps(AX), R15
-loop215:
+loop235:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop216:
+loop236:
 	VMOVUPS (R14), Z17
 	VMOVUPS 64(R14), Z18
 	VPXORD.BCST (R12)(CX*1), Z16, Z19
@@ -3180,22 +3641,22 @@ loop216:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop216
+	JLT loop236
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop215
-	JMP summed210
-endif214:
+	JLT loop235
+	JMP summed230
+endif234:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif217
+	JNE endif237
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop218:
+loop238:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop219:
+loop239:
 	VPMOVSXBW (R14), Z16
 	VPMOVSXBW 32(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3241,22 +3702,22 @@ loop219:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop219
+	JLT loop239
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop218
-	JMP summed210
-endif217:
+	JLT loop238
+	JMP summed230
+endif237:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif220
+	JNE endif240
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop221:
+loop241:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop222:
+loop242:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3302,14 +3763,14 @@ loop222:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop222
+	JLT loop242
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop221
-	JMP summed210
-endif220:
+	JLT loop241
+	JMP summed230
+endif240:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif223
+	JNE endif243
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -3346,16 +3807,16 @@ endif220:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop224:
+loop244:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop225:
+loop245:
 	LEAQ 32(R12), R13
-loop226:
+loop246:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -3453,7 +3914,7 @@ loop226:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop226
+	JLT loop246
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
 	VPADDD Z0, Z17, Z17
@@ -3535,11 +3996,11 @@ loop226:
 	VMOVDQU8 Z17, 960(R14)
 	VPXORD Z15, Z15, Z15
 	CMPQ R12, 2072(SP)
-	JLT loop225
+	JLT loop245
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop224
+	JLT loop244
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -3556,10 +4017,10 @@ loop226:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed210
-endif223:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif227
+	JMP summed230
+endif243:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif247
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -3596,16 +4057,239 @@ endif223:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop228:
+loop248:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop229:
+loop249:
 	LEAQ 32(R12), R13
-loop230:
+loop250:
+	VMOVUPS (R15), Z16
+	VPANDD const0<>(SB), Z16, Z16
+	VPSUBB const1<>(SB), Z16, Z16
+	VMOVUPS 64(R15), Z17
+	VPANDD const0<>(SB), Z17, Z17
+	VPSUBB const1<>(SB), Z17, Z17
+	VBROADCASTSS (R12)(CX*1), Z18
+	VPDPBUSD Z16, Z18, Z0
+	VPDPBUSD Z17, Z18, Z1
+	VBROADCASTSS (R12)(DX*1), Z18
+	VPDPBUSD Z16, Z18, Z2
+	VPDPBUSD Z17, Z18, Z3
+	VBROADCASTSS (R12)(SI*1), Z18
+	VPDPBUSD Z16, Z18, Z4
+	VPDPBUSD Z17, Z18, Z5
+	VBROADCASTSS (R12)(DI*1), Z18
+	VPDPBUSD Z16, Z18, Z6
+	VPDPBUSD Z17, Z18, Z7
+	VBROADCASTSS (R12)(R8*1), Z18
+	VPDPBUSD Z16, Z18, Z8
+	VPDPBUSD Z17, Z18, Z9
+	VBROADCASTSS (R12)(R9*1), Z18
+	VPDPBUSD Z16, Z18, Z10
+	VPDPBUSD Z17, Z18, Z11
+	VBROADCASTSS (R12)(R10*1), Z18
+	VPDPBUSD Z16, Z18, Z12
+	VPDPBUSD Z17, Z18, Z13
+	VBROADCASTSS (R12)(R11*1), Z18
+	VPDPBUSD Z16, Z18, Z14
+	VPDPBUSD Z17, Z18, Z15
+	VMOVUPS (R15), Z16
+	VPSRLD $4, Z16, Z16
+	VPANDD const0<>(SB), Z16, Z16
+	VPSUBB const1<>(SB), Z16, Z16
+	VMOVUPS 64(R15), Z17
+	VPSRLD $4, Z17, Z17
+	VPANDD const0<>(SB), Z17, Z17
+	VPSUBB const1<>(SB), Z17, Z17
+	VBROADCASTSS 4(R12)(CX*1), Z18
+	VPDPBUSD Z16, Z18, Z0
+	VPDPBUSD Z17, Z18, Z1
+	VBROADCASTSS 4(R12)(DX*1), Z18
+	VPDPBUSD Z16, Z18, Z2
+	VPDPBUSD Z17, Z18, Z3
+	VBROADCASTSS 4(R12)(SI*1), Z18
+	VPDPBUSD Z16, Z18, Z4
+	VPDPBUSD Z17, Z18, Z5
+	VBROADCASTSS 4(R12)(DI*1), Z18
+	VPDPBUSD Z16, Z18, Z6
+	VPDPBUSD Z17, Z18, Z7
+	VBROADCASTSS 4(R12)(R8*1), Z18
+	VPDPBUSD Z16, Z18, Z8
+	VPDPBUSD Z17, Z18, Z9
+	VBROADCASTSS 4(R12)(R9*1), Z18
+	VPDPBUSD Z16, Z18, Z10
+	VPDPBUSD Z17, Z18, Z11
+	VBROADCASTSS 4(R12)(R10*1), Z18
+	VPDPBUSD Z16, Z18, Z12
+	VPDPBUSD Z17, Z18, Z13
+	VBROADCASTSS 4(R12)(R11*1), Z18
+	VPDPBUSD Z16, Z18, Z14
+	VPDPBUSD Z17, Z18, Z15
+	ADDQ Product_BStride(AX), R15
+	ADDQ $8, R12
+	CMPQ R12, R13
+	JLT loop250
+	VCVTPH2PS (R15), Z16
+	VMOVUPS (R14), Z17
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z16, Z0, Z17
+	VMOVDQU8 Z17, (R14)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 128(R14), Z17
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z16, Z2, Z17
+	VMOVDQU8 Z17, 128(R14)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 256(R14), Z17
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z16, Z4, Z17
+	VMOVDQU8 Z17, 256(R14)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 384(R14), Z17
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z16, Z6, Z17
+	VMOVDQU8 Z17, 384(R14)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 512(R14), Z17
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z16, Z8, Z17
+	VMOVDQU8 Z17, 512(R14)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 640(R14), Z17
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z16, Z10, Z17
+	VMOVDQU8 Z17, 640(R14)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 768(R14), Z17
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z16, Z12, Z17
+	VMOVDQU8 Z17, 768(R14)
+	VPXORD Z12, Z12, Z12
+	VMOVUPS 896(R14), Z17
+	VCVTDQ2PS Z14, Z14
+	VFMADD231PS Z16, Z14, Z17
+	VMOVDQU8 Z17, 896(R14)
+	VPXORD Z14, Z14, Z14
+	VCVTPH2PS 32(R15), Z16
+	VMOVUPS 64(R14), Z17
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z16, Z1, Z17
+	VMOVDQU8 Z17, 64(R14)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 192(R14), Z17
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z16, Z3, Z17
+	VMOVDQU8 Z17, 192(R14)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 320(R14), Z17
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z16, Z5, Z17
+	VMOVDQU8 Z17, 320(R14)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 448(R14), Z17
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z16, Z7, Z17
+	VMOVDQU8 Z17, 448(R14)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 576(R14), Z17
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z16, Z9, Z17
+	VMOVDQU8 Z17, 576(R14)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 704(R14), Z17
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z16, Z11, Z17
+	VMOVDQU8 Z17, 704(R14)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 832(R14), Z17
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z16, Z13, Z17
+	VMOVDQU8 Z17, 832(R14)
+	VPXORD Z13, Z13, Z13
+	VMOVUPS 960(R14), Z17
+	VCVTDQ2PS Z15, Z15
+	VFMADD231PS Z16, Z15, Z17
+	VMOVDQU8 Z17, 960(R14)
+	VPXORD Z15, Z15, Z15
+	MOVQ Product_BStride(AX), R13
+	SARQ $1, R13
+	ADDQ R13, R15
+	CMPQ R12, 2072(SP)
+	JLT loop249
+	MOVQ 2064(SP), R13
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop248
+	VMOVUPS (R14), Z0
+	VMOVUPS 64(R14), Z1
+	VMOVUPS 128(R14), Z2
+	VMOVUPS 192(R14), Z3
+	VMOVUPS 256(R14), Z4
+	VMOVUPS 320(R14), Z5
+	VMOVUPS 384(R14), Z6
+	VMOVUPS 448(R14), Z7
+	VMOVUPS 512(R14), Z8
+	VMOVUPS 576(R14), Z9
+	VMOVUPS 640(R14), Z10
+	VMOVUPS 704(R14), Z11
+	VMOVUPS 768(R14), Z12
+	VMOVUPS 832(R14), Z13
+	VMOVUPS 896(R14), Z14
+	VMOVUPS 960(R14), Z15
+	JMP summed230
+endif247:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif251
+	MOVQ Product_B(AX), R15
+	LEAQ 95(SP), R14
+	ANDQ $-64, R14
+	VMOVDQU8 Z0, (R14)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R14)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R14)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R14)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R14)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R14)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R14)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R14)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R14)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R14)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R14)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R14)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R14)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R14)
+	VPXORD Z13, Z13, Z13
+	VMOVDQU8 Z14, 896(R14)
+	VPXORD Z14, Z14, Z14
+	VMOVDQU8 Z15, 960(R14)
+	VPXORD Z15, Z15, Z15
+	MOVQ Product_Taps(AX), R13
+loop252:
+	MOVQ R13, 2064(SP)
+	MOVLQSX (R13), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+	MOVQ R13, 2072(SP)
+loop253:
+	LEAQ 32(R12), R13
+loop254:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -3703,7 +4387,7 @@ loop230:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop230
+	JLT loop254
 	VCVTPH2PS (R15), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
@@ -3806,11 +4490,11 @@ loop230:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop229
+	JLT loop253
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop228
+	JLT loop252
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -3827,10 +4511,10 @@ loop230:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed210
-endif227:
+	JMP summed230
+endif251:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif231
+	JNE endif255
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -3856,13 +4540,13 @@ endif227:
 	ADDQ R12, R11
 	VPADDD (R11), Z14, Z14
 	VPADDD 64(R11), Z15, Z15
-	JMP summed210
-endif231:
-summed210:
-	JMP summed208
-endif209:
+	JMP summed230
+endif255:
+summed230:
+	JMP summed228
+endif229:
 	CMPQ 2160(SP), $7
-	JNE endif232
+	JNE endif256
 
 	// 7 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -3891,16 +4575,16 @@ endif209:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif234
+	JNE endif258
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop235:
+loop259:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop236:
+loop260:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -3929,26 +4613,26 @@ loop236:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop236
+	JLT loop260
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop235
+	JLT loop259
 	MOVQ R14, Product_ahead(AX)
-	JMP summed233
-endif234:
+	JMP summed257
+endif258:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif237
+	JNE endif261
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z14
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop238:
+loop262:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop239:
+loop263:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z15
@@ -3977,24 +4661,24 @@ loop239:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop239
+	JLT loop263
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop238
+	JLT loop262
 	MOVQ R14, Product_ahead(AX)
-	JMP summed233
-endif237:
+	JMP summed257
+endif261:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif240
+	JNE endif264
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop241:
+loop265:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop242:
+loop266:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z14
@@ -4037,24 +4721,24 @@ loop242:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop242
+	JLT loop266
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop241
+	JLT loop265
 	MOVQ R14, Product_ahead(AX)
-	JMP summed233
-endif240:
+	JMP summed257
+endif264:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif243
+	JNE endif267
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop244:
+loop268:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop245:
+loop269:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -4097,15 +4781,15 @@ loop245:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop245
+	JLT loop269
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop244
+	JLT loop268
 	MOVQ R14, Product_ahead(AX)
-	JMP summed233
-endif243:
+	JMP summed257
+endif267:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif246
+	JNE endif270
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -4138,16 +4822,16 @@ endif243:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop247:
+loop271:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop248:
+loop272:
 	LEAQ 32(R11), R12
-loop249:
+loop273:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -4235,7 +4919,7 @@ loop249:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop249
+	JLT loop273
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
 	VPADDD Z0, Z15, Z15
@@ -4307,11 +4991,11 @@ loop249:
 	VMOVDQU8 Z15, 832(R13)
 	VPXORD Z13, Z13, Z13
 	CMPQ R11, 2072(SP)
-	JLT loop248
+	JLT loop272
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop247
+	JLT loop271
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -4326,10 +5010,10 @@ loop249:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed233
-endif246:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif250
+	JMP summed257
+endif270:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif274
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -4362,16 +5046,217 @@ endif246:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop251:
+loop275:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop252:
+loop276:
 	LEAQ 32(R11), R12
-loop253:
+loop277:
+	VMOVUPS (R14), Z14
+	VPANDD const0<>(SB), Z14, Z14
+	VPSUBB const1<>(SB), Z14, Z14
+	VMOVUPS 64(R14), Z15
+	VPANDD const0<>(SB), Z15, Z15
+	VPSUBB const1<>(SB), Z15, Z15
+	VBROADCASTSS (R11)(CX*1), Z16
+	VPDPBUSD Z14, Z16, Z0
+	VPDPBUSD Z15, Z16, Z1
+	VBROADCASTSS (R11)(DX*1), Z16
+	VPDPBUSD Z14, Z16, Z2
+	VPDPBUSD Z15, Z16, Z3
+	VBROADCASTSS (R11)(SI*1), Z16
+	VPDPBUSD Z14, Z16, Z4
+	VPDPBUSD Z15, Z16, Z5
+	VBROADCASTSS (R11)(DI*1), Z16
+	VPDPBUSD Z14, Z16, Z6
+	VPDPBUSD Z15, Z16, Z7
+	VBROADCASTSS (R11)(R8*1), Z16
+	VPDPBUSD Z14, Z16, Z8
+	VPDPBUSD Z15, Z16, Z9
+	VBROADCASTSS (R11)(R9*1), Z16
+	VPDPBUSD Z14, Z16, Z10
+	VPDPBUSD Z15, Z16, Z11
+	VBROADCASTSS (R11)(R10*1), Z16
+	VPDPBUSD Z14, Z16, Z12
+	VPDPBUSD Z15, Z16, Z13
+	VMOVUPS (R14), Z14
+	VPSRLD $4, Z14, Z14
+	VPANDD const0<>(SB), Z14, Z14
+	VPSUBB const1<>(SB), Z14, Z14
+	VMOVUPS 64(R14), Z15
+	VPSRLD $4, Z15, Z15
+	VPANDD const0<>(SB), Z15, Z15
+	VPSUBB const1<>(SB), Z15, Z15
+	VBROADCASTSS 4(R11)(CX*1), Z16
+	VPDPBUSD Z14, Z16, Z0
+	VPDPBUSD Z15, Z16, Z1
+	VBROADCASTSS 4(R11)(DX*1), Z16
+	VPDPBUSD Z14, Z16, Z2
+	VPDPBUSD Z15, Z16, Z3
+	VBROADCASTSS 4(R11)(SI*1), Z16
+	VPDPBUSD Z14, Z16, Z4
+	VPDPBUSD Z15, Z16, Z5
+	VBROADCASTSS 4(R11)(DI*1), Z16
+	VPDPBUSD Z14, Z16, Z6
+	VPDPBUSD Z15, Z16, Z7
+	VBROADCASTSS 4(R11)(R8*1), Z16
+	VPDPBUSD Z14, Z16, Z8
+	VPDPBUSD Z15, Z16, Z9
+	VBROADCASTSS 4(R11)(R9*1), Z16
+	VPDPBUSD Z14, Z16, Z10
+	VPDPBUSD Z15, Z16, Z11
+	VBROADCASTSS 4(R11)(R10*1), Z16
+	VPDPBUSD Z14, Z16, Z12
+	VPDPBUSD Z15, Z16, Z13
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop277
+	VCVTPH2PS (R14), Z14
+	VMOVUPS (R13), Z15
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z14, Z0, Z15
+	VMOVDQU8 Z15, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 128(R13), Z15
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z14, Z2, Z15
+	VMOVDQU8 Z15, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 256(R13), Z15
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z14, Z4, Z15
+	VMOVDQU8 Z15, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 384(R13), Z15
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z14, Z6, Z15
+	VMOVDQU8 Z15, 384(R13)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 512(R13), Z15
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z14, Z8, Z15
+	VMOVDQU8 Z15, 512(R13)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 640(R13), Z15
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z14, Z10, Z15
+	VMOVDQU8 Z15, 640(R13)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 768(R13), Z15
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z14, Z12, Z15
+	VMOVDQU8 Z15, 768(R13)
+	VPXORD Z12, Z12, Z12
+	VCVTPH2PS 32(R14), Z14
+	VMOVUPS 64(R13), Z15
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z14, Z1, Z15
+	VMOVDQU8 Z15, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 192(R13), Z15
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z14, Z3, Z15
+	VMOVDQU8 Z15, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 320(R13), Z15
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z14, Z5, Z15
+	VMOVDQU8 Z15, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 448(R13), Z15
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z14, Z7, Z15
+	VMOVDQU8 Z15, 448(R13)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 576(R13), Z15
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z14, Z9, Z15
+	VMOVDQU8 Z15, 576(R13)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 704(R13), Z15
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z14, Z11, Z15
+	VMOVDQU8 Z15, 704(R13)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 832(R13), Z15
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z14, Z13, Z15
+	VMOVDQU8 Z15, 832(R13)
+	VPXORD Z13, Z13, Z13
+	MOVQ Product_BStride(AX), R12
+	SARQ $1, R12
+	ADDQ R12, R14
+	CMPQ R11, 2072(SP)
+	JLT loop276
+	MOVQ 2064(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop275
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
+	VMOVUPS 768(R13), Z12
+	VMOVUPS 832(R13), Z13
+	JMP summed257
+endif274:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif278
+	MOVQ Product_B(AX), R14
+	LEAQ 95(SP), R13
+	ANDQ $-64, R13
+	VMOVDQU8 Z0, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R13)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R13)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R13)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R13)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R13)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R13)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R13)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R13)
+	VPXORD Z13, Z13, Z13
+	MOVQ Product_Taps(AX), R12
+loop279:
+	MOVQ R12, 2064(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 2072(SP)
+loop280:
+	LEAQ 32(R11), R12
+loop281:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -4459,7 +5344,7 @@ loop253:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop253
+	JLT loop281
 	VCVTPH2PS (R14), Z14
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
@@ -4550,11 +5435,11 @@ loop253:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop252
+	JLT loop280
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop251
+	JLT loop279
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -4569,10 +5454,10 @@ loop253:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed233
-endif250:
+	JMP summed257
+endif278:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif254
+	JNE endif282
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -4595,13 +5480,13 @@ endif250:
 	ADDQ R11, R10
 	VPADDD (R10), Z12, Z12
 	VPADDD 64(R10), Z13, Z13
-	JMP summed233
-endif254:
-summed233:
-	JMP summed208
-endif232:
+	JMP summed257
+endif282:
+summed257:
+	JMP summed228
+endif256:
 	CMPQ 2160(SP), $4
-	JNE endif255
+	JNE endif283
 
 	// 4 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -4621,15 +5506,15 @@ endif232:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif257
+	JNE endif285
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop258:
+loop286:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop259:
+loop287:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -4647,24 +5532,24 @@ loop259:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop259
+	JLT loop287
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop258
-	JMP summed256
-endif257:
+	JLT loop286
+	JMP summed284
+endif285:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif260
+	JNE endif288
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z8
 	MOVQ Product_Taps(AX), R11
-loop261:
+loop289:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop262:
+loop290:
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VPXORD.BCST (R8)(CX*1), Z8, Z11
@@ -4682,22 +5567,22 @@ loop262:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop262
+	JLT loop290
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop261
-	JMP summed256
-endif260:
+	JLT loop289
+	JMP summed284
+endif288:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif263
+	JNE endif291
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop264:
+loop292:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop265:
+loop293:
 	VPMOVSXBW (R10), Z8
 	VPMOVSXBW 32(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -4723,22 +5608,22 @@ loop265:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop265
+	JLT loop293
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop264
-	JMP summed256
-endif263:
+	JLT loop292
+	JMP summed284
+endif291:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif266
+	JNE endif294
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop267:
+loop295:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop268:
+loop296:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -4764,14 +5649,14 @@ loop268:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop268
+	JLT loop296
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop267
-	JMP summed256
-endif266:
+	JLT loop295
+	JMP summed284
+endif294:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif269
+	JNE endif297
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -4792,16 +5677,16 @@ endif266:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop270:
+loop298:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop271:
+loop299:
 	LEAQ 32(R8), R9
-loop272:
+loop300:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -4859,7 +5744,7 @@ loop272:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop272
+	JLT loop300
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
 	VPADDD Z0, Z9, Z9
@@ -4901,11 +5786,11 @@ loop272:
 	VMOVDQU8 Z9, 448(R10)
 	VPXORD Z7, Z7, Z7
 	CMPQ R8, 2072(SP)
-	JLT loop271
+	JLT loop299
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop270
+	JLT loop298
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -4914,10 +5799,10 @@ loop272:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed256
-endif269:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif273
+	JMP summed284
+endif297:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif301
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -4938,16 +5823,151 @@ endif269:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop274:
+loop302:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop275:
+loop303:
 	LEAQ 32(R8), R9
-loop276:
+loop304:
+	VMOVUPS (R11), Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VMOVUPS 64(R11), Z9
+	VPANDD const0<>(SB), Z9, Z9
+	VPSUBB const1<>(SB), Z9, Z9
+	VBROADCASTSS (R8)(CX*1), Z10
+	VPDPBUSD Z8, Z10, Z0
+	VPDPBUSD Z9, Z10, Z1
+	VBROADCASTSS (R8)(DX*1), Z10
+	VPDPBUSD Z8, Z10, Z2
+	VPDPBUSD Z9, Z10, Z3
+	VBROADCASTSS (R8)(SI*1), Z10
+	VPDPBUSD Z8, Z10, Z4
+	VPDPBUSD Z9, Z10, Z5
+	VBROADCASTSS (R8)(DI*1), Z10
+	VPDPBUSD Z8, Z10, Z6
+	VPDPBUSD Z9, Z10, Z7
+	VMOVUPS (R11), Z8
+	VPSRLD $4, Z8, Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VMOVUPS 64(R11), Z9
+	VPSRLD $4, Z9, Z9
+	VPANDD const0<>(SB), Z9, Z9
+	VPSUBB const1<>(SB), Z9, Z9
+	VBROADCASTSS 4(R8)(CX*1), Z10
+	VPDPBUSD Z8, Z10, Z0
+	VPDPBUSD Z9, Z10, Z1
+	VBROADCASTSS 4(R8)(DX*1), Z10
+	VPDPBUSD Z8, Z10, Z2
+	VPDPBUSD Z9, Z10, Z3
+	VBROADCASTSS 4(R8)(SI*1), Z10
+	VPDPBUSD Z8, Z10, Z4
+	VPDPBUSD Z9, Z10, Z5
+	VBROADCASTSS 4(R8)(DI*1), Z10
+	VPDPBUSD Z8, Z10, Z6
+	VPDPBUSD Z9, Z10, Z7
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop304
+	VCVTPH2PS (R11), Z8
+	VMOVUPS (R10), Z9
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z8, Z0, Z9
+	VMOVDQU8 Z9, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 128(R10), Z9
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z8, Z2, Z9
+	VMOVDQU8 Z9, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 256(R10), Z9
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z8, Z4, Z9
+	VMOVDQU8 Z9, 256(R10)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 384(R10), Z9
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z8, Z6, Z9
+	VMOVDQU8 Z9, 384(R10)
+	VPXORD Z6, Z6, Z6
+	VCVTPH2PS 32(R11), Z8
+	VMOVUPS 64(R10), Z9
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z8, Z1, Z9
+	VMOVDQU8 Z9, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 192(R10), Z9
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z8, Z3, Z9
+	VMOVDQU8 Z9, 192(R10)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 320(R10), Z9
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z8, Z5, Z9
+	VMOVDQU8 Z9, 320(R10)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 448(R10), Z9
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z8, Z7, Z9
+	VMOVDQU8 Z9, 448(R10)
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 2072(SP)
+	JLT loop303
+	MOVQ 2064(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop302
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS 256(R10), Z4
+	VMOVUPS 320(R10), Z5
+	VMOVUPS 384(R10), Z6
+	VMOVUPS 448(R10), Z7
+	JMP summed284
+endif301:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif305
+	MOVQ Product_B(AX), R11
+	LEAQ 95(SP), R10
+	ANDQ $-64, R10
+	VMOVDQU8 Z0, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R10)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R10)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R10)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R10)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R10)
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_Taps(AX), R9
+loop306:
+	MOVQ R9, 2064(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 2072(SP)
+loop307:
+	LEAQ 32(R8), R9
+loop308:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -5005,7 +6025,7 @@ loop276:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop276
+	JLT loop308
 	VCVTPH2PS (R11), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
@@ -5060,11 +6080,11 @@ loop276:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop275
+	JLT loop307
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop274
+	JLT loop306
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5073,10 +6093,10 @@ loop276:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed256
-endif273:
+	JMP summed284
+endif305:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif277
+	JNE endif309
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -5090,13 +6110,13 @@ endif273:
 	ADDQ R8, DI
 	VPADDD (DI), Z6, Z6
 	VPADDD 64(DI), Z7, Z7
-	JMP summed256
-endif277:
-summed256:
-	JMP summed208
-endif255:
+	JMP summed284
+endif309:
+summed284:
+	JMP summed228
+endif283:
 	CMPQ 2160(SP), $2
-	JNE endif278
+	JNE endif310
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -5110,15 +6130,15 @@ endif255:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif280
+	JNE endif312
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop281:
+loop313:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop282:
+loop314:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -5132,24 +6152,24 @@ loop282:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop282
+	JLT loop314
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop281
-	JMP summed279
-endif280:
+	JLT loop313
+	JMP summed311
+endif312:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif283
+	JNE endif315
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop284:
+loop316:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop285:
+loop317:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z5
@@ -5163,22 +6183,22 @@ loop285:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop285
+	JLT loop317
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop284
-	JMP summed279
-endif283:
+	JLT loop316
+	JMP summed311
+endif315:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif286
+	JNE endif318
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop287:
+loop319:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop288:
+loop320:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Z4
 	VPMOVSXBW 32(R8), Z5
@@ -5195,22 +6215,22 @@ loop288:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop288
+	JLT loop320
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop287
-	JMP summed279
-endif286:
+	JLT loop319
+	JMP summed311
+endif318:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif289
+	JNE endif321
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop290:
+loop322:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop291:
+loop323:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -5228,14 +6248,14 @@ loop291:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop291
+	JLT loop323
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop290
-	JMP summed279
-endif289:
+	JLT loop322
+	JMP summed311
+endif321:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif292
+	JNE endif324
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z4
@@ -5244,12 +6264,12 @@ endif289:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop293:
+loop325:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop294:
+loop326:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Z7
 	VPSLLW $4, Z7, Z9
@@ -5268,14 +6288,14 @@ loop294:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop294
+	JLT loop326
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop293
-	JMP summed279
-endif292:
+	JLT loop325
+	JMP summed311
+endif324:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif295
+	JNE endif327
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -5288,16 +6308,16 @@ endif292:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop296:
+loop328:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop297:
+loop329:
 	LEAQ 32(SI), DI
-loop298:
+loop330:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -5337,7 +6357,7 @@ loop298:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop298
+	JLT loop330
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
 	VPADDD Z0, Z5, Z5
@@ -5359,19 +6379,19 @@ loop298:
 	VMOVDQU8 Z5, 192(R8)
 	VPXORD Z3, Z3, Z3
 	CMPQ SI, 2072(SP)
-	JLT loop297
+	JLT loop329
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop296
+	JLT loop328
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed279
-endif295:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif299
+	JMP summed311
+endif327:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif331
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -5384,16 +6404,109 @@ endif295:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop300:
+loop332:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop301:
+loop333:
 	LEAQ 32(SI), DI
-loop302:
+loop334:
+	PREFETCHT0 1024(R9)
+	PREFETCHT0 1088(R9)
+	VMOVUPS (R9), Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VMOVUPS 64(R9), Z5
+	VPANDD const0<>(SB), Z5, Z5
+	VPSUBB const1<>(SB), Z5, Z5
+	VBROADCASTSS (SI)(CX*1), Z6
+	VPDPBUSD Z4, Z6, Z0
+	VPDPBUSD Z5, Z6, Z1
+	VBROADCASTSS (SI)(DX*1), Z6
+	VPDPBUSD Z4, Z6, Z2
+	VPDPBUSD Z5, Z6, Z3
+	VMOVUPS (R9), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VMOVUPS 64(R9), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD const0<>(SB), Z5, Z5
+	VPSUBB const1<>(SB), Z5, Z5
+	VBROADCASTSS 4(SI)(CX*1), Z6
+	VPDPBUSD Z4, Z6, Z0
+	VPDPBUSD Z5, Z6, Z1
+	VBROADCASTSS 4(SI)(DX*1), Z6
+	VPDPBUSD Z4, Z6, Z2
+	VPDPBUSD Z5, Z6, Z3
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop334
+	VCVTPH2PS (R9), Z4
+	VMOVUPS (R8), Z5
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z4, Z0, Z5
+	VMOVDQU8 Z5, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 128(R8), Z5
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z4, Z2, Z5
+	VMOVDQU8 Z5, 128(R8)
+	VPXORD Z2, Z2, Z2
+	VCVTPH2PS 32(R9), Z4
+	VMOVUPS 64(R8), Z5
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z4, Z1, Z5
+	VMOVDQU8 Z5, 64(R8)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 192(R8), Z5
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z4, Z3, Z5
+	VMOVDQU8 Z5, 192(R8)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 2072(SP)
+	JLT loop333
+	MOVQ 2064(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop332
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	JMP summed311
+endif331:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif335
+	MOVQ Product_B(AX), R9
+	LEAQ 95(SP), R8
+	ANDQ $-64, R8
+	VMOVDQU8 Z0, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R8)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R8)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R8)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), DI
+loop336:
+	MOVQ DI, 2064(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 2072(SP)
+loop337:
+	LEAQ 32(SI), DI
+loop338:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -5433,7 +6546,7 @@ loop302:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop302
+	JLT loop338
 	VCVTPH2PS (R9), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
@@ -5464,27 +6577,27 @@ loop302:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop301
+	JLT loop337
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop300
+	JLT loop336
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed279
-endif299:
+	JMP summed311
+endif335:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif303
+	JNE endif339
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop304:
+loop340:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop305:
+loop341:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Z4
 	VCVTPH2PS 32(R8), Z5
@@ -5497,17 +6610,17 @@ loop305:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop305
+	JLT loop341
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop304
-	JMP summed279
-endif303:
+	JLT loop340
+	JMP summed311
+endif339:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif306
+	JNE endif342
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop307:
+loop343:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -5516,7 +6629,7 @@ loop307:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop308:
+loop344:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VCVTDQ2PS Z4, Z4
@@ -5533,17 +6646,17 @@ loop308:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop308
+	JLT loop344
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop307
-	JMP summed279
-endif306:
+	JLT loop343
+	JMP summed311
+endif342:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif309
+	JNE endif345
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop310:
+loop346:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -5552,7 +6665,7 @@ loop310:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop311:
+loop347:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VPSLLD $28, Z4, Z4
@@ -5587,14 +6700,14 @@ loop311:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop311
+	JLT loop347
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop310
-	JMP summed279
-endif309:
+	JLT loop346
+	JMP summed311
+endif345:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif312
+	JNE endif348
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -5602,13 +6715,13 @@ endif309:
 	ADDQ SI, DX
 	VPADDD (DX), Z2, Z2
 	VPADDD 64(DX), Z3, Z3
-	JMP summed279
-endif312:
-summed279:
-	JMP summed208
-endif278:
+	JMP summed311
+endif348:
+summed311:
+	JMP summed228
+endif310:
 	CMPQ 2160(SP), $1
-	JNE endif313
+	JNE endif349
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -5619,15 +6732,15 @@ endif278:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif315
+	JNE endif351
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop316:
+loop352:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop317:
+loop353:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -5638,29 +6751,29 @@ loop317:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop317
+	JLT loop353
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop316
-	JMP summed314
-endif315:
+	JLT loop352
+	JMP summed350
+endif351:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif318
+	JNE endif354
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z2
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop319:
+loop355:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif320
-loop321:
+	JGE endif356
+loop357:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -5680,10 +6793,10 @@ loop321:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop321
-endif320:
+	JLT loop357
+endif356:
 	CMPQ DX, SI
-	JNE endif322
+	JNE endif358
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -5693,24 +6806,24 @@ endif320:
 	VPDPBUSD Z6, Z7, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif322:
+endif358:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop319
+	JLT loop355
 	VPADDD Z3, Z0, Z0
 	VPADDD Z4, Z1, Z1
-	JMP summed314
-endif318:
+	JMP summed350
+endif354:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif323
+	JNE endif359
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop324:
+loop360:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop325:
+loop361:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z2
 	VPMOVSXBW 32(DI), Z3
@@ -5722,22 +6835,22 @@ loop325:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop325
+	JLT loop361
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop324
-	JMP summed314
-endif323:
+	JLT loop360
+	JMP summed350
+endif359:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif326
+	JNE endif362
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop327:
+loop363:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop328:
+loop364:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -5750,14 +6863,14 @@ loop328:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop328
+	JLT loop364
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop327
-	JMP summed314
-endif326:
+	JLT loop363
+	JMP summed350
+endif362:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif329
+	JNE endif365
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z2
@@ -5768,15 +6881,15 @@ endif326:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop330:
+loop366:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif331
-loop332:
+	JGE endif367
+loop368:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -5806,10 +6919,10 @@ loop332:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop332
-endif331:
+	JLT loop368
+endif367:
 	CMPQ DX, SI
-	JNE endif333
+	JNE endif369
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -5824,16 +6937,16 @@ endif331:
 	VPDPBUSD Z8, Z9, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif333:
+endif369:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop330
+	JLT loop366
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
-	JMP summed314
-endif329:
+	JMP summed350
+endif365:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif334
+	JNE endif370
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -5842,16 +6955,16 @@ endif329:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop335:
+loop371:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop336:
+loop372:
 	LEAQ 32(DX), SI
-loop337:
+loop373:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -5881,7 +6994,7 @@ loop337:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop337
+	JLT loop373
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
 	VPADDD Z0, Z3, Z3
@@ -5893,17 +7006,17 @@ loop337:
 	VMOVDQU8 Z3, 64(DI)
 	VPXORD Z1, Z1, Z1
 	CMPQ DX, 2072(SP)
-	JLT loop336
+	JLT loop372
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop335
+	JLT loop371
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed314
-endif334:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif338
+	JMP summed350
+endif370:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif374
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -5912,16 +7025,87 @@ endif334:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop339:
+loop375:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop340:
+loop376:
 	LEAQ 32(DX), SI
-loop341:
+loop377:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	VMOVUPS (R8), Z2
+	VPANDD const0<>(SB), Z2, Z2
+	VPSUBB const1<>(SB), Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPANDD const0<>(SB), Z3, Z3
+	VPSUBB const1<>(SB), Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VPDPBUSD Z2, Z4, Z0
+	VPDPBUSD Z3, Z4, Z1
+	VMOVUPS (R8), Z2
+	VPSRLD $4, Z2, Z2
+	VPANDD const0<>(SB), Z2, Z2
+	VPSUBB const1<>(SB), Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD const0<>(SB), Z3, Z3
+	VPSUBB const1<>(SB), Z3, Z3
+	VBROADCASTSS 4(DX)(CX*1), Z4
+	VPDPBUSD Z2, Z4, Z0
+	VPDPBUSD Z3, Z4, Z1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop377
+	VCVTPH2PS (R8), Z2
+	VMOVUPS (DI), Z3
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z2, Z0, Z3
+	VMOVDQU8 Z3, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z2
+	VMOVUPS 64(DI), Z3
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z2, Z1, Z3
+	VMOVDQU8 Z3, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2072(SP)
+	JLT loop376
+	MOVQ 2064(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop375
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	JMP summed350
+endif374:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif378
+	MOVQ Product_B(AX), R8
+	LEAQ 95(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_Taps(AX), SI
+loop379:
+	MOVQ SI, 2064(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2072(SP)
+loop380:
+	LEAQ 32(DX), SI
+loop381:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -5951,7 +7135,7 @@ loop341:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop341
+	JLT loop381
 	VCVTPH2PS (R8), Z2
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
@@ -5970,25 +7154,25 @@ loop341:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop340
+	JLT loop380
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop339
+	JLT loop379
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed314
-endif338:
+	JMP summed350
+endif378:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif342
+	JNE endif382
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop343:
+loop383:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop344:
+loop384:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z2
 	VCVTPH2PS 32(DI), Z3
@@ -5998,17 +7182,17 @@ loop344:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop344
+	JLT loop384
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop343
-	JMP summed314
-endif342:
+	JLT loop383
+	JMP summed350
+endif382:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif345
+	JNE endif385
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop346:
+loop386:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -6017,7 +7201,7 @@ loop346:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop347:
+loop387:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VCVTDQ2PS Z2, Z2
@@ -6031,17 +7215,17 @@ loop347:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop347
+	JLT loop387
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop346
-	JMP summed314
-endif345:
+	JLT loop386
+	JMP summed350
+endif385:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif348
+	JNE endif388
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop349:
+loop389:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -6050,7 +7234,7 @@ loop349:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop350:
+loop390:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VPSLLD $28, Z2, Z2
@@ -6079,33 +7263,33 @@ loop350:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop350
+	JLT loop390
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop349
-	JMP summed314
-endif348:
+	JLT loop389
+	JMP summed350
+endif388:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif351
+	JNE endif391
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
-	JMP summed314
-endif351:
-summed314:
-	JMP summed208
-endif313:
-summed208:
+	JMP summed350
+endif391:
+summed350:
+	JMP summed228
+endif349:
+summed228:
 
 	// the epilogue of 2 vectors
 	MOVQ 2160(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif353
+	JEQ endif393
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif355
+	JEQ endif395
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif356
+	JEQ endif396
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -6114,12 +7298,12 @@ summed208:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow357
+	JEQ lastRow397
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow357
+	JEQ lastRow397
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z4
@@ -6127,7 +7311,7 @@ summed208:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow357
+	JEQ lastRow397
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z8
@@ -6138,23 +7322,23 @@ summed208:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow357
+	JEQ lastRow397
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z14
-lastRow357:
+lastRow397:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow358
+	JEQ lastRow398
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow358
+	JEQ lastRow398
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z5
@@ -6162,7 +7346,7 @@ lastRow357:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow358
+	JEQ lastRow398
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z9
@@ -6173,13 +7357,13 @@ lastRow357:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow358
+	JEQ lastRow398
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z15
-lastRow358:
-	JMP converted354
-endif356:
+lastRow398:
+	JMP converted394
+endif396:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -6188,12 +7372,12 @@ endif356:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow359
+	JEQ lastRow399
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow359
+	JEQ lastRow399
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z4, Z4
@@ -6201,7 +7385,7 @@ endif356:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow359
+	JEQ lastRow399
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z8, Z8
@@ -6212,23 +7396,23 @@ endif356:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow359
+	JEQ lastRow399
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z14, Z14
-lastRow359:
+lastRow399:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow360
+	JEQ lastRow400
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow360
+	JEQ lastRow400
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z5, Z5
@@ -6236,7 +7420,7 @@ lastRow359:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow360
+	JEQ lastRow400
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z9, Z9
@@ -6247,16 +7431,16 @@ lastRow359:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow360
+	JEQ lastRow400
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z15, Z15
-lastRow360:
-endif355:
+lastRow400:
+endif395:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif361
+	JEQ endif401
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif363
+	JEQ endif403
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -6283,7 +7467,7 @@ endif355:
 	VPADDD Z25, Z0, Z0
 	VPSRAVD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow364
+	JEQ lastRow404
 	VPSLLVD Z23, Z2, Z2
 	VPSRLVD Z24, Z2, Z22
 	VPSHUFD $245, Z2, Z16
@@ -6299,7 +7483,7 @@ endif355:
 	VPADDD Z25, Z2, Z2
 	VPSRAVD Z25, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow364
+	JEQ lastRow404
 	VPSLLVD Z23, Z4, Z4
 	VPSRLVD Z24, Z4, Z22
 	VPSHUFD $245, Z4, Z16
@@ -6329,7 +7513,7 @@ endif355:
 	VPADDD Z25, Z6, Z6
 	VPSRAVD Z25, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow364
+	JEQ lastRow404
 	VPSLLVD Z23, Z8, Z8
 	VPSRLVD Z24, Z8, Z22
 	VPSHUFD $245, Z8, Z16
@@ -6373,7 +7557,7 @@ endif355:
 	VPADDD Z25, Z12, Z12
 	VPSRAVD Z25, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow364
+	JEQ lastRow404
 	VPSLLVD Z23, Z14, Z14
 	VPSRLVD Z24, Z14, Z22
 	VPSHUFD $245, Z14, Z16
@@ -6388,7 +7572,7 @@ endif355:
 	VPSRAVD Z21, Z16, Z14
 	VPADDD Z25, Z14, Z14
 	VPSRAVD Z25, Z14, Z14
-lastRow364:
+lastRow404:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -6413,7 +7597,7 @@ lastRow364:
 	VPADDD Z25, Z1, Z1
 	VPSRAVD Z25, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow365
+	JEQ lastRow405
 	VPSLLVD Z23, Z3, Z3
 	VPSRLVD Z24, Z3, Z22
 	VPSHUFD $245, Z3, Z16
@@ -6429,7 +7613,7 @@ lastRow364:
 	VPADDD Z25, Z3, Z3
 	VPSRAVD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow365
+	JEQ lastRow405
 	VPSLLVD Z23, Z5, Z5
 	VPSRLVD Z24, Z5, Z22
 	VPSHUFD $245, Z5, Z16
@@ -6459,7 +7643,7 @@ lastRow364:
 	VPADDD Z25, Z7, Z7
 	VPSRAVD Z25, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow365
+	JEQ lastRow405
 	VPSLLVD Z23, Z9, Z9
 	VPSRLVD Z24, Z9, Z22
 	VPSHUFD $245, Z9, Z16
@@ -6503,7 +7687,7 @@ lastRow364:
 	VPADDD Z25, Z13, Z13
 	VPSRAVD Z25, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow365
+	JEQ lastRow405
 	VPSLLVD Z23, Z15, Z15
 	VPSRLVD Z24, Z15, Z22
 	VPSHUFD $245, Z15, Z16
@@ -6518,9 +7702,9 @@ lastRow364:
 	VPSRAVD Z21, Z16, Z15
 	VPADDD Z25, Z15, Z15
 	VPSRAVD Z25, Z15, Z15
-lastRow365:
-	JMP scaled362
-endif363:
+lastRow405:
+	JMP scaled402
+endif403:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -6537,7 +7721,7 @@ endif363:
 	VPSHUFD $245, Z0, K1, Z16
 	VPSRAVD Z21, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow366
+	JEQ lastRow406
 	VPSHUFD $245, Z2, Z16
 	VPMULDQ Z17, Z2, Z2
 	VPMULDQ Z18, Z16, Z16
@@ -6546,7 +7730,7 @@ endif363:
 	VPSHUFD $245, Z2, K1, Z16
 	VPSRAVD Z21, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow366
+	JEQ lastRow406
 	VPSHUFD $245, Z4, Z16
 	VPMULDQ Z17, Z4, Z4
 	VPMULDQ Z18, Z16, Z16
@@ -6562,7 +7746,7 @@ endif363:
 	VPSHUFD $245, Z6, K1, Z16
 	VPSRAVD Z21, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow366
+	JEQ lastRow406
 	VPSHUFD $245, Z8, Z16
 	VPMULDQ Z17, Z8, Z8
 	VPMULDQ Z18, Z16, Z16
@@ -6585,7 +7769,7 @@ endif363:
 	VPSHUFD $245, Z12, K1, Z16
 	VPSRAVD Z21, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow366
+	JEQ lastRow406
 	VPSHUFD $245, Z14, Z16
 	VPMULDQ Z17, Z14, Z14
 	VPMULDQ Z18, Z16, Z16
@@ -6593,7 +7777,7 @@ endif363:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z14, K1, Z16
 	VPSRAVD Z21, Z16, Z14
-lastRow366:
+lastRow406:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -6608,7 +7792,7 @@ lastRow366:
 	VPSHUFD $245, Z1, K1, Z16
 	VPSRAVD Z21, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow367
+	JEQ lastRow407
 	VPSHUFD $245, Z3, Z16
 	VPMULDQ Z17, Z3, Z3
 	VPMULDQ Z18, Z16, Z16
@@ -6617,7 +7801,7 @@ lastRow366:
 	VPSHUFD $245, Z3, K1, Z16
 	VPSRAVD Z21, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow367
+	JEQ lastRow407
 	VPSHUFD $245, Z5, Z16
 	VPMULDQ Z17, Z5, Z5
 	VPMULDQ Z18, Z16, Z16
@@ -6633,7 +7817,7 @@ lastRow366:
 	VPSHUFD $245, Z7, K1, Z16
 	VPSRAVD Z21, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow367
+	JEQ lastRow407
 	VPSHUFD $245, Z9, Z16
 	VPMULDQ Z17, Z9, Z9
 	VPMULDQ Z18, Z16, Z16
@@ -6656,7 +7840,7 @@ lastRow366:
 	VPSHUFD $245, Z13, K1, Z16
 	VPSRAVD Z21, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow367
+	JEQ lastRow407
 	VPSHUFD $245, Z15, Z16
 	VPMULDQ Z17, Z15, Z15
 	VPMULDQ Z18, Z16, Z16
@@ -6664,8 +7848,8 @@ lastRow366:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z15, K1, Z16
 	VPSRAVD Z21, Z16, Z15
-lastRow367:
-scaled362:
+lastRow407:
+scaled402:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z16
 	MOVQ Product_Finish(AX), DX
@@ -6677,7 +7861,7 @@ scaled362:
 	VPERMD Z0, Z1, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow368
+	JEQ lastRow408
 	VPACKSSDW Z3, Z2, Z2
 	VPADDSW Z16, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
@@ -6685,7 +7869,7 @@ scaled362:
 	VPERMD Z2, Z3, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow368
+	JEQ lastRow408
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z16, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
@@ -6699,7 +7883,7 @@ scaled362:
 	VPERMD Z6, Z7, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow368
+	JEQ lastRow408
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z16, Z8, Z8
 	VPACKUSWB Z8, Z8, Z8
@@ -6719,16 +7903,16 @@ scaled362:
 	VPERMD Z12, Z13, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow368
+	JEQ lastRow408
 	VPACKSSDW Z15, Z14, Z14
 	VPADDSW Z16, Z14, Z14
 	VPACKUSWB Z14, Z14, Z14
 	VMOVUPS const4<>(SB), Z15
 	VPERMD Z14, Z15, Z14
 	VPXORD Z17, Z14, Z14
-lastRow368:
+lastRow408:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif369
+	JEQ endif409
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z18
 	MOVQ Product_Finish(AX), DX
@@ -6738,13 +7922,13 @@ lastRow368:
 	VPMINUB Z19, Z0, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow370
+	JEQ lastRow410
 	VPXORD Z17, Z2, Z2
 	VPMAXUB Z18, Z2, Z2
 	VPMINUB Z19, Z2, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow370
+	JEQ lastRow410
 	VPXORD Z17, Z4, Z4
 	VPMAXUB Z18, Z4, Z4
 	VPMINUB Z19, Z4, Z4
@@ -6754,7 +7938,7 @@ lastRow368:
 	VPMINUB Z19, Z6, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow370
+	JEQ lastRow410
 	VPXORD Z17, Z8, Z8
 	VPMAXUB Z18, Z8, Z8
 	VPMINUB Z19, Z8, Z8
@@ -6768,34 +7952,34 @@ lastRow368:
 	VPMINUB Z19, Z12, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow370
+	JEQ lastRow410
 	VPXORD Z17, Z14, Z14
 	VPMAXUB Z18, Z14, Z14
 	VPMINUB Z19, Z14, Z14
 	VPXORD Z17, Z14, Z14
-lastRow370:
-endif369:
+lastRow410:
+endif409:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif372
+	JLT endif412
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow373
+	JEQ lastRow413
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow373
+	JEQ lastRow413
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow373
+	JEQ lastRow413
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -6803,12 +7987,12 @@ endif369:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y12, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow373
+	JEQ lastRow413
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y14, (SI)(R8*1)
-lastRow373:
-	JMP endelse371
-endif372:
+lastRow413:
+	JMP endelse411
+endif412:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -6818,17 +8002,17 @@ endif372:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow374
+	JEQ lastRow414
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow374
+	JEQ lastRow414
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow374
+	JEQ lastRow414
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -6836,29 +8020,29 @@ endif372:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow374
+	JEQ lastRow414
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z14, K1, (SI)(R8*1)
-lastRow374:
-endelse371:
-	JMP finished352
-endif361:
+lastRow414:
+endelse411:
+	JMP finished392
+endif401:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif375
+	JEQ endif415
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow376
+	JEQ lastRow416
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow376
+	JEQ lastRow416
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow376
+	JEQ lastRow416
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -6866,11 +8050,11 @@ endif361:
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow376
+	JEQ lastRow416
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
-lastRow376:
-converted354:
+lastRow416:
+converted394:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -6881,13 +8065,13 @@ converted354:
 	VMULPS Z16, Z0, Z0
 	VADDPS Z18, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow377
+	JEQ lastRow417
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z2, Z2
 	VADDPS Z18, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow377
+	JEQ lastRow417
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z4, Z4
@@ -6897,7 +8081,7 @@ converted354:
 	VMULPS Z16, Z6, Z6
 	VADDPS Z18, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow377
+	JEQ lastRow417
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z8, Z8
@@ -6911,12 +8095,12 @@ converted354:
 	VMULPS Z16, Z12, Z12
 	VADDPS Z18, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow377
+	JEQ lastRow417
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z14, Z14
 	VADDPS Z18, Z14, Z14
-lastRow377:
+lastRow417:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -6925,13 +8109,13 @@ lastRow377:
 	VMULPS Z16, Z1, Z1
 	VADDPS Z18, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow378
+	JEQ lastRow418
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z3, Z3
 	VADDPS Z18, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow378
+	JEQ lastRow418
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z5, Z5
@@ -6941,7 +8125,7 @@ lastRow377:
 	VMULPS Z16, Z7, Z7
 	VADDPS Z18, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow378
+	JEQ lastRow418
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z9, Z9
@@ -6955,34 +8139,34 @@ lastRow377:
 	VMULPS Z16, Z13, Z13
 	VADDPS Z18, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow378
+	JEQ lastRow418
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z15, Z15
 	VADDPS Z18, Z15, Z15
-lastRow378:
-endif375:
-endif353:
+lastRow418:
+endif415:
+endif393:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif379
+	JEQ endif419
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif380
+	JEQ endif420
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow381
+	JEQ lastRow421
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow381
+	JEQ lastRow421
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow381
+	JEQ lastRow421
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -6990,26 +8174,26 @@ endif353:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow381
+	JEQ lastRow421
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow381:
+lastRow421:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow382
+	JEQ lastRow422
 	VMINPS Z2, Z16, Z2
 	VMINPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow382
+	JEQ lastRow422
 	VMINPS Z4, Z16, Z4
 	VMINPS Z5, Z16, Z5
 	VMINPS Z6, Z16, Z6
 	VMINPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow382
+	JEQ lastRow422
 	VMINPS Z8, Z16, Z8
 	VMINPS Z9, Z16, Z9
 	VMINPS Z10, Z16, Z10
@@ -7017,17 +8201,17 @@ lastRow381:
 	VMINPS Z12, Z16, Z12
 	VMINPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow382
+	JEQ lastRow422
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
-lastRow382:
-endif380:
+lastRow422:
+endif420:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif383
+	JEQ endif423
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif385
+	JLT endif425
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -7035,12 +8219,12 @@ endif380:
 	VADDPS (SI)(R8*1), Z0, Z0
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow386
+	JEQ lastRow426
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	VADDPS 64(SI)(R8*1), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow386
+	JEQ lastRow426
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -7048,7 +8232,7 @@ endif380:
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow386
+	JEQ lastRow426
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -7059,13 +8243,13 @@ endif380:
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow386
+	JEQ lastRow426
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z14, Z14
 	VADDPS 64(SI)(R8*1), Z15, Z15
-lastRow386:
-	JMP endelse384
-endif385:
+lastRow426:
+	JMP endelse424
+endif425:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -7077,13 +8261,13 @@ endif385:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
@@ -7093,7 +8277,7 @@ endif385:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
@@ -7107,16 +8291,16 @@ endif385:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z14, Z14
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z15, Z15
-lastRow387:
-endelse384:
-endif383:
+lastRow427:
+endelse424:
+endif423:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif388
+	JEQ endif428
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -7126,12 +8310,12 @@ endif383:
 	VCMPPS $17, Z16, Z0, K1
 	VBLENDMPS Z18, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow389
+	JEQ lastRow429
 	VMULPS Z17, Z2, Z18
 	VCMPPS $17, Z16, Z2, K1
 	VBLENDMPS Z18, Z2, K1, Z2
 	CMPQ CX, $2
-	JEQ lastRow389
+	JEQ lastRow429
 	VMULPS Z17, Z4, Z18
 	VCMPPS $17, Z16, Z4, K1
 	VBLENDMPS Z18, Z4, K1, Z4
@@ -7139,7 +8323,7 @@ endif383:
 	VCMPPS $17, Z16, Z6, K1
 	VBLENDMPS Z18, Z6, K1, Z6
 	CMPQ CX, $4
-	JEQ lastRow389
+	JEQ lastRow429
 	VMULPS Z17, Z8, Z18
 	VCMPPS $17, Z16, Z8, K1
 	VBLENDMPS Z18, Z8, K1, Z8
@@ -7150,22 +8334,22 @@ endif383:
 	VCMPPS $17, Z16, Z12, K1
 	VBLENDMPS Z18, Z12, K1, Z12
 	CMPQ CX, $7
-	JEQ lastRow389
+	JEQ lastRow429
 	VMULPS Z17, Z14, Z18
 	VCMPPS $17, Z16, Z14, K1
 	VBLENDMPS Z18, Z14, K1, Z14
-lastRow389:
+lastRow429:
 	VMOVUPS 64(DX), Z17
 	VMULPS Z17, Z1, Z18
 	VCMPPS $17, Z16, Z1, K1
 	VBLENDMPS Z18, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow390
+	JEQ lastRow430
 	VMULPS Z17, Z3, Z18
 	VCMPPS $17, Z16, Z3, K1
 	VBLENDMPS Z18, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow390
+	JEQ lastRow430
 	VMULPS Z17, Z5, Z18
 	VCMPPS $17, Z16, Z5, K1
 	VBLENDMPS Z18, Z5, K1, Z5
@@ -7173,7 +8357,7 @@ lastRow389:
 	VCMPPS $17, Z16, Z7, K1
 	VBLENDMPS Z18, Z7, K1, Z7
 	CMPQ CX, $4
-	JEQ lastRow390
+	JEQ lastRow430
 	VMULPS Z17, Z9, Z18
 	VCMPPS $17, Z16, Z9, K1
 	VBLENDMPS Z18, Z9, K1, Z9
@@ -7184,31 +8368,31 @@ lastRow389:
 	VCMPPS $17, Z16, Z13, K1
 	VBLENDMPS Z18, Z13, K1, Z13
 	CMPQ CX, $7
-	JEQ lastRow390
+	JEQ lastRow430
 	VMULPS Z17, Z15, Z18
 	VCMPPS $17, Z16, Z15, K1
 	VBLENDMPS Z18, Z15, K1, Z15
-lastRow390:
-endif388:
-endif379:
+lastRow430:
+endif428:
+endif419:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif391
+	JEQ endif431
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow392
+	JEQ lastRow432
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow392
+	JEQ lastRow432
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow392
+	JEQ lastRow432
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -7216,29 +8400,29 @@ endif379:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow392
+	JEQ lastRow432
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow392:
-endif391:
+lastRow432:
+endif431:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif393
+	JEQ endif433
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow394
+	JEQ lastRow434
 	VMINPS Z2, Z16, Z2
 	VMINPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow394
+	JEQ lastRow434
 	VMINPS Z4, Z16, Z4
 	VMINPS Z5, Z16, Z5
 	VMINPS Z6, Z16, Z6
 	VMINPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow394
+	JEQ lastRow434
 	VMINPS Z8, Z16, Z8
 	VMINPS Z9, Z16, Z9
 	VMINPS Z10, Z16, Z10
@@ -7246,15 +8430,15 @@ endif391:
 	VMINPS Z12, Z16, Z12
 	VMINPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow394
+	JEQ lastRow434
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
-lastRow394:
-endif393:
+lastRow434:
+endif433:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif396
+	JLT endif436
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -7262,12 +8446,12 @@ endif393:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow397
+	JEQ lastRow437
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow397
+	JEQ lastRow437
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
@@ -7275,7 +8459,7 @@ endif393:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow397
+	JEQ lastRow437
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -7286,13 +8470,13 @@ endif393:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow397
+	JEQ lastRow437
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, 64(SI)(R8*1)
-lastRow397:
-	JMP endelse395
-endif396:
+lastRow437:
+	JMP endelse435
+endif436:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -7303,12 +8487,12 @@ endif396:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, K1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow398
+	JEQ lastRow438
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, K1, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow398
+	JEQ lastRow438
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, K1, 64(SI)(R8*1)
@@ -7316,7 +8500,7 @@ endif396:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, K1, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow398
+	JEQ lastRow438
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, K1, 64(SI)(R8*1)
@@ -7327,76 +8511,76 @@ endif396:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, K1, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow398
+	JEQ lastRow438
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, K1, 64(SI)(R8*1)
-lastRow398:
-endelse395:
-finished352:
+lastRow438:
+endelse435:
+finished392:
 	MOVQ 2160(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop200
-endif199:
+	JGT loop220
+endif219:
 	JMP done1
-endif198:
+endif218:
 	CMPQ Product_Cols(AX), $48
-	JGT endif399
+	JGT endif439
 	CMPQ 16(SP), $0
-	JLE endif400
-loop401:
+	JLE endif440
+loop441:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter403
+	JLT shorter443
 	CMPQ CX, $56
-	JGE endif404
+	JGE endif444
 	CMPQ CX, $14
-	JEQ shorter403
+	JEQ shorter443
 	CMPQ CX, $21
-	JEQ shorter403
+	JEQ shorter443
 	CMPQ CX, $28
-	JEQ shorter403
+	JEQ shorter443
 	CMPQ CX, $35
-	JEQ shorter403
+	JEQ shorter443
 	CMPQ CX, $42
-	JEQ shorter403
+	JEQ shorter443
 	CMPQ CX, $49
-	JEQ shorter403
-endif404:
+	JEQ shorter443
+endif444:
 	MOVQ $8, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen402
-shorter403:
+	JMP chosen442
+shorter443:
 	CMPQ CX, $7
-	JLT shorter405
+	JLT shorter445
 	MOVQ $7, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen402
-shorter405:
+	JMP chosen442
+shorter445:
 	CMPQ CX, $4
-	JLT shorter406
+	JLT shorter446
 	MOVQ $4, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen402
-shorter406:
+	JMP chosen442
+shorter446:
 	CMPQ CX, $2
-	JLT shorter407
+	JLT shorter447
 	MOVQ $2, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen402
-shorter407:
+	JMP chosen442
+shorter447:
 	CMPQ CX, $1
-	JLT shorter408
+	JLT shorter448
 	MOVQ $1, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen402
-shorter408:
-chosen402:
+	JMP chosen442
+shorter448:
+chosen442:
 	CMPQ 2176(SP), $8
-	JNE endif410
+	JNE endif450
 
 	// 8 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -7437,15 +8621,15 @@ chosen402:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif412
+	JNE endif452
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop413:
+loop453:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop414:
+loop454:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -7484,24 +8668,24 @@ loop414:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop414
+	JLT loop454
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop413
-	JMP summed411
-endif412:
+	JLT loop453
+	JMP summed451
+endif452:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif415
+	JNE endif455
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z24
 	MOVQ Product_Taps(AX), R15
-loop416:
+loop456:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop417:
+loop457:
 	VMOVUPS (R14), Z25
 	VMOVUPS 64(R14), Z26
 	VMOVUPS 128(R14), Z27
@@ -7540,22 +8724,22 @@ loop417:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop417
+	JLT loop457
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop416
-	JMP summed411
-endif415:
+	JLT loop456
+	JMP summed451
+endif455:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif418
+	JNE endif458
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop419:
+loop459:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop420:
+loop460:
 	VPMOVSXBW (R14), Z24
 	VPMOVSXBW 32(R14), Z25
 	VPMOVSXBW 64(R14), Z26
@@ -7618,22 +8802,22 @@ loop420:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop420
+	JLT loop460
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop419
-	JMP summed411
-endif418:
+	JLT loop459
+	JMP summed451
+endif458:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif421
+	JNE endif461
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop422:
+loop462:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop423:
+loop463:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -7696,14 +8880,14 @@ loop423:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop423
+	JLT loop463
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop422
-	JMP summed411
-endif421:
+	JLT loop462
+	JMP summed451
+endif461:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif424
+	JNE endif464
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -7756,16 +8940,16 @@ endif421:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop425:
+loop465:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop426:
+loop466:
 	LEAQ 32(R12), R13
-loop427:
+loop467:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -7902,7 +9086,7 @@ loop427:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop427
+	JLT loop467
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
 	VPADDD Z0, Z25, Z25
@@ -8024,11 +9208,11 @@ loop427:
 	VMOVDQU8 Z25, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	CMPQ R12, 2072(SP)
-	JLT loop426
+	JLT loop466
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop425
+	JLT loop465
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -8053,10 +9237,10 @@ loop427:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed411
-endif424:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif428
+	JMP summed451
+endif464:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif468
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -8109,16 +9293,327 @@ endif424:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop429:
+loop469:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop430:
+loop470:
 	LEAQ 32(R12), R13
-loop431:
+loop471:
+	VMOVUPS (R15), Z24
+	VPANDD const0<>(SB), Z24, Z24
+	VPSUBB const1<>(SB), Z24, Z24
+	VMOVUPS 64(R15), Z25
+	VPANDD const0<>(SB), Z25, Z25
+	VPSUBB const1<>(SB), Z25, Z25
+	VMOVUPS 128(R15), Z26
+	VPANDD const0<>(SB), Z26, Z26
+	VPSUBB const1<>(SB), Z26, Z26
+	VBROADCASTSS (R12)(CX*1), Z27
+	VPDPBUSD Z24, Z27, Z0
+	VPDPBUSD Z25, Z27, Z1
+	VPDPBUSD Z26, Z27, Z2
+	VBROADCASTSS (R12)(DX*1), Z27
+	VPDPBUSD Z24, Z27, Z3
+	VPDPBUSD Z25, Z27, Z4
+	VPDPBUSD Z26, Z27, Z5
+	VBROADCASTSS (R12)(SI*1), Z27
+	VPDPBUSD Z24, Z27, Z6
+	VPDPBUSD Z25, Z27, Z7
+	VPDPBUSD Z26, Z27, Z8
+	VBROADCASTSS (R12)(DI*1), Z27
+	VPDPBUSD Z24, Z27, Z9
+	VPDPBUSD Z25, Z27, Z10
+	VPDPBUSD Z26, Z27, Z11
+	VBROADCASTSS (R12)(R8*1), Z27
+	VPDPBUSD Z24, Z27, Z12
+	VPDPBUSD Z25, Z27, Z13
+	VPDPBUSD Z26, Z27, Z14
+	VBROADCASTSS (R12)(R9*1), Z27
+	VPDPBUSD Z24, Z27, Z15
+	VPDPBUSD Z25, Z27, Z16
+	VPDPBUSD Z26, Z27, Z17
+	VBROADCASTSS (R12)(R10*1), Z27
+	VPDPBUSD Z24, Z27, Z18
+	VPDPBUSD Z25, Z27, Z19
+	VPDPBUSD Z26, Z27, Z20
+	VBROADCASTSS (R12)(R11*1), Z27
+	VPDPBUSD Z24, Z27, Z21
+	VPDPBUSD Z25, Z27, Z22
+	VPDPBUSD Z26, Z27, Z23
+	VMOVUPS (R15), Z24
+	VPSRLD $4, Z24, Z24
+	VPANDD const0<>(SB), Z24, Z24
+	VPSUBB const1<>(SB), Z24, Z24
+	VMOVUPS 64(R15), Z25
+	VPSRLD $4, Z25, Z25
+	VPANDD const0<>(SB), Z25, Z25
+	VPSUBB const1<>(SB), Z25, Z25
+	VMOVUPS 128(R15), Z26
+	VPSRLD $4, Z26, Z26
+	VPANDD const0<>(SB), Z26, Z26
+	VPSUBB const1<>(SB), Z26, Z26
+	VBROADCASTSS 4(R12)(CX*1), Z27
+	VPDPBUSD Z24, Z27, Z0
+	VPDPBUSD Z25, Z27, Z1
+	VPDPBUSD Z26, Z27, Z2
+	VBROADCASTSS 4(R12)(DX*1), Z27
+	VPDPBUSD Z24, Z27, Z3
+	VPDPBUSD Z25, Z27, Z4
+	VPDPBUSD Z26, Z27, Z5
+	VBROADCASTSS 4(R12)(SI*1), Z27
+	VPDPBUSD Z24, Z27, Z6
+	VPDPBUSD Z25, Z27, Z7
+	VPDPBUSD Z26, Z27, Z8
+	VBROADCASTSS 4(R12)(DI*1), Z27
+	VPDPBUSD Z24, Z27, Z9
+	VPDPBUSD Z25, Z27, Z10
+	VPDPBUSD Z26, Z27, Z11
+	VBROADCASTSS 4(R12)(R8*1), Z27
+	VPDPBUSD Z24, Z27, Z12
+	VPDPBUSD Z25, Z27, Z13
+	VPDPBUSD Z26, Z27, Z14
+	VBROADCASTSS 4(R12)(R9*1), Z27
+	VPDPBUSD Z24, Z27, Z15
+	VPDPBUSD Z25, Z27, Z16
+	VPDPBUSD Z26, Z27, Z17
+	VBROADCASTSS 4(R12)(R10*1), Z27
+	VPDPBUSD Z24, Z27, Z18
+	VPDPBUSD Z25, Z27, Z19
+	VPDPBUSD Z26, Z27, Z20
+	VBROADCASTSS 4(R12)(R11*1), Z27
+	VPDPBUSD Z24, Z27, Z21
+	VPDPBUSD Z25, Z27, Z22
+	VPDPBUSD Z26, Z27, Z23
+	ADDQ Product_BStride(AX), R15
+	ADDQ $8, R12
+	CMPQ R12, R13
+	JLT loop471
+	VCVTPH2PS (R15), Z24
+	VMOVUPS (R14), Z25
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z24, Z0, Z25
+	VMOVDQU8 Z25, (R14)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 192(R14), Z25
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z24, Z3, Z25
+	VMOVDQU8 Z25, 192(R14)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 384(R14), Z25
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z24, Z6, Z25
+	VMOVDQU8 Z25, 384(R14)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 576(R14), Z25
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z24, Z9, Z25
+	VMOVDQU8 Z25, 576(R14)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 768(R14), Z25
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z24, Z12, Z25
+	VMOVDQU8 Z25, 768(R14)
+	VPXORD Z12, Z12, Z12
+	VMOVUPS 960(R14), Z25
+	VCVTDQ2PS Z15, Z15
+	VFMADD231PS Z24, Z15, Z25
+	VMOVDQU8 Z25, 960(R14)
+	VPXORD Z15, Z15, Z15
+	VMOVUPS 1152(R14), Z25
+	VCVTDQ2PS Z18, Z18
+	VFMADD231PS Z24, Z18, Z25
+	VMOVDQU8 Z25, 1152(R14)
+	VPXORD Z18, Z18, Z18
+	VMOVUPS 1344(R14), Z25
+	VCVTDQ2PS Z21, Z21
+	VFMADD231PS Z24, Z21, Z25
+	VMOVDQU8 Z25, 1344(R14)
+	VPXORD Z21, Z21, Z21
+	VCVTPH2PS 32(R15), Z24
+	VMOVUPS 64(R14), Z25
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z24, Z1, Z25
+	VMOVDQU8 Z25, 64(R14)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 256(R14), Z25
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z24, Z4, Z25
+	VMOVDQU8 Z25, 256(R14)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 448(R14), Z25
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z24, Z7, Z25
+	VMOVDQU8 Z25, 448(R14)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 640(R14), Z25
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z24, Z10, Z25
+	VMOVDQU8 Z25, 640(R14)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 832(R14), Z25
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z24, Z13, Z25
+	VMOVDQU8 Z25, 832(R14)
+	VPXORD Z13, Z13, Z13
+	VMOVUPS 1024(R14), Z25
+	VCVTDQ2PS Z16, Z16
+	VFMADD231PS Z24, Z16, Z25
+	VMOVDQU8 Z25, 1024(R14)
+	VPXORD Z16, Z16, Z16
+	VMOVUPS 1216(R14), Z25
+	VCVTDQ2PS Z19, Z19
+	VFMADD231PS Z24, Z19, Z25
+	VMOVDQU8 Z25, 1216(R14)
+	VPXORD Z19, Z19, Z19
+	VMOVUPS 1408(R14), Z25
+	VCVTDQ2PS Z22, Z22
+	VFMADD231PS Z24, Z22, Z25
+	VMOVDQU8 Z25, 1408(R14)
+	VPXORD Z22, Z22, Z22
+	VCVTPH2PS 64(R15), Z24
+	VMOVUPS 128(R14), Z25
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z24, Z2, Z25
+	VMOVDQU8 Z25, 128(R14)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 320(R14), Z25
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z24, Z5, Z25
+	VMOVDQU8 Z25, 320(R14)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 512(R14), Z25
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z24, Z8, Z25
+	VMOVDQU8 Z25, 512(R14)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 704(R14), Z25
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z24, Z11, Z25
+	VMOVDQU8 Z25, 704(R14)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 896(R14), Z25
+	VCVTDQ2PS Z14, Z14
+	VFMADD231PS Z24, Z14, Z25
+	VMOVDQU8 Z25, 896(R14)
+	VPXORD Z14, Z14, Z14
+	VMOVUPS 1088(R14), Z25
+	VCVTDQ2PS Z17, Z17
+	VFMADD231PS Z24, Z17, Z25
+	VMOVDQU8 Z25, 1088(R14)
+	VPXORD Z17, Z17, Z17
+	VMOVUPS 1280(R14), Z25
+	VCVTDQ2PS Z20, Z20
+	VFMADD231PS Z24, Z20, Z25
+	VMOVDQU8 Z25, 1280(R14)
+	VPXORD Z20, Z20, Z20
+	VMOVUPS 1472(R14), Z25
+	VCVTDQ2PS Z23, Z23
+	VFMADD231PS Z24, Z23, Z25
+	VMOVDQU8 Z25, 1472(R14)
+	VPXORD Z23, Z23, Z23
+	MOVQ Product_BStride(AX), R13
+	SARQ $1, R13
+	ADDQ R13, R15
+	CMPQ R12, 2072(SP)
+	JLT loop470
+	MOVQ 2064(SP), R13
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop469
+	VMOVUPS (R14), Z0
+	VMOVUPS 64(R14), Z1
+	VMOVUPS 128(R14), Z2
+	VMOVUPS 192(R14), Z3
+	VMOVUPS 256(R14), Z4
+	VMOVUPS 320(R14), Z5
+	VMOVUPS 384(R14), Z6
+	VMOVUPS 448(R14), Z7
+	VMOVUPS 512(R14), Z8
+	VMOVUPS 576(R14), Z9
+	VMOVUPS 640(R14), Z10
+	VMOVUPS 704(R14), Z11
+	VMOVUPS 768(R14), Z12
+	VMOVUPS 832(R14), Z13
+	VMOVUPS 896(R14), Z14
+	VMOVUPS 960(R14), Z15
+	VMOVUPS 1024(R14), Z16
+	VMOVUPS 1088(R14), Z17
+	VMOVUPS 1152(R14), Z18
+	VMOVUPS 1216(R14), Z19
+	VMOVUPS 1280(R14), Z20
+	VMOVUPS 1344(R14), Z21
+	VMOVUPS 1408(R14), Z22
+	VMOVUPS 1472(R14), Z23
+	JMP summed451
+endif468:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif472
+	MOVQ Product_B(AX), R15
+	LEAQ 95(SP), R14
+	ANDQ $-64, R14
+	VMOVDQU8 Z0, (R14)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R14)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R14)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R14)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R14)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R14)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R14)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R14)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R14)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R14)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R14)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R14)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R14)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R14)
+	VPXORD Z13, Z13, Z13
+	VMOVDQU8 Z14, 896(R14)
+	VPXORD Z14, Z14, Z14
+	VMOVDQU8 Z15, 960(R14)
+	VPXORD Z15, Z15, Z15
+	VMOVDQU8 Z16, 1024(R14)
+	VPXORD Z16, Z16, Z16
+	VMOVDQU8 Z17, 1088(R14)
+	VPXORD Z17, Z17, Z17
+	VMOVDQU8 Z18, 1152(R14)
+	VPXORD Z18, Z18, Z18
+	VMOVDQU8 Z19, 1216(R14)
+	VPXORD Z19, Z19, Z19
+	VMOVDQU8 Z20, 1280(R14)
+	VPXORD Z20, Z20, Z20
+	VMOVDQU8 Z21, 1344(R14)
+	VPXORD Z21, Z21, Z21
+	VMOVDQU8 Z22, 1408(R14)
+	VPXORD Z22, Z22, Z22
+	VMOVDQU8 Z23, 1472(R14)
+	VPXORD Z23, Z23, Z23
+	MOVQ Product_Taps(AX), R13
+loop473:
+	MOVQ R13, 2064(SP)
+	MOVLQSX (R13), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+	MOVQ R13, 2072(SP)
+loop474:
+	LEAQ 32(R12), R13
+loop475:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -8255,7 +9750,7 @@ loop431:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop431
+	JLT loop475
 	VCVTPH2PS (R15), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
@@ -8407,11 +9902,11 @@ loop431:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop430
+	JLT loop474
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop429
+	JLT loop473
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -8436,10 +9931,10 @@ loop431:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed411
-endif428:
+	JMP summed451
+endif472:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif432
+	JNE endif476
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -8473,13 +9968,13 @@ endif428:
 	VPADDD (R11), Z21, Z21
 	VPADDD 64(R11), Z22, Z22
 	VPADDD 128(R11), Z23, Z23
-	JMP summed411
-endif432:
-summed411:
-	JMP summed409
-endif410:
+	JMP summed451
+endif476:
+summed451:
+	JMP summed449
+endif450:
 	CMPQ 2176(SP), $7
-	JNE endif433
+	JNE endif477
 
 	// 7 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -8516,16 +10011,16 @@ endif410:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif435
+	JNE endif479
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop436:
+loop480:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop437:
+loop481:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -8562,26 +10057,26 @@ loop437:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop437
+	JLT loop481
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop436
+	JLT loop480
 	MOVQ R14, Product_ahead(AX)
-	JMP summed434
-endif435:
+	JMP summed478
+endif479:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif438
+	JNE endif482
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z21
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop439:
+loop483:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop440:
+loop484:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z22
@@ -8618,24 +10113,24 @@ loop440:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop440
+	JLT loop484
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop439
+	JLT loop483
 	MOVQ R14, Product_ahead(AX)
-	JMP summed434
-endif438:
+	JMP summed478
+endif482:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif441
+	JNE endif485
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop442:
+loop486:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop443:
+loop487:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z21
@@ -8693,24 +10188,24 @@ loop443:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop443
+	JLT loop487
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop442
+	JLT loop486
 	MOVQ R14, Product_ahead(AX)
-	JMP summed434
-endif441:
+	JMP summed478
+endif485:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif444
+	JNE endif488
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop445:
+loop489:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop446:
+loop490:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -8768,15 +10263,15 @@ loop446:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop446
+	JLT loop490
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop445
+	JLT loop489
 	MOVQ R14, Product_ahead(AX)
-	JMP summed434
-endif444:
+	JMP summed478
+endif488:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif447
+	JNE endif491
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -8823,16 +10318,16 @@ endif444:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop448:
+loop492:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop449:
+loop493:
 	LEAQ 32(R11), R12
-loop450:
+loop494:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -8955,7 +10450,7 @@ loop450:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop450
+	JLT loop494
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
 	VPADDD Z0, Z22, Z22
@@ -9062,11 +10557,11 @@ loop450:
 	VMOVDQU8 Z22, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	CMPQ R11, 2072(SP)
-	JLT loop449
+	JLT loop493
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop448
+	JLT loop492
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -9088,10 +10583,10 @@ loop450:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed434
-endif447:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif451
+	JMP summed478
+endif491:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif495
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -9138,16 +10633,295 @@ endif447:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop452:
+loop496:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop453:
+loop497:
 	LEAQ 32(R11), R12
-loop454:
+loop498:
+	VMOVUPS (R14), Z21
+	VPANDD const0<>(SB), Z21, Z21
+	VPSUBB const1<>(SB), Z21, Z21
+	VMOVUPS 64(R14), Z22
+	VPANDD const0<>(SB), Z22, Z22
+	VPSUBB const1<>(SB), Z22, Z22
+	VMOVUPS 128(R14), Z23
+	VPANDD const0<>(SB), Z23, Z23
+	VPSUBB const1<>(SB), Z23, Z23
+	VBROADCASTSS (R11)(CX*1), Z24
+	VPDPBUSD Z21, Z24, Z0
+	VPDPBUSD Z22, Z24, Z1
+	VPDPBUSD Z23, Z24, Z2
+	VBROADCASTSS (R11)(DX*1), Z24
+	VPDPBUSD Z21, Z24, Z3
+	VPDPBUSD Z22, Z24, Z4
+	VPDPBUSD Z23, Z24, Z5
+	VBROADCASTSS (R11)(SI*1), Z24
+	VPDPBUSD Z21, Z24, Z6
+	VPDPBUSD Z22, Z24, Z7
+	VPDPBUSD Z23, Z24, Z8
+	VBROADCASTSS (R11)(DI*1), Z24
+	VPDPBUSD Z21, Z24, Z9
+	VPDPBUSD Z22, Z24, Z10
+	VPDPBUSD Z23, Z24, Z11
+	VBROADCASTSS (R11)(R8*1), Z24
+	VPDPBUSD Z21, Z24, Z12
+	VPDPBUSD Z22, Z24, Z13
+	VPDPBUSD Z23, Z24, Z14
+	VBROADCASTSS (R11)(R9*1), Z24
+	VPDPBUSD Z21, Z24, Z15
+	VPDPBUSD Z22, Z24, Z16
+	VPDPBUSD Z23, Z24, Z17
+	VBROADCASTSS (R11)(R10*1), Z24
+	VPDPBUSD Z21, Z24, Z18
+	VPDPBUSD Z22, Z24, Z19
+	VPDPBUSD Z23, Z24, Z20
+	VMOVUPS (R14), Z21
+	VPSRLD $4, Z21, Z21
+	VPANDD const0<>(SB), Z21, Z21
+	VPSUBB const1<>(SB), Z21, Z21
+	VMOVUPS 64(R14), Z22
+	VPSRLD $4, Z22, Z22
+	VPANDD const0<>(SB), Z22, Z22
+	VPSUBB const1<>(SB), Z22, Z22
+	VMOVUPS 128(R14), Z23
+	VPSRLD $4, Z23, Z23
+	VPANDD const0<>(SB), Z23, Z23
+	VPSUBB const1<>(SB), Z23, Z23
+	VBROADCASTSS 4(R11)(CX*1), Z24
+	VPDPBUSD Z21, Z24, Z0
+	VPDPBUSD Z22, Z24, Z1
+	VPDPBUSD Z23, Z24, Z2
+	VBROADCASTSS 4(R11)(DX*1), Z24
+	VPDPBUSD Z21, Z24, Z3
+	VPDPBUSD Z22, Z24, Z4
+	VPDPBUSD Z23, Z24, Z5
+	VBROADCASTSS 4(R11)(SI*1), Z24
+	VPDPBUSD Z21, Z24, Z6
+	VPDPBUSD Z22, Z24, Z7
+	VPDPBUSD Z23, Z24, Z8
+	VBROADCASTSS 4(R11)(DI*1), Z24
+	VPDPBUSD Z21, Z24, Z9
+	VPDPBUSD Z22, Z24, Z10
+	VPDPBUSD Z23, Z24, Z11
+	VBROADCASTSS 4(R11)(R8*1), Z24
+	VPDPBUSD Z21, Z24, Z12
+	VPDPBUSD Z22, Z24, Z13
+	VPDPBUSD Z23, Z24, Z14
+	VBROADCASTSS 4(R11)(R9*1), Z24
+	VPDPBUSD Z21, Z24, Z15
+	VPDPBUSD Z22, Z24, Z16
+	VPDPBUSD Z23, Z24, Z17
+	VBROADCASTSS 4(R11)(R10*1), Z24
+	VPDPBUSD Z21, Z24, Z18
+	VPDPBUSD Z22, Z24, Z19
+	VPDPBUSD Z23, Z24, Z20
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop498
+	VCVTPH2PS (R14), Z21
+	VMOVUPS (R13), Z22
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z21, Z0, Z22
+	VMOVDQU8 Z22, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 192(R13), Z22
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z21, Z3, Z22
+	VMOVDQU8 Z22, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 384(R13), Z22
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z21, Z6, Z22
+	VMOVDQU8 Z22, 384(R13)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 576(R13), Z22
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z21, Z9, Z22
+	VMOVDQU8 Z22, 576(R13)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 768(R13), Z22
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z21, Z12, Z22
+	VMOVDQU8 Z22, 768(R13)
+	VPXORD Z12, Z12, Z12
+	VMOVUPS 960(R13), Z22
+	VCVTDQ2PS Z15, Z15
+	VFMADD231PS Z21, Z15, Z22
+	VMOVDQU8 Z22, 960(R13)
+	VPXORD Z15, Z15, Z15
+	VMOVUPS 1152(R13), Z22
+	VCVTDQ2PS Z18, Z18
+	VFMADD231PS Z21, Z18, Z22
+	VMOVDQU8 Z22, 1152(R13)
+	VPXORD Z18, Z18, Z18
+	VCVTPH2PS 32(R14), Z21
+	VMOVUPS 64(R13), Z22
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z21, Z1, Z22
+	VMOVDQU8 Z22, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 256(R13), Z22
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z21, Z4, Z22
+	VMOVDQU8 Z22, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 448(R13), Z22
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z21, Z7, Z22
+	VMOVDQU8 Z22, 448(R13)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 640(R13), Z22
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z21, Z10, Z22
+	VMOVDQU8 Z22, 640(R13)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 832(R13), Z22
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z21, Z13, Z22
+	VMOVDQU8 Z22, 832(R13)
+	VPXORD Z13, Z13, Z13
+	VMOVUPS 1024(R13), Z22
+	VCVTDQ2PS Z16, Z16
+	VFMADD231PS Z21, Z16, Z22
+	VMOVDQU8 Z22, 1024(R13)
+	VPXORD Z16, Z16, Z16
+	VMOVUPS 1216(R13), Z22
+	VCVTDQ2PS Z19, Z19
+	VFMADD231PS Z21, Z19, Z22
+	VMOVDQU8 Z22, 1216(R13)
+	VPXORD Z19, Z19, Z19
+	VCVTPH2PS 64(R14), Z21
+	VMOVUPS 128(R13), Z22
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z21, Z2, Z22
+	VMOVDQU8 Z22, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 320(R13), Z22
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z21, Z5, Z22
+	VMOVDQU8 Z22, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 512(R13), Z22
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z21, Z8, Z22
+	VMOVDQU8 Z22, 512(R13)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 704(R13), Z22
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z21, Z11, Z22
+	VMOVDQU8 Z22, 704(R13)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 896(R13), Z22
+	VCVTDQ2PS Z14, Z14
+	VFMADD231PS Z21, Z14, Z22
+	VMOVDQU8 Z22, 896(R13)
+	VPXORD Z14, Z14, Z14
+	VMOVUPS 1088(R13), Z22
+	VCVTDQ2PS Z17, Z17
+	VFMADD231PS Z21, Z17, Z22
+	VMOVDQU8 Z22, 1088(R13)
+	VPXORD Z17, Z17, Z17
+	VMOVUPS 1280(R13), Z22
+	VCVTDQ2PS Z20, Z20
+	VFMADD231PS Z21, Z20, Z22
+	VMOVDQU8 Z22, 1280(R13)
+	VPXORD Z20, Z20, Z20
+	MOVQ Product_BStride(AX), R12
+	SARQ $1, R12
+	ADDQ R12, R14
+	CMPQ R11, 2072(SP)
+	JLT loop497
+	MOVQ 2064(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop496
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	VMOVUPS 512(R13), Z8
+	VMOVUPS 576(R13), Z9
+	VMOVUPS 640(R13), Z10
+	VMOVUPS 704(R13), Z11
+	VMOVUPS 768(R13), Z12
+	VMOVUPS 832(R13), Z13
+	VMOVUPS 896(R13), Z14
+	VMOVUPS 960(R13), Z15
+	VMOVUPS 1024(R13), Z16
+	VMOVUPS 1088(R13), Z17
+	VMOVUPS 1152(R13), Z18
+	VMOVUPS 1216(R13), Z19
+	VMOVUPS 1280(R13), Z20
+	JMP summed478
+endif495:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif499
+	MOVQ Product_B(AX), R14
+	LEAQ 95(SP), R13
+	ANDQ $-64, R13
+	VMOVDQU8 Z0, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R13)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R13)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R13)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R13)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R13)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R13)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R13)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R13)
+	VPXORD Z13, Z13, Z13
+	VMOVDQU8 Z14, 896(R13)
+	VPXORD Z14, Z14, Z14
+	VMOVDQU8 Z15, 960(R13)
+	VPXORD Z15, Z15, Z15
+	VMOVDQU8 Z16, 1024(R13)
+	VPXORD Z16, Z16, Z16
+	VMOVDQU8 Z17, 1088(R13)
+	VPXORD Z17, Z17, Z17
+	VMOVDQU8 Z18, 1152(R13)
+	VPXORD Z18, Z18, Z18
+	VMOVDQU8 Z19, 1216(R13)
+	VPXORD Z19, Z19, Z19
+	VMOVDQU8 Z20, 1280(R13)
+	VPXORD Z20, Z20, Z20
+	MOVQ Product_Taps(AX), R12
+loop500:
+	MOVQ R12, 2064(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 2072(SP)
+loop501:
+	LEAQ 32(R11), R12
+loop502:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -9270,7 +11044,7 @@ loop454:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop454
+	JLT loop502
 	VCVTPH2PS (R14), Z21
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
@@ -9404,11 +11178,11 @@ loop454:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop453
+	JLT loop501
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop452
+	JLT loop500
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -9430,10 +11204,10 @@ loop454:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed434
-endif451:
+	JMP summed478
+endif499:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif455
+	JNE endif503
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -9463,13 +11237,13 @@ endif451:
 	VPADDD (R10), Z18, Z18
 	VPADDD 64(R10), Z19, Z19
 	VPADDD 128(R10), Z20, Z20
-	JMP summed434
-endif455:
-summed434:
-	JMP summed409
-endif433:
+	JMP summed478
+endif503:
+summed478:
+	JMP summed449
+endif477:
 	CMPQ 2176(SP), $4
-	JNE endif456
+	JNE endif504
 
 	// 4 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -9494,16 +11268,16 @@ endif433:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif458
+	JNE endif506
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop459:
+loop507:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop460:
+loop508:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -9528,26 +11302,26 @@ loop460:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop460
+	JLT loop508
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop459
+	JLT loop507
 	MOVQ R11, Product_ahead(AX)
-	JMP summed457
-endif458:
+	JMP summed505
+endif506:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif461
+	JNE endif509
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z12
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop462:
+loop510:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop463:
+loop511:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z13
@@ -9572,24 +11346,24 @@ loop463:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop463
+	JLT loop511
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop462
+	JLT loop510
 	MOVQ R11, Product_ahead(AX)
-	JMP summed457
-endif461:
+	JMP summed505
+endif509:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif464
+	JNE endif512
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop465:
+loop513:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop466:
+loop514:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z12
@@ -9626,24 +11400,24 @@ loop466:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop466
+	JLT loop514
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop465
+	JLT loop513
 	MOVQ R11, Product_ahead(AX)
-	JMP summed457
-endif464:
+	JMP summed505
+endif512:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif467
+	JNE endif515
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop468:
+loop516:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop469:
+loop517:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -9680,15 +11454,15 @@ loop469:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop469
+	JLT loop517
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop468
+	JLT loop516
 	MOVQ R11, Product_ahead(AX)
-	JMP summed457
-endif467:
+	JMP summed505
+endif515:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif470
+	JNE endif518
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -9717,16 +11491,16 @@ endif467:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop471:
+loop519:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop472:
+loop520:
 	LEAQ 32(R8), R9
-loop473:
+loop521:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -9807,7 +11581,7 @@ loop473:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop473
+	JLT loop521
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
 	VPADDD Z0, Z13, Z13
@@ -9869,11 +11643,11 @@ loop473:
 	VMOVDQU8 Z13, 704(R10)
 	VPXORD Z11, Z11, Z11
 	CMPQ R8, 2072(SP)
-	JLT loop472
+	JLT loop520
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop471
+	JLT loop519
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -9886,10 +11660,10 @@ loop473:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed457
-endif470:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif474
+	JMP summed505
+endif518:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif522
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -9918,16 +11692,199 @@ endif470:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop475:
+loop523:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop476:
+loop524:
 	LEAQ 32(R8), R9
-loop477:
+loop525:
+	VMOVUPS (R11), Z12
+	VPANDD const0<>(SB), Z12, Z12
+	VPSUBB const1<>(SB), Z12, Z12
+	VMOVUPS 64(R11), Z13
+	VPANDD const0<>(SB), Z13, Z13
+	VPSUBB const1<>(SB), Z13, Z13
+	VMOVUPS 128(R11), Z14
+	VPANDD const0<>(SB), Z14, Z14
+	VPSUBB const1<>(SB), Z14, Z14
+	VBROADCASTSS (R8)(CX*1), Z15
+	VPDPBUSD Z12, Z15, Z0
+	VPDPBUSD Z13, Z15, Z1
+	VPDPBUSD Z14, Z15, Z2
+	VBROADCASTSS (R8)(DX*1), Z15
+	VPDPBUSD Z12, Z15, Z3
+	VPDPBUSD Z13, Z15, Z4
+	VPDPBUSD Z14, Z15, Z5
+	VBROADCASTSS (R8)(SI*1), Z15
+	VPDPBUSD Z12, Z15, Z6
+	VPDPBUSD Z13, Z15, Z7
+	VPDPBUSD Z14, Z15, Z8
+	VBROADCASTSS (R8)(DI*1), Z15
+	VPDPBUSD Z12, Z15, Z9
+	VPDPBUSD Z13, Z15, Z10
+	VPDPBUSD Z14, Z15, Z11
+	VMOVUPS (R11), Z12
+	VPSRLD $4, Z12, Z12
+	VPANDD const0<>(SB), Z12, Z12
+	VPSUBB const1<>(SB), Z12, Z12
+	VMOVUPS 64(R11), Z13
+	VPSRLD $4, Z13, Z13
+	VPANDD const0<>(SB), Z13, Z13
+	VPSUBB const1<>(SB), Z13, Z13
+	VMOVUPS 128(R11), Z14
+	VPSRLD $4, Z14, Z14
+	VPANDD const0<>(SB), Z14, Z14
+	VPSUBB const1<>(SB), Z14, Z14
+	VBROADCASTSS 4(R8)(CX*1), Z15
+	VPDPBUSD Z12, Z15, Z0
+	VPDPBUSD Z13, Z15, Z1
+	VPDPBUSD Z14, Z15, Z2
+	VBROADCASTSS 4(R8)(DX*1), Z15
+	VPDPBUSD Z12, Z15, Z3
+	VPDPBUSD Z13, Z15, Z4
+	VPDPBUSD Z14, Z15, Z5
+	VBROADCASTSS 4(R8)(SI*1), Z15
+	VPDPBUSD Z12, Z15, Z6
+	VPDPBUSD Z13, Z15, Z7
+	VPDPBUSD Z14, Z15, Z8
+	VBROADCASTSS 4(R8)(DI*1), Z15
+	VPDPBUSD Z12, Z15, Z9
+	VPDPBUSD Z13, Z15, Z10
+	VPDPBUSD Z14, Z15, Z11
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop525
+	VCVTPH2PS (R11), Z12
+	VMOVUPS (R10), Z13
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z12, Z0, Z13
+	VMOVDQU8 Z13, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 192(R10), Z13
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z12, Z3, Z13
+	VMOVDQU8 Z13, 192(R10)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 384(R10), Z13
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z12, Z6, Z13
+	VMOVDQU8 Z13, 384(R10)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 576(R10), Z13
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z12, Z9, Z13
+	VMOVDQU8 Z13, 576(R10)
+	VPXORD Z9, Z9, Z9
+	VCVTPH2PS 32(R11), Z12
+	VMOVUPS 64(R10), Z13
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z12, Z1, Z13
+	VMOVDQU8 Z13, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 256(R10), Z13
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z12, Z4, Z13
+	VMOVDQU8 Z13, 256(R10)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 448(R10), Z13
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z12, Z7, Z13
+	VMOVDQU8 Z13, 448(R10)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 640(R10), Z13
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z12, Z10, Z13
+	VMOVDQU8 Z13, 640(R10)
+	VPXORD Z10, Z10, Z10
+	VCVTPH2PS 64(R11), Z12
+	VMOVUPS 128(R10), Z13
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z12, Z2, Z13
+	VMOVDQU8 Z13, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 320(R10), Z13
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z12, Z5, Z13
+	VMOVDQU8 Z13, 320(R10)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 512(R10), Z13
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z12, Z8, Z13
+	VMOVDQU8 Z13, 512(R10)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 704(R10), Z13
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z12, Z11, Z13
+	VMOVDQU8 Z13, 704(R10)
+	VPXORD Z11, Z11, Z11
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 2072(SP)
+	JLT loop524
+	MOVQ 2064(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop523
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS 256(R10), Z4
+	VMOVUPS 320(R10), Z5
+	VMOVUPS 384(R10), Z6
+	VMOVUPS 448(R10), Z7
+	VMOVUPS 512(R10), Z8
+	VMOVUPS 576(R10), Z9
+	VMOVUPS 640(R10), Z10
+	VMOVUPS 704(R10), Z11
+	JMP summed505
+endif522:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif526
+	MOVQ Product_B(AX), R11
+	LEAQ 95(SP), R10
+	ANDQ $-64, R10
+	VMOVDQU8 Z0, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R10)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R10)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R10)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R10)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R10)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R10)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R10)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R10)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R10)
+	VPXORD Z11, Z11, Z11
+	MOVQ Product_Taps(AX), R9
+loop527:
+	MOVQ R9, 2064(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 2072(SP)
+loop528:
+	LEAQ 32(R8), R9
+loop529:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -10008,7 +11965,7 @@ loop477:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop477
+	JLT loop529
 	VCVTPH2PS (R11), Z12
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
@@ -10088,11 +12045,11 @@ loop477:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop476
+	JLT loop528
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop475
+	JLT loop527
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -10105,10 +12062,10 @@ loop477:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed457
-endif474:
+	JMP summed505
+endif526:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif478
+	JNE endif530
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -10126,13 +12083,13 @@ endif474:
 	VPADDD (DI), Z9, Z9
 	VPADDD 64(DI), Z10, Z10
 	VPADDD 128(DI), Z11, Z11
-	JMP summed457
-endif478:
-summed457:
-	JMP summed409
-endif456:
+	JMP summed505
+endif530:
+summed505:
+	JMP summed449
+endif504:
 	CMPQ 2176(SP), $2
-	JNE endif479
+	JNE endif531
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -10149,15 +12106,15 @@ endif456:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif481
+	JNE endif533
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop482:
+loop534:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop483:
+loop535:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -10175,24 +12132,24 @@ loop483:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop483
+	JLT loop535
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop482
-	JMP summed480
-endif481:
+	JLT loop534
+	JMP summed532
+endif533:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif484
+	JNE endif536
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop485:
+loop537:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop486:
+loop538:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -10210,22 +12167,22 @@ loop486:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop486
+	JLT loop538
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop485
-	JMP summed480
-endif484:
+	JLT loop537
+	JMP summed532
+endif536:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif487
+	JNE endif539
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop488:
+loop540:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop489:
+loop541:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z6
@@ -10248,22 +12205,22 @@ loop489:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop489
+	JLT loop541
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop488
-	JMP summed480
-endif487:
+	JLT loop540
+	JMP summed532
+endif539:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif490
+	JNE endif542
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop491:
+loop543:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop492:
+loop544:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -10287,14 +12244,14 @@ loop492:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop492
+	JLT loop544
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop491
-	JMP summed480
-endif490:
+	JLT loop543
+	JMP summed532
+endif542:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif493
+	JNE endif545
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z6
@@ -10303,12 +12260,12 @@ endif490:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop494:
+loop546:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop495:
+loop547:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z9
@@ -10334,14 +12291,14 @@ loop495:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop495
+	JLT loop547
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop494
-	JMP summed480
-endif493:
+	JLT loop546
+	JMP summed532
+endif545:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif496
+	JNE endif548
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -10358,16 +12315,16 @@ endif493:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop497:
+loop549:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop498:
+loop550:
 	LEAQ 32(SI), DI
-loop499:
+loop551:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -10423,7 +12380,7 @@ loop499:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop499
+	JLT loop551
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
 	VPADDD Z0, Z7, Z7
@@ -10455,21 +12412,21 @@ loop499:
 	VMOVDQU8 Z7, 320(R8)
 	VPXORD Z5, Z5, Z5
 	CMPQ SI, 2072(SP)
-	JLT loop498
+	JLT loop550
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop497
+	JLT loop549
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed480
-endif496:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif500
+	JMP summed532
+endif548:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif552
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -10486,16 +12443,138 @@ endif496:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop501:
+loop553:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop502:
+loop554:
 	LEAQ 32(SI), DI
-loop503:
+loop555:
+	PREFETCHT0 1024(R9)
+	PREFETCHT0 1088(R9)
+	PREFETCHT0 1152(R9)
+	VMOVUPS (R9), Z6
+	VPANDD const0<>(SB), Z6, Z6
+	VPSUBB const1<>(SB), Z6, Z6
+	VMOVUPS 64(R9), Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VMOVUPS 128(R9), Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VBROADCASTSS (SI)(CX*1), Z9
+	VPDPBUSD Z6, Z9, Z0
+	VPDPBUSD Z7, Z9, Z1
+	VPDPBUSD Z8, Z9, Z2
+	VBROADCASTSS (SI)(DX*1), Z9
+	VPDPBUSD Z6, Z9, Z3
+	VPDPBUSD Z7, Z9, Z4
+	VPDPBUSD Z8, Z9, Z5
+	VMOVUPS (R9), Z6
+	VPSRLD $4, Z6, Z6
+	VPANDD const0<>(SB), Z6, Z6
+	VPSUBB const1<>(SB), Z6, Z6
+	VMOVUPS 64(R9), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VMOVUPS 128(R9), Z8
+	VPSRLD $4, Z8, Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VBROADCASTSS 4(SI)(CX*1), Z9
+	VPDPBUSD Z6, Z9, Z0
+	VPDPBUSD Z7, Z9, Z1
+	VPDPBUSD Z8, Z9, Z2
+	VBROADCASTSS 4(SI)(DX*1), Z9
+	VPDPBUSD Z6, Z9, Z3
+	VPDPBUSD Z7, Z9, Z4
+	VPDPBUSD Z8, Z9, Z5
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop555
+	VCVTPH2PS (R9), Z6
+	VMOVUPS (R8), Z7
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z6, Z0, Z7
+	VMOVDQU8 Z7, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 192(R8), Z7
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z6, Z3, Z7
+	VMOVDQU8 Z7, 192(R8)
+	VPXORD Z3, Z3, Z3
+	VCVTPH2PS 32(R9), Z6
+	VMOVUPS 64(R8), Z7
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z6, Z1, Z7
+	VMOVDQU8 Z7, 64(R8)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 256(R8), Z7
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z6, Z4, Z7
+	VMOVDQU8 Z7, 256(R8)
+	VPXORD Z4, Z4, Z4
+	VCVTPH2PS 64(R9), Z6
+	VMOVUPS 128(R8), Z7
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z6, Z2, Z7
+	VMOVDQU8 Z7, 128(R8)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 320(R8), Z7
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z6, Z5, Z7
+	VMOVDQU8 Z7, 320(R8)
+	VPXORD Z5, Z5, Z5
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 2072(SP)
+	JLT loop554
+	MOVQ 2064(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop553
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS 256(R8), Z4
+	VMOVUPS 320(R8), Z5
+	JMP summed532
+endif552:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif556
+	MOVQ Product_B(AX), R9
+	LEAQ 95(SP), R8
+	ANDQ $-64, R8
+	VMOVDQU8 Z0, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R8)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R8)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R8)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R8)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R8)
+	VPXORD Z5, Z5, Z5
+	MOVQ Product_Taps(AX), DI
+loop557:
+	MOVQ DI, 2064(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 2072(SP)
+loop558:
+	LEAQ 32(SI), DI
+loop559:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -10551,7 +12630,7 @@ loop503:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop503
+	JLT loop559
 	VCVTPH2PS (R9), Z6
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
@@ -10595,29 +12674,29 @@ loop503:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop502
+	JLT loop558
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop501
+	JLT loop557
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed480
-endif500:
+	JMP summed532
+endif556:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif504
+	JNE endif560
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop505:
+loop561:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop506:
+loop562:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z6
@@ -10634,17 +12713,17 @@ loop506:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop506
+	JLT loop562
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop505
-	JMP summed480
-endif504:
+	JLT loop561
+	JMP summed532
+endif560:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif507
+	JNE endif563
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop508:
+loop564:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -10653,7 +12732,7 @@ loop508:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop509:
+loop565:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VCVTDQ2PS Z6, Z6
@@ -10675,17 +12754,17 @@ loop509:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop509
+	JLT loop565
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop508
-	JMP summed480
-endif507:
+	JLT loop564
+	JMP summed532
+endif563:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif510
+	JNE endif566
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop511:
+loop567:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -10694,7 +12773,7 @@ loop511:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop512:
+loop568:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VPSLLD $28, Z6, Z6
@@ -10742,14 +12821,14 @@ loop512:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop512
+	JLT loop568
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop511
-	JMP summed480
-endif510:
+	JLT loop567
+	JMP summed532
+endif566:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif513
+	JNE endif569
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -10759,13 +12838,13 @@ endif510:
 	VPADDD (DX), Z3, Z3
 	VPADDD 64(DX), Z4, Z4
 	VPADDD 128(DX), Z5, Z5
-	JMP summed480
-endif513:
-summed480:
-	JMP summed409
-endif479:
+	JMP summed532
+endif569:
+summed532:
+	JMP summed449
+endif531:
 	CMPQ 2176(SP), $1
-	JNE endif514
+	JNE endif570
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -10778,15 +12857,15 @@ endif479:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif516
+	JNE endif572
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop517:
+loop573:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop518:
+loop574:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -10800,14 +12879,14 @@ loop518:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop518
+	JLT loop574
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop517
-	JMP summed515
-endif516:
+	JLT loop573
+	JMP summed571
+endif572:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif519
+	JNE endif575
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z3
@@ -10815,15 +12894,15 @@ endif516:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop520:
+loop576:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif521
-loop522:
+	JGE endif577
+loop578:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -10849,10 +12928,10 @@ loop522:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop522
-endif521:
+	JLT loop578
+endif577:
 	CMPQ DX, SI
-	JNE endif523
+	JNE endif579
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -10865,25 +12944,25 @@ endif521:
 	VPDPBUSD Z9, Z10, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif523:
+endif579:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop520
+	JLT loop576
 	VPADDD Z4, Z0, Z0
 	VPADDD Z5, Z1, Z1
 	VPADDD Z6, Z2, Z2
-	JMP summed515
-endif519:
+	JMP summed571
+endif575:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif524
+	JNE endif580
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop525:
+loop581:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop526:
+loop582:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z3
@@ -10899,22 +12978,22 @@ loop526:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop526
+	JLT loop582
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop525
-	JMP summed515
-endif524:
+	JLT loop581
+	JMP summed571
+endif580:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif527
+	JNE endif583
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop528:
+loop584:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop529:
+loop585:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -10931,14 +13010,14 @@ loop529:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop529
+	JLT loop585
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop528
-	JMP summed515
-endif527:
+	JLT loop584
+	JMP summed571
+endif583:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif530
+	JNE endif586
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z3
@@ -10950,15 +13029,15 @@ endif527:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop531:
+loop587:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif532
-loop533:
+	JGE endif588
+loop589:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -11000,10 +13079,10 @@ loop533:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop533
-endif532:
+	JLT loop589
+endif588:
 	CMPQ DX, SI
-	JNE endif534
+	JNE endif590
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -11024,17 +13103,17 @@ endif532:
 	VPDPBUSD Z11, Z12, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif534:
+endif590:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop531
+	JLT loop587
 	VPADDD Z6, Z0, Z0
 	VPADDD Z7, Z1, Z1
 	VPADDD Z8, Z2, Z2
-	JMP summed515
-endif530:
+	JMP summed571
+endif586:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif535
+	JNE endif591
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -11045,16 +13124,16 @@ endif530:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop536:
+loop592:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop537:
+loop593:
 	LEAQ 32(DX), SI
-loop538:
+loop594:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -11096,7 +13175,7 @@ loop538:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop538
+	JLT loop594
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
 	VPADDD Z0, Z4, Z4
@@ -11113,18 +13192,18 @@ loop538:
 	VMOVDQU8 Z4, 128(DI)
 	VPXORD Z2, Z2, Z2
 	CMPQ DX, 2072(SP)
-	JLT loop537
+	JLT loop593
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop536
+	JLT loop592
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed515
-endif535:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif539
+	JMP summed571
+endif591:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif595
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -11135,16 +13214,106 @@ endif535:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop540:
+loop596:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop541:
+loop597:
 	LEAQ 32(DX), SI
-loop542:
+loop598:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	VMOVUPS (R8), Z3
+	VPANDD const0<>(SB), Z3, Z3
+	VPSUBB const1<>(SB), Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPANDD const0<>(SB), Z5, Z5
+	VPSUBB const1<>(SB), Z5, Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VPDPBUSD Z3, Z6, Z0
+	VPDPBUSD Z4, Z6, Z1
+	VPDPBUSD Z5, Z6, Z2
+	VMOVUPS (R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD const0<>(SB), Z3, Z3
+	VPSUBB const1<>(SB), Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD const0<>(SB), Z5, Z5
+	VPSUBB const1<>(SB), Z5, Z5
+	VBROADCASTSS 4(DX)(CX*1), Z6
+	VPDPBUSD Z3, Z6, Z0
+	VPDPBUSD Z4, Z6, Z1
+	VPDPBUSD Z5, Z6, Z2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop598
+	VCVTPH2PS (R8), Z3
+	VMOVUPS (DI), Z4
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z3, Z0, Z4
+	VMOVDQU8 Z4, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z3
+	VMOVUPS 64(DI), Z4
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z3, Z1, Z4
+	VMOVDQU8 Z4, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VCVTPH2PS 64(R8), Z3
+	VMOVUPS 128(DI), Z4
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z3, Z2, Z4
+	VMOVDQU8 Z4, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2072(SP)
+	JLT loop597
+	MOVQ 2064(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop596
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	JMP summed571
+endif595:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif599
+	MOVQ Product_B(AX), R8
+	LEAQ 95(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_Taps(AX), SI
+loop600:
+	MOVQ SI, 2064(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2072(SP)
+loop601:
+	LEAQ 32(DX), SI
+loop602:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -11186,7 +13355,7 @@ loop542:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop542
+	JLT loop602
 	VCVTPH2PS (R8), Z3
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
@@ -11212,26 +13381,26 @@ loop542:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop541
+	JLT loop601
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop540
+	JLT loop600
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed515
-endif539:
+	JMP summed571
+endif599:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif543
+	JNE endif603
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop544:
+loop604:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop545:
+loop605:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z3
@@ -11244,17 +13413,17 @@ loop545:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop545
+	JLT loop605
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop544
-	JMP summed515
-endif543:
+	JLT loop604
+	JMP summed571
+endif603:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif546
+	JNE endif606
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop547:
+loop607:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -11263,7 +13432,7 @@ loop547:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop548:
+loop608:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VCVTDQ2PS Z3, Z3
@@ -11281,17 +13450,17 @@ loop548:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop548
+	JLT loop608
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop547
-	JMP summed515
-endif546:
+	JLT loop607
+	JMP summed571
+endif606:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif549
+	JNE endif609
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop550:
+loop610:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -11300,7 +13469,7 @@ loop550:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop551:
+loop611:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VPSLLD $28, Z3, Z3
@@ -11340,34 +13509,34 @@ loop551:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop551
+	JLT loop611
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop550
-	JMP summed515
-endif549:
+	JLT loop610
+	JMP summed571
+endif609:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif552
+	JNE endif612
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
-	JMP summed515
-endif552:
-summed515:
-	JMP summed409
-endif514:
-summed409:
+	JMP summed571
+endif612:
+summed571:
+	JMP summed449
+endif570:
+summed449:
 
 	// the epilogue of 3 vectors
 	MOVQ 2176(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif554
+	JEQ endif614
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif556
+	JEQ endif616
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif557
+	JEQ endif617
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -11376,12 +13545,12 @@ summed409:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow558
+	JEQ lastRow618
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow558
+	JEQ lastRow618
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
@@ -11389,7 +13558,7 @@ summed409:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow558
+	JEQ lastRow618
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
@@ -11400,23 +13569,23 @@ summed409:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow558
+	JEQ lastRow618
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow558:
+lastRow618:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow559
+	JEQ lastRow619
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow559
+	JEQ lastRow619
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
@@ -11424,7 +13593,7 @@ lastRow558:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow559
+	JEQ lastRow619
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
@@ -11435,23 +13604,23 @@ lastRow558:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow559
+	JEQ lastRow619
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow559:
+lastRow619:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow560
+	JEQ lastRow620
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow560
+	JEQ lastRow620
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -11459,7 +13628,7 @@ lastRow559:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow560
+	JEQ lastRow620
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
@@ -11470,13 +13639,13 @@ lastRow559:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow560
+	JEQ lastRow620
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow560:
-	JMP converted555
-endif557:
+lastRow620:
+	JMP converted615
+endif617:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -11485,12 +13654,12 @@ endif557:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow561
+	JEQ lastRow621
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow561
+	JEQ lastRow621
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
@@ -11498,7 +13667,7 @@ endif557:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow561
+	JEQ lastRow621
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
@@ -11509,23 +13678,23 @@ endif557:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow561
+	JEQ lastRow621
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow561:
+lastRow621:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow562
+	JEQ lastRow622
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow562
+	JEQ lastRow622
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
@@ -11533,7 +13702,7 @@ lastRow561:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow562
+	JEQ lastRow622
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
@@ -11544,23 +13713,23 @@ lastRow561:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow562
+	JEQ lastRow622
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow562:
+lastRow622:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow563
+	JEQ lastRow623
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow563
+	JEQ lastRow623
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -11568,7 +13737,7 @@ lastRow562:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow563
+	JEQ lastRow623
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
@@ -11579,16 +13748,16 @@ lastRow562:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow563
+	JEQ lastRow623
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow563:
-endif556:
+lastRow623:
+endif616:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif564
+	JEQ endif624
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif566
+	JEQ endif626
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -11612,7 +13781,7 @@ endif556:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow567
+	JEQ lastRow627
 	VPSLLVD 448(SI), Z3, Z3
 	VPSRLVD 512(SI), Z3, Z30
 	VPSHUFD $245, Z3, Z24
@@ -11628,7 +13797,7 @@ endif556:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow567
+	JEQ lastRow627
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -11658,7 +13827,7 @@ endif556:
 	VPADDD 576(SI), Z9, Z9
 	VPSRAVD 576(SI), Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow567
+	JEQ lastRow627
 	VPSLLVD 448(SI), Z12, Z12
 	VPSRLVD 512(SI), Z12, Z30
 	VPSHUFD $245, Z12, Z24
@@ -11702,7 +13871,7 @@ endif556:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow567
+	JEQ lastRow627
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -11717,7 +13886,7 @@ endif556:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow567:
+lastRow627:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -11739,7 +13908,7 @@ lastRow567:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow568
+	JEQ lastRow628
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -11755,7 +13924,7 @@ lastRow567:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow568
+	JEQ lastRow628
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -11785,7 +13954,7 @@ lastRow567:
 	VPADDD 576(SI), Z10, Z10
 	VPSRAVD 576(SI), Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow568
+	JEQ lastRow628
 	VPSLLVD 448(SI), Z13, Z13
 	VPSRLVD 512(SI), Z13, Z30
 	VPSHUFD $245, Z13, Z24
@@ -11829,7 +13998,7 @@ lastRow567:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow568
+	JEQ lastRow628
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -11844,7 +14013,7 @@ lastRow567:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow568:
+lastRow628:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -11866,7 +14035,7 @@ lastRow568:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow569
+	JEQ lastRow629
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -11882,7 +14051,7 @@ lastRow568:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow569
+	JEQ lastRow629
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -11912,7 +14081,7 @@ lastRow568:
 	VPADDD 576(SI), Z11, Z11
 	VPSRAVD 576(SI), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow569
+	JEQ lastRow629
 	VPSLLVD 448(SI), Z14, Z14
 	VPSRLVD 512(SI), Z14, Z30
 	VPSHUFD $245, Z14, Z24
@@ -11956,7 +14125,7 @@ lastRow568:
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow569
+	JEQ lastRow629
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -11971,9 +14140,9 @@ lastRow568:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow569:
-	JMP scaled565
-endif566:
+lastRow629:
+	JMP scaled625
+endif626:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -11990,7 +14159,7 @@ endif566:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow570
+	JEQ lastRow630
 	VPSHUFD $245, Z3, Z24
 	VPMULDQ Z25, Z3, Z3
 	VPMULDQ Z26, Z24, Z24
@@ -11999,7 +14168,7 @@ endif566:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow570
+	JEQ lastRow630
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -12015,7 +14184,7 @@ endif566:
 	VPSHUFD $245, Z9, K1, Z24
 	VPSRAVD Z29, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow570
+	JEQ lastRow630
 	VPSHUFD $245, Z12, Z24
 	VPMULDQ Z25, Z12, Z12
 	VPMULDQ Z26, Z24, Z24
@@ -12038,7 +14207,7 @@ endif566:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow570
+	JEQ lastRow630
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -12046,7 +14215,7 @@ endif566:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow570:
+lastRow630:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -12061,7 +14230,7 @@ lastRow570:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow571
+	JEQ lastRow631
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -12070,7 +14239,7 @@ lastRow570:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow571
+	JEQ lastRow631
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -12086,7 +14255,7 @@ lastRow570:
 	VPSHUFD $245, Z10, K1, Z24
 	VPSRAVD Z29, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow571
+	JEQ lastRow631
 	VPSHUFD $245, Z13, Z24
 	VPMULDQ Z25, Z13, Z13
 	VPMULDQ Z26, Z24, Z24
@@ -12109,7 +14278,7 @@ lastRow570:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow571
+	JEQ lastRow631
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -12117,7 +14286,7 @@ lastRow570:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow571:
+lastRow631:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -12132,7 +14301,7 @@ lastRow571:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow572
+	JEQ lastRow632
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -12141,7 +14310,7 @@ lastRow571:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow572
+	JEQ lastRow632
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -12157,7 +14326,7 @@ lastRow571:
 	VPSHUFD $245, Z11, K1, Z24
 	VPSRAVD Z29, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow572
+	JEQ lastRow632
 	VPSHUFD $245, Z14, Z24
 	VPMULDQ Z25, Z14, Z14
 	VPMULDQ Z26, Z24, Z24
@@ -12180,7 +14349,7 @@ lastRow571:
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow572
+	JEQ lastRow632
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -12188,8 +14357,8 @@ lastRow571:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow572:
-scaled565:
+lastRow632:
+scaled625:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -12203,7 +14372,7 @@ scaled565:
 	VPERMD Z0, Z2, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow573
+	JEQ lastRow633
 	VPACKSSDW Z4, Z3, Z3
 	VPADDSW Z24, Z3, Z3
 	VPACKSSDW Z5, Z5, Z5
@@ -12213,7 +14382,7 @@ scaled565:
 	VPERMD Z3, Z5, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow573
+	JEQ lastRow633
 	VPACKSSDW Z7, Z6, Z6
 	VPADDSW Z24, Z6, Z6
 	VPACKSSDW Z8, Z8, Z8
@@ -12231,7 +14400,7 @@ scaled565:
 	VPERMD Z9, Z11, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow573
+	JEQ lastRow633
 	VPACKSSDW Z13, Z12, Z12
 	VPADDSW Z24, Z12, Z12
 	VPACKSSDW Z14, Z14, Z14
@@ -12257,7 +14426,7 @@ scaled565:
 	VPERMD Z18, Z20, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow573
+	JEQ lastRow633
 	VPACKSSDW Z22, Z21, Z21
 	VPADDSW Z24, Z21, Z21
 	VPACKSSDW Z23, Z23, Z23
@@ -12266,9 +14435,9 @@ scaled565:
 	VMOVUPS const4<>(SB), Z23
 	VPERMD Z21, Z23, Z21
 	VPXORD Z25, Z21, Z21
-lastRow573:
+lastRow633:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif574
+	JEQ endif634
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z26
 	MOVQ Product_Finish(AX), DX
@@ -12278,13 +14447,13 @@ lastRow573:
 	VPMINUB Z27, Z0, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow575
+	JEQ lastRow635
 	VPXORD Z25, Z3, Z3
 	VPMAXUB Z26, Z3, Z3
 	VPMINUB Z27, Z3, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow575
+	JEQ lastRow635
 	VPXORD Z25, Z6, Z6
 	VPMAXUB Z26, Z6, Z6
 	VPMINUB Z27, Z6, Z6
@@ -12294,7 +14463,7 @@ lastRow573:
 	VPMINUB Z27, Z9, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow575
+	JEQ lastRow635
 	VPXORD Z25, Z12, Z12
 	VPMAXUB Z26, Z12, Z12
 	VPMINUB Z27, Z12, Z12
@@ -12308,17 +14477,17 @@ lastRow573:
 	VPMINUB Z27, Z18, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow575
+	JEQ lastRow635
 	VPXORD Z25, Z21, Z21
 	VPMAXUB Z26, Z21, Z21
 	VPMINUB Z27, Z21, Z21
 	VPXORD Z25, Z21, Z21
-lastRow575:
-endif574:
+lastRow635:
+endif634:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $48
-	JLT endif577
+	JLT endif637
 	MOVQ $48, SI
 	MOVQ $-1, DI
 	BZHIQ SI, DI, DI
@@ -12329,17 +14498,17 @@ endif574:
 	MOVLQSX 4(R8), R9
 	VMOVDQU8 Z0, K1, (DI)(R9*1)
 	CMPQ CX, $1
-	JEQ lastRow578
+	JEQ lastRow638
 	MOVLQSX 12(R8), R9
 	VMOVDQU8 Z3, K1, (DI)(R9*1)
 	CMPQ CX, $2
-	JEQ lastRow578
+	JEQ lastRow638
 	MOVLQSX 20(R8), R9
 	VMOVDQU8 Z6, K1, (DI)(R9*1)
 	MOVLQSX 28(R8), R9
 	VMOVDQU8 Z9, K1, (DI)(R9*1)
 	CMPQ CX, $4
-	JEQ lastRow578
+	JEQ lastRow638
 	MOVLQSX 36(R8), R9
 	VMOVDQU8 Z12, K1, (DI)(R9*1)
 	MOVLQSX 44(R8), R9
@@ -12347,12 +14516,12 @@ endif574:
 	MOVLQSX 52(R8), R9
 	VMOVDQU8 Z18, K1, (DI)(R9*1)
 	CMPQ CX, $7
-	JEQ lastRow578
+	JEQ lastRow638
 	MOVLQSX 60(R8), R9
 	VMOVDQU8 Z21, K1, (DI)(R9*1)
-lastRow578:
-	JMP endelse576
-endif577:
+lastRow638:
+	JMP endelse636
+endif637:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -12362,17 +14531,17 @@ endif577:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow579
+	JEQ lastRow639
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow579
+	JEQ lastRow639
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z9, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow579
+	JEQ lastRow639
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -12380,25 +14549,25 @@ endif577:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z18, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow579
+	JEQ lastRow639
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z21, K1, (SI)(R8*1)
-lastRow579:
-endelse576:
-	JMP finished553
-endif564:
+lastRow639:
+endelse636:
+	JMP finished613
+endif624:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif580
+	JEQ endif640
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow581
+	JEQ lastRow641
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow581
+	JEQ lastRow641
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	VCVTDQ2PS Z8, Z8
@@ -12406,7 +14575,7 @@ endif564:
 	VCVTDQ2PS Z10, Z10
 	VCVTDQ2PS Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow581
+	JEQ lastRow641
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	VCVTDQ2PS Z14, Z14
@@ -12417,12 +14586,12 @@ endif564:
 	VCVTDQ2PS Z19, Z19
 	VCVTDQ2PS Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow581
+	JEQ lastRow641
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow581:
-converted555:
+lastRow641:
+converted615:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -12433,13 +14602,13 @@ converted555:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow582
+	JEQ lastRow642
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow582
+	JEQ lastRow642
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
@@ -12449,7 +14618,7 @@ converted555:
 	VMULPS Z24, Z9, Z9
 	VADDPS Z26, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow582
+	JEQ lastRow642
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z12, Z12
@@ -12463,12 +14632,12 @@ converted555:
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow582
+	JEQ lastRow642
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow582:
+lastRow642:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -12477,13 +14646,13 @@ lastRow582:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow583
+	JEQ lastRow643
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow583
+	JEQ lastRow643
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
@@ -12493,7 +14662,7 @@ lastRow582:
 	VMULPS Z24, Z10, Z10
 	VADDPS Z26, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow583
+	JEQ lastRow643
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z13, Z13
@@ -12507,12 +14676,12 @@ lastRow582:
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow583
+	JEQ lastRow643
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow583:
+lastRow643:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -12521,13 +14690,13 @@ lastRow583:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow584
+	JEQ lastRow644
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow584
+	JEQ lastRow644
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -12537,7 +14706,7 @@ lastRow583:
 	VMULPS Z24, Z11, Z11
 	VADDPS Z26, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow584
+	JEQ lastRow644
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z14, Z14
@@ -12551,30 +14720,30 @@ lastRow583:
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow584
+	JEQ lastRow644
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow584:
-endif580:
-endif554:
+lastRow644:
+endif640:
+endif614:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif585
+	JEQ endif645
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif586
+	JEQ endif646
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow587
+	JEQ lastRow647
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow587
+	JEQ lastRow647
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -12582,7 +14751,7 @@ endif554:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow587
+	JEQ lastRow647
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -12593,23 +14762,23 @@ endif554:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow587
+	JEQ lastRow647
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow587:
+lastRow647:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow588
+	JEQ lastRow648
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow588
+	JEQ lastRow648
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -12617,7 +14786,7 @@ lastRow587:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow588
+	JEQ lastRow648
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -12628,18 +14797,18 @@ lastRow587:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow588
+	JEQ lastRow648
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow588:
-endif586:
+lastRow648:
+endif646:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif589
+	JEQ endif649
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif591
+	JLT endif651
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -12648,13 +14817,13 @@ endif586:
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow592
+	JEQ lastRow652
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VADDPS 128(SI)(R8*1), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow592
+	JEQ lastRow652
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -12664,7 +14833,7 @@ endif586:
 	VADDPS 64(SI)(R8*1), Z10, Z10
 	VADDPS 128(SI)(R8*1), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow592
+	JEQ lastRow652
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -12678,14 +14847,14 @@ endif586:
 	VADDPS 64(SI)(R8*1), Z19, Z19
 	VADDPS 128(SI)(R8*1), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow592
+	JEQ lastRow652
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VADDPS 128(SI)(R8*1), Z23, Z23
-lastRow592:
-	JMP endelse590
-endif591:
+lastRow652:
+	JMP endelse650
+endif651:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -12698,14 +14867,14 @@ endif591:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow593
+	JEQ lastRow653
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow593
+	JEQ lastRow653
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -12717,7 +14886,7 @@ endif591:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow593
+	JEQ lastRow653
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -12734,17 +14903,17 @@ endif591:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow593
+	JEQ lastRow653
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow593:
-endelse590:
-endif589:
+lastRow653:
+endelse650:
+endif649:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif594
+	JEQ endif654
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -12754,12 +14923,12 @@ endif589:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow595
+	JEQ lastRow655
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow595
+	JEQ lastRow655
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
@@ -12767,7 +14936,7 @@ endif589:
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
 	CMPQ CX, $4
-	JEQ lastRow595
+	JEQ lastRow655
 	VMULPS Z25, Z12, Z26
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
@@ -12778,22 +14947,22 @@ endif589:
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $7
-	JEQ lastRow595
+	JEQ lastRow655
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow595:
+lastRow655:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow596
+	JEQ lastRow656
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow596
+	JEQ lastRow656
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
@@ -12801,7 +14970,7 @@ lastRow595:
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
 	CMPQ CX, $4
-	JEQ lastRow596
+	JEQ lastRow656
 	VMULPS Z25, Z13, Z26
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
@@ -12812,22 +14981,22 @@ lastRow595:
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $7
-	JEQ lastRow596
+	JEQ lastRow656
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow596:
+lastRow656:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow597
+	JEQ lastRow657
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow597
+	JEQ lastRow657
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -12835,7 +15004,7 @@ lastRow596:
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
 	CMPQ CX, $4
-	JEQ lastRow597
+	JEQ lastRow657
 	VMULPS Z25, Z14, Z26
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
@@ -12846,27 +15015,27 @@ lastRow596:
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
 	CMPQ CX, $7
-	JEQ lastRow597
+	JEQ lastRow657
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow597:
-endif594:
-endif585:
+lastRow657:
+endif654:
+endif645:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif598
+	JEQ endif658
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow599
+	JEQ lastRow659
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow599
+	JEQ lastRow659
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -12874,7 +15043,7 @@ endif585:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow599
+	JEQ lastRow659
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -12885,26 +15054,26 @@ endif585:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow599
+	JEQ lastRow659
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow599:
-endif598:
+lastRow659:
+endif658:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif600
+	JEQ endif660
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow601
+	JEQ lastRow661
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow601
+	JEQ lastRow661
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -12912,7 +15081,7 @@ endif598:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow601
+	JEQ lastRow661
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -12923,16 +15092,16 @@ endif598:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow601
+	JEQ lastRow661
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow601:
-endif600:
+lastRow661:
+endif660:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif603
+	JLT endif663
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -12941,13 +15110,13 @@ endif600:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow604
+	JEQ lastRow664
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow604
+	JEQ lastRow664
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -12957,7 +15126,7 @@ endif600:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow604
+	JEQ lastRow664
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -12971,14 +15140,14 @@ endif600:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow604
+	JEQ lastRow664
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, 128(SI)(R8*1)
-lastRow604:
-	JMP endelse602
-endif603:
+lastRow664:
+	JMP endelse662
+endif663:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -12990,13 +15159,13 @@ endif603:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, K1, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow605
+	JEQ lastRow665
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, K1, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow605
+	JEQ lastRow665
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -13006,7 +15175,7 @@ endif603:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, K1, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow605
+	JEQ lastRow665
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -13020,73 +15189,73 @@ endif603:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, K1, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow605
+	JEQ lastRow665
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, K1, 128(SI)(R8*1)
-lastRow605:
-endelse602:
-finished553:
+lastRow665:
+endelse662:
+finished613:
 	MOVQ 2176(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop401
-endif400:
+	JGT loop441
+endif440:
 	JMP done1
-endif399:
+endif439:
 	CMPQ Product_Cols(AX), $64
-	JGT endif606
+	JGT endif666
 	CMPQ 16(SP), $0
-	JLE endif607
-loop608:
+	JLE endif667
+loop668:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter610
+	JLT shorter670
 	CMPQ CX, $30
-	JGE endif611
+	JGE endif671
 	CMPQ CX, $10
-	JEQ shorter610
+	JEQ shorter670
 	CMPQ CX, $15
-	JEQ shorter610
+	JEQ shorter670
 	CMPQ CX, $20
-	JEQ shorter610
+	JEQ shorter670
 	CMPQ CX, $25
-	JEQ shorter610
-endif611:
+	JEQ shorter670
+endif671:
 	MOVQ $6, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen609
-shorter610:
+	JMP chosen669
+shorter670:
 	CMPQ CX, $5
-	JLT shorter612
+	JLT shorter672
 	MOVQ $5, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen609
-shorter612:
+	JMP chosen669
+shorter672:
 	CMPQ CX, $4
-	JLT shorter613
+	JLT shorter673
 	MOVQ $4, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen609
-shorter613:
+	JMP chosen669
+shorter673:
 	CMPQ CX, $2
-	JLT shorter614
+	JLT shorter674
 	MOVQ $2, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen609
-shorter614:
+	JMP chosen669
+shorter674:
 	CMPQ CX, $1
-	JLT shorter615
+	JLT shorter675
 	MOVQ $1, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen609
-shorter615:
-chosen609:
+	JMP chosen669
+shorter675:
+chosen669:
 	CMPQ 2192(SP), $6
-	JNE endif617
+	JNE endif677
 
 	// 6 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -13126,16 +15295,16 @@ chosen609:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif619
+	JNE endif679
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop620:
+loop680:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop621:
+loop681:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -13175,26 +15344,26 @@ loop621:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop621
+	JLT loop681
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop620
+	JLT loop680
 	MOVQ R13, Product_ahead(AX)
-	JMP summed618
-endif619:
+	JMP summed678
+endif679:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif622
+	JNE endif682
 	MOVQ Product_B(AX), R12
 	MOVQ Product_Finish(AX), R13
 	VBROADCASTSS Finish_inputFlip(R13), Z24
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop623:
+loop683:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop624:
+loop684:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z25
@@ -13234,24 +15403,24 @@ loop624:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop624
+	JLT loop684
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop623
+	JLT loop683
 	MOVQ R13, Product_ahead(AX)
-	JMP summed618
-endif622:
+	JMP summed678
+endif682:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif625
+	JNE endif685
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop626:
+loop686:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop627:
+loop687:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Z24
@@ -13315,24 +15484,24 @@ loop627:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop627
+	JLT loop687
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop626
+	JLT loop686
 	MOVQ R13, Product_ahead(AX)
-	JMP summed618
-endif625:
+	JMP summed678
+endif685:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif628
+	JNE endif688
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop629:
+loop689:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop630:
+loop690:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -13396,15 +15565,15 @@ loop630:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop630
+	JLT loop690
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop629
+	JLT loop689
 	MOVQ R13, Product_ahead(AX)
-	JMP summed618
-endif628:
+	JMP summed678
+endif688:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif631
+	JNE endif691
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -13457,16 +15626,16 @@ endif628:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop632:
+loop692:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop633:
+loop693:
 	LEAQ 32(R10), R11
-loop634:
+loop694:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -13606,7 +15775,7 @@ loop634:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop634
+	JLT loop694
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
 	VPADDD Z0, Z25, Z25
@@ -13728,11 +15897,11 @@ loop634:
 	VMOVDQU8 Z25, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	CMPQ R10, 2072(SP)
-	JLT loop633
+	JLT loop693
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop632
+	JLT loop692
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -13757,10 +15926,10 @@ loop634:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed618
-endif631:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif635
+	JMP summed678
+endif691:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif695
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -13813,16 +15982,331 @@ endif631:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop636:
+loop696:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop637:
+loop697:
 	LEAQ 32(R10), R11
-loop638:
+loop698:
+	VMOVUPS (R13), Z24
+	VPANDD const0<>(SB), Z24, Z24
+	VPSUBB const1<>(SB), Z24, Z24
+	VMOVUPS 64(R13), Z25
+	VPANDD const0<>(SB), Z25, Z25
+	VPSUBB const1<>(SB), Z25, Z25
+	VMOVUPS 128(R13), Z26
+	VPANDD const0<>(SB), Z26, Z26
+	VPSUBB const1<>(SB), Z26, Z26
+	VMOVUPS 192(R13), Z27
+	VPANDD const0<>(SB), Z27, Z27
+	VPSUBB const1<>(SB), Z27, Z27
+	VBROADCASTSS (R10)(CX*1), Z28
+	VPDPBUSD Z24, Z28, Z0
+	VPDPBUSD Z25, Z28, Z1
+	VPDPBUSD Z26, Z28, Z2
+	VPDPBUSD Z27, Z28, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VPDPBUSD Z24, Z28, Z4
+	VPDPBUSD Z25, Z28, Z5
+	VPDPBUSD Z26, Z28, Z6
+	VPDPBUSD Z27, Z28, Z7
+	VBROADCASTSS (R10)(SI*1), Z28
+	VPDPBUSD Z24, Z28, Z8
+	VPDPBUSD Z25, Z28, Z9
+	VPDPBUSD Z26, Z28, Z10
+	VPDPBUSD Z27, Z28, Z11
+	VBROADCASTSS (R10)(DI*1), Z28
+	VPDPBUSD Z24, Z28, Z12
+	VPDPBUSD Z25, Z28, Z13
+	VPDPBUSD Z26, Z28, Z14
+	VPDPBUSD Z27, Z28, Z15
+	VBROADCASTSS (R10)(R8*1), Z28
+	VPDPBUSD Z24, Z28, Z16
+	VPDPBUSD Z25, Z28, Z17
+	VPDPBUSD Z26, Z28, Z18
+	VPDPBUSD Z27, Z28, Z19
+	VBROADCASTSS (R10)(R9*1), Z28
+	VPDPBUSD Z24, Z28, Z20
+	VPDPBUSD Z25, Z28, Z21
+	VPDPBUSD Z26, Z28, Z22
+	VPDPBUSD Z27, Z28, Z23
+	VMOVUPS (R13), Z24
+	VPSRLD $4, Z24, Z24
+	VPANDD const0<>(SB), Z24, Z24
+	VPSUBB const1<>(SB), Z24, Z24
+	VMOVUPS 64(R13), Z25
+	VPSRLD $4, Z25, Z25
+	VPANDD const0<>(SB), Z25, Z25
+	VPSUBB const1<>(SB), Z25, Z25
+	VMOVUPS 128(R13), Z26
+	VPSRLD $4, Z26, Z26
+	VPANDD const0<>(SB), Z26, Z26
+	VPSUBB const1<>(SB), Z26, Z26
+	VMOVUPS 192(R13), Z27
+	VPSRLD $4, Z27, Z27
+	VPANDD const0<>(SB), Z27, Z27
+	VPSUBB const1<>(SB), Z27, Z27
+	VBROADCASTSS 4(R10)(CX*1), Z28
+	VPDPBUSD Z24, Z28, Z0
+	VPDPBUSD Z25, Z28, Z1
+	VPDPBUSD Z26, Z28, Z2
+	VPDPBUSD Z27, Z28, Z3
+	VBROADCASTSS 4(R10)(DX*1), Z28
+	VPDPBUSD Z24, Z28, Z4
+	VPDPBUSD Z25, Z28, Z5
+	VPDPBUSD Z26, Z28, Z6
+	VPDPBUSD Z27, Z28, Z7
+	VBROADCASTSS 4(R10)(SI*1), Z28
+	VPDPBUSD Z24, Z28, Z8
+	VPDPBUSD Z25, Z28, Z9
+	VPDPBUSD Z26, Z28, Z10
+	VPDPBUSD Z27, Z28, Z11
+	VBROADCASTSS 4(R10)(DI*1), Z28
+	VPDPBUSD Z24, Z28, Z12
+	VPDPBUSD Z25, Z28, Z13
+	VPDPBUSD Z26, Z28, Z14
+	VPDPBUSD Z27, Z28, Z15
+	VBROADCASTSS 4(R10)(R8*1), Z28
+	VPDPBUSD Z24, Z28, Z16
+	VPDPBUSD Z25, Z28, Z17
+	VPDPBUSD Z26, Z28, Z18
+	VPDPBUSD Z27, Z28, Z19
+	VBROADCASTSS 4(R10)(R9*1), Z28
+	VPDPBUSD Z24, Z28, Z20
+	VPDPBUSD Z25, Z28, Z21
+	VPDPBUSD Z26, Z28, Z22
+	VPDPBUSD Z27, Z28, Z23
+	ADDQ Product_BStride(AX), R13
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLT loop698
+	VCVTPH2PS (R13), Z24
+	VMOVUPS (R12), Z25
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z24, Z0, Z25
+	VMOVDQU8 Z25, (R12)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 256(R12), Z25
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z24, Z4, Z25
+	VMOVDQU8 Z25, 256(R12)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 512(R12), Z25
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z24, Z8, Z25
+	VMOVDQU8 Z25, 512(R12)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 768(R12), Z25
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z24, Z12, Z25
+	VMOVDQU8 Z25, 768(R12)
+	VPXORD Z12, Z12, Z12
+	VMOVUPS 1024(R12), Z25
+	VCVTDQ2PS Z16, Z16
+	VFMADD231PS Z24, Z16, Z25
+	VMOVDQU8 Z25, 1024(R12)
+	VPXORD Z16, Z16, Z16
+	VMOVUPS 1280(R12), Z25
+	VCVTDQ2PS Z20, Z20
+	VFMADD231PS Z24, Z20, Z25
+	VMOVDQU8 Z25, 1280(R12)
+	VPXORD Z20, Z20, Z20
+	VCVTPH2PS 32(R13), Z24
+	VMOVUPS 64(R12), Z25
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z24, Z1, Z25
+	VMOVDQU8 Z25, 64(R12)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 320(R12), Z25
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z24, Z5, Z25
+	VMOVDQU8 Z25, 320(R12)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 576(R12), Z25
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z24, Z9, Z25
+	VMOVDQU8 Z25, 576(R12)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 832(R12), Z25
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z24, Z13, Z25
+	VMOVDQU8 Z25, 832(R12)
+	VPXORD Z13, Z13, Z13
+	VMOVUPS 1088(R12), Z25
+	VCVTDQ2PS Z17, Z17
+	VFMADD231PS Z24, Z17, Z25
+	VMOVDQU8 Z25, 1088(R12)
+	VPXORD Z17, Z17, Z17
+	VMOVUPS 1344(R12), Z25
+	VCVTDQ2PS Z21, Z21
+	VFMADD231PS Z24, Z21, Z25
+	VMOVDQU8 Z25, 1344(R12)
+	VPXORD Z21, Z21, Z21
+	VCVTPH2PS 64(R13), Z24
+	VMOVUPS 128(R12), Z25
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z24, Z2, Z25
+	VMOVDQU8 Z25, 128(R12)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 384(R12), Z25
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z24, Z6, Z25
+	VMOVDQU8 Z25, 384(R12)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 640(R12), Z25
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z24, Z10, Z25
+	VMOVDQU8 Z25, 640(R12)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 896(R12), Z25
+	VCVTDQ2PS Z14, Z14
+	VFMADD231PS Z24, Z14, Z25
+	VMOVDQU8 Z25, 896(R12)
+	VPXORD Z14, Z14, Z14
+	VMOVUPS 1152(R12), Z25
+	VCVTDQ2PS Z18, Z18
+	VFMADD231PS Z24, Z18, Z25
+	VMOVDQU8 Z25, 1152(R12)
+	VPXORD Z18, Z18, Z18
+	VMOVUPS 1408(R12), Z25
+	VCVTDQ2PS Z22, Z22
+	VFMADD231PS Z24, Z22, Z25
+	VMOVDQU8 Z25, 1408(R12)
+	VPXORD Z22, Z22, Z22
+	VCVTPH2PS 96(R13), Z24
+	VMOVUPS 192(R12), Z25
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z24, Z3, Z25
+	VMOVDQU8 Z25, 192(R12)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 448(R12), Z25
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z24, Z7, Z25
+	VMOVDQU8 Z25, 448(R12)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 704(R12), Z25
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z24, Z11, Z25
+	VMOVDQU8 Z25, 704(R12)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 960(R12), Z25
+	VCVTDQ2PS Z15, Z15
+	VFMADD231PS Z24, Z15, Z25
+	VMOVDQU8 Z25, 960(R12)
+	VPXORD Z15, Z15, Z15
+	VMOVUPS 1216(R12), Z25
+	VCVTDQ2PS Z19, Z19
+	VFMADD231PS Z24, Z19, Z25
+	VMOVDQU8 Z25, 1216(R12)
+	VPXORD Z19, Z19, Z19
+	VMOVUPS 1472(R12), Z25
+	VCVTDQ2PS Z23, Z23
+	VFMADD231PS Z24, Z23, Z25
+	VMOVDQU8 Z25, 1472(R12)
+	VPXORD Z23, Z23, Z23
+	MOVQ Product_BStride(AX), R11
+	SARQ $1, R11
+	ADDQ R11, R13
+	CMPQ R10, 2072(SP)
+	JLT loop697
+	MOVQ 2064(SP), R11
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop696
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	VMOVUPS 384(R12), Z6
+	VMOVUPS 448(R12), Z7
+	VMOVUPS 512(R12), Z8
+	VMOVUPS 576(R12), Z9
+	VMOVUPS 640(R12), Z10
+	VMOVUPS 704(R12), Z11
+	VMOVUPS 768(R12), Z12
+	VMOVUPS 832(R12), Z13
+	VMOVUPS 896(R12), Z14
+	VMOVUPS 960(R12), Z15
+	VMOVUPS 1024(R12), Z16
+	VMOVUPS 1088(R12), Z17
+	VMOVUPS 1152(R12), Z18
+	VMOVUPS 1216(R12), Z19
+	VMOVUPS 1280(R12), Z20
+	VMOVUPS 1344(R12), Z21
+	VMOVUPS 1408(R12), Z22
+	VMOVUPS 1472(R12), Z23
+	JMP summed678
+endif695:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif699
+	MOVQ Product_B(AX), R13
+	LEAQ 95(SP), R12
+	ANDQ $-64, R12
+	VMOVDQU8 Z0, (R12)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R12)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R12)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R12)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R12)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R12)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R12)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R12)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R12)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R12)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R12)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R12)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R12)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R12)
+	VPXORD Z13, Z13, Z13
+	VMOVDQU8 Z14, 896(R12)
+	VPXORD Z14, Z14, Z14
+	VMOVDQU8 Z15, 960(R12)
+	VPXORD Z15, Z15, Z15
+	VMOVDQU8 Z16, 1024(R12)
+	VPXORD Z16, Z16, Z16
+	VMOVDQU8 Z17, 1088(R12)
+	VPXORD Z17, Z17, Z17
+	VMOVDQU8 Z18, 1152(R12)
+	VPXORD Z18, Z18, Z18
+	VMOVDQU8 Z19, 1216(R12)
+	VPXORD Z19, Z19, Z19
+	VMOVDQU8 Z20, 1280(R12)
+	VPXORD Z20, Z20, Z20
+	VMOVDQU8 Z21, 1344(R12)
+	VPXORD Z21, Z21, Z21
+	VMOVDQU8 Z22, 1408(R12)
+	VPXORD Z22, Z22, Z22
+	VMOVDQU8 Z23, 1472(R12)
+	VPXORD Z23, Z23, Z23
+	MOVQ Product_Taps(AX), R11
+loop700:
+	MOVQ R11, 2064(SP)
+	MOVLQSX (R11), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+	MOVQ R11, 2072(SP)
+loop701:
+	LEAQ 32(R10), R11
+loop702:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -13962,7 +16446,7 @@ loop638:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop638
+	JLT loop702
 	VCVTPH2PS (R13), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
@@ -14115,11 +16599,11 @@ loop638:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop637
+	JLT loop701
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop636
+	JLT loop700
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -14144,10 +16628,10 @@ loop638:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed618
-endif635:
+	JMP summed678
+endif699:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif639
+	JNE endif703
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Z0, Z0
@@ -14179,13 +16663,13 @@ endif635:
 	VPADDD 64(R9), Z21, Z21
 	VPADDD 128(R9), Z22, Z22
 	VPADDD 192(R9), Z23, Z23
-	JMP summed618
-endif639:
-summed618:
-	JMP summed616
-endif617:
+	JMP summed678
+endif703:
+summed678:
+	JMP summed676
+endif677:
 	CMPQ 2192(SP), $5
-	JNE endif640
+	JNE endif704
 
 	// 5 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -14220,16 +16704,16 @@ endif617:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif642
+	JNE endif706
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop643:
+loop707:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop644:
+loop708:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -14264,26 +16748,26 @@ loop644:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop644
+	JLT loop708
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop643
+	JLT loop707
 	MOVQ R12, Product_ahead(AX)
-	JMP summed641
-endif642:
+	JMP summed705
+endif706:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif645
+	JNE endif709
 	MOVQ Product_B(AX), R11
 	MOVQ Product_Finish(AX), R12
 	VBROADCASTSS Finish_inputFlip(R12), Z20
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop646:
+loop710:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop647:
+loop711:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z21
@@ -14318,24 +16802,24 @@ loop647:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop647
+	JLT loop711
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop646
+	JLT loop710
 	MOVQ R12, Product_ahead(AX)
-	JMP summed641
-endif645:
+	JMP summed705
+endif709:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif648
+	JNE endif712
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop649:
+loop713:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop650:
+loop714:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Z20
@@ -14390,24 +16874,24 @@ loop650:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop650
+	JLT loop714
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop649
+	JLT loop713
 	MOVQ R12, Product_ahead(AX)
-	JMP summed641
-endif648:
+	JMP summed705
+endif712:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif651
+	JNE endif715
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop652:
+loop716:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop653:
+loop717:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -14462,15 +16946,15 @@ loop653:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop653
+	JLT loop717
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop652
+	JLT loop716
 	MOVQ R12, Product_ahead(AX)
-	JMP summed641
-endif651:
+	JMP summed705
+endif715:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif654
+	JNE endif718
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -14515,16 +16999,16 @@ endif651:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop655:
+loop719:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop656:
+loop720:
 	LEAQ 32(R9), R10
-loop657:
+loop721:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -14646,7 +17130,7 @@ loop657:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop657
+	JLT loop721
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
 	VPADDD Z0, Z21, Z21
@@ -14748,11 +17232,11 @@ loop657:
 	VMOVDQU8 Z21, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	CMPQ R9, 2072(SP)
-	JLT loop656
+	JLT loop720
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop655
+	JLT loop719
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -14773,10 +17257,10 @@ loop657:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed641
-endif654:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif658
+	JMP summed705
+endif718:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif722
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -14821,16 +17305,289 @@ endif654:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop659:
+loop723:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop660:
+loop724:
 	LEAQ 32(R9), R10
-loop661:
+loop725:
+	VMOVUPS (R12), Z20
+	VPANDD const0<>(SB), Z20, Z20
+	VPSUBB const1<>(SB), Z20, Z20
+	VMOVUPS 64(R12), Z21
+	VPANDD const0<>(SB), Z21, Z21
+	VPSUBB const1<>(SB), Z21, Z21
+	VMOVUPS 128(R12), Z22
+	VPANDD const0<>(SB), Z22, Z22
+	VPSUBB const1<>(SB), Z22, Z22
+	VMOVUPS 192(R12), Z23
+	VPANDD const0<>(SB), Z23, Z23
+	VPSUBB const1<>(SB), Z23, Z23
+	VBROADCASTSS (R9)(CX*1), Z24
+	VPDPBUSD Z20, Z24, Z0
+	VPDPBUSD Z21, Z24, Z1
+	VPDPBUSD Z22, Z24, Z2
+	VPDPBUSD Z23, Z24, Z3
+	VBROADCASTSS (R9)(DX*1), Z24
+	VPDPBUSD Z20, Z24, Z4
+	VPDPBUSD Z21, Z24, Z5
+	VPDPBUSD Z22, Z24, Z6
+	VPDPBUSD Z23, Z24, Z7
+	VBROADCASTSS (R9)(SI*1), Z24
+	VPDPBUSD Z20, Z24, Z8
+	VPDPBUSD Z21, Z24, Z9
+	VPDPBUSD Z22, Z24, Z10
+	VPDPBUSD Z23, Z24, Z11
+	VBROADCASTSS (R9)(DI*1), Z24
+	VPDPBUSD Z20, Z24, Z12
+	VPDPBUSD Z21, Z24, Z13
+	VPDPBUSD Z22, Z24, Z14
+	VPDPBUSD Z23, Z24, Z15
+	VBROADCASTSS (R9)(R8*1), Z24
+	VPDPBUSD Z20, Z24, Z16
+	VPDPBUSD Z21, Z24, Z17
+	VPDPBUSD Z22, Z24, Z18
+	VPDPBUSD Z23, Z24, Z19
+	VMOVUPS (R12), Z20
+	VPSRLD $4, Z20, Z20
+	VPANDD const0<>(SB), Z20, Z20
+	VPSUBB const1<>(SB), Z20, Z20
+	VMOVUPS 64(R12), Z21
+	VPSRLD $4, Z21, Z21
+	VPANDD const0<>(SB), Z21, Z21
+	VPSUBB const1<>(SB), Z21, Z21
+	VMOVUPS 128(R12), Z22
+	VPSRLD $4, Z22, Z22
+	VPANDD const0<>(SB), Z22, Z22
+	VPSUBB const1<>(SB), Z22, Z22
+	VMOVUPS 192(R12), Z23
+	VPSRLD $4, Z23, Z23
+	VPANDD const0<>(SB), Z23, Z23
+	VPSUBB const1<>(SB), Z23, Z23
+	VBROADCASTSS 4(R9)(CX*1), Z24
+	VPDPBUSD Z20, Z24, Z0
+	VPDPBUSD Z21, Z24, Z1
+	VPDPBUSD Z22, Z24, Z2
+	VPDPBUSD Z23, Z24, Z3
+	VBROADCASTSS 4(R9)(DX*1), Z24
+	VPDPBUSD Z20, Z24, Z4
+	VPDPBUSD Z21, Z24, Z5
+	VPDPBUSD Z22, Z24, Z6
+	VPDPBUSD Z23, Z24, Z7
+	VBROADCASTSS 4(R9)(SI*1), Z24
+	VPDPBUSD Z20, Z24, Z8
+	VPDPBUSD Z21, Z24, Z9
+	VPDPBUSD Z22, Z24, Z10
+	VPDPBUSD Z23, Z24, Z11
+	VBROADCASTSS 4(R9)(DI*1), Z24
+	VPDPBUSD Z20, Z24, Z12
+	VPDPBUSD Z21, Z24, Z13
+	VPDPBUSD Z22, Z24, Z14
+	VPDPBUSD Z23, Z24, Z15
+	VBROADCASTSS 4(R9)(R8*1), Z24
+	VPDPBUSD Z20, Z24, Z16
+	VPDPBUSD Z21, Z24, Z17
+	VPDPBUSD Z22, Z24, Z18
+	VPDPBUSD Z23, Z24, Z19
+	ADDQ Product_BStride(AX), R12
+	ADDQ $8, R9
+	CMPQ R9, R10
+	JLT loop725
+	VCVTPH2PS (R12), Z20
+	VMOVUPS (R11), Z21
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z20, Z0, Z21
+	VMOVDQU8 Z21, (R11)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 256(R11), Z21
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z20, Z4, Z21
+	VMOVDQU8 Z21, 256(R11)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 512(R11), Z21
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z20, Z8, Z21
+	VMOVDQU8 Z21, 512(R11)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 768(R11), Z21
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z20, Z12, Z21
+	VMOVDQU8 Z21, 768(R11)
+	VPXORD Z12, Z12, Z12
+	VMOVUPS 1024(R11), Z21
+	VCVTDQ2PS Z16, Z16
+	VFMADD231PS Z20, Z16, Z21
+	VMOVDQU8 Z21, 1024(R11)
+	VPXORD Z16, Z16, Z16
+	VCVTPH2PS 32(R12), Z20
+	VMOVUPS 64(R11), Z21
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z20, Z1, Z21
+	VMOVDQU8 Z21, 64(R11)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 320(R11), Z21
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z20, Z5, Z21
+	VMOVDQU8 Z21, 320(R11)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 576(R11), Z21
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z20, Z9, Z21
+	VMOVDQU8 Z21, 576(R11)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 832(R11), Z21
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z20, Z13, Z21
+	VMOVDQU8 Z21, 832(R11)
+	VPXORD Z13, Z13, Z13
+	VMOVUPS 1088(R11), Z21
+	VCVTDQ2PS Z17, Z17
+	VFMADD231PS Z20, Z17, Z21
+	VMOVDQU8 Z21, 1088(R11)
+	VPXORD Z17, Z17, Z17
+	VCVTPH2PS 64(R12), Z20
+	VMOVUPS 128(R11), Z21
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z20, Z2, Z21
+	VMOVDQU8 Z21, 128(R11)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 384(R11), Z21
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z20, Z6, Z21
+	VMOVDQU8 Z21, 384(R11)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 640(R11), Z21
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z20, Z10, Z21
+	VMOVDQU8 Z21, 640(R11)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 896(R11), Z21
+	VCVTDQ2PS Z14, Z14
+	VFMADD231PS Z20, Z14, Z21
+	VMOVDQU8 Z21, 896(R11)
+	VPXORD Z14, Z14, Z14
+	VMOVUPS 1152(R11), Z21
+	VCVTDQ2PS Z18, Z18
+	VFMADD231PS Z20, Z18, Z21
+	VMOVDQU8 Z21, 1152(R11)
+	VPXORD Z18, Z18, Z18
+	VCVTPH2PS 96(R12), Z20
+	VMOVUPS 192(R11), Z21
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z20, Z3, Z21
+	VMOVDQU8 Z21, 192(R11)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 448(R11), Z21
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z20, Z7, Z21
+	VMOVDQU8 Z21, 448(R11)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 704(R11), Z21
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z20, Z11, Z21
+	VMOVDQU8 Z21, 704(R11)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 960(R11), Z21
+	VCVTDQ2PS Z15, Z15
+	VFMADD231PS Z20, Z15, Z21
+	VMOVDQU8 Z21, 960(R11)
+	VPXORD Z15, Z15, Z15
+	VMOVUPS 1216(R11), Z21
+	VCVTDQ2PS Z19, Z19
+	VFMADD231PS Z20, Z19, Z21
+	VMOVDQU8 Z21, 1216(R11)
+	VPXORD Z19, Z19, Z19
+	MOVQ Product_BStride(AX), R10
+	SARQ $1, R10
+	ADDQ R10, R12
+	CMPQ R9, 2072(SP)
+	JLT loop724
+	MOVQ 2064(SP), R10
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop723
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	VMOVUPS 256(R11), Z4
+	VMOVUPS 320(R11), Z5
+	VMOVUPS 384(R11), Z6
+	VMOVUPS 448(R11), Z7
+	VMOVUPS 512(R11), Z8
+	VMOVUPS 576(R11), Z9
+	VMOVUPS 640(R11), Z10
+	VMOVUPS 704(R11), Z11
+	VMOVUPS 768(R11), Z12
+	VMOVUPS 832(R11), Z13
+	VMOVUPS 896(R11), Z14
+	VMOVUPS 960(R11), Z15
+	VMOVUPS 1024(R11), Z16
+	VMOVUPS 1088(R11), Z17
+	VMOVUPS 1152(R11), Z18
+	VMOVUPS 1216(R11), Z19
+	JMP summed705
+endif722:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif726
+	MOVQ Product_B(AX), R12
+	LEAQ 95(SP), R11
+	ANDQ $-64, R11
+	VMOVDQU8 Z0, (R11)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R11)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R11)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R11)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R11)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R11)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R11)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R11)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R11)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R11)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R11)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R11)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R11)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R11)
+	VPXORD Z13, Z13, Z13
+	VMOVDQU8 Z14, 896(R11)
+	VPXORD Z14, Z14, Z14
+	VMOVDQU8 Z15, 960(R11)
+	VPXORD Z15, Z15, Z15
+	VMOVDQU8 Z16, 1024(R11)
+	VPXORD Z16, Z16, Z16
+	VMOVDQU8 Z17, 1088(R11)
+	VPXORD Z17, Z17, Z17
+	VMOVDQU8 Z18, 1152(R11)
+	VPXORD Z18, Z18, Z18
+	VMOVDQU8 Z19, 1216(R11)
+	VPXORD Z19, Z19, Z19
+	MOVQ Product_Taps(AX), R10
+loop727:
+	MOVQ R10, 2064(SP)
+	MOVLQSX (R10), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+	MOVQ R10, 2072(SP)
+loop728:
+	LEAQ 32(R9), R10
+loop729:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -14952,7 +17709,7 @@ loop661:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop661
+	JLT loop729
 	VCVTPH2PS (R12), Z20
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
@@ -15081,11 +17838,11 @@ loop661:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop660
+	JLT loop728
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop659
+	JLT loop727
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -15106,10 +17863,10 @@ loop661:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed641
-endif658:
+	JMP summed705
+endif726:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif662
+	JNE endif730
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Z0, Z0
@@ -15136,13 +17893,13 @@ endif658:
 	VPADDD 64(R8), Z17, Z17
 	VPADDD 128(R8), Z18, Z18
 	VPADDD 192(R8), Z19, Z19
-	JMP summed641
-endif662:
-summed641:
-	JMP summed616
-endif640:
+	JMP summed705
+endif730:
+summed705:
+	JMP summed676
+endif704:
 	CMPQ 2192(SP), $4
-	JNE endif663
+	JNE endif731
 
 	// 4 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -15172,16 +17929,16 @@ endif640:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif665
+	JNE endif733
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop666:
+loop734:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop667:
+loop735:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -15211,26 +17968,26 @@ loop667:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop667
+	JLT loop735
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop666
+	JLT loop734
 	MOVQ R11, Product_ahead(AX)
-	JMP summed664
-endif665:
+	JMP summed732
+endif733:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif668
+	JNE endif736
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z16
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop669:
+loop737:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop670:
+loop738:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z17
@@ -15260,24 +18017,24 @@ loop670:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop670
+	JLT loop738
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop669
+	JLT loop737
 	MOVQ R11, Product_ahead(AX)
-	JMP summed664
-endif668:
+	JMP summed732
+endif736:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif671
+	JNE endif739
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop672:
+loop740:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop673:
+loop741:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z16
@@ -15323,24 +18080,24 @@ loop673:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop673
+	JLT loop741
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop672
+	JLT loop740
 	MOVQ R11, Product_ahead(AX)
-	JMP summed664
-endif671:
+	JMP summed732
+endif739:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif674
+	JNE endif742
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop675:
+loop743:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop676:
+loop744:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -15386,15 +18143,15 @@ loop676:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop676
+	JLT loop744
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop675
+	JLT loop743
 	MOVQ R11, Product_ahead(AX)
-	JMP summed664
-endif674:
+	JMP summed732
+endif742:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif677
+	JNE endif745
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -15431,16 +18188,16 @@ endif674:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop678:
+loop746:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop679:
+loop747:
 	LEAQ 32(R8), R9
-loop680:
+loop748:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -15544,7 +18301,7 @@ loop680:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop680
+	JLT loop748
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
 	VPADDD Z0, Z17, Z17
@@ -15626,11 +18383,11 @@ loop680:
 	VMOVDQU8 Z17, 960(R10)
 	VPXORD Z15, Z15, Z15
 	CMPQ R8, 2072(SP)
-	JLT loop679
+	JLT loop747
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop678
+	JLT loop746
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -15647,10 +18404,10 @@ loop680:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed664
-endif677:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif681
+	JMP summed732
+endif745:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif749
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -15687,16 +18444,247 @@ endif677:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop682:
+loop750:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop683:
+loop751:
 	LEAQ 32(R8), R9
-loop684:
+loop752:
+	VMOVUPS (R11), Z16
+	VPANDD const0<>(SB), Z16, Z16
+	VPSUBB const1<>(SB), Z16, Z16
+	VMOVUPS 64(R11), Z17
+	VPANDD const0<>(SB), Z17, Z17
+	VPSUBB const1<>(SB), Z17, Z17
+	VMOVUPS 128(R11), Z18
+	VPANDD const0<>(SB), Z18, Z18
+	VPSUBB const1<>(SB), Z18, Z18
+	VMOVUPS 192(R11), Z19
+	VPANDD const0<>(SB), Z19, Z19
+	VPSUBB const1<>(SB), Z19, Z19
+	VBROADCASTSS (R8)(CX*1), Z20
+	VPDPBUSD Z16, Z20, Z0
+	VPDPBUSD Z17, Z20, Z1
+	VPDPBUSD Z18, Z20, Z2
+	VPDPBUSD Z19, Z20, Z3
+	VBROADCASTSS (R8)(DX*1), Z20
+	VPDPBUSD Z16, Z20, Z4
+	VPDPBUSD Z17, Z20, Z5
+	VPDPBUSD Z18, Z20, Z6
+	VPDPBUSD Z19, Z20, Z7
+	VBROADCASTSS (R8)(SI*1), Z20
+	VPDPBUSD Z16, Z20, Z8
+	VPDPBUSD Z17, Z20, Z9
+	VPDPBUSD Z18, Z20, Z10
+	VPDPBUSD Z19, Z20, Z11
+	VBROADCASTSS (R8)(DI*1), Z20
+	VPDPBUSD Z16, Z20, Z12
+	VPDPBUSD Z17, Z20, Z13
+	VPDPBUSD Z18, Z20, Z14
+	VPDPBUSD Z19, Z20, Z15
+	VMOVUPS (R11), Z16
+	VPSRLD $4, Z16, Z16
+	VPANDD const0<>(SB), Z16, Z16
+	VPSUBB const1<>(SB), Z16, Z16
+	VMOVUPS 64(R11), Z17
+	VPSRLD $4, Z17, Z17
+	VPANDD const0<>(SB), Z17, Z17
+	VPSUBB const1<>(SB), Z17, Z17
+	VMOVUPS 128(R11), Z18
+	VPSRLD $4, Z18, Z18
+	VPANDD const0<>(SB), Z18, Z18
+	VPSUBB const1<>(SB), Z18, Z18
+	VMOVUPS 192(R11), Z19
+	VPSRLD $4, Z19, Z19
+	VPANDD const0<>(SB), Z19, Z19
+	VPSUBB const1<>(SB), Z19, Z19
+	VBROADCASTSS 4(R8)(CX*1), Z20
+	VPDPBUSD Z16, Z20, Z0
+	VPDPBUSD Z17, Z20, Z1
+	VPDPBUSD Z18, Z20, Z2
+	VPDPBUSD Z19, Z20, Z3
+	VBROADCASTSS 4(R8)(DX*1), Z20
+	VPDPBUSD Z16, Z20, Z4
+	VPDPBUSD Z17, Z20, Z5
+	VPDPBUSD Z18, Z20, Z6
+	VPDPBUSD Z19, Z20, Z7
+	VBROADCASTSS 4(R8)(SI*1), Z20
+	VPDPBUSD Z16, Z20, Z8
+	VPDPBUSD Z17, Z20, Z9
+	VPDPBUSD Z18, Z20, Z10
+	VPDPBUSD Z19, Z20, Z11
+	VBROADCASTSS 4(R8)(DI*1), Z20
+	VPDPBUSD Z16, Z20, Z12
+	VPDPBUSD Z17, Z20, Z13
+	VPDPBUSD Z18, Z20, Z14
+	VPDPBUSD Z19, Z20, Z15
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop752
+	VCVTPH2PS (R11), Z16
+	VMOVUPS (R10), Z17
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z16, Z0, Z17
+	VMOVDQU8 Z17, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 256(R10), Z17
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z16, Z4, Z17
+	VMOVDQU8 Z17, 256(R10)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 512(R10), Z17
+	VCVTDQ2PS Z8, Z8
+	VFMADD231PS Z16, Z8, Z17
+	VMOVDQU8 Z17, 512(R10)
+	VPXORD Z8, Z8, Z8
+	VMOVUPS 768(R10), Z17
+	VCVTDQ2PS Z12, Z12
+	VFMADD231PS Z16, Z12, Z17
+	VMOVDQU8 Z17, 768(R10)
+	VPXORD Z12, Z12, Z12
+	VCVTPH2PS 32(R11), Z16
+	VMOVUPS 64(R10), Z17
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z16, Z1, Z17
+	VMOVDQU8 Z17, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 320(R10), Z17
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z16, Z5, Z17
+	VMOVDQU8 Z17, 320(R10)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 576(R10), Z17
+	VCVTDQ2PS Z9, Z9
+	VFMADD231PS Z16, Z9, Z17
+	VMOVDQU8 Z17, 576(R10)
+	VPXORD Z9, Z9, Z9
+	VMOVUPS 832(R10), Z17
+	VCVTDQ2PS Z13, Z13
+	VFMADD231PS Z16, Z13, Z17
+	VMOVDQU8 Z17, 832(R10)
+	VPXORD Z13, Z13, Z13
+	VCVTPH2PS 64(R11), Z16
+	VMOVUPS 128(R10), Z17
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z16, Z2, Z17
+	VMOVDQU8 Z17, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 384(R10), Z17
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z16, Z6, Z17
+	VMOVDQU8 Z17, 384(R10)
+	VPXORD Z6, Z6, Z6
+	VMOVUPS 640(R10), Z17
+	VCVTDQ2PS Z10, Z10
+	VFMADD231PS Z16, Z10, Z17
+	VMOVDQU8 Z17, 640(R10)
+	VPXORD Z10, Z10, Z10
+	VMOVUPS 896(R10), Z17
+	VCVTDQ2PS Z14, Z14
+	VFMADD231PS Z16, Z14, Z17
+	VMOVDQU8 Z17, 896(R10)
+	VPXORD Z14, Z14, Z14
+	VCVTPH2PS 96(R11), Z16
+	VMOVUPS 192(R10), Z17
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z16, Z3, Z17
+	VMOVDQU8 Z17, 192(R10)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 448(R10), Z17
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z16, Z7, Z17
+	VMOVDQU8 Z17, 448(R10)
+	VPXORD Z7, Z7, Z7
+	VMOVUPS 704(R10), Z17
+	VCVTDQ2PS Z11, Z11
+	VFMADD231PS Z16, Z11, Z17
+	VMOVDQU8 Z17, 704(R10)
+	VPXORD Z11, Z11, Z11
+	VMOVUPS 960(R10), Z17
+	VCVTDQ2PS Z15, Z15
+	VFMADD231PS Z16, Z15, Z17
+	VMOVDQU8 Z17, 960(R10)
+	VPXORD Z15, Z15, Z15
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 2072(SP)
+	JLT loop751
+	MOVQ 2064(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop750
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS 256(R10), Z4
+	VMOVUPS 320(R10), Z5
+	VMOVUPS 384(R10), Z6
+	VMOVUPS 448(R10), Z7
+	VMOVUPS 512(R10), Z8
+	VMOVUPS 576(R10), Z9
+	VMOVUPS 640(R10), Z10
+	VMOVUPS 704(R10), Z11
+	VMOVUPS 768(R10), Z12
+	VMOVUPS 832(R10), Z13
+	VMOVUPS 896(R10), Z14
+	VMOVUPS 960(R10), Z15
+	JMP summed732
+endif749:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif753
+	MOVQ Product_B(AX), R11
+	LEAQ 95(SP), R10
+	ANDQ $-64, R10
+	VMOVDQU8 Z0, (R10)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R10)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R10)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R10)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R10)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R10)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R10)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R10)
+	VPXORD Z7, Z7, Z7
+	VMOVDQU8 Z8, 512(R10)
+	VPXORD Z8, Z8, Z8
+	VMOVDQU8 Z9, 576(R10)
+	VPXORD Z9, Z9, Z9
+	VMOVDQU8 Z10, 640(R10)
+	VPXORD Z10, Z10, Z10
+	VMOVDQU8 Z11, 704(R10)
+	VPXORD Z11, Z11, Z11
+	VMOVDQU8 Z12, 768(R10)
+	VPXORD Z12, Z12, Z12
+	VMOVDQU8 Z13, 832(R10)
+	VPXORD Z13, Z13, Z13
+	VMOVDQU8 Z14, 896(R10)
+	VPXORD Z14, Z14, Z14
+	VMOVDQU8 Z15, 960(R10)
+	VPXORD Z15, Z15, Z15
+	MOVQ Product_Taps(AX), R9
+loop754:
+	MOVQ R9, 2064(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 2072(SP)
+loop755:
+	LEAQ 32(R8), R9
+loop756:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -15800,7 +18788,7 @@ loop684:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop684
+	JLT loop756
 	VCVTPH2PS (R11), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
@@ -15905,11 +18893,11 @@ loop684:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop683
+	JLT loop755
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop682
+	JLT loop754
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -15926,10 +18914,10 @@ loop684:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed664
-endif681:
+	JMP summed732
+endif753:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif685
+	JNE endif757
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -15951,13 +18939,13 @@ endif681:
 	VPADDD 64(DI), Z13, Z13
 	VPADDD 128(DI), Z14, Z14
 	VPADDD 192(DI), Z15, Z15
-	JMP summed664
-endif685:
-summed664:
-	JMP summed616
-endif663:
+	JMP summed732
+endif757:
+summed732:
+	JMP summed676
+endif731:
 	CMPQ 2192(SP), $2
-	JNE endif686
+	JNE endif758
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -15977,15 +18965,15 @@ endif663:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif688
+	JNE endif760
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop689:
+loop761:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop690:
+loop762:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -16007,24 +18995,24 @@ loop690:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop690
+	JLT loop762
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop689
-	JMP summed687
-endif688:
+	JLT loop761
+	JMP summed759
+endif760:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif691
+	JNE endif763
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop692:
+loop764:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop693:
+loop765:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -16046,22 +19034,22 @@ loop693:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop693
+	JLT loop765
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop692
-	JMP summed687
-endif691:
+	JLT loop764
+	JMP summed759
+endif763:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif694
+	JNE endif766
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop695:
+loop767:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop696:
+loop768:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z8
@@ -16089,22 +19077,22 @@ loop696:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop696
+	JLT loop768
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop695
-	JMP summed687
-endif694:
+	JLT loop767
+	JMP summed759
+endif766:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif697
+	JNE endif769
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop698:
+loop770:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop699:
+loop771:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -16134,14 +19122,14 @@ loop699:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop699
+	JLT loop771
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop698
-	JMP summed687
-endif697:
+	JLT loop770
+	JMP summed759
+endif769:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif700
+	JNE endif772
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z8
@@ -16150,12 +19138,12 @@ endif697:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z10
 	MOVQ Product_Taps(AX), R9
-loop701:
+loop773:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop702:
+loop774:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z11
@@ -16187,14 +19175,14 @@ loop702:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop702
+	JLT loop774
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop701
-	JMP summed687
-endif700:
+	JLT loop773
+	JMP summed759
+endif772:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif703
+	JNE endif775
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -16215,16 +19203,16 @@ endif700:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop704:
+loop776:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop705:
+loop777:
 	LEAQ 32(SI), DI
-loop706:
+loop778:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -16296,7 +19284,7 @@ loop706:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop706
+	JLT loop778
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
 	VPADDD Z0, Z9, Z9
@@ -16338,11 +19326,11 @@ loop706:
 	VMOVDQU8 Z9, 448(R8)
 	VPXORD Z7, Z7, Z7
 	CMPQ SI, 2072(SP)
-	JLT loop705
+	JLT loop777
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop704
+	JLT loop776
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -16351,10 +19339,10 @@ loop706:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed687
-endif703:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif707
+	JMP summed759
+endif775:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif779
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -16375,16 +19363,167 @@ endif703:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop708:
+loop780:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop709:
+loop781:
 	LEAQ 32(SI), DI
-loop710:
+loop782:
+	PREFETCHT0 1024(R9)
+	PREFETCHT0 1088(R9)
+	PREFETCHT0 1152(R9)
+	PREFETCHT0 1216(R9)
+	VMOVUPS (R9), Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VMOVUPS 64(R9), Z9
+	VPANDD const0<>(SB), Z9, Z9
+	VPSUBB const1<>(SB), Z9, Z9
+	VMOVUPS 128(R9), Z10
+	VPANDD const0<>(SB), Z10, Z10
+	VPSUBB const1<>(SB), Z10, Z10
+	VMOVUPS 192(R9), Z11
+	VPANDD const0<>(SB), Z11, Z11
+	VPSUBB const1<>(SB), Z11, Z11
+	VBROADCASTSS (SI)(CX*1), Z12
+	VPDPBUSD Z8, Z12, Z0
+	VPDPBUSD Z9, Z12, Z1
+	VPDPBUSD Z10, Z12, Z2
+	VPDPBUSD Z11, Z12, Z3
+	VBROADCASTSS (SI)(DX*1), Z12
+	VPDPBUSD Z8, Z12, Z4
+	VPDPBUSD Z9, Z12, Z5
+	VPDPBUSD Z10, Z12, Z6
+	VPDPBUSD Z11, Z12, Z7
+	VMOVUPS (R9), Z8
+	VPSRLD $4, Z8, Z8
+	VPANDD const0<>(SB), Z8, Z8
+	VPSUBB const1<>(SB), Z8, Z8
+	VMOVUPS 64(R9), Z9
+	VPSRLD $4, Z9, Z9
+	VPANDD const0<>(SB), Z9, Z9
+	VPSUBB const1<>(SB), Z9, Z9
+	VMOVUPS 128(R9), Z10
+	VPSRLD $4, Z10, Z10
+	VPANDD const0<>(SB), Z10, Z10
+	VPSUBB const1<>(SB), Z10, Z10
+	VMOVUPS 192(R9), Z11
+	VPSRLD $4, Z11, Z11
+	VPANDD const0<>(SB), Z11, Z11
+	VPSUBB const1<>(SB), Z11, Z11
+	VBROADCASTSS 4(SI)(CX*1), Z12
+	VPDPBUSD Z8, Z12, Z0
+	VPDPBUSD Z9, Z12, Z1
+	VPDPBUSD Z10, Z12, Z2
+	VPDPBUSD Z11, Z12, Z3
+	VBROADCASTSS 4(SI)(DX*1), Z12
+	VPDPBUSD Z8, Z12, Z4
+	VPDPBUSD Z9, Z12, Z5
+	VPDPBUSD Z10, Z12, Z6
+	VPDPBUSD Z11, Z12, Z7
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop782
+	VCVTPH2PS (R9), Z8
+	VMOVUPS (R8), Z9
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z8, Z0, Z9
+	VMOVDQU8 Z9, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 256(R8), Z9
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z8, Z4, Z9
+	VMOVDQU8 Z9, 256(R8)
+	VPXORD Z4, Z4, Z4
+	VCVTPH2PS 32(R9), Z8
+	VMOVUPS 64(R8), Z9
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z8, Z1, Z9
+	VMOVDQU8 Z9, 64(R8)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 320(R8), Z9
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z8, Z5, Z9
+	VMOVDQU8 Z9, 320(R8)
+	VPXORD Z5, Z5, Z5
+	VCVTPH2PS 64(R9), Z8
+	VMOVUPS 128(R8), Z9
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z8, Z2, Z9
+	VMOVDQU8 Z9, 128(R8)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 384(R8), Z9
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z8, Z6, Z9
+	VMOVDQU8 Z9, 384(R8)
+	VPXORD Z6, Z6, Z6
+	VCVTPH2PS 96(R9), Z8
+	VMOVUPS 192(R8), Z9
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z8, Z3, Z9
+	VMOVDQU8 Z9, 192(R8)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 448(R8), Z9
+	VCVTDQ2PS Z7, Z7
+	VFMADD231PS Z8, Z7, Z9
+	VMOVDQU8 Z9, 448(R8)
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 2072(SP)
+	JLT loop781
+	MOVQ 2064(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop780
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS 256(R8), Z4
+	VMOVUPS 320(R8), Z5
+	VMOVUPS 384(R8), Z6
+	VMOVUPS 448(R8), Z7
+	JMP summed759
+endif779:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif783
+	MOVQ Product_B(AX), R9
+	LEAQ 95(SP), R8
+	ANDQ $-64, R8
+	VMOVDQU8 Z0, (R8)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R8)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R8)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R8)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R8)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R8)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R8)
+	VPXORD Z6, Z6, Z6
+	VMOVDQU8 Z7, 448(R8)
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_Taps(AX), DI
+loop784:
+	MOVQ DI, 2064(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 2072(SP)
+loop785:
+	LEAQ 32(SI), DI
+loop786:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -16456,7 +19595,7 @@ loop710:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop710
+	JLT loop786
 	VCVTPH2PS (R9), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
@@ -16513,11 +19652,11 @@ loop710:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop709
+	JLT loop785
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop708
+	JLT loop784
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -16526,18 +19665,18 @@ loop710:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed687
-endif707:
+	JMP summed759
+endif783:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif711
+	JNE endif787
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop712:
+loop788:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop713:
+loop789:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z8
@@ -16557,17 +19696,17 @@ loop713:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop713
+	JLT loop789
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop712
-	JMP summed687
-endif711:
+	JLT loop788
+	JMP summed759
+endif787:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif714
+	JNE endif790
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop715:
+loop791:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -16576,7 +19715,7 @@ loop715:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop716:
+loop792:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VCVTDQ2PS Z8, Z8
@@ -16603,17 +19742,17 @@ loop716:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop716
+	JLT loop792
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop715
-	JMP summed687
-endif714:
+	JLT loop791
+	JMP summed759
+endif790:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif717
+	JNE endif793
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop718:
+loop794:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -16622,7 +19761,7 @@ loop718:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop719:
+loop795:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VPSLLD $28, Z8, Z8
@@ -16683,14 +19822,14 @@ loop719:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop719
+	JLT loop795
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop718
-	JMP summed687
-endif717:
+	JLT loop794
+	JMP summed759
+endif793:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif720
+	JNE endif796
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -16702,13 +19841,13 @@ endif717:
 	VPADDD 64(DX), Z5, Z5
 	VPADDD 128(DX), Z6, Z6
 	VPADDD 192(DX), Z7, Z7
-	JMP summed687
-endif720:
-summed687:
-	JMP summed616
-endif686:
+	JMP summed759
+endif796:
+summed759:
+	JMP summed676
+endif758:
 	CMPQ 2192(SP), $1
-	JNE endif721
+	JNE endif797
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -16723,15 +19862,15 @@ endif686:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif723
+	JNE endif799
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop724:
+loop800:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop725:
+loop801:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -16748,14 +19887,14 @@ loop725:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop725
+	JLT loop801
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop724
-	JMP summed722
-endif723:
+	JLT loop800
+	JMP summed798
+endif799:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif726
+	JNE endif802
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z4
@@ -16764,15 +19903,15 @@ endif723:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop727:
+loop803:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif728
-loop729:
+	JGE endif804
+loop805:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -16804,10 +19943,10 @@ loop729:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop729
-endif728:
+	JLT loop805
+endif804:
 	CMPQ DX, SI
-	JNE endif730
+	JNE endif806
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -16823,26 +19962,26 @@ endif728:
 	VPDPBUSD Z12, Z13, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif730:
+endif806:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop727
+	JLT loop803
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
 	VPADDD Z7, Z2, Z2
 	VPADDD Z8, Z3, Z3
-	JMP summed722
-endif726:
+	JMP summed798
+endif802:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif731
+	JNE endif807
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop732:
+loop808:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop733:
+loop809:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z4
@@ -16861,22 +20000,22 @@ loop733:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop733
+	JLT loop809
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop732
-	JMP summed722
-endif731:
+	JLT loop808
+	JMP summed798
+endif807:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif734
+	JNE endif810
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop735:
+loop811:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop736:
+loop812:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -16897,14 +20036,14 @@ loop736:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop736
+	JLT loop812
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop735
-	JMP summed722
-endif734:
+	JLT loop811
+	JMP summed798
+endif810:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif737
+	JNE endif813
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z4
@@ -16917,15 +20056,15 @@ endif734:
 	VPXORD Z9, Z9, Z9
 	VPXORD Z10, Z10, Z10
 	MOVQ Product_Taps(AX), R8
-loop738:
+loop814:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif739
-loop740:
+	JGE endif815
+loop816:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -16977,10 +20116,10 @@ loop740:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop740
-endif739:
+	JLT loop816
+endif815:
 	CMPQ DX, SI
-	JNE endif741
+	JNE endif817
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -17006,18 +20145,18 @@ endif739:
 	VPDPBUSD Z14, Z15, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif741:
+endif817:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop738
+	JLT loop814
 	VPADDD Z7, Z0, Z0
 	VPADDD Z8, Z1, Z1
 	VPADDD Z9, Z2, Z2
 	VPADDD Z10, Z3, Z3
-	JMP summed722
-endif737:
+	JMP summed798
+endif813:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif742
+	JNE endif818
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -17030,16 +20169,16 @@ endif737:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop743:
+loop819:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop744:
+loop820:
 	LEAQ 32(DX), SI
-loop745:
+loop821:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -17093,7 +20232,7 @@ loop745:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop745
+	JLT loop821
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
 	VPADDD Z0, Z5, Z5
@@ -17115,19 +20254,19 @@ loop745:
 	VMOVDQU8 Z5, 192(DI)
 	VPXORD Z3, Z3, Z3
 	CMPQ DX, 2072(SP)
-	JLT loop744
+	JLT loop820
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop743
+	JLT loop819
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed722
-endif742:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif746
+	JMP summed798
+endif818:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif822
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -17140,16 +20279,125 @@ endif742:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop747:
+loop823:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop748:
+loop824:
 	LEAQ 32(DX), SI
-loop749:
+loop825:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	PREFETCHT0 1216(R8)
+	VMOVUPS (R8), Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPANDD const0<>(SB), Z5, Z5
+	VPSUBB const1<>(SB), Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPANDD const0<>(SB), Z6, Z6
+	VPSUBB const1<>(SB), Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VPDPBUSD Z4, Z8, Z0
+	VPDPBUSD Z5, Z8, Z1
+	VPDPBUSD Z6, Z8, Z2
+	VPDPBUSD Z7, Z8, Z3
+	VMOVUPS (R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD const0<>(SB), Z4, Z4
+	VPSUBB const1<>(SB), Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD const0<>(SB), Z5, Z5
+	VPSUBB const1<>(SB), Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPSRLD $4, Z6, Z6
+	VPANDD const0<>(SB), Z6, Z6
+	VPSUBB const1<>(SB), Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS 4(DX)(CX*1), Z8
+	VPDPBUSD Z4, Z8, Z0
+	VPDPBUSD Z5, Z8, Z1
+	VPDPBUSD Z6, Z8, Z2
+	VPDPBUSD Z7, Z8, Z3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop825
+	VCVTPH2PS (R8), Z4
+	VMOVUPS (DI), Z5
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z4, Z0, Z5
+	VMOVDQU8 Z5, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z4
+	VMOVUPS 64(DI), Z5
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z4, Z1, Z5
+	VMOVDQU8 Z5, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VCVTPH2PS 64(R8), Z4
+	VMOVUPS 128(DI), Z5
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z4, Z2, Z5
+	VMOVDQU8 Z5, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VCVTPH2PS 96(R8), Z4
+	VMOVUPS 192(DI), Z5
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z4, Z3, Z5
+	VMOVDQU8 Z5, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2072(SP)
+	JLT loop824
+	MOVQ 2064(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop823
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	JMP summed798
+endif822:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif826
+	MOVQ Product_B(AX), R8
+	LEAQ 95(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), SI
+loop827:
+	MOVQ SI, 2064(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2072(SP)
+loop828:
+	LEAQ 32(DX), SI
+loop829:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -17203,7 +20451,7 @@ loop749:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop749
+	JLT loop829
 	VCVTPH2PS (R8), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
@@ -17236,27 +20484,27 @@ loop749:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop748
+	JLT loop828
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop747
+	JLT loop827
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed722
-endif746:
+	JMP summed798
+endif826:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif750
+	JNE endif830
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop751:
+loop831:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop752:
+loop832:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z4
@@ -17271,17 +20519,17 @@ loop752:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop752
+	JLT loop832
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop751
-	JMP summed722
-endif750:
+	JLT loop831
+	JMP summed798
+endif830:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif753
+	JNE endif833
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop754:
+loop834:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -17290,7 +20538,7 @@ loop754:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop755:
+loop835:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -17312,17 +20560,17 @@ loop755:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop755
+	JLT loop835
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop754
-	JMP summed722
-endif753:
+	JLT loop834
+	JMP summed798
+endif833:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif756
+	JNE endif836
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop757:
+loop837:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -17331,7 +20579,7 @@ loop757:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop758:
+loop838:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VPSLLD $28, Z4, Z4
@@ -17382,35 +20630,35 @@ loop758:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop758
+	JLT loop838
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop757
-	JMP summed722
-endif756:
+	JLT loop837
+	JMP summed798
+endif836:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif759
+	JNE endif839
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
 	VPADDD 192(CX), Z3, Z3
-	JMP summed722
-endif759:
-summed722:
-	JMP summed616
-endif721:
-summed616:
+	JMP summed798
+endif839:
+summed798:
+	JMP summed676
+endif797:
+summed676:
 
 	// the epilogue of 4 vectors
 	MOVQ 2192(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif761
+	JEQ endif841
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif763
+	JEQ endif843
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif764
+	JEQ endif844
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -17419,12 +20667,12 @@ summed616:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow765
+	JEQ lastRow845
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow765
+	JEQ lastRow845
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -17432,28 +20680,28 @@ summed616:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow765
+	JEQ lastRow845
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow765
+	JEQ lastRow845
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
-lastRow765:
+lastRow845:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow766
+	JEQ lastRow846
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow766
+	JEQ lastRow846
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
@@ -17461,28 +20709,28 @@ lastRow765:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow766
+	JEQ lastRow846
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow766
+	JEQ lastRow846
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow766:
+lastRow846:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow767
+	JEQ lastRow847
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow767
+	JEQ lastRow847
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
@@ -17490,28 +20738,28 @@ lastRow766:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow767
+	JEQ lastRow847
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow767
+	JEQ lastRow847
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow767:
+lastRow847:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow768
+	JEQ lastRow848
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow768
+	JEQ lastRow848
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
@@ -17519,18 +20767,18 @@ lastRow767:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow768
+	JEQ lastRow848
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow768
+	JEQ lastRow848
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow768:
-	JMP converted762
-endif764:
+lastRow848:
+	JMP converted842
+endif844:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -17539,12 +20787,12 @@ endif764:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow769
+	JEQ lastRow849
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow769
+	JEQ lastRow849
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -17552,28 +20800,28 @@ endif764:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow769
+	JEQ lastRow849
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow769
+	JEQ lastRow849
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
-lastRow769:
+lastRow849:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow770
+	JEQ lastRow850
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow770
+	JEQ lastRow850
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
@@ -17581,28 +20829,28 @@ lastRow769:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow770
+	JEQ lastRow850
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow770
+	JEQ lastRow850
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow770:
+lastRow850:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow771
+	JEQ lastRow851
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow771
+	JEQ lastRow851
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
@@ -17610,28 +20858,28 @@ lastRow770:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow771
+	JEQ lastRow851
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow771
+	JEQ lastRow851
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow771:
+lastRow851:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow772
+	JEQ lastRow852
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow772
+	JEQ lastRow852
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
@@ -17639,21 +20887,21 @@ lastRow771:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow772
+	JEQ lastRow852
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow772
+	JEQ lastRow852
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow772:
-endif763:
+lastRow852:
+endif843:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif773
+	JEQ endif853
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif775
+	JEQ endif855
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -17677,7 +20925,7 @@ endif763:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow776
+	JEQ lastRow856
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -17693,7 +20941,7 @@ endif763:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow776
+	JEQ lastRow856
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -17723,7 +20971,7 @@ endif763:
 	VPADDD 576(SI), Z12, Z12
 	VPSRAVD 576(SI), Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow776
+	JEQ lastRow856
 	VPSLLVD 448(SI), Z16, Z16
 	VPSRLVD 512(SI), Z16, Z30
 	VPSHUFD $245, Z16, Z24
@@ -17739,7 +20987,7 @@ endif763:
 	VPADDD 576(SI), Z16, Z16
 	VPSRAVD 576(SI), Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow776
+	JEQ lastRow856
 	VPSLLVD 448(SI), Z20, Z20
 	VPSRLVD 512(SI), Z20, Z30
 	VPSHUFD $245, Z20, Z24
@@ -17754,7 +21002,7 @@ endif763:
 	VPSRAVD Z29, Z24, Z20
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
-lastRow776:
+lastRow856:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -17776,7 +21024,7 @@ lastRow776:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow777
+	JEQ lastRow857
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -17792,7 +21040,7 @@ lastRow776:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow777
+	JEQ lastRow857
 	VPSLLVD 448(SI), Z9, Z9
 	VPSRLVD 512(SI), Z9, Z30
 	VPSHUFD $245, Z9, Z24
@@ -17822,7 +21070,7 @@ lastRow776:
 	VPADDD 576(SI), Z13, Z13
 	VPSRAVD 576(SI), Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow777
+	JEQ lastRow857
 	VPSLLVD 448(SI), Z17, Z17
 	VPSRLVD 512(SI), Z17, Z30
 	VPSHUFD $245, Z17, Z24
@@ -17838,7 +21086,7 @@ lastRow776:
 	VPADDD 576(SI), Z17, Z17
 	VPSRAVD 576(SI), Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow777
+	JEQ lastRow857
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -17853,7 +21101,7 @@ lastRow776:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow777:
+lastRow857:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -17875,7 +21123,7 @@ lastRow777:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow778
+	JEQ lastRow858
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -17891,7 +21139,7 @@ lastRow777:
 	VPADDD 576(SI), Z6, Z6
 	VPSRAVD 576(SI), Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow778
+	JEQ lastRow858
 	VPSLLVD 448(SI), Z10, Z10
 	VPSRLVD 512(SI), Z10, Z30
 	VPSHUFD $245, Z10, Z24
@@ -17921,7 +21169,7 @@ lastRow777:
 	VPADDD 576(SI), Z14, Z14
 	VPSRAVD 576(SI), Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow778
+	JEQ lastRow858
 	VPSLLVD 448(SI), Z18, Z18
 	VPSRLVD 512(SI), Z18, Z30
 	VPSHUFD $245, Z18, Z24
@@ -17937,7 +21185,7 @@ lastRow777:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow778
+	JEQ lastRow858
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -17952,7 +21200,7 @@ lastRow777:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow778:
+lastRow858:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -17974,7 +21222,7 @@ lastRow778:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow779
+	JEQ lastRow859
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -17990,7 +21238,7 @@ lastRow778:
 	VPADDD 576(SI), Z7, Z7
 	VPSRAVD 576(SI), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow779
+	JEQ lastRow859
 	VPSLLVD 448(SI), Z11, Z11
 	VPSRLVD 512(SI), Z11, Z30
 	VPSHUFD $245, Z11, Z24
@@ -18020,7 +21268,7 @@ lastRow778:
 	VPADDD 576(SI), Z15, Z15
 	VPSRAVD 576(SI), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow779
+	JEQ lastRow859
 	VPSLLVD 448(SI), Z19, Z19
 	VPSRLVD 512(SI), Z19, Z30
 	VPSHUFD $245, Z19, Z24
@@ -18036,7 +21284,7 @@ lastRow778:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow779
+	JEQ lastRow859
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -18051,9 +21299,9 @@ lastRow778:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow779:
-	JMP scaled774
-endif775:
+lastRow859:
+	JMP scaled854
+endif855:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -18070,7 +21318,7 @@ endif775:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow780
+	JEQ lastRow860
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -18079,7 +21327,7 @@ endif775:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow780
+	JEQ lastRow860
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -18095,7 +21343,7 @@ endif775:
 	VPSHUFD $245, Z12, K1, Z24
 	VPSRAVD Z29, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow780
+	JEQ lastRow860
 	VPSHUFD $245, Z16, Z24
 	VPMULDQ Z25, Z16, Z16
 	VPMULDQ Z26, Z24, Z24
@@ -18104,7 +21352,7 @@ endif775:
 	VPSHUFD $245, Z16, K1, Z24
 	VPSRAVD Z29, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow780
+	JEQ lastRow860
 	VPSHUFD $245, Z20, Z24
 	VPMULDQ Z25, Z20, Z20
 	VPMULDQ Z26, Z24, Z24
@@ -18112,7 +21360,7 @@ endif775:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
-lastRow780:
+lastRow860:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -18127,7 +21375,7 @@ lastRow780:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow781
+	JEQ lastRow861
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -18136,7 +21384,7 @@ lastRow780:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow781
+	JEQ lastRow861
 	VPSHUFD $245, Z9, Z24
 	VPMULDQ Z25, Z9, Z9
 	VPMULDQ Z26, Z24, Z24
@@ -18152,7 +21400,7 @@ lastRow780:
 	VPSHUFD $245, Z13, K1, Z24
 	VPSRAVD Z29, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow781
+	JEQ lastRow861
 	VPSHUFD $245, Z17, Z24
 	VPMULDQ Z25, Z17, Z17
 	VPMULDQ Z26, Z24, Z24
@@ -18161,7 +21409,7 @@ lastRow780:
 	VPSHUFD $245, Z17, K1, Z24
 	VPSRAVD Z29, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow781
+	JEQ lastRow861
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -18169,7 +21417,7 @@ lastRow780:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow781:
+lastRow861:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -18184,7 +21432,7 @@ lastRow781:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow782
+	JEQ lastRow862
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -18193,7 +21441,7 @@ lastRow781:
 	VPSHUFD $245, Z6, K1, Z24
 	VPSRAVD Z29, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow782
+	JEQ lastRow862
 	VPSHUFD $245, Z10, Z24
 	VPMULDQ Z25, Z10, Z10
 	VPMULDQ Z26, Z24, Z24
@@ -18209,7 +21457,7 @@ lastRow781:
 	VPSHUFD $245, Z14, K1, Z24
 	VPSRAVD Z29, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow782
+	JEQ lastRow862
 	VPSHUFD $245, Z18, Z24
 	VPMULDQ Z25, Z18, Z18
 	VPMULDQ Z26, Z24, Z24
@@ -18218,7 +21466,7 @@ lastRow781:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow782
+	JEQ lastRow862
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -18226,7 +21474,7 @@ lastRow781:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow782:
+lastRow862:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -18241,7 +21489,7 @@ lastRow782:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow783
+	JEQ lastRow863
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -18250,7 +21498,7 @@ lastRow782:
 	VPSHUFD $245, Z7, K1, Z24
 	VPSRAVD Z29, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow783
+	JEQ lastRow863
 	VPSHUFD $245, Z11, Z24
 	VPMULDQ Z25, Z11, Z11
 	VPMULDQ Z26, Z24, Z24
@@ -18266,7 +21514,7 @@ lastRow782:
 	VPSHUFD $245, Z15, K1, Z24
 	VPSRAVD Z29, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow783
+	JEQ lastRow863
 	VPSHUFD $245, Z19, Z24
 	VPMULDQ Z25, Z19, Z19
 	VPMULDQ Z26, Z24, Z24
@@ -18275,7 +21523,7 @@ lastRow782:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow783
+	JEQ lastRow863
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -18283,8 +21531,8 @@ lastRow782:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow783:
-scaled774:
+lastRow863:
+scaled854:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -18298,7 +21546,7 @@ scaled774:
 	VPERMD Z0, Z3, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow784
+	JEQ lastRow864
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z24, Z4, Z4
 	VPACKSSDW Z7, Z6, Z6
@@ -18308,7 +21556,7 @@ scaled774:
 	VPERMD Z4, Z7, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow784
+	JEQ lastRow864
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z24, Z8, Z8
 	VPACKSSDW Z11, Z10, Z10
@@ -18326,7 +21574,7 @@ scaled774:
 	VPERMD Z12, Z15, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow784
+	JEQ lastRow864
 	VPACKSSDW Z17, Z16, Z16
 	VPADDSW Z24, Z16, Z16
 	VPACKSSDW Z19, Z18, Z18
@@ -18336,7 +21584,7 @@ scaled774:
 	VPERMD Z16, Z19, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow784
+	JEQ lastRow864
 	VPACKSSDW Z21, Z20, Z20
 	VPADDSW Z24, Z20, Z20
 	VPACKSSDW Z23, Z22, Z22
@@ -18345,9 +21593,9 @@ scaled774:
 	VMOVUPS const4<>(SB), Z23
 	VPERMD Z20, Z23, Z20
 	VPXORD Z25, Z20, Z20
-lastRow784:
+lastRow864:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif785
+	JEQ endif865
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z26
 	MOVQ Product_Finish(AX), DX
@@ -18357,13 +21605,13 @@ lastRow784:
 	VPMINUB Z27, Z0, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow786
+	JEQ lastRow866
 	VPXORD Z25, Z4, Z4
 	VPMAXUB Z26, Z4, Z4
 	VPMINUB Z27, Z4, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow786
+	JEQ lastRow866
 	VPXORD Z25, Z8, Z8
 	VPMAXUB Z26, Z8, Z8
 	VPMINUB Z27, Z8, Z8
@@ -18373,49 +21621,49 @@ lastRow784:
 	VPMINUB Z27, Z12, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow786
+	JEQ lastRow866
 	VPXORD Z25, Z16, Z16
 	VPMAXUB Z26, Z16, Z16
 	VPMINUB Z27, Z16, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow786
+	JEQ lastRow866
 	VPXORD Z25, Z20, Z20
 	VPMAXUB Z26, Z20, Z20
 	VPMINUB Z27, Z20, Z20
 	VPXORD Z25, Z20, Z20
-lastRow786:
-endif785:
+lastRow866:
+endif865:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $64
-	JLT endif788
+	JLT endif868
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow789
+	JEQ lastRow869
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow789
+	JEQ lastRow869
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow789
+	JEQ lastRow869
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow789
+	JEQ lastRow869
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, (SI)(R8*1)
-lastRow789:
-	JMP endelse787
-endif788:
+lastRow869:
+	JMP endelse867
+endif868:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -18425,41 +21673,41 @@ endif788:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow790
+	JEQ lastRow870
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow790
+	JEQ lastRow870
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow790
+	JEQ lastRow870
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, K1, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow790
+	JEQ lastRow870
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, K1, (SI)(R8*1)
-lastRow790:
-endelse787:
-	JMP finished760
-endif773:
+lastRow870:
+endelse867:
+	JMP finished840
+endif853:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif791
+	JEQ endif871
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow792
+	JEQ lastRow872
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow792
+	JEQ lastRow872
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -18469,19 +21717,19 @@ endif773:
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow792
+	JEQ lastRow872
 	VCVTDQ2PS Z16, Z16
 	VCVTDQ2PS Z17, Z17
 	VCVTDQ2PS Z18, Z18
 	VCVTDQ2PS Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow792
+	JEQ lastRow872
 	VCVTDQ2PS Z20, Z20
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow792:
-converted762:
+lastRow872:
+converted842:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -18492,13 +21740,13 @@ converted762:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow793
+	JEQ lastRow873
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow793
+	JEQ lastRow873
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -18508,18 +21756,18 @@ converted762:
 	VMULPS Z24, Z12, Z12
 	VADDPS Z26, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow793
+	JEQ lastRow873
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z16, Z16
 	VADDPS Z26, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow793
+	JEQ lastRow873
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
-lastRow793:
+lastRow873:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -18528,13 +21776,13 @@ lastRow793:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow794
+	JEQ lastRow874
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow794
+	JEQ lastRow874
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z9, Z9
@@ -18544,18 +21792,18 @@ lastRow793:
 	VMULPS Z24, Z13, Z13
 	VADDPS Z26, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow794
+	JEQ lastRow874
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z17, Z17
 	VADDPS Z26, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow794
+	JEQ lastRow874
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow794:
+lastRow874:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -18564,13 +21812,13 @@ lastRow794:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow795
+	JEQ lastRow875
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
 	VADDPS Z26, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow795
+	JEQ lastRow875
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z10, Z10
@@ -18580,18 +21828,18 @@ lastRow794:
 	VMULPS Z24, Z14, Z14
 	VADDPS Z26, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow795
+	JEQ lastRow875
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow795
+	JEQ lastRow875
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow795:
+lastRow875:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -18600,13 +21848,13 @@ lastRow795:
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow796
+	JEQ lastRow876
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
 	VADDPS Z26, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow796
+	JEQ lastRow876
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z11, Z11
@@ -18616,24 +21864,24 @@ lastRow795:
 	VMULPS Z24, Z15, Z15
 	VADDPS Z26, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow796
+	JEQ lastRow876
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow796
+	JEQ lastRow876
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow796:
-endif791:
-endif761:
+lastRow876:
+endif871:
+endif841:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif797
+	JEQ endif877
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif798
+	JEQ endif878
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -18641,13 +21889,13 @@ endif761:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow799
+	JEQ lastRow879
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow799
+	JEQ lastRow879
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -18657,18 +21905,18 @@ endif761:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow799
+	JEQ lastRow879
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow799
+	JEQ lastRow879
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow799:
+lastRow879:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -18676,13 +21924,13 @@ lastRow799:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow800
+	JEQ lastRow880
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow800
+	JEQ lastRow880
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -18692,25 +21940,25 @@ lastRow799:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow800
+	JEQ lastRow880
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow800
+	JEQ lastRow880
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow800:
-endif798:
+lastRow880:
+endif878:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif801
+	JEQ endif881
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif803
+	JLT endif883
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -18720,14 +21968,14 @@ endif798:
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	VADDPS 192(SI)(R8*1), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow804
+	JEQ lastRow884
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
 	VADDPS 128(SI)(R8*1), Z6, Z6
 	VADDPS 192(SI)(R8*1), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow804
+	JEQ lastRow884
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -18739,22 +21987,22 @@ endif798:
 	VADDPS 128(SI)(R8*1), Z14, Z14
 	VADDPS 192(SI)(R8*1), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow804
+	JEQ lastRow884
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
 	VADDPS 128(SI)(R8*1), Z18, Z18
 	VADDPS 192(SI)(R8*1), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow804
+	JEQ lastRow884
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VADDPS 192(SI)(R8*1), Z23, Z23
-lastRow804:
-	JMP endelse802
-endif803:
+lastRow884:
+	JMP endelse882
+endif883:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -18768,7 +22016,7 @@ endif803:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow805
+	JEQ lastRow885
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -18776,7 +22024,7 @@ endif803:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow805
+	JEQ lastRow885
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -18790,7 +22038,7 @@ endif803:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow805
+	JEQ lastRow885
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
@@ -18798,18 +22046,18 @@ endif803:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow805
+	JEQ lastRow885
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow805:
-endelse802:
-endif801:
+lastRow885:
+endelse882:
+endif881:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif806
+	JEQ endif886
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -18819,12 +22067,12 @@ endif801:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow807
+	JEQ lastRow887
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow807
+	JEQ lastRow887
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -18832,27 +22080,27 @@ endif801:
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
 	CMPQ CX, $4
-	JEQ lastRow807
+	JEQ lastRow887
 	VMULPS Z25, Z16, Z26
 	VCMPPS $17, Z24, Z16, K1
 	VBLENDMPS Z26, Z16, K1, Z16
 	CMPQ CX, $5
-	JEQ lastRow807
+	JEQ lastRow887
 	VMULPS Z25, Z20, Z26
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
-lastRow807:
+lastRow887:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow808
+	JEQ lastRow888
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow808
+	JEQ lastRow888
 	VMULPS Z25, Z9, Z26
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
@@ -18860,27 +22108,27 @@ lastRow807:
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
 	CMPQ CX, $4
-	JEQ lastRow808
+	JEQ lastRow888
 	VMULPS Z25, Z17, Z26
 	VCMPPS $17, Z24, Z17, K1
 	VBLENDMPS Z26, Z17, K1, Z17
 	CMPQ CX, $5
-	JEQ lastRow808
+	JEQ lastRow888
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow808:
+lastRow888:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow809
+	JEQ lastRow889
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
 	CMPQ CX, $2
-	JEQ lastRow809
+	JEQ lastRow889
 	VMULPS Z25, Z10, Z26
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
@@ -18888,27 +22136,27 @@ lastRow808:
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
 	CMPQ CX, $4
-	JEQ lastRow809
+	JEQ lastRow889
 	VMULPS Z25, Z18, Z26
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $5
-	JEQ lastRow809
+	JEQ lastRow889
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow809:
+lastRow889:
 	VMOVUPS 192(DX), Z25
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $1
-	JEQ lastRow810
+	JEQ lastRow890
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
 	CMPQ CX, $2
-	JEQ lastRow810
+	JEQ lastRow890
 	VMULPS Z25, Z11, Z26
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
@@ -18916,20 +22164,20 @@ lastRow809:
 	VCMPPS $17, Z24, Z15, K1
 	VBLENDMPS Z26, Z15, K1, Z15
 	CMPQ CX, $4
-	JEQ lastRow810
+	JEQ lastRow890
 	VMULPS Z25, Z19, Z26
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $5
-	JEQ lastRow810
+	JEQ lastRow890
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow810:
-endif806:
-endif797:
+lastRow890:
+endif886:
+endif877:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif811
+	JEQ endif891
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -18937,13 +22185,13 @@ endif797:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow812
+	JEQ lastRow892
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow812
+	JEQ lastRow892
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -18953,21 +22201,21 @@ endif797:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow812
+	JEQ lastRow892
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow812
+	JEQ lastRow892
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow812:
-endif811:
+lastRow892:
+endif891:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif813
+	JEQ endif893
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -18975,13 +22223,13 @@ endif811:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow814
+	JEQ lastRow894
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow814
+	JEQ lastRow894
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -18991,23 +22239,23 @@ endif811:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow814
+	JEQ lastRow894
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow814
+	JEQ lastRow894
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow814:
-endif813:
+lastRow894:
+endif893:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif816
+	JLT endif896
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -19017,14 +22265,14 @@ endif813:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow817
+	JEQ lastRow897
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow817
+	JEQ lastRow897
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -19036,22 +22284,22 @@ endif813:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow817
+	JEQ lastRow897
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow817
+	JEQ lastRow897
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, 192(SI)(R8*1)
-lastRow817:
-	JMP endelse815
-endif816:
+lastRow897:
+	JMP endelse895
+endif896:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -19064,14 +22312,14 @@ endif816:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, K1, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow818
+	JEQ lastRow898
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, K1, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow818
+	JEQ lastRow898
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -19083,36 +22331,36 @@ endif816:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, K1, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow818
+	JEQ lastRow898
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, K1, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow818
+	JEQ lastRow898
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, K1, 192(SI)(R8*1)
-lastRow818:
-endelse815:
-finished760:
+lastRow898:
+endelse895:
+finished840:
 	MOVQ 2192(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop608
-endif607:
+	JGT loop668
+endif667:
 	JMP done1
-endif606:
+endif666:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif819
+	JEQ endif899
 	LDMXCSR (SP)
-endif819:
+endif899:
 	VZEROUPPER
 	RET
 
@@ -19511,7 +22759,7 @@ loop31:
 	VMOVUPS 224(R14), Y7
 	JMP summed15
 endif28:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
 	JNE endif32
 	MOVQ Product_B(AX), R15
 	LEAQ 63(SP), R14
@@ -19543,6 +22791,141 @@ loop33:
 loop34:
 	LEAQ 32(R12), R13
 loop35:
+	VMOVUPS (R15), Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VBROADCASTSS (R12)(CX*1), Y9
+	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
+	VBROADCASTSS (R12)(DX*1), Y9
+	LONG $0x5035c2c4; BYTE $0xc8 // {vex} vpdpbusd ymm1, ymm9, ymm8
+	VBROADCASTSS (R12)(SI*1), Y9
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	VBROADCASTSS (R12)(DI*1), Y9
+	LONG $0x5035c2c4; BYTE $0xd8 // {vex} vpdpbusd ymm3, ymm9, ymm8
+	VBROADCASTSS (R12)(R8*1), Y9
+	LONG $0x5035c2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm9, ymm8
+	VBROADCASTSS (R12)(R9*1), Y9
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	VBROADCASTSS (R12)(R10*1), Y9
+	LONG $0x5035c2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm9, ymm8
+	VBROADCASTSS (R12)(R11*1), Y9
+	LONG $0x5035c2c4; BYTE $0xf8 // {vex} vpdpbusd ymm7, ymm9, ymm8
+	VMOVUPS (R15), Y8
+	VPSRLD $4, Y8, Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VBROADCASTSS 4(R12)(CX*1), Y9
+	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
+	VBROADCASTSS 4(R12)(DX*1), Y9
+	LONG $0x5035c2c4; BYTE $0xc8 // {vex} vpdpbusd ymm1, ymm9, ymm8
+	VBROADCASTSS 4(R12)(SI*1), Y9
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	VBROADCASTSS 4(R12)(DI*1), Y9
+	LONG $0x5035c2c4; BYTE $0xd8 // {vex} vpdpbusd ymm3, ymm9, ymm8
+	VBROADCASTSS 4(R12)(R8*1), Y9
+	LONG $0x5035c2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm9, ymm8
+	VBROADCASTSS 4(R12)(R9*1), Y9
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	VBROADCASTSS 4(R12)(R10*1), Y9
+	LONG $0x5035c2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm9, ymm8
+	VBROADCASTSS 4(R12)(R11*1), Y9
+	LONG $0x5035c2c4; BYTE $0xf8 // {vex} vpdpbusd ymm7, ymm9, ymm8
+	ADDQ Product_BStride(AX), R15
+	ADDQ $8, R12
+	CMPQ R12, R13
+	JLT loop35
+	VCVTPH2PS (R15), Y8
+	VMOVUPS (R14), Y9
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS Y9, (R14)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 32(R14), Y9
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y8, Y1, Y9
+	VMOVUPS Y9, 32(R14)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 64(R14), Y9
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y8, Y2, Y9
+	VMOVUPS Y9, 64(R14)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 96(R14), Y9
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y8, Y3, Y9
+	VMOVUPS Y9, 96(R14)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 128(R14), Y9
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y8, Y4, Y9
+	VMOVUPS Y9, 128(R14)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 160(R14), Y9
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS Y9, 160(R14)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 192(R14), Y9
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y8, Y6, Y9
+	VMOVUPS Y9, 192(R14)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS 224(R14), Y9
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS Y9, 224(R14)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_BStride(AX), R13
+	SARQ $1, R13
+	ADDQ R13, R15
+	CMPQ R12, 536(SP)
+	JLT loop34
+	MOVQ 528(SP), R13
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop33
+	VMOVUPS (R14), Y0
+	VMOVUPS 32(R14), Y1
+	VMOVUPS 64(R14), Y2
+	VMOVUPS 96(R14), Y3
+	VMOVUPS 128(R14), Y4
+	VMOVUPS 160(R14), Y5
+	VMOVUPS 192(R14), Y6
+	VMOVUPS 224(R14), Y7
+	JMP summed15
+endif32:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif36
+	MOVQ Product_B(AX), R15
+	LEAQ 63(SP), R14
+	ANDQ $-32, R14
+	VMOVUPS Y0, (R14)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R14)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R14)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R14)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R14)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R14)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R14)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R14)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R13
+loop37:
+	MOVQ R13, 528(SP)
+	MOVLQSX (R13), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+	MOVQ R13, 536(SP)
+loop38:
+	LEAQ 32(R12), R13
+loop39:
 	VMOVUPS (R15), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -19601,7 +22984,7 @@ loop35:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop35
+	JLT loop39
 	VCVTPH2PS (R15), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
@@ -19655,11 +23038,11 @@ loop35:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 536(SP)
-	JLT loop34
+	JLT loop38
 	MOVQ 528(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop33
+	JLT loop37
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -19669,9 +23052,9 @@ loop35:
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
 	JMP summed15
-endif32:
+endif36:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif36
+	JNE endif40
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Y0, Y0
@@ -19690,12 +23073,12 @@ endif32:
 	ADDQ R12, R11
 	VPADDD (R11), Y7, Y7
 	JMP summed15
-endif36:
+endif40:
 summed15:
 	JMP summed13
 endif14:
 	CMPQ 576(SP), $7
-	JNE endif37
+	JNE endif41
 
 	// 7 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -19716,15 +23099,15 @@ endif14:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif39
+	JNE endif43
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop40:
+loop44:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop41:
+loop45:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VFMADD231PS Y7, Y8, Y0
@@ -19743,22 +23126,22 @@ loop41:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop41
+	JLT loop45
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop40
-	JMP summed38
-endif39:
+	JLT loop44
+	JMP summed42
+endif43:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif42
+	JNE endif46
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop43:
+loop47:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop44:
+loop48:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
@@ -19777,22 +23160,22 @@ loop44:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop44
+	JLT loop48
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop43
-	JMP summed38
-endif42:
+	JLT loop47
+	JMP summed42
+endif46:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif45
+	JNE endif49
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop46:
+loop50:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop47:
+loop51:
 	VPMOVSXBW (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -19818,22 +23201,22 @@ loop47:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop47
+	JLT loop51
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop46
-	JMP summed38
-endif45:
+	JLT loop50
+	JMP summed42
+endif49:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif48
+	JNE endif52
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop49:
+loop53:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop50:
+loop54:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -19859,146 +23242,13 @@ loop50:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop50
+	JLT loop54
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop49
-	JMP summed38
-endif48:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif51
-	MOVQ Product_B(AX), R14
-	LEAQ 63(SP), R13
-	ANDQ $-32, R13
-	VMOVUPS Y0, (R13)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R13)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R13)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R13)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R13)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R13)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R13)
-	VPXOR Y6, Y6, Y6
-	MOVQ Product_Taps(AX), R12
-loop52:
-	MOVQ R12, 528(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 536(SP)
-loop53:
-	LEAQ 32(R11), R12
-loop54:
-	VMOVUPS (R14), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
-	VBROADCASTSS (R11)(CX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y0, Y0
-	VBROADCASTSS (R11)(DX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y1, Y1
-	VBROADCASTSS (R11)(SI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y2, Y2
-	VBROADCASTSS (R11)(DI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y3, Y3
-	VBROADCASTSS (R11)(R8*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y4, Y4
-	VBROADCASTSS (R11)(R9*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y5, Y5
-	VBROADCASTSS (R11)(R10*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y6, Y6
-	VMOVUPS (R14), Y7
-	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
-	VBROADCASTSS 4(R11)(CX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y0, Y0
-	VBROADCASTSS 4(R11)(DX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y1, Y1
-	VBROADCASTSS 4(R11)(SI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y2, Y2
-	VBROADCASTSS 4(R11)(DI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y3, Y3
-	VBROADCASTSS 4(R11)(R8*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y4, Y4
-	VBROADCASTSS 4(R11)(R9*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y5, Y5
-	VBROADCASTSS 4(R11)(R10*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y6, Y6
-	ADDQ Product_BStride(AX), R14
-	ADDQ $8, R11
-	CMPQ R11, R12
-	JLT loop54
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (R13), Y8
-	VPADDD Y0, Y8, Y8
-	VMOVUPS Y8, (R13)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(R13), Y8
-	VPADDD Y1, Y8, Y8
-	VMOVUPS Y8, 32(R13)
-	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
-	VMOVUPS 64(R13), Y8
-	VPADDD Y2, Y8, Y8
-	VMOVUPS Y8, 64(R13)
-	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
-	VMOVUPS 96(R13), Y8
-	VPADDD Y3, Y8, Y8
-	VMOVUPS Y8, 96(R13)
-	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y4, Y4
-	VMOVUPS 128(R13), Y8
-	VPADDD Y4, Y8, Y8
-	VMOVUPS Y8, 128(R13)
-	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y5, Y5
-	VMOVUPS 160(R13), Y8
-	VPADDD Y5, Y8, Y8
-	VMOVUPS Y8, 160(R13)
-	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y6, Y6
-	VMOVUPS 192(R13), Y8
-	VPADDD Y6, Y8, Y8
-	VMOVUPS Y8, 192(R13)
-	VPXOR Y6, Y6, Y6
-	CMPQ R11, 536(SP)
 	JLT loop53
-	MOVQ 528(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop52
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	JMP summed38
-endif51:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JMP summed42
+endif52:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif55
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
@@ -20081,6 +23331,262 @@ loop58:
 	ADDQ $8, R11
 	CMPQ R11, R12
 	JLT loop58
+	VPMADDWD const7<>(SB), Y0, Y0
+	VMOVUPS (R13), Y8
+	VPADDD Y0, Y8, Y8
+	VMOVUPS Y8, (R13)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const7<>(SB), Y1, Y1
+	VMOVUPS 32(R13), Y8
+	VPADDD Y1, Y8, Y8
+	VMOVUPS Y8, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const7<>(SB), Y2, Y2
+	VMOVUPS 64(R13), Y8
+	VPADDD Y2, Y8, Y8
+	VMOVUPS Y8, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const7<>(SB), Y3, Y3
+	VMOVUPS 96(R13), Y8
+	VPADDD Y3, Y8, Y8
+	VMOVUPS Y8, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VPMADDWD const7<>(SB), Y4, Y4
+	VMOVUPS 128(R13), Y8
+	VPADDD Y4, Y8, Y8
+	VMOVUPS Y8, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VPMADDWD const7<>(SB), Y5, Y5
+	VMOVUPS 160(R13), Y8
+	VPADDD Y5, Y8, Y8
+	VMOVUPS Y8, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VPMADDWD const7<>(SB), Y6, Y6
+	VMOVUPS 192(R13), Y8
+	VPADDD Y6, Y8, Y8
+	VMOVUPS Y8, 192(R13)
+	VPXOR Y6, Y6, Y6
+	CMPQ R11, 536(SP)
+	JLT loop57
+	MOVQ 528(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop56
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	JMP summed42
+endif55:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif59
+	MOVQ Product_B(AX), R14
+	LEAQ 63(SP), R13
+	ANDQ $-32, R13
+	VMOVUPS Y0, (R13)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R13)
+	VPXOR Y6, Y6, Y6
+	MOVQ Product_Taps(AX), R12
+loop60:
+	MOVQ R12, 528(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 536(SP)
+loop61:
+	LEAQ 32(R11), R12
+loop62:
+	VMOVUPS (R14), Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
+	VBROADCASTSS (R11)(DX*1), Y8
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	VBROADCASTSS (R11)(SI*1), Y8
+	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
+	VBROADCASTSS (R11)(DI*1), Y8
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VBROADCASTSS (R11)(R8*1), Y8
+	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
+	VBROADCASTSS (R11)(R9*1), Y8
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	VBROADCASTSS (R11)(R10*1), Y8
+	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
+	VMOVUPS (R14), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS 4(R11)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
+	VBROADCASTSS 4(R11)(DX*1), Y8
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	VBROADCASTSS 4(R11)(SI*1), Y8
+	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
+	VBROADCASTSS 4(R11)(DI*1), Y8
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VBROADCASTSS 4(R11)(R8*1), Y8
+	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
+	VBROADCASTSS 4(R11)(R9*1), Y8
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	VBROADCASTSS 4(R11)(R10*1), Y8
+	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop62
+	VCVTPH2PS (R14), Y7
+	VMOVUPS (R13), Y8
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y7, Y0, Y8
+	VMOVUPS Y8, (R13)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 32(R13), Y8
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y7, Y1, Y8
+	VMOVUPS Y8, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 64(R13), Y8
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y7, Y2, Y8
+	VMOVUPS Y8, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 96(R13), Y8
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y7, Y3, Y8
+	VMOVUPS Y8, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 128(R13), Y8
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y7, Y4, Y8
+	VMOVUPS Y8, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 160(R13), Y8
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y7, Y5, Y8
+	VMOVUPS Y8, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 192(R13), Y8
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y7, Y6, Y8
+	VMOVUPS Y8, 192(R13)
+	VPXOR Y6, Y6, Y6
+	MOVQ Product_BStride(AX), R12
+	SARQ $1, R12
+	ADDQ R12, R14
+	CMPQ R11, 536(SP)
+	JLT loop61
+	MOVQ 528(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop60
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	JMP summed42
+endif59:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif63
+	MOVQ Product_B(AX), R14
+	LEAQ 63(SP), R13
+	ANDQ $-32, R13
+	VMOVUPS Y0, (R13)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R13)
+	VPXOR Y6, Y6, Y6
+	MOVQ Product_Taps(AX), R12
+loop64:
+	MOVQ R12, 528(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 536(SP)
+loop65:
+	LEAQ 32(R11), R12
+loop66:
+	VMOVUPS (R14), Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VBROADCASTSS (R11)(DX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VBROADCASTSS (R11)(SI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VBROADCASTSS (R11)(DI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	VBROADCASTSS (R11)(R8*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y4, Y4
+	VBROADCASTSS (R11)(R9*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y5, Y5
+	VBROADCASTSS (R11)(R10*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y6, Y6
+	VMOVUPS (R14), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS 4(R11)(CX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VBROADCASTSS 4(R11)(DX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VBROADCASTSS 4(R11)(SI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VBROADCASTSS 4(R11)(DI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y4, Y4
+	VBROADCASTSS 4(R11)(R9*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y5, Y5
+	VBROADCASTSS 4(R11)(R10*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y6, Y6
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop66
 	VCVTPH2PS (R14), Y7
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
@@ -20128,11 +23634,11 @@ loop58:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 536(SP)
-	JLT loop57
+	JLT loop65
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop56
+	JLT loop64
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -20140,10 +23646,10 @@ loop58:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed38
-endif55:
+	JMP summed42
+endif63:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif59
+	JNE endif67
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Y0, Y0
@@ -20159,13 +23665,13 @@ endif55:
 	VPADDD (R9), Y5, Y5
 	ADDQ R11, R10
 	VPADDD (R10), Y6, Y6
-	JMP summed38
-endif59:
-summed38:
+	JMP summed42
+endif67:
+summed42:
 	JMP summed13
-endif37:
+endif41:
 	CMPQ 576(SP), $4
-	JNE endif60
+	JNE endif68
 
 	// 4 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -20180,15 +23686,15 @@ endif37:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif62
+	JNE endif70
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop63:
+loop71:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop64:
+loop72:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y0
@@ -20201,22 +23707,22 @@ loop64:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop64
+	JLT loop72
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop63
-	JMP summed61
-endif62:
+	JLT loop71
+	JMP summed69
+endif70:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif65
+	JNE endif73
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop66:
+loop74:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop67:
+loop75:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
@@ -20229,22 +23735,22 @@ loop67:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop67
+	JLT loop75
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop66
-	JMP summed61
-endif65:
+	JLT loop74
+	JMP summed69
+endif73:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif68
+	JNE endif76
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop69:
+loop77:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop70:
+loop78:
 	VPMOVSXBW (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -20261,22 +23767,22 @@ loop70:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop70
+	JLT loop78
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop69
-	JMP summed61
-endif68:
+	JLT loop77
+	JMP summed69
+endif76:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif71
+	JNE endif79
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop72:
+loop80:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop73:
+loop81:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -20293,14 +23799,14 @@ loop73:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop73
+	JLT loop81
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop72
-	JMP summed61
-endif71:
+	JLT loop80
+	JMP summed69
+endif79:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif74
+	JNE endif82
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -20313,16 +23819,16 @@ endif71:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop75:
+loop83:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop76:
+loop84:
 	LEAQ 32(R8), R9
-loop77:
+loop85:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -20357,7 +23863,7 @@ loop77:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop77
+	JLT loop85
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
 	VPADDD Y0, Y5, Y5
@@ -20379,19 +23885,19 @@ loop77:
 	VMOVUPS Y5, 96(R10)
 	VPXOR Y3, Y3, Y3
 	CMPQ R8, 536(SP)
-	JLT loop76
+	JLT loop84
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop75
+	JLT loop83
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed61
-endif74:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif78
+	JMP summed69
+endif82:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif86
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -20404,16 +23910,103 @@ endif74:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop79:
+loop87:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop80:
+loop88:
 	LEAQ 32(R8), R9
-loop81:
+loop89:
+	VMOVUPS (R11), Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VBROADCASTSS (R8)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	VBROADCASTSS (R8)(DX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm5, ymm4
+	VBROADCASTSS (R8)(SI*1), Y5
+	LONG $0x5055e2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm5, ymm4
+	VBROADCASTSS (R8)(DI*1), Y5
+	LONG $0x5055e2c4; BYTE $0xdc // {vex} vpdpbusd ymm3, ymm5, ymm4
+	VMOVUPS (R11), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VBROADCASTSS 4(R8)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	VBROADCASTSS 4(R8)(DX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm5, ymm4
+	VBROADCASTSS 4(R8)(SI*1), Y5
+	LONG $0x5055e2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm5, ymm4
+	VBROADCASTSS 4(R8)(DI*1), Y5
+	LONG $0x5055e2c4; BYTE $0xdc // {vex} vpdpbusd ymm3, ymm5, ymm4
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop89
+	VCVTPH2PS (R11), Y4
+	VMOVUPS (R10), Y5
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS Y5, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 32(R10), Y5
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS Y5, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 64(R10), Y5
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS Y5, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 96(R10), Y5
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, 96(R10)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 536(SP)
+	JLT loop88
+	MOVQ 528(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop87
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	JMP summed69
+endif86:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif90
+	MOVQ Product_B(AX), R11
+	LEAQ 63(SP), R10
+	ANDQ $-32, R10
+	VMOVUPS Y0, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R10)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), R9
+loop91:
+	MOVQ R9, 528(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 536(SP)
+loop92:
+	LEAQ 32(R8), R9
+loop93:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -20448,7 +24041,7 @@ loop81:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop81
+	JLT loop93
 	VCVTPH2PS (R11), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
@@ -20478,19 +24071,19 @@ loop81:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop80
+	JLT loop92
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop79
+	JLT loop91
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed61
-endif78:
+	JMP summed69
+endif90:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif82
+	JNE endif94
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -20500,13 +24093,13 @@ endif78:
 	VPADDD (SI), Y2, Y2
 	ADDQ R8, DI
 	VPADDD (DI), Y3, Y3
-	JMP summed61
-endif82:
-summed61:
+	JMP summed69
+endif94:
+summed69:
 	JMP summed13
-endif60:
+endif68:
 	CMPQ 576(SP), $2
-	JNE endif83
+	JNE endif95
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -20517,15 +24110,15 @@ endif60:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif85
+	JNE endif97
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop86:
+loop98:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop87:
+loop99:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20535,22 +24128,22 @@ loop87:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop87
+	JLT loop99
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop86
-	JMP summed84
-endif85:
+	JLT loop98
+	JMP summed96
+endif97:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif88
+	JNE endif100
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop89:
+loop101:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop90:
+loop102:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20560,22 +24153,22 @@ loop90:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop90
+	JLT loop102
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop89
-	JMP summed84
-endif88:
+	JLT loop101
+	JMP summed96
+endif100:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif91
+	JNE endif103
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop92:
+loop104:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop93:
+loop105:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20587,22 +24180,22 @@ loop93:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop93
+	JLT loop105
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop92
-	JMP summed84
-endif91:
+	JLT loop104
+	JMP summed96
+endif103:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif94
+	JNE endif106
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop95:
+loop107:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop96:
+loop108:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20614,26 +24207,26 @@ loop96:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop96
+	JLT loop108
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop95
-	JMP summed84
-endif94:
+	JLT loop107
+	JMP summed96
+endif106:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif97
+	JNE endif109
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y2
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y3
 	MOVQ Product_Taps(AX), R9
-loop98:
+loop110:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop99:
+loop111:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y4
 	VPSLLW $4, Y4, Y5
@@ -20647,14 +24240,14 @@ loop99:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop99
+	JLT loop111
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop98
-	JMP summed84
-endif97:
+	JLT loop110
+	JMP summed96
+endif109:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif100
+	JNE endif112
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -20663,16 +24256,16 @@ endif97:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop101:
+loop113:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop102:
+loop114:
 	LEAQ 32(SI), DI
-loop103:
+loop115:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -20696,7 +24289,7 @@ loop103:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop103
+	JLT loop115
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
 	VPADDD Y0, Y3, Y3
@@ -20708,17 +24301,17 @@ loop103:
 	VMOVUPS Y3, 32(R8)
 	VPXOR Y1, Y1, Y1
 	CMPQ SI, 536(SP)
-	JLT loop102
+	JLT loop114
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop101
+	JLT loop113
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed84
-endif100:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif104
+	JMP summed96
+endif112:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif116
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -20727,16 +24320,80 @@ endif100:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop105:
+loop117:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop106:
+loop118:
 	LEAQ 32(SI), DI
-loop107:
+loop119:
+	PREFETCHT0 1024(R9)
+	VMOVUPS (R9), Y2
+	VPAND const5<>(SB), Y2, Y2
+	VPSUBB const6<>(SB), Y2, Y2
+	VBROADCASTSS (SI)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	VBROADCASTSS (SI)(DX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xca // {vex} vpdpbusd ymm1, ymm3, ymm2
+	VMOVUPS (R9), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const5<>(SB), Y2, Y2
+	VPSUBB const6<>(SB), Y2, Y2
+	VBROADCASTSS 4(SI)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	VBROADCASTSS 4(SI)(DX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xca // {vex} vpdpbusd ymm1, ymm3, ymm2
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop119
+	VCVTPH2PS (R9), Y2
+	VMOVUPS (R8), Y3
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS Y3, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 32(R8), Y3
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS Y3, 32(R8)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 536(SP)
+	JLT loop118
+	MOVQ 528(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop117
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	JMP summed96
+endif116:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif120
+	MOVQ Product_B(AX), R9
+	LEAQ 63(SP), R8
+	ANDQ $-32, R8
+	VMOVUPS Y0, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R8)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), DI
+loop121:
+	MOVQ DI, 528(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 536(SP)
+loop122:
+	LEAQ 32(SI), DI
+loop123:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -20760,7 +24417,7 @@ loop107:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop107
+	JLT loop123
 	VCVTPH2PS (R9), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
@@ -20778,25 +24435,25 @@ loop107:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop106
+	JLT loop122
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop105
+	JLT loop121
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed84
-endif104:
+	JMP summed96
+endif120:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif108
+	JNE endif124
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop109:
+loop125:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop110:
+loop126:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -20806,17 +24463,17 @@ loop110:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop110
+	JLT loop126
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop109
-	JMP summed84
-endif108:
+	JLT loop125
+	JMP summed96
+endif124:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif111
+	JNE endif127
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop112:
+loop128:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -20825,7 +24482,7 @@ loop112:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop113:
+loop129:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VCVTDQ2PS Y2, Y2
@@ -20837,17 +24494,17 @@ loop113:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop113
+	JLT loop129
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop112
-	JMP summed84
-endif111:
+	JLT loop128
+	JMP summed96
+endif127:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif114
+	JNE endif130
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop115:
+loop131:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -20856,7 +24513,7 @@ loop115:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop116:
+loop132:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VPSLLD $28, Y2, Y2
@@ -20878,26 +24535,26 @@ loop116:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop116
+	JLT loop132
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop115
-	JMP summed84
-endif114:
+	JLT loop131
+	JMP summed96
+endif130:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif117
+	JNE endif133
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
 	ADDQ SI, DX
 	VPADDD (DX), Y1, Y1
-	JMP summed84
-endif117:
-summed84:
+	JMP summed96
+endif133:
+summed96:
 	JMP summed13
-endif83:
+endif95:
 	CMPQ 576(SP), $1
-	JNE endif118
+	JNE endif134
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -20906,15 +24563,15 @@ endif83:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif120
+	JNE endif136
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop121:
+loop137:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop122:
+loop138:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -20922,26 +24579,26 @@ loop122:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop122
+	JLT loop138
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop121
-	JMP summed119
-endif120:
+	JLT loop137
+	JMP summed135
+endif136:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif123
+	JNE endif139
 	MOVQ Product_B(AX), DI
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop124:
+loop140:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif125
-loop126:
+	JGE endif141
+loop142:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -20955,33 +24612,33 @@ loop126:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop126
-endif125:
+	JLT loop142
+endif141:
 	CMPQ DX, SI
-	JNE endif127
+	JNE endif143
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif127:
+endif143:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop124
+	JLT loop140
 	VPADDD Y1, Y0, Y0
-	JMP summed119
-endif123:
+	JMP summed135
+endif139:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif128
+	JNE endif144
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop129:
+loop145:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop130:
+loop146:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -20990,22 +24647,22 @@ loop130:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop130
+	JLT loop146
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop129
-	JMP summed119
-endif128:
+	JLT loop145
+	JMP summed135
+endif144:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif131
+	JNE endif147
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop132:
+loop148:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop133:
+loop149:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -21014,14 +24671,14 @@ loop133:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop133
+	JLT loop149
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop132
-	JMP summed119
-endif131:
+	JLT loop148
+	JMP summed135
+endif147:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif134
+	JNE endif150
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y1
@@ -21029,15 +24686,15 @@ endif131:
 	VMOVUPS (R8), Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop135:
+loop151:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif136
-loop137:
+	JGE endif152
+loop153:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -21059,10 +24716,10 @@ loop137:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop137
-endif136:
+	JLT loop153
+endif152:
 	CMPQ DX, SI
-	JNE endif138
+	JNE endif154
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -21073,31 +24730,31 @@ endif136:
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif138:
+endif154:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop135
+	JLT loop151
 	VPADDD Y3, Y0, Y0
-	JMP summed119
-endif134:
+	JMP summed135
+endif150:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif139
+	JNE endif155
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop140:
+loop156:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop141:
+loop157:
 	LEAQ 32(DX), SI
-loop142:
+loop158:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -21115,39 +24772,91 @@ loop142:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop142
+	JLT loop158
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
 	CMPQ DX, 536(SP)
-	JLT loop141
+	JLT loop157
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop140
+	JLT loop156
 	VMOVUPS (DI), Y0
-	JMP summed119
-endif139:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif143
+	JMP summed135
+endif155:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif159
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop144:
+loop160:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop145:
+loop161:
 	LEAQ 32(DX), SI
-loop146:
+loop162:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y1
+	VPAND const5<>(SB), Y1, Y1
+	VPSUBB const6<>(SB), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
+	VMOVUPS (R8), Y1
+	VPSRLD $4, Y1, Y1
+	VPAND const5<>(SB), Y1, Y1
+	VPSUBB const6<>(SB), Y1, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop162
+	VCVTPH2PS (R8), Y1
+	VMOVUPS (DI), Y2
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS Y2, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 536(SP)
+	JLT loop161
+	MOVQ 528(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop160
+	VMOVUPS (DI), Y0
+	JMP summed135
+endif159:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif163
+	MOVQ Product_B(AX), R8
+	LEAQ 63(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), SI
+loop164:
+	MOVQ SI, 528(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 536(SP)
+loop165:
+	LEAQ 32(DX), SI
+loop166:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -21165,7 +24874,7 @@ loop146:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop146
+	JLT loop166
 	VCVTPH2PS (R8), Y1
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
@@ -21177,24 +24886,24 @@ loop146:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop145
+	JLT loop165
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop144
+	JLT loop164
 	VMOVUPS (DI), Y0
-	JMP summed119
-endif143:
+	JMP summed135
+endif163:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif147
+	JNE endif167
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop148:
+loop168:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop149:
+loop169:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -21202,17 +24911,17 @@ loop149:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop149
+	JLT loop169
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop148
-	JMP summed119
-endif147:
+	JLT loop168
+	JMP summed135
+endif167:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif150
+	JNE endif170
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop151:
+loop171:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -21221,7 +24930,7 @@ loop151:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop152:
+loop172:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -21231,17 +24940,17 @@ loop152:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop152
+	JLT loop172
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop151
-	JMP summed119
-endif150:
+	JLT loop171
+	JMP summed135
+endif170:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif153
+	JNE endif173
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop154:
+loop174:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -21250,7 +24959,7 @@ loop154:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop155:
+loop175:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -21268,32 +24977,32 @@ loop155:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop155
+	JLT loop175
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop154
-	JMP summed119
-endif153:
+	JLT loop174
+	JMP summed135
+endif173:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif156
+	JNE endif176
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
-	JMP summed119
-endif156:
-summed119:
+	JMP summed135
+endif176:
+summed135:
 	JMP summed13
-endif118:
+endif134:
 summed13:
 
 	// the epilogue of 1 vectors
 	MOVQ 576(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif158
+	JEQ endif178
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif160
+	JEQ endif180
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif161
+	JEQ endif181
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21302,12 +25011,12 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 16(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
@@ -21315,7 +25024,7 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 32(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
@@ -21326,13 +25035,13 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow162
+	JEQ lastRow182
 	VBROADCASTSS 56(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow162:
-	JMP converted159
-endif161:
+lastRow182:
+	JMP converted179
+endif181:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21341,12 +25050,12 @@ endif161:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 16(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
@@ -21354,7 +25063,7 @@ endif161:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 32(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
@@ -21365,16 +25074,16 @@ endif161:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow163
+	JEQ lastRow183
 	VBROADCASTSS 56(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow163:
-endif160:
+lastRow183:
+endif180:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif164
+	JEQ endif184
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif166
+	JEQ endif186
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -21397,7 +25106,7 @@ endif160:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD 224(DX), Y1, Y1
 	VPSRLVD 256(DX), Y1, Y14
 	VPSHUFD $245, Y1, Y8
@@ -21414,7 +25123,7 @@ endif160:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y8
@@ -21446,7 +25155,7 @@ endif160:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -21493,7 +25202,7 @@ endif160:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow167
+	JEQ lastRow187
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -21509,9 +25218,9 @@ endif160:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow167:
-	JMP scaled165
-endif166:
+lastRow187:
+	JMP scaled185
+endif186:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -21527,7 +25236,7 @@ endif166:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Y1, Y8
 	VPMULDQ Y9, Y1, Y1
 	VPMULDQ Y10, Y8, Y8
@@ -21537,7 +25246,7 @@ endif166:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Y2, Y8
 	VPMULDQ Y9, Y2, Y2
 	VPMULDQ Y10, Y8, Y8
@@ -21555,7 +25264,7 @@ endif166:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -21581,7 +25290,7 @@ endif166:
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow168
+	JEQ lastRow188
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -21590,8 +25299,8 @@ endif166:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow168:
-scaled165:
+lastRow188:
+scaled185:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -21603,7 +25312,7 @@ scaled165:
 	VPERMD Y0, Y10, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Y1, Y1, Y1
 	VPADDSW Y8, Y1, Y1
 	VPACKUSWB Y1, Y1, Y1
@@ -21611,7 +25320,7 @@ scaled165:
 	VPERMD Y1, Y10, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -21625,7 +25334,7 @@ scaled165:
 	VPERMD Y3, Y10, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Y4, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -21645,16 +25354,16 @@ scaled165:
 	VPERMD Y6, Y10, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow169
+	JEQ lastRow189
 	VPACKSSDW Y7, Y7, Y7
 	VPADDSW Y8, Y7, Y7
 	VPACKUSWB Y7, Y7, Y7
 	VMOVUPS const9<>(SB), Y10
 	VPERMD Y7, Y10, Y7
 	VPXOR Y9, Y7, Y7
-lastRow169:
+lastRow189:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif170
+	JEQ endif190
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -21664,13 +25373,13 @@ lastRow169:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXOR Y9, Y1, Y1
 	VPMAXUB Y10, Y1, Y1
 	VPMINUB Y11, Y1, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXOR Y9, Y2, Y2
 	VPMAXUB Y10, Y2, Y2
 	VPMINUB Y11, Y2, Y2
@@ -21680,7 +25389,7 @@ lastRow169:
 	VPMINUB Y11, Y3, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
@@ -21694,34 +25403,34 @@ lastRow169:
 	VPMINUB Y11, Y6, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow171
+	JEQ lastRow191
 	VPXOR Y9, Y7, Y7
 	VPMAXUB Y10, Y7, Y7
 	VPMINUB Y11, Y7, Y7
 	VPXOR Y9, Y7, Y7
-lastRow171:
-endif170:
+lastRow191:
+endif190:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif173
+	JLT endif193
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 12(DI), R8
 	VMOVQ X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 20(DI), R8
 	VMOVQ X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 36(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -21729,41 +25438,41 @@ endif170:
 	MOVLQSX 52(DI), R8
 	VMOVQ X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow174
+	JEQ lastRow194
 	MOVLQSX 60(DI), R8
 	VMOVQ X7, (SI)(R8*1)
-lastRow174:
-	JMP endelse172
-endif173:
+lastRow194:
+	JMP endelse192
+endif193:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow175
+	JEQ lastRow195
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow175
+	JEQ lastRow195
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow175
+	JEQ lastRow195
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow175
+	JEQ lastRow195
 	VMOVUPS Y7, 816(SP)
-lastRow175:
+lastRow195:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif176
-loop177:
+	JLE endif196
+loop197:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif179
+	JLT endif199
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -21776,78 +25485,78 @@ loop177:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied178
-endif179:
+	JMP copied198
+endif199:
 	CMPQ DX, $8
-	JLT endif180
+	JLT endif200
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied178
-endif180:
+	JMP copied198
+endif200:
 	CMPQ DX, $4
-	JLT endif181
+	JLT endif201
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied178
-endif181:
+	JMP copied198
+endif201:
 	CMPQ DX, $2
-	JLT endif182
+	JLT endif202
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied178
-endif182:
+	JMP copied198
+endif202:
 	CMPQ DX, $1
-	JLT endif183
+	JLT endif203
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied178
-endif183:
-copied178:
+	JMP copied198
+endif203:
+copied198:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop177
-endif176:
-endelse172:
-	JMP finished157
-endif164:
+	JGT loop197
+endif196:
+endelse192:
+	JMP finished177
+endif184:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif184
+	JEQ endif204
 	VCVTDQ2PS Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow185
+	JEQ lastRow205
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow185
+	JEQ lastRow205
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow185
+	JEQ lastRow205
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow185
+	JEQ lastRow205
 	VCVTDQ2PS Y7, Y7
-lastRow185:
-converted159:
+lastRow205:
+converted179:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21858,13 +25567,13 @@ converted159:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow186
+	JEQ lastRow206
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow186
+	JEQ lastRow206
 	VBROADCASTSS 20(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y2, Y2
@@ -21874,7 +25583,7 @@ converted159:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow186
+	JEQ lastRow206
 	VBROADCASTSS 36(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
@@ -21888,80 +25597,80 @@ converted159:
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow186
+	JEQ lastRow206
 	VBROADCASTSS 60(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow186:
-endif184:
-endif158:
+lastRow206:
+endif204:
+endif178:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif187
+	JEQ endif207
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif188
+	JEQ endif208
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow189
+	JEQ lastRow209
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow189
+	JEQ lastRow209
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow189
+	JEQ lastRow209
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow189
+	JEQ lastRow209
 	VMAXPS Y7, Y8, Y7
-lastRow189:
+lastRow209:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow190
+	JEQ lastRow210
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow190
+	JEQ lastRow210
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow190
+	JEQ lastRow210
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow190
+	JEQ lastRow210
 	VMINPS Y7, Y8, Y7
-lastRow190:
-endif188:
+lastRow210:
+endif208:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif191
+	JEQ endif211
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif193
+	JLT endif213
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow194
+	JEQ lastRow214
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow194
+	JEQ lastRow214
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow194
+	JEQ lastRow214
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	MOVLQSX 44(DI), R8
@@ -21969,12 +25678,12 @@ endif188:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow194
+	JEQ lastRow214
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Y7, Y7
-lastRow194:
-	JMP endelse192
-endif193:
+lastRow214:
+	JMP endelse212
+endif213:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -21985,7 +25694,7 @@ endif193:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow195
+	JEQ lastRow215
 	MOVLQSX 12(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -21993,7 +25702,7 @@ endif193:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow195
+	JEQ lastRow215
 	MOVLQSX 20(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -22007,7 +25716,7 @@ endif193:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow195
+	JEQ lastRow215
 	MOVLQSX 36(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -22027,18 +25736,18 @@ endif193:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow195
+	JEQ lastRow215
 	MOVLQSX 60(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow195:
-endelse192:
-endif191:
+lastRow215:
+endelse212:
+endif211:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif196
+	JEQ endif216
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -22048,12 +25757,12 @@ endif191:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow197
+	JEQ lastRow217
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow197
+	JEQ lastRow217
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
@@ -22061,7 +25770,7 @@ endif191:
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow197
+	JEQ lastRow217
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
@@ -22072,78 +25781,78 @@ endif191:
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow197
+	JEQ lastRow217
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow197:
-endif196:
-endif187:
+lastRow217:
+endif216:
+endif207:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif198
+	JEQ endif218
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow199
+	JEQ lastRow219
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow199
+	JEQ lastRow219
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow199
+	JEQ lastRow219
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow199
+	JEQ lastRow219
 	VMAXPS Y7, Y8, Y7
-lastRow199:
-endif198:
+lastRow219:
+endif218:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif200
+	JEQ endif220
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow201
+	JEQ lastRow221
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow201
+	JEQ lastRow221
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow201
+	JEQ lastRow221
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow201
+	JEQ lastRow221
 	VMINPS Y7, Y8, Y7
-lastRow201:
-endif200:
+lastRow221:
+endif220:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif203
+	JLT endif223
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow204
+	JEQ lastRow224
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow204
+	JEQ lastRow224
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow204
+	JEQ lastRow224
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -22151,41 +25860,41 @@ endif200:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow204
+	JEQ lastRow224
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y7, (SI)(R8*1)
-lastRow204:
-	JMP endelse202
-endif203:
+lastRow224:
+	JMP endelse222
+endif223:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow205
+	JEQ lastRow225
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow205
+	JEQ lastRow225
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow205
+	JEQ lastRow225
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow205
+	JEQ lastRow225
 	VMOVUPS Y7, 816(SP)
-lastRow205:
+lastRow225:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif206
-loop207:
+	JLE endif226
+loop227:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif209
+	JLT endif229
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -22202,10 +25911,10 @@ loop207:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied208
-endif209:
+	JMP copied228
+endif229:
 	CMPQ DX, $2
-	JLT endif210
+	JLT endif230
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -22214,10 +25923,10 @@ endif209:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied208
-endif210:
+	JMP copied228
+endif230:
 	CMPQ DX, $1
-	JLT endif211
+	JLT endif231
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
@@ -22226,17 +25935,17 @@ endif210:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied208
-endif211:
-copied208:
+	JMP copied228
+endif231:
+copied228:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop207
-endif206:
-endelse202:
-finished157:
+	JGT loop227
+endif226:
+endelse222:
+finished177:
 	MOVQ 576(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -22247,55 +25956,55 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $16
-	JGT endif212
+	JGT endif232
 	CMPQ 16(SP), $0
-	JLE endif213
-loop214:
+	JLE endif233
+loop234:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter216
+	JLT shorter236
 	CMPQ CX, $30
-	JGE endif217
+	JGE endif237
 	CMPQ CX, $10
-	JEQ shorter216
+	JEQ shorter236
 	CMPQ CX, $15
-	JEQ shorter216
+	JEQ shorter236
 	CMPQ CX, $20
-	JEQ shorter216
+	JEQ shorter236
 	CMPQ CX, $25
-	JEQ shorter216
-endif217:
+	JEQ shorter236
+endif237:
 	MOVQ $6, DX
 	MOVQ DX, 848(SP)
-	JMP chosen215
-shorter216:
+	JMP chosen235
+shorter236:
 	CMPQ CX, $5
-	JLT shorter218
+	JLT shorter238
 	MOVQ $5, DX
 	MOVQ DX, 848(SP)
-	JMP chosen215
-shorter218:
+	JMP chosen235
+shorter238:
 	CMPQ CX, $4
-	JLT shorter219
+	JLT shorter239
 	MOVQ $4, DX
 	MOVQ DX, 848(SP)
-	JMP chosen215
-shorter219:
+	JMP chosen235
+shorter239:
 	CMPQ CX, $2
-	JLT shorter220
+	JLT shorter240
 	MOVQ $2, DX
 	MOVQ DX, 848(SP)
-	JMP chosen215
-shorter220:
+	JMP chosen235
+shorter240:
 	CMPQ CX, $1
-	JLT shorter221
+	JLT shorter241
 	MOVQ $1, DX
 	MOVQ DX, 848(SP)
-	JMP chosen215
-shorter221:
-chosen215:
+	JMP chosen235
+shorter241:
+chosen235:
 	CMPQ 848(SP), $6
-	JNE endif223
+	JNE endif243
 
 	// 6 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -22321,16 +26030,16 @@ chosen215:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif225
+	JNE endif245
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop226:
+loop246:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop227:
+loop247:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -22356,24 +26065,24 @@ loop227:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop227
+	JLT loop247
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop226
+	JLT loop246
 	MOVQ R13, Product_ahead(AX)
-	JMP summed224
-endif225:
+	JMP summed244
+endif245:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif228
+	JNE endif248
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop229:
+loop249:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop230:
+loop250:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -22399,24 +26108,24 @@ loop230:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop230
+	JLT loop250
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop229
+	JLT loop249
 	MOVQ R13, Product_ahead(AX)
-	JMP summed224
-endif228:
+	JMP summed244
+endif248:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif231
+	JNE endif251
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop232:
+loop252:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop233:
+loop253:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Y12
@@ -22454,24 +26163,24 @@ loop233:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop233
+	JLT loop253
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop232
+	JLT loop252
 	MOVQ R13, Product_ahead(AX)
-	JMP summed224
-endif231:
+	JMP summed244
+endif251:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif234
+	JNE endif254
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop235:
+loop255:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop236:
+loop256:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -22509,15 +26218,15 @@ loop236:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop236
+	JLT loop256
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop235
+	JLT loop255
 	MOVQ R13, Product_ahead(AX)
-	JMP summed224
-endif234:
+	JMP summed244
+endif254:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif237
+	JNE endif257
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -22546,16 +26255,16 @@ endif234:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop238:
+loop258:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop239:
+loop259:
 	LEAQ 32(R10), R11
-loop240:
+loop260:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -22633,7 +26342,7 @@ loop240:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop240
+	JLT loop260
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
 	VPADDD Y0, Y13, Y13
@@ -22695,11 +26404,11 @@ loop240:
 	VMOVUPS Y13, 352(R12)
 	VPXOR Y11, Y11, Y11
 	CMPQ R10, 536(SP)
-	JLT loop239
+	JLT loop259
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop238
+	JLT loop258
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -22712,10 +26421,10 @@ loop240:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed224
-endif237:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif241
+	JMP summed244
+endif257:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif261
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -22744,16 +26453,195 @@ endif237:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop242:
+loop262:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop243:
+loop263:
 	LEAQ 32(R10), R11
-loop244:
+loop264:
+	VMOVUPS (R13), Y12
+	VPAND const5<>(SB), Y12, Y12
+	VPSUBB const6<>(SB), Y12, Y12
+	VMOVUPS 32(R13), Y13
+	VPAND const5<>(SB), Y13, Y13
+	VPSUBB const6<>(SB), Y13, Y13
+	VBROADCASTSS (R10)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
+	VBROADCASTSS (R10)(DX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	VBROADCASTSS (R10)(SI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
+	VBROADCASTSS (R10)(DI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
+	VBROADCASTSS (R10)(R8*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	VBROADCASTSS (R10)(R9*1), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
+	VMOVUPS (R13), Y12
+	VPSRLD $4, Y12, Y12
+	VPAND const5<>(SB), Y12, Y12
+	VPSUBB const6<>(SB), Y12, Y12
+	VMOVUPS 32(R13), Y13
+	VPSRLD $4, Y13, Y13
+	VPAND const5<>(SB), Y13, Y13
+	VPSUBB const6<>(SB), Y13, Y13
+	VBROADCASTSS 4(R10)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
+	VBROADCASTSS 4(R10)(DX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	VBROADCASTSS 4(R10)(SI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
+	VBROADCASTSS 4(R10)(DI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
+	VBROADCASTSS 4(R10)(R8*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	VBROADCASTSS 4(R10)(R9*1), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
+	ADDQ Product_BStride(AX), R13
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLT loop264
+	VCVTPH2PS (R13), Y12
+	VMOVUPS (R12), Y13
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y12, Y0, Y13
+	VMOVUPS Y13, (R12)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R12), Y13
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y12, Y2, Y13
+	VMOVUPS Y13, 64(R12)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 128(R12), Y13
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y12, Y4, Y13
+	VMOVUPS Y13, 128(R12)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 192(R12), Y13
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y12, Y6, Y13
+	VMOVUPS Y13, 192(R12)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS 256(R12), Y13
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y12, Y8, Y13
+	VMOVUPS Y13, 256(R12)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS 320(R12), Y13
+	VCVTDQ2PS Y10, Y10
+	VFMADD231PS Y12, Y10, Y13
+	VMOVUPS Y13, 320(R12)
+	VPXOR Y10, Y10, Y10
+	VCVTPH2PS 16(R13), Y12
+	VMOVUPS 32(R12), Y13
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y12, Y1, Y13
+	VMOVUPS Y13, 32(R12)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R12), Y13
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y12, Y3, Y13
+	VMOVUPS Y13, 96(R12)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 160(R12), Y13
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y12, Y5, Y13
+	VMOVUPS Y13, 160(R12)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 224(R12), Y13
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y12, Y7, Y13
+	VMOVUPS Y13, 224(R12)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS 288(R12), Y13
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y12, Y9, Y13
+	VMOVUPS Y13, 288(R12)
+	VPXOR Y9, Y9, Y9
+	VMOVUPS 352(R12), Y13
+	VCVTDQ2PS Y11, Y11
+	VFMADD231PS Y12, Y11, Y13
+	VMOVUPS Y13, 352(R12)
+	VPXOR Y11, Y11, Y11
+	MOVQ Product_BStride(AX), R11
+	SARQ $1, R11
+	ADDQ R11, R13
+	CMPQ R10, 536(SP)
+	JLT loop263
+	MOVQ 528(SP), R11
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop262
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	JMP summed244
+endif261:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif265
+	MOVQ Product_B(AX), R13
+	LEAQ 63(SP), R12
+	ANDQ $-32, R12
+	VMOVUPS Y0, (R12)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R12)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R12)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R12)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R12)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R12)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R12)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R12)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS Y8, 256(R12)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS Y9, 288(R12)
+	VPXOR Y9, Y9, Y9
+	VMOVUPS Y10, 320(R12)
+	VPXOR Y10, Y10, Y10
+	VMOVUPS Y11, 352(R12)
+	VPXOR Y11, Y11, Y11
+	MOVQ Product_Taps(AX), R11
+loop266:
+	MOVQ R11, 528(SP)
+	MOVLQSX (R11), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+	MOVQ R11, 536(SP)
+loop267:
+	LEAQ 32(R10), R11
+loop268:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -22831,7 +26719,7 @@ loop244:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop244
+	JLT loop268
 	VCVTPH2PS (R13), Y12
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
@@ -22910,11 +26798,11 @@ loop244:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop243
+	JLT loop267
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop242
+	JLT loop266
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -22927,10 +26815,10 @@ loop244:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed224
-endif241:
+	JMP summed244
+endif265:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif245
+	JNE endif269
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Y0, Y0
@@ -22950,13 +26838,13 @@ endif241:
 	ADDQ R10, R9
 	VPADDD (R9), Y10, Y10
 	VPADDD 32(R9), Y11, Y11
-	JMP summed224
-endif245:
-summed224:
-	JMP summed222
-endif223:
+	JMP summed244
+endif269:
+summed244:
+	JMP summed242
+endif243:
 	CMPQ 848(SP), $5
-	JNE endif246
+	JNE endif270
 
 	// 5 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -22979,16 +26867,16 @@ endif223:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif248
+	JNE endif272
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop249:
+loop273:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop250:
+loop274:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -23011,24 +26899,24 @@ loop250:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop250
+	JLT loop274
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop249
+	JLT loop273
 	MOVQ R12, Product_ahead(AX)
-	JMP summed247
-endif248:
+	JMP summed271
+endif272:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif251
+	JNE endif275
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop252:
+loop276:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop253:
+loop277:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -23051,24 +26939,24 @@ loop253:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop253
+	JLT loop277
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop252
+	JLT loop276
 	MOVQ R12, Product_ahead(AX)
-	JMP summed247
-endif251:
+	JMP summed271
+endif275:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif254
+	JNE endif278
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop255:
+loop279:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop256:
+loop280:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Y10
@@ -23101,24 +26989,24 @@ loop256:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop256
+	JLT loop280
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop255
+	JLT loop279
 	MOVQ R12, Product_ahead(AX)
-	JMP summed247
-endif254:
+	JMP summed271
+endif278:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif257
+	JNE endif281
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop258:
+loop282:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop259:
+loop283:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -23151,15 +27039,15 @@ loop259:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop259
+	JLT loop283
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop258
+	JLT loop282
 	MOVQ R12, Product_ahead(AX)
-	JMP summed247
-endif257:
+	JMP summed271
+endif281:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif260
+	JNE endif284
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -23184,16 +27072,16 @@ endif257:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop261:
+loop285:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop262:
+loop286:
 	LEAQ 32(R9), R10
-loop263:
+loop287:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -23261,7 +27149,7 @@ loop263:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop263
+	JLT loop287
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
 	VPADDD Y0, Y11, Y11
@@ -23313,11 +27201,11 @@ loop263:
 	VMOVUPS Y11, 288(R11)
 	VPXOR Y9, Y9, Y9
 	CMPQ R9, 536(SP)
-	JLT loop262
+	JLT loop286
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop261
+	JLT loop285
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -23328,10 +27216,10 @@ loop263:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed247
-endif260:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif264
+	JMP summed271
+endif284:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif288
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -23356,16 +27244,173 @@ endif260:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop265:
+loop289:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop266:
+loop290:
 	LEAQ 32(R9), R10
-loop267:
+loop291:
+	VMOVUPS (R12), Y10
+	VPAND const5<>(SB), Y10, Y10
+	VPSUBB const6<>(SB), Y10, Y10
+	VMOVUPS 32(R12), Y11
+	VPAND const5<>(SB), Y11, Y11
+	VPSUBB const6<>(SB), Y11, Y11
+	VBROADCASTSS (R9)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
+	VBROADCASTSS (R9)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS (R9)(SI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
+	VBROADCASTSS (R9)(DI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	VBROADCASTSS (R9)(R8*1), Y12
+	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
+	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
+	VMOVUPS (R12), Y10
+	VPSRLD $4, Y10, Y10
+	VPAND const5<>(SB), Y10, Y10
+	VPSUBB const6<>(SB), Y10, Y10
+	VMOVUPS 32(R12), Y11
+	VPSRLD $4, Y11, Y11
+	VPAND const5<>(SB), Y11, Y11
+	VPSUBB const6<>(SB), Y11, Y11
+	VBROADCASTSS 4(R9)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
+	VBROADCASTSS 4(R9)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS 4(R9)(SI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
+	VBROADCASTSS 4(R9)(DI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	VBROADCASTSS 4(R9)(R8*1), Y12
+	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
+	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
+	ADDQ Product_BStride(AX), R12
+	ADDQ $8, R9
+	CMPQ R9, R10
+	JLT loop291
+	VCVTPH2PS (R12), Y10
+	VMOVUPS (R11), Y11
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y10, Y0, Y11
+	VMOVUPS Y11, (R11)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R11), Y11
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y10, Y2, Y11
+	VMOVUPS Y11, 64(R11)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 128(R11), Y11
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y10, Y4, Y11
+	VMOVUPS Y11, 128(R11)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 192(R11), Y11
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y10, Y6, Y11
+	VMOVUPS Y11, 192(R11)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS 256(R11), Y11
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y10, Y8, Y11
+	VMOVUPS Y11, 256(R11)
+	VPXOR Y8, Y8, Y8
+	VCVTPH2PS 16(R12), Y10
+	VMOVUPS 32(R11), Y11
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y10, Y1, Y11
+	VMOVUPS Y11, 32(R11)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R11), Y11
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y10, Y3, Y11
+	VMOVUPS Y11, 96(R11)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 160(R11), Y11
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y10, Y5, Y11
+	VMOVUPS Y11, 160(R11)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 224(R11), Y11
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y10, Y7, Y11
+	VMOVUPS Y11, 224(R11)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS 288(R11), Y11
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS Y11, 288(R11)
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_BStride(AX), R10
+	SARQ $1, R10
+	ADDQ R10, R12
+	CMPQ R9, 536(SP)
+	JLT loop290
+	MOVQ 528(SP), R10
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop289
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	VMOVUPS 128(R11), Y4
+	VMOVUPS 160(R11), Y5
+	VMOVUPS 192(R11), Y6
+	VMOVUPS 224(R11), Y7
+	VMOVUPS 256(R11), Y8
+	VMOVUPS 288(R11), Y9
+	JMP summed271
+endif288:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif292
+	MOVQ Product_B(AX), R12
+	LEAQ 63(SP), R11
+	ANDQ $-32, R11
+	VMOVUPS Y0, (R11)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R11)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R11)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R11)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R11)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R11)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R11)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R11)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS Y8, 256(R11)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS Y9, 288(R11)
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_Taps(AX), R10
+loop293:
+	MOVQ R10, 528(SP)
+	MOVLQSX (R10), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+	MOVQ R10, 536(SP)
+loop294:
+	LEAQ 32(R9), R10
+loop295:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -23433,7 +27478,7 @@ loop267:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop267
+	JLT loop295
 	VCVTPH2PS (R12), Y10
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
@@ -23500,11 +27545,11 @@ loop267:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop266
+	JLT loop294
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop265
+	JLT loop293
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -23515,10 +27560,10 @@ loop267:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed247
-endif264:
+	JMP summed271
+endif292:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif268
+	JNE endif296
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Y0, Y0
@@ -23535,13 +27580,13 @@ endif264:
 	ADDQ R9, R8
 	VPADDD (R8), Y8, Y8
 	VPADDD 32(R8), Y9, Y9
-	JMP summed247
-endif268:
-summed247:
-	JMP summed222
-endif246:
+	JMP summed271
+endif296:
+summed271:
+	JMP summed242
+endif270:
 	CMPQ 848(SP), $4
-	JNE endif269
+	JNE endif297
 
 	// 4 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -23561,15 +27606,15 @@ endif246:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif271
+	JNE endif299
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop272:
+loop300:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop273:
+loop301:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23587,22 +27632,22 @@ loop273:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop273
+	JLT loop301
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop272
-	JMP summed270
-endif271:
+	JLT loop300
+	JMP summed298
+endif299:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif274
+	JNE endif302
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop275:
+loop303:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop276:
+loop304:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23620,22 +27665,22 @@ loop276:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop276
+	JLT loop304
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop275
-	JMP summed270
-endif274:
+	JLT loop303
+	JMP summed298
+endif302:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif277
+	JNE endif305
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop278:
+loop306:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop279:
+loop307:
 	VPMOVSXBW (R10), Y8
 	VPMOVSXBW 16(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23661,22 +27706,22 @@ loop279:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop279
+	JLT loop307
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop278
-	JMP summed270
-endif277:
+	JLT loop306
+	JMP summed298
+endif305:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif280
+	JNE endif308
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop281:
+loop309:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop282:
+loop310:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -23702,14 +27747,14 @@ loop282:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop282
+	JLT loop310
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop281
-	JMP summed270
-endif280:
+	JLT loop309
+	JMP summed298
+endif308:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif283
+	JNE endif311
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -23730,16 +27775,16 @@ endif280:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop284:
+loop312:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop285:
+loop313:
 	LEAQ 32(R8), R9
-loop286:
+loop314:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -23797,7 +27842,7 @@ loop286:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop286
+	JLT loop314
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
 	VPADDD Y0, Y9, Y9
@@ -23839,11 +27884,11 @@ loop286:
 	VMOVUPS Y9, 224(R10)
 	VPXOR Y7, Y7, Y7
 	CMPQ R8, 536(SP)
-	JLT loop285
+	JLT loop313
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop284
+	JLT loop312
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -23852,10 +27897,10 @@ loop286:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed270
-endif283:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif287
+	JMP summed298
+endif311:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif315
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -23876,16 +27921,151 @@ endif283:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop288:
+loop316:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop289:
+loop317:
 	LEAQ 32(R8), R9
-loop290:
+loop318:
+	VMOVUPS (R11), Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VPAND const5<>(SB), Y9, Y9
+	VPSUBB const6<>(SB), Y9, Y9
+	VBROADCASTSS (R8)(CX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
+	VBROADCASTSS (R8)(DX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
+	VBROADCASTSS (R8)(SI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
+	VBROADCASTSS (R8)(DI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
+	VMOVUPS (R11), Y8
+	VPSRLD $4, Y8, Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VPSRLD $4, Y9, Y9
+	VPAND const5<>(SB), Y9, Y9
+	VPSUBB const6<>(SB), Y9, Y9
+	VBROADCASTSS 4(R8)(CX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
+	VBROADCASTSS 4(R8)(DX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
+	VBROADCASTSS 4(R8)(SI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
+	VBROADCASTSS 4(R8)(DI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop318
+	VCVTPH2PS (R11), Y8
+	VMOVUPS (R10), Y9
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS Y9, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R10), Y9
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y8, Y2, Y9
+	VMOVUPS Y9, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 128(R10), Y9
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y8, Y4, Y9
+	VMOVUPS Y9, 128(R10)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 192(R10), Y9
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y8, Y6, Y9
+	VMOVUPS Y9, 192(R10)
+	VPXOR Y6, Y6, Y6
+	VCVTPH2PS 16(R11), Y8
+	VMOVUPS 32(R10), Y9
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y8, Y1, Y9
+	VMOVUPS Y9, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R10), Y9
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y8, Y3, Y9
+	VMOVUPS Y9, 96(R10)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 160(R10), Y9
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS Y9, 160(R10)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 224(R10), Y9
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS Y9, 224(R10)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 536(SP)
+	JLT loop317
+	MOVQ 528(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop316
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS 128(R10), Y4
+	VMOVUPS 160(R10), Y5
+	VMOVUPS 192(R10), Y6
+	VMOVUPS 224(R10), Y7
+	JMP summed298
+endif315:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif319
+	MOVQ Product_B(AX), R11
+	LEAQ 63(SP), R10
+	ANDQ $-32, R10
+	VMOVUPS Y0, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R10)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R10)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R10)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R10)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R10)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R9
+loop320:
+	MOVQ R9, 528(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 536(SP)
+loop321:
+	LEAQ 32(R8), R9
+loop322:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -23943,7 +28123,7 @@ loop290:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop290
+	JLT loop322
 	VCVTPH2PS (R11), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
@@ -23998,11 +28178,11 @@ loop290:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop289
+	JLT loop321
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop288
+	JLT loop320
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -24011,10 +28191,10 @@ loop290:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed270
-endif287:
+	JMP summed298
+endif319:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif291
+	JNE endif323
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -24028,13 +28208,13 @@ endif287:
 	ADDQ R8, DI
 	VPADDD (DI), Y6, Y6
 	VPADDD 32(DI), Y7, Y7
-	JMP summed270
-endif291:
-summed270:
-	JMP summed222
-endif269:
+	JMP summed298
+endif323:
+summed298:
+	JMP summed242
+endif297:
 	CMPQ 848(SP), $2
-	JNE endif292
+	JNE endif324
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -24048,15 +28228,15 @@ endif269:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif294
+	JNE endif326
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop295:
+loop327:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop296:
+loop328:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -24069,22 +28249,22 @@ loop296:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop296
+	JLT loop328
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop295
-	JMP summed293
-endif294:
+	JLT loop327
+	JMP summed325
+endif326:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif297
+	JNE endif329
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop298:
+loop330:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop299:
+loop331:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -24097,22 +28277,22 @@ loop299:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop299
+	JLT loop331
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop298
-	JMP summed293
-endif297:
+	JLT loop330
+	JMP summed325
+endif329:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif300
+	JNE endif332
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop301:
+loop333:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop302:
+loop334:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y4
 	VPMOVSXBW 16(R8), Y5
@@ -24129,22 +28309,22 @@ loop302:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop302
+	JLT loop334
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop301
-	JMP summed293
-endif300:
+	JLT loop333
+	JMP summed325
+endif332:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif303
+	JNE endif335
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop304:
+loop336:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop305:
+loop337:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -24161,26 +28341,26 @@ loop305:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop305
+	JLT loop337
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop304
-	JMP summed293
-endif303:
+	JLT loop336
+	JMP summed325
+endif335:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif306
+	JNE endif338
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y4
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y5
 	MOVQ Product_Taps(AX), R9
-loop307:
+loop339:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop308:
+loop340:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y6
 	VPSLLW $4, Y6, Y8
@@ -24201,14 +28381,14 @@ loop308:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop308
+	JLT loop340
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop307
-	JMP summed293
-endif306:
+	JLT loop339
+	JMP summed325
+endif338:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif309
+	JNE endif341
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24221,16 +28401,16 @@ endif306:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop310:
+loop342:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop311:
+loop343:
 	LEAQ 32(SI), DI
-loop312:
+loop344:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -24269,7 +28449,7 @@ loop312:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop312
+	JLT loop344
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
 	VPADDD Y0, Y5, Y5
@@ -24291,19 +28471,19 @@ loop312:
 	VMOVUPS Y5, 96(R8)
 	VPXOR Y3, Y3, Y3
 	CMPQ SI, 536(SP)
-	JLT loop311
+	JLT loop343
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop310
+	JLT loop342
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed293
-endif309:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif313
+	JMP summed325
+endif341:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif345
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24316,16 +28496,108 @@ endif309:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop314:
+loop346:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop315:
+loop347:
 	LEAQ 32(SI), DI
-loop316:
+loop348:
+	PREFETCHT0 1024(R9)
+	VMOVUPS (R9), Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VMOVUPS 32(R9), Y5
+	VPAND const5<>(SB), Y5, Y5
+	VPSUBB const6<>(SB), Y5, Y5
+	VBROADCASTSS (SI)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VBROADCASTSS (SI)(DX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	VMOVUPS (R9), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VMOVUPS 32(R9), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const5<>(SB), Y5, Y5
+	VPSUBB const6<>(SB), Y5, Y5
+	VBROADCASTSS 4(SI)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VBROADCASTSS 4(SI)(DX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop348
+	VCVTPH2PS (R9), Y4
+	VMOVUPS (R8), Y5
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS Y5, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R8), Y5
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS Y5, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VCVTPH2PS 16(R9), Y4
+	VMOVUPS 32(R8), Y5
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS Y5, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R8), Y5
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, 96(R8)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 536(SP)
+	JLT loop347
+	MOVQ 528(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop346
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	JMP summed325
+endif345:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif349
+	MOVQ Product_B(AX), R9
+	LEAQ 63(SP), R8
+	ANDQ $-32, R8
+	VMOVUPS Y0, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R8)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), DI
+loop350:
+	MOVQ DI, 528(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 536(SP)
+loop351:
+	LEAQ 32(SI), DI
+loop352:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -24364,7 +28636,7 @@ loop316:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop316
+	JLT loop352
 	VCVTPH2PS (R9), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
@@ -24395,27 +28667,27 @@ loop316:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop315
+	JLT loop351
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop314
+	JLT loop350
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed293
-endif313:
+	JMP summed325
+endif349:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif317
+	JNE endif353
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop318:
+loop354:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop319:
+loop355:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y4
 	VCVTPH2PS 16(R8), Y5
@@ -24428,17 +28700,17 @@ loop319:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop319
+	JLT loop355
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop318
-	JMP summed293
-endif317:
+	JLT loop354
+	JMP summed325
+endif353:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif320
+	JNE endif356
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop321:
+loop357:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -24447,7 +28719,7 @@ loop321:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop322:
+loop358:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VCVTDQ2PS Y4, Y4
@@ -24464,17 +28736,17 @@ loop322:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop322
+	JLT loop358
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop321
-	JMP summed293
-endif320:
+	JLT loop357
+	JMP summed325
+endif356:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif323
+	JNE endif359
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop324:
+loop360:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -24483,7 +28755,7 @@ loop324:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop325:
+loop361:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VPSLLD $28, Y4, Y4
@@ -24518,14 +28790,14 @@ loop325:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop325
+	JLT loop361
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop324
-	JMP summed293
-endif323:
+	JLT loop360
+	JMP summed325
+endif359:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif326
+	JNE endif362
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
@@ -24533,13 +28805,13 @@ endif323:
 	ADDQ SI, DX
 	VPADDD (DX), Y2, Y2
 	VPADDD 32(DX), Y3, Y3
-	JMP summed293
-endif326:
-summed293:
-	JMP summed222
-endif292:
+	JMP summed325
+endif362:
+summed325:
+	JMP summed242
+endif324:
 	CMPQ 848(SP), $1
-	JNE endif327
+	JNE endif363
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -24550,15 +28822,15 @@ endif292:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif329
+	JNE endif365
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop330:
+loop366:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop331:
+loop367:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -24568,27 +28840,27 @@ loop331:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop331
+	JLT loop367
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop330
-	JMP summed328
-endif329:
+	JLT loop366
+	JMP summed364
+endif365:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif332
+	JNE endif368
 	MOVQ Product_B(AX), DI
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop333:
+loop369:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif334
-loop335:
+	JGE endif370
+loop371:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -24606,10 +28878,10 @@ loop335:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop335
-endif334:
+	JLT loop371
+endif370:
 	CMPQ DX, SI
-	JNE endif336
+	JNE endif372
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -24618,24 +28890,24 @@ endif334:
 	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif336:
+endif372:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop333
+	JLT loop369
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	JMP summed328
-endif332:
+	JMP summed364
+endif368:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif337
+	JNE endif373
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop338:
+loop374:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop339:
+loop375:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -24647,22 +28919,22 @@ loop339:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop339
+	JLT loop375
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop338
-	JMP summed328
-endif337:
+	JLT loop374
+	JMP summed364
+endif373:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif340
+	JNE endif376
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop341:
+loop377:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop342:
+loop378:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -24674,14 +28946,14 @@ loop342:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop342
+	JLT loop378
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop341
-	JMP summed328
-endif340:
+	JLT loop377
+	JMP summed364
+endif376:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif343
+	JNE endif379
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y2
@@ -24690,15 +28962,15 @@ endif340:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R8
-loop344:
+loop380:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif345
-loop346:
+	JGE endif381
+loop382:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -24732,10 +29004,10 @@ loop346:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop346
-endif345:
+	JLT loop382
+endif381:
 	CMPQ DX, SI
-	JNE endif347
+	JNE endif383
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -24752,16 +29024,16 @@ endif345:
 	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif347:
+endif383:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop344
+	JLT loop380
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	JMP summed328
-endif343:
+	JMP summed364
+endif379:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif348
+	JNE endif384
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -24770,16 +29042,16 @@ endif343:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop349:
+loop385:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop350:
+loop386:
 	LEAQ 32(DX), SI
-loop351:
+loop387:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24808,7 +29080,7 @@ loop351:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop351
+	JLT loop387
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VPADDD Y0, Y3, Y3
@@ -24820,17 +29092,17 @@ loop351:
 	VMOVUPS Y3, 32(DI)
 	VPXOR Y1, Y1, Y1
 	CMPQ DX, 536(SP)
-	JLT loop350
+	JLT loop386
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop349
+	JLT loop385
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed328
-endif348:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif352
+	JMP summed364
+endif384:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif388
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -24839,16 +29111,86 @@ endif348:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop353:
+loop389:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop354:
+loop390:
 	LEAQ 32(DX), SI
-loop355:
+loop391:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VPAND const5<>(SB), Y2, Y2
+	VPSUBB const6<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPAND const5<>(SB), Y3, Y3
+	VPSUBB const6<>(SB), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
+	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
+	VMOVUPS (R8), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const5<>(SB), Y2, Y2
+	VPSUBB const6<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const5<>(SB), Y3, Y3
+	VPSUBB const6<>(SB), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
+	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop391
+	VCVTPH2PS (R8), Y2
+	VMOVUPS (DI), Y3
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS Y3, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y2
+	VMOVUPS 32(DI), Y3
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS Y3, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 536(SP)
+	JLT loop390
+	MOVQ 528(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop389
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	JMP summed364
+endif388:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif392
+	MOVQ Product_B(AX), R8
+	LEAQ 63(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), SI
+loop393:
+	MOVQ SI, 528(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 536(SP)
+loop394:
+	LEAQ 32(DX), SI
+loop395:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24877,7 +29219,7 @@ loop355:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop355
+	JLT loop395
 	VCVTPH2PS (R8), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
@@ -24896,25 +29238,25 @@ loop355:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop354
+	JLT loop394
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop353
+	JLT loop393
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed328
-endif352:
+	JMP summed364
+endif392:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif356
+	JNE endif396
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop357:
+loop397:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop358:
+loop398:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -24924,17 +29266,17 @@ loop358:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop358
+	JLT loop398
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop357
-	JMP summed328
-endif356:
+	JLT loop397
+	JMP summed364
+endif396:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif359
+	JNE endif399
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop360:
+loop400:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -24943,7 +29285,7 @@ loop360:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop361:
+loop401:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -24957,17 +29299,17 @@ loop361:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop361
+	JLT loop401
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop360
-	JMP summed328
-endif359:
+	JLT loop400
+	JMP summed364
+endif399:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif362
+	JNE endif402
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop363:
+loop403:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -24976,7 +29318,7 @@ loop363:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop364:
+loop404:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -25005,33 +29347,33 @@ loop364:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop364
+	JLT loop404
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop363
-	JMP summed328
-endif362:
+	JLT loop403
+	JMP summed364
+endif402:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif365
+	JNE endif405
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed328
-endif365:
-summed328:
-	JMP summed222
-endif327:
-summed222:
+	JMP summed364
+endif405:
+summed364:
+	JMP summed242
+endif363:
+summed242:
 
 	// the epilogue of 2 vectors
 	MOVQ 848(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif367
+	JEQ endif407
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif369
+	JEQ endif409
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif370
+	JEQ endif410
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25040,12 +29382,12 @@ summed222:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow371
+	JEQ lastRow411
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow371
+	JEQ lastRow411
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y4
@@ -25053,28 +29395,28 @@ summed222:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow371
+	JEQ lastRow411
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow371
+	JEQ lastRow411
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y10
-lastRow371:
+lastRow411:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow372
+	JEQ lastRow412
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow372
+	JEQ lastRow412
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y5
@@ -25082,18 +29424,18 @@ lastRow371:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow372
+	JEQ lastRow412
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow372
+	JEQ lastRow412
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y11
-lastRow372:
-	JMP converted368
-endif370:
+lastRow412:
+	JMP converted408
+endif410:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25102,12 +29444,12 @@ endif370:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow373
+	JEQ lastRow413
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow373
+	JEQ lastRow413
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y4, Y4
@@ -25115,28 +29457,28 @@ endif370:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow373
+	JEQ lastRow413
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow373
+	JEQ lastRow413
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y10, Y10
-lastRow373:
+lastRow413:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow374
+	JEQ lastRow414
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow374
+	JEQ lastRow414
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y5, Y5
@@ -25144,21 +29486,21 @@ lastRow373:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow374
+	JEQ lastRow414
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow374
+	JEQ lastRow414
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-lastRow374:
-endif369:
+lastRow414:
+endif409:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif375
+	JEQ endif415
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif377
+	JEQ endif417
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y0, Y0
@@ -25177,7 +29519,7 @@ endif369:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow378
+	JEQ lastRow418
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y12
@@ -25194,7 +29536,7 @@ endif369:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow378
+	JEQ lastRow418
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y12
@@ -25226,7 +29568,7 @@ endif369:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow378
+	JEQ lastRow418
 	VPSLLVD 224(DX), Y8, Y8
 	VPSRLVD 256(DX), Y8, Y14
 	VPSHUFD $245, Y8, Y12
@@ -25243,7 +29585,7 @@ endif369:
 	VPADDD 288(DX), Y8, Y8
 	VPSRAVD 288(DX), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow378
+	JEQ lastRow418
 	VPSLLVD 224(DX), Y10, Y10
 	VPSRLVD 256(DX), Y10, Y14
 	VPSHUFD $245, Y10, Y12
@@ -25259,7 +29601,7 @@ endif369:
 	VPSRAVD 192(DX), Y12, Y10
 	VPADDD 288(DX), Y10, Y10
 	VPSRAVD 288(DX), Y10, Y10
-lastRow378:
+lastRow418:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y1, Y1
@@ -25278,7 +29620,7 @@ lastRow378:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow379
+	JEQ lastRow419
 	VPSLLVD 224(DX), Y3, Y3
 	VPSRLVD 256(DX), Y3, Y14
 	VPSHUFD $245, Y3, Y12
@@ -25295,7 +29637,7 @@ lastRow378:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow379
+	JEQ lastRow419
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y12
@@ -25327,7 +29669,7 @@ lastRow378:
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow379
+	JEQ lastRow419
 	VPSLLVD 224(DX), Y9, Y9
 	VPSRLVD 256(DX), Y9, Y14
 	VPSHUFD $245, Y9, Y12
@@ -25344,7 +29686,7 @@ lastRow378:
 	VPADDD 288(DX), Y9, Y9
 	VPSRAVD 288(DX), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow379
+	JEQ lastRow419
 	VPSLLVD 224(DX), Y11, Y11
 	VPSRLVD 256(DX), Y11, Y14
 	VPSHUFD $245, Y11, Y12
@@ -25360,9 +29702,9 @@ lastRow378:
 	VPSRAVD 192(DX), Y12, Y11
 	VPADDD 288(DX), Y11, Y11
 	VPSRAVD 288(DX), Y11, Y11
-lastRow379:
-	JMP scaled376
-endif377:
+lastRow419:
+	JMP scaled416
+endif417:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -25374,7 +29716,7 @@ endif377:
 	VPBLENDD $85, Y0, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow380
+	JEQ lastRow420
 	VPSHUFD $245, Y2, Y12
 	VPMULDQ Y13, Y2, Y2
 	VPMULDQ 96(DX), Y12, Y12
@@ -25384,7 +29726,7 @@ endif377:
 	VPBLENDD $85, Y2, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow380
+	JEQ lastRow420
 	VPSHUFD $245, Y4, Y12
 	VPMULDQ Y13, Y4, Y4
 	VPMULDQ 96(DX), Y12, Y12
@@ -25402,7 +29744,7 @@ endif377:
 	VPBLENDD $85, Y6, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow380
+	JEQ lastRow420
 	VPSHUFD $245, Y8, Y12
 	VPMULDQ Y13, Y8, Y8
 	VPMULDQ 96(DX), Y12, Y12
@@ -25412,7 +29754,7 @@ endif377:
 	VPBLENDD $85, Y8, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow380
+	JEQ lastRow420
 	VPSHUFD $245, Y10, Y12
 	VPMULDQ Y13, Y10, Y10
 	VPMULDQ 96(DX), Y12, Y12
@@ -25421,7 +29763,7 @@ endif377:
 	VPSHUFD $245, Y10, Y10
 	VPBLENDD $85, Y10, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y10
-lastRow380:
+lastRow420:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y1, Y12
@@ -25433,7 +29775,7 @@ lastRow380:
 	VPBLENDD $85, Y1, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow381
+	JEQ lastRow421
 	VPSHUFD $245, Y3, Y12
 	VPMULDQ Y13, Y3, Y3
 	VPMULDQ 96(DX), Y12, Y12
@@ -25443,7 +29785,7 @@ lastRow380:
 	VPBLENDD $85, Y3, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow381
+	JEQ lastRow421
 	VPSHUFD $245, Y5, Y12
 	VPMULDQ Y13, Y5, Y5
 	VPMULDQ 96(DX), Y12, Y12
@@ -25461,7 +29803,7 @@ lastRow380:
 	VPBLENDD $85, Y7, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow381
+	JEQ lastRow421
 	VPSHUFD $245, Y9, Y12
 	VPMULDQ Y13, Y9, Y9
 	VPMULDQ 96(DX), Y12, Y12
@@ -25471,7 +29813,7 @@ lastRow380:
 	VPBLENDD $85, Y9, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow381
+	JEQ lastRow421
 	VPSHUFD $245, Y11, Y12
 	VPMULDQ Y13, Y11, Y11
 	VPMULDQ 96(DX), Y12, Y12
@@ -25480,8 +29822,8 @@ lastRow380:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y11
-lastRow381:
-scaled376:
+lastRow421:
+scaled416:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y12
 	MOVQ Product_Finish(AX), DX
@@ -25493,7 +29835,7 @@ scaled376:
 	VPERMD Y0, Y1, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow382
+	JEQ lastRow422
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y12, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -25501,7 +29843,7 @@ scaled376:
 	VPERMD Y2, Y3, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow382
+	JEQ lastRow422
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y12, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -25515,7 +29857,7 @@ scaled376:
 	VPERMD Y6, Y7, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow382
+	JEQ lastRow422
 	VPACKSSDW Y9, Y8, Y8
 	VPADDSW Y12, Y8, Y8
 	VPACKUSWB Y8, Y8, Y8
@@ -25523,16 +29865,16 @@ scaled376:
 	VPERMD Y8, Y9, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow382
+	JEQ lastRow422
 	VPACKSSDW Y11, Y10, Y10
 	VPADDSW Y12, Y10, Y10
 	VPACKUSWB Y10, Y10, Y10
 	VMOVUPS const9<>(SB), Y11
 	VPERMD Y10, Y11, Y10
 	VPXOR Y13, Y10, Y10
-lastRow382:
+lastRow422:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif383
+	JEQ endif423
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y14
 	MOVQ Product_Finish(AX), DX
@@ -25542,13 +29884,13 @@ lastRow382:
 	VPMINUB Y15, Y0, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow384
+	JEQ lastRow424
 	VPXOR Y13, Y2, Y2
 	VPMAXUB Y14, Y2, Y2
 	VPMINUB Y15, Y2, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow384
+	JEQ lastRow424
 	VPXOR Y13, Y4, Y4
 	VPMAXUB Y14, Y4, Y4
 	VPMINUB Y15, Y4, Y4
@@ -25558,76 +29900,76 @@ lastRow382:
 	VPMINUB Y15, Y6, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow384
+	JEQ lastRow424
 	VPXOR Y13, Y8, Y8
 	VPMAXUB Y14, Y8, Y8
 	VPMINUB Y15, Y8, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow384
+	JEQ lastRow424
 	VPXOR Y13, Y10, Y10
 	VPMAXUB Y14, Y10, Y10
 	VPMINUB Y15, Y10, Y10
 	VPXOR Y13, Y10, Y10
-lastRow384:
-endif383:
+lastRow424:
+endif423:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif386
+	JLT endif426
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 12(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 20(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 36(DI), R8
 	VMOVUPS X8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow387
+	JEQ lastRow427
 	MOVLQSX 44(DI), R8
 	VMOVUPS X10, (SI)(R8*1)
-lastRow387:
-	JMP endelse385
-endif386:
+lastRow427:
+	JMP endelse425
+endif426:
 	VMOVUPS Y0, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow388
+	JEQ lastRow428
 	VMOVUPS Y2, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow388
+	JEQ lastRow428
 	VMOVUPS Y4, 928(SP)
 	VMOVUPS Y6, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow388
+	JEQ lastRow428
 	VMOVUPS Y8, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow388
+	JEQ lastRow428
 	VMOVUPS Y10, 1024(SP)
-lastRow388:
+lastRow428:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif389
-loop390:
+	JLE endif429
+loop430:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif392
+	JLT endif432
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -25640,82 +29982,82 @@ loop390:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied391
-endif392:
+	JMP copied431
+endif432:
 	CMPQ DX, $8
-	JLT endif393
+	JLT endif433
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied391
-endif393:
+	JMP copied431
+endif433:
 	CMPQ DX, $4
-	JLT endif394
+	JLT endif434
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied391
-endif394:
+	JMP copied431
+endif434:
 	CMPQ DX, $2
-	JLT endif395
+	JLT endif435
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied391
-endif395:
+	JMP copied431
+endif435:
 	CMPQ DX, $1
-	JLT endif396
+	JLT endif436
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied391
-endif396:
-copied391:
+	JMP copied431
+endif436:
+copied431:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop390
-endif389:
-endelse385:
-	JMP finished366
-endif375:
+	JGT loop430
+endif429:
+endelse425:
+	JMP finished406
+endif415:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif397
+	JEQ endif437
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow398
+	JEQ lastRow438
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow398
+	JEQ lastRow438
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow398
+	JEQ lastRow438
 	VCVTDQ2PS Y8, Y8
 	VCVTDQ2PS Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow398
+	JEQ lastRow438
 	VCVTDQ2PS Y10, Y10
 	VCVTDQ2PS Y11, Y11
-lastRow398:
-converted368:
+lastRow438:
+converted408:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25725,13 +30067,13 @@ converted368:
 	VMULPS Y12, Y0, Y0
 	VADDPS 96(SI), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow399
+	JEQ lastRow439
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y2, Y2
 	VADDPS 96(SI), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow399
+	JEQ lastRow439
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y4, Y4
@@ -25741,18 +30083,18 @@ converted368:
 	VMULPS Y12, Y6, Y6
 	VADDPS 96(SI), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow399
+	JEQ lastRow439
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y8, Y8
 	VADDPS 96(SI), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow399
+	JEQ lastRow439
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y10, Y10
 	VADDPS 96(SI), Y10, Y10
-lastRow399:
+lastRow439:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y13
 	VBROADCASTSS 4(DX), Y12
@@ -25760,13 +30102,13 @@ lastRow399:
 	VMULPS Y12, Y1, Y1
 	VADDPS 96(SI), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow400
+	JEQ lastRow440
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y3, Y3
 	VADDPS 96(SI), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow400
+	JEQ lastRow440
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y5, Y5
@@ -25776,77 +30118,77 @@ lastRow399:
 	VMULPS Y12, Y7, Y7
 	VADDPS 96(SI), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow400
+	JEQ lastRow440
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y9, Y9
 	VADDPS 96(SI), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow400
+	JEQ lastRow440
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 96(SI), Y11, Y11
-lastRow400:
-endif397:
-endif367:
+lastRow440:
+endif437:
+endif407:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif401
+	JEQ endif441
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif402
+	JEQ endif442
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow403
+	JEQ lastRow443
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow403
+	JEQ lastRow443
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow403
+	JEQ lastRow443
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow403
+	JEQ lastRow443
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow403:
+lastRow443:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow404
+	JEQ lastRow444
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow404
+	JEQ lastRow444
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow404
+	JEQ lastRow444
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow404
+	JEQ lastRow444
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow404:
-endif402:
+lastRow444:
+endif442:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif405
+	JEQ endif445
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif407
+	JLT endif447
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25854,12 +30196,12 @@ endif402:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow408
+	JEQ lastRow448
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VADDPS 32(SI)(R8*1), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow408
+	JEQ lastRow448
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -25867,18 +30209,18 @@ endif402:
 	VADDPS (SI)(R8*1), Y6, Y6
 	VADDPS 32(SI)(R8*1), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow408
+	JEQ lastRow448
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VADDPS 32(SI)(R8*1), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow408
+	JEQ lastRow448
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
-lastRow408:
-	JMP endelse406
-endif407:
+lastRow448:
+	JMP endelse446
+endif447:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25890,7 +30232,7 @@ endif407:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow409
+	JEQ lastRow449
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VMOVQ DX, X12
@@ -25899,7 +30241,7 @@ endif407:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow409
+	JEQ lastRow449
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VMOVQ DX, X12
@@ -25915,7 +30257,7 @@ endif407:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow409
+	JEQ lastRow449
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VMOVQ DX, X12
@@ -25924,7 +30266,7 @@ endif407:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow409
+	JEQ lastRow449
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VMOVQ DX, X12
@@ -25932,11 +30274,11 @@ endif407:
 	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y11, Y11
-lastRow409:
-endelse406:
-endif405:
+lastRow449:
+endelse446:
+endif445:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif410
+	JEQ endif450
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -25946,12 +30288,12 @@ endif405:
 	VCMPPS $17, Y12, Y0, Y15
 	VBLENDVPS Y15, Y14, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow411
+	JEQ lastRow451
 	VMULPS Y13, Y2, Y14
 	VCMPPS $17, Y12, Y2, Y15
 	VBLENDVPS Y15, Y14, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow411
+	JEQ lastRow451
 	VMULPS Y13, Y4, Y14
 	VCMPPS $17, Y12, Y4, Y15
 	VBLENDVPS Y15, Y14, Y4, Y4
@@ -25959,27 +30301,27 @@ endif405:
 	VCMPPS $17, Y12, Y6, Y15
 	VBLENDVPS Y15, Y14, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow411
+	JEQ lastRow451
 	VMULPS Y13, Y8, Y14
 	VCMPPS $17, Y12, Y8, Y15
 	VBLENDVPS Y15, Y14, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow411
+	JEQ lastRow451
 	VMULPS Y13, Y10, Y14
 	VCMPPS $17, Y12, Y10, Y15
 	VBLENDVPS Y15, Y14, Y10, Y10
-lastRow411:
+lastRow451:
 	VMOVUPS 32(DX), Y13
 	VMULPS Y13, Y1, Y14
 	VCMPPS $17, Y12, Y1, Y15
 	VBLENDVPS Y15, Y14, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow412
+	JEQ lastRow452
 	VMULPS Y13, Y3, Y14
 	VCMPPS $17, Y12, Y3, Y15
 	VBLENDVPS Y15, Y14, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow412
+	JEQ lastRow452
 	VMULPS Y13, Y5, Y14
 	VCMPPS $17, Y12, Y5, Y15
 	VBLENDVPS Y15, Y14, Y5, Y5
@@ -25987,74 +30329,74 @@ lastRow411:
 	VCMPPS $17, Y12, Y7, Y15
 	VBLENDVPS Y15, Y14, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow412
+	JEQ lastRow452
 	VMULPS Y13, Y9, Y14
 	VCMPPS $17, Y12, Y9, Y15
 	VBLENDVPS Y15, Y14, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow412
+	JEQ lastRow452
 	VMULPS Y13, Y11, Y14
 	VCMPPS $17, Y12, Y11, Y15
 	VBLENDVPS Y15, Y14, Y11, Y11
-lastRow412:
-endif410:
-endif401:
+lastRow452:
+endif450:
+endif441:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif413
+	JEQ endif453
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow414
+	JEQ lastRow454
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow414
+	JEQ lastRow454
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow414
+	JEQ lastRow454
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow414
+	JEQ lastRow454
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow414:
-endif413:
+lastRow454:
+endif453:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif415
+	JEQ endif455
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow416
+	JEQ lastRow456
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow416
+	JEQ lastRow456
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow416
+	JEQ lastRow456
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow416
+	JEQ lastRow456
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow416:
-endif415:
+lastRow456:
+endif455:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif418
+	JLT endif458
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -26062,12 +30404,12 @@ endif415:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow419
+	JEQ lastRow459
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	VMOVUPS Y3, 32(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow419
+	JEQ lastRow459
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
@@ -26075,69 +30417,69 @@ endif415:
 	VMOVUPS Y6, (SI)(R8*1)
 	VMOVUPS Y7, 32(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow419
+	JEQ lastRow459
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	VMOVUPS Y9, 32(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow419
+	JEQ lastRow459
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
-lastRow419:
-	JMP endelse417
-endif418:
+lastRow459:
+	JMP endelse457
+endif458:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow420
+	JEQ lastRow460
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow420
+	JEQ lastRow460
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow420
+	JEQ lastRow460
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow420
+	JEQ lastRow460
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
-lastRow420:
+lastRow460:
 	VMOVUPS Y1, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow421
+	JEQ lastRow461
 	VMOVUPS Y3, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow421
+	JEQ lastRow461
 	VMOVUPS Y5, 928(SP)
 	VMOVUPS Y7, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow421
+	JEQ lastRow461
 	VMOVUPS Y9, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow421
+	JEQ lastRow461
 	VMOVUPS Y11, 1024(SP)
-lastRow421:
+lastRow461:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif422
-loop423:
+	JLE endif462
+loop463:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif425
+	JLT endif465
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -26154,10 +30496,10 @@ loop423:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 16(R10)(R11*1)
-	JMP copied424
-endif425:
+	JMP copied464
+endif465:
 	CMPQ DX, $2
-	JLT endif426
+	JLT endif466
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -26166,10 +30508,10 @@ endif425:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 24(R10)(R11*1)
-	JMP copied424
-endif426:
+	JMP copied464
+endif466:
 	CMPQ DX, $1
-	JLT endif427
+	JLT endif467
 	MOVL (R8), R12
 	MOVL R12, 32(R10)
 	MOVQ DX, R11
@@ -26178,47 +30520,47 @@ endif426:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 28(R10)(R11*1)
-	JMP copied424
-endif427:
-copied424:
+	JMP copied464
+endif467:
+copied464:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop423
-endif422:
-endelse417:
-finished366:
+	JGT loop463
+endif462:
+endelse457:
+finished406:
 	MOVQ 848(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop214
-endif213:
+	JGT loop234
+endif233:
 	JMP done1
-endif212:
+endif232:
 	CMPQ Product_Cols(AX), $24
-	JGT endif428
+	JGT endif468
 	CMPQ 16(SP), $0
-	JLE endif429
-loop430:
+	JLE endif469
+loop470:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter432
+	JLT shorter472
 	MOVQ $2, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen431
-shorter432:
+	JMP chosen471
+shorter472:
 	CMPQ CX, $1
-	JLT shorter433
+	JLT shorter473
 	MOVQ $1, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen431
-shorter433:
-chosen431:
+	JMP chosen471
+shorter473:
+chosen471:
 	CMPQ 1056(SP), $2
-	JNE endif435
+	JNE endif475
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -26235,19 +30577,19 @@ chosen431:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif437
+	JNE endif477
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop438:
+loop478:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop439:
+loop479:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -26265,26 +30607,26 @@ loop439:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop439
+	JLT loop479
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop438
-	JMP summed436
-endif437:
+	JLT loop478
+	JMP summed476
+endif477:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif440
+	JNE endif480
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop441:
+loop481:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop442:
+loop482:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -26302,26 +30644,26 @@ loop442:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop442
+	JLT loop482
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop441
-	JMP summed436
-endif440:
+	JLT loop481
+	JMP summed476
+endif480:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif443
+	JNE endif483
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop444:
+loop484:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop445:
+loop485:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y6
@@ -26344,26 +30686,26 @@ loop445:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop445
+	JLT loop485
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop444
-	JMP summed436
-endif443:
+	JLT loop484
+	JMP summed476
+endif483:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif446
+	JNE endif486
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop447:
+loop487:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop448:
+loop488:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -26387,14 +30729,14 @@ loop448:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop448
+	JLT loop488
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop447
-	JMP summed436
-endif446:
+	JLT loop487
+	JMP summed476
+endif486:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif449
+	JNE endif489
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -26405,12 +30747,12 @@ endif446:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y7
 	MOVQ Product_Taps(AX), R11
-loop450:
+loop490:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop451:
+loop491:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y8
@@ -26439,14 +30781,14 @@ loop451:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop451
+	JLT loop491
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop450
-	JMP summed436
-endif449:
+	JLT loop490
+	JMP summed476
+endif489:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif452
+	JNE endif492
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -26467,16 +30809,16 @@ endif449:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop453:
+loop493:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop454:
+loop494:
 	LEAQ 32(SI), DI
-loop455:
+loop495:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -26532,7 +30874,7 @@ loop455:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop455
+	JLT loop495
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
@@ -26564,21 +30906,21 @@ loop455:
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
 	CMPQ SI, 536(SP)
-	JLT loop454
+	JLT loop494
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop453
+	JLT loop493
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed436
-endif452:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif456
+	JMP summed476
+endif492:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif496
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -26599,16 +30941,144 @@ endif452:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop457:
+loop497:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop458:
+loop498:
 	LEAQ 32(SI), DI
-loop459:
+loop499:
+	PREFETCHT0 (R11)
+	PREFETCHT0 64(R11)
+	ADDQ $128, R11
+	VMOVUPS (R9), Y6
+	VPAND const5<>(SB), Y6, Y6
+	VPSUBB const6<>(SB), Y6, Y6
+	VMOVUPS 32(R9), Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VMOVUPS (R9)(R10*1), Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VBROADCASTSS (SI)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	VBROADCASTSS (SI)(DX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xde // {vex} vpdpbusd ymm3, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	VMOVUPS (R9), Y6
+	VPSRLD $4, Y6, Y6
+	VPAND const5<>(SB), Y6, Y6
+	VPSUBB const6<>(SB), Y6, Y6
+	VMOVUPS 32(R9), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VMOVUPS (R9)(R10*1), Y8
+	VPSRLD $4, Y8, Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VBROADCASTSS 4(SI)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	VBROADCASTSS 4(SI)(DX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xde // {vex} vpdpbusd ymm3, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop499
+	VCVTPH2PS (R9), Y6
+	VMOVUPS (R8), Y7
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y6, Y0, Y7
+	VMOVUPS Y7, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 96(R8), Y7
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y6, Y3, Y7
+	VMOVUPS Y7, 96(R8)
+	VPXOR Y3, Y3, Y3
+	VCVTPH2PS 16(R9), Y6
+	VMOVUPS 32(R8), Y7
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y6, Y1, Y7
+	VMOVUPS Y7, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 128(R8), Y7
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y6, Y4, Y7
+	VMOVUPS Y7, 128(R8)
+	VPXOR Y4, Y4, Y4
+	VCVTPH2PS (R9)(R10*1), Y6
+	VMOVUPS 64(R8), Y7
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y6, Y2, Y7
+	VMOVUPS Y7, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 160(R8), Y7
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y6, Y5, Y7
+	VMOVUPS Y7, 160(R8)
+	VPXOR Y5, Y5, Y5
+	PREFETCHT0 (R11)
+	ADDQ $64, R11
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 536(SP)
+	JLT loop498
+	MOVQ 528(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop497
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS 128(R8), Y4
+	VMOVUPS 160(R8), Y5
+	JMP summed476
+endif496:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif500
+	MOVQ Product_B(AX), R9
+	MOVQ Product_SecondPanel(AX), R10
+	MOVQ R9, R11
+	ADDQ R10, R11
+	ADDQ R10, R11
+	LEAQ 63(SP), R8
+	ANDQ $-32, R8
+	VMOVUPS Y0, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R8)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R8)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R8)
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Taps(AX), DI
+loop501:
+	MOVQ DI, 528(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 536(SP)
+loop502:
+	LEAQ 32(SI), DI
+loop503:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -26664,7 +31134,7 @@ loop459:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop459
+	JLT loop503
 	VCVTPH2PS (R9), Y6
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
@@ -26710,33 +31180,33 @@ loop459:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop458
+	JLT loop502
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop457
+	JLT loop501
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed436
-endif456:
+	JMP summed476
+endif500:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif460
+	JNE endif504
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop461:
+loop505:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop462:
+loop506:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y6
@@ -26753,21 +31223,21 @@ loop462:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop462
+	JLT loop506
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop461
-	JMP summed436
-endif460:
+	JLT loop505
+	JMP summed476
+endif504:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif463
+	JNE endif507
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop464:
+loop508:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -26776,7 +31246,7 @@ loop464:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop465:
+loop509:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -26799,21 +31269,21 @@ loop465:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop465
+	JLT loop509
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop464
-	JMP summed436
-endif463:
+	JLT loop508
+	JMP summed476
+endif507:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif466
+	JNE endif510
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop467:
+loop511:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -26822,7 +31292,7 @@ loop467:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop468:
+loop512:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -26871,17 +31341,17 @@ loop468:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop468
+	JLT loop512
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop467
-	JMP summed436
-endif466:
-summed436:
-	JMP summed434
-endif435:
+	JLT loop511
+	JMP summed476
+endif510:
+summed476:
+	JMP summed474
+endif475:
 	CMPQ 1056(SP), $1
-	JNE endif469
+	JNE endif513
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -26894,19 +31364,19 @@ endif435:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif471
+	JNE endif515
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop472:
+loop516:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop473:
+loop517:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -26920,14 +31390,14 @@ loop473:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop473
+	JLT loop517
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop472
-	JMP summed470
-endif471:
+	JLT loop516
+	JMP summed514
+endif515:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif474
+	JNE endif518
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -26937,15 +31407,15 @@ endif471:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop475:
+loop519:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif476
-loop477:
+	JGE endif520
+loop521:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -26971,10 +31441,10 @@ loop477:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop477
-endif476:
+	JLT loop521
+endif520:
 	CMPQ DX, SI
-	JNE endif478
+	JNE endif522
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -26987,29 +31457,29 @@ endif476:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif478:
+endif522:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop475
+	JLT loop519
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed470
-endif474:
+	JMP summed514
+endif518:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif479
+	JNE endif523
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop480:
+loop524:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop481:
+loop525:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y3
@@ -27025,26 +31495,26 @@ loop481:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop481
+	JLT loop525
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop480
-	JMP summed470
-endif479:
+	JLT loop524
+	JMP summed514
+endif523:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif482
+	JNE endif526
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop483:
+loop527:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop484:
+loop528:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -27061,14 +31531,14 @@ loop484:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop484
+	JLT loop528
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop483
-	JMP summed470
-endif482:
+	JLT loop527
+	JMP summed514
+endif526:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif485
+	JNE endif529
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -27082,15 +31552,15 @@ endif482:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop486:
+loop530:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif487
-loop488:
+	JGE endif531
+loop532:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -27138,10 +31608,10 @@ loop488:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop488
-endif487:
+	JLT loop532
+endif531:
 	CMPQ DX, SI
-	JNE endif489
+	JNE endif533
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -27165,17 +31635,17 @@ endif487:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif489:
+endif533:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop486
+	JLT loop530
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed470
-endif485:
+	JMP summed514
+endif529:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif490
+	JNE endif534
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -27190,16 +31660,16 @@ endif485:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop491:
+loop535:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop492:
+loop536:
 	LEAQ 32(DX), SI
-loop493:
+loop537:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -27241,7 +31711,7 @@ loop493:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop493
+	JLT loop537
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -27258,18 +31728,18 @@ loop493:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 536(SP)
-	JLT loop492
+	JLT loop536
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop491
+	JLT loop535
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed470
-endif490:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif494
+	JMP summed514
+endif534:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif538
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -27284,16 +31754,112 @@ endif490:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop495:
+loop539:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop496:
+loop540:
 	LEAQ 32(DX), SI
-loop497:
+loop541:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y3
+	VPAND const5<>(SB), Y3, Y3
+	VPSUBB const6<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPAND const5<>(SB), Y5, Y5
+	VPSUBB const6<>(SB), Y5, Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc3 // {vex} vpdpbusd ymm0, ymm6, ymm3
+	LONG $0x504de2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
+	VMOVUPS (R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const5<>(SB), Y3, Y3
+	VPSUBB const6<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const5<>(SB), Y5, Y5
+	VPSUBB const6<>(SB), Y5, Y5
+	VBROADCASTSS 4(DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc3 // {vex} vpdpbusd ymm0, ymm6, ymm3
+	LONG $0x504de2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop541
+	VCVTPH2PS (R8), Y3
+	VMOVUPS (DI), Y4
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y3, Y0, Y4
+	VMOVUPS Y4, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y3
+	VMOVUPS 32(DI), Y4
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS Y4, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VCVTPH2PS (R8)(R9*1), Y3
+	VMOVUPS 64(DI), Y4
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS Y4, 64(DI)
+	VPXOR Y2, Y2, Y2
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 536(SP)
+	JLT loop540
+	MOVQ 528(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop539
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	JMP summed514
+endif538:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif542
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 63(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	MOVQ Product_Taps(AX), SI
+loop543:
+	MOVQ SI, 528(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 536(SP)
+loop544:
+	LEAQ 32(DX), SI
+loop545:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -27335,7 +31901,7 @@ loop497:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop497
+	JLT loop545
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -27363,30 +31929,30 @@ loop497:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop496
+	JLT loop544
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop495
+	JLT loop543
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed470
-endif494:
+	JMP summed514
+endif542:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif498
+	JNE endif546
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop499:
+loop547:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop500:
+loop548:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y3
@@ -27399,21 +31965,21 @@ loop500:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop500
+	JLT loop548
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop499
-	JMP summed470
-endif498:
+	JLT loop547
+	JMP summed514
+endif546:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif501
+	JNE endif549
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop502:
+loop550:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -27422,7 +31988,7 @@ loop502:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop503:
+loop551:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -27441,21 +32007,21 @@ loop503:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop503
+	JLT loop551
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop502
-	JMP summed470
-endif501:
+	JLT loop550
+	JMP summed514
+endif549:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif504
+	JNE endif552
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop505:
+loop553:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -27464,7 +32030,7 @@ loop505:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop506:
+loop554:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -27505,25 +32071,25 @@ loop506:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop506
+	JLT loop554
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop505
-	JMP summed470
-endif504:
-summed470:
-	JMP summed434
-endif469:
-summed434:
+	JLT loop553
+	JMP summed514
+endif552:
+summed514:
+	JMP summed474
+endif513:
+summed474:
 
 	// the epilogue of 3 vectors
 	MOVQ 1056(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif508
+	JEQ endif556
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif510
+	JEQ endif558
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif511
+	JEQ endif559
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -27532,35 +32098,35 @@ summed434:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow512
+	JEQ lastRow560
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow512:
+lastRow560:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow513
+	JEQ lastRow561
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow513:
+lastRow561:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow514
+	JEQ lastRow562
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow514:
-	JMP converted509
-endif511:
+lastRow562:
+	JMP converted557
+endif559:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -27569,38 +32135,38 @@ endif511:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow515
+	JEQ lastRow563
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow515:
+lastRow563:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow516
+	JEQ lastRow564
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow516:
+lastRow564:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow517
+	JEQ lastRow565
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow517:
-endif510:
+lastRow565:
+endif558:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif518
+	JEQ endif566
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif520
+	JEQ endif568
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -27624,7 +32190,7 @@ endif510:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow521
+	JEQ lastRow569
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -27640,7 +32206,7 @@ endif510:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow521:
+lastRow569:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -27664,7 +32230,7 @@ lastRow521:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow522
+	JEQ lastRow570
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -27680,7 +32246,7 @@ lastRow521:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow522:
+lastRow570:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -27704,7 +32270,7 @@ lastRow522:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow523
+	JEQ lastRow571
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -27720,9 +32286,9 @@ lastRow522:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow523:
-	JMP scaled519
-endif520:
+lastRow571:
+	JMP scaled567
+endif568:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -27738,7 +32304,7 @@ endif520:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow524
+	JEQ lastRow572
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -27747,7 +32313,7 @@ endif520:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow524:
+lastRow572:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -27763,7 +32329,7 @@ lastRow524:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow525
+	JEQ lastRow573
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -27772,7 +32338,7 @@ lastRow524:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow525:
+lastRow573:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -27788,7 +32354,7 @@ lastRow525:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow526
+	JEQ lastRow574
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -27797,8 +32363,8 @@ lastRow525:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow526:
-scaled519:
+lastRow574:
+scaled567:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -27812,7 +32378,7 @@ scaled519:
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow527
+	JEQ lastRow575
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
@@ -27821,9 +32387,9 @@ scaled519:
 	VMOVUPS const9<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow527:
+lastRow575:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif528
+	JEQ endif576
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -27833,35 +32399,35 @@ lastRow527:
 	VPMINUB Y9, Y0, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow529
+	JEQ lastRow577
 	VPXOR Y7, Y3, Y3
 	VPMAXUB Y8, Y3, Y3
 	VPMINUB Y9, Y3, Y3
 	VPXOR Y7, Y3, Y3
-lastRow529:
-endif528:
+lastRow577:
+endif576:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif531
+	JLT endif579
 	MOVQ $24, SI
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow532
+	JEQ lastRow580
 	VMOVUPS Y3, 1104(SP)
-lastRow532:
+lastRow580:
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	LEAQ 1072(SP), R9
 	MOVQ CX, R10
 	CMPQ R10, $0
-	JLE endif533
-loop534:
+	JLE endif581
+loop582:
 	MOVLQSX 4(R8), R11
 	ADDQ DI, R11
 	CMPQ SI, $16
-	JLT endif536
+	JLT endif584
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
@@ -27874,74 +32440,74 @@ loop534:
 	MOVQ -16(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -16(R11)(R12*1)
-	JMP copied535
-endif536:
+	JMP copied583
+endif584:
 	CMPQ SI, $8
-	JLT endif537
+	JLT endif585
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
 	MOVQ -8(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -8(R11)(R12*1)
-	JMP copied535
-endif537:
+	JMP copied583
+endif585:
 	CMPQ SI, $4
-	JLT endif538
+	JLT endif586
 	MOVL (R9), R13
 	MOVL R13, (R11)
 	MOVQ SI, R12
 	MOVL -4(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVL R13, -4(R11)(R12*1)
-	JMP copied535
-endif538:
+	JMP copied583
+endif586:
 	CMPQ SI, $2
-	JLT endif539
+	JLT endif587
 	MOVW (R9), R13
 	MOVW R13, (R11)
 	MOVQ SI, R12
 	MOVW -2(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVW R13, -2(R11)(R12*1)
-	JMP copied535
-endif539:
+	JMP copied583
+endif587:
 	CMPQ SI, $1
-	JLT endif540
+	JLT endif588
 	MOVB (R9), R13
 	MOVB R13, (R11)
 	MOVQ SI, R12
 	MOVB -1(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVB R13, -1(R11)(R12*1)
-	JMP copied535
-endif540:
-copied535:
+	JMP copied583
+endif588:
+copied583:
 	ADDQ $8, R8
 	ADDQ $32, R9
 	SUBQ $1, R10
 	CMPQ R10, $0
-	JGT loop534
-endif533:
-	JMP endelse530
-endif531:
+	JGT loop582
+endif581:
+	JMP endelse578
+endif579:
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow541
+	JEQ lastRow589
 	VMOVUPS Y3, 1104(SP)
-lastRow541:
+lastRow589:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif542
-loop543:
+	JLE endif590
+loop591:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif545
+	JLT endif593
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -27954,70 +32520,70 @@ loop543:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied544
-endif545:
+	JMP copied592
+endif593:
 	CMPQ DX, $8
-	JLT endif546
+	JLT endif594
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied544
-endif546:
+	JMP copied592
+endif594:
 	CMPQ DX, $4
-	JLT endif547
+	JLT endif595
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied544
-endif547:
+	JMP copied592
+endif595:
 	CMPQ DX, $2
-	JLT endif548
+	JLT endif596
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied544
-endif548:
+	JMP copied592
+endif596:
 	CMPQ DX, $1
-	JLT endif549
+	JLT endif597
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied544
-endif549:
-copied544:
+	JMP copied592
+endif597:
+copied592:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop543
-endif542:
-endelse530:
-	JMP finished507
-endif518:
+	JGT loop591
+endif590:
+endelse578:
+	JMP finished555
+endif566:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif550
+	JEQ endif598
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow551
+	JEQ lastRow599
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow551:
-converted509:
+lastRow599:
+converted557:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -28028,12 +32594,12 @@ converted509:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow552
+	JEQ lastRow600
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow552:
+lastRow600:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -28042,12 +32608,12 @@ lastRow552:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow553
+	JEQ lastRow601
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow553:
+lastRow601:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -28056,47 +32622,47 @@ lastRow553:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow554
+	JEQ lastRow602
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow554:
-endif550:
-endif508:
+lastRow602:
+endif598:
+endif556:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif555
+	JEQ endif603
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif556
+	JEQ endif604
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow557
+	JEQ lastRow605
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow557:
+lastRow605:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow558
+	JEQ lastRow606
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow558:
-endif556:
+lastRow606:
+endif604:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif559
+	JEQ endif607
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif561
+	JLT endif609
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -28105,14 +32671,14 @@ endif556:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow562
+	JEQ lastRow610
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow562:
-	JMP endelse560
-endif561:
+lastRow610:
+	JMP endelse608
+endif609:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -28125,7 +32691,7 @@ endif561:
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow563
+	JEQ lastRow611
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
@@ -28134,11 +32700,11 @@ endif561:
 	VPCMPGTD const10<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow563:
-endelse560:
-endif559:
+lastRow611:
+endelse608:
+endif607:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif564
+	JEQ endif612
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -28148,65 +32714,65 @@ endif559:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow565
+	JEQ lastRow613
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow565:
+lastRow613:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow566
+	JEQ lastRow614
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow566:
+lastRow614:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow567
+	JEQ lastRow615
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow567:
-endif564:
-endif555:
+lastRow615:
+endif612:
+endif603:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif568
+	JEQ endif616
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow569
+	JEQ lastRow617
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow569:
-endif568:
+lastRow617:
+endif616:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif570
+	JEQ endif618
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow571
+	JEQ lastRow619
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow571:
-endif570:
+lastRow619:
+endif618:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif573
+	JLT endif621
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -28215,14 +32781,14 @@ endif570:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow574
+	JEQ lastRow622
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow574:
-	JMP endelse572
-endif573:
+lastRow622:
+	JMP endelse620
+endif621:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -28230,28 +32796,28 @@ endif573:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow575
+	JEQ lastRow623
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow575:
+lastRow623:
 	VMOVUPS Y2, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow576
+	JEQ lastRow624
 	VMOVUPS Y5, 1104(SP)
-lastRow576:
+lastRow624:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif577
-loop578:
+	JLE endif625
+loop626:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif580
+	JLT endif628
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -28268,10 +32834,10 @@ loop578:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 48(R10)(R11*1)
-	JMP copied579
-endif580:
+	JMP copied627
+endif628:
 	CMPQ DX, $2
-	JLT endif581
+	JLT endif629
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -28280,10 +32846,10 @@ endif580:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 56(R10)(R11*1)
-	JMP copied579
-endif581:
+	JMP copied627
+endif629:
 	CMPQ DX, $1
-	JLT endif582
+	JLT endif630
 	MOVL (R8), R12
 	MOVL R12, 64(R10)
 	MOVQ DX, R11
@@ -28292,47 +32858,47 @@ endif581:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 60(R10)(R11*1)
-	JMP copied579
-endif582:
-copied579:
+	JMP copied627
+endif630:
+copied627:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop578
-endif577:
-endelse572:
-finished507:
+	JGT loop626
+endif625:
+endelse620:
+finished555:
 	MOVQ 1056(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop430
-endif429:
+	JGT loop470
+endif469:
 	JMP done1
-endif428:
+endif468:
 	CMPQ Product_Cols(AX), $32
-	JGT endif583
+	JGT endif631
 	CMPQ 16(SP), $0
-	JLE endif584
-loop585:
+	JLE endif632
+loop633:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter587
+	JLT shorter635
 	MOVQ $2, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen586
-shorter587:
+	JMP chosen634
+shorter635:
 	CMPQ CX, $1
-	JLT shorter588
+	JLT shorter636
 	MOVQ $1, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen586
-shorter588:
-chosen586:
+	JMP chosen634
+shorter636:
+chosen634:
 	CMPQ 1136(SP), $2
-	JNE endif590
+	JNE endif638
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -28352,19 +32918,19 @@ chosen586:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif592
+	JNE endif640
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop593:
+loop641:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop594:
+loop642:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -28385,26 +32951,26 @@ loop594:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop594
+	JLT loop642
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop593
-	JMP summed591
-endif592:
+	JLT loop641
+	JMP summed639
+endif640:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif595
+	JNE endif643
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop596:
+loop644:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop597:
+loop645:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -28425,26 +32991,26 @@ loop597:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop597
+	JLT loop645
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop596
-	JMP summed591
-endif595:
+	JLT loop644
+	JMP summed639
+endif643:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif598
+	JNE endif646
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop599:
+loop647:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop600:
+loop648:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y8
@@ -28472,26 +33038,26 @@ loop600:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop600
+	JLT loop648
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop599
-	JMP summed591
-endif598:
+	JLT loop647
+	JMP summed639
+endif646:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif601
+	JNE endif649
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop602:
+loop650:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop603:
+loop651:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -28520,14 +33086,14 @@ loop603:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop603
+	JLT loop651
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop602
-	JMP summed591
-endif601:
+	JLT loop650
+	JMP summed639
+endif649:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif604
+	JNE endif652
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -28538,12 +33104,12 @@ endif601:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y9
 	MOVQ Product_Taps(AX), R11
-loop605:
+loop653:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop606:
+loop654:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y10
@@ -28579,14 +33145,14 @@ loop606:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop606
+	JLT loop654
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop605
-	JMP summed591
-endif604:
+	JLT loop653
+	JMP summed639
+endif652:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif607
+	JNE endif655
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -28611,16 +33177,16 @@ endif604:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop608:
+loop656:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop609:
+loop657:
 	LEAQ 32(SI), DI
-loop610:
+loop658:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -28691,7 +33257,7 @@ loop610:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop610
+	JLT loop658
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
@@ -28733,11 +33299,11 @@ loop610:
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
 	CMPQ SI, 536(SP)
-	JLT loop609
+	JLT loop657
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop608
+	JLT loop656
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -28746,10 +33312,10 @@ loop610:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed591
-endif607:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif611
+	JMP summed639
+endif655:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif659
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -28774,16 +33340,172 @@ endif607:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop612:
+loop660:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop613:
+loop661:
 	LEAQ 32(SI), DI
-loop614:
+loop662:
+	PREFETCHT0 (R11)
+	PREFETCHT0 64(R11)
+	ADDQ $128, R11
+	VMOVUPS (R9), Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VMOVUPS 32(R9), Y9
+	VPAND const5<>(SB), Y9, Y9
+	VPSUBB const6<>(SB), Y9, Y9
+	VMOVUPS (R9)(R10*1), Y10
+	VPAND const5<>(SB), Y10, Y10
+	VPSUBB const6<>(SB), Y10, Y10
+	VMOVUPS 32(R9)(R10*1), Y11
+	VPAND const5<>(SB), Y11, Y11
+	VPSUBB const6<>(SB), Y11, Y11
+	VBROADCASTSS (SI)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS (SI)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	VMOVUPS (R9), Y8
+	VPSRLD $4, Y8, Y8
+	VPAND const5<>(SB), Y8, Y8
+	VPSUBB const6<>(SB), Y8, Y8
+	VMOVUPS 32(R9), Y9
+	VPSRLD $4, Y9, Y9
+	VPAND const5<>(SB), Y9, Y9
+	VPSUBB const6<>(SB), Y9, Y9
+	VMOVUPS (R9)(R10*1), Y10
+	VPSRLD $4, Y10, Y10
+	VPAND const5<>(SB), Y10, Y10
+	VPSUBB const6<>(SB), Y10, Y10
+	VMOVUPS 32(R9)(R10*1), Y11
+	VPSRLD $4, Y11, Y11
+	VPAND const5<>(SB), Y11, Y11
+	VPSUBB const6<>(SB), Y11, Y11
+	VBROADCASTSS 4(SI)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS 4(SI)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop662
+	VCVTPH2PS (R9), Y8
+	VMOVUPS (R8), Y9
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS Y9, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 128(R8), Y9
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y8, Y4, Y9
+	VMOVUPS Y9, 128(R8)
+	VPXOR Y4, Y4, Y4
+	VCVTPH2PS 16(R9), Y8
+	VMOVUPS 32(R8), Y9
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y8, Y1, Y9
+	VMOVUPS Y9, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 160(R8), Y9
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS Y9, 160(R8)
+	VPXOR Y5, Y5, Y5
+	VCVTPH2PS (R9)(R10*1), Y8
+	VMOVUPS 64(R8), Y9
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y8, Y2, Y9
+	VMOVUPS Y9, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 192(R8), Y9
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y8, Y6, Y9
+	VMOVUPS Y9, 192(R8)
+	VPXOR Y6, Y6, Y6
+	VCVTPH2PS 16(R9)(R10*1), Y8
+	VMOVUPS 96(R8), Y9
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y8, Y3, Y9
+	VMOVUPS Y9, 96(R8)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 224(R8), Y9
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS Y9, 224(R8)
+	VPXOR Y7, Y7, Y7
+	PREFETCHT0 (R11)
+	ADDQ $64, R11
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 536(SP)
+	JLT loop661
+	MOVQ 528(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop660
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS 128(R8), Y4
+	VMOVUPS 160(R8), Y5
+	VMOVUPS 192(R8), Y6
+	VMOVUPS 224(R8), Y7
+	JMP summed639
+endif659:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif663
+	MOVQ Product_B(AX), R9
+	MOVQ Product_SecondPanel(AX), R10
+	MOVQ R9, R11
+	ADDQ R10, R11
+	ADDQ R10, R11
+	LEAQ 63(SP), R8
+	ANDQ $-32, R8
+	VMOVUPS Y0, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R8)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R8)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R8)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R8)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R8)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), DI
+loop664:
+	MOVQ DI, 528(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 536(SP)
+loop665:
+	LEAQ 32(SI), DI
+loop666:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -28854,7 +33576,7 @@ loop614:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop614
+	JLT loop666
 	VCVTPH2PS (R9), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
@@ -28913,11 +33635,11 @@ loop614:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop613
+	JLT loop665
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop612
+	JLT loop664
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -28926,22 +33648,22 @@ loop614:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed591
-endif611:
+	JMP summed639
+endif663:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif615
+	JNE endif667
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop616:
+loop668:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop617:
+loop669:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y8
@@ -28961,21 +33683,21 @@ loop617:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop617
+	JLT loop669
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop616
-	JMP summed591
-endif615:
+	JLT loop668
+	JMP summed639
+endif667:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif618
+	JNE endif670
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop619:
+loop671:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -28984,7 +33706,7 @@ loop619:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop620:
+loop672:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -29012,21 +33734,21 @@ loop620:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop620
+	JLT loop672
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop619
-	JMP summed591
-endif618:
+	JLT loop671
+	JMP summed639
+endif670:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif621
+	JNE endif673
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop622:
+loop674:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -29035,7 +33757,7 @@ loop622:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop623:
+loop675:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -29097,17 +33819,17 @@ loop623:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop623
+	JLT loop675
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop622
-	JMP summed591
-endif621:
-summed591:
-	JMP summed589
-endif590:
+	JLT loop674
+	JMP summed639
+endif673:
+summed639:
+	JMP summed637
+endif638:
 	CMPQ 1136(SP), $1
-	JNE endif624
+	JNE endif676
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -29122,19 +33844,19 @@ endif590:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif626
+	JNE endif678
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop627:
+loop679:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop628:
+loop680:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -29150,14 +33872,14 @@ loop628:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop628
+	JLT loop680
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop627
-	JMP summed625
-endif626:
+	JLT loop679
+	JMP summed677
+endif678:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif629
+	JNE endif681
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -29168,15 +33890,15 @@ endif626:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop630:
+loop682:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif631
-loop632:
+	JGE endif683
+loop684:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -29206,10 +33928,10 @@ loop632:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop632
-endif631:
+	JLT loop684
+endif683:
 	CMPQ DX, SI
-	JNE endif633
+	JNE endif685
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -29224,30 +33946,30 @@ endif631:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif633:
+endif685:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop630
+	JLT loop682
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	JMP summed625
-endif629:
+	JMP summed677
+endif681:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif634
+	JNE endif686
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop635:
+loop687:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop636:
+loop688:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y4
@@ -29266,26 +33988,26 @@ loop636:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop636
+	JLT loop688
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop635
-	JMP summed625
-endif634:
+	JLT loop687
+	JMP summed677
+endif686:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif637
+	JNE endif689
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop638:
+loop690:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop639:
+loop691:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -29305,14 +34027,14 @@ loop639:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop639
+	JLT loop691
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop638
-	JMP summed625
-endif637:
+	JLT loop690
+	JMP summed677
+endif689:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif640
+	JNE endif692
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -29327,15 +34049,15 @@ endif637:
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop641:
+loop693:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif642
-loop643:
+	JGE endif694
+loop695:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -29395,10 +34117,10 @@ loop643:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop643
-endif642:
+	JLT loop695
+endif694:
 	CMPQ DX, SI
-	JNE endif644
+	JNE endif696
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -29428,18 +34150,18 @@ endif642:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif644:
+endif696:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop641
+	JLT loop693
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
-	JMP summed625
-endif640:
+	JMP summed677
+endif692:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif645
+	JNE endif697
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -29456,16 +34178,16 @@ endif640:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop646:
+loop698:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop647:
+loop699:
 	LEAQ 32(DX), SI
-loop648:
+loop700:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -29518,7 +34240,7 @@ loop648:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop648
+	JLT loop700
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -29540,19 +34262,19 @@ loop648:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 536(SP)
-	JLT loop647
+	JLT loop699
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop646
+	JLT loop698
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed625
-endif645:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif649
+	JMP summed677
+endif697:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif701
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -29569,16 +34291,130 @@ endif645:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop650:
+loop702:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop651:
+loop703:
 	LEAQ 32(DX), SI
-loop652:
+loop704:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPAND const5<>(SB), Y5, Y5
+	VPSUBB const6<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPAND const5<>(SB), Y6, Y6
+	VPSUBB const6<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm8, ymm4
+	LONG $0x503de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm8, ymm5
+	LONG $0x503de2c4; BYTE $0xd6 // {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VMOVUPS (R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const5<>(SB), Y4, Y4
+	VPSUBB const6<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const5<>(SB), Y5, Y5
+	VPSUBB const6<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPSRLD $4, Y6, Y6
+	VPAND const5<>(SB), Y6, Y6
+	VPSUBB const6<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS 4(DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm8, ymm4
+	LONG $0x503de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm8, ymm5
+	LONG $0x503de2c4; BYTE $0xd6 // {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop704
+	VCVTPH2PS (R8), Y4
+	VMOVUPS (DI), Y5
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS Y5, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y4
+	VMOVUPS 32(DI), Y5
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS Y5, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VCVTPH2PS (R8)(R9*1), Y4
+	VMOVUPS 64(DI), Y5
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS Y5, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VCVTPH2PS 16(R8)(R9*1), Y4
+	VMOVUPS 96(DI), Y5
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, 96(DI)
+	VPXOR Y3, Y3, Y3
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 536(SP)
+	JLT loop703
+	MOVQ 528(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop702
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	JMP summed677
+endif701:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif705
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 63(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(DI)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), SI
+loop706:
+	MOVQ SI, 528(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 536(SP)
+loop707:
+	LEAQ 32(DX), SI
+loop708:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -29631,7 +34467,7 @@ loop652:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop652
+	JLT loop708
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -29666,31 +34502,31 @@ loop652:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop651
+	JLT loop707
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop650
+	JLT loop706
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed625
-endif649:
+	JMP summed677
+endif705:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif653
+	JNE endif709
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop654:
+loop710:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop655:
+loop711:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y4
@@ -29705,21 +34541,21 @@ loop655:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop655
+	JLT loop711
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop654
-	JMP summed625
-endif653:
+	JLT loop710
+	JMP summed677
+endif709:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif656
+	JNE endif712
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop657:
+loop713:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -29728,7 +34564,7 @@ loop657:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop658:
+loop714:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -29751,21 +34587,21 @@ loop658:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop658
+	JLT loop714
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop657
-	JMP summed625
-endif656:
+	JLT loop713
+	JMP summed677
+endif712:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif659
+	JNE endif715
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop660:
+loop716:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -29774,7 +34610,7 @@ loop660:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop661:
+loop717:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -29826,25 +34662,25 @@ loop661:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop661
+	JLT loop717
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop660
-	JMP summed625
-endif659:
-summed625:
-	JMP summed589
-endif624:
-summed589:
+	JLT loop716
+	JMP summed677
+endif715:
+summed677:
+	JMP summed637
+endif676:
+summed637:
 
 	// the epilogue of 4 vectors
 	MOVQ 1136(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif663
+	JEQ endif719
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif665
+	JEQ endif721
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif666
+	JEQ endif722
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29853,46 +34689,46 @@ summed589:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow667
+	JEQ lastRow723
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow667:
+lastRow723:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow668
+	JEQ lastRow724
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow668:
+lastRow724:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow669
+	JEQ lastRow725
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow669:
+lastRow725:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow670
+	JEQ lastRow726
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow670:
-	JMP converted664
-endif666:
+lastRow726:
+	JMP converted720
+endif722:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29901,49 +34737,49 @@ endif666:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow671
+	JEQ lastRow727
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow671:
+lastRow727:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow672
+	JEQ lastRow728
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow672:
+lastRow728:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow673
+	JEQ lastRow729
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow673:
+lastRow729:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow674
+	JEQ lastRow730
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow674:
-endif665:
+lastRow730:
+endif721:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif675
+	JEQ endif731
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif677
+	JEQ endif733
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -29966,7 +34802,7 @@ endif665:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow678
+	JEQ lastRow734
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -29982,7 +34818,7 @@ endif665:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow678:
+lastRow734:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30005,7 +34841,7 @@ lastRow678:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow679
+	JEQ lastRow735
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -30021,7 +34857,7 @@ lastRow678:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow679:
+lastRow735:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30044,7 +34880,7 @@ lastRow679:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow680
+	JEQ lastRow736
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -30060,7 +34896,7 @@ lastRow679:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow680:
+lastRow736:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30083,7 +34919,7 @@ lastRow680:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow681
+	JEQ lastRow737
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -30099,9 +34935,9 @@ lastRow680:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow681:
-	JMP scaled676
-endif677:
+lastRow737:
+	JMP scaled732
+endif733:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30117,7 +34953,7 @@ endif677:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow682
+	JEQ lastRow738
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -30126,7 +34962,7 @@ endif677:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow682:
+lastRow738:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30142,7 +34978,7 @@ lastRow682:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow683
+	JEQ lastRow739
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -30151,7 +34987,7 @@ lastRow682:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow683:
+lastRow739:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30167,7 +35003,7 @@ lastRow683:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow684
+	JEQ lastRow740
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -30176,7 +35012,7 @@ lastRow683:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow684:
+lastRow740:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -30192,7 +35028,7 @@ lastRow684:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow685
+	JEQ lastRow741
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -30201,8 +35037,8 @@ lastRow684:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow685:
-scaled676:
+lastRow741:
+scaled732:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -30216,7 +35052,7 @@ scaled676:
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow686
+	JEQ lastRow742
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
@@ -30225,9 +35061,9 @@ scaled676:
 	VMOVUPS const9<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow686:
+lastRow742:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif687
+	JEQ endif743
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -30237,46 +35073,46 @@ lastRow686:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow688
+	JEQ lastRow744
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
 	VPXOR Y9, Y4, Y4
-lastRow688:
-endif687:
+lastRow744:
+endif743:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif690
+	JLT endif746
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow691
+	JEQ lastRow747
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow691:
-	JMP endelse689
-endif690:
+lastRow747:
+	JMP endelse745
+endif746:
 	VMOVUPS Y0, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow692
+	JEQ lastRow748
 	VMOVUPS Y4, 1184(SP)
-lastRow692:
+lastRow748:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif693
-loop694:
+	JLE endif749
+loop750:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif696
+	JLT endif752
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -30289,72 +35125,72 @@ loop694:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied695
-endif696:
+	JMP copied751
+endif752:
 	CMPQ DX, $8
-	JLT endif697
+	JLT endif753
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied695
-endif697:
+	JMP copied751
+endif753:
 	CMPQ DX, $4
-	JLT endif698
+	JLT endif754
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied695
-endif698:
+	JMP copied751
+endif754:
 	CMPQ DX, $2
-	JLT endif699
+	JLT endif755
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied695
-endif699:
+	JMP copied751
+endif755:
 	CMPQ DX, $1
-	JLT endif700
+	JLT endif756
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied695
-endif700:
-copied695:
+	JMP copied751
+endif756:
+copied751:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop694
-endif693:
-endelse689:
-	JMP finished662
-endif675:
+	JGT loop750
+endif749:
+endelse745:
+	JMP finished718
+endif731:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif701
+	JEQ endif757
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow702
+	JEQ lastRow758
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow702:
-converted664:
+lastRow758:
+converted720:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -30365,12 +35201,12 @@ converted664:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow703
+	JEQ lastRow759
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow703:
+lastRow759:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -30379,12 +35215,12 @@ lastRow703:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow704
+	JEQ lastRow760
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow704:
+lastRow760:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -30393,12 +35229,12 @@ lastRow704:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow705
+	JEQ lastRow761
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow705:
+lastRow761:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -30407,18 +35243,18 @@ lastRow705:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow706
+	JEQ lastRow762
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow706:
-endif701:
-endif663:
+lastRow762:
+endif757:
+endif719:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif707
+	JEQ endif763
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif708
+	JEQ endif764
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -30426,12 +35262,12 @@ endif663:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow709
+	JEQ lastRow765
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow709:
+lastRow765:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -30439,19 +35275,19 @@ lastRow709:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow710
+	JEQ lastRow766
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow710:
-endif708:
+lastRow766:
+endif764:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif711
+	JEQ endif767
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif713
+	JLT endif769
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30461,15 +35297,15 @@ endif708:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow714
+	JEQ lastRow770
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow714:
-	JMP endelse712
-endif713:
+lastRow770:
+	JMP endelse768
+endif769:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30483,7 +35319,7 @@ endif713:
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow715
+	JEQ lastRow771
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -30493,11 +35329,11 @@ endif713:
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow715:
-endelse712:
-endif711:
+lastRow771:
+endelse768:
+endif767:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif716
+	JEQ endif772
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -30507,45 +35343,45 @@ endif711:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow717
+	JEQ lastRow773
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow717:
+lastRow773:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow718
+	JEQ lastRow774
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow718:
+lastRow774:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow719
+	JEQ lastRow775
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow719:
+lastRow775:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow720
+	JEQ lastRow776
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow720:
-endif716:
-endif707:
+lastRow776:
+endif772:
+endif763:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif721
+	JEQ endif777
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -30553,15 +35389,15 @@ endif707:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow722
+	JEQ lastRow778
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow722:
-endif721:
+lastRow778:
+endif777:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif723
+	JEQ endif779
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -30569,17 +35405,17 @@ endif721:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow724
+	JEQ lastRow780
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow724:
-endif723:
+lastRow780:
+endif779:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif726
+	JLT endif782
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30589,15 +35425,15 @@ endif723:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow727
+	JEQ lastRow783
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow727:
-	JMP endelse725
-endif726:
+lastRow783:
+	JMP endelse781
+endif782:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30606,29 +35442,29 @@ endif726:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow728
+	JEQ lastRow784
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow728:
+lastRow784:
 	VMOVUPS Y3, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow729
+	JEQ lastRow785
 	VMOVUPS Y7, 1184(SP)
-lastRow729:
+lastRow785:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif730
-loop731:
+	JLE endif786
+loop787:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif733
+	JLT endif789
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -30645,10 +35481,10 @@ loop731:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 80(R10)(R11*1)
-	JMP copied732
-endif733:
+	JMP copied788
+endif789:
 	CMPQ DX, $2
-	JLT endif734
+	JLT endif790
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -30657,10 +35493,10 @@ endif733:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 88(R10)(R11*1)
-	JMP copied732
-endif734:
+	JMP copied788
+endif790:
 	CMPQ DX, $1
-	JLT endif735
+	JLT endif791
 	MOVL (R8), R12
 	MOVL R12, 96(R10)
 	MOVQ DX, R11
@@ -30669,31 +35505,31 @@ endif734:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 92(R10)(R11*1)
-	JMP copied732
-endif735:
-copied732:
+	JMP copied788
+endif791:
+copied788:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop731
-endif730:
-endelse725:
-finished662:
+	JGT loop787
+endif786:
+endelse781:
+finished718:
 	MOVQ 1136(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop585
-endif584:
+	JGT loop633
+endif632:
 	JMP done1
-endif583:
+endif631:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif736
+	JEQ endif792
 	LDMXCSR (SP)
-endif736:
+endif792:
 	VZEROUPPER
 	RET
 

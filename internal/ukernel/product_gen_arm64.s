@@ -451,7 +451,7 @@ endif36:
 	JMP summed13
 endif32:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif38
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
@@ -929,7 +929,7 @@ endif67:
 	JMP summed44
 endif63:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif69
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
@@ -1349,7 +1349,7 @@ endif102:
 	JMP summed75
 endif100:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif104
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
@@ -1862,7 +1862,7 @@ endif153:
 	JMP summed126
 endif151:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif155
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
@@ -3401,7 +3401,7 @@ endif268:
 	JMP summed245
 endif264:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif270
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
@@ -4096,7 +4096,7 @@ endif299:
 	JMP summed276
 endif295:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif301
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
@@ -4665,7 +4665,7 @@ endif334:
 	JMP summed307
 endif332:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif336
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
@@ -5310,7 +5310,7 @@ endif385:
 	JMP summed358
 endif383:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif387
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
@@ -7353,7 +7353,7 @@ endif507:
 	JMP summed484
 endif503:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif509
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
@@ -8265,7 +8265,7 @@ endif538:
 	JMP summed515
 endif534:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif540
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
@@ -8983,7 +8983,7 @@ endif573:
 	JMP summed546
 endif571:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif575
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
@@ -9760,7 +9760,7 @@ endif624:
 	JMP summed597
 endif622:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif626
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
@@ -12340,7 +12340,7 @@ endif759:
 	JMP summed736
 endif755:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif761
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
@@ -13469,7 +13469,7 @@ endif790:
 	JMP summed767
 endif786:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif792
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
@@ -14336,7 +14336,7 @@ endif825:
 	JMP summed798
 endif823:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif827
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
@@ -15245,7 +15245,7 @@ endif876:
 	JMP summed849
 endif874:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopBlockInt4, R17
+	CMP $const_loopDotBlockInt4, R17
 	BNE endif878
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7

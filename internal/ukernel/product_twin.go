@@ -22,7 +22,7 @@ func multiplyGo(p *Product) {
 				}
 				finishIntegers(i, sums)
 			}
-		case p.loop == loopBlockInt4:
+		case p.loop == loopBlockInt4 || p.loop == loopDotBlockInt4:
 			multiplyColumns(p, col, [goLanes]float32{}, p.sumBlocksTap, func(row int, sums [goLanes]float32) {
 				p.finishFloatSums(row, col, params, sums)
 			})

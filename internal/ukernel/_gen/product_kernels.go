@@ -34,6 +34,7 @@ var loops = []loop{
 	{"Int16", "Int16", "Int16", 4, 1, false, (*weightReader).asStored},
 	{"DotInt4", "bytes", "Int4", 2, 1, true, (*weightReader).nibblesAsBytes},
 	{"WordInt4", "bytes", "Int4", 4, 2, false, nil},
+	{"DotBlockInt4", "bytes", "BlockInt4", 4, 2, false, nil},
 	{"BlockInt4", "bytes", "BlockInt4", 4, 2, false, nil},
 	{"Int4", "Int16", "Int4", 1, 1, true, (*weightReader).nibblesAsPairs},
 	{"Float16", "Float32", "Float16", 2, 1, true, (*weightReader).halvesAsFloats},
@@ -47,6 +48,9 @@ func (l loop) takesWords() bool { return l.read == nil }
 func (l loop) hasBlocks() bool  { return l.weights == "BlockInt4" }
 func (l loop) isScaled() bool   { return strings.HasPrefix(l.weights, "Scaled") }
 
+// hasShortSums reports whether the loop multiplies bytes without a dot product, into sums of 16 bits.
+func (l loop) hasShortSums() bool { return l.takesWords() && !strings.HasPrefix(l.name, "Dot") }
+
 // flipsInput reports whether the loop can change the inputs' sign bits, which only AVX-512 does as it loads them.
 func (l loop) flipsInput(t *simd.Target) bool { return l.isDot() && !l.takesWords() && t.IsAVX512() }
 
@@ -59,9 +63,9 @@ var dotTargets = map[*simd.Target]*simd.Target{
 func (l loop) targetIn(base *simd.Target) *simd.Target {
 	isX86 := base != portable && !base.IsNEON()
 	switch {
-	case l.takesWords() && isX86:
+	case l.hasShortSums() && isX86:
 		return base
-	case l.name == "WordInt4", l.name == "Int4" && isX86: // each serves where the other does not
+	case l.hasShortSums(), l.name == "Int4" && isX86: // each serves where the other does not
 		return nil
 	case l.isDot():
 		return dotTargets[base]

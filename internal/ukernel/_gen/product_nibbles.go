@@ -5,8 +5,8 @@ import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 // blockInputs is ukernel.BlockInputs.
 const blockInputs = 32
 
-// A nibbleWalk multiplies bytes by 4-bit weights, a block at a time. The registers hold one block's sums, which on
-// x86 have 16 bits, and the totals wait on the stack. Tall tiles leave few general registers, hence the spills.
+// A nibbleWalk multiplies bytes by 4-bit weights, a block at a time. The registers hold one block's sums, which may
+// have 16 bits, and the totals wait on the stack. Tall tiles leave few general registers, hence the spills.
 type nibbleWalk struct {
 	*tile
 	*weightReader
@@ -93,8 +93,12 @@ func (w *nibbleWalk) stepX86() {
 		for i, sums := range w.sums {
 			w.Broadcast(input, w.a.Plus(w.rows[i]).At(4*word))
 			for j, sum := range sums {
-				w.Emit("VPMADDUBSW", weights[j], input, product)
-				w.Emit("VPADDW", product, sum, sum)
+				if w.loop.hasShortSums() {
+					w.Emit("VPMADDUBSW", weights[j], input, product)
+					w.Emit("VPADDW", product, sum, sum)
+				} else {
+					w.DotBytes(sum, input, weights[j])
+				}
 			}
 		}
 	}
@@ -126,7 +130,7 @@ func (w *nibbleWalk) addToTotals(j int) {
 	for i, sums := range w.sums {
 		w.Scope(func() {
 			sum, total := sums[j], w.Vec()
-			if !w.IsNEON() {
+			if w.loop.hasShortSums() {
 				w.Emit("VPMADDWD", w.Pattern([]byte{1, 0}), sum, sum)
 			}
 			w.Load(total, w.total(i, j), simd.Byte, nil)
