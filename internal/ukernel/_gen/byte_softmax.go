@@ -55,11 +55,14 @@ func loadWordTable(f *simd.Func, table simd.Reg) func(x simd.Vec) {
 	if !f.IsAVX512() {
 		return func(x simd.Vec) {
 			f.Scope(func() {
-				entries, wanted := f.Vec(), f.Vec()
-				f.Zero(entries) // or the gather would wait for the last one
+				index, wanted := f.Vec(), f.Vec()
+				if index.N == 4 { // which qemu 7.2 takes for no index
+					index, wanted = wanted, index
+				}
+				f.Move(index, x)
+				f.Zero(x)
 				f.Emit("VPCMPEQD", wanted, wanted, wanted)
-				f.Emit("VPGATHERDD", wanted, fmt.Sprintf("(%v)(%v*4)", table, x), entries)
-				f.Move(x, entries)
+				f.Emit("VPGATHERDD", wanted, fmt.Sprintf("(%v)(%v*4)", table, index), x)
 			})
 		}
 	}
