@@ -44,6 +44,16 @@ const absent = model.Absent
 
 var noGate = Gate{absent, absent, absent, absent, absent, absent}
 
+// Place returns how many of the gates before that one the pass has.
+func (p *Pass) Place(gate int) (place int) {
+	for _, g := range p.Gates[:gate] {
+		if g.Input != absent {
+			place++
+		}
+	}
+	return place
+}
+
 // NewRecurrence describes a node, given its options and which inputs it has.
 func NewRecurrence[T any](options any, inputs []*T) Recurrence {
 	at := inputPlaces(func(i int) int {

@@ -8,6 +8,7 @@ import (
 	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/kernels"
+	"github.com/tfl-go/tfl/kernels/internal/lstm"
 	"github.com/tfl-go/tfl/kernels/optimized/internal/gemm"
 	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
@@ -119,7 +120,7 @@ func (o *recurrentOp) newLayer(pass *operator.Pass) *recurrentLayer {
 		// TFLite lays peepholes over the cells by the projection's width, which only the reference kernel follows.
 		hasPeepholes := len(o.ofGates(pass, func(g operator.Gate) int { return g.Peephole })) > 0
 		covered = covered && (!hasPeepholes || l.cells == l.units)
-		integer := newIntegerCell(n, &o.Recurrence)
+		integer := integerCell{lstm.NewTabled(n, &o.Recurrence)}
 		l.cell, resultZero = integer, integer.ResultZero
 	} else {
 		l.cell = o.newFloatCell(pass, l.cells)
@@ -140,7 +141,7 @@ func (o *recurrentOp) Prepare(p kernels.Prep) (kernels.Step, error) {
 	s := &recurrentStep{recurrentOp: o, steps: o.Steps(p.Input(0).Shape())}
 	for _, l := range o.layers() {
 		if err := s.addPass(p, l); err != nil {
-			s.opened.close()
+			_ = s.Close() // which cannot fail
 			return nil, err
 		}
 	}
@@ -151,7 +152,7 @@ type recurrentStep struct {
 	*recurrentOp
 	steps  operator.Steps
 	passes []*recurrentPass
-	opened rowProducts
+	opened []*rowProduct
 }
 
 // A recurrentPass is a layer at one size.
@@ -176,8 +177,10 @@ func (s *recurrentStep) addPass(p kernels.Prep, l *recurrentLayer) (err error) {
 	pass.projected = pass.results + view.Padded(4*batches*l.cells)
 	taken := pass.projected + 4*batches*l.units
 	open := func(w *gemm.Weights, rows int) (product *rowProduct) {
-		if w != nil && err == nil {
-			product, err = s.set.newRowProduct(p, w, rows, taken, s.Asymmetric)
+		if w == nil || err != nil {
+			return nil
+		}
+		if product, err = s.set.newRowProduct(p, w, rows, taken, s.Asymmetric); err == nil {
 			s.opened = append(s.opened, product)
 		}
 		return product
@@ -196,7 +199,9 @@ func (s *recurrentStep) Kernel() string {
 }
 
 func (s *recurrentStep) Close() error {
-	s.opened.close()
+	for _, product := range s.opened {
+		product.plan.Close()
+	}
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/tfl-go/tfl/internal/numeric/quant"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/internal/ukernel"
-	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/internal/lstm"
 	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
@@ -107,13 +106,14 @@ func (o *recurrentOp) newFloatCell(pass *operator.Pass, cells int) *floatCell {
 		clipProjection: rowsWithOne(tier, op.CodeMul, -projectionClip, projectionClip),
 		addClipped:     ukernel.FloatBinary(op.CodeAdd, -cellClip, cellClip),
 	}
-	place := 0
+	weights := func(input int) []float32 { return realWeights(o.def.Input(input)) }
 	for i, g := range pass.Gates {
 		f.isPlain = f.isPlain && g.Input != model.Absent && g.Peephole == model.Absent && g.Norm == model.Absent
 		if g.Input != model.Absent {
-			weights := func(input int) []float32 { return realWeights(o.def.Input(input)) }
-			f.gates[i] = &floatGate{place, weights(g.Peephole), weights(g.Norm), weights(g.Bias)}
-			place++
+			f.gates[i] = &floatGate{place: pass.Place(i), peephole: weights(g.Peephole)}
+		}
+		if g.Norm != model.Absent { // otherwise the biases go with the input's product
+			f.gates[i].gains, f.gates[i].biases = weights(g.Norm), weights(g.Bias)
 		}
 	}
 	return f
@@ -166,10 +166,6 @@ func (f *floatCell) project(hidden, sums []byte) { f.clipProjection(hidden, sums
 
 // An integerCell has 8-bit activations, and gates of 16 bits.
 type integerCell struct{ *lstm.Tabled }
-
-func newIntegerCell(n *kernels.Node, r *operator.Recurrence) integerCell {
-	return integerCell{lstm.NewTabled(n, r)}
-}
 
 func (f integerCell) advance(result, state, fromInput, fromHidden []byte) {
 	f.Advance(view.As[int8](result), view.As[int16](state), view.As[int32](fromInput), view.As[int32](fromHidden))

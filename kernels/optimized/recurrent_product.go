@@ -93,17 +93,6 @@ func (g *rowProduct) multiply(c kernels.Call, sums, rows []byte) {
 	g.runTasks(c)
 }
 
-// rowProducts are those of one step. One that could not be made is nil.
-type rowProducts []*rowProduct
-
-func (products rowProducts) close() {
-	for _, product := range products {
-		if product != nil {
-			product.plan.Close()
-		}
-	}
-}
-
 // quantizeEachRow gives each row of src its own dynamic quantization, for a product with w.
 func quantizeEachRow(tier isa.Tier, w *gemm.Weights, terms []ukernel.RowTerm, dst []int8, src []float32, asymmetric bool) {
 	for i, width := 0, w.Inputs.Size; i*width < len(src); i++ {

@@ -51,7 +51,7 @@ func (s Set) newExpRowsStep(p kernels.Prep, name string, kernel func(dst, src []
 func (s Set) byteSoftmax(p kernels.Prep, beta float32) *sweep {
 	const blockElements, mostRows = 2048, 64
 	in := p.Input(0)
-	table, flip := quant.NewSoftmax(beta, in.Quantization().Scale()), byte(orderFlip(in.Type(), true))
+	table, flip := quant.NewSoftmax(beta, in.Quantization().Scale()), orderFlip(in.Type(), true)
 	rows, length := lastAxis(in)
 	if length > ukernel.MaxByteExps {
 		return newSweep(p, rows, length*96, func(dst, src []byte, first, end int, _ []byte) {
@@ -68,19 +68,19 @@ func (s Set) byteSoftmax(p kernels.Prep, beta float32) *sweep {
 		for exps := view.As[int32](scratch); first < end; first += together {
 			n := min(together, end-first)
 			from, to := first*length, (first+n)*length
-			ukernel.ByteExps(s.Tier, exps, sums[:n], src[from:to], &table.Exps, length, flip)
+			ukernel.ByteExps(s.Tier, exps, sums[:n], src[from:to], &table.Exps, length, byte(flip))
 			for i, sum := range sums[:n] {
 				shares[i] = ukernel.NewShare(quant.Normalizer(int64(sum), 8))
 			}
-			ukernel.ByteShares(s.Tier, dst[from:to], exps, shares[:n], length, flip)
+			ukernel.ByteShares(s.Tier, dst[from:to], exps, shares[:n], length, byte(flip))
 		}
 	}).withScratch()
 }
 
 // longByteSoftmax is for a row whose sum may pass 32 bits.
-func (s Set) longByteSoftmax(out, in []byte, table *quant.Softmax, flip byte) {
+func (s Set) longByteSoftmax(out, in []byte, table *quant.Softmax, flip uint32) {
 	var top [1]byte
-	s.pickLargestBytes(top[:], in, len(in), uint32(flip)*0x01010101)
+	s.pickLargestBytes(top[:], in, len(in), flip)
 	var sum int64
 	for _, x := range in {
 		sum += int64(table.Terms[top[0]-x])
@@ -88,7 +88,7 @@ func (s Set) longByteSoftmax(out, in []byte, table *quant.Softmax, flip byte) {
 	normalizer := quant.Normalizer(sum, 8)
 	var results [256]byte
 	for x := range results {
-		results[x] = byte(min(normalizer.Apply(table.Exps[top[0]-byte(x)]), math.MaxUint8)) ^ flip
+		results[x] = byte(min(normalizer.Apply(table.Exps[top[0]-byte(x)]), math.MaxUint8)) ^ byte(flip)
 	}
 	ukernel.Lookup(s.Tier, out, in, &results)
 }

@@ -54,11 +54,10 @@ type tabledGate struct {
 func NewTabled(n *kernels.Node, r *operator.Recurrence) *Tabled {
 	t := &Tabled{Scales: NewScales(n, r), logistic: logisticTable(), tanh: tanhTables[GateBits]()}
 	t.squash = tanhTables[t.CellBits]()
-	place := 0
-	for i, g := range r.Passes[0].Gates {
+	pass := &r.Passes[0]
+	for i, g := range pass.Gates {
 		if g.Input != model.Absent {
-			t.gates[i] = &tabledGate{place, constant[int16](n, g.Peephole), constant[int16](n, g.Norm), constant[int32](n, g.Bias)}
-			place++
+			t.gates[i] = &tabledGate{pass.Place(i), constant[int16](n, g.Peephole), constant[int16](n, g.Norm), constant[int32](n, g.Bias)}
 		}
 	}
 	return t

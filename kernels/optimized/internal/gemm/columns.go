@@ -132,14 +132,15 @@ func (m *matrixPacker) sumColumns(sums []int32, columns []byte) {
 	k, offset := m.Kernel, m.weights.RowFactor()*int32(m.weights.Depth())
 	if k.Weights == ukernel.Int8 {
 		ukernel.FoldRows(k.Tier, view.Bytes(sums), columns, &unsignedSum, len(sums), m.columnBytes)
+		for j := range sums {
+			sums[j] += offset + math.MinInt8*int32(m.columnBytes)
+		}
+		return
 	}
 	for j := range sums {
-		switch column := columns[j*m.columnBytes:][:m.columnBytes]; k.Weights {
-		case ukernel.Int8:
-			sums[j] += offset + math.MinInt8*int32(len(column))
-		case ukernel.Int4:
+		if column := columns[j*m.columnBytes:][:m.columnBytes]; k.Weights == ukernel.Int4 {
 			sums[j] = offset + sumOfNibbles(column)
-		default:
+		} else {
 			sums[j] = offset + sumOfShorts(view.As[int16](column))
 		}
 	}
