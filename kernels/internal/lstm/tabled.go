@@ -29,6 +29,7 @@ func newTable(f func(int16, int) int16, integerBits int, sum int16) func() *tabl
 // The tables are made on first use, and shared by every model in the process.
 var (
 	logisticTable = newTable(quant.Logistic[int16], GateBits, math.MaxInt16)
+	identityTable = newTable(func(x int16, _ int) int16 { return x }, 0, 0)
 	tanhTables    = func() (byIntegerBits [7]func() *table) {
 		for bits := range byIntegerBits {
 			byIntegerBits[bits] = newTable(quant.Tanh[int16], bits, 0)
@@ -71,48 +72,62 @@ func constant[T int16 | int32](n *kernels.Node, input int) []T {
 }
 
 // Advance takes the cell state one step on, given the products of every gate's weights with the input and with the
-// hidden state. It spoils the latter. Result is the hidden state, or the row that is projected to it.
+// hidden state. It spoils both. Result is the hidden state, or the row that is projected to it.
 func (t *Tabled) Advance(result []int8, cell []int16, fromInput, fromHidden []int32) {
-	gate := func(which int, activation *table) []int16 {
-		sums := t.sums(which, cell, fromInput, fromHidden)
-		for i, sum := range sums {
-			sums[i] = activation[uint16(sum)]
-		}
-		return sums
+	gate := func(which int, activation *table) []int32 {
+		return t.gate(which, activation, cell, fromInput, fromHidden)
 	}
 	forget, candidate := gate(operator.ForgetGate, t.logistic), gate(operator.CellGate, t.tanh)
+	input := fromInput[:len(cell)] // without an input gate, these are the forget gate's, and free by now
 	if t.gates[operator.InputGate] == nil {
 		for i, kept := range forget {
-			cell[i] = t.NextCell(cell[i], math.MaxInt16-kept, kept, candidate[i])
+			input[i] = math.MaxInt16 - kept
 		}
 	} else {
-		for i, admitted := range gate(operator.InputGate, t.logistic) {
-			cell[i] = t.NextCell(cell[i], admitted, forget[i], candidate[i])
-		}
+		input = gate(operator.InputGate, t.logistic)
 	}
-	for i, output := range gate(operator.OutputGate, t.logistic) { // its peephole sees the new state
-		result[i] = t.Result(output, t.squash[uint16(cell[i])])
+	for i, old := range cell {
+		cell[i] = t.NextCell(old, int16(input[i]), int16(forget[i]), int16(candidate[i]))
+	}
+	output := gate(operator.OutputGate, t.logistic) // its peephole sees the new state
+	for i, state := range cell {
+		result[i] = t.Result(int16(output[i]), t.squash[uint16(state)])
 	}
 }
 
-// sums adds up a gate's terms, saturating after each. They replace the gate's part of fromHidden.
-func (t *Tabled) sums(which int, cell []int16, fromInput, fromHidden []int32) []int16 {
+// gate adds up a gate's terms, saturating after each, and activates them. The results replace its part of fromHidden.
+func (t *Tabled) gate(which int, activation *table, cell []int16, fromInput, fromHidden []int32) []int32 {
 	g, s, n := t.gates[which], &t.Gates[which], len(cell)
-	saturated := func(x int64) int64 { return min(max(x, math.MinInt16), math.MaxInt16) }
-	first, second := newScaler(s.Input), newScaler(s.Recurrent)
-	fromInput, fromHidden = fromInput[g.place*n:][:n], fromHidden[g.place*n:][:n]
-	sums := view.As[int16](view.Bytes(fromHidden))[:n] // each is written behind what has been read
-	for i, x := range fromInput {
-		sums[i] = int16(saturated(saturated(first.apply(x)) + second.apply(fromHidden[i])))
+	fromInput, results := fromInput[g.place*n:][:n], fromHidden[g.place*n:][:n]
+	if g.peephole == nil && g.gains == nil {
+		activate(results, fromInput, s.Recurrent, s.Input, activation)
+		return results
 	}
-	third := newScaler(s.Peephole)
+	activate(results, fromInput, s.Recurrent, s.Input, identityTable())
+	sums, peephole := view.As[int16](view.Bytes(fromInput))[:n], newScaler(s.Peephole)
+	for i, sum := range results {
+		sums[i] = int16(sum)
+	}
 	for i, weight := range g.peephole {
-		sums[i] = int16(saturated(int64(sums[i]) + third.apply(int32(weight)*int32(cell[i]))))
+		sums[i] = int16(saturated(int64(sums[i]) + peephole.apply(int32(weight)*int32(cell[i]))))
 	}
 	if g.gains != nil {
 		s.Normalize(sums, g.gains, g.biases)
 	}
-	return sums
+	for i, sum := range sums {
+		results[i] = int32(activation[uint16(sum)])
+	}
+	return results
+}
+
+func saturated(x int64) int64 { return min(max(x, math.MinInt16), math.MaxInt16) }
+
+// activate replaces each of a with the activation of its sum with b, which saturates by itself first.
+func activate(a, b []int32, scaleA, scaleB quant.Multiplier, activation *table) {
+	first, second := newScaler(scaleA), newScaler(scaleB)
+	for i, x := range b[:len(a)] {
+		a[i] = int32(activation[uint16(saturated(first.apply(a[i])+saturated(second.apply(x))))])
+	}
 }
 
 // A scaler is Multiplier.Apply without its branches, so that the compiler inlines it.
