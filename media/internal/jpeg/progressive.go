@@ -101,9 +101,7 @@ func (s *scan) refineBand(stream *bitstream, c *component, b *block, nonzero *ui
 			break
 		}
 		at += code.bits()
-		for range code.run() {
-			zeros &= zeros - 1
-		}
+		zeros = withoutLowest(zeros, uint64(code.run()))
 		target := zeros & -zeros
 		if target == 0 && code.size() != 0 {
 			return false
@@ -126,6 +124,16 @@ func (s *scan) refineBand(stream *bitstream, c *component, b *block, nonzero *ui
 		at += uint(bits.OnesCount64(known))
 	}
 	return stream.seek(at)
+}
+
+// withoutLowest removes the n lowest members of a set. Short runs take no branch, which would be mispredicted.
+func withoutLowest(set, n uint64) uint64 {
+	for ; n > 3; n-- {
+		set &= set - 1
+	}
+	set &= set - n&1 // subtracting 0 removes nothing
+	set &= set - n>>1
+	return set & (set - n>>1)
 }
 
 // correct moves each of a set of coefficients away from zero by one, if its bit from at on says so.
