@@ -1,6 +1,7 @@
 package ukernel
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tfl-go/tfl/internal/base/isa"
@@ -28,6 +29,22 @@ func butterfliesGo(points []Points, roots []complex64) {
 				a.Im[i], b.Im[i] = a.Im[i]+im, a.Im[i]-im
 			}
 		}
+	}
+}
+
+// Moduli sets dst[i] to the absolute value of src[i]. It squares in float64, where that is exact and no
+// float32 overflows, and so needs none of Hypot's care.
+func Moduli(tier isa.Tier, dst []float32, src []complex64) {
+	src = src[:len(dst):len(src)]
+	whole := len(dst) &^ 3 // assembly takes up to four at a time
+	moduli(tier, dst[:whole], src)
+	moduliGo(dst[whole:], src[whole:])
+}
+
+func moduliGo(dst []float32, src []complex64) {
+	for i, z := range src[:len(dst)] {
+		re, im := float64(real(z)), float64(imag(z))
+		dst[i] = float32(math.Sqrt(re*re + im*im))
 	}
 }
 

@@ -25,6 +25,19 @@ func butterflies(tier isa.Tier, points []Points, roots []complex64) {
 }
 
 //go:noescape
+func moduliAVX2(dst []float32, src []complex64)
+
+//go:noinline
+func moduli(tier isa.Tier, dst []float32, src []complex64) {
+	switch {
+	case tier.Has(isa.AVX2):
+		moduliAVX2(dst, src)
+	default:
+		moduliGo(dst, src)
+	}
+}
+
+//go:noescape
 func peaksU8AVX512(peaks []float32, scores []uint8, width, stride int)
 
 //go:noescape

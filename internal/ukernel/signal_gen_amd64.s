@@ -124,6 +124,32 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func moduliAVX2(dst []float32, src []complex64)
+TEXT ·moduliAVX2(SB), 0, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), BX
+	MOVQ dst_len+8(FP), CX
+	CMPQ CX, $0
+	JLE endif1
+loop2:
+	VCVTPS2PD (BX), Y0
+	VCVTPS2PD 16(BX), Y1
+	VMULPD Y0, Y0, Y0
+	VMULPD Y1, Y1, Y1
+	VHADDPD Y1, Y0, Y0
+	VSQRTPD Y0, Y0
+	VCVTPD2PSY Y0, X0
+	VPERMILPS $216, X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ $32, BX
+	ADDQ $16, AX
+	SUBQ $4, CX
+	CMPQ CX, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func peaksU8AVX512(peaks []float32, scores []uint8, width, stride int)
 TEXT ·peaksU8AVX512(SB), 0, $0-64
 	MOVQ peaks_base+0(FP), AX

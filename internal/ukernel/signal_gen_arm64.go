@@ -20,6 +20,19 @@ func butterflies(tier isa.Tier, points []Points, roots []complex64) {
 }
 
 //go:noescape
+func moduliNEON(dst []float32, src []complex64)
+
+//go:noinline
+func moduli(tier isa.Tier, dst []float32, src []complex64) {
+	switch {
+	case tier.Has(isa.NEON):
+		moduliNEON(dst, src)
+	default:
+		moduliGo(dst, src)
+	}
+}
+
+//go:noescape
 func peaksU8NEON(peaks []float32, scores []uint8, width, stride int)
 
 //go:noinline

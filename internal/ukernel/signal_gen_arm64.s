@@ -109,6 +109,31 @@ endif3:
 endif1:
 	RET
 
+// func moduliNEON(dst []float32, src []complex64)
+TEXT ·moduliNEON(SB), 0, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $0, R2
+	BLE endif1
+loop2:
+	FMOVQ (R1), F1
+	WORD $0x0e617820 // fcvtl v0.2d, v1.2s
+	WORD $0x4e617821 // fcvtl2 v1.2d, v1.4s
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e61d400 // faddp v0.2d, v0.2d, v1.2d
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
+	FMOVD F0, (R0)
+	ADD $16, R1
+	ADD $8, R0
+	SUB $2, R2
+	CMP $0, R2
+	BGT loop2
+endif1:
+	RET
+
 // func peaksU8NEON(peaks []float32, scores []uint8, width, stride int)
 TEXT ·peaksU8NEON(SB), 0, $32-64
 	MOVD peaks_base+0(FP), R0

@@ -10,6 +10,10 @@ func butterflies(_ isa.Tier, points []Points, roots []complex64) {
 	butterfliesGo(points, roots)
 }
 
+func moduli(_ isa.Tier, dst []float32, src []complex64) {
+	moduliGo(dst, src)
+}
+
 func peaksU8(_ isa.Tier, peaks []float32, scores []uint8, width, stride int) {
 	peaksU8Go(peaks, scores, width, stride)
 }

@@ -33,6 +33,23 @@ func TestButterfliesMatchTheirTwin(t *testing.T) {
 	})
 }
 
+func TestModuliOfRightTrianglesAtEveryScale(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		for _, scale := range []float32{0x1p-140, 1, 0x1p100} { // the squares of two are no float32
+			for n := 1; n < 20; n++ {
+				sides, got, want := guard.Make[float32](pages, 2*n), guard.Make[float32](pages, n), make([]float32, n)
+				for i := range want {
+					unit := scale * float32(i+1)
+					sides[2*i], sides[2*i+1], want[i] = 3*unit, -4*unit, 5*unit
+				}
+				Moduli(tier, got, view.As[complex64](view.Bytes(sides)))
+				require.Equal(t, want, got, "%d of scale %g", n, scale)
+				pages.Release()
+			}
+		}
+	})
+}
+
 func TestPeaksFindTheLargestAtEveryPlace(t *testing.T) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
 		for width := 1; width < 140; width++ {

@@ -1,7 +1,6 @@
 package optimized
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/tfl-go/tfl/internal/base/isa"
@@ -13,18 +12,14 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
-// prepareModulus squares in float64, where no float32 overflows, and so needs none of Hypot's care.
-func prepareModulus(p kernels.Prep) (kernels.Step, error) {
+func (s Set) modulus(p kernels.Prep) (kernels.Step, error) {
 	if p.Input(0).Type() != tensor.Complex64 {
 		return nil, kernels.ErrDeclined
 	}
-	return &sweepStep{"modulus", newSweep(p, p.Output(0).Len(), 128, func(dst, src []byte, first, end int, _ []byte) {
-		out := view.As[float32](dst)[first:end]
-		for i, z := range view.As[complex64](src)[first:end] {
-			re, im := float64(real(z)), float64(imag(z))
-			out[i] = float32(math.Sqrt(re*re + im*im))
-		}
-	}).run}, nil
+	elements := newSweep(p, p.Output(0).Len(), 128, func(dst, src []byte, first, end int, _ []byte) {
+		ukernel.Moduli(s.Tier, view.As[float32](dst)[first:end], view.As[complex64](src)[first:])
+	})
+	return s.newSweepStep(p, "modulus", elements.run), nil
 }
 
 // A rowTransform computes an RFFT2D whose planes are single rows, as in a spectrogram. Each lane of a
@@ -82,9 +77,7 @@ func (t *rowTransform) transform(out []complex64, in []float32, first, end int, 
 	if end-first < ukernel.Signals || t.filled < 2*half {
 		clear(points)
 	}
-	for row := first; row < end; row++ {
-		t.load(points, uint(row-first)%ukernel.Signals, in[row*t.stride:][:t.filled])
-	}
+	t.load(points, in[first*t.stride:], end-first)
 	for n := 1; n < half; n *= 2 {
 		ukernel.Butterflies(t.tier, points, t.roots[n:2*n])
 	}
@@ -93,13 +86,20 @@ func (t *rowTransform) transform(out []complex64, in []float32, first, end int, 
 	}
 }
 
-func (t *rowTransform) load(points []ukernel.Points, lane uint, samples []float32) {
-	pairs := view.As[[2]float32](view.Bytes(samples))
-	for i, place := range t.places[:len(pairs)] {
-		points[place].Re[lane], points[place].Im[lane] = pairs[i][0], pairs[i][1]
+// load fills one point at a time, since all of them together overflow the first-level cache.
+func (t *rowTransform) load(points []ukernel.Points, samples []float32, rows int) {
+	rows, stride := min(rows, ukernel.Signals), t.stride
+	for i, place := range t.places[:t.filled/2] {
+		point, at := &points[place], 2*i
+		for lane := range rows {
+			point.Re[lane], point.Im[lane] = samples[at], samples[at+1]
+			at += stride
+		}
 	}
-	if len(samples)%2 == 1 {
-		points[t.places[len(pairs)]].Re[lane] = samples[len(samples)-1]
+	if last := t.filled - 1; last%2 == 0 {
+		for lane := range rows {
+			points[t.places[last/2]].Re[lane] = samples[lane*stride+last]
+		}
 	}
 }
 

@@ -16,7 +16,7 @@ func (s Set) addIndexKernels(r *registry.Table) {
 		op.CodeSelect:             prepareSelect,
 		op.CodeSelectV2:           prepareSelect,
 		op.CodeRFFT2D:             s.rowTransforms,
-		op.CodeComplexAbs:         prepareModulus,
+		op.CodeComplexAbs:         s.modulus,
 	} {
 		r.Add(code, func(*kernels.Node) (kernels.Op, error) { return prepare, nil })
 	}

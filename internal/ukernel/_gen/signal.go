@@ -5,6 +5,8 @@ import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 func init() {
 	family("signal",
 		simd.Kernel{Name: "butterflies", Params: "points []Points, roots []complex64", Body: butterflies},
+		simd.Kernel{Name: "moduli", Params: "dst []float32, src []complex64",
+			Targets: []*simd.Target{simd.AVX2, simd.NEON}, Body: moduli}, // square roots are no quicker in wider vectors
 		simd.Kernel{Name: "peaksU8", Params: "peaks []float32, scores []uint8, width, stride int", Body: peaksU8},
 	)
 }
@@ -46,6 +48,37 @@ func butterflies(f *simd.Func) {
 			f.Inc(odd, pointBytes)
 		})
 		f.Set(even, odd)
+	})
+}
+
+// moduli takes a vector of complex numbers at a time, and widens each half of it to float64.
+func moduli(f *simd.Func) {
+	dst, src, left := f.Arg("dst"), f.Arg("src"), f.Len("dst")
+	low, high := f.Vec(), f.Vec()
+	f.While(left, simd.GT, 0, func() {
+		if f.IsNEON() {
+			f.Load(high, src.At(0), simd.F32, nil)
+			f.Neon("fcvtl %v.2d, %v.2s", low, high)
+			f.Neon("fcvtl2 %v.2d, %v.4s", high, high)
+		} else {
+			f.Emit("VCVTPS2PD", src.At(0), low)
+			f.Emit("VCVTPS2PD", src.At(f.Bytes/2), high)
+		}
+		for _, v := range []simd.Vec{low, high} {
+			f.Do(simd.Op{X86: "VMULPD", NEON: "fmul.2d"}, v, v, v)
+		}
+		f.Do(simd.Op{X86: "VHADDPD", NEON: "faddp.2d"}, low, low, high)
+		f.Do(simd.Op{X86: "VSQRTPD", NEON: "fsqrt.2d"}, low, low)
+		if f.IsNEON() {
+			f.Neon("fcvtn %v.2s, %v.2d", low, low)
+		} else {
+			f.Emit("VCVTPD2PSY", low, low.As("X"))
+			f.Emit("VPERMILPS", 0b11_01_10_00, low.As("X"), low.As("X")) // VHADDPD interleaved the halves
+		}
+		f.StoreFirst(dst.At(0), low, f.Bytes/2, nil)
+		f.Inc(src, f.Bytes)
+		f.Inc(dst, f.Bytes/2)
+		f.Dec(left, f.Lanes()/2)
 	})
 }
 
