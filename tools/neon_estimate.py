@@ -1,4 +1,4 @@
-"""Estimates with llvm-mca how near each NEON matrix loop comes to a Neoverse N1's multiply-add peak.
+"""Estimates with llvm-mca how near each NEON matrix loop comes to a Neoverse core's multiply-add peak.
 
     make neon-estimate
 
@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent / "internal/ukernel/product_gen_arm64.s"
-MULTIPLY_ADD = re.compile(r"(fmla|sdot|smlal)2?\s")
+MULTIPLY_ADD = re.compile(r"(fmla|sdot|smlal|smmla)2?\s")
 ITERATIONS = 200
 
 
@@ -26,6 +26,7 @@ class Loop:
     function: str
     rows: int
     vectors: int
+    chains: int
     lines: range  # in SOURCE, from 1
 
 
@@ -40,17 +41,17 @@ def output_of(*command: str, text: str = "") -> str:
 def loops() -> Iterator[Loop]:
     """A loop runs from the generator's comment to the first branch back to a label above that."""
     function, labels = "", set[str]()
-    opened: tuple[int, int, int] | None = None
+    opened: tuple[int, int, int, int] | None = None
     for number, line in enumerate(SOURCE.read_text().splitlines(), 1):
         if line.startswith("TEXT"):
             labels = set()
-        elif found := re.search(r"inner loop (\w+) of (\d+) rows by (\d+) vectors", line):
+        elif found := re.search(r"inner loop (\w+) of (\d+) rows by (\d+) vectors in (\d+) chains", line):
             function = found[1]
-            opened = int(found[2]), int(found[3]), number
+            opened = int(found[2]), int(found[3]), int(found[4]), number
         elif line.endswith(":") and not opened:
             labels.add(line[:-1])
         elif opened and line.rpartition(" ")[2] in labels:
-            yield Loop(function, opened[0], opened[1], range(opened[2], number + 1))
+            yield Loop(function, *opened[:3], range(opened[3], number + 1))
             opened = None
 
 
@@ -69,7 +70,7 @@ def machine_code() -> dict[int, bytes]:
 
 def disassemble(code: bytes) -> list[str]:
     listing = output_of(
-        "llvm-mc-19", "-triple=aarch64", "-mattr=+dotprod", "--disassemble", text=" ".join(map(hex, code))
+        "llvm-mc-19", "-triple=aarch64", "-mattr=+dotprod,+i8mm", "--disassemble", text=" ".join(map(hex, code))
     )
     instructions = [line.strip() for line in listing.splitlines() if not line.strip().startswith(".")]
     if not code or 4 * len(instructions) != len(code):
@@ -78,7 +79,8 @@ def disassemble(code: bytes) -> list[str]:
 
 
 def simulate(instructions: list[str]) -> dict[str, float]:
-    command = "llvm-mca-19", "-mtriple=aarch64", "-mcpu=neoverse-n1", f"-iterations={ITERATIONS}", "-json"
+    core = "neoverse-n2" if any(line.startswith("smmla") for line in instructions) else "neoverse-n1"
+    command = "llvm-mca-19", "-mtriple=aarch64", f"-mcpu={core}", f"-iterations={ITERATIONS}", "-json"
     return dict(json.loads(output_of(*command, text="\n".join(instructions)))["CodeRegions"][0]["SummaryView"])
 
 
@@ -89,8 +91,8 @@ def table_row(loop: Loop, code: dict[int, bytes]) -> str:
     least = simulate(products)["BlockRThroughput"]  # if only their ports set the pace
     kind = products[0].split()[0].upper().removesuffix("2")
     return (
-        f"| `{loop.function}` | {loop.rows}x{loop.vectors} | {len(instructions)} | {len(products)} {kind} "
-        f"| {cycles:.1f} | {least / cycles:.0%} |"
+        f"| `{loop.function}` | {loop.rows}x{loop.vectors} | {loop.chains} | {len(instructions)} "
+        f"| {len(products)} {kind} | {cycles:.1f} | {least / cycles:.0%} |"
     )
 
 
@@ -98,8 +100,8 @@ def main() -> None:
     found, code = list(loops()), machine_code()
     if not found:
         sys.exit(f"{SOURCE} marks no inner loop")
-    print("| micro-kernel | rows x vectors | instructions | multiply-adds | cycles | share of peak |")
-    print("|---|---|---|---|---|---|")
+    print("| micro-kernel | rows x vectors | chains | instructions | multiply-adds | cycles | share of peak |")
+    print("|---|---|---|---|---|---|---|")
     for loop in sorted(found, key=lambda loop: (loop.function, -loop.vectors, -loop.rows)):
         print(table_row(loop, code), flush=True)
 

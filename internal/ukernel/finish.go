@@ -32,6 +32,8 @@ const (
 
 	// FlushSubnormals lets a product of floats take those below 2^-126 for zero. It costs each call some 40 cycles.
 	FlushSubnormals
+	// AnyOrder lets a lone row of floats have several chains of sums. It then rounds unlike a row among others.
+	AnyOrder
 )
 
 // Assembly passes over each group with one jump.

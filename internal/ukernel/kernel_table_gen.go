@@ -8,6 +8,7 @@ import "github.com/tfl-go/tfl/internal/base/isa"
 const (
 	loopGivenSums = iota
 	loopFloat32
+	loopRowPairs
 	loopDotInt8
 	loopInt8
 	loopInt16
@@ -183,6 +184,13 @@ var kernels = []Kernel{
 		WeightBytes: 4, StepBytes: 4, DepthwiseTaps: 1,
 		Narrow: false, SplitsPairs: false, TakesWords: false, FlipsInput: false,
 		Costs: Costs{Finish: 2, PartialVector: 8},
+	},
+	{
+		Tier: isa.NEONI8MM, Input: Int8, Weights: Int8, loop: loopRowPairs,
+		Lanes: 4, PanelVectors: 4, MostVectors: 4,
+		WeightBytes: 8, StepBytes: 8, DepthwiseTaps: 4,
+		Narrow: false, SplitsPairs: false, TakesWords: false, FlipsInput: false,
+		Costs: Costs{Finish: 6, PartialVector: 8},
 	},
 	{
 		Tier: isa.NEONDot, Input: Int8, Weights: Int8, loop: loopDotInt8,

@@ -2216,13 +2216,56 @@ endif95:
 	CMPQ Product_loop(AX), $const_loopFloat32
 	JNE endif136
 	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif138
+	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), R8
-loop137:
+loop139:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop138:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif140
+loop141:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z2
+	VBROADCASTSS (DX)(CX*1), Z3
+	VFMADD231PS Z2, Z3, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z2
+	VBROADCASTSS (DX)(CX*1), Z3
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop141
+endif140:
+	CMPQ DX, SI
+	JNE endif142
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z2
+	VBROADCASTSS (DX)(CX*1), Z3
+	VFMADD231PS Z2, Z3, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif142:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop139
+	VADDPS Z1, Z0, Z0
+	JMP endelse137
+endif138:
+	MOVQ Product_Taps(AX), R8
+loop143:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop144:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2230,28 +2273,29 @@ loop138:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop138
+	JLT loop144
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop137
+	JLT loop143
+endelse137:
 	JMP summed135
 endif136:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif139
+	JNE endif145
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z1
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), R8
-loop140:
+loop146:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif141
-loop142:
+	JGE endif147
+loop148:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z3
 	VPXORD.BCST (DX)(CX*1), Z1, Z4
@@ -2265,33 +2309,33 @@ loop142:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop142
-endif141:
+	JLT loop148
+endif147:
 	CMPQ DX, SI
-	JNE endif143
+	JNE endif149
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z3
 	VPXORD.BCST (DX)(CX*1), Z1, Z4
 	VPDPBUSD Z3, Z4, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif143:
+endif149:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop140
+	JLT loop146
 	VPADDD Z2, Z0, Z0
 	JMP summed135
-endif139:
+endif145:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif144
+	JNE endif150
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop145:
+loop151:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop146:
+loop152:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2300,22 +2344,22 @@ loop146:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop146
+	JLT loop152
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop145
+	JLT loop151
 	JMP summed135
-endif144:
+endif150:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif147
+	JNE endif153
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop148:
+loop154:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop149:
+loop155:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2324,14 +2368,14 @@ loop149:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop149
+	JLT loop155
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop148
+	JLT loop154
 	JMP summed135
-endif147:
+endif153:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif150
+	JNE endif156
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z1
@@ -2341,15 +2385,15 @@ endif147:
 	VBROADCASTSS Finish_inputFlip(R8), Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop151:
+loop157:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif152
-loop153:
+	JGE endif158
+loop159:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z5
 	VPSLLW $4, Z5, Z6
@@ -2369,10 +2413,10 @@ loop153:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop153
-endif152:
+	JLT loop159
+endif158:
 	CMPQ DX, SI
-	JNE endif154
+	JNE endif160
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z5
 	VPSLLW $4, Z5, Z6
@@ -2382,31 +2426,31 @@ endif152:
 	VPDPBUSD Z5, Z6, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif154:
+endif160:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop151
+	JLT loop157
 	VPADDD Z4, Z0, Z0
 	JMP summed135
-endif150:
+endif156:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif155
+	JNE endif161
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop156:
+loop162:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop157:
+loop163:
 	LEAQ 32(DX), SI
-loop158:
+loop164:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2424,39 +2468,39 @@ loop158:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop158
+	JLT loop164
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z2
 	VPADDD Z0, Z2, Z2
 	VMOVDQU8 Z2, (DI)
 	VPXORD Z0, Z0, Z0
 	CMPQ DX, 2072(SP)
-	JLT loop157
+	JLT loop163
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop156
+	JLT loop162
 	VMOVUPS (DI), Z0
 	JMP summed135
-endif155:
+endif161:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif159
+	JNE endif165
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop160:
+loop166:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop161:
+loop167:
 	LEAQ 32(DX), SI
-loop162:
+loop168:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2472,7 +2516,7 @@ loop162:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop162
+	JLT loop168
 	VCVTPH2PS (R8), Z1
 	VMOVUPS (DI), Z2
 	VCVTDQ2PS Z0, Z0
@@ -2483,32 +2527,32 @@ loop162:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop161
+	JLT loop167
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop160
+	JLT loop166
 	VMOVUPS (DI), Z0
 	JMP summed135
-endif159:
+endif165:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif163
+	JNE endif169
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop164:
+loop170:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop165:
+loop171:
 	LEAQ 32(DX), SI
-loop166:
+loop172:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2526,7 +2570,7 @@ loop166:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop166
+	JLT loop172
 	VCVTPH2PS (R8), Z1
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z2
@@ -2538,24 +2582,24 @@ loop166:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop165
+	JLT loop171
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop164
+	JLT loop170
 	VMOVUPS (DI), Z0
 	JMP summed135
-endif163:
+endif169:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif167
+	JNE endif173
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop168:
+loop174:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop169:
+loop175:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2563,17 +2607,17 @@ loop169:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop169
+	JLT loop175
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop168
+	JLT loop174
 	JMP summed135
-endif167:
+endif173:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif170
+	JNE endif176
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop171:
+loop177:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -2582,7 +2626,7 @@ loop171:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop172:
+loop178:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z1
 	VCVTDQ2PS Z1, Z1
@@ -2592,17 +2636,17 @@ loop172:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop172
+	JLT loop178
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop171
+	JLT loop177
 	JMP summed135
-endif170:
+endif176:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif173
+	JNE endif179
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop174:
+loop180:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -2611,7 +2655,7 @@ loop174:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop175:
+loop181:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z1
 	VPSLLD $28, Z1, Z1
@@ -2629,19 +2673,19 @@ loop175:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop175
+	JLT loop181
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop174
+	JLT loop180
 	JMP summed135
-endif173:
+endif179:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif176
+	JNE endif182
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	JMP summed135
-endif176:
+endif182:
 summed135:
 	JMP summed13
 endif134:
@@ -2650,11 +2694,11 @@ summed13:
 	// the epilogue of 1 vectors
 	MOVQ 2144(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif178
+	JEQ endif184
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif180
+	JEQ endif186
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif181
+	JEQ endif187
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2663,12 +2707,12 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 8(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 16(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z2
@@ -2676,7 +2720,7 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 32(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z4
@@ -2687,13 +2731,13 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 56(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z7
-lastRow182:
-	JMP converted179
-endif181:
+lastRow188:
+	JMP converted185
+endif187:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2702,12 +2746,12 @@ endif181:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 8(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 16(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z2, Z2
@@ -2715,7 +2759,7 @@ endif181:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 32(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z4, Z4
@@ -2726,16 +2770,16 @@ endif181:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 56(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z7, Z7
-lastRow183:
-endif180:
+lastRow189:
+endif186:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif184
+	JEQ endif190
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif186
+	JEQ endif192
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2762,7 +2806,7 @@ endif180:
 	VPADDD Z17, Z0, Z0
 	VPSRAVD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD Z15, Z1, Z1
 	VPSRLVD Z16, Z1, Z14
 	VPSHUFD $245, Z1, Z8
@@ -2778,7 +2822,7 @@ endif180:
 	VPADDD Z17, Z1, Z1
 	VPSRAVD Z17, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD Z15, Z2, Z2
 	VPSRLVD Z16, Z2, Z14
 	VPSHUFD $245, Z2, Z8
@@ -2808,7 +2852,7 @@ endif180:
 	VPADDD Z17, Z3, Z3
 	VPSRAVD Z17, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD Z15, Z4, Z4
 	VPSRLVD Z16, Z4, Z14
 	VPSHUFD $245, Z4, Z8
@@ -2852,7 +2896,7 @@ endif180:
 	VPADDD Z17, Z6, Z6
 	VPSRAVD Z17, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD Z15, Z7, Z7
 	VPSRLVD Z16, Z7, Z14
 	VPSHUFD $245, Z7, Z8
@@ -2867,9 +2911,9 @@ endif180:
 	VPSRAVD Z13, Z8, Z7
 	VPADDD Z17, Z7, Z7
 	VPSRAVD Z17, Z7, Z7
-lastRow187:
-	JMP scaled185
-endif186:
+lastRow193:
+	JMP scaled191
+endif192:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2886,7 +2930,7 @@ endif186:
 	VPSHUFD $245, Z0, K1, Z8
 	VPSRAVD Z13, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Z1, Z8
 	VPMULDQ Z9, Z1, Z1
 	VPMULDQ Z10, Z8, Z8
@@ -2895,7 +2939,7 @@ endif186:
 	VPSHUFD $245, Z1, K1, Z8
 	VPSRAVD Z13, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Z2, Z8
 	VPMULDQ Z9, Z2, Z2
 	VPMULDQ Z10, Z8, Z8
@@ -2911,7 +2955,7 @@ endif186:
 	VPSHUFD $245, Z3, K1, Z8
 	VPSRAVD Z13, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Z4, Z8
 	VPMULDQ Z9, Z4, Z4
 	VPMULDQ Z10, Z8, Z8
@@ -2934,7 +2978,7 @@ endif186:
 	VPSHUFD $245, Z6, K1, Z8
 	VPSRAVD Z13, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Z7, Z8
 	VPMULDQ Z9, Z7, Z7
 	VPMULDQ Z10, Z8, Z8
@@ -2942,8 +2986,8 @@ endif186:
 	VPADDQ Z12, Z8, Z8
 	VPSHUFD $245, Z7, K1, Z8
 	VPSRAVD Z13, Z8, Z7
-lastRow188:
-scaled185:
+lastRow194:
+scaled191:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z8
 	MOVQ Product_Finish(AX), DX
@@ -2955,7 +2999,7 @@ scaled185:
 	VPERMD Z0, Z10, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Z1, Z1, Z1
 	VPADDSW Z8, Z1, Z1
 	VPACKUSWB Z1, Z1, Z1
@@ -2963,7 +3007,7 @@ scaled185:
 	VPERMD Z1, Z10, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Z2, Z2, Z2
 	VPADDSW Z8, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
@@ -2977,7 +3021,7 @@ scaled185:
 	VPERMD Z3, Z10, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Z4, Z4, Z4
 	VPADDSW Z8, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
@@ -2997,16 +3041,16 @@ scaled185:
 	VPERMD Z6, Z10, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Z7, Z7, Z7
 	VPADDSW Z8, Z7, Z7
 	VPACKUSWB Z7, Z7, Z7
 	VMOVUPS const4<>(SB), Z10
 	VPERMD Z7, Z10, Z7
 	VPXORD Z9, Z7, Z7
-lastRow189:
+lastRow195:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif190
+	JEQ endif196
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z10
 	MOVQ Product_Finish(AX), DX
@@ -3016,13 +3060,13 @@ lastRow189:
 	VPMINUB Z11, Z0, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXORD Z9, Z1, Z1
 	VPMAXUB Z10, Z1, Z1
 	VPMINUB Z11, Z1, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXORD Z9, Z2, Z2
 	VPMAXUB Z10, Z2, Z2
 	VPMINUB Z11, Z2, Z2
@@ -3032,7 +3076,7 @@ lastRow189:
 	VPMINUB Z11, Z3, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXORD Z9, Z4, Z4
 	VPMAXUB Z10, Z4, Z4
 	VPMINUB Z11, Z4, Z4
@@ -3046,34 +3090,34 @@ lastRow189:
 	VPMINUB Z11, Z6, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXORD Z9, Z7, Z7
 	VPMAXUB Z10, Z7, Z7
 	VPMINUB Z11, Z7, Z7
 	VPXORD Z9, Z7, Z7
-lastRow191:
-endif190:
+lastRow197:
+endif196:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif193
+	JLT endif199
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 12(DI), R8
 	VMOVUPS X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 20(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 36(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3081,12 +3125,12 @@ endif190:
 	MOVLQSX 52(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 60(DI), R8
 	VMOVUPS X7, (SI)(R8*1)
-lastRow194:
-	JMP endelse192
-endif193:
+lastRow200:
+	JMP endelse198
+endif199:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3096,17 +3140,17 @@ endif193:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow195
+	JEQ lastRow201
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow195
+	JEQ lastRow201
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow195
+	JEQ lastRow201
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3114,33 +3158,33 @@ endif193:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow195
+	JEQ lastRow201
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z7, K1, (SI)(R8*1)
-lastRow195:
-endelse192:
-	JMP finished177
-endif184:
+lastRow201:
+endelse198:
+	JMP finished183
+endif190:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif196
+	JEQ endif202
 	VCVTDQ2PS Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow197
+	JEQ lastRow203
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow197
+	JEQ lastRow203
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow197
+	JEQ lastRow203
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow197
+	JEQ lastRow203
 	VCVTDQ2PS Z7, Z7
-lastRow197:
-converted179:
+lastRow203:
+converted185:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -3151,13 +3195,13 @@ converted179:
 	VMULPS Z8, Z0, Z0
 	VADDPS Z10, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow198
+	JEQ lastRow204
 	VBROADCASTSS 12(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z1, Z1
 	VADDPS Z10, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow198
+	JEQ lastRow204
 	VBROADCASTSS 20(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z2, Z2
@@ -3167,7 +3211,7 @@ converted179:
 	VMULPS Z8, Z3, Z3
 	VADDPS Z10, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow198
+	JEQ lastRow204
 	VBROADCASTSS 36(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z4, Z4
@@ -3181,80 +3225,80 @@ converted179:
 	VMULPS Z8, Z6, Z6
 	VADDPS Z10, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow198
+	JEQ lastRow204
 	VBROADCASTSS 60(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z7, Z7
 	VADDPS Z10, Z7, Z7
-lastRow198:
-endif196:
-endif178:
+lastRow204:
+endif202:
+endif184:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif199
+	JEQ endif205
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif200
+	JEQ endif206
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow201
+	JEQ lastRow207
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow201
+	JEQ lastRow207
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow201
+	JEQ lastRow207
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow201
+	JEQ lastRow207
 	VMAXPS Z7, Z8, Z7
-lastRow201:
+lastRow207:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow202
+	JEQ lastRow208
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow202
+	JEQ lastRow208
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow202
+	JEQ lastRow208
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow202
+	JEQ lastRow208
 	VMINPS Z7, Z8, Z7
-lastRow202:
-endif200:
+lastRow208:
+endif206:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif203
+	JEQ endif209
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif205
+	JLT endif211
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow206
+	JEQ lastRow212
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow206
+	JEQ lastRow212
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow206
+	JEQ lastRow212
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	MOVLQSX 44(DI), R8
@@ -3262,12 +3306,12 @@ endif200:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow206
+	JEQ lastRow212
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z7, Z7
-lastRow206:
-	JMP endelse204
-endif205:
+lastRow212:
+	JMP endelse210
+endif211:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3278,12 +3322,12 @@ endif205:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow207
+	JEQ lastRow213
 	MOVLQSX 12(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow207
+	JEQ lastRow213
 	MOVLQSX 20(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z2, Z2
@@ -3291,7 +3335,7 @@ endif205:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow207
+	JEQ lastRow213
 	MOVLQSX 36(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z4, Z4
@@ -3302,15 +3346,15 @@ endif205:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow207
+	JEQ lastRow213
 	MOVLQSX 60(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z7, Z7
-lastRow207:
-endelse204:
-endif203:
+lastRow213:
+endelse210:
+endif209:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif208
+	JEQ endif214
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -3320,12 +3364,12 @@ endif203:
 	VCMPPS $17, Z8, Z0, K1
 	VBLENDMPS Z10, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow209
+	JEQ lastRow215
 	VMULPS Z9, Z1, Z10
 	VCMPPS $17, Z8, Z1, K1
 	VBLENDMPS Z10, Z1, K1, Z1
 	CMPQ CX, $2
-	JEQ lastRow209
+	JEQ lastRow215
 	VMULPS Z9, Z2, Z10
 	VCMPPS $17, Z8, Z2, K1
 	VBLENDMPS Z10, Z2, K1, Z2
@@ -3333,7 +3377,7 @@ endif203:
 	VCMPPS $17, Z8, Z3, K1
 	VBLENDMPS Z10, Z3, K1, Z3
 	CMPQ CX, $4
-	JEQ lastRow209
+	JEQ lastRow215
 	VMULPS Z9, Z4, Z10
 	VCMPPS $17, Z8, Z4, K1
 	VBLENDMPS Z10, Z4, K1, Z4
@@ -3344,78 +3388,78 @@ endif203:
 	VCMPPS $17, Z8, Z6, K1
 	VBLENDMPS Z10, Z6, K1, Z6
 	CMPQ CX, $7
-	JEQ lastRow209
+	JEQ lastRow215
 	VMULPS Z9, Z7, Z10
 	VCMPPS $17, Z8, Z7, K1
 	VBLENDMPS Z10, Z7, K1, Z7
-lastRow209:
-endif208:
-endif199:
+lastRow215:
+endif214:
+endif205:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif210
+	JEQ endif216
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow211
+	JEQ lastRow217
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow211
+	JEQ lastRow217
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow211
+	JEQ lastRow217
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow211
+	JEQ lastRow217
 	VMAXPS Z7, Z8, Z7
-lastRow211:
-endif210:
+lastRow217:
+endif216:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif212
+	JEQ endif218
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow213
+	JEQ lastRow219
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow213
+	JEQ lastRow219
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow213
+	JEQ lastRow219
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow213
+	JEQ lastRow219
 	VMINPS Z7, Z8, Z7
-lastRow213:
-endif212:
+lastRow219:
+endif218:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif215
+	JLT endif221
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow216
+	JEQ lastRow222
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow216
+	JEQ lastRow222
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow216
+	JEQ lastRow222
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3423,12 +3467,12 @@ endif212:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow216
+	JEQ lastRow222
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, (SI)(R8*1)
-lastRow216:
-	JMP endelse214
-endif215:
+lastRow222:
+	JMP endelse220
+endif221:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3438,17 +3482,17 @@ endif215:
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow217
+	JEQ lastRow223
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow217
+	JEQ lastRow223
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow217
+	JEQ lastRow223
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3456,12 +3500,12 @@ endif215:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow217
+	JEQ lastRow223
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, K1, (SI)(R8*1)
-lastRow217:
-endelse214:
-finished177:
+lastRow223:
+endelse220:
+finished183:
 	MOVQ 2144(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -3472,59 +3516,59 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $32
-	JGT endif218
+	JGT endif224
 	CMPQ 16(SP), $0
-	JLE endif219
-loop220:
+	JLE endif225
+loop226:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter222
+	JLT shorter228
 	CMPQ CX, $56
-	JGE endif223
+	JGE endif229
 	CMPQ CX, $14
-	JEQ shorter222
+	JEQ shorter228
 	CMPQ CX, $21
-	JEQ shorter222
+	JEQ shorter228
 	CMPQ CX, $28
-	JEQ shorter222
+	JEQ shorter228
 	CMPQ CX, $35
-	JEQ shorter222
+	JEQ shorter228
 	CMPQ CX, $42
-	JEQ shorter222
+	JEQ shorter228
 	CMPQ CX, $49
-	JEQ shorter222
-endif223:
+	JEQ shorter228
+endif229:
 	MOVQ $8, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen221
-shorter222:
+	JMP chosen227
+shorter228:
 	CMPQ CX, $7
-	JLT shorter224
+	JLT shorter230
 	MOVQ $7, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen221
-shorter224:
+	JMP chosen227
+shorter230:
 	CMPQ CX, $4
-	JLT shorter225
+	JLT shorter231
 	MOVQ $4, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen221
-shorter225:
+	JMP chosen227
+shorter231:
 	CMPQ CX, $2
-	JLT shorter226
+	JLT shorter232
 	MOVQ $2, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen221
-shorter226:
+	JMP chosen227
+shorter232:
 	CMPQ CX, $1
-	JLT shorter227
+	JLT shorter233
 	MOVQ $1, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen221
-shorter227:
-chosen221:
+	JMP chosen227
+shorter233:
+chosen227:
 	CMPQ 2160(SP), $8
-	JNE endif229
+	JNE endif235
 
 	// 8 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -3556,15 +3600,15 @@ chosen221:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif231
+	JNE endif237
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop232:
+loop238:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop233:
+loop239:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3594,24 +3638,24 @@ loop233:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop233
+	JLT loop239
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop232
-	JMP summed230
-endif231:
+	JLT loop238
+	JMP summed236
+endif237:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif234
+	JNE endif240
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z16
 	MOVQ Product_Taps(AX), R15
-loop235:
+loop241:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop236:
+loop242:
 	VMOVUPS (R14), Z17
 	VMOVUPS 64(R14), Z18
 	VPXORD.BCST (R12)(CX*1), Z16, Z19
@@ -3641,22 +3685,22 @@ loop236:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop236
+	JLT loop242
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop235
-	JMP summed230
-endif234:
+	JLT loop241
+	JMP summed236
+endif240:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif237
+	JNE endif243
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop238:
+loop244:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop239:
+loop245:
 	VPMOVSXBW (R14), Z16
 	VPMOVSXBW 32(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3702,22 +3746,22 @@ loop239:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop239
+	JLT loop245
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop238
-	JMP summed230
-endif237:
+	JLT loop244
+	JMP summed236
+endif243:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif240
+	JNE endif246
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop241:
+loop247:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop242:
+loop248:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3763,14 +3807,14 @@ loop242:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop242
+	JLT loop248
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop241
-	JMP summed230
-endif240:
+	JLT loop247
+	JMP summed236
+endif246:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif243
+	JNE endif249
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -3807,16 +3851,16 @@ endif240:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop244:
+loop250:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop245:
+loop251:
 	LEAQ 32(R12), R13
-loop246:
+loop252:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -3914,7 +3958,7 @@ loop246:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop246
+	JLT loop252
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
 	VPADDD Z0, Z17, Z17
@@ -3996,11 +4040,11 @@ loop246:
 	VMOVDQU8 Z17, 960(R14)
 	VPXORD Z15, Z15, Z15
 	CMPQ R12, 2072(SP)
-	JLT loop245
+	JLT loop251
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop244
+	JLT loop250
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4017,10 +4061,10 @@ loop246:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed230
-endif243:
+	JMP summed236
+endif249:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif247
+	JNE endif253
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4057,16 +4101,16 @@ endif243:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop248:
+loop254:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop249:
+loop255:
 	LEAQ 32(R12), R13
-loop250:
+loop256:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4132,7 +4176,7 @@ loop250:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop250
+	JLT loop256
 	VCVTPH2PS (R15), Z16
 	VMOVUPS (R14), Z17
 	VCVTDQ2PS Z0, Z0
@@ -4219,11 +4263,11 @@ loop250:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop249
+	JLT loop255
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop248
+	JLT loop254
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4240,10 +4284,10 @@ loop250:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed230
-endif247:
+	JMP summed236
+endif253:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif251
+	JNE endif257
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4280,16 +4324,16 @@ endif247:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop252:
+loop258:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop253:
+loop259:
 	LEAQ 32(R12), R13
-loop254:
+loop260:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4387,7 +4431,7 @@ loop254:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop254
+	JLT loop260
 	VCVTPH2PS (R15), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
@@ -4490,11 +4534,11 @@ loop254:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop253
+	JLT loop259
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop252
+	JLT loop258
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4511,10 +4555,10 @@ loop254:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed230
-endif251:
+	JMP summed236
+endif257:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif255
+	JNE endif261
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -4540,13 +4584,13 @@ endif251:
 	ADDQ R12, R11
 	VPADDD (R11), Z14, Z14
 	VPADDD 64(R11), Z15, Z15
-	JMP summed230
-endif255:
-summed230:
-	JMP summed228
-endif229:
+	JMP summed236
+endif261:
+summed236:
+	JMP summed234
+endif235:
 	CMPQ 2160(SP), $7
-	JNE endif256
+	JNE endif262
 
 	// 7 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -4575,16 +4619,16 @@ endif229:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif258
+	JNE endif264
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop259:
+loop265:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop260:
+loop266:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -4613,26 +4657,26 @@ loop260:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop260
+	JLT loop266
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop259
+	JLT loop265
 	MOVQ R14, Product_ahead(AX)
-	JMP summed257
-endif258:
+	JMP summed263
+endif264:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif261
+	JNE endif267
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z14
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop262:
+loop268:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop263:
+loop269:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z15
@@ -4661,24 +4705,24 @@ loop263:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop263
+	JLT loop269
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop262
+	JLT loop268
 	MOVQ R14, Product_ahead(AX)
-	JMP summed257
-endif261:
+	JMP summed263
+endif267:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif264
+	JNE endif270
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop265:
+loop271:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop266:
+loop272:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z14
@@ -4721,24 +4765,24 @@ loop266:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop266
+	JLT loop272
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop265
+	JLT loop271
 	MOVQ R14, Product_ahead(AX)
-	JMP summed257
-endif264:
+	JMP summed263
+endif270:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif267
+	JNE endif273
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop268:
+loop274:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop269:
+loop275:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -4781,15 +4825,15 @@ loop269:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop269
+	JLT loop275
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop268
+	JLT loop274
 	MOVQ R14, Product_ahead(AX)
-	JMP summed257
-endif267:
+	JMP summed263
+endif273:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif270
+	JNE endif276
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -4822,16 +4866,16 @@ endif267:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop271:
+loop277:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop272:
+loop278:
 	LEAQ 32(R11), R12
-loop273:
+loop279:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -4919,7 +4963,7 @@ loop273:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop273
+	JLT loop279
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
 	VPADDD Z0, Z15, Z15
@@ -4991,11 +5035,11 @@ loop273:
 	VMOVDQU8 Z15, 832(R13)
 	VPXORD Z13, Z13, Z13
 	CMPQ R11, 2072(SP)
-	JLT loop272
+	JLT loop278
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop271
+	JLT loop277
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5010,10 +5054,10 @@ loop273:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed257
-endif270:
+	JMP summed263
+endif276:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif274
+	JNE endif280
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5046,16 +5090,16 @@ endif270:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop275:
+loop281:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop276:
+loop282:
 	LEAQ 32(R11), R12
-loop277:
+loop283:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5115,7 +5159,7 @@ loop277:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop277
+	JLT loop283
 	VCVTPH2PS (R14), Z14
 	VMOVUPS (R13), Z15
 	VCVTDQ2PS Z0, Z0
@@ -5192,11 +5236,11 @@ loop277:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop276
+	JLT loop282
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop275
+	JLT loop281
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5211,10 +5255,10 @@ loop277:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed257
-endif274:
+	JMP summed263
+endif280:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif278
+	JNE endif284
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5247,16 +5291,16 @@ endif274:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop279:
+loop285:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop280:
+loop286:
 	LEAQ 32(R11), R12
-loop281:
+loop287:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5344,7 +5388,7 @@ loop281:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop281
+	JLT loop287
 	VCVTPH2PS (R14), Z14
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
@@ -5435,11 +5479,11 @@ loop281:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop280
+	JLT loop286
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop279
+	JLT loop285
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5454,10 +5498,10 @@ loop281:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed257
-endif278:
+	JMP summed263
+endif284:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif282
+	JNE endif288
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -5480,13 +5524,13 @@ endif278:
 	ADDQ R11, R10
 	VPADDD (R10), Z12, Z12
 	VPADDD 64(R10), Z13, Z13
-	JMP summed257
-endif282:
-summed257:
-	JMP summed228
-endif256:
+	JMP summed263
+endif288:
+summed263:
+	JMP summed234
+endif262:
 	CMPQ 2160(SP), $4
-	JNE endif283
+	JNE endif289
 
 	// 4 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -5506,15 +5550,15 @@ endif256:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif285
+	JNE endif291
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop286:
+loop292:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop287:
+loop293:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5532,24 +5576,24 @@ loop287:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop287
+	JLT loop293
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop286
-	JMP summed284
-endif285:
+	JLT loop292
+	JMP summed290
+endif291:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif288
+	JNE endif294
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z8
 	MOVQ Product_Taps(AX), R11
-loop289:
+loop295:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop290:
+loop296:
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VPXORD.BCST (R8)(CX*1), Z8, Z11
@@ -5567,22 +5611,22 @@ loop290:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop290
+	JLT loop296
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop289
-	JMP summed284
-endif288:
+	JLT loop295
+	JMP summed290
+endif294:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif291
+	JNE endif297
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop292:
+loop298:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop293:
+loop299:
 	VPMOVSXBW (R10), Z8
 	VPMOVSXBW 32(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5608,22 +5652,22 @@ loop293:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop293
+	JLT loop299
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop292
-	JMP summed284
-endif291:
+	JLT loop298
+	JMP summed290
+endif297:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif294
+	JNE endif300
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop295:
+loop301:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop296:
+loop302:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5649,14 +5693,14 @@ loop296:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop296
+	JLT loop302
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop295
-	JMP summed284
-endif294:
+	JLT loop301
+	JMP summed290
+endif300:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif297
+	JNE endif303
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -5677,16 +5721,16 @@ endif294:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop298:
+loop304:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop299:
+loop305:
 	LEAQ 32(R8), R9
-loop300:
+loop306:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -5744,7 +5788,7 @@ loop300:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop300
+	JLT loop306
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
 	VPADDD Z0, Z9, Z9
@@ -5786,11 +5830,11 @@ loop300:
 	VMOVDQU8 Z9, 448(R10)
 	VPXORD Z7, Z7, Z7
 	CMPQ R8, 2072(SP)
-	JLT loop299
+	JLT loop305
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop298
+	JLT loop304
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5799,10 +5843,10 @@ loop300:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed284
-endif297:
+	JMP summed290
+endif303:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif301
+	JNE endif307
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -5823,16 +5867,16 @@ endif297:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop302:
+loop308:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop303:
+loop309:
 	LEAQ 32(R8), R9
-loop304:
+loop310:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -5874,7 +5918,7 @@ loop304:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop304
+	JLT loop310
 	VCVTPH2PS (R11), Z8
 	VMOVUPS (R10), Z9
 	VCVTDQ2PS Z0, Z0
@@ -5921,11 +5965,11 @@ loop304:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop303
+	JLT loop309
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop302
+	JLT loop308
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5934,10 +5978,10 @@ loop304:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed284
-endif301:
+	JMP summed290
+endif307:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif305
+	JNE endif311
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -5958,16 +6002,16 @@ endif301:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop306:
+loop312:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop307:
+loop313:
 	LEAQ 32(R8), R9
-loop308:
+loop314:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -6025,7 +6069,7 @@ loop308:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop308
+	JLT loop314
 	VCVTPH2PS (R11), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
@@ -6080,11 +6124,11 @@ loop308:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop307
+	JLT loop313
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop306
+	JLT loop312
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -6093,10 +6137,10 @@ loop308:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed284
-endif305:
+	JMP summed290
+endif311:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif309
+	JNE endif315
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -6110,13 +6154,13 @@ endif305:
 	ADDQ R8, DI
 	VPADDD (DI), Z6, Z6
 	VPADDD 64(DI), Z7, Z7
-	JMP summed284
-endif309:
-summed284:
-	JMP summed228
-endif283:
+	JMP summed290
+endif315:
+summed290:
+	JMP summed234
+endif289:
 	CMPQ 2160(SP), $2
-	JNE endif310
+	JNE endif316
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -6130,15 +6174,15 @@ endif283:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif312
+	JNE endif318
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop313:
+loop319:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop314:
+loop320:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -6152,24 +6196,24 @@ loop314:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop314
+	JLT loop320
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop313
-	JMP summed311
-endif312:
+	JLT loop319
+	JMP summed317
+endif318:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif315
+	JNE endif321
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop316:
+loop322:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop317:
+loop323:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z5
@@ -6183,22 +6227,22 @@ loop317:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop317
+	JLT loop323
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop316
-	JMP summed311
-endif315:
+	JLT loop322
+	JMP summed317
+endif321:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif318
+	JNE endif324
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop319:
+loop325:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop320:
+loop326:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Z4
 	VPMOVSXBW 32(R8), Z5
@@ -6215,22 +6259,22 @@ loop320:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop320
+	JLT loop326
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop319
-	JMP summed311
-endif318:
+	JLT loop325
+	JMP summed317
+endif324:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif321
+	JNE endif327
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop322:
+loop328:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop323:
+loop329:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -6248,14 +6292,14 @@ loop323:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop323
+	JLT loop329
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop322
-	JMP summed311
-endif321:
+	JLT loop328
+	JMP summed317
+endif327:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif324
+	JNE endif330
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z4
@@ -6264,12 +6308,12 @@ endif321:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop325:
+loop331:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop326:
+loop332:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Z7
 	VPSLLW $4, Z7, Z9
@@ -6288,14 +6332,14 @@ loop326:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop326
+	JLT loop332
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop325
-	JMP summed311
-endif324:
+	JLT loop331
+	JMP summed317
+endif330:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif327
+	JNE endif333
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6308,16 +6352,16 @@ endif324:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop328:
+loop334:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop329:
+loop335:
 	LEAQ 32(SI), DI
-loop330:
+loop336:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6357,7 +6401,7 @@ loop330:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop330
+	JLT loop336
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
 	VPADDD Z0, Z5, Z5
@@ -6379,19 +6423,19 @@ loop330:
 	VMOVDQU8 Z5, 192(R8)
 	VPXORD Z3, Z3, Z3
 	CMPQ SI, 2072(SP)
-	JLT loop329
+	JLT loop335
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop328
+	JLT loop334
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed311
-endif327:
+	JMP summed317
+endif333:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif331
+	JNE endif337
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6404,16 +6448,16 @@ endif327:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop332:
+loop338:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop333:
+loop339:
 	LEAQ 32(SI), DI
-loop334:
+loop340:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6445,7 +6489,7 @@ loop334:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop334
+	JLT loop340
 	VCVTPH2PS (R9), Z4
 	VMOVUPS (R8), Z5
 	VCVTDQ2PS Z0, Z0
@@ -6472,19 +6516,19 @@ loop334:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop333
+	JLT loop339
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop332
+	JLT loop338
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed311
-endif331:
+	JMP summed317
+endif337:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif335
+	JNE endif341
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6497,16 +6541,16 @@ endif331:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop336:
+loop342:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop337:
+loop343:
 	LEAQ 32(SI), DI
-loop338:
+loop344:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6546,7 +6590,7 @@ loop338:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop338
+	JLT loop344
 	VCVTPH2PS (R9), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
@@ -6577,27 +6621,27 @@ loop338:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop337
+	JLT loop343
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop336
+	JLT loop342
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed311
-endif335:
+	JMP summed317
+endif341:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif339
+	JNE endif345
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop340:
+loop346:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop341:
+loop347:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Z4
 	VCVTPH2PS 32(R8), Z5
@@ -6610,17 +6654,17 @@ loop341:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop341
+	JLT loop347
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop340
-	JMP summed311
-endif339:
+	JLT loop346
+	JMP summed317
+endif345:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif342
+	JNE endif348
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop343:
+loop349:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -6629,7 +6673,7 @@ loop343:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop344:
+loop350:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VCVTDQ2PS Z4, Z4
@@ -6646,17 +6690,17 @@ loop344:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop344
+	JLT loop350
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop343
-	JMP summed311
-endif342:
+	JLT loop349
+	JMP summed317
+endif348:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif345
+	JNE endif351
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop346:
+loop352:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -6665,7 +6709,7 @@ loop346:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop347:
+loop353:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VPSLLD $28, Z4, Z4
@@ -6700,14 +6744,14 @@ loop347:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop347
+	JLT loop353
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop346
-	JMP summed311
-endif345:
+	JLT loop352
+	JMP summed317
+endif351:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif348
+	JNE endif354
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -6715,13 +6759,13 @@ endif345:
 	ADDQ SI, DX
 	VPADDD (DX), Z2, Z2
 	VPADDD 64(DX), Z3, Z3
-	JMP summed311
-endif348:
-summed311:
-	JMP summed228
-endif310:
+	JMP summed317
+endif354:
+summed317:
+	JMP summed234
+endif316:
 	CMPQ 2160(SP), $1
-	JNE endif349
+	JNE endif355
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -6732,15 +6776,69 @@ endif310:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif351
+	JNE endif357
 	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif359
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R8
-loop352:
+loop360:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop353:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif361
+loop362:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop362
+endif361:
+	CMPQ DX, SI
+	JNE endif363
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif363:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop360
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	JMP endelse358
+endif359:
+	MOVQ Product_Taps(AX), R8
+loop364:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop365:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -6751,29 +6849,30 @@ loop353:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop353
+	JLT loop365
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop352
-	JMP summed350
-endif351:
+	JLT loop364
+endelse358:
+	JMP summed356
+endif357:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif354
+	JNE endif366
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z2
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop355:
+loop367:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif356
-loop357:
+	JGE endif368
+loop369:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -6793,10 +6892,10 @@ loop357:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop357
-endif356:
+	JLT loop369
+endif368:
 	CMPQ DX, SI
-	JNE endif358
+	JNE endif370
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -6806,24 +6905,24 @@ endif356:
 	VPDPBUSD Z6, Z7, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif358:
+endif370:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop355
+	JLT loop367
 	VPADDD Z3, Z0, Z0
 	VPADDD Z4, Z1, Z1
-	JMP summed350
-endif354:
+	JMP summed356
+endif366:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif359
+	JNE endif371
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop360:
+loop372:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop361:
+loop373:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z2
 	VPMOVSXBW 32(DI), Z3
@@ -6835,22 +6934,22 @@ loop361:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop361
+	JLT loop373
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop360
-	JMP summed350
-endif359:
+	JLT loop372
+	JMP summed356
+endif371:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif362
+	JNE endif374
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop363:
+loop375:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop364:
+loop376:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -6863,14 +6962,14 @@ loop364:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop364
+	JLT loop376
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop363
-	JMP summed350
-endif362:
+	JLT loop375
+	JMP summed356
+endif374:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif365
+	JNE endif377
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z2
@@ -6881,15 +6980,15 @@ endif362:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop366:
+loop378:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif367
-loop368:
+	JGE endif379
+loop380:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -6919,10 +7018,10 @@ loop368:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop368
-endif367:
+	JLT loop380
+endif379:
 	CMPQ DX, SI
-	JNE endif369
+	JNE endif381
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -6937,16 +7036,16 @@ endif367:
 	VPDPBUSD Z8, Z9, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif369:
+endif381:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop366
+	JLT loop378
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
-	JMP summed350
-endif365:
+	JMP summed356
+endif377:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif370
+	JNE endif382
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -6955,16 +7054,16 @@ endif365:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop371:
+loop383:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop372:
+loop384:
 	LEAQ 32(DX), SI
-loop373:
+loop385:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -6994,7 +7093,7 @@ loop373:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop373
+	JLT loop385
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
 	VPADDD Z0, Z3, Z3
@@ -7006,17 +7105,17 @@ loop373:
 	VMOVDQU8 Z3, 64(DI)
 	VPXORD Z1, Z1, Z1
 	CMPQ DX, 2072(SP)
-	JLT loop372
+	JLT loop384
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop371
+	JLT loop383
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed350
-endif370:
+	JMP summed356
+endif382:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif374
+	JNE endif386
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7025,16 +7124,16 @@ endif370:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop375:
+loop387:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop376:
+loop388:
 	LEAQ 32(DX), SI
-loop377:
+loop389:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7060,7 +7159,7 @@ loop377:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop377
+	JLT loop389
 	VCVTPH2PS (R8), Z2
 	VMOVUPS (DI), Z3
 	VCVTDQ2PS Z0, Z0
@@ -7077,17 +7176,17 @@ loop377:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop376
+	JLT loop388
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop375
+	JLT loop387
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed350
-endif374:
+	JMP summed356
+endif386:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif378
+	JNE endif390
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7096,16 +7195,16 @@ endif374:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop379:
+loop391:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop380:
+loop392:
 	LEAQ 32(DX), SI
-loop381:
+loop393:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7135,7 +7234,7 @@ loop381:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop381
+	JLT loop393
 	VCVTPH2PS (R8), Z2
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
@@ -7154,25 +7253,25 @@ loop381:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop380
+	JLT loop392
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop379
+	JLT loop391
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed350
-endif378:
+	JMP summed356
+endif390:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif382
+	JNE endif394
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop383:
+loop395:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop384:
+loop396:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z2
 	VCVTPH2PS 32(DI), Z3
@@ -7182,17 +7281,17 @@ loop384:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop384
+	JLT loop396
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop383
-	JMP summed350
-endif382:
+	JLT loop395
+	JMP summed356
+endif394:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif385
+	JNE endif397
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop386:
+loop398:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -7201,7 +7300,7 @@ loop386:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop387:
+loop399:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VCVTDQ2PS Z2, Z2
@@ -7215,17 +7314,17 @@ loop387:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop387
+	JLT loop399
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop386
-	JMP summed350
-endif385:
+	JLT loop398
+	JMP summed356
+endif397:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif388
+	JNE endif400
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop389:
+loop401:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -7234,7 +7333,7 @@ loop389:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop390:
+loop402:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VPSLLD $28, Z2, Z2
@@ -7263,33 +7362,33 @@ loop390:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop390
+	JLT loop402
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop389
-	JMP summed350
-endif388:
+	JLT loop401
+	JMP summed356
+endif400:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif391
+	JNE endif403
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
-	JMP summed350
-endif391:
-summed350:
-	JMP summed228
-endif349:
-summed228:
+	JMP summed356
+endif403:
+summed356:
+	JMP summed234
+endif355:
+summed234:
 
 	// the epilogue of 2 vectors
 	MOVQ 2160(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif393
+	JEQ endif405
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif395
+	JEQ endif407
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif396
+	JEQ endif408
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -7298,12 +7397,12 @@ summed228:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow397
+	JEQ lastRow409
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow397
+	JEQ lastRow409
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z4
@@ -7311,7 +7410,7 @@ summed228:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow397
+	JEQ lastRow409
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z8
@@ -7322,23 +7421,23 @@ summed228:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow397
+	JEQ lastRow409
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z14
-lastRow397:
+lastRow409:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow398
+	JEQ lastRow410
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow398
+	JEQ lastRow410
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z5
@@ -7346,7 +7445,7 @@ lastRow397:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow398
+	JEQ lastRow410
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z9
@@ -7357,13 +7456,13 @@ lastRow397:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow398
+	JEQ lastRow410
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z15
-lastRow398:
-	JMP converted394
-endif396:
+lastRow410:
+	JMP converted406
+endif408:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -7372,12 +7471,12 @@ endif396:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow399
+	JEQ lastRow411
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow399
+	JEQ lastRow411
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z4, Z4
@@ -7385,7 +7484,7 @@ endif396:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow399
+	JEQ lastRow411
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z8, Z8
@@ -7396,23 +7495,23 @@ endif396:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow399
+	JEQ lastRow411
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z14, Z14
-lastRow399:
+lastRow411:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow400
+	JEQ lastRow412
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow400
+	JEQ lastRow412
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z5, Z5
@@ -7420,7 +7519,7 @@ lastRow399:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow400
+	JEQ lastRow412
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z9, Z9
@@ -7431,16 +7530,16 @@ lastRow399:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow400
+	JEQ lastRow412
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z15, Z15
-lastRow400:
-endif395:
+lastRow412:
+endif407:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif401
+	JEQ endif413
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif403
+	JEQ endif415
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -7467,7 +7566,7 @@ endif395:
 	VPADDD Z25, Z0, Z0
 	VPSRAVD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow404
+	JEQ lastRow416
 	VPSLLVD Z23, Z2, Z2
 	VPSRLVD Z24, Z2, Z22
 	VPSHUFD $245, Z2, Z16
@@ -7483,7 +7582,7 @@ endif395:
 	VPADDD Z25, Z2, Z2
 	VPSRAVD Z25, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow404
+	JEQ lastRow416
 	VPSLLVD Z23, Z4, Z4
 	VPSRLVD Z24, Z4, Z22
 	VPSHUFD $245, Z4, Z16
@@ -7513,7 +7612,7 @@ endif395:
 	VPADDD Z25, Z6, Z6
 	VPSRAVD Z25, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow404
+	JEQ lastRow416
 	VPSLLVD Z23, Z8, Z8
 	VPSRLVD Z24, Z8, Z22
 	VPSHUFD $245, Z8, Z16
@@ -7557,7 +7656,7 @@ endif395:
 	VPADDD Z25, Z12, Z12
 	VPSRAVD Z25, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow404
+	JEQ lastRow416
 	VPSLLVD Z23, Z14, Z14
 	VPSRLVD Z24, Z14, Z22
 	VPSHUFD $245, Z14, Z16
@@ -7572,7 +7671,7 @@ endif395:
 	VPSRAVD Z21, Z16, Z14
 	VPADDD Z25, Z14, Z14
 	VPSRAVD Z25, Z14, Z14
-lastRow404:
+lastRow416:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -7597,7 +7696,7 @@ lastRow404:
 	VPADDD Z25, Z1, Z1
 	VPSRAVD Z25, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow405
+	JEQ lastRow417
 	VPSLLVD Z23, Z3, Z3
 	VPSRLVD Z24, Z3, Z22
 	VPSHUFD $245, Z3, Z16
@@ -7613,7 +7712,7 @@ lastRow404:
 	VPADDD Z25, Z3, Z3
 	VPSRAVD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow405
+	JEQ lastRow417
 	VPSLLVD Z23, Z5, Z5
 	VPSRLVD Z24, Z5, Z22
 	VPSHUFD $245, Z5, Z16
@@ -7643,7 +7742,7 @@ lastRow404:
 	VPADDD Z25, Z7, Z7
 	VPSRAVD Z25, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow405
+	JEQ lastRow417
 	VPSLLVD Z23, Z9, Z9
 	VPSRLVD Z24, Z9, Z22
 	VPSHUFD $245, Z9, Z16
@@ -7687,7 +7786,7 @@ lastRow404:
 	VPADDD Z25, Z13, Z13
 	VPSRAVD Z25, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow405
+	JEQ lastRow417
 	VPSLLVD Z23, Z15, Z15
 	VPSRLVD Z24, Z15, Z22
 	VPSHUFD $245, Z15, Z16
@@ -7702,9 +7801,9 @@ lastRow404:
 	VPSRAVD Z21, Z16, Z15
 	VPADDD Z25, Z15, Z15
 	VPSRAVD Z25, Z15, Z15
-lastRow405:
-	JMP scaled402
-endif403:
+lastRow417:
+	JMP scaled414
+endif415:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -7721,7 +7820,7 @@ endif403:
 	VPSHUFD $245, Z0, K1, Z16
 	VPSRAVD Z21, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow406
+	JEQ lastRow418
 	VPSHUFD $245, Z2, Z16
 	VPMULDQ Z17, Z2, Z2
 	VPMULDQ Z18, Z16, Z16
@@ -7730,7 +7829,7 @@ endif403:
 	VPSHUFD $245, Z2, K1, Z16
 	VPSRAVD Z21, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow406
+	JEQ lastRow418
 	VPSHUFD $245, Z4, Z16
 	VPMULDQ Z17, Z4, Z4
 	VPMULDQ Z18, Z16, Z16
@@ -7746,7 +7845,7 @@ endif403:
 	VPSHUFD $245, Z6, K1, Z16
 	VPSRAVD Z21, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow406
+	JEQ lastRow418
 	VPSHUFD $245, Z8, Z16
 	VPMULDQ Z17, Z8, Z8
 	VPMULDQ Z18, Z16, Z16
@@ -7769,7 +7868,7 @@ endif403:
 	VPSHUFD $245, Z12, K1, Z16
 	VPSRAVD Z21, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow406
+	JEQ lastRow418
 	VPSHUFD $245, Z14, Z16
 	VPMULDQ Z17, Z14, Z14
 	VPMULDQ Z18, Z16, Z16
@@ -7777,7 +7876,7 @@ endif403:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z14, K1, Z16
 	VPSRAVD Z21, Z16, Z14
-lastRow406:
+lastRow418:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -7792,7 +7891,7 @@ lastRow406:
 	VPSHUFD $245, Z1, K1, Z16
 	VPSRAVD Z21, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow407
+	JEQ lastRow419
 	VPSHUFD $245, Z3, Z16
 	VPMULDQ Z17, Z3, Z3
 	VPMULDQ Z18, Z16, Z16
@@ -7801,7 +7900,7 @@ lastRow406:
 	VPSHUFD $245, Z3, K1, Z16
 	VPSRAVD Z21, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow407
+	JEQ lastRow419
 	VPSHUFD $245, Z5, Z16
 	VPMULDQ Z17, Z5, Z5
 	VPMULDQ Z18, Z16, Z16
@@ -7817,7 +7916,7 @@ lastRow406:
 	VPSHUFD $245, Z7, K1, Z16
 	VPSRAVD Z21, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow407
+	JEQ lastRow419
 	VPSHUFD $245, Z9, Z16
 	VPMULDQ Z17, Z9, Z9
 	VPMULDQ Z18, Z16, Z16
@@ -7840,7 +7939,7 @@ lastRow406:
 	VPSHUFD $245, Z13, K1, Z16
 	VPSRAVD Z21, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow407
+	JEQ lastRow419
 	VPSHUFD $245, Z15, Z16
 	VPMULDQ Z17, Z15, Z15
 	VPMULDQ Z18, Z16, Z16
@@ -7848,8 +7947,8 @@ lastRow406:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z15, K1, Z16
 	VPSRAVD Z21, Z16, Z15
-lastRow407:
-scaled402:
+lastRow419:
+scaled414:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z16
 	MOVQ Product_Finish(AX), DX
@@ -7861,7 +7960,7 @@ scaled402:
 	VPERMD Z0, Z1, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow408
+	JEQ lastRow420
 	VPACKSSDW Z3, Z2, Z2
 	VPADDSW Z16, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
@@ -7869,7 +7968,7 @@ scaled402:
 	VPERMD Z2, Z3, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow408
+	JEQ lastRow420
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z16, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
@@ -7883,7 +7982,7 @@ scaled402:
 	VPERMD Z6, Z7, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow408
+	JEQ lastRow420
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z16, Z8, Z8
 	VPACKUSWB Z8, Z8, Z8
@@ -7903,16 +8002,16 @@ scaled402:
 	VPERMD Z12, Z13, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow408
+	JEQ lastRow420
 	VPACKSSDW Z15, Z14, Z14
 	VPADDSW Z16, Z14, Z14
 	VPACKUSWB Z14, Z14, Z14
 	VMOVUPS const4<>(SB), Z15
 	VPERMD Z14, Z15, Z14
 	VPXORD Z17, Z14, Z14
-lastRow408:
+lastRow420:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif409
+	JEQ endif421
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z18
 	MOVQ Product_Finish(AX), DX
@@ -7922,13 +8021,13 @@ lastRow408:
 	VPMINUB Z19, Z0, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow410
+	JEQ lastRow422
 	VPXORD Z17, Z2, Z2
 	VPMAXUB Z18, Z2, Z2
 	VPMINUB Z19, Z2, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow410
+	JEQ lastRow422
 	VPXORD Z17, Z4, Z4
 	VPMAXUB Z18, Z4, Z4
 	VPMINUB Z19, Z4, Z4
@@ -7938,7 +8037,7 @@ lastRow408:
 	VPMINUB Z19, Z6, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow410
+	JEQ lastRow422
 	VPXORD Z17, Z8, Z8
 	VPMAXUB Z18, Z8, Z8
 	VPMINUB Z19, Z8, Z8
@@ -7952,34 +8051,34 @@ lastRow408:
 	VPMINUB Z19, Z12, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow410
+	JEQ lastRow422
 	VPXORD Z17, Z14, Z14
 	VPMAXUB Z18, Z14, Z14
 	VPMINUB Z19, Z14, Z14
 	VPXORD Z17, Z14, Z14
-lastRow410:
-endif409:
+lastRow422:
+endif421:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif412
+	JLT endif424
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow413
+	JEQ lastRow425
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow413
+	JEQ lastRow425
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow413
+	JEQ lastRow425
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -7987,12 +8086,12 @@ endif409:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y12, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow413
+	JEQ lastRow425
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y14, (SI)(R8*1)
-lastRow413:
-	JMP endelse411
-endif412:
+lastRow425:
+	JMP endelse423
+endif424:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8002,17 +8101,17 @@ endif412:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow414
+	JEQ lastRow426
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow414
+	JEQ lastRow426
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow414
+	JEQ lastRow426
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -8020,29 +8119,29 @@ endif412:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow414
+	JEQ lastRow426
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z14, K1, (SI)(R8*1)
-lastRow414:
-endelse411:
-	JMP finished392
-endif401:
+lastRow426:
+endelse423:
+	JMP finished404
+endif413:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif415
+	JEQ endif427
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow416
+	JEQ lastRow428
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow416
+	JEQ lastRow428
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow416
+	JEQ lastRow428
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -8050,11 +8149,11 @@ endif401:
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow416
+	JEQ lastRow428
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
-lastRow416:
-converted394:
+lastRow428:
+converted406:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -8065,13 +8164,13 @@ converted394:
 	VMULPS Z16, Z0, Z0
 	VADDPS Z18, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow417
+	JEQ lastRow429
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z2, Z2
 	VADDPS Z18, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow417
+	JEQ lastRow429
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z4, Z4
@@ -8081,7 +8180,7 @@ converted394:
 	VMULPS Z16, Z6, Z6
 	VADDPS Z18, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow417
+	JEQ lastRow429
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z8, Z8
@@ -8095,12 +8194,12 @@ converted394:
 	VMULPS Z16, Z12, Z12
 	VADDPS Z18, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow417
+	JEQ lastRow429
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z14, Z14
 	VADDPS Z18, Z14, Z14
-lastRow417:
+lastRow429:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -8109,13 +8208,13 @@ lastRow417:
 	VMULPS Z16, Z1, Z1
 	VADDPS Z18, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow418
+	JEQ lastRow430
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z3, Z3
 	VADDPS Z18, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow418
+	JEQ lastRow430
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z5, Z5
@@ -8125,7 +8224,7 @@ lastRow417:
 	VMULPS Z16, Z7, Z7
 	VADDPS Z18, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow418
+	JEQ lastRow430
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z9, Z9
@@ -8139,34 +8238,34 @@ lastRow417:
 	VMULPS Z16, Z13, Z13
 	VADDPS Z18, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow418
+	JEQ lastRow430
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z15, Z15
 	VADDPS Z18, Z15, Z15
-lastRow418:
-endif415:
-endif393:
+lastRow430:
+endif427:
+endif405:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif419
+	JEQ endif431
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif420
+	JEQ endif432
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow421
+	JEQ lastRow433
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow421
+	JEQ lastRow433
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow421
+	JEQ lastRow433
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -8174,241 +8273,12 @@ endif393:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow421
+	JEQ lastRow433
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow421:
+lastRow433:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z16
-	VMINPS Z0, Z16, Z0
-	VMINPS Z1, Z16, Z1
-	CMPQ CX, $1
-	JEQ lastRow422
-	VMINPS Z2, Z16, Z2
-	VMINPS Z3, Z16, Z3
-	CMPQ CX, $2
-	JEQ lastRow422
-	VMINPS Z4, Z16, Z4
-	VMINPS Z5, Z16, Z5
-	VMINPS Z6, Z16, Z6
-	VMINPS Z7, Z16, Z7
-	CMPQ CX, $4
-	JEQ lastRow422
-	VMINPS Z8, Z16, Z8
-	VMINPS Z9, Z16, Z9
-	VMINPS Z10, Z16, Z10
-	VMINPS Z11, Z16, Z11
-	VMINPS Z12, Z16, Z12
-	VMINPS Z13, Z16, Z13
-	CMPQ CX, $7
-	JEQ lastRow422
-	VMINPS Z14, Z16, Z14
-	VMINPS Z15, Z16, Z15
-lastRow422:
-endif420:
-	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif423
-	MOVQ Product_Cols(AX), DX
-	SUBQ $16, DX
-	CMPQ DX, $16
-	JLT endif425
-	MOVQ Product_Residual(AX), SI
-	MOVQ Product_Rows(AX), DI
-	ADDQ BX, DI
-	MOVLQSX 4(DI), R8
-	VADDPS (SI)(R8*1), Z0, Z0
-	VADDPS 64(SI)(R8*1), Z1, Z1
-	CMPQ CX, $1
-	JEQ lastRow426
-	MOVLQSX 12(DI), R8
-	VADDPS (SI)(R8*1), Z2, Z2
-	VADDPS 64(SI)(R8*1), Z3, Z3
-	CMPQ CX, $2
-	JEQ lastRow426
-	MOVLQSX 20(DI), R8
-	VADDPS (SI)(R8*1), Z4, Z4
-	VADDPS 64(SI)(R8*1), Z5, Z5
-	MOVLQSX 28(DI), R8
-	VADDPS (SI)(R8*1), Z6, Z6
-	VADDPS 64(SI)(R8*1), Z7, Z7
-	CMPQ CX, $4
-	JEQ lastRow426
-	MOVLQSX 36(DI), R8
-	VADDPS (SI)(R8*1), Z8, Z8
-	VADDPS 64(SI)(R8*1), Z9, Z9
-	MOVLQSX 44(DI), R8
-	VADDPS (SI)(R8*1), Z10, Z10
-	VADDPS 64(SI)(R8*1), Z11, Z11
-	MOVLQSX 52(DI), R8
-	VADDPS (SI)(R8*1), Z12, Z12
-	VADDPS 64(SI)(R8*1), Z13, Z13
-	CMPQ CX, $7
-	JEQ lastRow426
-	MOVLQSX 60(DI), R8
-	VADDPS (SI)(R8*1), Z14, Z14
-	VADDPS 64(SI)(R8*1), Z15, Z15
-lastRow426:
-	JMP endelse424
-endif425:
-	MOVQ $-1, SI
-	BZHIQ DX, SI, SI
-	KMOVQ SI, K1
-	MOVQ Product_Residual(AX), SI
-	MOVQ Product_Rows(AX), DI
-	ADDQ BX, DI
-	MOVLQSX 4(DI), R8
-	VADDPS (SI)(R8*1), Z0, Z0
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z1, Z1
-	CMPQ CX, $1
-	JEQ lastRow427
-	MOVLQSX 12(DI), R8
-	VADDPS (SI)(R8*1), Z2, Z2
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z3, Z3
-	CMPQ CX, $2
-	JEQ lastRow427
-	MOVLQSX 20(DI), R8
-	VADDPS (SI)(R8*1), Z4, Z4
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z5, Z5
-	MOVLQSX 28(DI), R8
-	VADDPS (SI)(R8*1), Z6, Z6
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z7, Z7
-	CMPQ CX, $4
-	JEQ lastRow427
-	MOVLQSX 36(DI), R8
-	VADDPS (SI)(R8*1), Z8, Z8
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z9, Z9
-	MOVLQSX 44(DI), R8
-	VADDPS (SI)(R8*1), Z10, Z10
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z11, Z11
-	MOVLQSX 52(DI), R8
-	VADDPS (SI)(R8*1), Z12, Z12
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z13, Z13
-	CMPQ CX, $7
-	JEQ lastRow427
-	MOVLQSX 60(DI), R8
-	VADDPS (SI)(R8*1), Z14, Z14
-	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
-	VADDPS Z16, Z15, Z15
-lastRow427:
-endelse424:
-endif423:
-	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif428
-	MOVQ $0, DX
-	SHLQ $2, DX
-	ADDQ Product_Slopes(AX), DX
-	VPXORD Z16, Z16, Z16
-	VMOVUPS (DX), Z17
-	VMULPS Z17, Z0, Z18
-	VCMPPS $17, Z16, Z0, K1
-	VBLENDMPS Z18, Z0, K1, Z0
-	CMPQ CX, $1
-	JEQ lastRow429
-	VMULPS Z17, Z2, Z18
-	VCMPPS $17, Z16, Z2, K1
-	VBLENDMPS Z18, Z2, K1, Z2
-	CMPQ CX, $2
-	JEQ lastRow429
-	VMULPS Z17, Z4, Z18
-	VCMPPS $17, Z16, Z4, K1
-	VBLENDMPS Z18, Z4, K1, Z4
-	VMULPS Z17, Z6, Z18
-	VCMPPS $17, Z16, Z6, K1
-	VBLENDMPS Z18, Z6, K1, Z6
-	CMPQ CX, $4
-	JEQ lastRow429
-	VMULPS Z17, Z8, Z18
-	VCMPPS $17, Z16, Z8, K1
-	VBLENDMPS Z18, Z8, K1, Z8
-	VMULPS Z17, Z10, Z18
-	VCMPPS $17, Z16, Z10, K1
-	VBLENDMPS Z18, Z10, K1, Z10
-	VMULPS Z17, Z12, Z18
-	VCMPPS $17, Z16, Z12, K1
-	VBLENDMPS Z18, Z12, K1, Z12
-	CMPQ CX, $7
-	JEQ lastRow429
-	VMULPS Z17, Z14, Z18
-	VCMPPS $17, Z16, Z14, K1
-	VBLENDMPS Z18, Z14, K1, Z14
-lastRow429:
-	VMOVUPS 64(DX), Z17
-	VMULPS Z17, Z1, Z18
-	VCMPPS $17, Z16, Z1, K1
-	VBLENDMPS Z18, Z1, K1, Z1
-	CMPQ CX, $1
-	JEQ lastRow430
-	VMULPS Z17, Z3, Z18
-	VCMPPS $17, Z16, Z3, K1
-	VBLENDMPS Z18, Z3, K1, Z3
-	CMPQ CX, $2
-	JEQ lastRow430
-	VMULPS Z17, Z5, Z18
-	VCMPPS $17, Z16, Z5, K1
-	VBLENDMPS Z18, Z5, K1, Z5
-	VMULPS Z17, Z7, Z18
-	VCMPPS $17, Z16, Z7, K1
-	VBLENDMPS Z18, Z7, K1, Z7
-	CMPQ CX, $4
-	JEQ lastRow430
-	VMULPS Z17, Z9, Z18
-	VCMPPS $17, Z16, Z9, K1
-	VBLENDMPS Z18, Z9, K1, Z9
-	VMULPS Z17, Z11, Z18
-	VCMPPS $17, Z16, Z11, K1
-	VBLENDMPS Z18, Z11, K1, Z11
-	VMULPS Z17, Z13, Z18
-	VCMPPS $17, Z16, Z13, K1
-	VBLENDMPS Z18, Z13, K1, Z13
-	CMPQ CX, $7
-	JEQ lastRow430
-	VMULPS Z17, Z15, Z18
-	VCMPPS $17, Z16, Z15, K1
-	VBLENDMPS Z18, Z15, K1, Z15
-lastRow430:
-endif428:
-endif419:
-	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif431
-	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_Min(DX), Z16
-	VMAXPS Z0, Z16, Z0
-	VMAXPS Z1, Z16, Z1
-	CMPQ CX, $1
-	JEQ lastRow432
-	VMAXPS Z2, Z16, Z2
-	VMAXPS Z3, Z16, Z3
-	CMPQ CX, $2
-	JEQ lastRow432
-	VMAXPS Z4, Z16, Z4
-	VMAXPS Z5, Z16, Z5
-	VMAXPS Z6, Z16, Z6
-	VMAXPS Z7, Z16, Z7
-	CMPQ CX, $4
-	JEQ lastRow432
-	VMAXPS Z8, Z16, Z8
-	VMAXPS Z9, Z16, Z9
-	VMAXPS Z10, Z16, Z10
-	VMAXPS Z11, Z16, Z11
-	VMAXPS Z12, Z16, Z12
-	VMAXPS Z13, Z16, Z13
-	CMPQ CX, $7
-	JEQ lastRow432
-	VMAXPS Z14, Z16, Z14
-	VMAXPS Z15, Z16, Z15
-lastRow432:
-endif431:
-	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif433
-	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_Max(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
@@ -8434,11 +8304,240 @@ endif431:
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
 lastRow434:
-endif433:
+endif432:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif435
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif436
+	JLT endif437
+	MOVQ Product_Residual(AX), SI
+	MOVQ Product_Rows(AX), DI
+	ADDQ BX, DI
+	MOVLQSX 4(DI), R8
+	VADDPS (SI)(R8*1), Z0, Z0
+	VADDPS 64(SI)(R8*1), Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow438
+	MOVLQSX 12(DI), R8
+	VADDPS (SI)(R8*1), Z2, Z2
+	VADDPS 64(SI)(R8*1), Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow438
+	MOVLQSX 20(DI), R8
+	VADDPS (SI)(R8*1), Z4, Z4
+	VADDPS 64(SI)(R8*1), Z5, Z5
+	MOVLQSX 28(DI), R8
+	VADDPS (SI)(R8*1), Z6, Z6
+	VADDPS 64(SI)(R8*1), Z7, Z7
+	CMPQ CX, $4
+	JEQ lastRow438
+	MOVLQSX 36(DI), R8
+	VADDPS (SI)(R8*1), Z8, Z8
+	VADDPS 64(SI)(R8*1), Z9, Z9
+	MOVLQSX 44(DI), R8
+	VADDPS (SI)(R8*1), Z10, Z10
+	VADDPS 64(SI)(R8*1), Z11, Z11
+	MOVLQSX 52(DI), R8
+	VADDPS (SI)(R8*1), Z12, Z12
+	VADDPS 64(SI)(R8*1), Z13, Z13
+	CMPQ CX, $7
+	JEQ lastRow438
+	MOVLQSX 60(DI), R8
+	VADDPS (SI)(R8*1), Z14, Z14
+	VADDPS 64(SI)(R8*1), Z15, Z15
+lastRow438:
+	JMP endelse436
+endif437:
+	MOVQ $-1, SI
+	BZHIQ DX, SI, SI
+	KMOVQ SI, K1
+	MOVQ Product_Residual(AX), SI
+	MOVQ Product_Rows(AX), DI
+	ADDQ BX, DI
+	MOVLQSX 4(DI), R8
+	VADDPS (SI)(R8*1), Z0, Z0
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow439
+	MOVLQSX 12(DI), R8
+	VADDPS (SI)(R8*1), Z2, Z2
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow439
+	MOVLQSX 20(DI), R8
+	VADDPS (SI)(R8*1), Z4, Z4
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z5, Z5
+	MOVLQSX 28(DI), R8
+	VADDPS (SI)(R8*1), Z6, Z6
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z7, Z7
+	CMPQ CX, $4
+	JEQ lastRow439
+	MOVLQSX 36(DI), R8
+	VADDPS (SI)(R8*1), Z8, Z8
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z9, Z9
+	MOVLQSX 44(DI), R8
+	VADDPS (SI)(R8*1), Z10, Z10
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z11, Z11
+	MOVLQSX 52(DI), R8
+	VADDPS (SI)(R8*1), Z12, Z12
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z13, Z13
+	CMPQ CX, $7
+	JEQ lastRow439
+	MOVLQSX 60(DI), R8
+	VADDPS (SI)(R8*1), Z14, Z14
+	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
+	VADDPS Z16, Z15, Z15
+lastRow439:
+endelse436:
+endif435:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif440
+	MOVQ $0, DX
+	SHLQ $2, DX
+	ADDQ Product_Slopes(AX), DX
+	VPXORD Z16, Z16, Z16
+	VMOVUPS (DX), Z17
+	VMULPS Z17, Z0, Z18
+	VCMPPS $17, Z16, Z0, K1
+	VBLENDMPS Z18, Z0, K1, Z0
+	CMPQ CX, $1
+	JEQ lastRow441
+	VMULPS Z17, Z2, Z18
+	VCMPPS $17, Z16, Z2, K1
+	VBLENDMPS Z18, Z2, K1, Z2
+	CMPQ CX, $2
+	JEQ lastRow441
+	VMULPS Z17, Z4, Z18
+	VCMPPS $17, Z16, Z4, K1
+	VBLENDMPS Z18, Z4, K1, Z4
+	VMULPS Z17, Z6, Z18
+	VCMPPS $17, Z16, Z6, K1
+	VBLENDMPS Z18, Z6, K1, Z6
+	CMPQ CX, $4
+	JEQ lastRow441
+	VMULPS Z17, Z8, Z18
+	VCMPPS $17, Z16, Z8, K1
+	VBLENDMPS Z18, Z8, K1, Z8
+	VMULPS Z17, Z10, Z18
+	VCMPPS $17, Z16, Z10, K1
+	VBLENDMPS Z18, Z10, K1, Z10
+	VMULPS Z17, Z12, Z18
+	VCMPPS $17, Z16, Z12, K1
+	VBLENDMPS Z18, Z12, K1, Z12
+	CMPQ CX, $7
+	JEQ lastRow441
+	VMULPS Z17, Z14, Z18
+	VCMPPS $17, Z16, Z14, K1
+	VBLENDMPS Z18, Z14, K1, Z14
+lastRow441:
+	VMOVUPS 64(DX), Z17
+	VMULPS Z17, Z1, Z18
+	VCMPPS $17, Z16, Z1, K1
+	VBLENDMPS Z18, Z1, K1, Z1
+	CMPQ CX, $1
+	JEQ lastRow442
+	VMULPS Z17, Z3, Z18
+	VCMPPS $17, Z16, Z3, K1
+	VBLENDMPS Z18, Z3, K1, Z3
+	CMPQ CX, $2
+	JEQ lastRow442
+	VMULPS Z17, Z5, Z18
+	VCMPPS $17, Z16, Z5, K1
+	VBLENDMPS Z18, Z5, K1, Z5
+	VMULPS Z17, Z7, Z18
+	VCMPPS $17, Z16, Z7, K1
+	VBLENDMPS Z18, Z7, K1, Z7
+	CMPQ CX, $4
+	JEQ lastRow442
+	VMULPS Z17, Z9, Z18
+	VCMPPS $17, Z16, Z9, K1
+	VBLENDMPS Z18, Z9, K1, Z9
+	VMULPS Z17, Z11, Z18
+	VCMPPS $17, Z16, Z11, K1
+	VBLENDMPS Z18, Z11, K1, Z11
+	VMULPS Z17, Z13, Z18
+	VCMPPS $17, Z16, Z13, K1
+	VBLENDMPS Z18, Z13, K1, Z13
+	CMPQ CX, $7
+	JEQ lastRow442
+	VMULPS Z17, Z15, Z18
+	VCMPPS $17, Z16, Z15, K1
+	VBLENDMPS Z18, Z15, K1, Z15
+lastRow442:
+endif440:
+endif431:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif443
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_Min(DX), Z16
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z1, Z16, Z1
+	CMPQ CX, $1
+	JEQ lastRow444
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z3, Z16, Z3
+	CMPQ CX, $2
+	JEQ lastRow444
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z7, Z16, Z7
+	CMPQ CX, $4
+	JEQ lastRow444
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z13, Z16, Z13
+	CMPQ CX, $7
+	JEQ lastRow444
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z15, Z16, Z15
+lastRow444:
+endif443:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif445
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_Max(DX), Z16
+	VMINPS Z0, Z16, Z0
+	VMINPS Z1, Z16, Z1
+	CMPQ CX, $1
+	JEQ lastRow446
+	VMINPS Z2, Z16, Z2
+	VMINPS Z3, Z16, Z3
+	CMPQ CX, $2
+	JEQ lastRow446
+	VMINPS Z4, Z16, Z4
+	VMINPS Z5, Z16, Z5
+	VMINPS Z6, Z16, Z6
+	VMINPS Z7, Z16, Z7
+	CMPQ CX, $4
+	JEQ lastRow446
+	VMINPS Z8, Z16, Z8
+	VMINPS Z9, Z16, Z9
+	VMINPS Z10, Z16, Z10
+	VMINPS Z11, Z16, Z11
+	VMINPS Z12, Z16, Z12
+	VMINPS Z13, Z16, Z13
+	CMPQ CX, $7
+	JEQ lastRow446
+	VMINPS Z14, Z16, Z14
+	VMINPS Z15, Z16, Z15
+lastRow446:
+endif445:
+	MOVQ Product_Cols(AX), DX
+	SUBQ $16, DX
+	CMPQ DX, $16
+	JLT endif448
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -8446,12 +8545,12 @@ endif433:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow437
+	JEQ lastRow449
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow437
+	JEQ lastRow449
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
@@ -8459,7 +8558,7 @@ endif433:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow437
+	JEQ lastRow449
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -8470,13 +8569,13 @@ endif433:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow437
+	JEQ lastRow449
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, 64(SI)(R8*1)
-lastRow437:
-	JMP endelse435
-endif436:
+lastRow449:
+	JMP endelse447
+endif448:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8487,12 +8586,12 @@ endif436:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, K1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow438
+	JEQ lastRow450
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, K1, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow438
+	JEQ lastRow450
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, K1, 64(SI)(R8*1)
@@ -8500,7 +8599,7 @@ endif436:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, K1, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow438
+	JEQ lastRow450
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, K1, 64(SI)(R8*1)
@@ -8511,76 +8610,76 @@ endif436:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, K1, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow438
+	JEQ lastRow450
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, K1, 64(SI)(R8*1)
-lastRow438:
-endelse435:
-finished392:
+lastRow450:
+endelse447:
+finished404:
 	MOVQ 2160(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop220
-endif219:
+	JGT loop226
+endif225:
 	JMP done1
-endif218:
+endif224:
 	CMPQ Product_Cols(AX), $48
-	JGT endif439
+	JGT endif451
 	CMPQ 16(SP), $0
-	JLE endif440
-loop441:
+	JLE endif452
+loop453:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter443
+	JLT shorter455
 	CMPQ CX, $56
-	JGE endif444
+	JGE endif456
 	CMPQ CX, $14
-	JEQ shorter443
+	JEQ shorter455
 	CMPQ CX, $21
-	JEQ shorter443
+	JEQ shorter455
 	CMPQ CX, $28
-	JEQ shorter443
+	JEQ shorter455
 	CMPQ CX, $35
-	JEQ shorter443
+	JEQ shorter455
 	CMPQ CX, $42
-	JEQ shorter443
+	JEQ shorter455
 	CMPQ CX, $49
-	JEQ shorter443
-endif444:
+	JEQ shorter455
+endif456:
 	MOVQ $8, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen442
-shorter443:
+	JMP chosen454
+shorter455:
 	CMPQ CX, $7
-	JLT shorter445
+	JLT shorter457
 	MOVQ $7, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen442
-shorter445:
+	JMP chosen454
+shorter457:
 	CMPQ CX, $4
-	JLT shorter446
+	JLT shorter458
 	MOVQ $4, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen442
-shorter446:
+	JMP chosen454
+shorter458:
 	CMPQ CX, $2
-	JLT shorter447
+	JLT shorter459
 	MOVQ $2, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen442
-shorter447:
+	JMP chosen454
+shorter459:
 	CMPQ CX, $1
-	JLT shorter448
+	JLT shorter460
 	MOVQ $1, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen442
-shorter448:
-chosen442:
+	JMP chosen454
+shorter460:
+chosen454:
 	CMPQ 2176(SP), $8
-	JNE endif450
+	JNE endif462
 
 	// 8 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -8621,15 +8720,15 @@ chosen442:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif452
+	JNE endif464
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop453:
+loop465:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop454:
+loop466:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -8668,24 +8767,24 @@ loop454:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop454
+	JLT loop466
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop453
-	JMP summed451
-endif452:
+	JLT loop465
+	JMP summed463
+endif464:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif455
+	JNE endif467
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z24
 	MOVQ Product_Taps(AX), R15
-loop456:
+loop468:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop457:
+loop469:
 	VMOVUPS (R14), Z25
 	VMOVUPS 64(R14), Z26
 	VMOVUPS 128(R14), Z27
@@ -8724,22 +8823,22 @@ loop457:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop457
+	JLT loop469
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop456
-	JMP summed451
-endif455:
+	JLT loop468
+	JMP summed463
+endif467:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif458
+	JNE endif470
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop459:
+loop471:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop460:
+loop472:
 	VPMOVSXBW (R14), Z24
 	VPMOVSXBW 32(R14), Z25
 	VPMOVSXBW 64(R14), Z26
@@ -8802,22 +8901,22 @@ loop460:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop460
+	JLT loop472
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop459
-	JMP summed451
-endif458:
+	JLT loop471
+	JMP summed463
+endif470:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif461
+	JNE endif473
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop462:
+loop474:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop463:
+loop475:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -8880,14 +8979,14 @@ loop463:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop463
+	JLT loop475
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop462
-	JMP summed451
-endif461:
+	JLT loop474
+	JMP summed463
+endif473:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif464
+	JNE endif476
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -8940,16 +9039,16 @@ endif461:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop465:
+loop477:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop466:
+loop478:
 	LEAQ 32(R12), R13
-loop467:
+loop479:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9086,7 +9185,7 @@ loop467:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop467
+	JLT loop479
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
 	VPADDD Z0, Z25, Z25
@@ -9208,11 +9307,11 @@ loop467:
 	VMOVDQU8 Z25, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	CMPQ R12, 2072(SP)
-	JLT loop466
+	JLT loop478
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop465
+	JLT loop477
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -9237,10 +9336,10 @@ loop467:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed451
-endif464:
+	JMP summed463
+endif476:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif468
+	JNE endif480
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -9293,16 +9392,16 @@ endif464:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop469:
+loop481:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop470:
+loop482:
 	LEAQ 32(R12), R13
-loop471:
+loop483:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9391,7 +9490,7 @@ loop471:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop471
+	JLT loop483
 	VCVTPH2PS (R15), Z24
 	VMOVUPS (R14), Z25
 	VCVTDQ2PS Z0, Z0
@@ -9519,11 +9618,11 @@ loop471:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop470
+	JLT loop482
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop469
+	JLT loop481
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -9548,10 +9647,10 @@ loop471:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed451
-endif468:
+	JMP summed463
+endif480:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif472
+	JNE endif484
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -9604,16 +9703,16 @@ endif468:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop473:
+loop485:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop474:
+loop486:
 	LEAQ 32(R12), R13
-loop475:
+loop487:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9750,7 +9849,7 @@ loop475:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop475
+	JLT loop487
 	VCVTPH2PS (R15), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
@@ -9902,11 +10001,11 @@ loop475:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop474
+	JLT loop486
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop473
+	JLT loop485
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -9931,10 +10030,10 @@ loop475:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed451
-endif472:
+	JMP summed463
+endif484:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif476
+	JNE endif488
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -9968,13 +10067,13 @@ endif472:
 	VPADDD (R11), Z21, Z21
 	VPADDD 64(R11), Z22, Z22
 	VPADDD 128(R11), Z23, Z23
-	JMP summed451
-endif476:
-summed451:
-	JMP summed449
-endif450:
+	JMP summed463
+endif488:
+summed463:
+	JMP summed461
+endif462:
 	CMPQ 2176(SP), $7
-	JNE endif477
+	JNE endif489
 
 	// 7 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -10011,16 +10110,16 @@ endif450:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif479
+	JNE endif491
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop480:
+loop492:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop481:
+loop493:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -10057,26 +10156,26 @@ loop481:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop481
+	JLT loop493
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop480
+	JLT loop492
 	MOVQ R14, Product_ahead(AX)
-	JMP summed478
-endif479:
+	JMP summed490
+endif491:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif482
+	JNE endif494
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z21
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop483:
+loop495:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop484:
+loop496:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z22
@@ -10113,24 +10212,24 @@ loop484:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop484
+	JLT loop496
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop483
+	JLT loop495
 	MOVQ R14, Product_ahead(AX)
-	JMP summed478
-endif482:
+	JMP summed490
+endif494:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif485
+	JNE endif497
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop486:
+loop498:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop487:
+loop499:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z21
@@ -10188,24 +10287,24 @@ loop487:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop487
+	JLT loop499
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop486
+	JLT loop498
 	MOVQ R14, Product_ahead(AX)
-	JMP summed478
-endif485:
+	JMP summed490
+endif497:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif488
+	JNE endif500
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop489:
+loop501:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop490:
+loop502:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -10263,15 +10362,15 @@ loop490:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop490
+	JLT loop502
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop489
+	JLT loop501
 	MOVQ R14, Product_ahead(AX)
-	JMP summed478
-endif488:
+	JMP summed490
+endif500:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif491
+	JNE endif503
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -10318,16 +10417,16 @@ endif488:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop492:
+loop504:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop493:
+loop505:
 	LEAQ 32(R11), R12
-loop494:
+loop506:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -10450,7 +10549,7 @@ loop494:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop494
+	JLT loop506
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
 	VPADDD Z0, Z22, Z22
@@ -10557,11 +10656,11 @@ loop494:
 	VMOVDQU8 Z22, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	CMPQ R11, 2072(SP)
-	JLT loop493
+	JLT loop505
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop492
+	JLT loop504
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -10583,10 +10682,10 @@ loop494:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed478
-endif491:
+	JMP summed490
+endif503:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif495
+	JNE endif507
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -10633,16 +10732,16 @@ endif491:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop496:
+loop508:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop497:
+loop509:
 	LEAQ 32(R11), R12
-loop498:
+loop510:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -10723,7 +10822,7 @@ loop498:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop498
+	JLT loop510
 	VCVTPH2PS (R14), Z21
 	VMOVUPS (R13), Z22
 	VCVTDQ2PS Z0, Z0
@@ -10836,11 +10935,11 @@ loop498:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop497
+	JLT loop509
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop496
+	JLT loop508
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -10862,10 +10961,10 @@ loop498:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed478
-endif495:
+	JMP summed490
+endif507:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif499
+	JNE endif511
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -10912,16 +11011,16 @@ endif495:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop500:
+loop512:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop501:
+loop513:
 	LEAQ 32(R11), R12
-loop502:
+loop514:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -11044,7 +11143,7 @@ loop502:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop502
+	JLT loop514
 	VCVTPH2PS (R14), Z21
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
@@ -11178,11 +11277,11 @@ loop502:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop501
+	JLT loop513
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop500
+	JLT loop512
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -11204,10 +11303,10 @@ loop502:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed478
-endif499:
+	JMP summed490
+endif511:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif503
+	JNE endif515
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -11237,13 +11336,13 @@ endif499:
 	VPADDD (R10), Z18, Z18
 	VPADDD 64(R10), Z19, Z19
 	VPADDD 128(R10), Z20, Z20
-	JMP summed478
-endif503:
-summed478:
-	JMP summed449
-endif477:
+	JMP summed490
+endif515:
+summed490:
+	JMP summed461
+endif489:
 	CMPQ 2176(SP), $4
-	JNE endif504
+	JNE endif516
 
 	// 4 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -11268,16 +11367,16 @@ endif477:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif506
+	JNE endif518
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop507:
+loop519:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop508:
+loop520:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -11302,26 +11401,26 @@ loop508:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop508
+	JLT loop520
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop507
+	JLT loop519
 	MOVQ R11, Product_ahead(AX)
-	JMP summed505
-endif506:
+	JMP summed517
+endif518:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif509
+	JNE endif521
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z12
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop510:
+loop522:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop511:
+loop523:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z13
@@ -11346,24 +11445,24 @@ loop511:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop511
+	JLT loop523
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop510
+	JLT loop522
 	MOVQ R11, Product_ahead(AX)
-	JMP summed505
-endif509:
+	JMP summed517
+endif521:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif512
+	JNE endif524
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop513:
+loop525:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop514:
+loop526:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z12
@@ -11400,24 +11499,24 @@ loop514:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop514
+	JLT loop526
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop513
+	JLT loop525
 	MOVQ R11, Product_ahead(AX)
-	JMP summed505
-endif512:
+	JMP summed517
+endif524:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif515
+	JNE endif527
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop516:
+loop528:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop517:
+loop529:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -11454,15 +11553,15 @@ loop517:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop517
+	JLT loop529
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop516
+	JLT loop528
 	MOVQ R11, Product_ahead(AX)
-	JMP summed505
-endif515:
+	JMP summed517
+endif527:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif518
+	JNE endif530
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -11491,16 +11590,16 @@ endif515:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop519:
+loop531:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop520:
+loop532:
 	LEAQ 32(R8), R9
-loop521:
+loop533:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -11581,7 +11680,7 @@ loop521:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop521
+	JLT loop533
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
 	VPADDD Z0, Z13, Z13
@@ -11643,11 +11742,11 @@ loop521:
 	VMOVDQU8 Z13, 704(R10)
 	VPXORD Z11, Z11, Z11
 	CMPQ R8, 2072(SP)
-	JLT loop520
+	JLT loop532
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop519
+	JLT loop531
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -11660,10 +11759,10 @@ loop521:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed505
-endif518:
+	JMP summed517
+endif530:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif522
+	JNE endif534
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -11692,16 +11791,16 @@ endif518:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop523:
+loop535:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop524:
+loop536:
 	LEAQ 32(R8), R9
-loop525:
+loop537:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -11758,7 +11857,7 @@ loop525:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop525
+	JLT loop537
 	VCVTPH2PS (R11), Z12
 	VMOVUPS (R10), Z13
 	VCVTDQ2PS Z0, Z0
@@ -11826,11 +11925,11 @@ loop525:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop524
+	JLT loop536
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop523
+	JLT loop535
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -11843,10 +11942,10 @@ loop525:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed505
-endif522:
+	JMP summed517
+endif534:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif526
+	JNE endif538
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -11875,16 +11974,16 @@ endif522:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop527:
+loop539:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop528:
+loop540:
 	LEAQ 32(R8), R9
-loop529:
+loop541:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -11965,7 +12064,7 @@ loop529:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop529
+	JLT loop541
 	VCVTPH2PS (R11), Z12
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
@@ -12045,11 +12144,11 @@ loop529:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop528
+	JLT loop540
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop527
+	JLT loop539
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -12062,10 +12161,10 @@ loop529:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed505
-endif526:
+	JMP summed517
+endif538:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif530
+	JNE endif542
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -12083,13 +12182,13 @@ endif526:
 	VPADDD (DI), Z9, Z9
 	VPADDD 64(DI), Z10, Z10
 	VPADDD 128(DI), Z11, Z11
-	JMP summed505
-endif530:
-summed505:
-	JMP summed449
-endif504:
+	JMP summed517
+endif542:
+summed517:
+	JMP summed461
+endif516:
 	CMPQ 2176(SP), $2
-	JNE endif531
+	JNE endif543
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -12106,15 +12205,15 @@ endif504:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif533
+	JNE endif545
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop534:
+loop546:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop535:
+loop547:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -12132,24 +12231,24 @@ loop535:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop535
+	JLT loop547
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop534
-	JMP summed532
-endif533:
+	JLT loop546
+	JMP summed544
+endif545:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif536
+	JNE endif548
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop537:
+loop549:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop538:
+loop550:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -12167,22 +12266,22 @@ loop538:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop538
+	JLT loop550
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop537
-	JMP summed532
-endif536:
+	JLT loop549
+	JMP summed544
+endif548:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif539
+	JNE endif551
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop540:
+loop552:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop541:
+loop553:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z6
@@ -12205,22 +12304,22 @@ loop541:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop541
+	JLT loop553
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop540
-	JMP summed532
-endif539:
+	JLT loop552
+	JMP summed544
+endif551:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif542
+	JNE endif554
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop543:
+loop555:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop544:
+loop556:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -12244,14 +12343,14 @@ loop544:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop544
+	JLT loop556
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop543
-	JMP summed532
-endif542:
+	JLT loop555
+	JMP summed544
+endif554:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif545
+	JNE endif557
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z6
@@ -12260,12 +12359,12 @@ endif542:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop546:
+loop558:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop547:
+loop559:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z9
@@ -12291,14 +12390,14 @@ loop547:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop547
+	JLT loop559
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop546
-	JMP summed532
-endif545:
+	JLT loop558
+	JMP summed544
+endif557:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif548
+	JNE endif560
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -12315,16 +12414,16 @@ endif545:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop549:
+loop561:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop550:
+loop562:
 	LEAQ 32(SI), DI
-loop551:
+loop563:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -12380,7 +12479,7 @@ loop551:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop551
+	JLT loop563
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
 	VPADDD Z0, Z7, Z7
@@ -12412,21 +12511,21 @@ loop551:
 	VMOVDQU8 Z7, 320(R8)
 	VPXORD Z5, Z5, Z5
 	CMPQ SI, 2072(SP)
-	JLT loop550
+	JLT loop562
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop549
+	JLT loop561
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed532
-endif548:
+	JMP summed544
+endif560:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif552
+	JNE endif564
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -12443,16 +12542,16 @@ endif548:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop553:
+loop565:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop554:
+loop566:
 	LEAQ 32(SI), DI
-loop555:
+loop567:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -12496,7 +12595,7 @@ loop555:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop555
+	JLT loop567
 	VCVTPH2PS (R9), Z6
 	VMOVUPS (R8), Z7
 	VCVTDQ2PS Z0, Z0
@@ -12534,21 +12633,21 @@ loop555:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop554
+	JLT loop566
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop553
+	JLT loop565
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed532
-endif552:
+	JMP summed544
+endif564:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif556
+	JNE endif568
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -12565,16 +12664,16 @@ endif552:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop557:
+loop569:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop558:
+loop570:
 	LEAQ 32(SI), DI
-loop559:
+loop571:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -12630,7 +12729,7 @@ loop559:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop559
+	JLT loop571
 	VCVTPH2PS (R9), Z6
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
@@ -12674,29 +12773,29 @@ loop559:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop558
+	JLT loop570
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop557
+	JLT loop569
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed532
-endif556:
+	JMP summed544
+endif568:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif560
+	JNE endif572
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop561:
+loop573:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop562:
+loop574:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z6
@@ -12713,17 +12812,17 @@ loop562:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop562
+	JLT loop574
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop561
-	JMP summed532
-endif560:
+	JLT loop573
+	JMP summed544
+endif572:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif563
+	JNE endif575
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop564:
+loop576:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -12732,7 +12831,7 @@ loop564:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop565:
+loop577:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VCVTDQ2PS Z6, Z6
@@ -12754,17 +12853,17 @@ loop565:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop565
+	JLT loop577
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop564
-	JMP summed532
-endif563:
+	JLT loop576
+	JMP summed544
+endif575:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif566
+	JNE endif578
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop567:
+loop579:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -12773,7 +12872,7 @@ loop567:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop568:
+loop580:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VPSLLD $28, Z6, Z6
@@ -12821,14 +12920,14 @@ loop568:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop568
+	JLT loop580
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop567
-	JMP summed532
-endif566:
+	JLT loop579
+	JMP summed544
+endif578:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif569
+	JNE endif581
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -12838,13 +12937,13 @@ endif566:
 	VPADDD (DX), Z3, Z3
 	VPADDD 64(DX), Z4, Z4
 	VPADDD 128(DX), Z5, Z5
-	JMP summed532
-endif569:
-summed532:
-	JMP summed449
-endif531:
+	JMP summed544
+endif581:
+summed544:
+	JMP summed461
+endif543:
 	CMPQ 2176(SP), $1
-	JNE endif570
+	JNE endif582
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -12857,15 +12956,80 @@ endif531:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif572
+	JNE endif584
 	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif586
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), R8
-loop573:
+loop587:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop574:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif588
+loop589:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z6
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 128(DI), Z8
+	VBROADCASTSS (DX)(CX*1), Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z8, Z9, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z6
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 128(DI), Z8
+	VBROADCASTSS (DX)(CX*1), Z9
+	VFMADD231PS Z6, Z9, Z3
+	VFMADD231PS Z7, Z9, Z4
+	VFMADD231PS Z8, Z9, Z5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop589
+endif588:
+	CMPQ DX, SI
+	JNE endif590
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z6
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 128(DI), Z8
+	VBROADCASTSS (DX)(CX*1), Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z8, Z9, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif590:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop587
+	VADDPS Z3, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	JMP endelse585
+endif586:
+	MOVQ Product_Taps(AX), R8
+loop591:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop592:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -12879,14 +13043,15 @@ loop574:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop574
+	JLT loop592
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop573
-	JMP summed571
-endif572:
+	JLT loop591
+endelse585:
+	JMP summed583
+endif584:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif575
+	JNE endif593
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z3
@@ -12894,15 +13059,15 @@ endif572:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop576:
+loop594:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif577
-loop578:
+	JGE endif595
+loop596:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -12928,10 +13093,10 @@ loop578:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop578
-endif577:
+	JLT loop596
+endif595:
 	CMPQ DX, SI
-	JNE endif579
+	JNE endif597
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -12944,25 +13109,25 @@ endif577:
 	VPDPBUSD Z9, Z10, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif579:
+endif597:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop576
+	JLT loop594
 	VPADDD Z4, Z0, Z0
 	VPADDD Z5, Z1, Z1
 	VPADDD Z6, Z2, Z2
-	JMP summed571
-endif575:
+	JMP summed583
+endif593:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif580
+	JNE endif598
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop581:
+loop599:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop582:
+loop600:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z3
@@ -12978,22 +13143,22 @@ loop582:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop582
+	JLT loop600
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop581
-	JMP summed571
-endif580:
+	JLT loop599
+	JMP summed583
+endif598:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif583
+	JNE endif601
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop584:
+loop602:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop585:
+loop603:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13010,14 +13175,14 @@ loop585:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop585
+	JLT loop603
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop584
-	JMP summed571
-endif583:
+	JLT loop602
+	JMP summed583
+endif601:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif586
+	JNE endif604
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z3
@@ -13029,15 +13194,15 @@ endif583:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop587:
+loop605:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif588
-loop589:
+	JGE endif606
+loop607:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -13079,10 +13244,10 @@ loop589:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop589
-endif588:
+	JLT loop607
+endif606:
 	CMPQ DX, SI
-	JNE endif590
+	JNE endif608
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -13103,17 +13268,17 @@ endif588:
 	VPDPBUSD Z11, Z12, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif590:
+endif608:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop587
+	JLT loop605
 	VPADDD Z6, Z0, Z0
 	VPADDD Z7, Z1, Z1
 	VPADDD Z8, Z2, Z2
-	JMP summed571
-endif586:
+	JMP summed583
+endif604:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif591
+	JNE endif609
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -13124,16 +13289,16 @@ endif586:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop592:
+loop610:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop593:
+loop611:
 	LEAQ 32(DX), SI
-loop594:
+loop612:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13175,7 +13340,7 @@ loop594:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop594
+	JLT loop612
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
 	VPADDD Z0, Z4, Z4
@@ -13192,18 +13357,18 @@ loop594:
 	VMOVDQU8 Z4, 128(DI)
 	VPXORD Z2, Z2, Z2
 	CMPQ DX, 2072(SP)
-	JLT loop593
+	JLT loop611
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop592
+	JLT loop610
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed571
-endif591:
+	JMP summed583
+endif609:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif595
+	JNE endif613
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -13214,16 +13379,16 @@ endif591:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop596:
+loop614:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop597:
+loop615:
 	LEAQ 32(DX), SI
-loop598:
+loop616:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13259,7 +13424,7 @@ loop598:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop598
+	JLT loop616
 	VCVTPH2PS (R8), Z3
 	VMOVUPS (DI), Z4
 	VCVTDQ2PS Z0, Z0
@@ -13282,18 +13447,18 @@ loop598:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop597
+	JLT loop615
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop596
+	JLT loop614
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed571
-endif595:
+	JMP summed583
+endif613:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif599
+	JNE endif617
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -13304,16 +13469,16 @@ endif595:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop600:
+loop618:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop601:
+loop619:
 	LEAQ 32(DX), SI
-loop602:
+loop620:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13355,7 +13520,7 @@ loop602:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop602
+	JLT loop620
 	VCVTPH2PS (R8), Z3
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
@@ -13381,26 +13546,26 @@ loop602:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop601
+	JLT loop619
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop600
+	JLT loop618
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed571
-endif599:
+	JMP summed583
+endif617:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif603
+	JNE endif621
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop604:
+loop622:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop605:
+loop623:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z3
@@ -13413,17 +13578,17 @@ loop605:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop605
+	JLT loop623
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop604
-	JMP summed571
-endif603:
+	JLT loop622
+	JMP summed583
+endif621:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif606
+	JNE endif624
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop607:
+loop625:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -13432,7 +13597,7 @@ loop607:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop608:
+loop626:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VCVTDQ2PS Z3, Z3
@@ -13450,17 +13615,17 @@ loop608:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop608
+	JLT loop626
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop607
-	JMP summed571
-endif606:
+	JLT loop625
+	JMP summed583
+endif624:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif609
+	JNE endif627
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop610:
+loop628:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -13469,7 +13634,7 @@ loop610:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop611:
+loop629:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VPSLLD $28, Z3, Z3
@@ -13509,34 +13674,34 @@ loop611:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop611
+	JLT loop629
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop610
-	JMP summed571
-endif609:
+	JLT loop628
+	JMP summed583
+endif627:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif612
+	JNE endif630
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
-	JMP summed571
-endif612:
-summed571:
-	JMP summed449
-endif570:
-summed449:
+	JMP summed583
+endif630:
+summed583:
+	JMP summed461
+endif582:
+summed461:
 
 	// the epilogue of 3 vectors
 	MOVQ 2176(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif614
+	JEQ endif632
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif616
+	JEQ endif634
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif617
+	JEQ endif635
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -13545,12 +13710,12 @@ summed449:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow618
+	JEQ lastRow636
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow618
+	JEQ lastRow636
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
@@ -13558,7 +13723,7 @@ summed449:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow618
+	JEQ lastRow636
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
@@ -13569,23 +13734,23 @@ summed449:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow618
+	JEQ lastRow636
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow618:
+lastRow636:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow619
+	JEQ lastRow637
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow619
+	JEQ lastRow637
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
@@ -13593,7 +13758,7 @@ lastRow618:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow619
+	JEQ lastRow637
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
@@ -13604,23 +13769,23 @@ lastRow618:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow619
+	JEQ lastRow637
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow619:
+lastRow637:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow620
+	JEQ lastRow638
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow620
+	JEQ lastRow638
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -13628,7 +13793,7 @@ lastRow619:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow620
+	JEQ lastRow638
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
@@ -13639,13 +13804,13 @@ lastRow619:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow620
+	JEQ lastRow638
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow620:
-	JMP converted615
-endif617:
+lastRow638:
+	JMP converted633
+endif635:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -13654,12 +13819,12 @@ endif617:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow621
+	JEQ lastRow639
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow621
+	JEQ lastRow639
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
@@ -13667,7 +13832,7 @@ endif617:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow621
+	JEQ lastRow639
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
@@ -13678,23 +13843,23 @@ endif617:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow621
+	JEQ lastRow639
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow621:
+lastRow639:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow622
+	JEQ lastRow640
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow622
+	JEQ lastRow640
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
@@ -13702,7 +13867,7 @@ lastRow621:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow622
+	JEQ lastRow640
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
@@ -13713,23 +13878,23 @@ lastRow621:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow622
+	JEQ lastRow640
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow622:
+lastRow640:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow623
+	JEQ lastRow641
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow623
+	JEQ lastRow641
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -13737,7 +13902,7 @@ lastRow622:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow623
+	JEQ lastRow641
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
@@ -13748,16 +13913,16 @@ lastRow622:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow623
+	JEQ lastRow641
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow623:
-endif616:
+lastRow641:
+endif634:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif624
+	JEQ endif642
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif626
+	JEQ endif644
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -13781,7 +13946,7 @@ endif616:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow627
+	JEQ lastRow645
 	VPSLLVD 448(SI), Z3, Z3
 	VPSRLVD 512(SI), Z3, Z30
 	VPSHUFD $245, Z3, Z24
@@ -13797,7 +13962,7 @@ endif616:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow627
+	JEQ lastRow645
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -13827,7 +13992,7 @@ endif616:
 	VPADDD 576(SI), Z9, Z9
 	VPSRAVD 576(SI), Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow627
+	JEQ lastRow645
 	VPSLLVD 448(SI), Z12, Z12
 	VPSRLVD 512(SI), Z12, Z30
 	VPSHUFD $245, Z12, Z24
@@ -13871,7 +14036,7 @@ endif616:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow627
+	JEQ lastRow645
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -13886,7 +14051,7 @@ endif616:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow627:
+lastRow645:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -13908,7 +14073,7 @@ lastRow627:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow628
+	JEQ lastRow646
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -13924,7 +14089,7 @@ lastRow627:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow628
+	JEQ lastRow646
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -13954,7 +14119,7 @@ lastRow627:
 	VPADDD 576(SI), Z10, Z10
 	VPSRAVD 576(SI), Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow628
+	JEQ lastRow646
 	VPSLLVD 448(SI), Z13, Z13
 	VPSRLVD 512(SI), Z13, Z30
 	VPSHUFD $245, Z13, Z24
@@ -13998,7 +14163,7 @@ lastRow627:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow628
+	JEQ lastRow646
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -14013,7 +14178,7 @@ lastRow627:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow628:
+lastRow646:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14035,7 +14200,7 @@ lastRow628:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow629
+	JEQ lastRow647
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -14051,7 +14216,7 @@ lastRow628:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow629
+	JEQ lastRow647
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -14081,7 +14246,7 @@ lastRow628:
 	VPADDD 576(SI), Z11, Z11
 	VPSRAVD 576(SI), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow629
+	JEQ lastRow647
 	VPSLLVD 448(SI), Z14, Z14
 	VPSRLVD 512(SI), Z14, Z30
 	VPSHUFD $245, Z14, Z24
@@ -14125,7 +14290,7 @@ lastRow628:
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow629
+	JEQ lastRow647
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -14140,9 +14305,9 @@ lastRow628:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow629:
-	JMP scaled625
-endif626:
+lastRow647:
+	JMP scaled643
+endif644:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -14159,7 +14324,7 @@ endif626:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow630
+	JEQ lastRow648
 	VPSHUFD $245, Z3, Z24
 	VPMULDQ Z25, Z3, Z3
 	VPMULDQ Z26, Z24, Z24
@@ -14168,7 +14333,7 @@ endif626:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow630
+	JEQ lastRow648
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -14184,7 +14349,7 @@ endif626:
 	VPSHUFD $245, Z9, K1, Z24
 	VPSRAVD Z29, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow630
+	JEQ lastRow648
 	VPSHUFD $245, Z12, Z24
 	VPMULDQ Z25, Z12, Z12
 	VPMULDQ Z26, Z24, Z24
@@ -14207,7 +14372,7 @@ endif626:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow630
+	JEQ lastRow648
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -14215,7 +14380,7 @@ endif626:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow630:
+lastRow648:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14230,7 +14395,7 @@ lastRow630:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow631
+	JEQ lastRow649
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -14239,7 +14404,7 @@ lastRow630:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow631
+	JEQ lastRow649
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -14255,7 +14420,7 @@ lastRow630:
 	VPSHUFD $245, Z10, K1, Z24
 	VPSRAVD Z29, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow631
+	JEQ lastRow649
 	VPSHUFD $245, Z13, Z24
 	VPMULDQ Z25, Z13, Z13
 	VPMULDQ Z26, Z24, Z24
@@ -14278,7 +14443,7 @@ lastRow630:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow631
+	JEQ lastRow649
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -14286,7 +14451,7 @@ lastRow630:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow631:
+lastRow649:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14301,7 +14466,7 @@ lastRow631:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow632
+	JEQ lastRow650
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -14310,7 +14475,7 @@ lastRow631:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow632
+	JEQ lastRow650
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -14326,7 +14491,7 @@ lastRow631:
 	VPSHUFD $245, Z11, K1, Z24
 	VPSRAVD Z29, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow632
+	JEQ lastRow650
 	VPSHUFD $245, Z14, Z24
 	VPMULDQ Z25, Z14, Z14
 	VPMULDQ Z26, Z24, Z24
@@ -14349,7 +14514,7 @@ lastRow631:
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow632
+	JEQ lastRow650
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -14357,8 +14522,8 @@ lastRow631:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow632:
-scaled625:
+lastRow650:
+scaled643:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -14372,7 +14537,7 @@ scaled625:
 	VPERMD Z0, Z2, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow633
+	JEQ lastRow651
 	VPACKSSDW Z4, Z3, Z3
 	VPADDSW Z24, Z3, Z3
 	VPACKSSDW Z5, Z5, Z5
@@ -14382,7 +14547,7 @@ scaled625:
 	VPERMD Z3, Z5, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow633
+	JEQ lastRow651
 	VPACKSSDW Z7, Z6, Z6
 	VPADDSW Z24, Z6, Z6
 	VPACKSSDW Z8, Z8, Z8
@@ -14400,7 +14565,7 @@ scaled625:
 	VPERMD Z9, Z11, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow633
+	JEQ lastRow651
 	VPACKSSDW Z13, Z12, Z12
 	VPADDSW Z24, Z12, Z12
 	VPACKSSDW Z14, Z14, Z14
@@ -14426,7 +14591,7 @@ scaled625:
 	VPERMD Z18, Z20, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow633
+	JEQ lastRow651
 	VPACKSSDW Z22, Z21, Z21
 	VPADDSW Z24, Z21, Z21
 	VPACKSSDW Z23, Z23, Z23
@@ -14435,9 +14600,9 @@ scaled625:
 	VMOVUPS const4<>(SB), Z23
 	VPERMD Z21, Z23, Z21
 	VPXORD Z25, Z21, Z21
-lastRow633:
+lastRow651:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif634
+	JEQ endif652
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z26
 	MOVQ Product_Finish(AX), DX
@@ -14447,13 +14612,13 @@ lastRow633:
 	VPMINUB Z27, Z0, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow635
+	JEQ lastRow653
 	VPXORD Z25, Z3, Z3
 	VPMAXUB Z26, Z3, Z3
 	VPMINUB Z27, Z3, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow635
+	JEQ lastRow653
 	VPXORD Z25, Z6, Z6
 	VPMAXUB Z26, Z6, Z6
 	VPMINUB Z27, Z6, Z6
@@ -14463,7 +14628,7 @@ lastRow633:
 	VPMINUB Z27, Z9, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow635
+	JEQ lastRow653
 	VPXORD Z25, Z12, Z12
 	VPMAXUB Z26, Z12, Z12
 	VPMINUB Z27, Z12, Z12
@@ -14477,17 +14642,17 @@ lastRow633:
 	VPMINUB Z27, Z18, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow635
+	JEQ lastRow653
 	VPXORD Z25, Z21, Z21
 	VPMAXUB Z26, Z21, Z21
 	VPMINUB Z27, Z21, Z21
 	VPXORD Z25, Z21, Z21
-lastRow635:
-endif634:
+lastRow653:
+endif652:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $48
-	JLT endif637
+	JLT endif655
 	MOVQ $48, SI
 	MOVQ $-1, DI
 	BZHIQ SI, DI, DI
@@ -14498,17 +14663,17 @@ endif634:
 	MOVLQSX 4(R8), R9
 	VMOVDQU8 Z0, K1, (DI)(R9*1)
 	CMPQ CX, $1
-	JEQ lastRow638
+	JEQ lastRow656
 	MOVLQSX 12(R8), R9
 	VMOVDQU8 Z3, K1, (DI)(R9*1)
 	CMPQ CX, $2
-	JEQ lastRow638
+	JEQ lastRow656
 	MOVLQSX 20(R8), R9
 	VMOVDQU8 Z6, K1, (DI)(R9*1)
 	MOVLQSX 28(R8), R9
 	VMOVDQU8 Z9, K1, (DI)(R9*1)
 	CMPQ CX, $4
-	JEQ lastRow638
+	JEQ lastRow656
 	MOVLQSX 36(R8), R9
 	VMOVDQU8 Z12, K1, (DI)(R9*1)
 	MOVLQSX 44(R8), R9
@@ -14516,12 +14681,12 @@ endif634:
 	MOVLQSX 52(R8), R9
 	VMOVDQU8 Z18, K1, (DI)(R9*1)
 	CMPQ CX, $7
-	JEQ lastRow638
+	JEQ lastRow656
 	MOVLQSX 60(R8), R9
 	VMOVDQU8 Z21, K1, (DI)(R9*1)
-lastRow638:
-	JMP endelse636
-endif637:
+lastRow656:
+	JMP endelse654
+endif655:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -14531,17 +14696,17 @@ endif637:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow639
+	JEQ lastRow657
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow639
+	JEQ lastRow657
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z9, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow639
+	JEQ lastRow657
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -14549,25 +14714,25 @@ endif637:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z18, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow639
+	JEQ lastRow657
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z21, K1, (SI)(R8*1)
-lastRow639:
-endelse636:
-	JMP finished613
-endif624:
+lastRow657:
+endelse654:
+	JMP finished631
+endif642:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif640
+	JEQ endif658
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow641
+	JEQ lastRow659
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow641
+	JEQ lastRow659
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	VCVTDQ2PS Z8, Z8
@@ -14575,7 +14740,7 @@ endif624:
 	VCVTDQ2PS Z10, Z10
 	VCVTDQ2PS Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow641
+	JEQ lastRow659
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	VCVTDQ2PS Z14, Z14
@@ -14586,12 +14751,12 @@ endif624:
 	VCVTDQ2PS Z19, Z19
 	VCVTDQ2PS Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow641
+	JEQ lastRow659
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow641:
-converted615:
+lastRow659:
+converted633:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -14602,13 +14767,13 @@ converted615:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow642
+	JEQ lastRow660
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow642
+	JEQ lastRow660
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
@@ -14618,7 +14783,7 @@ converted615:
 	VMULPS Z24, Z9, Z9
 	VADDPS Z26, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow642
+	JEQ lastRow660
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z12, Z12
@@ -14632,12 +14797,12 @@ converted615:
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow642
+	JEQ lastRow660
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow642:
+lastRow660:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14646,13 +14811,13 @@ lastRow642:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow643
+	JEQ lastRow661
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow643
+	JEQ lastRow661
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
@@ -14662,7 +14827,7 @@ lastRow642:
 	VMULPS Z24, Z10, Z10
 	VADDPS Z26, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow643
+	JEQ lastRow661
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z13, Z13
@@ -14676,12 +14841,12 @@ lastRow642:
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow643
+	JEQ lastRow661
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow643:
+lastRow661:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14690,13 +14855,13 @@ lastRow643:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow644
+	JEQ lastRow662
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow644
+	JEQ lastRow662
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -14706,7 +14871,7 @@ lastRow643:
 	VMULPS Z24, Z11, Z11
 	VADDPS Z26, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow644
+	JEQ lastRow662
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z14, Z14
@@ -14720,30 +14885,30 @@ lastRow643:
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow644
+	JEQ lastRow662
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow644:
-endif640:
-endif614:
+lastRow662:
+endif658:
+endif632:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif645
+	JEQ endif663
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif646
+	JEQ endif664
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow647
+	JEQ lastRow665
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow647
+	JEQ lastRow665
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -14751,7 +14916,7 @@ endif614:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow647
+	JEQ lastRow665
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -14762,23 +14927,23 @@ endif614:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow647
+	JEQ lastRow665
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow647:
+lastRow665:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow648
+	JEQ lastRow666
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow648
+	JEQ lastRow666
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -14786,7 +14951,7 @@ lastRow647:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow648
+	JEQ lastRow666
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -14797,18 +14962,18 @@ lastRow647:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow648
+	JEQ lastRow666
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow648:
-endif646:
+lastRow666:
+endif664:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif649
+	JEQ endif667
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif651
+	JLT endif669
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -14817,13 +14982,13 @@ endif646:
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow652
+	JEQ lastRow670
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VADDPS 128(SI)(R8*1), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow652
+	JEQ lastRow670
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -14833,7 +14998,7 @@ endif646:
 	VADDPS 64(SI)(R8*1), Z10, Z10
 	VADDPS 128(SI)(R8*1), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow652
+	JEQ lastRow670
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -14847,14 +15012,14 @@ endif646:
 	VADDPS 64(SI)(R8*1), Z19, Z19
 	VADDPS 128(SI)(R8*1), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow652
+	JEQ lastRow670
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VADDPS 128(SI)(R8*1), Z23, Z23
-lastRow652:
-	JMP endelse650
-endif651:
+lastRow670:
+	JMP endelse668
+endif669:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -14867,14 +15032,14 @@ endif651:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow653
+	JEQ lastRow671
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow653
+	JEQ lastRow671
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -14886,7 +15051,7 @@ endif651:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow653
+	JEQ lastRow671
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -14903,17 +15068,17 @@ endif651:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow653
+	JEQ lastRow671
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow653:
-endelse650:
-endif649:
+lastRow671:
+endelse668:
+endif667:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif654
+	JEQ endif672
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -14923,12 +15088,12 @@ endif649:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow655
+	JEQ lastRow673
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow655
+	JEQ lastRow673
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
@@ -14936,7 +15101,7 @@ endif649:
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
 	CMPQ CX, $4
-	JEQ lastRow655
+	JEQ lastRow673
 	VMULPS Z25, Z12, Z26
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
@@ -14947,22 +15112,22 @@ endif649:
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $7
-	JEQ lastRow655
+	JEQ lastRow673
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow655:
+lastRow673:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow656
+	JEQ lastRow674
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow656
+	JEQ lastRow674
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
@@ -14970,7 +15135,7 @@ lastRow655:
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
 	CMPQ CX, $4
-	JEQ lastRow656
+	JEQ lastRow674
 	VMULPS Z25, Z13, Z26
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
@@ -14981,22 +15146,22 @@ lastRow655:
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $7
-	JEQ lastRow656
+	JEQ lastRow674
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow656:
+lastRow674:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow657
+	JEQ lastRow675
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow657
+	JEQ lastRow675
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -15004,7 +15169,7 @@ lastRow656:
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
 	CMPQ CX, $4
-	JEQ lastRow657
+	JEQ lastRow675
 	VMULPS Z25, Z14, Z26
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
@@ -15015,27 +15180,27 @@ lastRow656:
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
 	CMPQ CX, $7
-	JEQ lastRow657
+	JEQ lastRow675
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow657:
-endif654:
-endif645:
+lastRow675:
+endif672:
+endif663:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif658
+	JEQ endif676
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow659
+	JEQ lastRow677
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow659
+	JEQ lastRow677
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -15043,7 +15208,7 @@ endif645:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow659
+	JEQ lastRow677
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -15054,26 +15219,26 @@ endif645:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow659
+	JEQ lastRow677
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow659:
-endif658:
+lastRow677:
+endif676:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif660
+	JEQ endif678
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow661
+	JEQ lastRow679
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow661
+	JEQ lastRow679
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -15081,7 +15246,7 @@ endif658:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow661
+	JEQ lastRow679
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -15092,16 +15257,16 @@ endif658:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow661
+	JEQ lastRow679
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow661:
-endif660:
+lastRow679:
+endif678:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif663
+	JLT endif681
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -15110,13 +15275,13 @@ endif660:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow664
+	JEQ lastRow682
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow664
+	JEQ lastRow682
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -15126,7 +15291,7 @@ endif660:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow664
+	JEQ lastRow682
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -15140,14 +15305,14 @@ endif660:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow664
+	JEQ lastRow682
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, 128(SI)(R8*1)
-lastRow664:
-	JMP endelse662
-endif663:
+lastRow682:
+	JMP endelse680
+endif681:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -15159,13 +15324,13 @@ endif663:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, K1, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow665
+	JEQ lastRow683
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, K1, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow665
+	JEQ lastRow683
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -15175,7 +15340,7 @@ endif663:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, K1, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow665
+	JEQ lastRow683
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -15189,73 +15354,73 @@ endif663:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, K1, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow665
+	JEQ lastRow683
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, K1, 128(SI)(R8*1)
-lastRow665:
-endelse662:
-finished613:
+lastRow683:
+endelse680:
+finished631:
 	MOVQ 2176(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop441
-endif440:
+	JGT loop453
+endif452:
 	JMP done1
-endif439:
+endif451:
 	CMPQ Product_Cols(AX), $64
-	JGT endif666
+	JGT endif684
 	CMPQ 16(SP), $0
-	JLE endif667
-loop668:
+	JLE endif685
+loop686:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter670
+	JLT shorter688
 	CMPQ CX, $30
-	JGE endif671
+	JGE endif689
 	CMPQ CX, $10
-	JEQ shorter670
+	JEQ shorter688
 	CMPQ CX, $15
-	JEQ shorter670
+	JEQ shorter688
 	CMPQ CX, $20
-	JEQ shorter670
+	JEQ shorter688
 	CMPQ CX, $25
-	JEQ shorter670
-endif671:
+	JEQ shorter688
+endif689:
 	MOVQ $6, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen669
-shorter670:
+	JMP chosen687
+shorter688:
 	CMPQ CX, $5
-	JLT shorter672
+	JLT shorter690
 	MOVQ $5, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen669
-shorter672:
+	JMP chosen687
+shorter690:
 	CMPQ CX, $4
-	JLT shorter673
+	JLT shorter691
 	MOVQ $4, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen669
-shorter673:
+	JMP chosen687
+shorter691:
 	CMPQ CX, $2
-	JLT shorter674
+	JLT shorter692
 	MOVQ $2, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen669
-shorter674:
+	JMP chosen687
+shorter692:
 	CMPQ CX, $1
-	JLT shorter675
+	JLT shorter693
 	MOVQ $1, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen669
-shorter675:
-chosen669:
+	JMP chosen687
+shorter693:
+chosen687:
 	CMPQ 2192(SP), $6
-	JNE endif677
+	JNE endif695
 
 	// 6 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -15295,16 +15460,16 @@ chosen669:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif679
+	JNE endif697
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop680:
+loop698:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop681:
+loop699:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -15344,26 +15509,26 @@ loop681:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop681
+	JLT loop699
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop680
+	JLT loop698
 	MOVQ R13, Product_ahead(AX)
-	JMP summed678
-endif679:
+	JMP summed696
+endif697:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif682
+	JNE endif700
 	MOVQ Product_B(AX), R12
 	MOVQ Product_Finish(AX), R13
 	VBROADCASTSS Finish_inputFlip(R13), Z24
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop683:
+loop701:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop684:
+loop702:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z25
@@ -15403,24 +15568,24 @@ loop684:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop684
+	JLT loop702
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop683
+	JLT loop701
 	MOVQ R13, Product_ahead(AX)
-	JMP summed678
-endif682:
+	JMP summed696
+endif700:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif685
+	JNE endif703
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop686:
+loop704:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop687:
+loop705:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Z24
@@ -15484,24 +15649,24 @@ loop687:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop687
+	JLT loop705
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop686
+	JLT loop704
 	MOVQ R13, Product_ahead(AX)
-	JMP summed678
-endif685:
+	JMP summed696
+endif703:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif688
+	JNE endif706
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop689:
+loop707:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop690:
+loop708:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -15565,15 +15730,15 @@ loop690:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop690
+	JLT loop708
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop689
+	JLT loop707
 	MOVQ R13, Product_ahead(AX)
-	JMP summed678
-endif688:
+	JMP summed696
+endif706:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif691
+	JNE endif709
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -15626,16 +15791,16 @@ endif688:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop692:
+loop710:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop693:
+loop711:
 	LEAQ 32(R10), R11
-loop694:
+loop712:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -15775,7 +15940,7 @@ loop694:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop694
+	JLT loop712
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
 	VPADDD Z0, Z25, Z25
@@ -15897,11 +16062,11 @@ loop694:
 	VMOVDQU8 Z25, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	CMPQ R10, 2072(SP)
-	JLT loop693
+	JLT loop711
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop692
+	JLT loop710
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -15926,10 +16091,10 @@ loop694:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed678
-endif691:
+	JMP summed696
+endif709:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif695
+	JNE endif713
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -15982,16 +16147,16 @@ endif691:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop696:
+loop714:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop697:
+loop715:
 	LEAQ 32(R10), R11
-loop698:
+loop716:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -16083,7 +16248,7 @@ loop698:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop698
+	JLT loop716
 	VCVTPH2PS (R13), Z24
 	VMOVUPS (R12), Z25
 	VCVTDQ2PS Z0, Z0
@@ -16212,11 +16377,11 @@ loop698:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop697
+	JLT loop715
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop696
+	JLT loop714
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -16241,10 +16406,10 @@ loop698:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed678
-endif695:
+	JMP summed696
+endif713:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif699
+	JNE endif717
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -16297,16 +16462,16 @@ endif695:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop700:
+loop718:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop701:
+loop719:
 	LEAQ 32(R10), R11
-loop702:
+loop720:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -16446,7 +16611,7 @@ loop702:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop702
+	JLT loop720
 	VCVTPH2PS (R13), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
@@ -16599,11 +16764,11 @@ loop702:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop701
+	JLT loop719
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop700
+	JLT loop718
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -16628,10 +16793,10 @@ loop702:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed678
-endif699:
+	JMP summed696
+endif717:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif703
+	JNE endif721
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Z0, Z0
@@ -16663,13 +16828,13 @@ endif699:
 	VPADDD 64(R9), Z21, Z21
 	VPADDD 128(R9), Z22, Z22
 	VPADDD 192(R9), Z23, Z23
-	JMP summed678
-endif703:
-summed678:
-	JMP summed676
-endif677:
+	JMP summed696
+endif721:
+summed696:
+	JMP summed694
+endif695:
 	CMPQ 2192(SP), $5
-	JNE endif704
+	JNE endif722
 
 	// 5 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -16704,16 +16869,16 @@ endif677:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif706
+	JNE endif724
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop707:
+loop725:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop708:
+loop726:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -16748,26 +16913,26 @@ loop708:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop708
+	JLT loop726
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop707
+	JLT loop725
 	MOVQ R12, Product_ahead(AX)
-	JMP summed705
-endif706:
+	JMP summed723
+endif724:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif709
+	JNE endif727
 	MOVQ Product_B(AX), R11
 	MOVQ Product_Finish(AX), R12
 	VBROADCASTSS Finish_inputFlip(R12), Z20
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop710:
+loop728:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop711:
+loop729:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z21
@@ -16802,24 +16967,24 @@ loop711:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop711
+	JLT loop729
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop710
+	JLT loop728
 	MOVQ R12, Product_ahead(AX)
-	JMP summed705
-endif709:
+	JMP summed723
+endif727:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif712
+	JNE endif730
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop713:
+loop731:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop714:
+loop732:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Z20
@@ -16874,24 +17039,24 @@ loop714:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop714
+	JLT loop732
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop713
+	JLT loop731
 	MOVQ R12, Product_ahead(AX)
-	JMP summed705
-endif712:
+	JMP summed723
+endif730:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif715
+	JNE endif733
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop716:
+loop734:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop717:
+loop735:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -16946,15 +17111,15 @@ loop717:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop717
+	JLT loop735
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop716
+	JLT loop734
 	MOVQ R12, Product_ahead(AX)
-	JMP summed705
-endif715:
+	JMP summed723
+endif733:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif718
+	JNE endif736
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -16999,16 +17164,16 @@ endif715:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop719:
+loop737:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop720:
+loop738:
 	LEAQ 32(R9), R10
-loop721:
+loop739:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -17130,7 +17295,7 @@ loop721:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop721
+	JLT loop739
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
 	VPADDD Z0, Z21, Z21
@@ -17232,11 +17397,11 @@ loop721:
 	VMOVDQU8 Z21, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	CMPQ R9, 2072(SP)
-	JLT loop720
+	JLT loop738
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop719
+	JLT loop737
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -17257,10 +17422,10 @@ loop721:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed705
-endif718:
+	JMP summed723
+endif736:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif722
+	JNE endif740
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -17305,16 +17470,16 @@ endif718:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop723:
+loop741:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop724:
+loop742:
 	LEAQ 32(R9), R10
-loop725:
+loop743:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -17396,7 +17561,7 @@ loop725:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop725
+	JLT loop743
 	VCVTPH2PS (R12), Z20
 	VMOVUPS (R11), Z21
 	VCVTDQ2PS Z0, Z0
@@ -17505,11 +17670,11 @@ loop725:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop724
+	JLT loop742
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop723
+	JLT loop741
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -17530,10 +17695,10 @@ loop725:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed705
-endif722:
+	JMP summed723
+endif740:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif726
+	JNE endif744
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -17578,16 +17743,16 @@ endif722:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop727:
+loop745:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop728:
+loop746:
 	LEAQ 32(R9), R10
-loop729:
+loop747:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -17709,7 +17874,7 @@ loop729:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop729
+	JLT loop747
 	VCVTPH2PS (R12), Z20
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
@@ -17838,11 +18003,11 @@ loop729:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop728
+	JLT loop746
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop727
+	JLT loop745
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -17863,10 +18028,10 @@ loop729:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed705
-endif726:
+	JMP summed723
+endif744:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif730
+	JNE endif748
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Z0, Z0
@@ -17893,13 +18058,13 @@ endif726:
 	VPADDD 64(R8), Z17, Z17
 	VPADDD 128(R8), Z18, Z18
 	VPADDD 192(R8), Z19, Z19
-	JMP summed705
-endif730:
-summed705:
-	JMP summed676
-endif704:
+	JMP summed723
+endif748:
+summed723:
+	JMP summed694
+endif722:
 	CMPQ 2192(SP), $4
-	JNE endif731
+	JNE endif749
 
 	// 4 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -17929,16 +18094,16 @@ endif704:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif733
+	JNE endif751
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop734:
+loop752:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop735:
+loop753:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -17968,26 +18133,26 @@ loop735:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop735
+	JLT loop753
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop734
+	JLT loop752
 	MOVQ R11, Product_ahead(AX)
-	JMP summed732
-endif733:
+	JMP summed750
+endif751:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif736
+	JNE endif754
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z16
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop737:
+loop755:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop738:
+loop756:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z17
@@ -18017,24 +18182,24 @@ loop738:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop738
+	JLT loop756
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop737
+	JLT loop755
 	MOVQ R11, Product_ahead(AX)
-	JMP summed732
-endif736:
+	JMP summed750
+endif754:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif739
+	JNE endif757
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop740:
+loop758:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop741:
+loop759:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z16
@@ -18080,24 +18245,24 @@ loop741:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop741
+	JLT loop759
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop740
+	JLT loop758
 	MOVQ R11, Product_ahead(AX)
-	JMP summed732
-endif739:
+	JMP summed750
+endif757:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif742
+	JNE endif760
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop743:
+loop761:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop744:
+loop762:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -18143,15 +18308,15 @@ loop744:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop744
+	JLT loop762
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop743
+	JLT loop761
 	MOVQ R11, Product_ahead(AX)
-	JMP summed732
-endif742:
+	JMP summed750
+endif760:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif745
+	JNE endif763
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -18188,16 +18353,16 @@ endif742:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop746:
+loop764:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop747:
+loop765:
 	LEAQ 32(R8), R9
-loop748:
+loop766:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -18301,7 +18466,7 @@ loop748:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop748
+	JLT loop766
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
 	VPADDD Z0, Z17, Z17
@@ -18383,11 +18548,11 @@ loop748:
 	VMOVDQU8 Z17, 960(R10)
 	VPXORD Z15, Z15, Z15
 	CMPQ R8, 2072(SP)
-	JLT loop747
+	JLT loop765
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop746
+	JLT loop764
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -18404,10 +18569,10 @@ loop748:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed732
-endif745:
+	JMP summed750
+endif763:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif749
+	JNE endif767
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -18444,16 +18609,16 @@ endif745:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop750:
+loop768:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop751:
+loop769:
 	LEAQ 32(R8), R9
-loop752:
+loop770:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -18525,7 +18690,7 @@ loop752:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop752
+	JLT loop770
 	VCVTPH2PS (R11), Z16
 	VMOVUPS (R10), Z17
 	VCVTDQ2PS Z0, Z0
@@ -18614,11 +18779,11 @@ loop752:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop751
+	JLT loop769
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop750
+	JLT loop768
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -18635,10 +18800,10 @@ loop752:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed732
-endif749:
+	JMP summed750
+endif767:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif753
+	JNE endif771
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -18675,16 +18840,16 @@ endif749:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop754:
+loop772:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop755:
+loop773:
 	LEAQ 32(R8), R9
-loop756:
+loop774:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -18788,7 +18953,7 @@ loop756:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop756
+	JLT loop774
 	VCVTPH2PS (R11), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
@@ -18893,11 +19058,11 @@ loop756:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop755
+	JLT loop773
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop754
+	JLT loop772
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -18914,10 +19079,10 @@ loop756:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed732
-endif753:
+	JMP summed750
+endif771:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif757
+	JNE endif775
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -18939,13 +19104,13 @@ endif753:
 	VPADDD 64(DI), Z13, Z13
 	VPADDD 128(DI), Z14, Z14
 	VPADDD 192(DI), Z15, Z15
-	JMP summed732
-endif757:
-summed732:
-	JMP summed676
-endif731:
+	JMP summed750
+endif775:
+summed750:
+	JMP summed694
+endif749:
 	CMPQ 2192(SP), $2
-	JNE endif758
+	JNE endif776
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -18965,15 +19130,15 @@ endif731:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif760
+	JNE endif778
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop761:
+loop779:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop762:
+loop780:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -18995,24 +19160,24 @@ loop762:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop762
+	JLT loop780
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop761
-	JMP summed759
-endif760:
+	JLT loop779
+	JMP summed777
+endif778:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif763
+	JNE endif781
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop764:
+loop782:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop765:
+loop783:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -19034,22 +19199,22 @@ loop765:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop765
+	JLT loop783
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop764
-	JMP summed759
-endif763:
+	JLT loop782
+	JMP summed777
+endif781:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif766
+	JNE endif784
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop767:
+loop785:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop768:
+loop786:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z8
@@ -19077,22 +19242,22 @@ loop768:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop768
+	JLT loop786
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop767
-	JMP summed759
-endif766:
+	JLT loop785
+	JMP summed777
+endif784:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif769
+	JNE endif787
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop770:
+loop788:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop771:
+loop789:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -19122,14 +19287,14 @@ loop771:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop771
+	JLT loop789
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop770
-	JMP summed759
-endif769:
+	JLT loop788
+	JMP summed777
+endif787:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif772
+	JNE endif790
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z8
@@ -19138,12 +19303,12 @@ endif769:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z10
 	MOVQ Product_Taps(AX), R9
-loop773:
+loop791:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop774:
+loop792:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z11
@@ -19175,14 +19340,14 @@ loop774:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop774
+	JLT loop792
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop773
-	JMP summed759
-endif772:
+	JLT loop791
+	JMP summed777
+endif790:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif775
+	JNE endif793
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -19203,16 +19368,16 @@ endif772:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop776:
+loop794:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop777:
+loop795:
 	LEAQ 32(SI), DI
-loop778:
+loop796:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -19284,7 +19449,7 @@ loop778:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop778
+	JLT loop796
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
 	VPADDD Z0, Z9, Z9
@@ -19326,11 +19491,11 @@ loop778:
 	VMOVDQU8 Z9, 448(R8)
 	VPXORD Z7, Z7, Z7
 	CMPQ SI, 2072(SP)
-	JLT loop777
+	JLT loop795
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop776
+	JLT loop794
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -19339,10 +19504,10 @@ loop778:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed759
-endif775:
+	JMP summed777
+endif793:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif779
+	JNE endif797
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -19363,16 +19528,16 @@ endif775:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop780:
+loop798:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop781:
+loop799:
 	LEAQ 32(SI), DI
-loop782:
+loop800:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -19428,7 +19593,7 @@ loop782:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop782
+	JLT loop800
 	VCVTPH2PS (R9), Z8
 	VMOVUPS (R8), Z9
 	VCVTDQ2PS Z0, Z0
@@ -19477,11 +19642,11 @@ loop782:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop781
+	JLT loop799
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop780
+	JLT loop798
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -19490,10 +19655,10 @@ loop782:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed759
-endif779:
+	JMP summed777
+endif797:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif783
+	JNE endif801
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -19514,16 +19679,16 @@ endif779:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop784:
+loop802:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop785:
+loop803:
 	LEAQ 32(SI), DI
-loop786:
+loop804:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -19595,7 +19760,7 @@ loop786:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop786
+	JLT loop804
 	VCVTPH2PS (R9), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
@@ -19652,11 +19817,11 @@ loop786:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop785
+	JLT loop803
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop784
+	JLT loop802
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -19665,18 +19830,18 @@ loop786:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed759
-endif783:
+	JMP summed777
+endif801:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif787
+	JNE endif805
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop788:
+loop806:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop789:
+loop807:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z8
@@ -19696,17 +19861,17 @@ loop789:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop789
+	JLT loop807
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop788
-	JMP summed759
-endif787:
+	JLT loop806
+	JMP summed777
+endif805:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif790
+	JNE endif808
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop791:
+loop809:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -19715,7 +19880,7 @@ loop791:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop792:
+loop810:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VCVTDQ2PS Z8, Z8
@@ -19742,17 +19907,17 @@ loop792:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop792
+	JLT loop810
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop791
-	JMP summed759
-endif790:
+	JLT loop809
+	JMP summed777
+endif808:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif793
+	JNE endif811
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop794:
+loop812:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -19761,7 +19926,7 @@ loop794:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop795:
+loop813:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VPSLLD $28, Z8, Z8
@@ -19822,14 +19987,14 @@ loop795:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop795
+	JLT loop813
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop794
-	JMP summed759
-endif793:
+	JLT loop812
+	JMP summed777
+endif811:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif796
+	JNE endif814
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -19841,13 +20006,13 @@ endif793:
 	VPADDD 64(DX), Z5, Z5
 	VPADDD 128(DX), Z6, Z6
 	VPADDD 192(DX), Z7, Z7
-	JMP summed759
-endif796:
-summed759:
-	JMP summed676
-endif758:
+	JMP summed777
+endif814:
+summed777:
+	JMP summed694
+endif776:
 	CMPQ 2192(SP), $1
-	JNE endif797
+	JNE endif815
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -19862,15 +20027,91 @@ endif758:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif799
+	JNE endif817
 	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif819
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R8
-loop800:
+loop820:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop801:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif821
+loop822:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	VBROADCASTSS (DX)(CX*1), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	VBROADCASTSS (DX)(CX*1), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop822
+endif821:
+	CMPQ DX, SI
+	JNE endif823
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	VBROADCASTSS (DX)(CX*1), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif823:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop820
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+	JMP endelse818
+endif819:
+	MOVQ Product_Taps(AX), R8
+loop824:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop825:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -19887,14 +20128,15 @@ loop801:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop801
+	JLT loop825
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop800
-	JMP summed798
-endif799:
+	JLT loop824
+endelse818:
+	JMP summed816
+endif817:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif802
+	JNE endif826
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z4
@@ -19903,15 +20145,15 @@ endif799:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop803:
+loop827:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif804
-loop805:
+	JGE endif828
+loop829:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -19943,10 +20185,10 @@ loop805:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop805
-endif804:
+	JLT loop829
+endif828:
 	CMPQ DX, SI
-	JNE endif806
+	JNE endif830
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -19962,26 +20204,26 @@ endif804:
 	VPDPBUSD Z12, Z13, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif806:
+endif830:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop803
+	JLT loop827
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
 	VPADDD Z7, Z2, Z2
 	VPADDD Z8, Z3, Z3
-	JMP summed798
-endif802:
+	JMP summed816
+endif826:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif807
+	JNE endif831
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop808:
+loop832:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop809:
+loop833:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z4
@@ -20000,22 +20242,22 @@ loop809:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop809
+	JLT loop833
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop808
-	JMP summed798
-endif807:
+	JLT loop832
+	JMP summed816
+endif831:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif810
+	JNE endif834
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop811:
+loop835:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop812:
+loop836:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20036,14 +20278,14 @@ loop812:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop812
+	JLT loop836
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop811
-	JMP summed798
-endif810:
+	JLT loop835
+	JMP summed816
+endif834:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif813
+	JNE endif837
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z4
@@ -20056,15 +20298,15 @@ endif810:
 	VPXORD Z9, Z9, Z9
 	VPXORD Z10, Z10, Z10
 	MOVQ Product_Taps(AX), R8
-loop814:
+loop838:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif815
-loop816:
+	JGE endif839
+loop840:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -20116,10 +20358,10 @@ loop816:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop816
-endif815:
+	JLT loop840
+endif839:
 	CMPQ DX, SI
-	JNE endif817
+	JNE endif841
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -20145,18 +20387,18 @@ endif815:
 	VPDPBUSD Z14, Z15, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif817:
+endif841:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop814
+	JLT loop838
 	VPADDD Z7, Z0, Z0
 	VPADDD Z8, Z1, Z1
 	VPADDD Z9, Z2, Z2
 	VPADDD Z10, Z3, Z3
-	JMP summed798
-endif813:
+	JMP summed816
+endif837:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif818
+	JNE endif842
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -20169,16 +20411,16 @@ endif813:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop819:
+loop843:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop820:
+loop844:
 	LEAQ 32(DX), SI
-loop821:
+loop845:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20232,7 +20474,7 @@ loop821:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop821
+	JLT loop845
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
 	VPADDD Z0, Z5, Z5
@@ -20254,19 +20496,19 @@ loop821:
 	VMOVDQU8 Z5, 192(DI)
 	VPXORD Z3, Z3, Z3
 	CMPQ DX, 2072(SP)
-	JLT loop820
+	JLT loop844
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop819
+	JLT loop843
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed798
-endif818:
+	JMP summed816
+endif842:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif822
+	JNE endif846
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -20279,16 +20521,16 @@ endif818:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop823:
+loop847:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop824:
+loop848:
 	LEAQ 32(DX), SI
-loop825:
+loop849:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20334,7 +20576,7 @@ loop825:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop825
+	JLT loop849
 	VCVTPH2PS (R8), Z4
 	VMOVUPS (DI), Z5
 	VCVTDQ2PS Z0, Z0
@@ -20363,19 +20605,19 @@ loop825:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop824
+	JLT loop848
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop823
+	JLT loop847
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed798
-endif822:
+	JMP summed816
+endif846:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif826
+	JNE endif850
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -20388,16 +20630,16 @@ endif822:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop827:
+loop851:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop828:
+loop852:
 	LEAQ 32(DX), SI
-loop829:
+loop853:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20451,7 +20693,7 @@ loop829:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop829
+	JLT loop853
 	VCVTPH2PS (R8), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
@@ -20484,27 +20726,27 @@ loop829:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop828
+	JLT loop852
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop827
+	JLT loop851
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed798
-endif826:
+	JMP summed816
+endif850:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif830
+	JNE endif854
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop831:
+loop855:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop832:
+loop856:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z4
@@ -20519,17 +20761,17 @@ loop832:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop832
+	JLT loop856
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop831
-	JMP summed798
-endif830:
+	JLT loop855
+	JMP summed816
+endif854:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif833
+	JNE endif857
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop834:
+loop858:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -20538,7 +20780,7 @@ loop834:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop835:
+loop859:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -20560,17 +20802,17 @@ loop835:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop835
+	JLT loop859
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop834
-	JMP summed798
-endif833:
+	JLT loop858
+	JMP summed816
+endif857:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif836
+	JNE endif860
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop837:
+loop861:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -20579,7 +20821,7 @@ loop837:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop838:
+loop862:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VPSLLD $28, Z4, Z4
@@ -20630,35 +20872,35 @@ loop838:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop838
+	JLT loop862
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop837
-	JMP summed798
-endif836:
+	JLT loop861
+	JMP summed816
+endif860:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif839
+	JNE endif863
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
 	VPADDD 192(CX), Z3, Z3
-	JMP summed798
-endif839:
-summed798:
-	JMP summed676
-endif797:
-summed676:
+	JMP summed816
+endif863:
+summed816:
+	JMP summed694
+endif815:
+summed694:
 
 	// the epilogue of 4 vectors
 	MOVQ 2192(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif841
+	JEQ endif865
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif843
+	JEQ endif867
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif844
+	JEQ endif868
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -20667,12 +20909,12 @@ summed676:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow845
+	JEQ lastRow869
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow845
+	JEQ lastRow869
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -20680,28 +20922,28 @@ summed676:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow845
+	JEQ lastRow869
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow845
+	JEQ lastRow869
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
-lastRow845:
+lastRow869:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow846
+	JEQ lastRow870
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow846
+	JEQ lastRow870
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
@@ -20709,28 +20951,28 @@ lastRow845:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow846
+	JEQ lastRow870
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow846
+	JEQ lastRow870
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow846:
+lastRow870:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow847
+	JEQ lastRow871
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow847
+	JEQ lastRow871
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
@@ -20738,28 +20980,28 @@ lastRow846:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow847
+	JEQ lastRow871
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow847
+	JEQ lastRow871
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow847:
+lastRow871:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow848
+	JEQ lastRow872
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow848
+	JEQ lastRow872
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
@@ -20767,18 +21009,18 @@ lastRow847:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow848
+	JEQ lastRow872
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow848
+	JEQ lastRow872
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow848:
-	JMP converted842
-endif844:
+lastRow872:
+	JMP converted866
+endif868:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -20787,12 +21029,12 @@ endif844:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow849
+	JEQ lastRow873
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow849
+	JEQ lastRow873
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -20800,28 +21042,28 @@ endif844:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow849
+	JEQ lastRow873
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow849
+	JEQ lastRow873
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
-lastRow849:
+lastRow873:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow850
+	JEQ lastRow874
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow850
+	JEQ lastRow874
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
@@ -20829,28 +21071,28 @@ lastRow849:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow850
+	JEQ lastRow874
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow850
+	JEQ lastRow874
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow850:
+lastRow874:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow851
+	JEQ lastRow875
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow851
+	JEQ lastRow875
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
@@ -20858,28 +21100,28 @@ lastRow850:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow851
+	JEQ lastRow875
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow851
+	JEQ lastRow875
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow851:
+lastRow875:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow852
+	JEQ lastRow876
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow852
+	JEQ lastRow876
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
@@ -20887,21 +21129,21 @@ lastRow851:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow852
+	JEQ lastRow876
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow852
+	JEQ lastRow876
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow852:
-endif843:
+lastRow876:
+endif867:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif853
+	JEQ endif877
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif855
+	JEQ endif879
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -20925,7 +21167,7 @@ endif843:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow856
+	JEQ lastRow880
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -20941,7 +21183,7 @@ endif843:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow856
+	JEQ lastRow880
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -20971,7 +21213,7 @@ endif843:
 	VPADDD 576(SI), Z12, Z12
 	VPSRAVD 576(SI), Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow856
+	JEQ lastRow880
 	VPSLLVD 448(SI), Z16, Z16
 	VPSRLVD 512(SI), Z16, Z30
 	VPSHUFD $245, Z16, Z24
@@ -20987,7 +21229,7 @@ endif843:
 	VPADDD 576(SI), Z16, Z16
 	VPSRAVD 576(SI), Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow856
+	JEQ lastRow880
 	VPSLLVD 448(SI), Z20, Z20
 	VPSRLVD 512(SI), Z20, Z30
 	VPSHUFD $245, Z20, Z24
@@ -21002,7 +21244,7 @@ endif843:
 	VPSRAVD Z29, Z24, Z20
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
-lastRow856:
+lastRow880:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21024,7 +21266,7 @@ lastRow856:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow857
+	JEQ lastRow881
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -21040,7 +21282,7 @@ lastRow856:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow857
+	JEQ lastRow881
 	VPSLLVD 448(SI), Z9, Z9
 	VPSRLVD 512(SI), Z9, Z30
 	VPSHUFD $245, Z9, Z24
@@ -21070,7 +21312,7 @@ lastRow856:
 	VPADDD 576(SI), Z13, Z13
 	VPSRAVD 576(SI), Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow857
+	JEQ lastRow881
 	VPSLLVD 448(SI), Z17, Z17
 	VPSRLVD 512(SI), Z17, Z30
 	VPSHUFD $245, Z17, Z24
@@ -21086,7 +21328,7 @@ lastRow856:
 	VPADDD 576(SI), Z17, Z17
 	VPSRAVD 576(SI), Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow857
+	JEQ lastRow881
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -21101,7 +21343,7 @@ lastRow856:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow857:
+lastRow881:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21123,7 +21365,7 @@ lastRow857:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow858
+	JEQ lastRow882
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -21139,7 +21381,7 @@ lastRow857:
 	VPADDD 576(SI), Z6, Z6
 	VPSRAVD 576(SI), Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow858
+	JEQ lastRow882
 	VPSLLVD 448(SI), Z10, Z10
 	VPSRLVD 512(SI), Z10, Z30
 	VPSHUFD $245, Z10, Z24
@@ -21169,7 +21411,7 @@ lastRow857:
 	VPADDD 576(SI), Z14, Z14
 	VPSRAVD 576(SI), Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow858
+	JEQ lastRow882
 	VPSLLVD 448(SI), Z18, Z18
 	VPSRLVD 512(SI), Z18, Z30
 	VPSHUFD $245, Z18, Z24
@@ -21185,7 +21427,7 @@ lastRow857:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow858
+	JEQ lastRow882
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -21200,7 +21442,7 @@ lastRow857:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow858:
+lastRow882:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21222,7 +21464,7 @@ lastRow858:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow859
+	JEQ lastRow883
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -21238,7 +21480,7 @@ lastRow858:
 	VPADDD 576(SI), Z7, Z7
 	VPSRAVD 576(SI), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow859
+	JEQ lastRow883
 	VPSLLVD 448(SI), Z11, Z11
 	VPSRLVD 512(SI), Z11, Z30
 	VPSHUFD $245, Z11, Z24
@@ -21268,7 +21510,7 @@ lastRow858:
 	VPADDD 576(SI), Z15, Z15
 	VPSRAVD 576(SI), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow859
+	JEQ lastRow883
 	VPSLLVD 448(SI), Z19, Z19
 	VPSRLVD 512(SI), Z19, Z30
 	VPSHUFD $245, Z19, Z24
@@ -21284,7 +21526,7 @@ lastRow858:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow859
+	JEQ lastRow883
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -21299,9 +21541,9 @@ lastRow858:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow859:
-	JMP scaled854
-endif855:
+lastRow883:
+	JMP scaled878
+endif879:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -21318,7 +21560,7 @@ endif855:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow860
+	JEQ lastRow884
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -21327,7 +21569,7 @@ endif855:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow860
+	JEQ lastRow884
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -21343,7 +21585,7 @@ endif855:
 	VPSHUFD $245, Z12, K1, Z24
 	VPSRAVD Z29, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow860
+	JEQ lastRow884
 	VPSHUFD $245, Z16, Z24
 	VPMULDQ Z25, Z16, Z16
 	VPMULDQ Z26, Z24, Z24
@@ -21352,7 +21594,7 @@ endif855:
 	VPSHUFD $245, Z16, K1, Z24
 	VPSRAVD Z29, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow860
+	JEQ lastRow884
 	VPSHUFD $245, Z20, Z24
 	VPMULDQ Z25, Z20, Z20
 	VPMULDQ Z26, Z24, Z24
@@ -21360,7 +21602,7 @@ endif855:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
-lastRow860:
+lastRow884:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21375,7 +21617,7 @@ lastRow860:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow861
+	JEQ lastRow885
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -21384,7 +21626,7 @@ lastRow860:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow861
+	JEQ lastRow885
 	VPSHUFD $245, Z9, Z24
 	VPMULDQ Z25, Z9, Z9
 	VPMULDQ Z26, Z24, Z24
@@ -21400,7 +21642,7 @@ lastRow860:
 	VPSHUFD $245, Z13, K1, Z24
 	VPSRAVD Z29, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow861
+	JEQ lastRow885
 	VPSHUFD $245, Z17, Z24
 	VPMULDQ Z25, Z17, Z17
 	VPMULDQ Z26, Z24, Z24
@@ -21409,7 +21651,7 @@ lastRow860:
 	VPSHUFD $245, Z17, K1, Z24
 	VPSRAVD Z29, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow861
+	JEQ lastRow885
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -21417,7 +21659,7 @@ lastRow860:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow861:
+lastRow885:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21432,7 +21674,7 @@ lastRow861:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow862
+	JEQ lastRow886
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -21441,7 +21683,7 @@ lastRow861:
 	VPSHUFD $245, Z6, K1, Z24
 	VPSRAVD Z29, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow862
+	JEQ lastRow886
 	VPSHUFD $245, Z10, Z24
 	VPMULDQ Z25, Z10, Z10
 	VPMULDQ Z26, Z24, Z24
@@ -21457,7 +21699,7 @@ lastRow861:
 	VPSHUFD $245, Z14, K1, Z24
 	VPSRAVD Z29, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow862
+	JEQ lastRow886
 	VPSHUFD $245, Z18, Z24
 	VPMULDQ Z25, Z18, Z18
 	VPMULDQ Z26, Z24, Z24
@@ -21466,7 +21708,7 @@ lastRow861:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow862
+	JEQ lastRow886
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -21474,7 +21716,7 @@ lastRow861:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow862:
+lastRow886:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21489,7 +21731,7 @@ lastRow862:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow863
+	JEQ lastRow887
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -21498,7 +21740,7 @@ lastRow862:
 	VPSHUFD $245, Z7, K1, Z24
 	VPSRAVD Z29, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow863
+	JEQ lastRow887
 	VPSHUFD $245, Z11, Z24
 	VPMULDQ Z25, Z11, Z11
 	VPMULDQ Z26, Z24, Z24
@@ -21514,7 +21756,7 @@ lastRow862:
 	VPSHUFD $245, Z15, K1, Z24
 	VPSRAVD Z29, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow863
+	JEQ lastRow887
 	VPSHUFD $245, Z19, Z24
 	VPMULDQ Z25, Z19, Z19
 	VPMULDQ Z26, Z24, Z24
@@ -21523,7 +21765,7 @@ lastRow862:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow863
+	JEQ lastRow887
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -21531,8 +21773,8 @@ lastRow862:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow863:
-scaled854:
+lastRow887:
+scaled878:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -21546,7 +21788,7 @@ scaled854:
 	VPERMD Z0, Z3, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow864
+	JEQ lastRow888
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z24, Z4, Z4
 	VPACKSSDW Z7, Z6, Z6
@@ -21556,7 +21798,7 @@ scaled854:
 	VPERMD Z4, Z7, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow864
+	JEQ lastRow888
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z24, Z8, Z8
 	VPACKSSDW Z11, Z10, Z10
@@ -21574,7 +21816,7 @@ scaled854:
 	VPERMD Z12, Z15, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow864
+	JEQ lastRow888
 	VPACKSSDW Z17, Z16, Z16
 	VPADDSW Z24, Z16, Z16
 	VPACKSSDW Z19, Z18, Z18
@@ -21584,7 +21826,7 @@ scaled854:
 	VPERMD Z16, Z19, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow864
+	JEQ lastRow888
 	VPACKSSDW Z21, Z20, Z20
 	VPADDSW Z24, Z20, Z20
 	VPACKSSDW Z23, Z22, Z22
@@ -21593,9 +21835,9 @@ scaled854:
 	VMOVUPS const4<>(SB), Z23
 	VPERMD Z20, Z23, Z20
 	VPXORD Z25, Z20, Z20
-lastRow864:
+lastRow888:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif865
+	JEQ endif889
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z26
 	MOVQ Product_Finish(AX), DX
@@ -21605,13 +21847,13 @@ lastRow864:
 	VPMINUB Z27, Z0, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow866
+	JEQ lastRow890
 	VPXORD Z25, Z4, Z4
 	VPMAXUB Z26, Z4, Z4
 	VPMINUB Z27, Z4, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow866
+	JEQ lastRow890
 	VPXORD Z25, Z8, Z8
 	VPMAXUB Z26, Z8, Z8
 	VPMINUB Z27, Z8, Z8
@@ -21621,49 +21863,49 @@ lastRow864:
 	VPMINUB Z27, Z12, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow866
+	JEQ lastRow890
 	VPXORD Z25, Z16, Z16
 	VPMAXUB Z26, Z16, Z16
 	VPMINUB Z27, Z16, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow866
+	JEQ lastRow890
 	VPXORD Z25, Z20, Z20
 	VPMAXUB Z26, Z20, Z20
 	VPMINUB Z27, Z20, Z20
 	VPXORD Z25, Z20, Z20
-lastRow866:
-endif865:
+lastRow890:
+endif889:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $64
-	JLT endif868
+	JLT endif892
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow869
+	JEQ lastRow893
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow869
+	JEQ lastRow893
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow869
+	JEQ lastRow893
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow869
+	JEQ lastRow893
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, (SI)(R8*1)
-lastRow869:
-	JMP endelse867
-endif868:
+lastRow893:
+	JMP endelse891
+endif892:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -21673,41 +21915,41 @@ endif868:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow870
+	JEQ lastRow894
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow870
+	JEQ lastRow894
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow870
+	JEQ lastRow894
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, K1, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow870
+	JEQ lastRow894
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, K1, (SI)(R8*1)
-lastRow870:
-endelse867:
-	JMP finished840
-endif853:
+lastRow894:
+endelse891:
+	JMP finished864
+endif877:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif871
+	JEQ endif895
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow872
+	JEQ lastRow896
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow872
+	JEQ lastRow896
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -21717,19 +21959,19 @@ endif853:
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow872
+	JEQ lastRow896
 	VCVTDQ2PS Z16, Z16
 	VCVTDQ2PS Z17, Z17
 	VCVTDQ2PS Z18, Z18
 	VCVTDQ2PS Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow872
+	JEQ lastRow896
 	VCVTDQ2PS Z20, Z20
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow872:
-converted842:
+lastRow896:
+converted866:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21740,13 +21982,13 @@ converted842:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow873
+	JEQ lastRow897
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow873
+	JEQ lastRow897
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -21756,18 +21998,18 @@ converted842:
 	VMULPS Z24, Z12, Z12
 	VADDPS Z26, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow873
+	JEQ lastRow897
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z16, Z16
 	VADDPS Z26, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow873
+	JEQ lastRow897
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
-lastRow873:
+lastRow897:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21776,13 +22018,13 @@ lastRow873:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow874
+	JEQ lastRow898
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow874
+	JEQ lastRow898
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z9, Z9
@@ -21792,18 +22034,18 @@ lastRow873:
 	VMULPS Z24, Z13, Z13
 	VADDPS Z26, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow874
+	JEQ lastRow898
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z17, Z17
 	VADDPS Z26, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow874
+	JEQ lastRow898
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow874:
+lastRow898:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21812,13 +22054,13 @@ lastRow874:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow875
+	JEQ lastRow899
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
 	VADDPS Z26, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow875
+	JEQ lastRow899
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z10, Z10
@@ -21828,18 +22070,18 @@ lastRow874:
 	VMULPS Z24, Z14, Z14
 	VADDPS Z26, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow875
+	JEQ lastRow899
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow875
+	JEQ lastRow899
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow875:
+lastRow899:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21848,13 +22090,13 @@ lastRow875:
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow876
+	JEQ lastRow900
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
 	VADDPS Z26, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow876
+	JEQ lastRow900
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z11, Z11
@@ -21864,24 +22106,24 @@ lastRow875:
 	VMULPS Z24, Z15, Z15
 	VADDPS Z26, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow876
+	JEQ lastRow900
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow876
+	JEQ lastRow900
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow876:
-endif871:
-endif841:
+lastRow900:
+endif895:
+endif865:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif877
+	JEQ endif901
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif878
+	JEQ endif902
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -21889,13 +22131,13 @@ endif841:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow879
+	JEQ lastRow903
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow879
+	JEQ lastRow903
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -21905,18 +22147,18 @@ endif841:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow879
+	JEQ lastRow903
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow879
+	JEQ lastRow903
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow879:
+lastRow903:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -21924,13 +22166,13 @@ lastRow879:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow880
+	JEQ lastRow904
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow880
+	JEQ lastRow904
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -21940,25 +22182,25 @@ lastRow879:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow880
+	JEQ lastRow904
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow880
+	JEQ lastRow904
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow880:
-endif878:
+lastRow904:
+endif902:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif881
+	JEQ endif905
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif883
+	JLT endif907
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -21968,14 +22210,14 @@ endif878:
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	VADDPS 192(SI)(R8*1), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow884
+	JEQ lastRow908
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
 	VADDPS 128(SI)(R8*1), Z6, Z6
 	VADDPS 192(SI)(R8*1), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow884
+	JEQ lastRow908
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -21987,22 +22229,22 @@ endif878:
 	VADDPS 128(SI)(R8*1), Z14, Z14
 	VADDPS 192(SI)(R8*1), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow884
+	JEQ lastRow908
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
 	VADDPS 128(SI)(R8*1), Z18, Z18
 	VADDPS 192(SI)(R8*1), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow884
+	JEQ lastRow908
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VADDPS 192(SI)(R8*1), Z23, Z23
-lastRow884:
-	JMP endelse882
-endif883:
+lastRow908:
+	JMP endelse906
+endif907:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -22016,7 +22258,7 @@ endif883:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow885
+	JEQ lastRow909
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -22024,7 +22266,7 @@ endif883:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow885
+	JEQ lastRow909
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -22038,7 +22280,7 @@ endif883:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow885
+	JEQ lastRow909
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
@@ -22046,18 +22288,18 @@ endif883:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow885
+	JEQ lastRow909
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow885:
-endelse882:
-endif881:
+lastRow909:
+endelse906:
+endif905:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif886
+	JEQ endif910
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -22067,12 +22309,12 @@ endif881:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow887
+	JEQ lastRow911
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow887
+	JEQ lastRow911
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -22080,27 +22322,27 @@ endif881:
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
 	CMPQ CX, $4
-	JEQ lastRow887
+	JEQ lastRow911
 	VMULPS Z25, Z16, Z26
 	VCMPPS $17, Z24, Z16, K1
 	VBLENDMPS Z26, Z16, K1, Z16
 	CMPQ CX, $5
-	JEQ lastRow887
+	JEQ lastRow911
 	VMULPS Z25, Z20, Z26
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
-lastRow887:
+lastRow911:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow888
+	JEQ lastRow912
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow888
+	JEQ lastRow912
 	VMULPS Z25, Z9, Z26
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
@@ -22108,27 +22350,27 @@ lastRow887:
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
 	CMPQ CX, $4
-	JEQ lastRow888
+	JEQ lastRow912
 	VMULPS Z25, Z17, Z26
 	VCMPPS $17, Z24, Z17, K1
 	VBLENDMPS Z26, Z17, K1, Z17
 	CMPQ CX, $5
-	JEQ lastRow888
+	JEQ lastRow912
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow888:
+lastRow912:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow889
+	JEQ lastRow913
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
 	CMPQ CX, $2
-	JEQ lastRow889
+	JEQ lastRow913
 	VMULPS Z25, Z10, Z26
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
@@ -22136,27 +22378,27 @@ lastRow888:
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
 	CMPQ CX, $4
-	JEQ lastRow889
+	JEQ lastRow913
 	VMULPS Z25, Z18, Z26
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $5
-	JEQ lastRow889
+	JEQ lastRow913
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow889:
+lastRow913:
 	VMOVUPS 192(DX), Z25
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $1
-	JEQ lastRow890
+	JEQ lastRow914
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
 	CMPQ CX, $2
-	JEQ lastRow890
+	JEQ lastRow914
 	VMULPS Z25, Z11, Z26
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
@@ -22164,20 +22406,20 @@ lastRow889:
 	VCMPPS $17, Z24, Z15, K1
 	VBLENDMPS Z26, Z15, K1, Z15
 	CMPQ CX, $4
-	JEQ lastRow890
+	JEQ lastRow914
 	VMULPS Z25, Z19, Z26
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $5
-	JEQ lastRow890
+	JEQ lastRow914
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow890:
-endif886:
-endif877:
+lastRow914:
+endif910:
+endif901:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif891
+	JEQ endif915
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -22185,13 +22427,13 @@ endif877:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow892
+	JEQ lastRow916
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow892
+	JEQ lastRow916
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -22201,21 +22443,21 @@ endif877:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow892
+	JEQ lastRow916
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow892
+	JEQ lastRow916
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow892:
-endif891:
+lastRow916:
+endif915:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif893
+	JEQ endif917
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -22223,13 +22465,13 @@ endif891:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow894
+	JEQ lastRow918
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow894
+	JEQ lastRow918
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -22239,23 +22481,23 @@ endif891:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow894
+	JEQ lastRow918
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow894
+	JEQ lastRow918
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow894:
-endif893:
+lastRow918:
+endif917:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif896
+	JLT endif920
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -22265,14 +22507,14 @@ endif893:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow897
+	JEQ lastRow921
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow897
+	JEQ lastRow921
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -22284,22 +22526,22 @@ endif893:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow897
+	JEQ lastRow921
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow897
+	JEQ lastRow921
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, 192(SI)(R8*1)
-lastRow897:
-	JMP endelse895
-endif896:
+lastRow921:
+	JMP endelse919
+endif920:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -22312,14 +22554,14 @@ endif896:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, K1, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow898
+	JEQ lastRow922
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, K1, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow898
+	JEQ lastRow922
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -22331,36 +22573,36 @@ endif896:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, K1, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow898
+	JEQ lastRow922
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, K1, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow898
+	JEQ lastRow922
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, K1, 192(SI)(R8*1)
-lastRow898:
-endelse895:
-finished840:
+lastRow922:
+endelse919:
+finished864:
 	MOVQ 2192(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop668
-endif667:
+	JGT loop686
+endif685:
 	JMP done1
-endif666:
+endif684:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif899
+	JEQ endif923
 	LDMXCSR (SP)
-endif899:
+endif923:
 	VZEROUPPER
 	RET
 
@@ -24565,13 +24807,56 @@ endif95:
 	CMPQ Product_loop(AX), $const_loopFloat32
 	JNE endif136
 	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif138
+	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop137:
+loop139:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop138:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif140
+loop141:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	VFMADD231PS Y2, Y3, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop141
+endif140:
+	CMPQ DX, SI
+	JNE endif142
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	VFMADD231PS Y2, Y3, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif142:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop139
+	VADDPS Y1, Y0, Y0
+	JMP endelse137
+endif138:
+	MOVQ Product_Taps(AX), R8
+loop143:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop144:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24579,26 +24864,27 @@ loop138:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop138
+	JLT loop144
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop137
+	JLT loop143
+endelse137:
 	JMP summed135
 endif136:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif139
+	JNE endif145
 	MOVQ Product_B(AX), DI
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop140:
+loop146:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif141
-loop142:
+	JGE endif147
+loop148:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -24612,33 +24898,33 @@ loop142:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop142
-endif141:
+	JLT loop148
+endif147:
 	CMPQ DX, SI
-	JNE endif143
+	JNE endif149
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif143:
+endif149:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop140
+	JLT loop146
 	VPADDD Y1, Y0, Y0
 	JMP summed135
-endif139:
+endif145:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif144
+	JNE endif150
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop145:
+loop151:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop146:
+loop152:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24647,22 +24933,22 @@ loop146:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop146
+	JLT loop152
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop145
+	JLT loop151
 	JMP summed135
-endif144:
+endif150:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif147
+	JNE endif153
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop148:
+loop154:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop149:
+loop155:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24671,14 +24957,14 @@ loop149:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop149
+	JLT loop155
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop148
+	JLT loop154
 	JMP summed135
-endif147:
+endif153:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif150
+	JNE endif156
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y1
@@ -24686,15 +24972,15 @@ endif147:
 	VMOVUPS (R8), Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop151:
+loop157:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif152
-loop153:
+	JGE endif158
+loop159:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -24716,10 +25002,10 @@ loop153:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop153
-endif152:
+	JLT loop159
+endif158:
 	CMPQ DX, SI
-	JNE endif154
+	JNE endif160
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -24730,31 +25016,31 @@ endif152:
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif154:
+endif160:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop151
+	JLT loop157
 	VPADDD Y3, Y0, Y0
 	JMP summed135
-endif150:
+endif156:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif155
+	JNE endif161
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop156:
+loop162:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop157:
+loop163:
 	LEAQ 32(DX), SI
-loop158:
+loop164:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -24772,39 +25058,39 @@ loop158:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop158
+	JLT loop164
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
 	CMPQ DX, 536(SP)
-	JLT loop157
+	JLT loop163
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop156
+	JLT loop162
 	VMOVUPS (DI), Y0
 	JMP summed135
-endif155:
+endif161:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif159
+	JNE endif165
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop160:
+loop166:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop161:
+loop167:
 	LEAQ 32(DX), SI
-loop162:
+loop168:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -24820,7 +25106,7 @@ loop162:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop162
+	JLT loop168
 	VCVTPH2PS (R8), Y1
 	VMOVUPS (DI), Y2
 	VCVTDQ2PS Y0, Y0
@@ -24831,32 +25117,32 @@ loop162:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop161
+	JLT loop167
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop160
+	JLT loop166
 	VMOVUPS (DI), Y0
 	JMP summed135
-endif159:
+endif165:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif163
+	JNE endif169
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop164:
+loop170:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop165:
+loop171:
 	LEAQ 32(DX), SI
-loop166:
+loop172:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -24874,7 +25160,7 @@ loop166:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop166
+	JLT loop172
 	VCVTPH2PS (R8), Y1
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
@@ -24886,24 +25172,24 @@ loop166:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop165
+	JLT loop171
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop164
+	JLT loop170
 	VMOVUPS (DI), Y0
 	JMP summed135
-endif163:
+endif169:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif167
+	JNE endif173
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop168:
+loop174:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop169:
+loop175:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24911,17 +25197,17 @@ loop169:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop169
+	JLT loop175
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop168
+	JLT loop174
 	JMP summed135
-endif167:
+endif173:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif170
+	JNE endif176
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop171:
+loop177:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -24930,7 +25216,7 @@ loop171:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop172:
+loop178:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -24940,17 +25226,17 @@ loop172:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop172
+	JLT loop178
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop171
+	JLT loop177
 	JMP summed135
-endif170:
+endif176:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif173
+	JNE endif179
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop174:
+loop180:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -24959,7 +25245,7 @@ loop174:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop175:
+loop181:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -24977,19 +25263,19 @@ loop175:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop175
+	JLT loop181
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop174
+	JLT loop180
 	JMP summed135
-endif173:
+endif179:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif176
+	JNE endif182
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	JMP summed135
-endif176:
+endif182:
 summed135:
 	JMP summed13
 endif134:
@@ -24998,11 +25284,11 @@ summed13:
 	// the epilogue of 1 vectors
 	MOVQ 576(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif178
+	JEQ endif184
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif180
+	JEQ endif186
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif181
+	JEQ endif187
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25011,12 +25297,12 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 16(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
@@ -25024,7 +25310,7 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 32(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
@@ -25035,13 +25321,13 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow182
+	JEQ lastRow188
 	VBROADCASTSS 56(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow182:
-	JMP converted179
-endif181:
+lastRow188:
+	JMP converted185
+endif187:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25050,12 +25336,12 @@ endif181:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 16(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
@@ -25063,7 +25349,7 @@ endif181:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 32(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
@@ -25074,16 +25360,16 @@ endif181:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow183
+	JEQ lastRow189
 	VBROADCASTSS 56(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow183:
-endif180:
+lastRow189:
+endif186:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif184
+	JEQ endif190
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif186
+	JEQ endif192
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -25106,7 +25392,7 @@ endif180:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD 224(DX), Y1, Y1
 	VPSRLVD 256(DX), Y1, Y14
 	VPSHUFD $245, Y1, Y8
@@ -25123,7 +25409,7 @@ endif180:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y8
@@ -25155,7 +25441,7 @@ endif180:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -25202,7 +25488,7 @@ endif180:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow187
+	JEQ lastRow193
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -25218,9 +25504,9 @@ endif180:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow187:
-	JMP scaled185
-endif186:
+lastRow193:
+	JMP scaled191
+endif192:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -25236,7 +25522,7 @@ endif186:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Y1, Y8
 	VPMULDQ Y9, Y1, Y1
 	VPMULDQ Y10, Y8, Y8
@@ -25246,7 +25532,7 @@ endif186:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Y2, Y8
 	VPMULDQ Y9, Y2, Y2
 	VPMULDQ Y10, Y8, Y8
@@ -25264,7 +25550,7 @@ endif186:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -25290,7 +25576,7 @@ endif186:
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow188
+	JEQ lastRow194
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -25299,8 +25585,8 @@ endif186:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow188:
-scaled185:
+lastRow194:
+scaled191:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -25312,7 +25598,7 @@ scaled185:
 	VPERMD Y0, Y10, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Y1, Y1, Y1
 	VPADDSW Y8, Y1, Y1
 	VPACKUSWB Y1, Y1, Y1
@@ -25320,7 +25606,7 @@ scaled185:
 	VPERMD Y1, Y10, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -25334,7 +25620,7 @@ scaled185:
 	VPERMD Y3, Y10, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Y4, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -25354,16 +25640,16 @@ scaled185:
 	VPERMD Y6, Y10, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow189
+	JEQ lastRow195
 	VPACKSSDW Y7, Y7, Y7
 	VPADDSW Y8, Y7, Y7
 	VPACKUSWB Y7, Y7, Y7
 	VMOVUPS const9<>(SB), Y10
 	VPERMD Y7, Y10, Y7
 	VPXOR Y9, Y7, Y7
-lastRow189:
+lastRow195:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif190
+	JEQ endif196
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -25373,13 +25659,13 @@ lastRow189:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXOR Y9, Y1, Y1
 	VPMAXUB Y10, Y1, Y1
 	VPMINUB Y11, Y1, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXOR Y9, Y2, Y2
 	VPMAXUB Y10, Y2, Y2
 	VPMINUB Y11, Y2, Y2
@@ -25389,7 +25675,7 @@ lastRow189:
 	VPMINUB Y11, Y3, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
@@ -25403,34 +25689,34 @@ lastRow189:
 	VPMINUB Y11, Y6, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow191
+	JEQ lastRow197
 	VPXOR Y9, Y7, Y7
 	VPMAXUB Y10, Y7, Y7
 	VPMINUB Y11, Y7, Y7
 	VPXOR Y9, Y7, Y7
-lastRow191:
-endif190:
+lastRow197:
+endif196:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif193
+	JLT endif199
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 12(DI), R8
 	VMOVQ X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 20(DI), R8
 	VMOVQ X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 36(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -25438,41 +25724,41 @@ endif190:
 	MOVLQSX 52(DI), R8
 	VMOVQ X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow194
+	JEQ lastRow200
 	MOVLQSX 60(DI), R8
 	VMOVQ X7, (SI)(R8*1)
-lastRow194:
-	JMP endelse192
-endif193:
+lastRow200:
+	JMP endelse198
+endif199:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow195
+	JEQ lastRow201
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow195
+	JEQ lastRow201
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow195
+	JEQ lastRow201
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow195
+	JEQ lastRow201
 	VMOVUPS Y7, 816(SP)
-lastRow195:
+lastRow201:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif196
-loop197:
+	JLE endif202
+loop203:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif199
+	JLT endif205
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -25485,78 +25771,78 @@ loop197:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied198
-endif199:
+	JMP copied204
+endif205:
 	CMPQ DX, $8
-	JLT endif200
+	JLT endif206
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied198
-endif200:
+	JMP copied204
+endif206:
 	CMPQ DX, $4
-	JLT endif201
+	JLT endif207
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied198
-endif201:
+	JMP copied204
+endif207:
 	CMPQ DX, $2
-	JLT endif202
+	JLT endif208
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied198
-endif202:
+	JMP copied204
+endif208:
 	CMPQ DX, $1
-	JLT endif203
+	JLT endif209
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied198
-endif203:
-copied198:
+	JMP copied204
+endif209:
+copied204:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop197
-endif196:
-endelse192:
-	JMP finished177
-endif184:
+	JGT loop203
+endif202:
+endelse198:
+	JMP finished183
+endif190:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif204
+	JEQ endif210
 	VCVTDQ2PS Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow205
+	JEQ lastRow211
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow205
+	JEQ lastRow211
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow205
+	JEQ lastRow211
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow205
+	JEQ lastRow211
 	VCVTDQ2PS Y7, Y7
-lastRow205:
-converted179:
+lastRow211:
+converted185:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25567,13 +25853,13 @@ converted179:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow206
+	JEQ lastRow212
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow206
+	JEQ lastRow212
 	VBROADCASTSS 20(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y2, Y2
@@ -25583,7 +25869,7 @@ converted179:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow206
+	JEQ lastRow212
 	VBROADCASTSS 36(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
@@ -25597,80 +25883,80 @@ converted179:
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow206
+	JEQ lastRow212
 	VBROADCASTSS 60(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow206:
-endif204:
-endif178:
+lastRow212:
+endif210:
+endif184:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif207
+	JEQ endif213
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif208
+	JEQ endif214
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow209
+	JEQ lastRow215
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow209
+	JEQ lastRow215
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow209
+	JEQ lastRow215
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow209
+	JEQ lastRow215
 	VMAXPS Y7, Y8, Y7
-lastRow209:
+lastRow215:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow210
+	JEQ lastRow216
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow210
+	JEQ lastRow216
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow210
+	JEQ lastRow216
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow210
+	JEQ lastRow216
 	VMINPS Y7, Y8, Y7
-lastRow210:
-endif208:
+lastRow216:
+endif214:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif211
+	JEQ endif217
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif213
+	JLT endif219
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow214
+	JEQ lastRow220
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow214
+	JEQ lastRow220
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow214
+	JEQ lastRow220
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	MOVLQSX 44(DI), R8
@@ -25678,12 +25964,12 @@ endif208:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow214
+	JEQ lastRow220
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Y7, Y7
-lastRow214:
-	JMP endelse212
-endif213:
+lastRow220:
+	JMP endelse218
+endif219:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25694,7 +25980,7 @@ endif213:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow215
+	JEQ lastRow221
 	MOVLQSX 12(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -25702,7 +25988,7 @@ endif213:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow215
+	JEQ lastRow221
 	MOVLQSX 20(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -25716,7 +26002,7 @@ endif213:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow215
+	JEQ lastRow221
 	MOVLQSX 36(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -25736,18 +26022,18 @@ endif213:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow215
+	JEQ lastRow221
 	MOVLQSX 60(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow215:
-endelse212:
-endif211:
+lastRow221:
+endelse218:
+endif217:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif216
+	JEQ endif222
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -25757,12 +26043,12 @@ endif211:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow217
+	JEQ lastRow223
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow217
+	JEQ lastRow223
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
@@ -25770,7 +26056,7 @@ endif211:
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow217
+	JEQ lastRow223
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
@@ -25781,78 +26067,78 @@ endif211:
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow217
+	JEQ lastRow223
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow217:
-endif216:
-endif207:
+lastRow223:
+endif222:
+endif213:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif218
+	JEQ endif224
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow219
+	JEQ lastRow225
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow219
+	JEQ lastRow225
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow219
+	JEQ lastRow225
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow219
+	JEQ lastRow225
 	VMAXPS Y7, Y8, Y7
-lastRow219:
-endif218:
+lastRow225:
+endif224:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif220
+	JEQ endif226
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow221
+	JEQ lastRow227
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow221
+	JEQ lastRow227
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow221
+	JEQ lastRow227
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow221
+	JEQ lastRow227
 	VMINPS Y7, Y8, Y7
-lastRow221:
-endif220:
+lastRow227:
+endif226:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif223
+	JLT endif229
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow224
+	JEQ lastRow230
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow224
+	JEQ lastRow230
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow224
+	JEQ lastRow230
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -25860,41 +26146,41 @@ endif220:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow224
+	JEQ lastRow230
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y7, (SI)(R8*1)
-lastRow224:
-	JMP endelse222
-endif223:
+lastRow230:
+	JMP endelse228
+endif229:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow225
+	JEQ lastRow231
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow225
+	JEQ lastRow231
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow225
+	JEQ lastRow231
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow225
+	JEQ lastRow231
 	VMOVUPS Y7, 816(SP)
-lastRow225:
+lastRow231:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif226
-loop227:
+	JLE endif232
+loop233:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif229
+	JLT endif235
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -25911,10 +26197,10 @@ loop227:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied228
-endif229:
+	JMP copied234
+endif235:
 	CMPQ DX, $2
-	JLT endif230
+	JLT endif236
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -25923,10 +26209,10 @@ endif229:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied228
-endif230:
+	JMP copied234
+endif236:
 	CMPQ DX, $1
-	JLT endif231
+	JLT endif237
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
@@ -25935,17 +26221,17 @@ endif230:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied228
-endif231:
-copied228:
+	JMP copied234
+endif237:
+copied234:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop227
-endif226:
-endelse222:
-finished177:
+	JGT loop233
+endif232:
+endelse228:
+finished183:
 	MOVQ 576(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -25956,55 +26242,55 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $16
-	JGT endif232
+	JGT endif238
 	CMPQ 16(SP), $0
-	JLE endif233
-loop234:
+	JLE endif239
+loop240:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter236
+	JLT shorter242
 	CMPQ CX, $30
-	JGE endif237
+	JGE endif243
 	CMPQ CX, $10
-	JEQ shorter236
+	JEQ shorter242
 	CMPQ CX, $15
-	JEQ shorter236
+	JEQ shorter242
 	CMPQ CX, $20
-	JEQ shorter236
+	JEQ shorter242
 	CMPQ CX, $25
-	JEQ shorter236
-endif237:
+	JEQ shorter242
+endif243:
 	MOVQ $6, DX
 	MOVQ DX, 848(SP)
-	JMP chosen235
-shorter236:
+	JMP chosen241
+shorter242:
 	CMPQ CX, $5
-	JLT shorter238
+	JLT shorter244
 	MOVQ $5, DX
 	MOVQ DX, 848(SP)
-	JMP chosen235
-shorter238:
+	JMP chosen241
+shorter244:
 	CMPQ CX, $4
-	JLT shorter239
+	JLT shorter245
 	MOVQ $4, DX
 	MOVQ DX, 848(SP)
-	JMP chosen235
-shorter239:
+	JMP chosen241
+shorter245:
 	CMPQ CX, $2
-	JLT shorter240
+	JLT shorter246
 	MOVQ $2, DX
 	MOVQ DX, 848(SP)
-	JMP chosen235
-shorter240:
+	JMP chosen241
+shorter246:
 	CMPQ CX, $1
-	JLT shorter241
+	JLT shorter247
 	MOVQ $1, DX
 	MOVQ DX, 848(SP)
-	JMP chosen235
-shorter241:
-chosen235:
+	JMP chosen241
+shorter247:
+chosen241:
 	CMPQ 848(SP), $6
-	JNE endif243
+	JNE endif249
 
 	// 6 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -26030,16 +26316,16 @@ chosen235:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif245
+	JNE endif251
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop246:
+loop252:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop247:
+loop253:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26065,24 +26351,24 @@ loop247:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop247
+	JLT loop253
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop246
+	JLT loop252
 	MOVQ R13, Product_ahead(AX)
-	JMP summed244
-endif245:
+	JMP summed250
+endif251:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif248
+	JNE endif254
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop249:
+loop255:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop250:
+loop256:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26108,24 +26394,24 @@ loop250:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop250
+	JLT loop256
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop249
+	JLT loop255
 	MOVQ R13, Product_ahead(AX)
-	JMP summed244
-endif248:
+	JMP summed250
+endif254:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif251
+	JNE endif257
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop252:
+loop258:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop253:
+loop259:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Y12
@@ -26163,24 +26449,24 @@ loop253:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop253
+	JLT loop259
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop252
+	JLT loop258
 	MOVQ R13, Product_ahead(AX)
-	JMP summed244
-endif251:
+	JMP summed250
+endif257:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif254
+	JNE endif260
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop255:
+loop261:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop256:
+loop262:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26218,15 +26504,15 @@ loop256:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop256
+	JLT loop262
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop255
+	JLT loop261
 	MOVQ R13, Product_ahead(AX)
-	JMP summed244
-endif254:
+	JMP summed250
+endif260:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif257
+	JNE endif263
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26255,16 +26541,16 @@ endif254:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop258:
+loop264:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop259:
+loop265:
 	LEAQ 32(R10), R11
-loop260:
+loop266:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -26342,7 +26628,7 @@ loop260:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop260
+	JLT loop266
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
 	VPADDD Y0, Y13, Y13
@@ -26404,11 +26690,11 @@ loop260:
 	VMOVUPS Y13, 352(R12)
 	VPXOR Y11, Y11, Y11
 	CMPQ R10, 536(SP)
-	JLT loop259
+	JLT loop265
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop258
+	JLT loop264
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -26421,10 +26707,10 @@ loop260:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed244
-endif257:
+	JMP summed250
+endif263:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif261
+	JNE endif267
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26453,16 +26739,16 @@ endif257:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop262:
+loop268:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop263:
+loop269:
 	LEAQ 32(R10), R11
-loop264:
+loop270:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -26516,7 +26802,7 @@ loop264:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop264
+	JLT loop270
 	VCVTPH2PS (R13), Y12
 	VMOVUPS (R12), Y13
 	VCVTDQ2PS Y0, Y0
@@ -26583,11 +26869,11 @@ loop264:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop263
+	JLT loop269
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop262
+	JLT loop268
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -26600,10 +26886,10 @@ loop264:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed244
-endif261:
+	JMP summed250
+endif267:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif265
+	JNE endif271
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26632,16 +26918,16 @@ endif261:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop266:
+loop272:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop267:
+loop273:
 	LEAQ 32(R10), R11
-loop268:
+loop274:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -26719,7 +27005,7 @@ loop268:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop268
+	JLT loop274
 	VCVTPH2PS (R13), Y12
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
@@ -26798,11 +27084,11 @@ loop268:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop267
+	JLT loop273
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop266
+	JLT loop272
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -26815,10 +27101,10 @@ loop268:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed244
-endif265:
+	JMP summed250
+endif271:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif269
+	JNE endif275
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Y0, Y0
@@ -26838,13 +27124,13 @@ endif265:
 	ADDQ R10, R9
 	VPADDD (R9), Y10, Y10
 	VPADDD 32(R9), Y11, Y11
-	JMP summed244
-endif269:
-summed244:
-	JMP summed242
-endif243:
+	JMP summed250
+endif275:
+summed250:
+	JMP summed248
+endif249:
 	CMPQ 848(SP), $5
-	JNE endif270
+	JNE endif276
 
 	// 5 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -26867,16 +27153,16 @@ endif243:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif272
+	JNE endif278
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop273:
+loop279:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop274:
+loop280:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -26899,24 +27185,24 @@ loop274:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop274
+	JLT loop280
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop273
+	JLT loop279
 	MOVQ R12, Product_ahead(AX)
-	JMP summed271
-endif272:
+	JMP summed277
+endif278:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif275
+	JNE endif281
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop276:
+loop282:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop277:
+loop283:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -26939,24 +27225,24 @@ loop277:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop277
+	JLT loop283
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop276
+	JLT loop282
 	MOVQ R12, Product_ahead(AX)
-	JMP summed271
-endif275:
+	JMP summed277
+endif281:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif278
+	JNE endif284
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop279:
+loop285:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop280:
+loop286:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Y10
@@ -26989,24 +27275,24 @@ loop280:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop280
+	JLT loop286
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop279
+	JLT loop285
 	MOVQ R12, Product_ahead(AX)
-	JMP summed271
-endif278:
+	JMP summed277
+endif284:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif281
+	JNE endif287
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop282:
+loop288:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop283:
+loop289:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27039,15 +27325,15 @@ loop283:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop283
+	JLT loop289
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop282
+	JLT loop288
 	MOVQ R12, Product_ahead(AX)
-	JMP summed271
-endif281:
+	JMP summed277
+endif287:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif284
+	JNE endif290
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27072,16 +27358,16 @@ endif281:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop285:
+loop291:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop286:
+loop292:
 	LEAQ 32(R9), R10
-loop287:
+loop293:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -27149,7 +27435,7 @@ loop287:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop287
+	JLT loop293
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
 	VPADDD Y0, Y11, Y11
@@ -27201,11 +27487,11 @@ loop287:
 	VMOVUPS Y11, 288(R11)
 	VPXOR Y9, Y9, Y9
 	CMPQ R9, 536(SP)
-	JLT loop286
+	JLT loop292
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop285
+	JLT loop291
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -27216,10 +27502,10 @@ loop287:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed271
-endif284:
+	JMP summed277
+endif290:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif288
+	JNE endif294
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27244,16 +27530,16 @@ endif284:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop289:
+loop295:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop290:
+loop296:
 	LEAQ 32(R9), R10
-loop291:
+loop297:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -27301,7 +27587,7 @@ loop291:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop291
+	JLT loop297
 	VCVTPH2PS (R12), Y10
 	VMOVUPS (R11), Y11
 	VCVTDQ2PS Y0, Y0
@@ -27358,11 +27644,11 @@ loop291:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop290
+	JLT loop296
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop289
+	JLT loop295
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -27373,10 +27659,10 @@ loop291:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed271
-endif288:
+	JMP summed277
+endif294:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif292
+	JNE endif298
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27401,16 +27687,16 @@ endif288:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop293:
+loop299:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop294:
+loop300:
 	LEAQ 32(R9), R10
-loop295:
+loop301:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -27478,7 +27764,7 @@ loop295:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop295
+	JLT loop301
 	VCVTPH2PS (R12), Y10
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
@@ -27545,11 +27831,11 @@ loop295:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop294
+	JLT loop300
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop293
+	JLT loop299
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -27560,10 +27846,10 @@ loop295:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed271
-endif292:
+	JMP summed277
+endif298:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif296
+	JNE endif302
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Y0, Y0
@@ -27580,13 +27866,13 @@ endif292:
 	ADDQ R9, R8
 	VPADDD (R8), Y8, Y8
 	VPADDD 32(R8), Y9, Y9
-	JMP summed271
-endif296:
-summed271:
-	JMP summed242
-endif270:
+	JMP summed277
+endif302:
+summed277:
+	JMP summed248
+endif276:
 	CMPQ 848(SP), $4
-	JNE endif297
+	JNE endif303
 
 	// 4 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -27606,15 +27892,15 @@ endif270:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif299
+	JNE endif305
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop300:
+loop306:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop301:
+loop307:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27632,22 +27918,22 @@ loop301:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop301
+	JLT loop307
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop300
-	JMP summed298
-endif299:
+	JLT loop306
+	JMP summed304
+endif305:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif302
+	JNE endif308
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop303:
+loop309:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop304:
+loop310:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27665,22 +27951,22 @@ loop304:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop304
+	JLT loop310
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop303
-	JMP summed298
-endif302:
+	JLT loop309
+	JMP summed304
+endif308:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif305
+	JNE endif311
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop306:
+loop312:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop307:
+loop313:
 	VPMOVSXBW (R10), Y8
 	VPMOVSXBW 16(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27706,22 +27992,22 @@ loop307:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop307
+	JLT loop313
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop306
-	JMP summed298
-endif305:
+	JLT loop312
+	JMP summed304
+endif311:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif308
+	JNE endif314
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop309:
+loop315:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop310:
+loop316:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27747,14 +28033,14 @@ loop310:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop310
+	JLT loop316
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop309
-	JMP summed298
-endif308:
+	JLT loop315
+	JMP summed304
+endif314:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif311
+	JNE endif317
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -27775,16 +28061,16 @@ endif308:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop312:
+loop318:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop313:
+loop319:
 	LEAQ 32(R8), R9
-loop314:
+loop320:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -27842,7 +28128,7 @@ loop314:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop314
+	JLT loop320
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
 	VPADDD Y0, Y9, Y9
@@ -27884,11 +28170,11 @@ loop314:
 	VMOVUPS Y9, 224(R10)
 	VPXOR Y7, Y7, Y7
 	CMPQ R8, 536(SP)
-	JLT loop313
+	JLT loop319
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop312
+	JLT loop318
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -27897,10 +28183,10 @@ loop314:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed298
-endif311:
+	JMP summed304
+endif317:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif315
+	JNE endif321
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -27921,16 +28207,16 @@ endif311:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop316:
+loop322:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop317:
+loop323:
 	LEAQ 32(R8), R9
-loop318:
+loop324:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -27972,7 +28258,7 @@ loop318:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop318
+	JLT loop324
 	VCVTPH2PS (R11), Y8
 	VMOVUPS (R10), Y9
 	VCVTDQ2PS Y0, Y0
@@ -28019,11 +28305,11 @@ loop318:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop317
+	JLT loop323
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop316
+	JLT loop322
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -28032,10 +28318,10 @@ loop318:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed298
-endif315:
+	JMP summed304
+endif321:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif319
+	JNE endif325
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -28056,16 +28342,16 @@ endif315:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop320:
+loop326:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop321:
+loop327:
 	LEAQ 32(R8), R9
-loop322:
+loop328:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -28123,7 +28409,7 @@ loop322:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop322
+	JLT loop328
 	VCVTPH2PS (R11), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
@@ -28178,11 +28464,11 @@ loop322:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop321
+	JLT loop327
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop320
+	JLT loop326
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -28191,10 +28477,10 @@ loop322:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed298
-endif319:
+	JMP summed304
+endif325:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif323
+	JNE endif329
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -28208,13 +28494,13 @@ endif319:
 	ADDQ R8, DI
 	VPADDD (DI), Y6, Y6
 	VPADDD 32(DI), Y7, Y7
-	JMP summed298
-endif323:
-summed298:
-	JMP summed242
-endif297:
+	JMP summed304
+endif329:
+summed304:
+	JMP summed248
+endif303:
 	CMPQ 848(SP), $2
-	JNE endif324
+	JNE endif330
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -28228,15 +28514,15 @@ endif297:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif326
+	JNE endif332
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop327:
+loop333:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop328:
+loop334:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -28249,22 +28535,22 @@ loop328:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop328
+	JLT loop334
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop327
-	JMP summed325
-endif326:
+	JLT loop333
+	JMP summed331
+endif332:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif329
+	JNE endif335
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop330:
+loop336:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop331:
+loop337:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -28277,22 +28563,22 @@ loop331:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop331
+	JLT loop337
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop330
-	JMP summed325
-endif329:
+	JLT loop336
+	JMP summed331
+endif335:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif332
+	JNE endif338
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop333:
+loop339:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop334:
+loop340:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y4
 	VPMOVSXBW 16(R8), Y5
@@ -28309,22 +28595,22 @@ loop334:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop334
+	JLT loop340
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop333
-	JMP summed325
-endif332:
+	JLT loop339
+	JMP summed331
+endif338:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif335
+	JNE endif341
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop336:
+loop342:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop337:
+loop343:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -28341,26 +28627,26 @@ loop337:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop337
+	JLT loop343
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop336
-	JMP summed325
-endif335:
+	JLT loop342
+	JMP summed331
+endif341:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif338
+	JNE endif344
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y4
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y5
 	MOVQ Product_Taps(AX), R9
-loop339:
+loop345:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop340:
+loop346:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y6
 	VPSLLW $4, Y6, Y8
@@ -28381,14 +28667,14 @@ loop340:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop340
+	JLT loop346
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop339
-	JMP summed325
-endif338:
+	JLT loop345
+	JMP summed331
+endif344:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif341
+	JNE endif347
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -28401,16 +28687,16 @@ endif338:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop342:
+loop348:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop343:
+loop349:
 	LEAQ 32(SI), DI
-loop344:
+loop350:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -28449,7 +28735,7 @@ loop344:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop344
+	JLT loop350
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
 	VPADDD Y0, Y5, Y5
@@ -28471,19 +28757,19 @@ loop344:
 	VMOVUPS Y5, 96(R8)
 	VPXOR Y3, Y3, Y3
 	CMPQ SI, 536(SP)
-	JLT loop343
+	JLT loop349
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop342
+	JLT loop348
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed325
-endif341:
+	JMP summed331
+endif347:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif345
+	JNE endif351
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -28496,16 +28782,16 @@ endif341:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop346:
+loop352:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop347:
+loop353:
 	LEAQ 32(SI), DI
-loop348:
+loop354:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -28536,7 +28822,7 @@ loop348:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop348
+	JLT loop354
 	VCVTPH2PS (R9), Y4
 	VMOVUPS (R8), Y5
 	VCVTDQ2PS Y0, Y0
@@ -28563,19 +28849,19 @@ loop348:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop347
+	JLT loop353
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop346
+	JLT loop352
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed325
-endif345:
+	JMP summed331
+endif351:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif349
+	JNE endif355
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -28588,16 +28874,16 @@ endif345:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop350:
+loop356:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop351:
+loop357:
 	LEAQ 32(SI), DI
-loop352:
+loop358:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -28636,7 +28922,7 @@ loop352:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop352
+	JLT loop358
 	VCVTPH2PS (R9), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
@@ -28667,27 +28953,27 @@ loop352:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop351
+	JLT loop357
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop350
+	JLT loop356
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed325
-endif349:
+	JMP summed331
+endif355:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif353
+	JNE endif359
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop354:
+loop360:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop355:
+loop361:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y4
 	VCVTPH2PS 16(R8), Y5
@@ -28700,17 +28986,17 @@ loop355:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop355
+	JLT loop361
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop354
-	JMP summed325
-endif353:
+	JLT loop360
+	JMP summed331
+endif359:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif356
+	JNE endif362
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop357:
+loop363:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -28719,7 +29005,7 @@ loop357:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop358:
+loop364:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VCVTDQ2PS Y4, Y4
@@ -28736,17 +29022,17 @@ loop358:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop358
+	JLT loop364
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop357
-	JMP summed325
-endif356:
+	JLT loop363
+	JMP summed331
+endif362:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif359
+	JNE endif365
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop360:
+loop366:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -28755,7 +29041,7 @@ loop360:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop361:
+loop367:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VPSLLD $28, Y4, Y4
@@ -28790,14 +29076,14 @@ loop361:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop361
+	JLT loop367
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop360
-	JMP summed325
-endif359:
+	JLT loop366
+	JMP summed331
+endif365:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif362
+	JNE endif368
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
@@ -28805,13 +29091,13 @@ endif359:
 	ADDQ SI, DX
 	VPADDD (DX), Y2, Y2
 	VPADDD 32(DX), Y3, Y3
-	JMP summed325
-endif362:
-summed325:
-	JMP summed242
-endif324:
+	JMP summed331
+endif368:
+summed331:
+	JMP summed248
+endif330:
 	CMPQ 848(SP), $1
-	JNE endif363
+	JNE endif369
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -28822,15 +29108,66 @@ endif324:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif365
+	JNE endif371
 	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif373
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop366:
+loop374:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop367:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif375
+loop376:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop376
+endif375:
+	CMPQ DX, SI
+	JNE endif377
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif377:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop374
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	JMP endelse372
+endif373:
+	MOVQ Product_Taps(AX), R8
+loop378:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop379:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -28840,27 +29177,28 @@ loop367:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop367
+	JLT loop379
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop366
-	JMP summed364
-endif365:
+	JLT loop378
+endelse372:
+	JMP summed370
+endif371:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif368
+	JNE endif380
 	MOVQ Product_B(AX), DI
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop369:
+loop381:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif370
-loop371:
+	JGE endif382
+loop383:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -28878,10 +29216,10 @@ loop371:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop371
-endif370:
+	JLT loop383
+endif382:
 	CMPQ DX, SI
-	JNE endif372
+	JNE endif384
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -28890,24 +29228,24 @@ endif370:
 	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif372:
+endif384:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop369
+	JLT loop381
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	JMP summed364
-endif368:
+	JMP summed370
+endif380:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif373
+	JNE endif385
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop374:
+loop386:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop375:
+loop387:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -28919,22 +29257,22 @@ loop375:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop375
+	JLT loop387
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop374
-	JMP summed364
-endif373:
+	JLT loop386
+	JMP summed370
+endif385:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif376
+	JNE endif388
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop377:
+loop389:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop378:
+loop390:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -28946,14 +29284,14 @@ loop378:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop378
+	JLT loop390
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop377
-	JMP summed364
-endif376:
+	JLT loop389
+	JMP summed370
+endif388:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif379
+	JNE endif391
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y2
@@ -28962,15 +29300,15 @@ endif376:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R8
-loop380:
+loop392:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif381
-loop382:
+	JGE endif393
+loop394:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -29004,10 +29342,10 @@ loop382:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop382
-endif381:
+	JLT loop394
+endif393:
 	CMPQ DX, SI
-	JNE endif383
+	JNE endif395
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -29024,16 +29362,16 @@ endif381:
 	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif383:
+endif395:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop380
+	JLT loop392
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	JMP summed364
-endif379:
+	JMP summed370
+endif391:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif384
+	JNE endif396
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -29042,16 +29380,16 @@ endif379:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop385:
+loop397:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop386:
+loop398:
 	LEAQ 32(DX), SI
-loop387:
+loop399:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -29080,7 +29418,7 @@ loop387:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop387
+	JLT loop399
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VPADDD Y0, Y3, Y3
@@ -29092,17 +29430,17 @@ loop387:
 	VMOVUPS Y3, 32(DI)
 	VPXOR Y1, Y1, Y1
 	CMPQ DX, 536(SP)
-	JLT loop386
+	JLT loop398
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop385
+	JLT loop397
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed364
-endif384:
+	JMP summed370
+endif396:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif388
+	JNE endif400
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -29111,16 +29449,16 @@ endif384:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop389:
+loop401:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop390:
+loop402:
 	LEAQ 32(DX), SI
-loop391:
+loop403:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -29145,7 +29483,7 @@ loop391:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop391
+	JLT loop403
 	VCVTPH2PS (R8), Y2
 	VMOVUPS (DI), Y3
 	VCVTDQ2PS Y0, Y0
@@ -29162,17 +29500,17 @@ loop391:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop390
+	JLT loop402
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop389
+	JLT loop401
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed364
-endif388:
+	JMP summed370
+endif400:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif392
+	JNE endif404
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -29181,16 +29519,16 @@ endif388:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop393:
+loop405:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop394:
+loop406:
 	LEAQ 32(DX), SI
-loop395:
+loop407:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -29219,7 +29557,7 @@ loop395:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop395
+	JLT loop407
 	VCVTPH2PS (R8), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
@@ -29238,25 +29576,25 @@ loop395:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop394
+	JLT loop406
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop393
+	JLT loop405
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed364
-endif392:
+	JMP summed370
+endif404:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif396
+	JNE endif408
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop397:
+loop409:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop398:
+loop410:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -29266,17 +29604,17 @@ loop398:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop398
+	JLT loop410
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop397
-	JMP summed364
-endif396:
+	JLT loop409
+	JMP summed370
+endif408:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif399
+	JNE endif411
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop400:
+loop412:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -29285,7 +29623,7 @@ loop400:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop401:
+loop413:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -29299,17 +29637,17 @@ loop401:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop401
+	JLT loop413
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop400
-	JMP summed364
-endif399:
+	JLT loop412
+	JMP summed370
+endif411:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif402
+	JNE endif414
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop403:
+loop415:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -29318,7 +29656,7 @@ loop403:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop404:
+loop416:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -29347,33 +29685,33 @@ loop404:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop404
+	JLT loop416
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop403
-	JMP summed364
-endif402:
+	JLT loop415
+	JMP summed370
+endif414:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif405
+	JNE endif417
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed364
-endif405:
-summed364:
-	JMP summed242
-endif363:
-summed242:
+	JMP summed370
+endif417:
+summed370:
+	JMP summed248
+endif369:
+summed248:
 
 	// the epilogue of 2 vectors
 	MOVQ 848(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif407
+	JEQ endif419
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif409
+	JEQ endif421
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif410
+	JEQ endif422
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29382,12 +29720,12 @@ summed242:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow411
+	JEQ lastRow423
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow411
+	JEQ lastRow423
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y4
@@ -29395,28 +29733,28 @@ summed242:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow411
+	JEQ lastRow423
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow411
+	JEQ lastRow423
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y10
-lastRow411:
+lastRow423:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow412
+	JEQ lastRow424
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow412
+	JEQ lastRow424
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y5
@@ -29424,18 +29762,18 @@ lastRow411:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow412
+	JEQ lastRow424
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow412
+	JEQ lastRow424
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y11
-lastRow412:
-	JMP converted408
-endif410:
+lastRow424:
+	JMP converted420
+endif422:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29444,12 +29782,12 @@ endif410:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow413
+	JEQ lastRow425
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow413
+	JEQ lastRow425
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y4, Y4
@@ -29457,28 +29795,28 @@ endif410:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow413
+	JEQ lastRow425
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow413
+	JEQ lastRow425
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y10, Y10
-lastRow413:
+lastRow425:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow414
+	JEQ lastRow426
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow414
+	JEQ lastRow426
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y5, Y5
@@ -29486,21 +29824,21 @@ lastRow413:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow414
+	JEQ lastRow426
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow414
+	JEQ lastRow426
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-lastRow414:
-endif409:
+lastRow426:
+endif421:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif415
+	JEQ endif427
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif417
+	JEQ endif429
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y0, Y0
@@ -29519,7 +29857,7 @@ endif409:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow418
+	JEQ lastRow430
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y12
@@ -29536,7 +29874,7 @@ endif409:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow418
+	JEQ lastRow430
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y12
@@ -29568,7 +29906,7 @@ endif409:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow418
+	JEQ lastRow430
 	VPSLLVD 224(DX), Y8, Y8
 	VPSRLVD 256(DX), Y8, Y14
 	VPSHUFD $245, Y8, Y12
@@ -29585,7 +29923,7 @@ endif409:
 	VPADDD 288(DX), Y8, Y8
 	VPSRAVD 288(DX), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow418
+	JEQ lastRow430
 	VPSLLVD 224(DX), Y10, Y10
 	VPSRLVD 256(DX), Y10, Y14
 	VPSHUFD $245, Y10, Y12
@@ -29601,7 +29939,7 @@ endif409:
 	VPSRAVD 192(DX), Y12, Y10
 	VPADDD 288(DX), Y10, Y10
 	VPSRAVD 288(DX), Y10, Y10
-lastRow418:
+lastRow430:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y1, Y1
@@ -29620,7 +29958,7 @@ lastRow418:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow419
+	JEQ lastRow431
 	VPSLLVD 224(DX), Y3, Y3
 	VPSRLVD 256(DX), Y3, Y14
 	VPSHUFD $245, Y3, Y12
@@ -29637,7 +29975,7 @@ lastRow418:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow419
+	JEQ lastRow431
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y12
@@ -29669,7 +30007,7 @@ lastRow418:
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow419
+	JEQ lastRow431
 	VPSLLVD 224(DX), Y9, Y9
 	VPSRLVD 256(DX), Y9, Y14
 	VPSHUFD $245, Y9, Y12
@@ -29686,7 +30024,7 @@ lastRow418:
 	VPADDD 288(DX), Y9, Y9
 	VPSRAVD 288(DX), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow419
+	JEQ lastRow431
 	VPSLLVD 224(DX), Y11, Y11
 	VPSRLVD 256(DX), Y11, Y14
 	VPSHUFD $245, Y11, Y12
@@ -29702,9 +30040,9 @@ lastRow418:
 	VPSRAVD 192(DX), Y12, Y11
 	VPADDD 288(DX), Y11, Y11
 	VPSRAVD 288(DX), Y11, Y11
-lastRow419:
-	JMP scaled416
-endif417:
+lastRow431:
+	JMP scaled428
+endif429:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -29716,7 +30054,7 @@ endif417:
 	VPBLENDD $85, Y0, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow420
+	JEQ lastRow432
 	VPSHUFD $245, Y2, Y12
 	VPMULDQ Y13, Y2, Y2
 	VPMULDQ 96(DX), Y12, Y12
@@ -29726,7 +30064,7 @@ endif417:
 	VPBLENDD $85, Y2, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow420
+	JEQ lastRow432
 	VPSHUFD $245, Y4, Y12
 	VPMULDQ Y13, Y4, Y4
 	VPMULDQ 96(DX), Y12, Y12
@@ -29744,7 +30082,7 @@ endif417:
 	VPBLENDD $85, Y6, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow420
+	JEQ lastRow432
 	VPSHUFD $245, Y8, Y12
 	VPMULDQ Y13, Y8, Y8
 	VPMULDQ 96(DX), Y12, Y12
@@ -29754,7 +30092,7 @@ endif417:
 	VPBLENDD $85, Y8, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow420
+	JEQ lastRow432
 	VPSHUFD $245, Y10, Y12
 	VPMULDQ Y13, Y10, Y10
 	VPMULDQ 96(DX), Y12, Y12
@@ -29763,7 +30101,7 @@ endif417:
 	VPSHUFD $245, Y10, Y10
 	VPBLENDD $85, Y10, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y10
-lastRow420:
+lastRow432:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y1, Y12
@@ -29775,7 +30113,7 @@ lastRow420:
 	VPBLENDD $85, Y1, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow421
+	JEQ lastRow433
 	VPSHUFD $245, Y3, Y12
 	VPMULDQ Y13, Y3, Y3
 	VPMULDQ 96(DX), Y12, Y12
@@ -29785,7 +30123,7 @@ lastRow420:
 	VPBLENDD $85, Y3, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow421
+	JEQ lastRow433
 	VPSHUFD $245, Y5, Y12
 	VPMULDQ Y13, Y5, Y5
 	VPMULDQ 96(DX), Y12, Y12
@@ -29803,7 +30141,7 @@ lastRow420:
 	VPBLENDD $85, Y7, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow421
+	JEQ lastRow433
 	VPSHUFD $245, Y9, Y12
 	VPMULDQ Y13, Y9, Y9
 	VPMULDQ 96(DX), Y12, Y12
@@ -29813,7 +30151,7 @@ lastRow420:
 	VPBLENDD $85, Y9, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow421
+	JEQ lastRow433
 	VPSHUFD $245, Y11, Y12
 	VPMULDQ Y13, Y11, Y11
 	VPMULDQ 96(DX), Y12, Y12
@@ -29822,8 +30160,8 @@ lastRow420:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y11
-lastRow421:
-scaled416:
+lastRow433:
+scaled428:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y12
 	MOVQ Product_Finish(AX), DX
@@ -29835,7 +30173,7 @@ scaled416:
 	VPERMD Y0, Y1, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow422
+	JEQ lastRow434
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y12, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -29843,7 +30181,7 @@ scaled416:
 	VPERMD Y2, Y3, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow422
+	JEQ lastRow434
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y12, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -29857,7 +30195,7 @@ scaled416:
 	VPERMD Y6, Y7, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow422
+	JEQ lastRow434
 	VPACKSSDW Y9, Y8, Y8
 	VPADDSW Y12, Y8, Y8
 	VPACKUSWB Y8, Y8, Y8
@@ -29865,16 +30203,16 @@ scaled416:
 	VPERMD Y8, Y9, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow422
+	JEQ lastRow434
 	VPACKSSDW Y11, Y10, Y10
 	VPADDSW Y12, Y10, Y10
 	VPACKUSWB Y10, Y10, Y10
 	VMOVUPS const9<>(SB), Y11
 	VPERMD Y10, Y11, Y10
 	VPXOR Y13, Y10, Y10
-lastRow422:
+lastRow434:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif423
+	JEQ endif435
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y14
 	MOVQ Product_Finish(AX), DX
@@ -29884,13 +30222,13 @@ lastRow422:
 	VPMINUB Y15, Y0, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow424
+	JEQ lastRow436
 	VPXOR Y13, Y2, Y2
 	VPMAXUB Y14, Y2, Y2
 	VPMINUB Y15, Y2, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow424
+	JEQ lastRow436
 	VPXOR Y13, Y4, Y4
 	VPMAXUB Y14, Y4, Y4
 	VPMINUB Y15, Y4, Y4
@@ -29900,76 +30238,76 @@ lastRow422:
 	VPMINUB Y15, Y6, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow424
+	JEQ lastRow436
 	VPXOR Y13, Y8, Y8
 	VPMAXUB Y14, Y8, Y8
 	VPMINUB Y15, Y8, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow424
+	JEQ lastRow436
 	VPXOR Y13, Y10, Y10
 	VPMAXUB Y14, Y10, Y10
 	VPMINUB Y15, Y10, Y10
 	VPXOR Y13, Y10, Y10
-lastRow424:
-endif423:
+lastRow436:
+endif435:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif426
+	JLT endif438
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow427
+	JEQ lastRow439
 	MOVLQSX 12(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow427
+	JEQ lastRow439
 	MOVLQSX 20(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow427
+	JEQ lastRow439
 	MOVLQSX 36(DI), R8
 	VMOVUPS X8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow427
+	JEQ lastRow439
 	MOVLQSX 44(DI), R8
 	VMOVUPS X10, (SI)(R8*1)
-lastRow427:
-	JMP endelse425
-endif426:
+lastRow439:
+	JMP endelse437
+endif438:
 	VMOVUPS Y0, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow428
+	JEQ lastRow440
 	VMOVUPS Y2, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow428
+	JEQ lastRow440
 	VMOVUPS Y4, 928(SP)
 	VMOVUPS Y6, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow428
+	JEQ lastRow440
 	VMOVUPS Y8, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow428
+	JEQ lastRow440
 	VMOVUPS Y10, 1024(SP)
-lastRow428:
+lastRow440:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif429
-loop430:
+	JLE endif441
+loop442:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif432
+	JLT endif444
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -29982,82 +30320,82 @@ loop430:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied431
-endif432:
+	JMP copied443
+endif444:
 	CMPQ DX, $8
-	JLT endif433
+	JLT endif445
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied431
-endif433:
+	JMP copied443
+endif445:
 	CMPQ DX, $4
-	JLT endif434
+	JLT endif446
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied431
-endif434:
+	JMP copied443
+endif446:
 	CMPQ DX, $2
-	JLT endif435
+	JLT endif447
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied431
-endif435:
+	JMP copied443
+endif447:
 	CMPQ DX, $1
-	JLT endif436
+	JLT endif448
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied431
-endif436:
-copied431:
+	JMP copied443
+endif448:
+copied443:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop430
-endif429:
-endelse425:
-	JMP finished406
-endif415:
+	JGT loop442
+endif441:
+endelse437:
+	JMP finished418
+endif427:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif437
+	JEQ endif449
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow438
+	JEQ lastRow450
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow438
+	JEQ lastRow450
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow438
+	JEQ lastRow450
 	VCVTDQ2PS Y8, Y8
 	VCVTDQ2PS Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow438
+	JEQ lastRow450
 	VCVTDQ2PS Y10, Y10
 	VCVTDQ2PS Y11, Y11
-lastRow438:
-converted408:
+lastRow450:
+converted420:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -30067,13 +30405,13 @@ converted408:
 	VMULPS Y12, Y0, Y0
 	VADDPS 96(SI), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow439
+	JEQ lastRow451
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y2, Y2
 	VADDPS 96(SI), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow439
+	JEQ lastRow451
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y4, Y4
@@ -30083,18 +30421,18 @@ converted408:
 	VMULPS Y12, Y6, Y6
 	VADDPS 96(SI), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow439
+	JEQ lastRow451
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y8, Y8
 	VADDPS 96(SI), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow439
+	JEQ lastRow451
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y10, Y10
 	VADDPS 96(SI), Y10, Y10
-lastRow439:
+lastRow451:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y13
 	VBROADCASTSS 4(DX), Y12
@@ -30102,13 +30440,13 @@ lastRow439:
 	VMULPS Y12, Y1, Y1
 	VADDPS 96(SI), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow440
+	JEQ lastRow452
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y3, Y3
 	VADDPS 96(SI), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow440
+	JEQ lastRow452
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y5, Y5
@@ -30118,259 +30456,49 @@ lastRow439:
 	VMULPS Y12, Y7, Y7
 	VADDPS 96(SI), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow440
+	JEQ lastRow452
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y9, Y9
 	VADDPS 96(SI), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow440
+	JEQ lastRow452
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 96(SI), Y11, Y11
-lastRow440:
-endif437:
-endif407:
+lastRow452:
+endif449:
+endif419:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif441
+	JEQ endif453
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif442
+	JEQ endif454
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow443
+	JEQ lastRow455
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow443
+	JEQ lastRow455
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow443
+	JEQ lastRow455
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow443
+	JEQ lastRow455
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow443:
+lastRow455:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y12
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y12, Y1
-	CMPQ CX, $1
-	JEQ lastRow444
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y12, Y3
-	CMPQ CX, $2
-	JEQ lastRow444
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y12, Y5
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y12, Y7
-	CMPQ CX, $4
-	JEQ lastRow444
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y12, Y9
-	CMPQ CX, $5
-	JEQ lastRow444
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y12, Y11
-lastRow444:
-endif442:
-	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif445
-	MOVQ Product_Cols(AX), DX
-	SUBQ $8, DX
-	CMPQ DX, $8
-	JLT endif447
-	MOVQ Product_Residual(AX), SI
-	MOVQ Product_Rows(AX), DI
-	ADDQ BX, DI
-	MOVLQSX 4(DI), R8
-	VADDPS (SI)(R8*1), Y0, Y0
-	VADDPS 32(SI)(R8*1), Y1, Y1
-	CMPQ CX, $1
-	JEQ lastRow448
-	MOVLQSX 12(DI), R8
-	VADDPS (SI)(R8*1), Y2, Y2
-	VADDPS 32(SI)(R8*1), Y3, Y3
-	CMPQ CX, $2
-	JEQ lastRow448
-	MOVLQSX 20(DI), R8
-	VADDPS (SI)(R8*1), Y4, Y4
-	VADDPS 32(SI)(R8*1), Y5, Y5
-	MOVLQSX 28(DI), R8
-	VADDPS (SI)(R8*1), Y6, Y6
-	VADDPS 32(SI)(R8*1), Y7, Y7
-	CMPQ CX, $4
-	JEQ lastRow448
-	MOVLQSX 36(DI), R8
-	VADDPS (SI)(R8*1), Y8, Y8
-	VADDPS 32(SI)(R8*1), Y9, Y9
-	CMPQ CX, $5
-	JEQ lastRow448
-	MOVLQSX 44(DI), R8
-	VADDPS (SI)(R8*1), Y10, Y10
-	VADDPS 32(SI)(R8*1), Y11, Y11
-lastRow448:
-	JMP endelse446
-endif447:
-	MOVQ Product_Residual(AX), SI
-	MOVQ Product_Rows(AX), DI
-	ADDQ BX, DI
-	MOVLQSX 4(DI), R8
-	VADDPS (SI)(R8*1), Y0, Y0
-	VMOVQ DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
-	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
-	VADDPS Y12, Y1, Y1
-	CMPQ CX, $1
-	JEQ lastRow449
-	MOVLQSX 12(DI), R8
-	VADDPS (SI)(R8*1), Y2, Y2
-	VMOVQ DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
-	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
-	VADDPS Y12, Y3, Y3
-	CMPQ CX, $2
-	JEQ lastRow449
-	MOVLQSX 20(DI), R8
-	VADDPS (SI)(R8*1), Y4, Y4
-	VMOVQ DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
-	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
-	VADDPS Y12, Y5, Y5
-	MOVLQSX 28(DI), R8
-	VADDPS (SI)(R8*1), Y6, Y6
-	VMOVQ DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
-	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
-	VADDPS Y12, Y7, Y7
-	CMPQ CX, $4
-	JEQ lastRow449
-	MOVLQSX 36(DI), R8
-	VADDPS (SI)(R8*1), Y8, Y8
-	VMOVQ DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
-	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
-	VADDPS Y12, Y9, Y9
-	CMPQ CX, $5
-	JEQ lastRow449
-	MOVLQSX 44(DI), R8
-	VADDPS (SI)(R8*1), Y10, Y10
-	VMOVQ DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
-	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
-	VADDPS Y12, Y11, Y11
-lastRow449:
-endelse446:
-endif445:
-	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif450
-	MOVQ $0, DX
-	SHLQ $2, DX
-	ADDQ Product_Slopes(AX), DX
-	VPXOR Y12, Y12, Y12
-	VMOVUPS (DX), Y13
-	VMULPS Y13, Y0, Y14
-	VCMPPS $17, Y12, Y0, Y15
-	VBLENDVPS Y15, Y14, Y0, Y0
-	CMPQ CX, $1
-	JEQ lastRow451
-	VMULPS Y13, Y2, Y14
-	VCMPPS $17, Y12, Y2, Y15
-	VBLENDVPS Y15, Y14, Y2, Y2
-	CMPQ CX, $2
-	JEQ lastRow451
-	VMULPS Y13, Y4, Y14
-	VCMPPS $17, Y12, Y4, Y15
-	VBLENDVPS Y15, Y14, Y4, Y4
-	VMULPS Y13, Y6, Y14
-	VCMPPS $17, Y12, Y6, Y15
-	VBLENDVPS Y15, Y14, Y6, Y6
-	CMPQ CX, $4
-	JEQ lastRow451
-	VMULPS Y13, Y8, Y14
-	VCMPPS $17, Y12, Y8, Y15
-	VBLENDVPS Y15, Y14, Y8, Y8
-	CMPQ CX, $5
-	JEQ lastRow451
-	VMULPS Y13, Y10, Y14
-	VCMPPS $17, Y12, Y10, Y15
-	VBLENDVPS Y15, Y14, Y10, Y10
-lastRow451:
-	VMOVUPS 32(DX), Y13
-	VMULPS Y13, Y1, Y14
-	VCMPPS $17, Y12, Y1, Y15
-	VBLENDVPS Y15, Y14, Y1, Y1
-	CMPQ CX, $1
-	JEQ lastRow452
-	VMULPS Y13, Y3, Y14
-	VCMPPS $17, Y12, Y3, Y15
-	VBLENDVPS Y15, Y14, Y3, Y3
-	CMPQ CX, $2
-	JEQ lastRow452
-	VMULPS Y13, Y5, Y14
-	VCMPPS $17, Y12, Y5, Y15
-	VBLENDVPS Y15, Y14, Y5, Y5
-	VMULPS Y13, Y7, Y14
-	VCMPPS $17, Y12, Y7, Y15
-	VBLENDVPS Y15, Y14, Y7, Y7
-	CMPQ CX, $4
-	JEQ lastRow452
-	VMULPS Y13, Y9, Y14
-	VCMPPS $17, Y12, Y9, Y15
-	VBLENDVPS Y15, Y14, Y9, Y9
-	CMPQ CX, $5
-	JEQ lastRow452
-	VMULPS Y13, Y11, Y14
-	VCMPPS $17, Y12, Y11, Y15
-	VBLENDVPS Y15, Y14, Y11, Y11
-lastRow452:
-endif450:
-endif441:
-	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif453
-	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_Min(DX), Y12
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y12, Y1
-	CMPQ CX, $1
-	JEQ lastRow454
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y12, Y3
-	CMPQ CX, $2
-	JEQ lastRow454
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y12, Y5
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y12, Y7
-	CMPQ CX, $4
-	JEQ lastRow454
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y12, Y9
-	CMPQ CX, $5
-	JEQ lastRow454
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y12, Y11
-lastRow454:
-endif453:
-	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif455
-	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_Max(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
@@ -30392,11 +30520,221 @@ endif453:
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
 lastRow456:
-endif455:
+endif454:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif457
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif458
+	JLT endif459
+	MOVQ Product_Residual(AX), SI
+	MOVQ Product_Rows(AX), DI
+	ADDQ BX, DI
+	MOVLQSX 4(DI), R8
+	VADDPS (SI)(R8*1), Y0, Y0
+	VADDPS 32(SI)(R8*1), Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow460
+	MOVLQSX 12(DI), R8
+	VADDPS (SI)(R8*1), Y2, Y2
+	VADDPS 32(SI)(R8*1), Y3, Y3
+	CMPQ CX, $2
+	JEQ lastRow460
+	MOVLQSX 20(DI), R8
+	VADDPS (SI)(R8*1), Y4, Y4
+	VADDPS 32(SI)(R8*1), Y5, Y5
+	MOVLQSX 28(DI), R8
+	VADDPS (SI)(R8*1), Y6, Y6
+	VADDPS 32(SI)(R8*1), Y7, Y7
+	CMPQ CX, $4
+	JEQ lastRow460
+	MOVLQSX 36(DI), R8
+	VADDPS (SI)(R8*1), Y8, Y8
+	VADDPS 32(SI)(R8*1), Y9, Y9
+	CMPQ CX, $5
+	JEQ lastRow460
+	MOVLQSX 44(DI), R8
+	VADDPS (SI)(R8*1), Y10, Y10
+	VADDPS 32(SI)(R8*1), Y11, Y11
+lastRow460:
+	JMP endelse458
+endif459:
+	MOVQ Product_Residual(AX), SI
+	MOVQ Product_Rows(AX), DI
+	ADDQ BX, DI
+	MOVLQSX 4(DI), R8
+	VADDPS (SI)(R8*1), Y0, Y0
+	VMOVQ DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
+	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
+	VADDPS Y12, Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow461
+	MOVLQSX 12(DI), R8
+	VADDPS (SI)(R8*1), Y2, Y2
+	VMOVQ DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
+	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
+	VADDPS Y12, Y3, Y3
+	CMPQ CX, $2
+	JEQ lastRow461
+	MOVLQSX 20(DI), R8
+	VADDPS (SI)(R8*1), Y4, Y4
+	VMOVQ DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
+	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
+	VADDPS Y12, Y5, Y5
+	MOVLQSX 28(DI), R8
+	VADDPS (SI)(R8*1), Y6, Y6
+	VMOVQ DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
+	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
+	VADDPS Y12, Y7, Y7
+	CMPQ CX, $4
+	JEQ lastRow461
+	MOVLQSX 36(DI), R8
+	VADDPS (SI)(R8*1), Y8, Y8
+	VMOVQ DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
+	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
+	VADDPS Y12, Y9, Y9
+	CMPQ CX, $5
+	JEQ lastRow461
+	MOVLQSX 44(DI), R8
+	VADDPS (SI)(R8*1), Y10, Y10
+	VMOVQ DX, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD const10<>(SB), Y12, Y12
+	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
+	VADDPS Y12, Y11, Y11
+lastRow461:
+endelse458:
+endif457:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif462
+	MOVQ $0, DX
+	SHLQ $2, DX
+	ADDQ Product_Slopes(AX), DX
+	VPXOR Y12, Y12, Y12
+	VMOVUPS (DX), Y13
+	VMULPS Y13, Y0, Y14
+	VCMPPS $17, Y12, Y0, Y15
+	VBLENDVPS Y15, Y14, Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow463
+	VMULPS Y13, Y2, Y14
+	VCMPPS $17, Y12, Y2, Y15
+	VBLENDVPS Y15, Y14, Y2, Y2
+	CMPQ CX, $2
+	JEQ lastRow463
+	VMULPS Y13, Y4, Y14
+	VCMPPS $17, Y12, Y4, Y15
+	VBLENDVPS Y15, Y14, Y4, Y4
+	VMULPS Y13, Y6, Y14
+	VCMPPS $17, Y12, Y6, Y15
+	VBLENDVPS Y15, Y14, Y6, Y6
+	CMPQ CX, $4
+	JEQ lastRow463
+	VMULPS Y13, Y8, Y14
+	VCMPPS $17, Y12, Y8, Y15
+	VBLENDVPS Y15, Y14, Y8, Y8
+	CMPQ CX, $5
+	JEQ lastRow463
+	VMULPS Y13, Y10, Y14
+	VCMPPS $17, Y12, Y10, Y15
+	VBLENDVPS Y15, Y14, Y10, Y10
+lastRow463:
+	VMOVUPS 32(DX), Y13
+	VMULPS Y13, Y1, Y14
+	VCMPPS $17, Y12, Y1, Y15
+	VBLENDVPS Y15, Y14, Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow464
+	VMULPS Y13, Y3, Y14
+	VCMPPS $17, Y12, Y3, Y15
+	VBLENDVPS Y15, Y14, Y3, Y3
+	CMPQ CX, $2
+	JEQ lastRow464
+	VMULPS Y13, Y5, Y14
+	VCMPPS $17, Y12, Y5, Y15
+	VBLENDVPS Y15, Y14, Y5, Y5
+	VMULPS Y13, Y7, Y14
+	VCMPPS $17, Y12, Y7, Y15
+	VBLENDVPS Y15, Y14, Y7, Y7
+	CMPQ CX, $4
+	JEQ lastRow464
+	VMULPS Y13, Y9, Y14
+	VCMPPS $17, Y12, Y9, Y15
+	VBLENDVPS Y15, Y14, Y9, Y9
+	CMPQ CX, $5
+	JEQ lastRow464
+	VMULPS Y13, Y11, Y14
+	VCMPPS $17, Y12, Y11, Y15
+	VBLENDVPS Y15, Y14, Y11, Y11
+lastRow464:
+endif462:
+endif453:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif465
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_Min(DX), Y12
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y12, Y1
+	CMPQ CX, $1
+	JEQ lastRow466
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y12, Y3
+	CMPQ CX, $2
+	JEQ lastRow466
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y12, Y5
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y12, Y7
+	CMPQ CX, $4
+	JEQ lastRow466
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y12, Y9
+	CMPQ CX, $5
+	JEQ lastRow466
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y12, Y11
+lastRow466:
+endif465:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif467
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_Max(DX), Y12
+	VMINPS Y0, Y12, Y0
+	VMINPS Y1, Y12, Y1
+	CMPQ CX, $1
+	JEQ lastRow468
+	VMINPS Y2, Y12, Y2
+	VMINPS Y3, Y12, Y3
+	CMPQ CX, $2
+	JEQ lastRow468
+	VMINPS Y4, Y12, Y4
+	VMINPS Y5, Y12, Y5
+	VMINPS Y6, Y12, Y6
+	VMINPS Y7, Y12, Y7
+	CMPQ CX, $4
+	JEQ lastRow468
+	VMINPS Y8, Y12, Y8
+	VMINPS Y9, Y12, Y9
+	CMPQ CX, $5
+	JEQ lastRow468
+	VMINPS Y10, Y12, Y10
+	VMINPS Y11, Y12, Y11
+lastRow468:
+endif467:
+	MOVQ Product_Cols(AX), DX
+	SUBQ $8, DX
+	CMPQ DX, $8
+	JLT endif470
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30404,12 +30742,12 @@ endif455:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow459
+	JEQ lastRow471
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	VMOVUPS Y3, 32(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow459
+	JEQ lastRow471
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
@@ -30417,69 +30755,69 @@ endif455:
 	VMOVUPS Y6, (SI)(R8*1)
 	VMOVUPS Y7, 32(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow459
+	JEQ lastRow471
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	VMOVUPS Y9, 32(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow459
+	JEQ lastRow471
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
-lastRow459:
-	JMP endelse457
-endif458:
+lastRow471:
+	JMP endelse469
+endif470:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow460
+	JEQ lastRow472
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow460
+	JEQ lastRow472
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow460
+	JEQ lastRow472
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow460
+	JEQ lastRow472
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
-lastRow460:
+lastRow472:
 	VMOVUPS Y1, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow461
+	JEQ lastRow473
 	VMOVUPS Y3, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow461
+	JEQ lastRow473
 	VMOVUPS Y5, 928(SP)
 	VMOVUPS Y7, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow461
+	JEQ lastRow473
 	VMOVUPS Y9, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow461
+	JEQ lastRow473
 	VMOVUPS Y11, 1024(SP)
-lastRow461:
+lastRow473:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif462
-loop463:
+	JLE endif474
+loop475:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif465
+	JLT endif477
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -30496,10 +30834,10 @@ loop463:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 16(R10)(R11*1)
-	JMP copied464
-endif465:
+	JMP copied476
+endif477:
 	CMPQ DX, $2
-	JLT endif466
+	JLT endif478
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -30508,10 +30846,10 @@ endif465:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 24(R10)(R11*1)
-	JMP copied464
-endif466:
+	JMP copied476
+endif478:
 	CMPQ DX, $1
-	JLT endif467
+	JLT endif479
 	MOVL (R8), R12
 	MOVL R12, 32(R10)
 	MOVQ DX, R11
@@ -30520,47 +30858,47 @@ endif466:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 28(R10)(R11*1)
-	JMP copied464
-endif467:
-copied464:
+	JMP copied476
+endif479:
+copied476:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop463
-endif462:
-endelse457:
-finished406:
+	JGT loop475
+endif474:
+endelse469:
+finished418:
 	MOVQ 848(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop234
-endif233:
+	JGT loop240
+endif239:
 	JMP done1
-endif232:
+endif238:
 	CMPQ Product_Cols(AX), $24
-	JGT endif468
+	JGT endif480
 	CMPQ 16(SP), $0
-	JLE endif469
-loop470:
+	JLE endif481
+loop482:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter472
+	JLT shorter484
 	MOVQ $2, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen471
-shorter472:
+	JMP chosen483
+shorter484:
 	CMPQ CX, $1
-	JLT shorter473
+	JLT shorter485
 	MOVQ $1, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen471
-shorter473:
-chosen471:
+	JMP chosen483
+shorter485:
+chosen483:
 	CMPQ 1056(SP), $2
-	JNE endif475
+	JNE endif487
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -30577,19 +30915,19 @@ chosen471:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif477
+	JNE endif489
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop478:
+loop490:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop479:
+loop491:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -30607,26 +30945,26 @@ loop479:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop479
+	JLT loop491
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop478
-	JMP summed476
-endif477:
+	JLT loop490
+	JMP summed488
+endif489:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif480
+	JNE endif492
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop481:
+loop493:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop482:
+loop494:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -30644,26 +30982,26 @@ loop482:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop482
+	JLT loop494
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop481
-	JMP summed476
-endif480:
+	JLT loop493
+	JMP summed488
+endif492:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif483
+	JNE endif495
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop484:
+loop496:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop485:
+loop497:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y6
@@ -30686,26 +31024,26 @@ loop485:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop485
+	JLT loop497
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop484
-	JMP summed476
-endif483:
+	JLT loop496
+	JMP summed488
+endif495:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif486
+	JNE endif498
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop487:
+loop499:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop488:
+loop500:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -30729,14 +31067,14 @@ loop488:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop488
+	JLT loop500
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop487
-	JMP summed476
-endif486:
+	JLT loop499
+	JMP summed488
+endif498:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif489
+	JNE endif501
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -30747,12 +31085,12 @@ endif486:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y7
 	MOVQ Product_Taps(AX), R11
-loop490:
+loop502:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop491:
+loop503:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y8
@@ -30781,14 +31119,14 @@ loop491:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop491
+	JLT loop503
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop490
-	JMP summed476
-endif489:
+	JLT loop502
+	JMP summed488
+endif501:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif492
+	JNE endif504
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -30809,16 +31147,16 @@ endif489:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop493:
+loop505:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop494:
+loop506:
 	LEAQ 32(SI), DI
-loop495:
+loop507:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -30874,7 +31212,7 @@ loop495:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop495
+	JLT loop507
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
@@ -30906,21 +31244,21 @@ loop495:
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
 	CMPQ SI, 536(SP)
-	JLT loop494
+	JLT loop506
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop493
+	JLT loop505
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed476
-endif492:
+	JMP summed488
+endif504:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif496
+	JNE endif508
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -30941,16 +31279,16 @@ endif492:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop497:
+loop509:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop498:
+loop510:
 	LEAQ 32(SI), DI
-loop499:
+loop511:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -30994,7 +31332,7 @@ loop499:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop499
+	JLT loop511
 	VCVTPH2PS (R9), Y6
 	VMOVUPS (R8), Y7
 	VCVTDQ2PS Y0, Y0
@@ -31034,21 +31372,21 @@ loop499:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop498
+	JLT loop510
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop497
+	JLT loop509
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed476
-endif496:
+	JMP summed488
+endif508:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif500
+	JNE endif512
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -31069,16 +31407,16 @@ endif496:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop501:
+loop513:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop502:
+loop514:
 	LEAQ 32(SI), DI
-loop503:
+loop515:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -31134,7 +31472,7 @@ loop503:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop503
+	JLT loop515
 	VCVTPH2PS (R9), Y6
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
@@ -31180,33 +31518,33 @@ loop503:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop502
+	JLT loop514
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop501
+	JLT loop513
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed476
-endif500:
+	JMP summed488
+endif512:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif504
+	JNE endif516
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop505:
+loop517:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop506:
+loop518:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y6
@@ -31223,21 +31561,21 @@ loop506:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop506
+	JLT loop518
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop505
-	JMP summed476
-endif504:
+	JLT loop517
+	JMP summed488
+endif516:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif507
+	JNE endif519
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop508:
+loop520:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -31246,7 +31584,7 @@ loop508:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop509:
+loop521:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -31269,21 +31607,21 @@ loop509:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop509
+	JLT loop521
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop508
-	JMP summed476
-endif507:
+	JLT loop520
+	JMP summed488
+endif519:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif510
+	JNE endif522
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop511:
+loop523:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -31292,7 +31630,7 @@ loop511:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop512:
+loop524:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -31341,17 +31679,17 @@ loop512:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop512
+	JLT loop524
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop511
-	JMP summed476
-endif510:
-summed476:
-	JMP summed474
-endif475:
+	JLT loop523
+	JMP summed488
+endif522:
+summed488:
+	JMP summed486
+endif487:
 	CMPQ 1056(SP), $1
-	JNE endif513
+	JNE endif525
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -31364,19 +31702,84 @@ endif475:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif515
+	JNE endif527
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif529
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop516:
+loop530:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop517:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif531
+loop532:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y3
+	VFMADD231PS Y7, Y9, Y4
+	VFMADD231PS Y8, Y9, Y5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop532
+endif531:
+	CMPQ DX, SI
+	JNE endif533
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif533:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop530
+	VADDPS Y3, Y0, Y0
+	VADDPS Y4, Y1, Y1
+	VADDPS Y5, Y2, Y2
+	JMP endelse528
+endif529:
+	MOVQ Product_Taps(AX), R10
+loop534:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop535:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31390,14 +31793,15 @@ loop517:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop517
+	JLT loop535
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop516
-	JMP summed514
-endif515:
+	JLT loop534
+endelse528:
+	JMP summed526
+endif527:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif518
+	JNE endif536
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -31407,15 +31811,15 @@ endif515:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop519:
+loop537:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif520
-loop521:
+	JGE endif538
+loop539:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31441,10 +31845,10 @@ loop521:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop521
-endif520:
+	JLT loop539
+endif538:
 	CMPQ DX, SI
-	JNE endif522
+	JNE endif540
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31457,29 +31861,29 @@ endif520:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif522:
+endif540:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop519
+	JLT loop537
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed514
-endif518:
+	JMP summed526
+endif536:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif523
+	JNE endif541
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop524:
+loop542:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop525:
+loop543:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y3
@@ -31495,26 +31899,26 @@ loop525:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop525
+	JLT loop543
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop524
-	JMP summed514
-endif523:
+	JLT loop542
+	JMP summed526
+endif541:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif526
+	JNE endif544
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop527:
+loop545:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop528:
+loop546:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31531,14 +31935,14 @@ loop528:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop528
+	JLT loop546
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop527
-	JMP summed514
-endif526:
+	JLT loop545
+	JMP summed526
+endif544:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif529
+	JNE endif547
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -31552,15 +31956,15 @@ endif526:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop530:
+loop548:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif531
-loop532:
+	JGE endif549
+loop550:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -31608,10 +32012,10 @@ loop532:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop532
-endif531:
+	JLT loop550
+endif549:
 	CMPQ DX, SI
-	JNE endif533
+	JNE endif551
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -31635,17 +32039,17 @@ endif531:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif533:
+endif551:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop530
+	JLT loop548
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed514
-endif529:
+	JMP summed526
+endif547:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif534
+	JNE endif552
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -31660,16 +32064,16 @@ endif529:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop535:
+loop553:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop536:
+loop554:
 	LEAQ 32(DX), SI
-loop537:
+loop555:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -31711,7 +32115,7 @@ loop537:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop537
+	JLT loop555
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -31728,18 +32132,18 @@ loop537:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 536(SP)
-	JLT loop536
+	JLT loop554
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop535
+	JLT loop553
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed514
-endif534:
+	JMP summed526
+endif552:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif538
+	JNE endif556
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -31754,16 +32158,16 @@ endif534:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop539:
+loop557:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop540:
+loop558:
 	LEAQ 32(DX), SI
-loop541:
+loop559:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -31799,7 +32203,7 @@ loop541:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop541
+	JLT loop559
 	VCVTPH2PS (R8), Y3
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
@@ -31824,18 +32228,18 @@ loop541:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop540
+	JLT loop558
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop539
+	JLT loop557
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed514
-endif538:
+	JMP summed526
+endif556:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif542
+	JNE endif560
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -31850,16 +32254,16 @@ endif538:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop543:
+loop561:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop544:
+loop562:
 	LEAQ 32(DX), SI
-loop545:
+loop563:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -31901,7 +32305,7 @@ loop545:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop545
+	JLT loop563
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -31929,30 +32333,30 @@ loop545:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop544
+	JLT loop562
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop543
+	JLT loop561
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed514
-endif542:
+	JMP summed526
+endif560:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif546
+	JNE endif564
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop547:
+loop565:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop548:
+loop566:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y3
@@ -31965,21 +32369,21 @@ loop548:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop548
+	JLT loop566
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop547
-	JMP summed514
-endif546:
+	JLT loop565
+	JMP summed526
+endif564:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif549
+	JNE endif567
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop550:
+loop568:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -31988,7 +32392,7 @@ loop550:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop551:
+loop569:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -32007,21 +32411,21 @@ loop551:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop551
+	JLT loop569
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop550
-	JMP summed514
-endif549:
+	JLT loop568
+	JMP summed526
+endif567:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif552
+	JNE endif570
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop553:
+loop571:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -32030,7 +32434,7 @@ loop553:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop554:
+loop572:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -32071,25 +32475,25 @@ loop554:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop554
+	JLT loop572
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop553
-	JMP summed514
-endif552:
-summed514:
-	JMP summed474
-endif513:
-summed474:
+	JLT loop571
+	JMP summed526
+endif570:
+summed526:
+	JMP summed486
+endif525:
+summed486:
 
 	// the epilogue of 3 vectors
 	MOVQ 1056(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif556
+	JEQ endif574
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif558
+	JEQ endif576
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif559
+	JEQ endif577
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32098,35 +32502,35 @@ summed474:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow560
+	JEQ lastRow578
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow560:
+lastRow578:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow561
+	JEQ lastRow579
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow561:
+lastRow579:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow562
+	JEQ lastRow580
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow562:
-	JMP converted557
-endif559:
+lastRow580:
+	JMP converted575
+endif577:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32135,38 +32539,38 @@ endif559:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow563
+	JEQ lastRow581
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow563:
+lastRow581:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow564
+	JEQ lastRow582
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow564:
+lastRow582:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow565
+	JEQ lastRow583
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow565:
-endif558:
+lastRow583:
+endif576:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif566
+	JEQ endif584
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif568
+	JEQ endif586
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32190,7 +32594,7 @@ endif558:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow569
+	JEQ lastRow587
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -32206,7 +32610,7 @@ endif558:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow569:
+lastRow587:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32230,7 +32634,7 @@ lastRow569:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow570
+	JEQ lastRow588
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -32246,7 +32650,7 @@ lastRow569:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow570:
+lastRow588:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32270,7 +32674,7 @@ lastRow570:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow571
+	JEQ lastRow589
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -32286,9 +32690,9 @@ lastRow570:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow571:
-	JMP scaled567
-endif568:
+lastRow589:
+	JMP scaled585
+endif586:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32304,7 +32708,7 @@ endif568:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow572
+	JEQ lastRow590
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -32313,7 +32717,7 @@ endif568:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow572:
+lastRow590:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32329,7 +32733,7 @@ lastRow572:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow573
+	JEQ lastRow591
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -32338,7 +32742,7 @@ lastRow572:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow573:
+lastRow591:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32354,7 +32758,7 @@ lastRow573:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow574
+	JEQ lastRow592
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -32363,8 +32767,8 @@ lastRow573:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow574:
-scaled567:
+lastRow592:
+scaled585:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -32378,7 +32782,7 @@ scaled567:
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow575
+	JEQ lastRow593
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
@@ -32387,9 +32791,9 @@ scaled567:
 	VMOVUPS const9<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow575:
+lastRow593:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif576
+	JEQ endif594
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -32399,35 +32803,35 @@ lastRow575:
 	VPMINUB Y9, Y0, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow577
+	JEQ lastRow595
 	VPXOR Y7, Y3, Y3
 	VPMAXUB Y8, Y3, Y3
 	VPMINUB Y9, Y3, Y3
 	VPXOR Y7, Y3, Y3
-lastRow577:
-endif576:
+lastRow595:
+endif594:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif579
+	JLT endif597
 	MOVQ $24, SI
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow580
+	JEQ lastRow598
 	VMOVUPS Y3, 1104(SP)
-lastRow580:
+lastRow598:
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	LEAQ 1072(SP), R9
 	MOVQ CX, R10
 	CMPQ R10, $0
-	JLE endif581
-loop582:
+	JLE endif599
+loop600:
 	MOVLQSX 4(R8), R11
 	ADDQ DI, R11
 	CMPQ SI, $16
-	JLT endif584
+	JLT endif602
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
@@ -32440,74 +32844,74 @@ loop582:
 	MOVQ -16(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -16(R11)(R12*1)
-	JMP copied583
-endif584:
+	JMP copied601
+endif602:
 	CMPQ SI, $8
-	JLT endif585
+	JLT endif603
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
 	MOVQ -8(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -8(R11)(R12*1)
-	JMP copied583
-endif585:
+	JMP copied601
+endif603:
 	CMPQ SI, $4
-	JLT endif586
+	JLT endif604
 	MOVL (R9), R13
 	MOVL R13, (R11)
 	MOVQ SI, R12
 	MOVL -4(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVL R13, -4(R11)(R12*1)
-	JMP copied583
-endif586:
+	JMP copied601
+endif604:
 	CMPQ SI, $2
-	JLT endif587
+	JLT endif605
 	MOVW (R9), R13
 	MOVW R13, (R11)
 	MOVQ SI, R12
 	MOVW -2(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVW R13, -2(R11)(R12*1)
-	JMP copied583
-endif587:
+	JMP copied601
+endif605:
 	CMPQ SI, $1
-	JLT endif588
+	JLT endif606
 	MOVB (R9), R13
 	MOVB R13, (R11)
 	MOVQ SI, R12
 	MOVB -1(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVB R13, -1(R11)(R12*1)
-	JMP copied583
-endif588:
-copied583:
+	JMP copied601
+endif606:
+copied601:
 	ADDQ $8, R8
 	ADDQ $32, R9
 	SUBQ $1, R10
 	CMPQ R10, $0
-	JGT loop582
-endif581:
-	JMP endelse578
-endif579:
+	JGT loop600
+endif599:
+	JMP endelse596
+endif597:
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow589
+	JEQ lastRow607
 	VMOVUPS Y3, 1104(SP)
-lastRow589:
+lastRow607:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif590
-loop591:
+	JLE endif608
+loop609:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif593
+	JLT endif611
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -32520,70 +32924,70 @@ loop591:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied592
-endif593:
+	JMP copied610
+endif611:
 	CMPQ DX, $8
-	JLT endif594
+	JLT endif612
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied592
-endif594:
+	JMP copied610
+endif612:
 	CMPQ DX, $4
-	JLT endif595
+	JLT endif613
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied592
-endif595:
+	JMP copied610
+endif613:
 	CMPQ DX, $2
-	JLT endif596
+	JLT endif614
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied592
-endif596:
+	JMP copied610
+endif614:
 	CMPQ DX, $1
-	JLT endif597
+	JLT endif615
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied592
-endif597:
-copied592:
+	JMP copied610
+endif615:
+copied610:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop591
-endif590:
-endelse578:
-	JMP finished555
-endif566:
+	JGT loop609
+endif608:
+endelse596:
+	JMP finished573
+endif584:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif598
+	JEQ endif616
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow599
+	JEQ lastRow617
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow599:
-converted557:
+lastRow617:
+converted575:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32594,12 +32998,12 @@ converted557:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow600
+	JEQ lastRow618
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow600:
+lastRow618:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -32608,12 +33012,12 @@ lastRow600:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow601
+	JEQ lastRow619
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow601:
+lastRow619:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -32622,47 +33026,47 @@ lastRow601:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow602
+	JEQ lastRow620
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow602:
-endif598:
-endif556:
+lastRow620:
+endif616:
+endif574:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif603
+	JEQ endif621
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif604
+	JEQ endif622
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow605
+	JEQ lastRow623
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow605:
+lastRow623:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow606
+	JEQ lastRow624
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow606:
-endif604:
+lastRow624:
+endif622:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif607
+	JEQ endif625
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif609
+	JLT endif627
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -32671,14 +33075,14 @@ endif604:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow610
+	JEQ lastRow628
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow610:
-	JMP endelse608
-endif609:
+lastRow628:
+	JMP endelse626
+endif627:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -32691,7 +33095,7 @@ endif609:
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow611
+	JEQ lastRow629
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
@@ -32700,11 +33104,11 @@ endif609:
 	VPCMPGTD const10<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow611:
-endelse608:
-endif607:
+lastRow629:
+endelse626:
+endif625:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif612
+	JEQ endif630
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -32714,65 +33118,65 @@ endif607:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow613
+	JEQ lastRow631
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow613:
+lastRow631:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow614
+	JEQ lastRow632
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow614:
+lastRow632:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow615
+	JEQ lastRow633
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow615:
-endif612:
-endif603:
+lastRow633:
+endif630:
+endif621:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif616
+	JEQ endif634
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow617
+	JEQ lastRow635
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow617:
-endif616:
+lastRow635:
+endif634:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif618
+	JEQ endif636
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow619
+	JEQ lastRow637
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow619:
-endif618:
+lastRow637:
+endif636:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif621
+	JLT endif639
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -32781,14 +33185,14 @@ endif618:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow622
+	JEQ lastRow640
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow622:
-	JMP endelse620
-endif621:
+lastRow640:
+	JMP endelse638
+endif639:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -32796,28 +33200,28 @@ endif621:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow623
+	JEQ lastRow641
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow623:
+lastRow641:
 	VMOVUPS Y2, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow624
+	JEQ lastRow642
 	VMOVUPS Y5, 1104(SP)
-lastRow624:
+lastRow642:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif625
-loop626:
+	JLE endif643
+loop644:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif628
+	JLT endif646
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -32834,10 +33238,10 @@ loop626:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 48(R10)(R11*1)
-	JMP copied627
-endif628:
+	JMP copied645
+endif646:
 	CMPQ DX, $2
-	JLT endif629
+	JLT endif647
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -32846,10 +33250,10 @@ endif628:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 56(R10)(R11*1)
-	JMP copied627
-endif629:
+	JMP copied645
+endif647:
 	CMPQ DX, $1
-	JLT endif630
+	JLT endif648
 	MOVL (R8), R12
 	MOVL R12, 64(R10)
 	MOVQ DX, R11
@@ -32858,47 +33262,47 @@ endif629:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 60(R10)(R11*1)
-	JMP copied627
-endif630:
-copied627:
+	JMP copied645
+endif648:
+copied645:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop626
-endif625:
-endelse620:
-finished555:
+	JGT loop644
+endif643:
+endelse638:
+finished573:
 	MOVQ 1056(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop470
-endif469:
+	JGT loop482
+endif481:
 	JMP done1
-endif468:
+endif480:
 	CMPQ Product_Cols(AX), $32
-	JGT endif631
+	JGT endif649
 	CMPQ 16(SP), $0
-	JLE endif632
-loop633:
+	JLE endif650
+loop651:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter635
+	JLT shorter653
 	MOVQ $2, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen634
-shorter635:
+	JMP chosen652
+shorter653:
 	CMPQ CX, $1
-	JLT shorter636
+	JLT shorter654
 	MOVQ $1, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen634
-shorter636:
-chosen634:
+	JMP chosen652
+shorter654:
+chosen652:
 	CMPQ 1136(SP), $2
-	JNE endif638
+	JNE endif656
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -32918,19 +33322,19 @@ chosen634:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif640
+	JNE endif658
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop641:
+loop659:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop642:
+loop660:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -32951,26 +33355,26 @@ loop642:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop642
+	JLT loop660
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop641
-	JMP summed639
-endif640:
+	JLT loop659
+	JMP summed657
+endif658:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif643
+	JNE endif661
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop644:
+loop662:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop645:
+loop663:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -32991,26 +33395,26 @@ loop645:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop645
+	JLT loop663
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop644
-	JMP summed639
-endif643:
+	JLT loop662
+	JMP summed657
+endif661:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif646
+	JNE endif664
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop647:
+loop665:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop648:
+loop666:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y8
@@ -33038,26 +33442,26 @@ loop648:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop648
+	JLT loop666
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop647
-	JMP summed639
-endif646:
+	JLT loop665
+	JMP summed657
+endif664:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif649
+	JNE endif667
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop650:
+loop668:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop651:
+loop669:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33086,14 +33490,14 @@ loop651:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop651
+	JLT loop669
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop650
-	JMP summed639
-endif649:
+	JLT loop668
+	JMP summed657
+endif667:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif652
+	JNE endif670
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -33104,12 +33508,12 @@ endif649:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y9
 	MOVQ Product_Taps(AX), R11
-loop653:
+loop671:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop654:
+loop672:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y10
@@ -33145,14 +33549,14 @@ loop654:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop654
+	JLT loop672
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop653
-	JMP summed639
-endif652:
+	JLT loop671
+	JMP summed657
+endif670:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif655
+	JNE endif673
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -33177,16 +33581,16 @@ endif652:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop656:
+loop674:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop657:
+loop675:
 	LEAQ 32(SI), DI
-loop658:
+loop676:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -33257,7 +33661,7 @@ loop658:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop658
+	JLT loop676
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
@@ -33299,11 +33703,11 @@ loop658:
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
 	CMPQ SI, 536(SP)
-	JLT loop657
+	JLT loop675
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop656
+	JLT loop674
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -33312,10 +33716,10 @@ loop658:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed639
-endif655:
+	JMP summed657
+endif673:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif659
+	JNE endif677
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -33340,16 +33744,16 @@ endif655:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop660:
+loop678:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop661:
+loop679:
 	LEAQ 32(SI), DI
-loop662:
+loop680:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -33404,7 +33808,7 @@ loop662:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop662
+	JLT loop680
 	VCVTPH2PS (R9), Y8
 	VMOVUPS (R8), Y9
 	VCVTDQ2PS Y0, Y0
@@ -33455,11 +33859,11 @@ loop662:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop661
+	JLT loop679
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop660
+	JLT loop678
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -33468,10 +33872,10 @@ loop662:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed639
-endif659:
+	JMP summed657
+endif677:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif663
+	JNE endif681
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -33496,16 +33900,16 @@ endif659:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop664:
+loop682:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop665:
+loop683:
 	LEAQ 32(SI), DI
-loop666:
+loop684:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -33576,7 +33980,7 @@ loop666:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop666
+	JLT loop684
 	VCVTPH2PS (R9), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
@@ -33635,11 +34039,11 @@ loop666:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop665
+	JLT loop683
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop664
+	JLT loop682
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -33648,22 +34052,22 @@ loop666:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed639
-endif663:
+	JMP summed657
+endif681:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif667
+	JNE endif685
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop668:
+loop686:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop669:
+loop687:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y8
@@ -33683,21 +34087,21 @@ loop669:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop669
+	JLT loop687
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop668
-	JMP summed639
-endif667:
+	JLT loop686
+	JMP summed657
+endif685:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif670
+	JNE endif688
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop671:
+loop689:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -33706,7 +34110,7 @@ loop671:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop672:
+loop690:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -33734,21 +34138,21 @@ loop672:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop672
+	JLT loop690
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop671
-	JMP summed639
-endif670:
+	JLT loop689
+	JMP summed657
+endif688:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif673
+	JNE endif691
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop674:
+loop692:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -33757,7 +34161,7 @@ loop674:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop675:
+loop693:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -33819,17 +34223,17 @@ loop675:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop675
+	JLT loop693
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop674
-	JMP summed639
-endif673:
-summed639:
-	JMP summed637
-endif638:
+	JLT loop692
+	JMP summed657
+endif691:
+summed657:
+	JMP summed655
+endif656:
 	CMPQ 1136(SP), $1
-	JNE endif676
+	JNE endif694
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -33844,19 +34248,92 @@ endif638:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif678
+	JNE endif696
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif698
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop679:
+loop699:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop680:
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif700
+loop701:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop701
+endif700:
+	CMPQ DX, SI
+	JNE endif702
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif702:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop699
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	JMP endelse697
+endif698:
+	MOVQ Product_Taps(AX), R10
+loop703:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop704:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -33872,14 +34349,15 @@ loop680:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop680
+	JLT loop704
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop679
-	JMP summed677
-endif678:
+	JLT loop703
+endelse697:
+	JMP summed695
+endif696:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif681
+	JNE endif705
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -33890,15 +34368,15 @@ endif678:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop682:
+loop706:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif683
-loop684:
+	JGE endif707
+loop708:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -33928,10 +34406,10 @@ loop684:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop684
-endif683:
+	JLT loop708
+endif707:
 	CMPQ DX, SI
-	JNE endif685
+	JNE endif709
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -33946,30 +34424,30 @@ endif683:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif685:
+endif709:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop682
+	JLT loop706
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	JMP summed677
-endif681:
+	JMP summed695
+endif705:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif686
+	JNE endif710
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop687:
+loop711:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop688:
+loop712:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y4
@@ -33988,26 +34466,26 @@ loop688:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop688
+	JLT loop712
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop687
-	JMP summed677
-endif686:
+	JLT loop711
+	JMP summed695
+endif710:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif689
+	JNE endif713
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop690:
+loop714:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop691:
+loop715:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34027,14 +34505,14 @@ loop691:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop691
+	JLT loop715
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop690
-	JMP summed677
-endif689:
+	JLT loop714
+	JMP summed695
+endif713:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif692
+	JNE endif716
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -34049,15 +34527,15 @@ endif689:
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop693:
+loop717:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif694
-loop695:
+	JGE endif718
+loop719:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -34117,10 +34595,10 @@ loop695:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop695
-endif694:
+	JLT loop719
+endif718:
 	CMPQ DX, SI
-	JNE endif696
+	JNE endif720
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -34150,18 +34628,18 @@ endif694:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif696:
+endif720:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop693
+	JLT loop717
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
-	JMP summed677
-endif692:
+	JMP summed695
+endif716:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif697
+	JNE endif721
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34178,16 +34656,16 @@ endif692:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop698:
+loop722:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop699:
+loop723:
 	LEAQ 32(DX), SI
-loop700:
+loop724:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34240,7 +34718,7 @@ loop700:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop700
+	JLT loop724
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -34262,19 +34740,19 @@ loop700:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 536(SP)
-	JLT loop699
+	JLT loop723
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop698
+	JLT loop722
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed677
-endif697:
+	JMP summed695
+endif721:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif701
+	JNE endif725
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34291,16 +34769,16 @@ endif697:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop702:
+loop726:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop703:
+loop727:
 	LEAQ 32(DX), SI
-loop704:
+loop728:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34345,7 +34823,7 @@ loop704:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop704
+	JLT loop728
 	VCVTPH2PS (R8), Y4
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
@@ -34376,19 +34854,19 @@ loop704:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop703
+	JLT loop727
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop702
+	JLT loop726
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed677
-endif701:
+	JMP summed695
+endif725:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif705
+	JNE endif729
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34405,16 +34883,16 @@ endif701:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop706:
+loop730:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop707:
+loop731:
 	LEAQ 32(DX), SI
-loop708:
+loop732:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34467,7 +34945,7 @@ loop708:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop708
+	JLT loop732
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -34502,31 +34980,31 @@ loop708:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop707
+	JLT loop731
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop706
+	JLT loop730
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed677
-endif705:
+	JMP summed695
+endif729:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif709
+	JNE endif733
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop710:
+loop734:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop711:
+loop735:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y4
@@ -34541,21 +35019,21 @@ loop711:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop711
+	JLT loop735
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop710
-	JMP summed677
-endif709:
+	JLT loop734
+	JMP summed695
+endif733:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif712
+	JNE endif736
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop713:
+loop737:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -34564,7 +35042,7 @@ loop713:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop714:
+loop738:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -34587,21 +35065,21 @@ loop714:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop714
+	JLT loop738
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop713
-	JMP summed677
-endif712:
+	JLT loop737
+	JMP summed695
+endif736:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif715
+	JNE endif739
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop716:
+loop740:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -34610,7 +35088,7 @@ loop716:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop717:
+loop741:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -34662,25 +35140,25 @@ loop717:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop717
+	JLT loop741
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop716
-	JMP summed677
-endif715:
-summed677:
-	JMP summed637
-endif676:
-summed637:
+	JLT loop740
+	JMP summed695
+endif739:
+summed695:
+	JMP summed655
+endif694:
+summed655:
 
 	// the epilogue of 4 vectors
 	MOVQ 1136(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif719
+	JEQ endif743
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif721
+	JEQ endif745
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif722
+	JEQ endif746
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -34689,46 +35167,46 @@ summed637:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow723
+	JEQ lastRow747
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow723:
+lastRow747:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow724
+	JEQ lastRow748
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow724:
+lastRow748:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow725
+	JEQ lastRow749
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow725:
+lastRow749:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow726
+	JEQ lastRow750
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow726:
-	JMP converted720
-endif722:
+lastRow750:
+	JMP converted744
+endif746:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -34737,49 +35215,49 @@ endif722:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow727
+	JEQ lastRow751
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow727:
+lastRow751:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow728
+	JEQ lastRow752
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow728:
+lastRow752:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow729
+	JEQ lastRow753
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow729:
+lastRow753:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow730
+	JEQ lastRow754
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow730:
-endif721:
+lastRow754:
+endif745:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif731
+	JEQ endif755
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif733
+	JEQ endif757
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -34802,7 +35280,7 @@ endif721:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow734
+	JEQ lastRow758
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -34818,7 +35296,7 @@ endif721:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow734:
+lastRow758:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -34841,7 +35319,7 @@ lastRow734:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow735
+	JEQ lastRow759
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -34857,7 +35335,7 @@ lastRow734:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow735:
+lastRow759:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -34880,7 +35358,7 @@ lastRow735:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow736
+	JEQ lastRow760
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -34896,7 +35374,7 @@ lastRow735:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow736:
+lastRow760:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -34919,7 +35397,7 @@ lastRow736:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow737
+	JEQ lastRow761
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -34935,9 +35413,9 @@ lastRow736:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow737:
-	JMP scaled732
-endif733:
+lastRow761:
+	JMP scaled756
+endif757:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -34953,7 +35431,7 @@ endif733:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow738
+	JEQ lastRow762
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -34962,7 +35440,7 @@ endif733:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow738:
+lastRow762:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -34978,7 +35456,7 @@ lastRow738:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow739
+	JEQ lastRow763
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -34987,7 +35465,7 @@ lastRow738:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow739:
+lastRow763:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35003,7 +35481,7 @@ lastRow739:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow740
+	JEQ lastRow764
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -35012,7 +35490,7 @@ lastRow739:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow740:
+lastRow764:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35028,7 +35506,7 @@ lastRow740:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow741
+	JEQ lastRow765
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -35037,8 +35515,8 @@ lastRow740:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow741:
-scaled732:
+lastRow765:
+scaled756:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -35052,7 +35530,7 @@ scaled732:
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow742
+	JEQ lastRow766
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
@@ -35061,9 +35539,9 @@ scaled732:
 	VMOVUPS const9<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow742:
+lastRow766:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif743
+	JEQ endif767
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -35073,46 +35551,46 @@ lastRow742:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow744
+	JEQ lastRow768
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
 	VPXOR Y9, Y4, Y4
-lastRow744:
-endif743:
+lastRow768:
+endif767:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif746
+	JLT endif770
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow747
+	JEQ lastRow771
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow747:
-	JMP endelse745
-endif746:
+lastRow771:
+	JMP endelse769
+endif770:
 	VMOVUPS Y0, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow748
+	JEQ lastRow772
 	VMOVUPS Y4, 1184(SP)
-lastRow748:
+lastRow772:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif749
-loop750:
+	JLE endif773
+loop774:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif752
+	JLT endif776
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -35125,72 +35603,72 @@ loop750:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied751
-endif752:
+	JMP copied775
+endif776:
 	CMPQ DX, $8
-	JLT endif753
+	JLT endif777
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied751
-endif753:
+	JMP copied775
+endif777:
 	CMPQ DX, $4
-	JLT endif754
+	JLT endif778
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied751
-endif754:
+	JMP copied775
+endif778:
 	CMPQ DX, $2
-	JLT endif755
+	JLT endif779
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied751
-endif755:
+	JMP copied775
+endif779:
 	CMPQ DX, $1
-	JLT endif756
+	JLT endif780
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied751
-endif756:
-copied751:
+	JMP copied775
+endif780:
+copied775:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop750
-endif749:
-endelse745:
-	JMP finished718
-endif731:
+	JGT loop774
+endif773:
+endelse769:
+	JMP finished742
+endif755:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif757
+	JEQ endif781
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow758
+	JEQ lastRow782
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow758:
-converted720:
+lastRow782:
+converted744:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -35201,12 +35679,12 @@ converted720:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow759
+	JEQ lastRow783
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow759:
+lastRow783:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -35215,12 +35693,12 @@ lastRow759:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow760
+	JEQ lastRow784
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow760:
+lastRow784:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -35229,12 +35707,12 @@ lastRow760:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow761
+	JEQ lastRow785
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow761:
+lastRow785:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -35243,18 +35721,18 @@ lastRow761:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow762
+	JEQ lastRow786
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow762:
-endif757:
-endif719:
+lastRow786:
+endif781:
+endif743:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif763
+	JEQ endif787
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif764
+	JEQ endif788
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -35262,12 +35740,12 @@ endif719:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow765
+	JEQ lastRow789
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow765:
+lastRow789:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -35275,19 +35753,19 @@ lastRow765:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow766
+	JEQ lastRow790
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow766:
-endif764:
+lastRow790:
+endif788:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif767
+	JEQ endif791
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif769
+	JLT endif793
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35297,15 +35775,15 @@ endif764:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow770
+	JEQ lastRow794
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow770:
-	JMP endelse768
-endif769:
+lastRow794:
+	JMP endelse792
+endif793:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35319,7 +35797,7 @@ endif769:
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow771
+	JEQ lastRow795
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -35329,11 +35807,11 @@ endif769:
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow771:
-endelse768:
-endif767:
+lastRow795:
+endelse792:
+endif791:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif772
+	JEQ endif796
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -35343,45 +35821,45 @@ endif767:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow773
+	JEQ lastRow797
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow773:
+lastRow797:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow774
+	JEQ lastRow798
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow774:
+lastRow798:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow775
+	JEQ lastRow799
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow775:
+lastRow799:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow776
+	JEQ lastRow800
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow776:
-endif772:
-endif763:
+lastRow800:
+endif796:
+endif787:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif777
+	JEQ endif801
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -35389,15 +35867,15 @@ endif763:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow778
+	JEQ lastRow802
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow778:
-endif777:
+lastRow802:
+endif801:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif779
+	JEQ endif803
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -35405,17 +35883,17 @@ endif777:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow780
+	JEQ lastRow804
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow780:
-endif779:
+lastRow804:
+endif803:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif782
+	JLT endif806
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35425,15 +35903,15 @@ endif779:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow783
+	JEQ lastRow807
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow783:
-	JMP endelse781
-endif782:
+lastRow807:
+	JMP endelse805
+endif806:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35442,29 +35920,29 @@ endif782:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow784
+	JEQ lastRow808
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow784:
+lastRow808:
 	VMOVUPS Y3, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow785
+	JEQ lastRow809
 	VMOVUPS Y7, 1184(SP)
-lastRow785:
+lastRow809:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif786
-loop787:
+	JLE endif810
+loop811:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif789
+	JLT endif813
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -35481,10 +35959,10 @@ loop787:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 80(R10)(R11*1)
-	JMP copied788
-endif789:
+	JMP copied812
+endif813:
 	CMPQ DX, $2
-	JLT endif790
+	JLT endif814
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -35493,10 +35971,10 @@ endif789:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 88(R10)(R11*1)
-	JMP copied788
-endif790:
+	JMP copied812
+endif814:
 	CMPQ DX, $1
-	JLT endif791
+	JLT endif815
 	MOVL (R8), R12
 	MOVL R12, 96(R10)
 	MOVQ DX, R11
@@ -35505,31 +35983,31 @@ endif790:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 92(R10)(R11*1)
-	JMP copied788
-endif791:
-copied788:
+	JMP copied812
+endif815:
+copied812:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop787
-endif786:
-endelse781:
-finished718:
+	JGT loop811
+endif810:
+endelse805:
+finished742:
 	MOVQ 1136(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop633
-endif632:
+	JGT loop651
+endif650:
 	JMP done1
-endif631:
+endif649:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif792
+	JEQ endif816
 	LDMXCSR (SP)
-endif792:
+endif816:
 	VZEROUPPER
 	RET
 

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func multiplyNEON(p *Product)
-TEXT ·multiplyNEON(SB), 0, $944-8
+TEXT ·multiplyNEON(SB), 0, $992-8
 	MOVD p+0(FP), R0
 	MOVD $0, R1
 	MOVD Product_Rows+8(R0), R2
@@ -19,568 +19,839 @@ TEXT ·multiplyNEON(SB), 0, $944-8
 	BLE endif3
 loop4:
 	MOVD 16(RSP), R2
-	CMP $5, R2
-	BLT shorter6
-	CMP $20, R2
-	BGE endif7
 	CMP $8, R2
-	BEQ shorter6
-	CMP $12, R2
-	BEQ shorter6
-	CMP $16, R2
-	BEQ shorter6
-endif7:
-	MOVD $5, R3
+	BLT shorter6
+	MOVD $8, R3
 	MOVD R3, 560(RSP)
 	JMP chosen5
 shorter6:
 	CMP $4, R2
-	BLT shorter8
+	BLT shorter7
 	MOVD $4, R3
 	MOVD R3, 560(RSP)
 	JMP chosen5
-shorter8:
+shorter7:
 	CMP $2, R2
-	BLT shorter9
+	BLT shorter8
 	MOVD $2, R3
 	MOVD R3, 560(RSP)
 	JMP chosen5
-shorter9:
+shorter8:
 	CMP $1, R2
-	BLT shorter10
+	BLT shorter9
 	MOVD $1, R3
 	MOVD R3, 560(RSP)
 	JMP chosen5
-shorter10:
+shorter9:
 chosen5:
 	MOVD 560(RSP), R17
-	CMP $5, R17
-	BNE endif12
+	CMP $8, R17
+	BNE endif11
 
-	// 5 rows by 1 vectors
+	// 8 rows by 1 vectors
 	MOVD Product_Params(R0), R2
-	FMOVQ (R2), F5
-	WORD $0x4ea51ca6 // orr v6.16b, v5.16b, v5.16b
-	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
-	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
-	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
-	MOVD Product_Rows(R0), R7
-	ADD R1, R7
-	MOVW (R7), R2
-	MOVW 8(R7), R3
-	MOVW 16(R7), R4
-	MOVW 24(R7), R5
-	MOVW 32(R7), R6
+	FMOVQ (R2), F8
+	WORD $0x4ea81d09 // orr v9.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0c // orr v12.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0d // orr v13.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
+	MOVD Product_Rows(R0), R10
+	ADD R1, R10
+	MOVW (R10), R2
+	MOVW 8(R10), R3
+	MOVW 16(R10), R4
+	MOVW 24(R10), R5
+	MOVW 32(R10), R6
+	MOVW 40(R10), R7
+	MOVW 48(R10), R8
+	MOVW 56(R10), R9
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif14
-	MOVD Product_B(R0), R9
-	MOVD Product_BStride(R0), R10
-	MOVD Product_Taps(R0), R11
-loop15:
-	MOVW (R11), R7
-	MOVD Product_A(R0), R12
-	ADD R12, R7
-	MOVD Product_Run(R0), R8
-	ADD R7, R8
-	SUB $16, R8
-	CMP R8, R7
-	BGT endif16
-loop17:
+	BNE endif13
+	MOVD Product_B(R0), R12
+	MOVD Product_BStride(R0), R13
+	MOVD Product_Taps(R0), R14
+loop14:
+	MOVW (R14), R10
+	MOVD Product_A(R0), R15
+	ADD R15, R10
+	MOVD Product_Run(R0), R11
+	ADD R10, R11
+	SUB $16, R11
+	CMP R11, R10
+	BGT endif15
+loop16:
 
-	// inner loop Float32 of 5 rows by 1 vectors
-	WORD $0x3ce268e0 // ldr q0, [x7, x2]
-	WORD $0x3ce368e1 // ldr q1, [x7, x3]
-	WORD $0x3ce468e2 // ldr q2, [x7, x4]
-	WORD $0x3ce568e3 // ldr q3, [x7, x5]
-	WORD $0x3ce668e4 // ldr q4, [x7, x6]
-	FMOVQ (R9), F10
-	WORD $0x4f801145 // fmla v5.4s, v10.4s, v0.s[0]
-	WORD $0x4f811146 // fmla v6.4s, v10.4s, v1.s[0]
-	WORD $0x4f821147 // fmla v7.4s, v10.4s, v2.s[0]
-	WORD $0x4f831148 // fmla v8.4s, v10.4s, v3.s[0]
-	WORD $0x4f841149 // fmla v9.4s, v10.4s, v4.s[0]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x4fa01145 // fmla v5.4s, v10.4s, v0.s[1]
-	WORD $0x4fa11146 // fmla v6.4s, v10.4s, v1.s[1]
-	WORD $0x4fa21147 // fmla v7.4s, v10.4s, v2.s[1]
-	WORD $0x4fa31148 // fmla v8.4s, v10.4s, v3.s[1]
-	WORD $0x4fa41149 // fmla v9.4s, v10.4s, v4.s[1]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x4f801945 // fmla v5.4s, v10.4s, v0.s[2]
-	WORD $0x4f811946 // fmla v6.4s, v10.4s, v1.s[2]
-	WORD $0x4f821947 // fmla v7.4s, v10.4s, v2.s[2]
-	WORD $0x4f831948 // fmla v8.4s, v10.4s, v3.s[2]
-	WORD $0x4f841949 // fmla v9.4s, v10.4s, v4.s[2]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x4fa01945 // fmla v5.4s, v10.4s, v0.s[3]
-	WORD $0x4fa11946 // fmla v6.4s, v10.4s, v1.s[3]
-	WORD $0x4fa21947 // fmla v7.4s, v10.4s, v2.s[3]
-	WORD $0x4fa31948 // fmla v8.4s, v10.4s, v3.s[3]
-	WORD $0x4fa41949 // fmla v9.4s, v10.4s, v4.s[3]
-	ADD R10, R9
-	ADD $16, R7
-	CMP R8, R7
-	BLE loop17
-endif16:
-	ADD $16, R8
-	CMP R8, R7
-	BGE endif18
-loop19:
-	WORD $0xbc6268e0 // ldr s0, [x7, x2]
-	WORD $0xbc6368e1 // ldr s1, [x7, x3]
-	WORD $0xbc6468e2 // ldr s2, [x7, x4]
-	WORD $0xbc6568e3 // ldr s3, [x7, x5]
-	WORD $0xbc6668e4 // ldr s4, [x7, x6]
-	FMOVQ (R9), F10
-	WORD $0x4f801145 // fmla v5.4s, v10.4s, v0.s[0]
-	WORD $0x4f811146 // fmla v6.4s, v10.4s, v1.s[0]
-	WORD $0x4f821147 // fmla v7.4s, v10.4s, v2.s[0]
-	WORD $0x4f831148 // fmla v8.4s, v10.4s, v3.s[0]
-	WORD $0x4f841149 // fmla v9.4s, v10.4s, v4.s[0]
-	ADD R10, R9
-	ADD $4, R7
-	CMP R8, R7
-	BLT loop19
-endif18:
-	ADD $4, R11
+	// inner loop Float32 of 8 rows by 1 vectors in 1 chains
+	WORD $0x3ce26940 // ldr q0, [x10, x2]
+	WORD $0x3ce36941 // ldr q1, [x10, x3]
+	WORD $0x3ce46942 // ldr q2, [x10, x4]
+	WORD $0x3ce56943 // ldr q3, [x10, x5]
+	WORD $0x3ce66944 // ldr q4, [x10, x6]
+	WORD $0x3ce76945 // ldr q5, [x10, x7]
+	WORD $0x3ce86946 // ldr q6, [x10, x8]
+	WORD $0x3ce96947 // ldr q7, [x10, x9]
+	FMOVQ (R12), F16
+	WORD $0x4f801208 // fmla v8.4s, v16.4s, v0.s[0]
+	WORD $0x4f811209 // fmla v9.4s, v16.4s, v1.s[0]
+	WORD $0x4f82120a // fmla v10.4s, v16.4s, v2.s[0]
+	WORD $0x4f83120b // fmla v11.4s, v16.4s, v3.s[0]
+	WORD $0x4f84120c // fmla v12.4s, v16.4s, v4.s[0]
+	WORD $0x4f85120d // fmla v13.4s, v16.4s, v5.s[0]
+	WORD $0x4f86120e // fmla v14.4s, v16.4s, v6.s[0]
+	WORD $0x4f87120f // fmla v15.4s, v16.4s, v7.s[0]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x4fa01208 // fmla v8.4s, v16.4s, v0.s[1]
+	WORD $0x4fa11209 // fmla v9.4s, v16.4s, v1.s[1]
+	WORD $0x4fa2120a // fmla v10.4s, v16.4s, v2.s[1]
+	WORD $0x4fa3120b // fmla v11.4s, v16.4s, v3.s[1]
+	WORD $0x4fa4120c // fmla v12.4s, v16.4s, v4.s[1]
+	WORD $0x4fa5120d // fmla v13.4s, v16.4s, v5.s[1]
+	WORD $0x4fa6120e // fmla v14.4s, v16.4s, v6.s[1]
+	WORD $0x4fa7120f // fmla v15.4s, v16.4s, v7.s[1]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x4f801a08 // fmla v8.4s, v16.4s, v0.s[2]
+	WORD $0x4f811a09 // fmla v9.4s, v16.4s, v1.s[2]
+	WORD $0x4f821a0a // fmla v10.4s, v16.4s, v2.s[2]
+	WORD $0x4f831a0b // fmla v11.4s, v16.4s, v3.s[2]
+	WORD $0x4f841a0c // fmla v12.4s, v16.4s, v4.s[2]
+	WORD $0x4f851a0d // fmla v13.4s, v16.4s, v5.s[2]
+	WORD $0x4f861a0e // fmla v14.4s, v16.4s, v6.s[2]
+	WORD $0x4f871a0f // fmla v15.4s, v16.4s, v7.s[2]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x4fa01a08 // fmla v8.4s, v16.4s, v0.s[3]
+	WORD $0x4fa11a09 // fmla v9.4s, v16.4s, v1.s[3]
+	WORD $0x4fa21a0a // fmla v10.4s, v16.4s, v2.s[3]
+	WORD $0x4fa31a0b // fmla v11.4s, v16.4s, v3.s[3]
+	WORD $0x4fa41a0c // fmla v12.4s, v16.4s, v4.s[3]
+	WORD $0x4fa51a0d // fmla v13.4s, v16.4s, v5.s[3]
+	WORD $0x4fa61a0e // fmla v14.4s, v16.4s, v6.s[3]
+	WORD $0x4fa71a0f // fmla v15.4s, v16.4s, v7.s[3]
+	ADD R13, R12
+	ADD $16, R10
+	CMP R11, R10
+	BLE loop16
+endif15:
+	ADD $16, R11
+	CMP R11, R10
+	BGE endif17
+loop18:
+	WORD $0xbc626940 // ldr s0, [x10, x2]
+	WORD $0xbc636941 // ldr s1, [x10, x3]
+	WORD $0xbc646942 // ldr s2, [x10, x4]
+	WORD $0xbc656943 // ldr s3, [x10, x5]
+	WORD $0xbc666944 // ldr s4, [x10, x6]
+	WORD $0xbc676945 // ldr s5, [x10, x7]
+	WORD $0xbc686946 // ldr s6, [x10, x8]
+	WORD $0xbc696947 // ldr s7, [x10, x9]
+	FMOVQ (R12), F16
+	WORD $0x4f801208 // fmla v8.4s, v16.4s, v0.s[0]
+	WORD $0x4f811209 // fmla v9.4s, v16.4s, v1.s[0]
+	WORD $0x4f82120a // fmla v10.4s, v16.4s, v2.s[0]
+	WORD $0x4f83120b // fmla v11.4s, v16.4s, v3.s[0]
+	WORD $0x4f84120c // fmla v12.4s, v16.4s, v4.s[0]
+	WORD $0x4f85120d // fmla v13.4s, v16.4s, v5.s[0]
+	WORD $0x4f86120e // fmla v14.4s, v16.4s, v6.s[0]
+	WORD $0x4f87120f // fmla v15.4s, v16.4s, v7.s[0]
+	ADD R13, R12
+	ADD $4, R10
+	CMP R11, R10
+	BLT loop18
+endif17:
+	ADD $4, R14
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R11
-	BLT loop15
-	JMP summed13
-endif14:
+	CMP R17, R14
+	BLT loop14
+	JMP summed12
+endif13:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif19
+	MOVD Product_B(R0), R12
+	MOVD Product_BStride(R0), R13
+	WORD $0x4ec93910 // zip1 v16.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eb01e08 // orr v8.16b, v16.16b, v16.16b
+	WORD $0x4ecb3950 // zip1 v16.2d, v10.2d, v11.2d
+	WORD $0x4ecb794b // zip2 v11.2d, v10.2d, v11.2d
+	WORD $0x4eb01e0a // orr v10.16b, v16.16b, v16.16b
+	WORD $0x4ecd3990 // zip1 v16.2d, v12.2d, v13.2d
+	WORD $0x4ecd798d // zip2 v13.2d, v12.2d, v13.2d
+	WORD $0x4eb01e0c // orr v12.16b, v16.16b, v16.16b
+	WORD $0x4ecf39d0 // zip1 v16.2d, v14.2d, v15.2d
+	WORD $0x4ecf79cf // zip2 v15.2d, v14.2d, v15.2d
+	WORD $0x4eb01e0e // orr v14.16b, v16.16b, v16.16b
+	MOVD Product_Taps(R0), R14
+loop20:
+	MOVW (R14), R10
+	MOVD Product_A(R0), R15
+	ADD R15, R10
+	MOVD Product_Run(R0), R11
+	ADD R10, R11
+	SUB $16, R11
+	CMP R11, R10
+	BGT endif21
+loop22:
+
+	// inner loop RowPairs of 8 rows by 1 vectors in 1 chains
+	WORD $0x3ce26950 // ldr q16, [x10, x2]
+	WORD $0x3ce36951 // ldr q17, [x10, x3]
+	WORD $0x4ed13a00 // zip1 v0.2d, v16.2d, v17.2d
+	WORD $0x4ed17a01 // zip2 v1.2d, v16.2d, v17.2d
+	WORD $0x3ce46950 // ldr q16, [x10, x4]
+	WORD $0x3ce56951 // ldr q17, [x10, x5]
+	WORD $0x4ed13a02 // zip1 v2.2d, v16.2d, v17.2d
+	WORD $0x4ed17a03 // zip2 v3.2d, v16.2d, v17.2d
+	WORD $0x3ce66950 // ldr q16, [x10, x6]
+	WORD $0x3ce76951 // ldr q17, [x10, x7]
+	WORD $0x4ed13a04 // zip1 v4.2d, v16.2d, v17.2d
+	WORD $0x4ed17a05 // zip2 v5.2d, v16.2d, v17.2d
+	WORD $0x3ce86950 // ldr q16, [x10, x8]
+	WORD $0x3ce96951 // ldr q17, [x10, x9]
+	WORD $0x4ed13a06 // zip1 v6.2d, v16.2d, v17.2d
+	WORD $0x4ed17a07 // zip2 v7.2d, v16.2d, v17.2d
+	FMOVQ (R12), F18
+	WORD $0x4e92a408 // smmla v8.4s, v0.16b, v18.16b
+	WORD $0x4e92a44a // smmla v10.4s, v2.16b, v18.16b
+	WORD $0x4e92a48c // smmla v12.4s, v4.16b, v18.16b
+	WORD $0x4e92a4ce // smmla v14.4s, v6.16b, v18.16b
+	FMOVQ 16(R12), F19
+	WORD $0x4e93a409 // smmla v9.4s, v0.16b, v19.16b
+	WORD $0x4e93a44b // smmla v11.4s, v2.16b, v19.16b
+	WORD $0x4e93a48d // smmla v13.4s, v4.16b, v19.16b
+	WORD $0x4e93a4cf // smmla v15.4s, v6.16b, v19.16b
+	ADD R13, R12
+	FMOVQ (R12), F18
+	WORD $0x4e92a428 // smmla v8.4s, v1.16b, v18.16b
+	WORD $0x4e92a46a // smmla v10.4s, v3.16b, v18.16b
+	WORD $0x4e92a4ac // smmla v12.4s, v5.16b, v18.16b
+	WORD $0x4e92a4ee // smmla v14.4s, v7.16b, v18.16b
+	FMOVQ 16(R12), F19
+	WORD $0x4e93a429 // smmla v9.4s, v1.16b, v19.16b
+	WORD $0x4e93a46b // smmla v11.4s, v3.16b, v19.16b
+	WORD $0x4e93a4ad // smmla v13.4s, v5.16b, v19.16b
+	WORD $0x4e93a4ef // smmla v15.4s, v7.16b, v19.16b
+	ADD R13, R12
+	ADD $16, R10
+	CMP R11, R10
+	BLE loop22
+endif21:
+	ADD $16, R11
+	CMP R11, R10
+	BGE endif23
+	WORD $0xfc626950 // ldr d16, [x10, x2]
+	WORD $0xfc636951 // ldr d17, [x10, x3]
+	WORD $0x4ed13a00 // zip1 v0.2d, v16.2d, v17.2d
+	WORD $0xfc646950 // ldr d16, [x10, x4]
+	WORD $0xfc656951 // ldr d17, [x10, x5]
+	WORD $0x4ed13a02 // zip1 v2.2d, v16.2d, v17.2d
+	WORD $0xfc666950 // ldr d16, [x10, x6]
+	WORD $0xfc676951 // ldr d17, [x10, x7]
+	WORD $0x4ed13a04 // zip1 v4.2d, v16.2d, v17.2d
+	WORD $0xfc686950 // ldr d16, [x10, x8]
+	WORD $0xfc696951 // ldr d17, [x10, x9]
+	WORD $0x4ed13a06 // zip1 v6.2d, v16.2d, v17.2d
+	FMOVQ (R12), F18
+	WORD $0x4e92a408 // smmla v8.4s, v0.16b, v18.16b
+	WORD $0x4e92a44a // smmla v10.4s, v2.16b, v18.16b
+	WORD $0x4e92a48c // smmla v12.4s, v4.16b, v18.16b
+	WORD $0x4e92a4ce // smmla v14.4s, v6.16b, v18.16b
+	FMOVQ 16(R12), F19
+	WORD $0x4e93a409 // smmla v9.4s, v0.16b, v19.16b
+	WORD $0x4e93a44b // smmla v11.4s, v2.16b, v19.16b
+	WORD $0x4e93a48d // smmla v13.4s, v4.16b, v19.16b
+	WORD $0x4e93a4cf // smmla v15.4s, v6.16b, v19.16b
+	ADD R13, R12
+	ADD $8, R10
+endif23:
+	ADD $4, R14
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R14
+	BLT loop20
+	WORD $0x4ec93910 // zip1 v16.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eb01e08 // orr v8.16b, v16.16b, v16.16b
+	WORD $0x4ecb3950 // zip1 v16.2d, v10.2d, v11.2d
+	WORD $0x4ecb794b // zip2 v11.2d, v10.2d, v11.2d
+	WORD $0x4eb01e0a // orr v10.16b, v16.16b, v16.16b
+	WORD $0x4ecd3990 // zip1 v16.2d, v12.2d, v13.2d
+	WORD $0x4ecd798d // zip2 v13.2d, v12.2d, v13.2d
+	WORD $0x4eb01e0c // orr v12.16b, v16.16b, v16.16b
+	WORD $0x4ecf39d0 // zip1 v16.2d, v14.2d, v15.2d
+	WORD $0x4ecf79cf // zip2 v15.2d, v14.2d, v15.2d
+	WORD $0x4eb01e0e // orr v14.16b, v16.16b, v16.16b
+	JMP summed12
+endif19:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif20
-	MOVD Product_B(R0), R9
-	MOVD Product_BStride(R0), R10
-	MOVD Product_Taps(R0), R11
-loop21:
-	MOVW (R11), R7
-	MOVD Product_A(R0), R12
-	ADD R12, R7
-	MOVD Product_Run(R0), R8
-	ADD R7, R8
-	SUB $16, R8
-	CMP R8, R7
-	BGT endif22
-loop23:
-
-	// inner loop DotInt8 of 5 rows by 1 vectors
-	WORD $0x3ce268e0 // ldr q0, [x7, x2]
-	WORD $0x3ce368e1 // ldr q1, [x7, x3]
-	WORD $0x3ce468e2 // ldr q2, [x7, x4]
-	WORD $0x3ce568e3 // ldr q3, [x7, x5]
-	WORD $0x3ce668e4 // ldr q4, [x7, x6]
-	FMOVQ (R9), F10
-	WORD $0x4f80e145 // sdot v5.4s, v10.16b, v0.4b[0]
-	WORD $0x4f81e146 // sdot v6.4s, v10.16b, v1.4b[0]
-	WORD $0x4f82e147 // sdot v7.4s, v10.16b, v2.4b[0]
-	WORD $0x4f83e148 // sdot v8.4s, v10.16b, v3.4b[0]
-	WORD $0x4f84e149 // sdot v9.4s, v10.16b, v4.4b[0]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x4fa0e145 // sdot v5.4s, v10.16b, v0.4b[1]
-	WORD $0x4fa1e146 // sdot v6.4s, v10.16b, v1.4b[1]
-	WORD $0x4fa2e147 // sdot v7.4s, v10.16b, v2.4b[1]
-	WORD $0x4fa3e148 // sdot v8.4s, v10.16b, v3.4b[1]
-	WORD $0x4fa4e149 // sdot v9.4s, v10.16b, v4.4b[1]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x4f80e945 // sdot v5.4s, v10.16b, v0.4b[2]
-	WORD $0x4f81e946 // sdot v6.4s, v10.16b, v1.4b[2]
-	WORD $0x4f82e947 // sdot v7.4s, v10.16b, v2.4b[2]
-	WORD $0x4f83e948 // sdot v8.4s, v10.16b, v3.4b[2]
-	WORD $0x4f84e949 // sdot v9.4s, v10.16b, v4.4b[2]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x4fa0e945 // sdot v5.4s, v10.16b, v0.4b[3]
-	WORD $0x4fa1e946 // sdot v6.4s, v10.16b, v1.4b[3]
-	WORD $0x4fa2e947 // sdot v7.4s, v10.16b, v2.4b[3]
-	WORD $0x4fa3e948 // sdot v8.4s, v10.16b, v3.4b[3]
-	WORD $0x4fa4e949 // sdot v9.4s, v10.16b, v4.4b[3]
-	ADD R10, R9
-	ADD $16, R7
-	CMP R8, R7
-	BLE loop23
-endif22:
-	ADD $16, R8
-	CMP R8, R7
-	BGE endif24
+	BNE endif24
+	MOVD Product_B(R0), R12
+	MOVD Product_BStride(R0), R13
+	MOVD Product_Taps(R0), R14
 loop25:
-	WORD $0xbc6268e0 // ldr s0, [x7, x2]
-	WORD $0xbc6368e1 // ldr s1, [x7, x3]
-	WORD $0xbc6468e2 // ldr s2, [x7, x4]
-	WORD $0xbc6568e3 // ldr s3, [x7, x5]
-	WORD $0xbc6668e4 // ldr s4, [x7, x6]
-	FMOVQ (R9), F10
-	WORD $0x4f80e145 // sdot v5.4s, v10.16b, v0.4b[0]
-	WORD $0x4f81e146 // sdot v6.4s, v10.16b, v1.4b[0]
-	WORD $0x4f82e147 // sdot v7.4s, v10.16b, v2.4b[0]
-	WORD $0x4f83e148 // sdot v8.4s, v10.16b, v3.4b[0]
-	WORD $0x4f84e149 // sdot v9.4s, v10.16b, v4.4b[0]
-	ADD R10, R9
-	ADD $4, R7
-	CMP R8, R7
-	BLT loop25
-endif24:
-	ADD $4, R11
+	MOVW (R14), R10
+	MOVD Product_A(R0), R15
+	ADD R15, R10
+	MOVD Product_Run(R0), R11
+	ADD R10, R11
+	SUB $16, R11
+	CMP R11, R10
+	BGT endif26
+loop27:
+
+	// inner loop DotInt8 of 8 rows by 1 vectors in 1 chains
+	WORD $0x3ce26940 // ldr q0, [x10, x2]
+	WORD $0x3ce36941 // ldr q1, [x10, x3]
+	WORD $0x3ce46942 // ldr q2, [x10, x4]
+	WORD $0x3ce56943 // ldr q3, [x10, x5]
+	WORD $0x3ce66944 // ldr q4, [x10, x6]
+	WORD $0x3ce76945 // ldr q5, [x10, x7]
+	WORD $0x3ce86946 // ldr q6, [x10, x8]
+	WORD $0x3ce96947 // ldr q7, [x10, x9]
+	FMOVQ (R12), F16
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
+	WORD $0x4f82e20a // sdot v10.4s, v16.16b, v2.4b[0]
+	WORD $0x4f83e20b // sdot v11.4s, v16.16b, v3.4b[0]
+	WORD $0x4f84e20c // sdot v12.4s, v16.16b, v4.4b[0]
+	WORD $0x4f85e20d // sdot v13.4s, v16.16b, v5.4b[0]
+	WORD $0x4f86e20e // sdot v14.4s, v16.16b, v6.4b[0]
+	WORD $0x4f87e20f // sdot v15.4s, v16.16b, v7.4b[0]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x4fa0e208 // sdot v8.4s, v16.16b, v0.4b[1]
+	WORD $0x4fa1e209 // sdot v9.4s, v16.16b, v1.4b[1]
+	WORD $0x4fa2e20a // sdot v10.4s, v16.16b, v2.4b[1]
+	WORD $0x4fa3e20b // sdot v11.4s, v16.16b, v3.4b[1]
+	WORD $0x4fa4e20c // sdot v12.4s, v16.16b, v4.4b[1]
+	WORD $0x4fa5e20d // sdot v13.4s, v16.16b, v5.4b[1]
+	WORD $0x4fa6e20e // sdot v14.4s, v16.16b, v6.4b[1]
+	WORD $0x4fa7e20f // sdot v15.4s, v16.16b, v7.4b[1]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x4f80ea08 // sdot v8.4s, v16.16b, v0.4b[2]
+	WORD $0x4f81ea09 // sdot v9.4s, v16.16b, v1.4b[2]
+	WORD $0x4f82ea0a // sdot v10.4s, v16.16b, v2.4b[2]
+	WORD $0x4f83ea0b // sdot v11.4s, v16.16b, v3.4b[2]
+	WORD $0x4f84ea0c // sdot v12.4s, v16.16b, v4.4b[2]
+	WORD $0x4f85ea0d // sdot v13.4s, v16.16b, v5.4b[2]
+	WORD $0x4f86ea0e // sdot v14.4s, v16.16b, v6.4b[2]
+	WORD $0x4f87ea0f // sdot v15.4s, v16.16b, v7.4b[2]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x4fa0ea08 // sdot v8.4s, v16.16b, v0.4b[3]
+	WORD $0x4fa1ea09 // sdot v9.4s, v16.16b, v1.4b[3]
+	WORD $0x4fa2ea0a // sdot v10.4s, v16.16b, v2.4b[3]
+	WORD $0x4fa3ea0b // sdot v11.4s, v16.16b, v3.4b[3]
+	WORD $0x4fa4ea0c // sdot v12.4s, v16.16b, v4.4b[3]
+	WORD $0x4fa5ea0d // sdot v13.4s, v16.16b, v5.4b[3]
+	WORD $0x4fa6ea0e // sdot v14.4s, v16.16b, v6.4b[3]
+	WORD $0x4fa7ea0f // sdot v15.4s, v16.16b, v7.4b[3]
+	ADD R13, R12
+	ADD $16, R10
+	CMP R11, R10
+	BLE loop27
+endif26:
+	ADD $16, R11
+	CMP R11, R10
+	BGE endif28
+loop29:
+	WORD $0xbc626940 // ldr s0, [x10, x2]
+	WORD $0xbc636941 // ldr s1, [x10, x3]
+	WORD $0xbc646942 // ldr s2, [x10, x4]
+	WORD $0xbc656943 // ldr s3, [x10, x5]
+	WORD $0xbc666944 // ldr s4, [x10, x6]
+	WORD $0xbc676945 // ldr s5, [x10, x7]
+	WORD $0xbc686946 // ldr s6, [x10, x8]
+	WORD $0xbc696947 // ldr s7, [x10, x9]
+	FMOVQ (R12), F16
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
+	WORD $0x4f82e20a // sdot v10.4s, v16.16b, v2.4b[0]
+	WORD $0x4f83e20b // sdot v11.4s, v16.16b, v3.4b[0]
+	WORD $0x4f84e20c // sdot v12.4s, v16.16b, v4.4b[0]
+	WORD $0x4f85e20d // sdot v13.4s, v16.16b, v5.4b[0]
+	WORD $0x4f86e20e // sdot v14.4s, v16.16b, v6.4b[0]
+	WORD $0x4f87e20f // sdot v15.4s, v16.16b, v7.4b[0]
+	ADD R13, R12
+	ADD $4, R10
+	CMP R11, R10
+	BLT loop29
+endif28:
+	ADD $4, R14
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R11
-	BLT loop21
-	JMP summed13
-endif20:
+	CMP R17, R14
+	BLT loop25
+	JMP summed12
+endif24:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif26
-	MOVD Product_B(R0), R9
-	MOVD Product_BStride(R0), R10
-	MOVD Product_Taps(R0), R11
-loop27:
-	MOVW (R11), R7
-	MOVD Product_A(R0), R12
-	ADD R12, R7
-	MOVD Product_Run(R0), R8
-	ADD R7, R8
-	SUB $16, R8
-	CMP R8, R7
-	BGT endif28
-loop29:
-
-	// inner loop Int8 of 5 rows by 1 vectors
-	WORD $0x3ce268e0 // ldr q0, [x7, x2]
-	WORD $0x3ce368e1 // ldr q1, [x7, x3]
-	WORD $0x3ce468e2 // ldr q2, [x7, x4]
-	WORD $0x3ce568e3 // ldr q3, [x7, x5]
-	WORD $0x3ce668e4 // ldr q4, [x7, x6]
-	FMOVD (R9), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402145 // smlal v5.4s, v10.4h, v0.h[0]
-	WORD $0x0f412146 // smlal v6.4s, v10.4h, v1.h[0]
-	WORD $0x0f422147 // smlal v7.4s, v10.4h, v2.h[0]
-	WORD $0x0f432148 // smlal v8.4s, v10.4h, v3.h[0]
-	WORD $0x0f442149 // smlal v9.4s, v10.4h, v4.h[0]
-	WORD $0x4f502145 // smlal2 v5.4s, v10.8h, v0.h[1]
-	WORD $0x4f512146 // smlal2 v6.4s, v10.8h, v1.h[1]
-	WORD $0x4f522147 // smlal2 v7.4s, v10.8h, v2.h[1]
-	WORD $0x4f532148 // smlal2 v8.4s, v10.8h, v3.h[1]
-	WORD $0x4f542149 // smlal2 v9.4s, v10.8h, v4.h[1]
-	ADD R10, R9
-	FMOVD (R9), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f602145 // smlal v5.4s, v10.4h, v0.h[2]
-	WORD $0x0f612146 // smlal v6.4s, v10.4h, v1.h[2]
-	WORD $0x0f622147 // smlal v7.4s, v10.4h, v2.h[2]
-	WORD $0x0f632148 // smlal v8.4s, v10.4h, v3.h[2]
-	WORD $0x0f642149 // smlal v9.4s, v10.4h, v4.h[2]
-	WORD $0x4f702145 // smlal2 v5.4s, v10.8h, v0.h[3]
-	WORD $0x4f712146 // smlal2 v6.4s, v10.8h, v1.h[3]
-	WORD $0x4f722147 // smlal2 v7.4s, v10.8h, v2.h[3]
-	WORD $0x4f732148 // smlal2 v8.4s, v10.8h, v3.h[3]
-	WORD $0x4f742149 // smlal2 v9.4s, v10.8h, v4.h[3]
-	ADD R10, R9
-	FMOVD (R9), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402945 // smlal v5.4s, v10.4h, v0.h[4]
-	WORD $0x0f412946 // smlal v6.4s, v10.4h, v1.h[4]
-	WORD $0x0f422947 // smlal v7.4s, v10.4h, v2.h[4]
-	WORD $0x0f432948 // smlal v8.4s, v10.4h, v3.h[4]
-	WORD $0x0f442949 // smlal v9.4s, v10.4h, v4.h[4]
-	WORD $0x4f502945 // smlal2 v5.4s, v10.8h, v0.h[5]
-	WORD $0x4f512946 // smlal2 v6.4s, v10.8h, v1.h[5]
-	WORD $0x4f522947 // smlal2 v7.4s, v10.8h, v2.h[5]
-	WORD $0x4f532948 // smlal2 v8.4s, v10.8h, v3.h[5]
-	WORD $0x4f542949 // smlal2 v9.4s, v10.8h, v4.h[5]
-	ADD R10, R9
-	FMOVD (R9), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f602945 // smlal v5.4s, v10.4h, v0.h[6]
-	WORD $0x0f612946 // smlal v6.4s, v10.4h, v1.h[6]
-	WORD $0x0f622947 // smlal v7.4s, v10.4h, v2.h[6]
-	WORD $0x0f632948 // smlal v8.4s, v10.4h, v3.h[6]
-	WORD $0x0f642949 // smlal v9.4s, v10.4h, v4.h[6]
-	WORD $0x4f702945 // smlal2 v5.4s, v10.8h, v0.h[7]
-	WORD $0x4f712946 // smlal2 v6.4s, v10.8h, v1.h[7]
-	WORD $0x4f722947 // smlal2 v7.4s, v10.8h, v2.h[7]
-	WORD $0x4f732948 // smlal2 v8.4s, v10.8h, v3.h[7]
-	WORD $0x4f742949 // smlal2 v9.4s, v10.8h, v4.h[7]
-	ADD R10, R9
-	ADD $16, R7
-	CMP R8, R7
-	BLE loop29
-endif28:
-	ADD $16, R8
-	CMP R8, R7
-	BGE endif30
+	BNE endif30
+	MOVD Product_B(R0), R12
+	MOVD Product_BStride(R0), R13
+	MOVD Product_Taps(R0), R14
 loop31:
-	WORD $0xbc6268e0 // ldr s0, [x7, x2]
-	WORD $0xbc6368e1 // ldr s1, [x7, x3]
-	WORD $0xbc6468e2 // ldr s2, [x7, x4]
-	WORD $0xbc6568e3 // ldr s3, [x7, x5]
-	WORD $0xbc6668e4 // ldr s4, [x7, x6]
-	FMOVD (R9), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402145 // smlal v5.4s, v10.4h, v0.h[0]
-	WORD $0x0f412146 // smlal v6.4s, v10.4h, v1.h[0]
-	WORD $0x0f422147 // smlal v7.4s, v10.4h, v2.h[0]
-	WORD $0x0f432148 // smlal v8.4s, v10.4h, v3.h[0]
-	WORD $0x0f442149 // smlal v9.4s, v10.4h, v4.h[0]
-	WORD $0x4f502145 // smlal2 v5.4s, v10.8h, v0.h[1]
-	WORD $0x4f512146 // smlal2 v6.4s, v10.8h, v1.h[1]
-	WORD $0x4f522147 // smlal2 v7.4s, v10.8h, v2.h[1]
-	WORD $0x4f532148 // smlal2 v8.4s, v10.8h, v3.h[1]
-	WORD $0x4f542149 // smlal2 v9.4s, v10.8h, v4.h[1]
-	ADD R10, R9
-	ADD $4, R7
-	CMP R8, R7
-	BLT loop31
-endif30:
-	ADD $4, R11
+	MOVW (R14), R10
+	MOVD Product_A(R0), R15
+	ADD R15, R10
+	MOVD Product_Run(R0), R11
+	ADD R10, R11
+	SUB $16, R11
+	CMP R11, R10
+	BGT endif32
+loop33:
+
+	// inner loop Int8 of 8 rows by 1 vectors in 1 chains
+	WORD $0x3ce26940 // ldr q0, [x10, x2]
+	WORD $0x3ce36941 // ldr q1, [x10, x3]
+	WORD $0x3ce46942 // ldr q2, [x10, x4]
+	WORD $0x3ce56943 // ldr q3, [x10, x5]
+	WORD $0x3ce66944 // ldr q4, [x10, x6]
+	WORD $0x3ce76945 // ldr q5, [x10, x7]
+	WORD $0x3ce86946 // ldr q6, [x10, x8]
+	WORD $0x3ce96947 // ldr q7, [x10, x9]
+	FMOVD (R12), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x0f44220c // smlal v12.4s, v16.4h, v4.h[0]
+	WORD $0x0f45220d // smlal v13.4s, v16.4h, v5.h[0]
+	WORD $0x0f46220e // smlal v14.4s, v16.4h, v6.h[0]
+	WORD $0x0f47220f // smlal v15.4s, v16.4h, v7.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
+	WORD $0x4f54220c // smlal2 v12.4s, v16.8h, v4.h[1]
+	WORD $0x4f55220d // smlal2 v13.4s, v16.8h, v5.h[1]
+	WORD $0x4f56220e // smlal2 v14.4s, v16.8h, v6.h[1]
+	WORD $0x4f57220f // smlal2 v15.4s, v16.8h, v7.h[1]
+	ADD R13, R12
+	FMOVD (R12), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f602208 // smlal v8.4s, v16.4h, v0.h[2]
+	WORD $0x0f612209 // smlal v9.4s, v16.4h, v1.h[2]
+	WORD $0x0f62220a // smlal v10.4s, v16.4h, v2.h[2]
+	WORD $0x0f63220b // smlal v11.4s, v16.4h, v3.h[2]
+	WORD $0x0f64220c // smlal v12.4s, v16.4h, v4.h[2]
+	WORD $0x0f65220d // smlal v13.4s, v16.4h, v5.h[2]
+	WORD $0x0f66220e // smlal v14.4s, v16.4h, v6.h[2]
+	WORD $0x0f67220f // smlal v15.4s, v16.4h, v7.h[2]
+	WORD $0x4f702208 // smlal2 v8.4s, v16.8h, v0.h[3]
+	WORD $0x4f712209 // smlal2 v9.4s, v16.8h, v1.h[3]
+	WORD $0x4f72220a // smlal2 v10.4s, v16.8h, v2.h[3]
+	WORD $0x4f73220b // smlal2 v11.4s, v16.8h, v3.h[3]
+	WORD $0x4f74220c // smlal2 v12.4s, v16.8h, v4.h[3]
+	WORD $0x4f75220d // smlal2 v13.4s, v16.8h, v5.h[3]
+	WORD $0x4f76220e // smlal2 v14.4s, v16.8h, v6.h[3]
+	WORD $0x4f77220f // smlal2 v15.4s, v16.8h, v7.h[3]
+	ADD R13, R12
+	FMOVD (R12), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402a08 // smlal v8.4s, v16.4h, v0.h[4]
+	WORD $0x0f412a09 // smlal v9.4s, v16.4h, v1.h[4]
+	WORD $0x0f422a0a // smlal v10.4s, v16.4h, v2.h[4]
+	WORD $0x0f432a0b // smlal v11.4s, v16.4h, v3.h[4]
+	WORD $0x0f442a0c // smlal v12.4s, v16.4h, v4.h[4]
+	WORD $0x0f452a0d // smlal v13.4s, v16.4h, v5.h[4]
+	WORD $0x0f462a0e // smlal v14.4s, v16.4h, v6.h[4]
+	WORD $0x0f472a0f // smlal v15.4s, v16.4h, v7.h[4]
+	WORD $0x4f502a08 // smlal2 v8.4s, v16.8h, v0.h[5]
+	WORD $0x4f512a09 // smlal2 v9.4s, v16.8h, v1.h[5]
+	WORD $0x4f522a0a // smlal2 v10.4s, v16.8h, v2.h[5]
+	WORD $0x4f532a0b // smlal2 v11.4s, v16.8h, v3.h[5]
+	WORD $0x4f542a0c // smlal2 v12.4s, v16.8h, v4.h[5]
+	WORD $0x4f552a0d // smlal2 v13.4s, v16.8h, v5.h[5]
+	WORD $0x4f562a0e // smlal2 v14.4s, v16.8h, v6.h[5]
+	WORD $0x4f572a0f // smlal2 v15.4s, v16.8h, v7.h[5]
+	ADD R13, R12
+	FMOVD (R12), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f602a08 // smlal v8.4s, v16.4h, v0.h[6]
+	WORD $0x0f612a09 // smlal v9.4s, v16.4h, v1.h[6]
+	WORD $0x0f622a0a // smlal v10.4s, v16.4h, v2.h[6]
+	WORD $0x0f632a0b // smlal v11.4s, v16.4h, v3.h[6]
+	WORD $0x0f642a0c // smlal v12.4s, v16.4h, v4.h[6]
+	WORD $0x0f652a0d // smlal v13.4s, v16.4h, v5.h[6]
+	WORD $0x0f662a0e // smlal v14.4s, v16.4h, v6.h[6]
+	WORD $0x0f672a0f // smlal v15.4s, v16.4h, v7.h[6]
+	WORD $0x4f702a08 // smlal2 v8.4s, v16.8h, v0.h[7]
+	WORD $0x4f712a09 // smlal2 v9.4s, v16.8h, v1.h[7]
+	WORD $0x4f722a0a // smlal2 v10.4s, v16.8h, v2.h[7]
+	WORD $0x4f732a0b // smlal2 v11.4s, v16.8h, v3.h[7]
+	WORD $0x4f742a0c // smlal2 v12.4s, v16.8h, v4.h[7]
+	WORD $0x4f752a0d // smlal2 v13.4s, v16.8h, v5.h[7]
+	WORD $0x4f762a0e // smlal2 v14.4s, v16.8h, v6.h[7]
+	WORD $0x4f772a0f // smlal2 v15.4s, v16.8h, v7.h[7]
+	ADD R13, R12
+	ADD $16, R10
+	CMP R11, R10
+	BLE loop33
+endif32:
+	ADD $16, R11
+	CMP R11, R10
+	BGE endif34
+loop35:
+	WORD $0xbc626940 // ldr s0, [x10, x2]
+	WORD $0xbc636941 // ldr s1, [x10, x3]
+	WORD $0xbc646942 // ldr s2, [x10, x4]
+	WORD $0xbc656943 // ldr s3, [x10, x5]
+	WORD $0xbc666944 // ldr s4, [x10, x6]
+	WORD $0xbc676945 // ldr s5, [x10, x7]
+	WORD $0xbc686946 // ldr s6, [x10, x8]
+	WORD $0xbc696947 // ldr s7, [x10, x9]
+	FMOVD (R12), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x0f44220c // smlal v12.4s, v16.4h, v4.h[0]
+	WORD $0x0f45220d // smlal v13.4s, v16.4h, v5.h[0]
+	WORD $0x0f46220e // smlal v14.4s, v16.4h, v6.h[0]
+	WORD $0x0f47220f // smlal v15.4s, v16.4h, v7.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
+	WORD $0x4f54220c // smlal2 v12.4s, v16.8h, v4.h[1]
+	WORD $0x4f55220d // smlal2 v13.4s, v16.8h, v5.h[1]
+	WORD $0x4f56220e // smlal2 v14.4s, v16.8h, v6.h[1]
+	WORD $0x4f57220f // smlal2 v15.4s, v16.8h, v7.h[1]
+	ADD R13, R12
+	ADD $4, R10
+	CMP R11, R10
+	BLT loop35
+endif34:
+	ADD $4, R14
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R11
-	BLT loop27
-	JMP summed13
-endif26:
+	CMP R17, R14
+	BLT loop31
+	JMP summed12
+endif30:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif32
-	MOVD Product_B(R0), R9
-	MOVD Product_BStride(R0), R10
-	MOVD Product_Taps(R0), R11
-loop33:
-	MOVW (R11), R7
-	MOVD Product_A(R0), R12
-	ADD R12, R7
-	MOVD Product_Run(R0), R8
-	ADD R7, R8
-	SUB $16, R8
-	CMP R8, R7
-	BGT endif34
-loop35:
-
-	// inner loop Int16 of 5 rows by 1 vectors
-	WORD $0x3ce268e0 // ldr q0, [x7, x2]
-	WORD $0x3ce368e1 // ldr q1, [x7, x3]
-	WORD $0x3ce468e2 // ldr q2, [x7, x4]
-	WORD $0x3ce568e3 // ldr q3, [x7, x5]
-	WORD $0x3ce668e4 // ldr q4, [x7, x6]
-	FMOVQ (R9), F10
-	WORD $0x0f402145 // smlal v5.4s, v10.4h, v0.h[0]
-	WORD $0x0f412146 // smlal v6.4s, v10.4h, v1.h[0]
-	WORD $0x0f422147 // smlal v7.4s, v10.4h, v2.h[0]
-	WORD $0x0f432148 // smlal v8.4s, v10.4h, v3.h[0]
-	WORD $0x0f442149 // smlal v9.4s, v10.4h, v4.h[0]
-	WORD $0x4f502145 // smlal2 v5.4s, v10.8h, v0.h[1]
-	WORD $0x4f512146 // smlal2 v6.4s, v10.8h, v1.h[1]
-	WORD $0x4f522147 // smlal2 v7.4s, v10.8h, v2.h[1]
-	WORD $0x4f532148 // smlal2 v8.4s, v10.8h, v3.h[1]
-	WORD $0x4f542149 // smlal2 v9.4s, v10.8h, v4.h[1]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x0f602145 // smlal v5.4s, v10.4h, v0.h[2]
-	WORD $0x0f612146 // smlal v6.4s, v10.4h, v1.h[2]
-	WORD $0x0f622147 // smlal v7.4s, v10.4h, v2.h[2]
-	WORD $0x0f632148 // smlal v8.4s, v10.4h, v3.h[2]
-	WORD $0x0f642149 // smlal v9.4s, v10.4h, v4.h[2]
-	WORD $0x4f702145 // smlal2 v5.4s, v10.8h, v0.h[3]
-	WORD $0x4f712146 // smlal2 v6.4s, v10.8h, v1.h[3]
-	WORD $0x4f722147 // smlal2 v7.4s, v10.8h, v2.h[3]
-	WORD $0x4f732148 // smlal2 v8.4s, v10.8h, v3.h[3]
-	WORD $0x4f742149 // smlal2 v9.4s, v10.8h, v4.h[3]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x0f402945 // smlal v5.4s, v10.4h, v0.h[4]
-	WORD $0x0f412946 // smlal v6.4s, v10.4h, v1.h[4]
-	WORD $0x0f422947 // smlal v7.4s, v10.4h, v2.h[4]
-	WORD $0x0f432948 // smlal v8.4s, v10.4h, v3.h[4]
-	WORD $0x0f442949 // smlal v9.4s, v10.4h, v4.h[4]
-	WORD $0x4f502945 // smlal2 v5.4s, v10.8h, v0.h[5]
-	WORD $0x4f512946 // smlal2 v6.4s, v10.8h, v1.h[5]
-	WORD $0x4f522947 // smlal2 v7.4s, v10.8h, v2.h[5]
-	WORD $0x4f532948 // smlal2 v8.4s, v10.8h, v3.h[5]
-	WORD $0x4f542949 // smlal2 v9.4s, v10.8h, v4.h[5]
-	ADD R10, R9
-	FMOVQ (R9), F10
-	WORD $0x0f602945 // smlal v5.4s, v10.4h, v0.h[6]
-	WORD $0x0f612946 // smlal v6.4s, v10.4h, v1.h[6]
-	WORD $0x0f622947 // smlal v7.4s, v10.4h, v2.h[6]
-	WORD $0x0f632948 // smlal v8.4s, v10.4h, v3.h[6]
-	WORD $0x0f642949 // smlal v9.4s, v10.4h, v4.h[6]
-	WORD $0x4f702945 // smlal2 v5.4s, v10.8h, v0.h[7]
-	WORD $0x4f712946 // smlal2 v6.4s, v10.8h, v1.h[7]
-	WORD $0x4f722947 // smlal2 v7.4s, v10.8h, v2.h[7]
-	WORD $0x4f732948 // smlal2 v8.4s, v10.8h, v3.h[7]
-	WORD $0x4f742949 // smlal2 v9.4s, v10.8h, v4.h[7]
-	ADD R10, R9
-	ADD $16, R7
-	CMP R8, R7
-	BLE loop35
-endif34:
-	ADD $16, R8
-	CMP R8, R7
-	BGE endif36
+	BNE endif36
+	MOVD Product_B(R0), R12
+	MOVD Product_BStride(R0), R13
+	MOVD Product_Taps(R0), R14
 loop37:
-	WORD $0xbc6268e0 // ldr s0, [x7, x2]
-	WORD $0xbc6368e1 // ldr s1, [x7, x3]
-	WORD $0xbc6468e2 // ldr s2, [x7, x4]
-	WORD $0xbc6568e3 // ldr s3, [x7, x5]
-	WORD $0xbc6668e4 // ldr s4, [x7, x6]
-	FMOVQ (R9), F10
-	WORD $0x0f402145 // smlal v5.4s, v10.4h, v0.h[0]
-	WORD $0x0f412146 // smlal v6.4s, v10.4h, v1.h[0]
-	WORD $0x0f422147 // smlal v7.4s, v10.4h, v2.h[0]
-	WORD $0x0f432148 // smlal v8.4s, v10.4h, v3.h[0]
-	WORD $0x0f442149 // smlal v9.4s, v10.4h, v4.h[0]
-	WORD $0x4f502145 // smlal2 v5.4s, v10.8h, v0.h[1]
-	WORD $0x4f512146 // smlal2 v6.4s, v10.8h, v1.h[1]
-	WORD $0x4f522147 // smlal2 v7.4s, v10.8h, v2.h[1]
-	WORD $0x4f532148 // smlal2 v8.4s, v10.8h, v3.h[1]
-	WORD $0x4f542149 // smlal2 v9.4s, v10.8h, v4.h[1]
-	ADD R10, R9
-	ADD $4, R7
-	CMP R8, R7
+	MOVW (R14), R10
+	MOVD Product_A(R0), R15
+	ADD R15, R10
+	MOVD Product_Run(R0), R11
+	ADD R10, R11
+	SUB $16, R11
+	CMP R11, R10
+	BGT endif38
+loop39:
+
+	// inner loop Int16 of 8 rows by 1 vectors in 1 chains
+	WORD $0x3ce26940 // ldr q0, [x10, x2]
+	WORD $0x3ce36941 // ldr q1, [x10, x3]
+	WORD $0x3ce46942 // ldr q2, [x10, x4]
+	WORD $0x3ce56943 // ldr q3, [x10, x5]
+	WORD $0x3ce66944 // ldr q4, [x10, x6]
+	WORD $0x3ce76945 // ldr q5, [x10, x7]
+	WORD $0x3ce86946 // ldr q6, [x10, x8]
+	WORD $0x3ce96947 // ldr q7, [x10, x9]
+	FMOVQ (R12), F16
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x0f44220c // smlal v12.4s, v16.4h, v4.h[0]
+	WORD $0x0f45220d // smlal v13.4s, v16.4h, v5.h[0]
+	WORD $0x0f46220e // smlal v14.4s, v16.4h, v6.h[0]
+	WORD $0x0f47220f // smlal v15.4s, v16.4h, v7.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
+	WORD $0x4f54220c // smlal2 v12.4s, v16.8h, v4.h[1]
+	WORD $0x4f55220d // smlal2 v13.4s, v16.8h, v5.h[1]
+	WORD $0x4f56220e // smlal2 v14.4s, v16.8h, v6.h[1]
+	WORD $0x4f57220f // smlal2 v15.4s, v16.8h, v7.h[1]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x0f602208 // smlal v8.4s, v16.4h, v0.h[2]
+	WORD $0x0f612209 // smlal v9.4s, v16.4h, v1.h[2]
+	WORD $0x0f62220a // smlal v10.4s, v16.4h, v2.h[2]
+	WORD $0x0f63220b // smlal v11.4s, v16.4h, v3.h[2]
+	WORD $0x0f64220c // smlal v12.4s, v16.4h, v4.h[2]
+	WORD $0x0f65220d // smlal v13.4s, v16.4h, v5.h[2]
+	WORD $0x0f66220e // smlal v14.4s, v16.4h, v6.h[2]
+	WORD $0x0f67220f // smlal v15.4s, v16.4h, v7.h[2]
+	WORD $0x4f702208 // smlal2 v8.4s, v16.8h, v0.h[3]
+	WORD $0x4f712209 // smlal2 v9.4s, v16.8h, v1.h[3]
+	WORD $0x4f72220a // smlal2 v10.4s, v16.8h, v2.h[3]
+	WORD $0x4f73220b // smlal2 v11.4s, v16.8h, v3.h[3]
+	WORD $0x4f74220c // smlal2 v12.4s, v16.8h, v4.h[3]
+	WORD $0x4f75220d // smlal2 v13.4s, v16.8h, v5.h[3]
+	WORD $0x4f76220e // smlal2 v14.4s, v16.8h, v6.h[3]
+	WORD $0x4f77220f // smlal2 v15.4s, v16.8h, v7.h[3]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x0f402a08 // smlal v8.4s, v16.4h, v0.h[4]
+	WORD $0x0f412a09 // smlal v9.4s, v16.4h, v1.h[4]
+	WORD $0x0f422a0a // smlal v10.4s, v16.4h, v2.h[4]
+	WORD $0x0f432a0b // smlal v11.4s, v16.4h, v3.h[4]
+	WORD $0x0f442a0c // smlal v12.4s, v16.4h, v4.h[4]
+	WORD $0x0f452a0d // smlal v13.4s, v16.4h, v5.h[4]
+	WORD $0x0f462a0e // smlal v14.4s, v16.4h, v6.h[4]
+	WORD $0x0f472a0f // smlal v15.4s, v16.4h, v7.h[4]
+	WORD $0x4f502a08 // smlal2 v8.4s, v16.8h, v0.h[5]
+	WORD $0x4f512a09 // smlal2 v9.4s, v16.8h, v1.h[5]
+	WORD $0x4f522a0a // smlal2 v10.4s, v16.8h, v2.h[5]
+	WORD $0x4f532a0b // smlal2 v11.4s, v16.8h, v3.h[5]
+	WORD $0x4f542a0c // smlal2 v12.4s, v16.8h, v4.h[5]
+	WORD $0x4f552a0d // smlal2 v13.4s, v16.8h, v5.h[5]
+	WORD $0x4f562a0e // smlal2 v14.4s, v16.8h, v6.h[5]
+	WORD $0x4f572a0f // smlal2 v15.4s, v16.8h, v7.h[5]
+	ADD R13, R12
+	FMOVQ (R12), F16
+	WORD $0x0f602a08 // smlal v8.4s, v16.4h, v0.h[6]
+	WORD $0x0f612a09 // smlal v9.4s, v16.4h, v1.h[6]
+	WORD $0x0f622a0a // smlal v10.4s, v16.4h, v2.h[6]
+	WORD $0x0f632a0b // smlal v11.4s, v16.4h, v3.h[6]
+	WORD $0x0f642a0c // smlal v12.4s, v16.4h, v4.h[6]
+	WORD $0x0f652a0d // smlal v13.4s, v16.4h, v5.h[6]
+	WORD $0x0f662a0e // smlal v14.4s, v16.4h, v6.h[6]
+	WORD $0x0f672a0f // smlal v15.4s, v16.4h, v7.h[6]
+	WORD $0x4f702a08 // smlal2 v8.4s, v16.8h, v0.h[7]
+	WORD $0x4f712a09 // smlal2 v9.4s, v16.8h, v1.h[7]
+	WORD $0x4f722a0a // smlal2 v10.4s, v16.8h, v2.h[7]
+	WORD $0x4f732a0b // smlal2 v11.4s, v16.8h, v3.h[7]
+	WORD $0x4f742a0c // smlal2 v12.4s, v16.8h, v4.h[7]
+	WORD $0x4f752a0d // smlal2 v13.4s, v16.8h, v5.h[7]
+	WORD $0x4f762a0e // smlal2 v14.4s, v16.8h, v6.h[7]
+	WORD $0x4f772a0f // smlal2 v15.4s, v16.8h, v7.h[7]
+	ADD R13, R12
+	ADD $16, R10
+	CMP R11, R10
+	BLE loop39
+endif38:
+	ADD $16, R11
+	CMP R11, R10
+	BGE endif40
+loop41:
+	WORD $0xbc626940 // ldr s0, [x10, x2]
+	WORD $0xbc636941 // ldr s1, [x10, x3]
+	WORD $0xbc646942 // ldr s2, [x10, x4]
+	WORD $0xbc656943 // ldr s3, [x10, x5]
+	WORD $0xbc666944 // ldr s4, [x10, x6]
+	WORD $0xbc676945 // ldr s5, [x10, x7]
+	WORD $0xbc686946 // ldr s6, [x10, x8]
+	WORD $0xbc696947 // ldr s7, [x10, x9]
+	FMOVQ (R12), F16
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x0f44220c // smlal v12.4s, v16.4h, v4.h[0]
+	WORD $0x0f45220d // smlal v13.4s, v16.4h, v5.h[0]
+	WORD $0x0f46220e // smlal v14.4s, v16.4h, v6.h[0]
+	WORD $0x0f47220f // smlal v15.4s, v16.4h, v7.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
+	WORD $0x4f54220c // smlal2 v12.4s, v16.8h, v4.h[1]
+	WORD $0x4f55220d // smlal2 v13.4s, v16.8h, v5.h[1]
+	WORD $0x4f56220e // smlal2 v14.4s, v16.8h, v6.h[1]
+	WORD $0x4f57220f // smlal2 v15.4s, v16.8h, v7.h[1]
+	ADD R13, R12
+	ADD $4, R10
+	CMP R11, R10
+	BLT loop41
+endif40:
+	ADD $4, R14
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R14
 	BLT loop37
+	JMP summed12
 endif36:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif42
+	MOVD Product_B(R0), R13
+	MOVD Product_BStride(R0), R14
+	MOVD $47(RSP), R12
+	AND $-16, R12
+	FMOVQ F8, (R12)
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F9, 16(R12)
+	WORD $0x4f00e409 // movi v9.16b, #0
+	FMOVQ F10, 32(R12)
+	WORD $0x4f00e40a // movi v10.16b, #0
+	FMOVQ F11, 48(R12)
+	WORD $0x4f00e40b // movi v11.16b, #0
+	FMOVQ F12, 64(R12)
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ F13, 80(R12)
+	WORD $0x4f00e40d // movi v13.16b, #0
+	FMOVQ F14, 96(R12)
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ F15, 112(R12)
+	WORD $0x4f00e40f // movi v15.16b, #0
+	MOVD Product_Taps(R0), R11
+loop43:
+	MOVD R11, 528(RSP)
+	MOVW (R11), R10
+	MOVD Product_A(R0), R15
+	ADD R15, R10
+	MOVD Product_Run(R0), R11
+	ADD R10, R11
+	MOVD R11, 536(RSP)
+loop44:
+	MOVD $32(R10), R11
+loop45:
+	WORD $0xfc626940 // ldr d0, [x10, x2]
+	WORD $0xfc636941 // ldr d1, [x10, x3]
+	WORD $0xfc646942 // ldr d2, [x10, x4]
+	WORD $0xfc656943 // ldr d3, [x10, x5]
+	WORD $0xfc666944 // ldr d4, [x10, x6]
+	WORD $0xfc676945 // ldr d5, [x10, x7]
+	WORD $0xfc686946 // ldr d6, [x10, x8]
+	WORD $0xfc696947 // ldr d7, [x10, x9]
+	FMOVQ (R13), F17
+	WORD $0x4f0c5630 // shl v16.16b, v17.16b, #4
+	WORD $0x4f0c0610 // sshr v16.16b, v16.16b, #4
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
+	WORD $0x4f82e20a // sdot v10.4s, v16.16b, v2.4b[0]
+	WORD $0x4f83e20b // sdot v11.4s, v16.16b, v3.4b[0]
+	WORD $0x4f84e20c // sdot v12.4s, v16.16b, v4.4b[0]
+	WORD $0x4f85e20d // sdot v13.4s, v16.16b, v5.4b[0]
+	WORD $0x4f86e20e // sdot v14.4s, v16.16b, v6.4b[0]
+	WORD $0x4f87e20f // sdot v15.4s, v16.16b, v7.4b[0]
+	WORD $0x4f0c0631 // sshr v17.16b, v17.16b, #4
+	WORD $0x4fa0e228 // sdot v8.4s, v17.16b, v0.4b[1]
+	WORD $0x4fa1e229 // sdot v9.4s, v17.16b, v1.4b[1]
+	WORD $0x4fa2e22a // sdot v10.4s, v17.16b, v2.4b[1]
+	WORD $0x4fa3e22b // sdot v11.4s, v17.16b, v3.4b[1]
+	WORD $0x4fa4e22c // sdot v12.4s, v17.16b, v4.4b[1]
+	WORD $0x4fa5e22d // sdot v13.4s, v17.16b, v5.4b[1]
+	WORD $0x4fa6e22e // sdot v14.4s, v17.16b, v6.4b[1]
+	WORD $0x4fa7e22f // sdot v15.4s, v17.16b, v7.4b[1]
+	ADD R14, R13
+	ADD $8, R10
+	CMP R11, R10
+	BLT loop45
+	FMOVD (R13), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVQ (R12), F17
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e30cd11 // fmla v17.4s, v8.4s, v16.4s
+	FMOVQ F17, (R12)
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ 16(R12), F17
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e30cd31 // fmla v17.4s, v9.4s, v16.4s
+	FMOVQ F17, 16(R12)
+	WORD $0x4f00e409 // movi v9.16b, #0
+	FMOVQ 32(R12), F17
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e30cd51 // fmla v17.4s, v10.4s, v16.4s
+	FMOVQ F17, 32(R12)
+	WORD $0x4f00e40a // movi v10.16b, #0
+	FMOVQ 48(R12), F17
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e30cd71 // fmla v17.4s, v11.4s, v16.4s
+	FMOVQ F17, 48(R12)
+	WORD $0x4f00e40b // movi v11.16b, #0
+	FMOVQ 64(R12), F17
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e30cd91 // fmla v17.4s, v12.4s, v16.4s
+	FMOVQ F17, 64(R12)
+	WORD $0x4f00e40c // movi v12.16b, #0
+	FMOVQ 80(R12), F17
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	FMOVQ F17, 80(R12)
+	WORD $0x4f00e40d // movi v13.16b, #0
+	FMOVQ 96(R12), F17
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	FMOVQ F17, 96(R12)
+	WORD $0x4f00e40e // movi v14.16b, #0
+	FMOVQ 112(R12), F17
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
+	FMOVQ F17, 112(R12)
+	WORD $0x4f00e40f // movi v15.16b, #0
+	MOVD R14, R11
+	ASR $1, R11
+	ADD R11, R13
+	MOVD 536(RSP), R17
+	CMP R17, R10
+	BLT loop44
+	MOVD 528(RSP), R11
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop33
-	JMP summed13
-endif32:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopDotBlockInt4, R17
-	BNE endif38
-	MOVD Product_B(R0), R10
-	MOVD Product_BStride(R0), R11
-	MOVD $47(RSP), R9
-	AND $-16, R9
-	FMOVQ F5, (R9)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	FMOVQ F6, 16(R9)
-	WORD $0x4f00e406 // movi v6.16b, #0
-	FMOVQ F7, 32(R9)
-	WORD $0x4f00e407 // movi v7.16b, #0
-	FMOVQ F8, 48(R9)
-	WORD $0x4f00e408 // movi v8.16b, #0
-	FMOVQ F9, 64(R9)
-	WORD $0x4f00e409 // movi v9.16b, #0
-	MOVD Product_Taps(R0), R8
-loop39:
-	MOVD R8, 528(RSP)
-	MOVW (R8), R7
-	MOVD Product_A(R0), R12
-	ADD R12, R7
-	MOVD Product_Run(R0), R8
-	ADD R7, R8
-	MOVD R8, 536(RSP)
-loop40:
-	MOVD $32(R7), R8
-loop41:
-	WORD $0xfc6268e0 // ldr d0, [x7, x2]
-	WORD $0xfc6368e1 // ldr d1, [x7, x3]
-	WORD $0xfc6468e2 // ldr d2, [x7, x4]
-	WORD $0xfc6568e3 // ldr d3, [x7, x5]
-	WORD $0xfc6668e4 // ldr d4, [x7, x6]
-	FMOVQ (R10), F11
-	WORD $0x4f0c556a // shl v10.16b, v11.16b, #4
-	WORD $0x4f0c054a // sshr v10.16b, v10.16b, #4
-	WORD $0x4f80e145 // sdot v5.4s, v10.16b, v0.4b[0]
-	WORD $0x4f81e146 // sdot v6.4s, v10.16b, v1.4b[0]
-	WORD $0x4f82e147 // sdot v7.4s, v10.16b, v2.4b[0]
-	WORD $0x4f83e148 // sdot v8.4s, v10.16b, v3.4b[0]
-	WORD $0x4f84e149 // sdot v9.4s, v10.16b, v4.4b[0]
-	WORD $0x4f0c056b // sshr v11.16b, v11.16b, #4
-	WORD $0x4fa0e165 // sdot v5.4s, v11.16b, v0.4b[1]
-	WORD $0x4fa1e166 // sdot v6.4s, v11.16b, v1.4b[1]
-	WORD $0x4fa2e167 // sdot v7.4s, v11.16b, v2.4b[1]
-	WORD $0x4fa3e168 // sdot v8.4s, v11.16b, v3.4b[1]
-	WORD $0x4fa4e169 // sdot v9.4s, v11.16b, v4.4b[1]
-	ADD R11, R10
-	ADD $8, R7
-	CMP R8, R7
-	BLT loop41
-	FMOVD (R10), F10
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	FMOVQ (R9), F11
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x4e2accab // fmla v11.4s, v5.4s, v10.4s
-	FMOVQ F11, (R9)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	FMOVQ 16(R9), F11
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	FMOVQ F11, 16(R9)
-	WORD $0x4f00e406 // movi v6.16b, #0
-	FMOVQ 32(R9), F11
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x4e2acceb // fmla v11.4s, v7.4s, v10.4s
-	FMOVQ F11, 32(R9)
-	WORD $0x4f00e407 // movi v7.16b, #0
-	FMOVQ 48(R9), F11
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	FMOVQ F11, 48(R9)
-	WORD $0x4f00e408 // movi v8.16b, #0
-	FMOVQ 64(R9), F11
-	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	FMOVQ F11, 64(R9)
-	WORD $0x4f00e409 // movi v9.16b, #0
-	MOVD R11, R8
-	ASR $1, R8
-	ADD R8, R10
-	MOVD 536(RSP), R17
-	CMP R17, R7
-	BLT loop40
-	MOVD 528(RSP), R8
-	ADD $4, R8
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R8
-	BLT loop39
-	FMOVQ (R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	FMOVQ 64(R9), F9
-	JMP summed13
-endif38:
+	BLT loop43
+	FMOVQ (R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	FMOVQ 64(R12), F12
+	FMOVQ 80(R12), F13
+	FMOVQ 96(R12), F14
+	FMOVQ 112(R12), F15
+	JMP summed12
+endif42:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif42
-	MOVD Product_A(R0), R7
-	ADD R7, R2
-	FMOVQ (R2), F10
-	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
-	ADD R7, R3
-	FMOVQ (R3), F10
-	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
-	ADD R7, R4
-	FMOVQ (R4), F10
-	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	ADD R7, R5
-	FMOVQ (R5), F10
-	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
-	ADD R7, R6
-	FMOVQ (R6), F10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	JMP summed13
-endif42:
-summed13:
-	JMP summed11
-endif12:
+	BNE endif46
+	MOVD Product_A(R0), R10
+	ADD R10, R2
+	FMOVQ (R2), F16
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	ADD R10, R3
+	FMOVQ (R3), F16
+	WORD $0x4eb08529 // add v9.4s, v9.4s, v16.4s
+	ADD R10, R4
+	FMOVQ (R4), F16
+	WORD $0x4eb0854a // add v10.4s, v10.4s, v16.4s
+	ADD R10, R5
+	FMOVQ (R5), F16
+	WORD $0x4eb0856b // add v11.4s, v11.4s, v16.4s
+	ADD R10, R6
+	FMOVQ (R6), F16
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	ADD R10, R7
+	FMOVQ (R7), F16
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	ADD R10, R8
+	FMOVQ (R8), F16
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	ADD R10, R9
+	FMOVQ (R9), F16
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	JMP summed12
+endif46:
+summed12:
+	JMP summed10
+endif11:
 	MOVD 560(RSP), R17
 	CMP $4, R17
-	BNE endif43
+	BNE endif47
 
 	// 4 rows by 1 vectors
 	MOVD Product_Params(R0), R2
-	FMOVQ (R2), F5
-	WORD $0x4ea51ca6 // orr v6.16b, v5.16b, v5.16b
-	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
-	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	FMOVQ (R2), F8
+	WORD $0x4ea81d09 // orr v9.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
 	MOVD Product_Rows(R0), R6
 	ADD R1, R6
 	MOVW (R6), R2
@@ -589,11 +860,11 @@ endif12:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif45
+	BNE endif49
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop46:
+loop50:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -601,73 +872,157 @@ loop46:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif47
-loop48:
+	BGT endif51
+loop52:
 
-	// inner loop Float32 of 4 rows by 1 vectors
+	// inner loop Float32 of 4 rows by 1 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
 	WORD $0x3ce568c3 // ldr q3, [x6, x5]
-	FMOVQ (R8), F9
-	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
-	WORD $0x4f811126 // fmla v6.4s, v9.4s, v1.s[0]
-	WORD $0x4f821127 // fmla v7.4s, v9.4s, v2.s[0]
-	WORD $0x4f831128 // fmla v8.4s, v9.4s, v3.s[0]
+	FMOVQ (R8), F12
+	WORD $0x4f801188 // fmla v8.4s, v12.4s, v0.s[0]
+	WORD $0x4f811189 // fmla v9.4s, v12.4s, v1.s[0]
+	WORD $0x4f82118a // fmla v10.4s, v12.4s, v2.s[0]
+	WORD $0x4f83118b // fmla v11.4s, v12.4s, v3.s[0]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x4fa01125 // fmla v5.4s, v9.4s, v0.s[1]
-	WORD $0x4fa11126 // fmla v6.4s, v9.4s, v1.s[1]
-	WORD $0x4fa21127 // fmla v7.4s, v9.4s, v2.s[1]
-	WORD $0x4fa31128 // fmla v8.4s, v9.4s, v3.s[1]
+	FMOVQ (R8), F12
+	WORD $0x4fa01188 // fmla v8.4s, v12.4s, v0.s[1]
+	WORD $0x4fa11189 // fmla v9.4s, v12.4s, v1.s[1]
+	WORD $0x4fa2118a // fmla v10.4s, v12.4s, v2.s[1]
+	WORD $0x4fa3118b // fmla v11.4s, v12.4s, v3.s[1]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x4f801925 // fmla v5.4s, v9.4s, v0.s[2]
-	WORD $0x4f811926 // fmla v6.4s, v9.4s, v1.s[2]
-	WORD $0x4f821927 // fmla v7.4s, v9.4s, v2.s[2]
-	WORD $0x4f831928 // fmla v8.4s, v9.4s, v3.s[2]
+	FMOVQ (R8), F12
+	WORD $0x4f801988 // fmla v8.4s, v12.4s, v0.s[2]
+	WORD $0x4f811989 // fmla v9.4s, v12.4s, v1.s[2]
+	WORD $0x4f82198a // fmla v10.4s, v12.4s, v2.s[2]
+	WORD $0x4f83198b // fmla v11.4s, v12.4s, v3.s[2]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x4fa01925 // fmla v5.4s, v9.4s, v0.s[3]
-	WORD $0x4fa11926 // fmla v6.4s, v9.4s, v1.s[3]
-	WORD $0x4fa21927 // fmla v7.4s, v9.4s, v2.s[3]
-	WORD $0x4fa31928 // fmla v8.4s, v9.4s, v3.s[3]
+	FMOVQ (R8), F12
+	WORD $0x4fa01988 // fmla v8.4s, v12.4s, v0.s[3]
+	WORD $0x4fa11989 // fmla v9.4s, v12.4s, v1.s[3]
+	WORD $0x4fa2198a // fmla v10.4s, v12.4s, v2.s[3]
+	WORD $0x4fa3198b // fmla v11.4s, v12.4s, v3.s[3]
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop48
-endif47:
+	BLE loop52
+endif51:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif49
-loop50:
+	BGE endif53
+loop54:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
 	WORD $0xbc6568c3 // ldr s3, [x6, x5]
-	FMOVQ (R8), F9
-	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
-	WORD $0x4f811126 // fmla v6.4s, v9.4s, v1.s[0]
-	WORD $0x4f821127 // fmla v7.4s, v9.4s, v2.s[0]
-	WORD $0x4f831128 // fmla v8.4s, v9.4s, v3.s[0]
+	FMOVQ (R8), F12
+	WORD $0x4f801188 // fmla v8.4s, v12.4s, v0.s[0]
+	WORD $0x4f811189 // fmla v9.4s, v12.4s, v1.s[0]
+	WORD $0x4f82118a // fmla v10.4s, v12.4s, v2.s[0]
+	WORD $0x4f83118b // fmla v11.4s, v12.4s, v3.s[0]
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop50
-endif49:
+	BLT loop54
+endif53:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop46
-	JMP summed44
-endif45:
+	BLT loop50
+	JMP summed48
+endif49:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif55
+	MOVD Product_B(R0), R8
+	MOVD Product_BStride(R0), R9
+	WORD $0x4ec9390c // zip1 v12.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eac1d88 // orr v8.16b, v12.16b, v12.16b
+	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
+	WORD $0x4ecb794b // zip2 v11.2d, v10.2d, v11.2d
+	WORD $0x4eac1d8a // orr v10.16b, v12.16b, v12.16b
+	MOVD Product_Taps(R0), R10
+loop56:
+	MOVW (R10), R6
+	MOVD Product_A(R0), R11
+	ADD R11, R6
+	MOVD Product_Run(R0), R7
+	ADD R6, R7
+	SUB $16, R7
+	CMP R7, R6
+	BGT endif57
+loop58:
+
+	// inner loop RowPairs of 4 rows by 1 vectors in 1 chains
+	WORD $0x3ce268cc // ldr q12, [x6, x2]
+	WORD $0x3ce368cd // ldr q13, [x6, x3]
+	WORD $0x4ecd3980 // zip1 v0.2d, v12.2d, v13.2d
+	WORD $0x4ecd7981 // zip2 v1.2d, v12.2d, v13.2d
+	WORD $0x3ce468cc // ldr q12, [x6, x4]
+	WORD $0x3ce568cd // ldr q13, [x6, x5]
+	WORD $0x4ecd3982 // zip1 v2.2d, v12.2d, v13.2d
+	WORD $0x4ecd7983 // zip2 v3.2d, v12.2d, v13.2d
+	FMOVQ (R8), F14
+	WORD $0x4e8ea408 // smmla v8.4s, v0.16b, v14.16b
+	WORD $0x4e8ea44a // smmla v10.4s, v2.16b, v14.16b
+	FMOVQ 16(R8), F15
+	WORD $0x4e8fa409 // smmla v9.4s, v0.16b, v15.16b
+	WORD $0x4e8fa44b // smmla v11.4s, v2.16b, v15.16b
+	ADD R9, R8
+	FMOVQ (R8), F14
+	WORD $0x4e8ea428 // smmla v8.4s, v1.16b, v14.16b
+	WORD $0x4e8ea46a // smmla v10.4s, v3.16b, v14.16b
+	FMOVQ 16(R8), F15
+	WORD $0x4e8fa429 // smmla v9.4s, v1.16b, v15.16b
+	WORD $0x4e8fa46b // smmla v11.4s, v3.16b, v15.16b
+	ADD R9, R8
+	ADD $16, R6
+	CMP R7, R6
+	BLE loop58
+endif57:
+	ADD $16, R7
+	CMP R7, R6
+	BGE endif59
+	WORD $0xfc6268cc // ldr d12, [x6, x2]
+	WORD $0xfc6368cd // ldr d13, [x6, x3]
+	WORD $0x4ecd3980 // zip1 v0.2d, v12.2d, v13.2d
+	WORD $0xfc6468cc // ldr d12, [x6, x4]
+	WORD $0xfc6568cd // ldr d13, [x6, x5]
+	WORD $0x4ecd3982 // zip1 v2.2d, v12.2d, v13.2d
+	FMOVQ (R8), F14
+	WORD $0x4e8ea408 // smmla v8.4s, v0.16b, v14.16b
+	WORD $0x4e8ea44a // smmla v10.4s, v2.16b, v14.16b
+	FMOVQ 16(R8), F15
+	WORD $0x4e8fa409 // smmla v9.4s, v0.16b, v15.16b
+	WORD $0x4e8fa44b // smmla v11.4s, v2.16b, v15.16b
+	ADD R9, R8
+	ADD $8, R6
+endif59:
+	ADD $4, R10
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R10
+	BLT loop56
+	WORD $0x4ec9390c // zip1 v12.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eac1d88 // orr v8.16b, v12.16b, v12.16b
+	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
+	WORD $0x4ecb794b // zip2 v11.2d, v10.2d, v11.2d
+	WORD $0x4eac1d8a // orr v10.16b, v12.16b, v12.16b
+	JMP summed48
+endif55:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif51
+	BNE endif60
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
+	WORD $0x4f00e40c // movi v12.16b, #0
+	WORD $0x4f00e40d // movi v13.16b, #0
+	WORD $0x4f00e40e // movi v14.16b, #0
+	WORD $0x4f00e40f // movi v15.16b, #0
 	MOVD Product_Taps(R0), R10
-loop52:
+loop61:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -675,73 +1030,81 @@ loop52:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif53
-loop54:
+	BGT endif62
+loop63:
 
-	// inner loop DotInt8 of 4 rows by 1 vectors
+	// inner loop DotInt8 of 4 rows by 1 vectors in 2 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
 	WORD $0x3ce568c3 // ldr q3, [x6, x5]
-	FMOVQ (R8), F9
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f81e126 // sdot v6.4s, v9.16b, v1.4b[0]
-	WORD $0x4f82e127 // sdot v7.4s, v9.16b, v2.4b[0]
-	WORD $0x4f83e128 // sdot v8.4s, v9.16b, v3.4b[0]
+	FMOVQ (R8), F16
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
+	WORD $0x4f82e20a // sdot v10.4s, v16.16b, v2.4b[0]
+	WORD $0x4f83e20b // sdot v11.4s, v16.16b, v3.4b[0]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x4fa0e125 // sdot v5.4s, v9.16b, v0.4b[1]
-	WORD $0x4fa1e126 // sdot v6.4s, v9.16b, v1.4b[1]
-	WORD $0x4fa2e127 // sdot v7.4s, v9.16b, v2.4b[1]
-	WORD $0x4fa3e128 // sdot v8.4s, v9.16b, v3.4b[1]
+	FMOVQ (R8), F16
+	WORD $0x4fa0e20c // sdot v12.4s, v16.16b, v0.4b[1]
+	WORD $0x4fa1e20d // sdot v13.4s, v16.16b, v1.4b[1]
+	WORD $0x4fa2e20e // sdot v14.4s, v16.16b, v2.4b[1]
+	WORD $0x4fa3e20f // sdot v15.4s, v16.16b, v3.4b[1]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x4f80e925 // sdot v5.4s, v9.16b, v0.4b[2]
-	WORD $0x4f81e926 // sdot v6.4s, v9.16b, v1.4b[2]
-	WORD $0x4f82e927 // sdot v7.4s, v9.16b, v2.4b[2]
-	WORD $0x4f83e928 // sdot v8.4s, v9.16b, v3.4b[2]
+	FMOVQ (R8), F16
+	WORD $0x4f80ea08 // sdot v8.4s, v16.16b, v0.4b[2]
+	WORD $0x4f81ea09 // sdot v9.4s, v16.16b, v1.4b[2]
+	WORD $0x4f82ea0a // sdot v10.4s, v16.16b, v2.4b[2]
+	WORD $0x4f83ea0b // sdot v11.4s, v16.16b, v3.4b[2]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x4fa0e925 // sdot v5.4s, v9.16b, v0.4b[3]
-	WORD $0x4fa1e926 // sdot v6.4s, v9.16b, v1.4b[3]
-	WORD $0x4fa2e927 // sdot v7.4s, v9.16b, v2.4b[3]
-	WORD $0x4fa3e928 // sdot v8.4s, v9.16b, v3.4b[3]
+	FMOVQ (R8), F16
+	WORD $0x4fa0ea0c // sdot v12.4s, v16.16b, v0.4b[3]
+	WORD $0x4fa1ea0d // sdot v13.4s, v16.16b, v1.4b[3]
+	WORD $0x4fa2ea0e // sdot v14.4s, v16.16b, v2.4b[3]
+	WORD $0x4fa3ea0f // sdot v15.4s, v16.16b, v3.4b[3]
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop54
-endif53:
+	BLE loop63
+endif62:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif55
-loop56:
+	BGE endif64
+loop65:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
 	WORD $0xbc6568c3 // ldr s3, [x6, x5]
-	FMOVQ (R8), F9
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f81e126 // sdot v6.4s, v9.16b, v1.4b[0]
-	WORD $0x4f82e127 // sdot v7.4s, v9.16b, v2.4b[0]
-	WORD $0x4f83e128 // sdot v8.4s, v9.16b, v3.4b[0]
+	FMOVQ (R8), F16
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
+	WORD $0x4f82e20a // sdot v10.4s, v16.16b, v2.4b[0]
+	WORD $0x4f83e20b // sdot v11.4s, v16.16b, v3.4b[0]
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop56
-endif55:
+	BLT loop65
+endif64:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop52
-	JMP summed44
-endif51:
+	BLT loop61
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x4eae854a // add v10.4s, v10.4s, v14.4s
+	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
+	JMP summed48
+endif60:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif57
+	BNE endif66
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
+	WORD $0x4f00e40c // movi v12.16b, #0
+	WORD $0x4f00e40d // movi v13.16b, #0
+	WORD $0x4f00e40e // movi v14.16b, #0
+	WORD $0x4f00e40f // movi v15.16b, #0
 	MOVD Product_Taps(R0), R10
-loop58:
+loop67:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -749,98 +1112,106 @@ loop58:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif59
-loop60:
+	BGT endif68
+loop69:
 
-	// inner loop Int8 of 4 rows by 1 vectors
+	// inner loop Int8 of 4 rows by 1 vectors in 2 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
 	WORD $0x3ce568c3 // ldr q3, [x6, x5]
-	FMOVD (R8), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412126 // smlal v6.4s, v9.4h, v1.h[0]
-	WORD $0x0f422127 // smlal v7.4s, v9.4h, v2.h[0]
-	WORD $0x0f432128 // smlal v8.4s, v9.4h, v3.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512126 // smlal2 v6.4s, v9.8h, v1.h[1]
-	WORD $0x4f522127 // smlal2 v7.4s, v9.8h, v2.h[1]
-	WORD $0x4f532128 // smlal2 v8.4s, v9.8h, v3.h[1]
+	FMOVD (R8), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
 	ADD R9, R8
-	FMOVD (R8), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	WORD $0x0f602125 // smlal v5.4s, v9.4h, v0.h[2]
-	WORD $0x0f612126 // smlal v6.4s, v9.4h, v1.h[2]
-	WORD $0x0f622127 // smlal v7.4s, v9.4h, v2.h[2]
-	WORD $0x0f632128 // smlal v8.4s, v9.4h, v3.h[2]
-	WORD $0x4f702125 // smlal2 v5.4s, v9.8h, v0.h[3]
-	WORD $0x4f712126 // smlal2 v6.4s, v9.8h, v1.h[3]
-	WORD $0x4f722127 // smlal2 v7.4s, v9.8h, v2.h[3]
-	WORD $0x4f732128 // smlal2 v8.4s, v9.8h, v3.h[3]
+	FMOVD (R8), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f60220c // smlal v12.4s, v16.4h, v0.h[2]
+	WORD $0x0f61220d // smlal v13.4s, v16.4h, v1.h[2]
+	WORD $0x0f62220e // smlal v14.4s, v16.4h, v2.h[2]
+	WORD $0x0f63220f // smlal v15.4s, v16.4h, v3.h[2]
+	WORD $0x4f70220c // smlal2 v12.4s, v16.8h, v0.h[3]
+	WORD $0x4f71220d // smlal2 v13.4s, v16.8h, v1.h[3]
+	WORD $0x4f72220e // smlal2 v14.4s, v16.8h, v2.h[3]
+	WORD $0x4f73220f // smlal2 v15.4s, v16.8h, v3.h[3]
 	ADD R9, R8
-	FMOVD (R8), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	WORD $0x0f402925 // smlal v5.4s, v9.4h, v0.h[4]
-	WORD $0x0f412926 // smlal v6.4s, v9.4h, v1.h[4]
-	WORD $0x0f422927 // smlal v7.4s, v9.4h, v2.h[4]
-	WORD $0x0f432928 // smlal v8.4s, v9.4h, v3.h[4]
-	WORD $0x4f502925 // smlal2 v5.4s, v9.8h, v0.h[5]
-	WORD $0x4f512926 // smlal2 v6.4s, v9.8h, v1.h[5]
-	WORD $0x4f522927 // smlal2 v7.4s, v9.8h, v2.h[5]
-	WORD $0x4f532928 // smlal2 v8.4s, v9.8h, v3.h[5]
+	FMOVD (R8), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402a08 // smlal v8.4s, v16.4h, v0.h[4]
+	WORD $0x0f412a09 // smlal v9.4s, v16.4h, v1.h[4]
+	WORD $0x0f422a0a // smlal v10.4s, v16.4h, v2.h[4]
+	WORD $0x0f432a0b // smlal v11.4s, v16.4h, v3.h[4]
+	WORD $0x4f502a08 // smlal2 v8.4s, v16.8h, v0.h[5]
+	WORD $0x4f512a09 // smlal2 v9.4s, v16.8h, v1.h[5]
+	WORD $0x4f522a0a // smlal2 v10.4s, v16.8h, v2.h[5]
+	WORD $0x4f532a0b // smlal2 v11.4s, v16.8h, v3.h[5]
 	ADD R9, R8
-	FMOVD (R8), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	WORD $0x0f602925 // smlal v5.4s, v9.4h, v0.h[6]
-	WORD $0x0f612926 // smlal v6.4s, v9.4h, v1.h[6]
-	WORD $0x0f622927 // smlal v7.4s, v9.4h, v2.h[6]
-	WORD $0x0f632928 // smlal v8.4s, v9.4h, v3.h[6]
-	WORD $0x4f702925 // smlal2 v5.4s, v9.8h, v0.h[7]
-	WORD $0x4f712926 // smlal2 v6.4s, v9.8h, v1.h[7]
-	WORD $0x4f722927 // smlal2 v7.4s, v9.8h, v2.h[7]
-	WORD $0x4f732928 // smlal2 v8.4s, v9.8h, v3.h[7]
+	FMOVD (R8), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f602a0c // smlal v12.4s, v16.4h, v0.h[6]
+	WORD $0x0f612a0d // smlal v13.4s, v16.4h, v1.h[6]
+	WORD $0x0f622a0e // smlal v14.4s, v16.4h, v2.h[6]
+	WORD $0x0f632a0f // smlal v15.4s, v16.4h, v3.h[6]
+	WORD $0x4f702a0c // smlal2 v12.4s, v16.8h, v0.h[7]
+	WORD $0x4f712a0d // smlal2 v13.4s, v16.8h, v1.h[7]
+	WORD $0x4f722a0e // smlal2 v14.4s, v16.8h, v2.h[7]
+	WORD $0x4f732a0f // smlal2 v15.4s, v16.8h, v3.h[7]
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop60
-endif59:
+	BLE loop69
+endif68:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif61
-loop62:
+	BGE endif70
+loop71:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
 	WORD $0xbc6568c3 // ldr s3, [x6, x5]
-	FMOVD (R8), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412126 // smlal v6.4s, v9.4h, v1.h[0]
-	WORD $0x0f422127 // smlal v7.4s, v9.4h, v2.h[0]
-	WORD $0x0f432128 // smlal v8.4s, v9.4h, v3.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512126 // smlal2 v6.4s, v9.8h, v1.h[1]
-	WORD $0x4f522127 // smlal2 v7.4s, v9.8h, v2.h[1]
-	WORD $0x4f532128 // smlal2 v8.4s, v9.8h, v3.h[1]
+	FMOVD (R8), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop62
-endif61:
+	BLT loop71
+endif70:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop58
-	JMP summed44
-endif57:
+	BLT loop67
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x4eae854a // add v10.4s, v10.4s, v14.4s
+	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
+	JMP summed48
+endif66:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif63
+	BNE endif72
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
+	WORD $0x4f00e40c // movi v12.16b, #0
+	WORD $0x4f00e40d // movi v13.16b, #0
+	WORD $0x4f00e40e // movi v14.16b, #0
+	WORD $0x4f00e40f // movi v15.16b, #0
 	MOVD Product_Taps(R0), R10
-loop64:
+loop73:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -848,103 +1219,107 @@ loop64:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif65
-loop66:
+	BGT endif74
+loop75:
 
-	// inner loop Int16 of 4 rows by 1 vectors
+	// inner loop Int16 of 4 rows by 1 vectors in 2 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
 	WORD $0x3ce568c3 // ldr q3, [x6, x5]
-	FMOVQ (R8), F9
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412126 // smlal v6.4s, v9.4h, v1.h[0]
-	WORD $0x0f422127 // smlal v7.4s, v9.4h, v2.h[0]
-	WORD $0x0f432128 // smlal v8.4s, v9.4h, v3.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512126 // smlal2 v6.4s, v9.8h, v1.h[1]
-	WORD $0x4f522127 // smlal2 v7.4s, v9.8h, v2.h[1]
-	WORD $0x4f532128 // smlal2 v8.4s, v9.8h, v3.h[1]
+	FMOVQ (R8), F16
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x0f602125 // smlal v5.4s, v9.4h, v0.h[2]
-	WORD $0x0f612126 // smlal v6.4s, v9.4h, v1.h[2]
-	WORD $0x0f622127 // smlal v7.4s, v9.4h, v2.h[2]
-	WORD $0x0f632128 // smlal v8.4s, v9.4h, v3.h[2]
-	WORD $0x4f702125 // smlal2 v5.4s, v9.8h, v0.h[3]
-	WORD $0x4f712126 // smlal2 v6.4s, v9.8h, v1.h[3]
-	WORD $0x4f722127 // smlal2 v7.4s, v9.8h, v2.h[3]
-	WORD $0x4f732128 // smlal2 v8.4s, v9.8h, v3.h[3]
+	FMOVQ (R8), F16
+	WORD $0x0f60220c // smlal v12.4s, v16.4h, v0.h[2]
+	WORD $0x0f61220d // smlal v13.4s, v16.4h, v1.h[2]
+	WORD $0x0f62220e // smlal v14.4s, v16.4h, v2.h[2]
+	WORD $0x0f63220f // smlal v15.4s, v16.4h, v3.h[2]
+	WORD $0x4f70220c // smlal2 v12.4s, v16.8h, v0.h[3]
+	WORD $0x4f71220d // smlal2 v13.4s, v16.8h, v1.h[3]
+	WORD $0x4f72220e // smlal2 v14.4s, v16.8h, v2.h[3]
+	WORD $0x4f73220f // smlal2 v15.4s, v16.8h, v3.h[3]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x0f402925 // smlal v5.4s, v9.4h, v0.h[4]
-	WORD $0x0f412926 // smlal v6.4s, v9.4h, v1.h[4]
-	WORD $0x0f422927 // smlal v7.4s, v9.4h, v2.h[4]
-	WORD $0x0f432928 // smlal v8.4s, v9.4h, v3.h[4]
-	WORD $0x4f502925 // smlal2 v5.4s, v9.8h, v0.h[5]
-	WORD $0x4f512926 // smlal2 v6.4s, v9.8h, v1.h[5]
-	WORD $0x4f522927 // smlal2 v7.4s, v9.8h, v2.h[5]
-	WORD $0x4f532928 // smlal2 v8.4s, v9.8h, v3.h[5]
+	FMOVQ (R8), F16
+	WORD $0x0f402a08 // smlal v8.4s, v16.4h, v0.h[4]
+	WORD $0x0f412a09 // smlal v9.4s, v16.4h, v1.h[4]
+	WORD $0x0f422a0a // smlal v10.4s, v16.4h, v2.h[4]
+	WORD $0x0f432a0b // smlal v11.4s, v16.4h, v3.h[4]
+	WORD $0x4f502a08 // smlal2 v8.4s, v16.8h, v0.h[5]
+	WORD $0x4f512a09 // smlal2 v9.4s, v16.8h, v1.h[5]
+	WORD $0x4f522a0a // smlal2 v10.4s, v16.8h, v2.h[5]
+	WORD $0x4f532a0b // smlal2 v11.4s, v16.8h, v3.h[5]
 	ADD R9, R8
-	FMOVQ (R8), F9
-	WORD $0x0f602925 // smlal v5.4s, v9.4h, v0.h[6]
-	WORD $0x0f612926 // smlal v6.4s, v9.4h, v1.h[6]
-	WORD $0x0f622927 // smlal v7.4s, v9.4h, v2.h[6]
-	WORD $0x0f632928 // smlal v8.4s, v9.4h, v3.h[6]
-	WORD $0x4f702925 // smlal2 v5.4s, v9.8h, v0.h[7]
-	WORD $0x4f712926 // smlal2 v6.4s, v9.8h, v1.h[7]
-	WORD $0x4f722927 // smlal2 v7.4s, v9.8h, v2.h[7]
-	WORD $0x4f732928 // smlal2 v8.4s, v9.8h, v3.h[7]
+	FMOVQ (R8), F16
+	WORD $0x0f602a0c // smlal v12.4s, v16.4h, v0.h[6]
+	WORD $0x0f612a0d // smlal v13.4s, v16.4h, v1.h[6]
+	WORD $0x0f622a0e // smlal v14.4s, v16.4h, v2.h[6]
+	WORD $0x0f632a0f // smlal v15.4s, v16.4h, v3.h[6]
+	WORD $0x4f702a0c // smlal2 v12.4s, v16.8h, v0.h[7]
+	WORD $0x4f712a0d // smlal2 v13.4s, v16.8h, v1.h[7]
+	WORD $0x4f722a0e // smlal2 v14.4s, v16.8h, v2.h[7]
+	WORD $0x4f732a0f // smlal2 v15.4s, v16.8h, v3.h[7]
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop66
-endif65:
+	BLE loop75
+endif74:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif67
-loop68:
+	BGE endif76
+loop77:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
 	WORD $0xbc6568c3 // ldr s3, [x6, x5]
-	FMOVQ (R8), F9
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412126 // smlal v6.4s, v9.4h, v1.h[0]
-	WORD $0x0f422127 // smlal v7.4s, v9.4h, v2.h[0]
-	WORD $0x0f432128 // smlal v8.4s, v9.4h, v3.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512126 // smlal2 v6.4s, v9.8h, v1.h[1]
-	WORD $0x4f522127 // smlal2 v7.4s, v9.8h, v2.h[1]
-	WORD $0x4f532128 // smlal2 v8.4s, v9.8h, v3.h[1]
+	FMOVQ (R8), F16
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x0f42220a // smlal v10.4s, v16.4h, v2.h[0]
+	WORD $0x0f43220b // smlal v11.4s, v16.4h, v3.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	WORD $0x4f52220a // smlal2 v10.4s, v16.8h, v2.h[1]
+	WORD $0x4f53220b // smlal2 v11.4s, v16.8h, v3.h[1]
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop68
-endif67:
+	BLT loop77
+endif76:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop64
-	JMP summed44
-endif63:
+	BLT loop73
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x4eae854a // add v10.4s, v10.4s, v14.4s
+	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
+	JMP summed48
+endif72:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif69
+	BNE endif78
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
 	AND $-16, R8
-	FMOVQ F5, (R8)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	FMOVQ F6, 16(R8)
-	WORD $0x4f00e406 // movi v6.16b, #0
-	FMOVQ F7, 32(R8)
-	WORD $0x4f00e407 // movi v7.16b, #0
-	FMOVQ F8, 48(R8)
+	FMOVQ F8, (R8)
 	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F9, 16(R8)
+	WORD $0x4f00e409 // movi v9.16b, #0
+	FMOVQ F10, 32(R8)
+	WORD $0x4f00e40a // movi v10.16b, #0
+	FMOVQ F11, 48(R8)
+	WORD $0x4f00e40b // movi v11.16b, #0
 	MOVD Product_Taps(R0), R7
-loop70:
+loop79:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -952,108 +1327,108 @@ loop70:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop71:
+loop80:
 	MOVD $32(R6), R7
-loop72:
+loop81:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
 	WORD $0xfc6568c3 // ldr d3, [x6, x5]
-	FMOVQ (R9), F10
-	WORD $0x4f0c5549 // shl v9.16b, v10.16b, #4
-	WORD $0x4f0c0529 // sshr v9.16b, v9.16b, #4
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f81e126 // sdot v6.4s, v9.16b, v1.4b[0]
-	WORD $0x4f82e127 // sdot v7.4s, v9.16b, v2.4b[0]
-	WORD $0x4f83e128 // sdot v8.4s, v9.16b, v3.4b[0]
-	WORD $0x4f0c054a // sshr v10.16b, v10.16b, #4
-	WORD $0x4fa0e145 // sdot v5.4s, v10.16b, v0.4b[1]
-	WORD $0x4fa1e146 // sdot v6.4s, v10.16b, v1.4b[1]
-	WORD $0x4fa2e147 // sdot v7.4s, v10.16b, v2.4b[1]
-	WORD $0x4fa3e148 // sdot v8.4s, v10.16b, v3.4b[1]
+	FMOVQ (R9), F13
+	WORD $0x4f0c55ac // shl v12.16b, v13.16b, #4
+	WORD $0x4f0c058c // sshr v12.16b, v12.16b, #4
+	WORD $0x4f80e188 // sdot v8.4s, v12.16b, v0.4b[0]
+	WORD $0x4f81e189 // sdot v9.4s, v12.16b, v1.4b[0]
+	WORD $0x4f82e18a // sdot v10.4s, v12.16b, v2.4b[0]
+	WORD $0x4f83e18b // sdot v11.4s, v12.16b, v3.4b[0]
+	WORD $0x4f0c05ad // sshr v13.16b, v13.16b, #4
+	WORD $0x4fa0e1a8 // sdot v8.4s, v13.16b, v0.4b[1]
+	WORD $0x4fa1e1a9 // sdot v9.4s, v13.16b, v1.4b[1]
+	WORD $0x4fa2e1aa // sdot v10.4s, v13.16b, v2.4b[1]
+	WORD $0x4fa3e1ab // sdot v11.4s, v13.16b, v3.4b[1]
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop72
-	FMOVD (R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	FMOVQ (R8), F10
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x4e29ccaa // fmla v10.4s, v5.4s, v9.4s
-	FMOVQ F10, (R8)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	FMOVQ 16(R8), F10
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x4e29ccca // fmla v10.4s, v6.4s, v9.4s
-	FMOVQ F10, 16(R8)
-	WORD $0x4f00e406 // movi v6.16b, #0
-	FMOVQ 32(R8), F10
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x4e29ccea // fmla v10.4s, v7.4s, v9.4s
-	FMOVQ F10, 32(R8)
-	WORD $0x4f00e407 // movi v7.16b, #0
-	FMOVQ 48(R8), F10
+	BLT loop81
+	FMOVD (R9), F12
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	FMOVQ (R8), F13
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	FMOVQ F10, 48(R8)
+	WORD $0x4e2ccd0d // fmla v13.4s, v8.4s, v12.4s
+	FMOVQ F13, (R8)
 	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ 16(R8), F13
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
+	FMOVQ F13, 16(R8)
+	WORD $0x4f00e409 // movi v9.16b, #0
+	FMOVQ 32(R8), F13
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e2ccd4d // fmla v13.4s, v10.4s, v12.4s
+	FMOVQ F13, 32(R8)
+	WORD $0x4f00e40a // movi v10.16b, #0
+	FMOVQ 48(R8), F13
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ F13, 48(R8)
+	WORD $0x4f00e40b // movi v11.16b, #0
 	MOVD R10, R7
 	ASR $1, R7
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop71
+	BLT loop80
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop70
-	FMOVQ (R8), F5
-	FMOVQ 16(R8), F6
-	FMOVQ 32(R8), F7
-	FMOVQ 48(R8), F8
-	JMP summed44
-endif69:
+	BLT loop79
+	FMOVQ (R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	JMP summed48
+endif78:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif73
+	BNE endif82
 	MOVD Product_A(R0), R6
 	ADD R6, R2
-	FMOVQ (R2), F9
-	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	FMOVQ (R2), F12
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
 	ADD R6, R3
-	FMOVQ (R3), F9
-	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
+	FMOVQ (R3), F12
+	WORD $0x4eac8529 // add v9.4s, v9.4s, v12.4s
 	ADD R6, R4
-	FMOVQ (R4), F9
-	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+	FMOVQ (R4), F12
+	WORD $0x4eac854a // add v10.4s, v10.4s, v12.4s
 	ADD R6, R5
-	FMOVQ (R5), F9
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	JMP summed44
-endif73:
-summed44:
-	JMP summed11
-endif43:
+	FMOVQ (R5), F12
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	JMP summed48
+endif82:
+summed48:
+	JMP summed10
+endif47:
 	MOVD 560(RSP), R17
 	CMP $2, R17
-	BNE endif74
+	BNE endif83
 
 	// 2 rows by 1 vectors
 	MOVD Product_Params(R0), R2
-	FMOVQ (R2), F5
-	WORD $0x4ea51ca6 // orr v6.16b, v5.16b, v5.16b
+	FMOVQ (R2), F8
+	WORD $0x4ea81d09 // orr v9.16b, v8.16b, v8.16b
 	MOVD Product_Rows(R0), R4
 	ADD R1, R4
 	MOVW (R4), R2
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif76
+	BNE endif85
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop77:
+loop86:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -1061,59 +1436,126 @@ loop77:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif78
-loop79:
+	BGT endif87
+loop88:
 
-	// inner loop Float32 of 2 rows by 1 vectors
+	// inner loop Float32 of 2 rows by 1 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVQ (R6), F7
-	WORD $0x4f8010e5 // fmla v5.4s, v7.4s, v0.s[0]
-	WORD $0x4f8110e6 // fmla v6.4s, v7.4s, v1.s[0]
+	FMOVQ (R6), F10
+	WORD $0x4f801148 // fmla v8.4s, v10.4s, v0.s[0]
+	WORD $0x4f811149 // fmla v9.4s, v10.4s, v1.s[0]
 	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x4fa010e5 // fmla v5.4s, v7.4s, v0.s[1]
-	WORD $0x4fa110e6 // fmla v6.4s, v7.4s, v1.s[1]
+	FMOVQ (R6), F10
+	WORD $0x4fa01148 // fmla v8.4s, v10.4s, v0.s[1]
+	WORD $0x4fa11149 // fmla v9.4s, v10.4s, v1.s[1]
 	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x4f8018e5 // fmla v5.4s, v7.4s, v0.s[2]
-	WORD $0x4f8118e6 // fmla v6.4s, v7.4s, v1.s[2]
+	FMOVQ (R6), F10
+	WORD $0x4f801948 // fmla v8.4s, v10.4s, v0.s[2]
+	WORD $0x4f811949 // fmla v9.4s, v10.4s, v1.s[2]
 	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x4fa018e5 // fmla v5.4s, v7.4s, v0.s[3]
-	WORD $0x4fa118e6 // fmla v6.4s, v7.4s, v1.s[3]
+	FMOVQ (R6), F10
+	WORD $0x4fa01948 // fmla v8.4s, v10.4s, v0.s[3]
+	WORD $0x4fa11949 // fmla v9.4s, v10.4s, v1.s[3]
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop79
-endif78:
+	BLE loop88
+endif87:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif80
-loop81:
+	BGE endif89
+loop90:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVQ (R6), F7
-	WORD $0x4f8010e5 // fmla v5.4s, v7.4s, v0.s[0]
-	WORD $0x4f8110e6 // fmla v6.4s, v7.4s, v1.s[0]
+	FMOVQ (R6), F10
+	WORD $0x4f801148 // fmla v8.4s, v10.4s, v0.s[0]
+	WORD $0x4f811149 // fmla v9.4s, v10.4s, v1.s[0]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop81
-endif80:
+	BLT loop90
+endif89:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop77
-	JMP summed75
-endif76:
+	BLT loop86
+	JMP summed84
+endif85:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif91
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	WORD $0x4ec9390a // zip1 v10.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eaa1d48 // orr v8.16b, v10.16b, v10.16b
+	MOVD Product_Taps(R0), R8
+loop92:
+	MOVW (R8), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	SUB $16, R5
+	CMP R5, R4
+	BGT endif93
+loop94:
+
+	// inner loop RowPairs of 2 rows by 1 vectors in 1 chains
+	WORD $0x3ce2688a // ldr q10, [x4, x2]
+	WORD $0x3ce3688b // ldr q11, [x4, x3]
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	WORD $0x4ecb7941 // zip2 v1.2d, v10.2d, v11.2d
+	FMOVQ (R6), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	FMOVQ 16(R6), F13
+	WORD $0x4e8da409 // smmla v9.4s, v0.16b, v13.16b
+	ADD R7, R6
+	FMOVQ (R6), F12
+	WORD $0x4e8ca428 // smmla v8.4s, v1.16b, v12.16b
+	FMOVQ 16(R6), F13
+	WORD $0x4e8da429 // smmla v9.4s, v1.16b, v13.16b
+	ADD R7, R6
+	ADD $16, R4
+	CMP R5, R4
+	BLE loop94
+endif93:
+	ADD $16, R5
+	CMP R5, R4
+	BGE endif95
+	WORD $0xfc62688a // ldr d10, [x4, x2]
+	WORD $0xfc63688b // ldr d11, [x4, x3]
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	FMOVQ (R6), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	FMOVQ 16(R6), F13
+	WORD $0x4e8da409 // smmla v9.4s, v0.16b, v13.16b
+	ADD R7, R6
+	ADD $8, R4
+endif95:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop92
+	WORD $0x4ec9390a // zip1 v10.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eaa1d48 // orr v8.16b, v10.16b, v10.16b
+	JMP summed84
+endif91:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif82
+	BNE endif96
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
+	WORD $0x4f00e40d // movi v13.16b, #0
+	WORD $0x4f00e40e // movi v14.16b, #0
+	WORD $0x4f00e40f // movi v15.16b, #0
 	MOVD Product_Taps(R0), R8
-loop83:
+loop97:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -1121,306 +1563,156 @@ loop83:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif84
-loop85:
+	BGT endif98
+loop99:
 
-	// inner loop DotInt8 of 2 rows by 1 vectors
+	// inner loop DotInt8 of 2 rows by 1 vectors in 4 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVQ (R6), F7
-	WORD $0x4f80e0e5 // sdot v5.4s, v7.16b, v0.4b[0]
-	WORD $0x4f81e0e6 // sdot v6.4s, v7.16b, v1.4b[0]
+	FMOVQ (R6), F16
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
 	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x4fa0e0e5 // sdot v5.4s, v7.16b, v0.4b[1]
-	WORD $0x4fa1e0e6 // sdot v6.4s, v7.16b, v1.4b[1]
+	FMOVQ (R6), F16
+	WORD $0x4fa0e20a // sdot v10.4s, v16.16b, v0.4b[1]
+	WORD $0x4fa1e20b // sdot v11.4s, v16.16b, v1.4b[1]
 	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x4f80e8e5 // sdot v5.4s, v7.16b, v0.4b[2]
-	WORD $0x4f81e8e6 // sdot v6.4s, v7.16b, v1.4b[2]
+	FMOVQ (R6), F16
+	WORD $0x4f80ea0c // sdot v12.4s, v16.16b, v0.4b[2]
+	WORD $0x4f81ea0d // sdot v13.4s, v16.16b, v1.4b[2]
 	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x4fa0e8e5 // sdot v5.4s, v7.16b, v0.4b[3]
-	WORD $0x4fa1e8e6 // sdot v6.4s, v7.16b, v1.4b[3]
+	FMOVQ (R6), F16
+	WORD $0x4fa0ea0e // sdot v14.4s, v16.16b, v0.4b[3]
+	WORD $0x4fa1ea0f // sdot v15.4s, v16.16b, v1.4b[3]
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop85
-endif84:
+	BLE loop99
+endif98:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif86
-loop87:
+	BGE endif100
+loop101:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVQ (R6), F7
-	WORD $0x4f80e0e5 // sdot v5.4s, v7.16b, v0.4b[0]
-	WORD $0x4f81e0e6 // sdot v6.4s, v7.16b, v1.4b[0]
+	FMOVQ (R6), F16
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
+	WORD $0x4f81e209 // sdot v9.4s, v16.16b, v1.4b[0]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop87
-endif86:
+	BLT loop101
+endif100:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop83
-	JMP summed75
-endif82:
+	BLT loop97
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x4eae8508 // add v8.4s, v8.4s, v14.4s
+	WORD $0x4eaf8529 // add v9.4s, v9.4s, v15.4s
+	JMP summed84
+endif96:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif88
+	BNE endif102
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
+	WORD $0x4f00e40d // movi v13.16b, #0
+	WORD $0x4f00e40e // movi v14.16b, #0
+	WORD $0x4f00e40f // movi v15.16b, #0
 	MOVD Product_Taps(R0), R8
-loop89:
-	MOVW (R8), R4
-	MOVD Product_A(R0), R9
-	ADD R9, R4
-	MOVD Product_Run(R0), R5
-	ADD R4, R5
-	SUB $16, R5
-	CMP R5, R4
-	BGT endif90
-loop91:
-
-	// inner loop Int8 of 2 rows by 1 vectors
-	WORD $0x3ce26880 // ldr q0, [x4, x2]
-	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVD (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f4120e6 // smlal v6.4s, v7.4h, v1.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f5120e6 // smlal2 v6.4s, v7.8h, v1.h[1]
-	ADD R7, R6
-	FMOVD (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f6020e5 // smlal v5.4s, v7.4h, v0.h[2]
-	WORD $0x0f6120e6 // smlal v6.4s, v7.4h, v1.h[2]
-	WORD $0x4f7020e5 // smlal2 v5.4s, v7.8h, v0.h[3]
-	WORD $0x4f7120e6 // smlal2 v6.4s, v7.8h, v1.h[3]
-	ADD R7, R6
-	FMOVD (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f4028e5 // smlal v5.4s, v7.4h, v0.h[4]
-	WORD $0x0f4128e6 // smlal v6.4s, v7.4h, v1.h[4]
-	WORD $0x4f5028e5 // smlal2 v5.4s, v7.8h, v0.h[5]
-	WORD $0x4f5128e6 // smlal2 v6.4s, v7.8h, v1.h[5]
-	ADD R7, R6
-	FMOVD (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f6028e5 // smlal v5.4s, v7.4h, v0.h[6]
-	WORD $0x0f6128e6 // smlal v6.4s, v7.4h, v1.h[6]
-	WORD $0x4f7028e5 // smlal2 v5.4s, v7.8h, v0.h[7]
-	WORD $0x4f7128e6 // smlal2 v6.4s, v7.8h, v1.h[7]
-	ADD R7, R6
-	ADD $16, R4
-	CMP R5, R4
-	BLE loop91
-endif90:
-	ADD $16, R5
-	CMP R5, R4
-	BGE endif92
-loop93:
-	WORD $0xbc626880 // ldr s0, [x4, x2]
-	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVD (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f4120e6 // smlal v6.4s, v7.4h, v1.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f5120e6 // smlal2 v6.4s, v7.8h, v1.h[1]
-	ADD R7, R6
-	ADD $4, R4
-	CMP R5, R4
-	BLT loop93
-endif92:
-	ADD $4, R8
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R8
-	BLT loop89
-	JMP summed75
-endif88:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopInt16, R17
-	BNE endif94
-	MOVD Product_B(R0), R6
-	MOVD Product_BStride(R0), R7
-	MOVD Product_Taps(R0), R8
-loop95:
-	MOVW (R8), R4
-	MOVD Product_A(R0), R9
-	ADD R9, R4
-	MOVD Product_Run(R0), R5
-	ADD R4, R5
-	SUB $16, R5
-	CMP R5, R4
-	BGT endif96
-loop97:
-
-	// inner loop Int16 of 2 rows by 1 vectors
-	WORD $0x3ce26880 // ldr q0, [x4, x2]
-	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVQ (R6), F7
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f4120e6 // smlal v6.4s, v7.4h, v1.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f5120e6 // smlal2 v6.4s, v7.8h, v1.h[1]
-	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x0f6020e5 // smlal v5.4s, v7.4h, v0.h[2]
-	WORD $0x0f6120e6 // smlal v6.4s, v7.4h, v1.h[2]
-	WORD $0x4f7020e5 // smlal2 v5.4s, v7.8h, v0.h[3]
-	WORD $0x4f7120e6 // smlal2 v6.4s, v7.8h, v1.h[3]
-	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x0f4028e5 // smlal v5.4s, v7.4h, v0.h[4]
-	WORD $0x0f4128e6 // smlal v6.4s, v7.4h, v1.h[4]
-	WORD $0x4f5028e5 // smlal2 v5.4s, v7.8h, v0.h[5]
-	WORD $0x4f5128e6 // smlal2 v6.4s, v7.8h, v1.h[5]
-	ADD R7, R6
-	FMOVQ (R6), F7
-	WORD $0x0f6028e5 // smlal v5.4s, v7.4h, v0.h[6]
-	WORD $0x0f6128e6 // smlal v6.4s, v7.4h, v1.h[6]
-	WORD $0x4f7028e5 // smlal2 v5.4s, v7.8h, v0.h[7]
-	WORD $0x4f7128e6 // smlal2 v6.4s, v7.8h, v1.h[7]
-	ADD R7, R6
-	ADD $16, R4
-	CMP R5, R4
-	BLE loop97
-endif96:
-	ADD $16, R5
-	CMP R5, R4
-	BGE endif98
-loop99:
-	WORD $0xbc626880 // ldr s0, [x4, x2]
-	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVQ (R6), F7
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f4120e6 // smlal v6.4s, v7.4h, v1.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f5120e6 // smlal2 v6.4s, v7.8h, v1.h[1]
-	ADD R7, R6
-	ADD $4, R4
-	CMP R5, R4
-	BLT loop99
-endif98:
-	ADD $4, R8
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R8
-	BLT loop95
-	JMP summed75
-endif94:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt4, R17
-	BNE endif100
-	MOVD Product_B(R0), R6
-	MOVD Product_BStride(R0), R7
-	MOVD $const0<>(SB), R8
-	FMOVQ (R8), F7
-	MOVD Product_Taps(R0), R8
-loop101:
-	MOVW (R8), R4
-	MOVD Product_A(R0), R9
-	ADD R9, R4
-	MOVD Product_Run(R0), R5
-	ADD R4, R5
-	CMP R5, R4
-	BGE endif102
 loop103:
-	WORD $0xbc626880 // ldr s0, [x4, x2]
-	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVD (R6), F8
-	WORD $0x4e083908 // zip1 v8.16b, v8.16b, v8.16b
-	WORD $0x4e279d08 // mul v8.16b, v8.16b, v7.16b
-	WORD $0x4f0c0508 // sshr v8.16b, v8.16b, #4
-	WORD $0x4f80e105 // sdot v5.4s, v8.16b, v0.4b[0]
-	WORD $0x4f81e106 // sdot v6.4s, v8.16b, v1.4b[0]
-	ADD R7, R6
-	ADD $4, R4
-	CMP R5, R4
-	BLT loop103
-endif102:
-	ADD $4, R8
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R8
-	BLT loop101
-	JMP summed75
-endif100:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopDotBlockInt4, R17
-	BNE endif104
-	MOVD Product_B(R0), R7
-	MOVD Product_BStride(R0), R8
-	MOVD $47(RSP), R6
-	AND $-16, R6
-	FMOVQ F5, (R6)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	FMOVQ F6, 16(R6)
-	WORD $0x4f00e406 // movi v6.16b, #0
-	MOVD Product_Taps(R0), R5
-loop105:
-	MOVD R5, 528(RSP)
-	MOVW (R5), R4
+	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
-	MOVD R5, 536(RSP)
-loop106:
-	MOVD $32(R4), R5
+	SUB $16, R5
+	CMP R5, R4
+	BGT endif104
+loop105:
+
+	// inner loop Int8 of 2 rows by 1 vectors in 4 chains
+	WORD $0x3ce26880 // ldr q0, [x4, x2]
+	WORD $0x3ce36881 // ldr q1, [x4, x3]
+	FMOVD (R6), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	ADD R7, R6
+	FMOVD (R6), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f60220a // smlal v10.4s, v16.4h, v0.h[2]
+	WORD $0x0f61220b // smlal v11.4s, v16.4h, v1.h[2]
+	WORD $0x4f70220a // smlal2 v10.4s, v16.8h, v0.h[3]
+	WORD $0x4f71220b // smlal2 v11.4s, v16.8h, v1.h[3]
+	ADD R7, R6
+	FMOVD (R6), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402a0c // smlal v12.4s, v16.4h, v0.h[4]
+	WORD $0x0f412a0d // smlal v13.4s, v16.4h, v1.h[4]
+	WORD $0x4f502a0c // smlal2 v12.4s, v16.8h, v0.h[5]
+	WORD $0x4f512a0d // smlal2 v13.4s, v16.8h, v1.h[5]
+	ADD R7, R6
+	FMOVD (R6), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f602a0e // smlal v14.4s, v16.4h, v0.h[6]
+	WORD $0x0f612a0f // smlal v15.4s, v16.4h, v1.h[6]
+	WORD $0x4f702a0e // smlal2 v14.4s, v16.8h, v0.h[7]
+	WORD $0x4f712a0f // smlal2 v15.4s, v16.8h, v1.h[7]
+	ADD R7, R6
+	ADD $16, R4
+	CMP R5, R4
+	BLE loop105
+endif104:
+	ADD $16, R5
+	CMP R5, R4
+	BGE endif106
 loop107:
-	WORD $0xfc626880 // ldr d0, [x4, x2]
-	WORD $0xfc636881 // ldr d1, [x4, x3]
-	FMOVQ (R7), F8
-	WORD $0x4f0c5507 // shl v7.16b, v8.16b, #4
-	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
-	WORD $0x4f80e0e5 // sdot v5.4s, v7.16b, v0.4b[0]
-	WORD $0x4f81e0e6 // sdot v6.4s, v7.16b, v1.4b[0]
-	WORD $0x4f0c0508 // sshr v8.16b, v8.16b, #4
-	WORD $0x4fa0e105 // sdot v5.4s, v8.16b, v0.4b[1]
-	WORD $0x4fa1e106 // sdot v6.4s, v8.16b, v1.4b[1]
-	ADD R8, R7
-	ADD $8, R4
+	WORD $0xbc626880 // ldr s0, [x4, x2]
+	WORD $0xbc636881 // ldr s1, [x4, x3]
+	FMOVD (R6), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	ADD R7, R6
+	ADD $4, R4
 	CMP R5, R4
 	BLT loop107
-	FMOVD (R7), F7
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	FMOVQ (R6), F8
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	FMOVQ F8, (R6)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	FMOVQ 16(R6), F8
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	FMOVQ F8, 16(R6)
-	WORD $0x4f00e406 // movi v6.16b, #0
-	MOVD R8, R5
-	ASR $1, R5
-	ADD R5, R7
-	MOVD 536(RSP), R17
-	CMP R17, R4
-	BLT loop106
-	MOVD 528(RSP), R5
-	ADD $4, R5
+endif106:
+	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R5
-	BLT loop105
-	FMOVQ (R6), F5
-	FMOVQ 16(R6), F6
-	JMP summed75
-endif104:
+	CMP R17, R8
+	BLT loop103
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x4eae8508 // add v8.4s, v8.4s, v14.4s
+	WORD $0x4eaf8529 // add v9.4s, v9.4s, v15.4s
+	JMP summed84
+endif102:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopInt4, R17
+	CMP $const_loopInt16, R17
 	BNE endif108
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
-	MOVD $const1<>(SB), R8
-	FMOVQ (R8), F7
-	MOVD $const2<>(SB), R8
-	FMOVQ (R8), F8
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
+	WORD $0x4f00e40d // movi v13.16b, #0
+	WORD $0x4f00e40e // movi v14.16b, #0
+	WORD $0x4f00e40f // movi v15.16b, #0
 	MOVD Product_Taps(R0), R8
 loop109:
 	MOVW (R8), R4
@@ -1428,109 +1720,249 @@ loop109:
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
+	SUB $16, R5
 	CMP R5, R4
-	BGE endif110
+	BGT endif110
 loop111:
+
+	// inner loop Int16 of 2 rows by 1 vectors in 4 chains
+	WORD $0x3ce26880 // ldr q0, [x4, x2]
+	WORD $0x3ce36881 // ldr q1, [x4, x3]
+	FMOVQ (R6), F16
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
+	ADD R7, R6
+	FMOVQ (R6), F16
+	WORD $0x0f60220a // smlal v10.4s, v16.4h, v0.h[2]
+	WORD $0x0f61220b // smlal v11.4s, v16.4h, v1.h[2]
+	WORD $0x4f70220a // smlal2 v10.4s, v16.8h, v0.h[3]
+	WORD $0x4f71220b // smlal2 v11.4s, v16.8h, v1.h[3]
+	ADD R7, R6
+	FMOVQ (R6), F16
+	WORD $0x0f402a0c // smlal v12.4s, v16.4h, v0.h[4]
+	WORD $0x0f412a0d // smlal v13.4s, v16.4h, v1.h[4]
+	WORD $0x4f502a0c // smlal2 v12.4s, v16.8h, v0.h[5]
+	WORD $0x4f512a0d // smlal2 v13.4s, v16.8h, v1.h[5]
+	ADD R7, R6
+	FMOVQ (R6), F16
+	WORD $0x0f602a0e // smlal v14.4s, v16.4h, v0.h[6]
+	WORD $0x0f612a0f // smlal v15.4s, v16.4h, v1.h[6]
+	WORD $0x4f702a0e // smlal2 v14.4s, v16.8h, v0.h[7]
+	WORD $0x4f712a0f // smlal2 v15.4s, v16.8h, v1.h[7]
+	ADD R7, R6
+	ADD $16, R4
+	CMP R5, R4
+	BLE loop111
+endif110:
+	ADD $16, R5
+	CMP R5, R4
+	BGE endif112
+loop113:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVS (R6), F9
-	WORD $0x4e070129 // tbl v9.16b, {v9.16b}, v7.16b
-	WORD $0x4e689d29 // mul v9.8h, v9.8h, v8.8h
-	WORD $0x4f140529 // sshr v9.8h, v9.8h, #12
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412126 // smlal v6.4s, v9.4h, v1.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512126 // smlal2 v6.4s, v9.8h, v1.h[1]
+	FMOVQ (R6), F16
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x0f412209 // smlal v9.4s, v16.4h, v1.h[0]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
+	WORD $0x4f512209 // smlal2 v9.4s, v16.8h, v1.h[1]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop111
-endif110:
+	BLT loop113
+endif112:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
 	BLT loop109
-	JMP summed75
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x4eae8508 // add v8.4s, v8.4s, v14.4s
+	WORD $0x4eaf8529 // add v9.4s, v9.4s, v15.4s
+	JMP summed84
 endif108:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopFloat16, R17
-	BNE endif112
+	CMP $const_loopDotInt4, R17
+	BNE endif114
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	MOVD $const0<>(SB), R8
+	FMOVQ (R8), F10
 	MOVD Product_Taps(R0), R8
-loop113:
+loop115:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif114
-loop115:
+	BGE endif116
+loop117:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVD (R6), F7
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4f8010e5 // fmla v5.4s, v7.4s, v0.s[0]
-	WORD $0x4f8110e6 // fmla v6.4s, v7.4s, v1.s[0]
+	FMOVD (R6), F11
+	WORD $0x4e0b396b // zip1 v11.16b, v11.16b, v11.16b
+	WORD $0x4e2a9d6b // mul v11.16b, v11.16b, v10.16b
+	WORD $0x4f0c056b // sshr v11.16b, v11.16b, #4
+	WORD $0x4f80e168 // sdot v8.4s, v11.16b, v0.4b[0]
+	WORD $0x4f81e169 // sdot v9.4s, v11.16b, v1.4b[0]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop115
-endif114:
+	BLT loop117
+endif116:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop113
-	JMP summed75
-endif112:
+	BLT loop115
+	JMP summed84
+endif114:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopScaledInt8, R17
-	BNE endif116
-	MOVD Product_B(R0), R6
-	MOVD Product_BStride(R0), R7
-	MOVD Product_Taps(R0), R9
-loop117:
-	MOVW (R9), R4
-	MOVD Product_A(R0), R10
-	ADD R10, R4
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif118
+	MOVD Product_B(R0), R7
+	MOVD Product_BStride(R0), R8
+	MOVD $47(RSP), R6
+	AND $-16, R6
+	FMOVQ F8, (R6)
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ F9, 16(R6)
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R5
+loop119:
+	MOVD R5, 528(RSP)
+	MOVW (R5), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
-	MOVD R6, R8
-	MOVD R7, R10
-	LSL $2, R10
-	ADD R10, R6
+	MOVD R5, 536(RSP)
+loop120:
+	MOVD $32(R4), R5
+loop121:
+	WORD $0xfc626880 // ldr d0, [x4, x2]
+	WORD $0xfc636881 // ldr d1, [x4, x3]
+	FMOVQ (R7), F11
+	WORD $0x4f0c556a // shl v10.16b, v11.16b, #4
+	WORD $0x4f0c054a // sshr v10.16b, v10.16b, #4
+	WORD $0x4f80e148 // sdot v8.4s, v10.16b, v0.4b[0]
+	WORD $0x4f81e149 // sdot v9.4s, v10.16b, v1.4b[0]
+	WORD $0x4f0c056b // sshr v11.16b, v11.16b, #4
+	WORD $0x4fa0e168 // sdot v8.4s, v11.16b, v0.4b[1]
+	WORD $0x4fa1e169 // sdot v9.4s, v11.16b, v1.4b[1]
+	ADD R8, R7
+	ADD $8, R4
 	CMP R5, R4
-	BGE endif118
-loop119:
+	BLT loop121
+	FMOVD (R7), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVQ (R6), F11
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
+	FMOVQ F11, (R6)
+	WORD $0x4f00e408 // movi v8.16b, #0
+	FMOVQ 16(R6), F11
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
+	FMOVQ F11, 16(R6)
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD R8, R5
+	ASR $1, R5
+	ADD R5, R7
+	MOVD 536(RSP), R17
+	CMP R17, R4
+	BLT loop120
+	MOVD 528(RSP), R5
+	ADD $4, R5
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R5
+	BLT loop119
+	FMOVQ (R6), F8
+	FMOVQ 16(R6), F9
+	JMP summed84
+endif118:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt4, R17
+	BNE endif122
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD $const1<>(SB), R8
+	FMOVQ (R8), F10
+	MOVD $const2<>(SB), R8
+	FMOVQ (R8), F11
+	MOVD Product_Taps(R0), R8
+loop123:
+	MOVW (R8), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	CMP R5, R4
+	BGE endif124
+loop125:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVS (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ (R8), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4f8010e5 // fmla v5.4s, v7.4s, v0.s[0]
-	WORD $0x4f8110e6 // fmla v6.4s, v7.4s, v1.s[0]
+	FMOVS (R6), F12
+	WORD $0x4e0a018c // tbl v12.16b, {v12.16b}, v10.16b
+	WORD $0x4e6b9d8c // mul v12.8h, v12.8h, v11.8h
+	WORD $0x4f14058c // sshr v12.8h, v12.8h, #12
+	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
+	WORD $0x0f412189 // smlal v9.4s, v12.4h, v1.h[0]
+	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	WORD $0x4f512189 // smlal2 v9.4s, v12.8h, v1.h[1]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop119
-endif118:
-	ADD $4, R9
+	BLT loop125
+endif124:
+	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R9
-	BLT loop117
-	JMP summed75
-endif116:
+	CMP R17, R8
+	BLT loop123
+	JMP summed84
+endif122:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopScaledInt4, R17
-	BNE endif120
+	CMP $const_loopFloat16, R17
+	BNE endif126
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD Product_Taps(R0), R8
+loop127:
+	MOVW (R8), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	CMP R5, R4
+	BGE endif128
+loop129:
+	WORD $0xbc626880 // ldr s0, [x4, x2]
+	WORD $0xbc636881 // ldr s1, [x4, x3]
+	FMOVD (R6), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4f801148 // fmla v8.4s, v10.4s, v0.s[0]
+	WORD $0x4f811149 // fmla v9.4s, v10.4s, v1.s[0]
+	ADD R7, R6
+	ADD $4, R4
+	CMP R5, R4
+	BLT loop129
+endif128:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop127
+	JMP summed84
+endif126:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt8, R17
+	BNE endif130
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop121:
+loop131:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -1541,72 +1973,118 @@ loop121:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif122
-loop123:
-	WORD $0xfc626880 // ldr d0, [x4, x2]
-	WORD $0xfc636881 // ldr d1, [x4, x3]
-	FMOVS (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
-	WORD $0x4f3c54e7 // shl v7.4s, v7.4s, #28
-	WORD $0x4f2404e7 // sshr v7.4s, v7.4s, #28
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ (R8), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4f8010e5 // fmla v5.4s, v7.4s, v0.s[0]
-	WORD $0x4f8110e6 // fmla v6.4s, v7.4s, v1.s[0]
-	FMOVS (R6), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
-	WORD $0x4f3c04e7 // sshr v7.4s, v7.4s, #4
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ (R8), F8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4fa010e5 // fmla v5.4s, v7.4s, v0.s[1]
-	WORD $0x4fa110e6 // fmla v6.4s, v7.4s, v1.s[1]
+	BGE endif132
+loop133:
+	WORD $0xbc626880 // ldr s0, [x4, x2]
+	WORD $0xbc636881 // ldr s1, [x4, x3]
+	FMOVS (R6), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ (R8), F11
+	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x4f801148 // fmla v8.4s, v10.4s, v0.s[0]
+	WORD $0x4f811149 // fmla v9.4s, v10.4s, v1.s[0]
 	ADD R7, R6
-	ADD $8, R4
+	ADD $4, R4
 	CMP R5, R4
-	BLT loop123
-endif122:
+	BLT loop133
+endif132:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop121
-	JMP summed75
-endif120:
+	BLT loop131
+	JMP summed84
+endif130:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt4, R17
+	BNE endif134
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD Product_Taps(R0), R9
+loop135:
+	MOVW (R9), R4
+	MOVD Product_A(R0), R10
+	ADD R10, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	MOVD R6, R8
+	MOVD R7, R10
+	LSL $2, R10
+	ADD R10, R6
+	CMP R5, R4
+	BGE endif136
+loop137:
+	WORD $0xfc626880 // ldr d0, [x4, x2]
+	WORD $0xfc636881 // ldr d1, [x4, x3]
+	FMOVS (R6), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	WORD $0x4f3c554a // shl v10.4s, v10.4s, #28
+	WORD $0x4f24054a // sshr v10.4s, v10.4s, #28
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ (R8), F11
+	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x4f801148 // fmla v8.4s, v10.4s, v0.s[0]
+	WORD $0x4f811149 // fmla v9.4s, v10.4s, v1.s[0]
+	FMOVS (R6), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	WORD $0x4f3c054a // sshr v10.4s, v10.4s, #4
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ (R8), F11
+	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x4fa01148 // fmla v8.4s, v10.4s, v0.s[1]
+	WORD $0x4fa11149 // fmla v9.4s, v10.4s, v1.s[1]
+	ADD R7, R6
+	ADD $8, R4
+	CMP R5, R4
+	BLT loop137
+endif136:
+	ADD $4, R9
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R9
+	BLT loop135
+	JMP summed84
+endif134:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif124
+	BNE endif138
 	MOVD Product_A(R0), R4
 	ADD R4, R2
-	FMOVQ (R2), F7
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	FMOVQ (R2), F10
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
 	ADD R4, R3
-	FMOVQ (R3), F7
-	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	JMP summed75
-endif124:
-summed75:
-	JMP summed11
-endif74:
+	FMOVQ (R3), F10
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	JMP summed84
+endif138:
+summed84:
+	JMP summed10
+endif83:
 	MOVD 560(RSP), R17
 	CMP $1, R17
-	BNE endif125
+	BNE endif139
 
 	// 1 rows by 1 vectors
 	MOVD Product_Params(R0), R2
-	FMOVQ (R2), F5
+	FMOVQ (R2), F8
 	MOVD Product_Rows(R0), R3
 	ADD R1, R3
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif127
+	BNE endif141
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif143
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
 	MOVD Product_Taps(R0), R7
-loop128:
+loop144:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -1614,315 +2092,166 @@ loop128:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif129
-loop130:
+	BGT endif145
+loop146:
 
-	// inner loop Float32 of 1 rows by 1 vectors
+	// inner loop Float32 of 1 rows by 1 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F6
-	WORD $0x4f8010c5 // fmla v5.4s, v6.4s, v0.s[0]
+	FMOVQ (R5), F12
+	WORD $0x4f801188 // fmla v8.4s, v12.4s, v0.s[0]
 	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x4fa010c5 // fmla v5.4s, v6.4s, v0.s[1]
+	FMOVQ (R5), F12
+	WORD $0x4fa01189 // fmla v9.4s, v12.4s, v0.s[1]
 	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x4f8018c5 // fmla v5.4s, v6.4s, v0.s[2]
+	FMOVQ (R5), F12
+	WORD $0x4f80198a // fmla v10.4s, v12.4s, v0.s[2]
 	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x4fa018c5 // fmla v5.4s, v6.4s, v0.s[3]
+	FMOVQ (R5), F12
+	WORD $0x4fa0198b // fmla v11.4s, v12.4s, v0.s[3]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop130
-endif129:
+	BLE loop146
+endif145:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif131
-loop132:
+	BGE endif147
+loop148:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F6
-	WORD $0x4f8010c5 // fmla v5.4s, v6.4s, v0.s[0]
+	FMOVQ (R5), F12
+	WORD $0x4f801188 // fmla v8.4s, v12.4s, v0.s[0]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop132
-endif131:
+	BLT loop148
+endif147:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop128
-	JMP summed126
-endif127:
+	BLT loop144
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	JMP endelse142
+endif143:
+	MOVD Product_Taps(R0), R7
+loop149:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif150
+loop151:
+
+	// inner loop Float32 of 1 rows by 1 vectors in 1 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F9
+	WORD $0x4f801128 // fmla v8.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F9
+	WORD $0x4fa01128 // fmla v8.4s, v9.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F9
+	WORD $0x4f801928 // fmla v8.4s, v9.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F9
+	WORD $0x4fa01928 // fmla v8.4s, v9.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop151
+endif150:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif152
+loop153:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F9
+	WORD $0x4f801128 // fmla v8.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop153
+endif152:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop149
+endelse142:
+	JMP summed140
+endif141:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif154
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec9390a // zip1 v10.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eaa1d48 // orr v8.16b, v10.16b, v10.16b
+	MOVD Product_Taps(R0), R7
+loop155:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif156
+loop157:
+
+	// inner loop RowPairs of 1 rows by 1 vectors in 1 chains
+	WORD $0x3ce2686a // ldr q10, [x3, x2]
+	WORD $0x3ce2686b // ldr q11, [x3, x2]
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	WORD $0x4ecb7941 // zip2 v1.2d, v10.2d, v11.2d
+	FMOVQ (R5), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	FMOVQ 16(R5), F13
+	WORD $0x4e8da409 // smmla v9.4s, v0.16b, v13.16b
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x4e8ca428 // smmla v8.4s, v1.16b, v12.16b
+	FMOVQ 16(R5), F13
+	WORD $0x4e8da429 // smmla v9.4s, v1.16b, v13.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop157
+endif156:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif158
+	WORD $0xfc62686a // ldr d10, [x3, x2]
+	WORD $0xfc62686b // ldr d11, [x3, x2]
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	FMOVQ (R5), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	FMOVQ 16(R5), F13
+	WORD $0x4e8da409 // smmla v9.4s, v0.16b, v13.16b
+	ADD R6, R5
+	ADD $8, R3
+endif158:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop155
+	WORD $0x4ec9390a // zip1 v10.2d, v8.2d, v9.2d
+	WORD $0x4ec97909 // zip2 v9.2d, v8.2d, v9.2d
+	WORD $0x4eaa1d48 // orr v8.16b, v10.16b, v10.16b
+	JMP summed140
+endif154:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif133
-	MOVD Product_B(R0), R5
-	MOVD Product_BStride(R0), R6
-	MOVD Product_Taps(R0), R7
-loop134:
-	MOVW (R7), R3
-	MOVD Product_A(R0), R8
-	ADD R8, R3
-	MOVD Product_Run(R0), R4
-	ADD R3, R4
-	SUB $16, R4
-	CMP R4, R3
-	BGT endif135
-loop136:
-
-	// inner loop DotInt8 of 1 rows by 1 vectors
-	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F6
-	WORD $0x4f80e0c5 // sdot v5.4s, v6.16b, v0.4b[0]
-	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x4fa0e0c5 // sdot v5.4s, v6.16b, v0.4b[1]
-	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x4f80e8c5 // sdot v5.4s, v6.16b, v0.4b[2]
-	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x4fa0e8c5 // sdot v5.4s, v6.16b, v0.4b[3]
-	ADD R6, R5
-	ADD $16, R3
-	CMP R4, R3
-	BLE loop136
-endif135:
-	ADD $16, R4
-	CMP R4, R3
-	BGE endif137
-loop138:
-	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F6
-	WORD $0x4f80e0c5 // sdot v5.4s, v6.16b, v0.4b[0]
-	ADD R6, R5
-	ADD $4, R3
-	CMP R4, R3
-	BLT loop138
-endif137:
-	ADD $4, R7
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R7
-	BLT loop134
-	JMP summed126
-endif133:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopInt8, R17
-	BNE endif139
-	MOVD Product_B(R0), R5
-	MOVD Product_BStride(R0), R6
-	MOVD Product_Taps(R0), R7
-loop140:
-	MOVW (R7), R3
-	MOVD Product_A(R0), R8
-	ADD R8, R3
-	MOVD Product_Run(R0), R4
-	ADD R3, R4
-	SUB $16, R4
-	CMP R4, R3
-	BGT endif141
-loop142:
-
-	// inner loop Int8 of 1 rows by 1 vectors
-	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVD (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f4020c5 // smlal v5.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020c5 // smlal2 v5.4s, v6.8h, v0.h[1]
-	ADD R6, R5
-	FMOVD (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f6020c5 // smlal v5.4s, v6.4h, v0.h[2]
-	WORD $0x4f7020c5 // smlal2 v5.4s, v6.8h, v0.h[3]
-	ADD R6, R5
-	FMOVD (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f4028c5 // smlal v5.4s, v6.4h, v0.h[4]
-	WORD $0x4f5028c5 // smlal2 v5.4s, v6.8h, v0.h[5]
-	ADD R6, R5
-	FMOVD (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f6028c5 // smlal v5.4s, v6.4h, v0.h[6]
-	WORD $0x4f7028c5 // smlal2 v5.4s, v6.8h, v0.h[7]
-	ADD R6, R5
-	ADD $16, R3
-	CMP R4, R3
-	BLE loop142
-endif141:
-	ADD $16, R4
-	CMP R4, R3
-	BGE endif143
-loop144:
-	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVD (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f4020c5 // smlal v5.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020c5 // smlal2 v5.4s, v6.8h, v0.h[1]
-	ADD R6, R5
-	ADD $4, R3
-	CMP R4, R3
-	BLT loop144
-endif143:
-	ADD $4, R7
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R7
-	BLT loop140
-	JMP summed126
-endif139:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopInt16, R17
-	BNE endif145
-	MOVD Product_B(R0), R5
-	MOVD Product_BStride(R0), R6
-	MOVD Product_Taps(R0), R7
-loop146:
-	MOVW (R7), R3
-	MOVD Product_A(R0), R8
-	ADD R8, R3
-	MOVD Product_Run(R0), R4
-	ADD R3, R4
-	SUB $16, R4
-	CMP R4, R3
-	BGT endif147
-loop148:
-
-	// inner loop Int16 of 1 rows by 1 vectors
-	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F6
-	WORD $0x0f4020c5 // smlal v5.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020c5 // smlal2 v5.4s, v6.8h, v0.h[1]
-	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x0f6020c5 // smlal v5.4s, v6.4h, v0.h[2]
-	WORD $0x4f7020c5 // smlal2 v5.4s, v6.8h, v0.h[3]
-	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x0f4028c5 // smlal v5.4s, v6.4h, v0.h[4]
-	WORD $0x4f5028c5 // smlal2 v5.4s, v6.8h, v0.h[5]
-	ADD R6, R5
-	FMOVQ (R5), F6
-	WORD $0x0f6028c5 // smlal v5.4s, v6.4h, v0.h[6]
-	WORD $0x4f7028c5 // smlal2 v5.4s, v6.8h, v0.h[7]
-	ADD R6, R5
-	ADD $16, R3
-	CMP R4, R3
-	BLE loop148
-endif147:
-	ADD $16, R4
-	CMP R4, R3
-	BGE endif149
-loop150:
-	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F6
-	WORD $0x0f4020c5 // smlal v5.4s, v6.4h, v0.h[0]
-	WORD $0x4f5020c5 // smlal2 v5.4s, v6.8h, v0.h[1]
-	ADD R6, R5
-	ADD $4, R3
-	CMP R4, R3
-	BLT loop150
-endif149:
-	ADD $4, R7
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R7
-	BLT loop146
-	JMP summed126
-endif145:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt4, R17
-	BNE endif151
-	MOVD Product_B(R0), R5
-	MOVD Product_BStride(R0), R6
-	MOVD $const0<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD Product_Taps(R0), R7
-loop152:
-	MOVW (R7), R3
-	MOVD Product_A(R0), R8
-	ADD R8, R3
-	MOVD Product_Run(R0), R4
-	ADD R3, R4
-	CMP R4, R3
-	BGE endif153
-loop154:
-	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVD (R5), F7
-	WORD $0x4e0738e7 // zip1 v7.16b, v7.16b, v7.16b
-	WORD $0x4e269ce7 // mul v7.16b, v7.16b, v6.16b
-	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
-	WORD $0x4f80e0e5 // sdot v5.4s, v7.16b, v0.4b[0]
-	ADD R6, R5
-	ADD $4, R3
-	CMP R4, R3
-	BLT loop154
-endif153:
-	ADD $4, R7
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R7
-	BLT loop152
-	JMP summed126
-endif151:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopDotBlockInt4, R17
-	BNE endif155
-	MOVD Product_B(R0), R6
-	MOVD Product_BStride(R0), R7
-	MOVD $47(RSP), R5
-	AND $-16, R5
-	FMOVQ F5, (R5)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	MOVD Product_Taps(R0), R4
-loop156:
-	MOVD R4, 528(RSP)
-	MOVW (R4), R3
-	MOVD Product_A(R0), R8
-	ADD R8, R3
-	MOVD Product_Run(R0), R4
-	ADD R3, R4
-	MOVD R4, 536(RSP)
-loop157:
-	MOVD $32(R3), R4
-loop158:
-	WORD $0xfc626860 // ldr d0, [x3, x2]
-	FMOVQ (R6), F7
-	WORD $0x4f0c54e6 // shl v6.16b, v7.16b, #4
-	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
-	WORD $0x4f80e0c5 // sdot v5.4s, v6.16b, v0.4b[0]
-	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
-	WORD $0x4fa0e0e5 // sdot v5.4s, v7.16b, v0.4b[1]
-	ADD R7, R6
-	ADD $8, R3
-	CMP R4, R3
-	BLT loop158
-	FMOVD (R6), F6
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	FMOVQ (R5), F7
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	FMOVQ F7, (R5)
-	WORD $0x4f00e405 // movi v5.16b, #0
-	MOVD R7, R4
-	ASR $1, R4
-	ADD R4, R6
-	MOVD 536(RSP), R17
-	CMP R17, R3
-	BLT loop157
-	MOVD 528(RSP), R4
-	ADD $4, R4
-	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R4
-	BLT loop156
-	FMOVQ (R5), F5
-	JMP summed126
-endif155:
-	MOVD Product_loop(R0), R17
-	CMP $const_loopInt4, R17
 	BNE endif159
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
-	MOVD $const1<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD $const2<>(SB), R7
-	FMOVQ (R7), F7
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
 	MOVD Product_Taps(R0), R7
 loop160:
 	MOVW (R7), R3
@@ -1930,102 +2259,344 @@ loop160:
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
+	SUB $16, R4
 	CMP R4, R3
-	BGE endif161
+	BGT endif161
 loop162:
+
+	// inner loop DotInt8 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F12
+	WORD $0x4f80e188 // sdot v8.4s, v12.16b, v0.4b[0]
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x4fa0e189 // sdot v9.4s, v12.16b, v0.4b[1]
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x4f80e98a // sdot v10.4s, v12.16b, v0.4b[2]
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x4fa0e98b // sdot v11.4s, v12.16b, v0.4b[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop162
+endif161:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif163
+loop164:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVS (R5), F8
-	WORD $0x4e060108 // tbl v8.16b, {v8.16b}, v6.16b
-	WORD $0x4e679d08 // mul v8.8h, v8.8h, v7.8h
-	WORD $0x4f140508 // sshr v8.8h, v8.8h, #12
-	WORD $0x0f402105 // smlal v5.4s, v8.4h, v0.h[0]
-	WORD $0x4f502105 // smlal2 v5.4s, v8.8h, v0.h[1]
+	FMOVQ (R5), F12
+	WORD $0x4f80e188 // sdot v8.4s, v12.16b, v0.4b[0]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop162
-endif161:
+	BLT loop164
+endif163:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
 	BLT loop160
-	JMP summed126
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4eab8508 // add v8.4s, v8.4s, v11.4s
+	JMP summed140
 endif159:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopFloat16, R17
-	BNE endif163
+	CMP $const_loopInt8, R17
+	BNE endif165
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
 	MOVD Product_Taps(R0), R7
-loop164:
+loop166:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif167
+loop168:
+
+	// inner loop Int8 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVD (R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
+	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	ADD R6, R5
+	FMOVD (R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f602189 // smlal v9.4s, v12.4h, v0.h[2]
+	WORD $0x4f702189 // smlal2 v9.4s, v12.8h, v0.h[3]
+	ADD R6, R5
+	FMOVD (R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f40298a // smlal v10.4s, v12.4h, v0.h[4]
+	WORD $0x4f50298a // smlal2 v10.4s, v12.8h, v0.h[5]
+	ADD R6, R5
+	FMOVD (R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f60298b // smlal v11.4s, v12.4h, v0.h[6]
+	WORD $0x4f70298b // smlal2 v11.4s, v12.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop168
+endif167:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif169
+loop170:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
+	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop170
+endif169:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop166
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4eab8508 // add v8.4s, v8.4s, v11.4s
+	JMP summed140
+endif165:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt16, R17
+	BNE endif171
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	MOVD Product_Taps(R0), R7
+loop172:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif173
+loop174:
+
+	// inner loop Int16 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F12
+	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
+	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x0f602189 // smlal v9.4s, v12.4h, v0.h[2]
+	WORD $0x4f702189 // smlal2 v9.4s, v12.8h, v0.h[3]
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x0f40298a // smlal v10.4s, v12.4h, v0.h[4]
+	WORD $0x4f50298a // smlal2 v10.4s, v12.8h, v0.h[5]
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x0f60298b // smlal v11.4s, v12.4h, v0.h[6]
+	WORD $0x4f70298b // smlal2 v11.4s, v12.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop174
+endif173:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif175
+loop176:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F12
+	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
+	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop176
+endif175:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop172
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4eab8508 // add v8.4s, v8.4s, v11.4s
+	JMP summed140
+endif171:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt4, R17
+	BNE endif177
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const0<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD Product_Taps(R0), R7
+loop178:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif165
-loop166:
+	BGE endif179
+loop180:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVD (R5), F6
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x4f8010c5 // fmla v5.4s, v6.4s, v0.s[0]
+	FMOVD (R5), F10
+	WORD $0x4e0a394a // zip1 v10.16b, v10.16b, v10.16b
+	WORD $0x4e299d4a // mul v10.16b, v10.16b, v9.16b
+	WORD $0x4f0c054a // sshr v10.16b, v10.16b, #4
+	WORD $0x4f80e148 // sdot v8.4s, v10.16b, v0.4b[0]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop166
-endif165:
+	BLT loop180
+endif179:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop164
-	JMP summed126
-endif163:
+	BLT loop178
+	JMP summed140
+endif177:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopScaledInt8, R17
-	BNE endif167
-	MOVD Product_B(R0), R5
-	MOVD Product_BStride(R0), R6
-	MOVD Product_Taps(R0), R8
-loop168:
-	MOVW (R8), R3
-	MOVD Product_A(R0), R9
-	ADD R9, R3
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif181
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD $47(RSP), R5
+	AND $-16, R5
+	FMOVQ F8, (R5)
+	WORD $0x4f00e408 // movi v8.16b, #0
+	MOVD Product_Taps(R0), R4
+loop182:
+	MOVD R4, 528(RSP)
+	MOVW (R4), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
-	MOVD R5, R7
-	MOVD R6, R9
-	LSL $2, R9
-	ADD R9, R5
+	MOVD R4, 536(RSP)
+loop183:
+	MOVD $32(R3), R4
+loop184:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVQ (R6), F10
+	WORD $0x4f0c5549 // shl v9.16b, v10.16b, #4
+	WORD $0x4f0c0529 // sshr v9.16b, v9.16b, #4
+	WORD $0x4f80e128 // sdot v8.4s, v9.16b, v0.4b[0]
+	WORD $0x4f0c054a // sshr v10.16b, v10.16b, #4
+	WORD $0x4fa0e148 // sdot v8.4s, v10.16b, v0.4b[1]
+	ADD R7, R6
+	ADD $8, R3
 	CMP R4, R3
-	BGE endif169
-loop170:
+	BLT loop184
+	FMOVD (R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVQ (R5), F10
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
+	FMOVQ F10, (R5)
+	WORD $0x4f00e408 // movi v8.16b, #0
+	MOVD R7, R4
+	ASR $1, R4
+	ADD R4, R6
+	MOVD 536(RSP), R17
+	CMP R17, R3
+	BLT loop183
+	MOVD 528(RSP), R4
+	ADD $4, R4
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R4
+	BLT loop182
+	FMOVQ (R5), F8
+	JMP summed140
+endif181:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt4, R17
+	BNE endif185
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const1<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD $const2<>(SB), R7
+	FMOVQ (R7), F10
+	MOVD Product_Taps(R0), R7
+loop186:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif187
+loop188:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVS (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	FMOVQ (R7), F7
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x4f8010c5 // fmla v5.4s, v6.4s, v0.s[0]
+	FMOVS (R5), F11
+	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
+	WORD $0x4e6a9d6b // mul v11.8h, v11.8h, v10.8h
+	WORD $0x4f14056b // sshr v11.8h, v11.8h, #12
+	WORD $0x0f402168 // smlal v8.4s, v11.4h, v0.h[0]
+	WORD $0x4f502168 // smlal2 v8.4s, v11.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop170
-endif169:
-	ADD $4, R8
+	BLT loop188
+endif187:
+	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R8
-	BLT loop168
-	JMP summed126
-endif167:
+	CMP R17, R7
+	BLT loop186
+	JMP summed140
+endif185:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopScaledInt4, R17
-	BNE endif171
+	CMP $const_loopFloat16, R17
+	BNE endif189
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R7
+loop190:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif191
+loop192:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f801128 // fmla v8.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop192
+endif191:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop190
+	JMP summed140
+endif189:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt8, R17
+	BNE endif193
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop172:
+loop194:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -2036,316 +2607,435 @@ loop172:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif173
-loop174:
-	WORD $0xfc626860 // ldr d0, [x3, x2]
-	FMOVS (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
-	WORD $0x4f3c54c6 // shl v6.4s, v6.4s, #28
-	WORD $0x4f2404c6 // sshr v6.4s, v6.4s, #28
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	FMOVQ (R7), F7
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x4f8010c5 // fmla v5.4s, v6.4s, v0.s[0]
-	FMOVS (R5), F6
-	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
-	WORD $0x4f3c04c6 // sshr v6.4s, v6.4s, #4
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	FMOVQ (R7), F7
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x4fa010c5 // fmla v5.4s, v6.4s, v0.s[1]
+	BGE endif195
+loop196:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ (R7), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4f801128 // fmla v8.4s, v9.4s, v0.s[0]
 	ADD R6, R5
-	ADD $8, R3
+	ADD $4, R3
 	CMP R4, R3
-	BLT loop174
-endif173:
+	BLT loop196
+endif195:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop172
-	JMP summed126
-endif171:
+	BLT loop194
+	JMP summed140
+endif193:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt4, R17
+	BNE endif197
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop198:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif199
+loop200:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVS (R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD $0x4f3c5529 // shl v9.4s, v9.4s, #28
+	WORD $0x4f240529 // sshr v9.4s, v9.4s, #28
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ (R7), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4f801128 // fmla v8.4s, v9.4s, v0.s[0]
+	FMOVS (R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD $0x4f3c0529 // sshr v9.4s, v9.4s, #4
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ (R7), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4fa01128 // fmla v8.4s, v9.4s, v0.s[1]
+	ADD R6, R5
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop200
+endif199:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop198
+	JMP summed140
+endif197:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif175
+	BNE endif201
 	MOVD Product_A(R0), R3
 	ADD R3, R2
-	FMOVQ (R2), F6
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
-	JMP summed126
-endif175:
-summed126:
-	JMP summed11
-endif125:
-summed11:
+	FMOVQ (R2), F9
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	JMP summed140
+endif201:
+summed140:
+	JMP summed10
+endif139:
+summed10:
 
 	// the epilogue of 1 vectors
 	MOVD 560(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif177
+	BEQ endif203
 	MOVD Product_flags(R0), R17
 	TST $const_AddRowTerms, R17
-	BEQ endif179
+	BEQ endif205
 	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif180
+	BEQ endif206
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
-	FMOVQ 16(R4), F11
-	WORD $0x4d40c86a // ld1r {v10.4s}, [x3]
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD $0x4e2bcd45 // fmla v5.4s, v10.4s, v11.4s
+	FMOVQ 16(R4), F17
+	WORD $0x4d40c870 // ld1r {v16.4s}, [x3]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce08 // fmla v8.4s, v16.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow181
+	BEQ lastRow207
 	MOVD $8(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce09 // fmla v9.4s, v16.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow181
+	BEQ lastRow207
 	MOVD $16(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD $0x4e2bcd47 // fmla v7.4s, v10.4s, v11.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce0a // fmla v10.4s, v16.4s, v17.4s
 	MOVD $24(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD $0x4e2bcd48 // fmla v8.4s, v10.4s, v11.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce0b // fmla v11.4s, v16.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow181
+	BEQ lastRow207
 	MOVD $32(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
-lastRow181:
-	JMP converted178
-endif180:
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce0c // fmla v12.4s, v16.4s, v17.4s
+	MOVD $40(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce0d // fmla v13.4s, v16.4s, v17.4s
+	MOVD $48(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+	MOVD $56(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+lastRow207:
+	JMP converted204
+endif206:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
-	FMOVQ 16(R4), F11
-	WORD $0x4d40c86a // ld1r {v10.4s}, [x3]
-	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
-	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
+	FMOVQ 16(R4), F17
+	WORD $0x4d40c870 // ld1r {v16.4s}, [x3]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow182
+	BEQ lastRow208
 	MOVD $8(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
-	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb08529 // add v9.4s, v9.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow182
+	BEQ lastRow208
 	MOVD $16(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
-	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb0854a // add v10.4s, v10.4s, v16.4s
 	MOVD $24(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
-	WORD $0x4eaa8508 // add v8.4s, v8.4s, v10.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb0856b // add v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow182
+	BEQ lastRow208
 	MOVD $32(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-lastRow182:
-endif179:
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	MOVD $40(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	MOVD $48(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	MOVD $56(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+lastRow208:
+endif205:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif183
+	BEQ endif209
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif185
+	BEQ endif211
 	MOVD Product_Params(R0), R3
-	FMOVQ 32(R3), F10
-	FMOVQ 96(R3), F11
-	FMOVQ 112(R3), F12
-	FMOVQ 128(R3), F13
-	WORD $0x4eac44a5 // sshl v5.4s, v5.4s, v12.4s
-	WORD $0x6ead44ae // ushl v14.4s, v5.4s, v13.4s
-	WORD $0x6eaab4a5 // sqrdmulh v5.4s, v5.4s, v10.4s
-	WORD $0x6eae84a5 // sub v5.4s, v5.4s, v14.4s
-	WORD $0x4eab54a5 // srshl v5.4s, v5.4s, v11.4s
+	FMOVQ 32(R3), F16
+	FMOVQ 96(R3), F17
+	FMOVQ 112(R3), F18
+	FMOVQ 128(R3), F19
+	WORD $0x4eb24508 // sshl v8.4s, v8.4s, v18.4s
+	WORD $0x6eb34514 // ushl v20.4s, v8.4s, v19.4s
+	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
+	WORD $0x6eb48508 // sub v8.4s, v8.4s, v20.4s
+	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow186
-	WORD $0x4eac44c6 // sshl v6.4s, v6.4s, v12.4s
-	WORD $0x6ead44ce // ushl v14.4s, v6.4s, v13.4s
-	WORD $0x6eaab4c6 // sqrdmulh v6.4s, v6.4s, v10.4s
-	WORD $0x6eae84c6 // sub v6.4s, v6.4s, v14.4s
-	WORD $0x4eab54c6 // srshl v6.4s, v6.4s, v11.4s
+	BEQ lastRow212
+	WORD $0x4eb24529 // sshl v9.4s, v9.4s, v18.4s
+	WORD $0x6eb34534 // ushl v20.4s, v9.4s, v19.4s
+	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
+	WORD $0x6eb48529 // sub v9.4s, v9.4s, v20.4s
+	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow186
-	WORD $0x4eac44e7 // sshl v7.4s, v7.4s, v12.4s
-	WORD $0x6ead44ee // ushl v14.4s, v7.4s, v13.4s
-	WORD $0x6eaab4e7 // sqrdmulh v7.4s, v7.4s, v10.4s
-	WORD $0x6eae84e7 // sub v7.4s, v7.4s, v14.4s
-	WORD $0x4eab54e7 // srshl v7.4s, v7.4s, v11.4s
-	WORD $0x4eac4508 // sshl v8.4s, v8.4s, v12.4s
-	WORD $0x6ead450e // ushl v14.4s, v8.4s, v13.4s
-	WORD $0x6eaab508 // sqrdmulh v8.4s, v8.4s, v10.4s
-	WORD $0x6eae8508 // sub v8.4s, v8.4s, v14.4s
-	WORD $0x4eab5508 // srshl v8.4s, v8.4s, v11.4s
+	BEQ lastRow212
+	WORD $0x4eb2454a // sshl v10.4s, v10.4s, v18.4s
+	WORD $0x6eb34554 // ushl v20.4s, v10.4s, v19.4s
+	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
+	WORD $0x6eb4854a // sub v10.4s, v10.4s, v20.4s
+	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
+	WORD $0x4eb2456b // sshl v11.4s, v11.4s, v18.4s
+	WORD $0x6eb34574 // ushl v20.4s, v11.4s, v19.4s
+	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
+	WORD $0x6eb4856b // sub v11.4s, v11.4s, v20.4s
+	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow186
-	WORD $0x4eac4529 // sshl v9.4s, v9.4s, v12.4s
-	WORD $0x6ead452e // ushl v14.4s, v9.4s, v13.4s
-	WORD $0x6eaab529 // sqrdmulh v9.4s, v9.4s, v10.4s
-	WORD $0x6eae8529 // sub v9.4s, v9.4s, v14.4s
-	WORD $0x4eab5529 // srshl v9.4s, v9.4s, v11.4s
-lastRow186:
-	JMP scaled184
-endif185:
+	BEQ lastRow212
+	WORD $0x4eb2458c // sshl v12.4s, v12.4s, v18.4s
+	WORD $0x6eb34594 // ushl v20.4s, v12.4s, v19.4s
+	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
+	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
+	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
+	WORD $0x4eb245ad // sshl v13.4s, v13.4s, v18.4s
+	WORD $0x6eb345b4 // ushl v20.4s, v13.4s, v19.4s
+	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
+	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
+	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
+	WORD $0x4eb245ce // sshl v14.4s, v14.4s, v18.4s
+	WORD $0x6eb345d4 // ushl v20.4s, v14.4s, v19.4s
+	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
+	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
+	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
+	WORD $0x4eb245ef // sshl v15.4s, v15.4s, v18.4s
+	WORD $0x6eb345f4 // ushl v20.4s, v15.4s, v19.4s
+	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
+	WORD $0x6eb485ef // sub v15.4s, v15.4s, v20.4s
+	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
+lastRow212:
+	JMP scaled210
+endif211:
 	MOVD Product_Params(R0), R3
-	FMOVQ 32(R3), F10
-	FMOVQ 96(R3), F11
-	WORD $0x6eaab4a5 // sqrdmulh v5.4s, v5.4s, v10.4s
-	WORD $0x4eab54a5 // srshl v5.4s, v5.4s, v11.4s
+	FMOVQ 32(R3), F16
+	FMOVQ 96(R3), F17
+	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
+	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow187
-	WORD $0x6eaab4c6 // sqrdmulh v6.4s, v6.4s, v10.4s
-	WORD $0x4eab54c6 // srshl v6.4s, v6.4s, v11.4s
+	BEQ lastRow213
+	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
+	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow187
-	WORD $0x6eaab4e7 // sqrdmulh v7.4s, v7.4s, v10.4s
-	WORD $0x4eab54e7 // srshl v7.4s, v7.4s, v11.4s
-	WORD $0x6eaab508 // sqrdmulh v8.4s, v8.4s, v10.4s
-	WORD $0x4eab5508 // srshl v8.4s, v8.4s, v11.4s
+	BEQ lastRow213
+	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
+	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
+	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
+	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow187
-	WORD $0x6eaab529 // sqrdmulh v9.4s, v9.4s, v10.4s
-	WORD $0x4eab5529 // srshl v9.4s, v9.4s, v11.4s
-lastRow187:
-scaled184:
+	BEQ lastRow213
+	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
+	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
+	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
+	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
+	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
+	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
+	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
+	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
+lastRow213:
+scaled210:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_flip(R3), R16
-	WORD $0x4d40ca0b // ld1r {v11.4s}, [x16]
-	WORD $0x0e6148a5 // sqxtn v5.4h, v5.4s
-	WORD $0x4e6a0ca5 // sqadd v5.8h, v5.8h, v10.8h
-	WORD $0x2e2128a5 // sqxtun v5.8b, v5.8h
-	WORD $0x6e2b1ca5 // eor v5.16b, v5.16b, v11.16b
-	CMP $1, R2
-	BEQ lastRow188
-	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
-	WORD $0x4e6a0cc6 // sqadd v6.8h, v6.8h, v10.8h
-	WORD $0x2e2128c6 // sqxtun v6.8b, v6.8h
-	WORD $0x6e2b1cc6 // eor v6.16b, v6.16b, v11.16b
-	CMP $2, R2
-	BEQ lastRow188
-	WORD $0x0e6148e7 // sqxtn v7.4h, v7.4s
-	WORD $0x4e6a0ce7 // sqadd v7.8h, v7.8h, v10.8h
-	WORD $0x2e2128e7 // sqxtun v7.8b, v7.8h
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
 	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
-	WORD $0x4e6a0d08 // sqadd v8.8h, v8.8h, v10.8h
+	WORD $0x4e700d08 // sqadd v8.8h, v8.8h, v16.8h
 	WORD $0x2e212908 // sqxtun v8.8b, v8.8h
-	WORD $0x6e2b1d08 // eor v8.16b, v8.16b, v11.16b
-	CMP $4, R2
-	BEQ lastRow188
+	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
+	CMP $1, R2
+	BEQ lastRow214
 	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
-	WORD $0x4e6a0d29 // sqadd v9.8h, v9.8h, v10.8h
+	WORD $0x4e700d29 // sqadd v9.8h, v9.8h, v16.8h
 	WORD $0x2e212929 // sqxtun v9.8b, v9.8h
-	WORD $0x6e2b1d29 // eor v9.16b, v9.16b, v11.16b
-lastRow188:
+	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
+	CMP $2, R2
+	BEQ lastRow214
+	WORD $0x0e61494a // sqxtn v10.4h, v10.4s
+	WORD $0x4e700d4a // sqadd v10.8h, v10.8h, v16.8h
+	WORD $0x2e21294a // sqxtun v10.8b, v10.8h
+	WORD $0x6e311d4a // eor v10.16b, v10.16b, v17.16b
+	WORD $0x0e61496b // sqxtn v11.4h, v11.4s
+	WORD $0x4e700d6b // sqadd v11.8h, v11.8h, v16.8h
+	WORD $0x2e21296b // sqxtun v11.8b, v11.8h
+	WORD $0x6e311d6b // eor v11.16b, v11.16b, v17.16b
+	CMP $4, R2
+	BEQ lastRow214
+	WORD $0x0e61498c // sqxtn v12.4h, v12.4s
+	WORD $0x4e700d8c // sqadd v12.8h, v12.8h, v16.8h
+	WORD $0x2e21298c // sqxtun v12.8b, v12.8h
+	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
+	WORD $0x0e6149ad // sqxtn v13.4h, v13.4s
+	WORD $0x4e700dad // sqadd v13.8h, v13.8h, v16.8h
+	WORD $0x2e2129ad // sqxtun v13.8b, v13.8h
+	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
+	WORD $0x0e6149ce // sqxtn v14.4h, v14.4s
+	WORD $0x4e700dce // sqadd v14.8h, v14.8h, v16.8h
+	WORD $0x2e2129ce // sqxtun v14.8b, v14.8h
+	WORD $0x6e311dce // eor v14.16b, v14.16b, v17.16b
+	WORD $0x0e6149ef // sqxtn v15.4h, v15.4s
+	WORD $0x4e700def // sqadd v15.8h, v15.8h, v16.8h
+	WORD $0x2e2129ef // sqxtun v15.8b, v15.8h
+	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
+lastRow214:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif189
+	BEQ endif215
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
-	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_high(R3), R16
-	WORD $0x4d40ca0d // ld1r {v13.4s}, [x16]
-	WORD $0x6e2b1ca5 // eor v5.16b, v5.16b, v11.16b
-	WORD $0x6e2c64a5 // umax v5.16b, v5.16b, v12.16b
-	WORD $0x6e2d6ca5 // umin v5.16b, v5.16b, v13.16b
-	WORD $0x6e2b1ca5 // eor v5.16b, v5.16b, v11.16b
+	WORD $0x4d40ca13 // ld1r {v19.4s}, [x16]
+	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
+	WORD $0x6e326508 // umax v8.16b, v8.16b, v18.16b
+	WORD $0x6e336d08 // umin v8.16b, v8.16b, v19.16b
+	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
 	CMP $1, R2
-	BEQ lastRow190
-	WORD $0x6e2b1cc6 // eor v6.16b, v6.16b, v11.16b
-	WORD $0x6e2c64c6 // umax v6.16b, v6.16b, v12.16b
-	WORD $0x6e2d6cc6 // umin v6.16b, v6.16b, v13.16b
-	WORD $0x6e2b1cc6 // eor v6.16b, v6.16b, v11.16b
+	BEQ lastRow216
+	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
+	WORD $0x6e326529 // umax v9.16b, v9.16b, v18.16b
+	WORD $0x6e336d29 // umin v9.16b, v9.16b, v19.16b
+	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
 	CMP $2, R2
-	BEQ lastRow190
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x6e2c64e7 // umax v7.16b, v7.16b, v12.16b
-	WORD $0x6e2d6ce7 // umin v7.16b, v7.16b, v13.16b
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x6e2b1d08 // eor v8.16b, v8.16b, v11.16b
-	WORD $0x6e2c6508 // umax v8.16b, v8.16b, v12.16b
-	WORD $0x6e2d6d08 // umin v8.16b, v8.16b, v13.16b
-	WORD $0x6e2b1d08 // eor v8.16b, v8.16b, v11.16b
+	BEQ lastRow216
+	WORD $0x6e311d4a // eor v10.16b, v10.16b, v17.16b
+	WORD $0x6e32654a // umax v10.16b, v10.16b, v18.16b
+	WORD $0x6e336d4a // umin v10.16b, v10.16b, v19.16b
+	WORD $0x6e311d4a // eor v10.16b, v10.16b, v17.16b
+	WORD $0x6e311d6b // eor v11.16b, v11.16b, v17.16b
+	WORD $0x6e32656b // umax v11.16b, v11.16b, v18.16b
+	WORD $0x6e336d6b // umin v11.16b, v11.16b, v19.16b
+	WORD $0x6e311d6b // eor v11.16b, v11.16b, v17.16b
 	CMP $4, R2
-	BEQ lastRow190
-	WORD $0x6e2b1d29 // eor v9.16b, v9.16b, v11.16b
-	WORD $0x6e2c6529 // umax v9.16b, v9.16b, v12.16b
-	WORD $0x6e2d6d29 // umin v9.16b, v9.16b, v13.16b
-	WORD $0x6e2b1d29 // eor v9.16b, v9.16b, v11.16b
-lastRow190:
-endif189:
+	BEQ lastRow216
+	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
+	WORD $0x6e32658c // umax v12.16b, v12.16b, v18.16b
+	WORD $0x6e336d8c // umin v12.16b, v12.16b, v19.16b
+	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
+	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
+	WORD $0x6e3265ad // umax v13.16b, v13.16b, v18.16b
+	WORD $0x6e336dad // umin v13.16b, v13.16b, v19.16b
+	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
+	WORD $0x6e311dce // eor v14.16b, v14.16b, v17.16b
+	WORD $0x6e3265ce // umax v14.16b, v14.16b, v18.16b
+	WORD $0x6e336dce // umin v14.16b, v14.16b, v19.16b
+	WORD $0x6e311dce // eor v14.16b, v14.16b, v17.16b
+	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
+	WORD $0x6e3265ef // umax v15.16b, v15.16b, v18.16b
+	WORD $0x6e336def // umin v15.16b, v15.16b, v19.16b
+	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
+lastRow216:
+endif215:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $4, R3
-	BLT endif192
+	BLT endif218
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVW 4(R5), R6
 	ADD R6, R4, R16
-	FMOVS F5, (R16)
+	FMOVS F8, (R16)
 	CMP $1, R2
-	BEQ lastRow193
+	BEQ lastRow219
 	MOVW 12(R5), R6
 	ADD R6, R4, R16
-	FMOVS F6, (R16)
+	FMOVS F9, (R16)
 	CMP $2, R2
-	BEQ lastRow193
+	BEQ lastRow219
 	MOVW 20(R5), R6
 	ADD R6, R4, R16
-	FMOVS F7, (R16)
+	FMOVS F10, (R16)
 	MOVW 28(R5), R6
 	ADD R6, R4, R16
-	FMOVS F8, (R16)
+	FMOVS F11, (R16)
 	CMP $4, R2
-	BEQ lastRow193
+	BEQ lastRow219
 	MOVW 36(R5), R6
 	ADD R6, R4, R16
-	FMOVS F9, (R16)
-lastRow193:
-	JMP endelse191
-endif192:
-	FMOVQ F5, 576(RSP)
+	FMOVS F12, (R16)
+	MOVW 44(R5), R6
+	ADD R6, R4, R16
+	FMOVS F13, (R16)
+	MOVW 52(R5), R6
+	ADD R6, R4, R16
+	FMOVS F14, (R16)
+	MOVW 60(R5), R6
+	ADD R6, R4, R16
+	FMOVS F15, (R16)
+lastRow219:
+	JMP endelse217
+endif218:
+	FMOVQ F8, 576(RSP)
 	CMP $1, R2
-	BEQ lastRow194
-	FMOVQ F6, 592(RSP)
+	BEQ lastRow220
+	FMOVQ F9, 592(RSP)
 	CMP $2, R2
-	BEQ lastRow194
-	FMOVQ F7, 608(RSP)
-	FMOVQ F8, 624(RSP)
+	BEQ lastRow220
+	FMOVQ F10, 608(RSP)
+	FMOVQ F11, 624(RSP)
 	CMP $4, R2
-	BEQ lastRow194
-	FMOVQ F9, 640(RSP)
-lastRow194:
+	BEQ lastRow220
+	FMOVQ F12, 640(RSP)
+	FMOVQ F13, 656(RSP)
+	FMOVQ F14, 672(RSP)
+	FMOVQ F15, 688(RSP)
+lastRow220:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $576(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif195
-loop196:
+	BLE endif221
+loop222:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif198
+	BLT endif224
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -2354,10 +3044,10 @@ loop196:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied197
-endif198:
+	JMP copied223
+endif224:
 	CMP $4, R3
-	BLT endif199
+	BLT endif225
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -2366,10 +3056,10 @@ endif198:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied197
-endif199:
+	JMP copied223
+endif225:
 	CMP $2, R3
-	BLT endif200
+	BLT endif226
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -2378,10 +3068,10 @@ endif199:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied197
-endif200:
+	JMP copied223
+endif226:
 	CMP $1, R3
-	BLT endif201
+	BLT endif227
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -2390,156 +3080,189 @@ endif200:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied197
-endif201:
-copied197:
+	JMP copied223
+endif227:
+copied223:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop196
-endif195:
-endelse191:
-	JMP finished176
-endif183:
+	BGT loop222
+endif221:
+endelse217:
+	JMP finished202
+endif209:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif202
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	CMP $1, R2
-	BEQ lastRow203
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	CMP $2, R2
-	BEQ lastRow203
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	BEQ endif228
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	CMP $4, R2
-	BEQ lastRow203
+	CMP $1, R2
+	BEQ lastRow229
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
-lastRow203:
-converted178:
+	CMP $2, R2
+	BEQ lastRow229
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	CMP $4, R2
+	BEQ lastRow229
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+lastRow229:
+converted204:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
-	FMOVQ 32(R4), F11
-	FMOVQ 48(R4), F12
+	FMOVQ 32(R4), F17
+	FMOVQ 48(R4), F18
 	MOVD $4(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
-	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	CMP $1, R2
-	BEQ lastRow204
+	BEQ lastRow230
 	MOVD $12(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd29 // fmul v9.4s, v9.4s, v16.4s
+	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
 	CMP $2, R2
-	BEQ lastRow204
+	BEQ lastRow230
 	MOVD $20(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd4a // fmul v10.4s, v10.4s, v16.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
 	MOVD $28(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
 	CMP $4, R2
-	BEQ lastRow204
+	BEQ lastRow230
 	MOVD $36(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-lastRow204:
-endif202:
-endif177:
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	MOVD $44(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
+	MOVD $52(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	MOVD $60(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+lastRow230:
+endif228:
+endif203:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif205
+	BEQ endif231
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif206
+	BEQ endif232
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4e25f545 // fmax v5.4s, v10.4s, v5.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow207
-	WORD $0x4e26f546 // fmax v6.4s, v10.4s, v6.4s
+	BEQ lastRow233
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow207
-	WORD $0x4e27f547 // fmax v7.4s, v10.4s, v7.4s
-	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	BEQ lastRow233
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow207
-	WORD $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-lastRow207:
+	BEQ lastRow233
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+lastRow233:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4ea5f545 // fmin v5.4s, v10.4s, v5.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow208
-	WORD $0x4ea6f546 // fmin v6.4s, v10.4s, v6.4s
+	BEQ lastRow234
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow208
-	WORD $0x4ea7f547 // fmin v7.4s, v10.4s, v7.4s
-	WORD $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
+	BEQ lastRow234
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow208
-	WORD $0x4ea9f549 // fmin v9.4s, v10.4s, v9.4s
-lastRow208:
-endif206:
+	BEQ lastRow234
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+lastRow234:
+endif232:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif209
+	BEQ endif235
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $4, R3
-	BLT endif211
+	BLT endif237
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVW 4(R5), R6
-	WORD $0x3ce6688b // ldr q11, [x4, x6]
-	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow212
+	BEQ lastRow238
 	MOVW 12(R5), R6
-	WORD $0x3ce6688b // ldr q11, [x4, x6]
-	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow212
+	BEQ lastRow238
 	MOVW 20(R5), R6
-	WORD $0x3ce6688b // ldr q11, [x4, x6]
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
 	MOVW 28(R5), R6
-	WORD $0x3ce6688b // ldr q11, [x4, x6]
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow212
+	BEQ lastRow238
 	MOVW 36(R5), R6
-	WORD $0x3ce6688b // ldr q11, [x4, x6]
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-lastRow212:
-	JMP endelse210
-endif211:
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	MOVW 44(R5), R6
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	MOVW 52(R5), R6
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	MOVW 60(R5), R6
+	WORD $0x3ce66891 // ldr q17, [x4, x6]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+lastRow238:
+	JMP endelse236
+endif237:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $576(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif213
-loop214:
+	BLE endif239
+loop240:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif216
+	BLT endif242
 	MOVD (R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -2550,10 +3273,10 @@ loop214:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied215
-endif216:
+	JMP copied241
+endif242:
 	CMP $1, R3
-	BLT endif217
+	BLT endif243
 	MOVW (R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -2564,173 +3287,212 @@ endif216:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied215
-endif217:
-copied215:
+	JMP copied241
+endif243:
+copied241:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop214
-endif213:
+	BGT loop240
+endif239:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVW 4(R5), R6
-	FMOVQ 576(RSP), F10
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	FMOVQ 576(RSP), F16
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow218
+	BEQ lastRow244
 	MOVW 12(R5), R6
-	FMOVQ 592(RSP), F10
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	FMOVQ 592(RSP), F16
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow218
+	BEQ lastRow244
 	MOVW 20(R5), R6
-	FMOVQ 608(RSP), F10
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	FMOVQ 608(RSP), F16
+	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
 	MOVW 28(R5), R6
-	FMOVQ 624(RSP), F10
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 624(RSP), F16
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow218
+	BEQ lastRow244
 	MOVW 36(R5), R6
-	FMOVQ 640(RSP), F10
-	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-lastRow218:
-endelse210:
-endif209:
+	FMOVQ 640(RSP), F16
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	MOVW 44(R5), R6
+	FMOVQ 656(RSP), F16
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	MOVW 52(R5), R6
+	FMOVQ 672(RSP), F16
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	MOVW 60(R5), R6
+	FMOVQ 688(RSP), F16
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+lastRow244:
+endelse236:
+endif235:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif219
+	BEQ endif245
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
 	ADD R4, R3
-	WORD $0x4f00e40a // movi v10.16b, #0
-	FMOVQ (R3), F11
-	WORD $0x6e2bdcac // fmul v12.4s, v5.4s, v11.4s
-	WORD $0x6ea5e54d // fcmgt v13.4s, v10.4s, v5.4s
-	WORD $0x6e651d8d // bsl v13.16b, v12.16b, v5.16b
-	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4f00e410 // movi v16.16b, #0
+	FMOVQ (R3), F17
+	WORD $0x6e31dd12 // fmul v18.4s, v8.4s, v17.4s
+	WORD $0x6ea8e613 // fcmgt v19.4s, v16.4s, v8.4s
+	WORD $0x6e681e53 // bsl v19.16b, v18.16b, v8.16b
+	WORD $0x4eb31e68 // orr v8.16b, v19.16b, v19.16b
 	CMP $1, R2
-	BEQ lastRow220
-	WORD $0x6e2bdccc // fmul v12.4s, v6.4s, v11.4s
-	WORD $0x6ea6e54d // fcmgt v13.4s, v10.4s, v6.4s
-	WORD $0x6e661d8d // bsl v13.16b, v12.16b, v6.16b
-	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	BEQ lastRow246
+	WORD $0x6e31dd32 // fmul v18.4s, v9.4s, v17.4s
+	WORD $0x6ea9e613 // fcmgt v19.4s, v16.4s, v9.4s
+	WORD $0x6e691e53 // bsl v19.16b, v18.16b, v9.16b
+	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
 	CMP $2, R2
-	BEQ lastRow220
-	WORD $0x6e2bdcec // fmul v12.4s, v7.4s, v11.4s
-	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
-	WORD $0x6e671d8d // bsl v13.16b, v12.16b, v7.16b
-	WORD $0x4ead1da7 // orr v7.16b, v13.16b, v13.16b
-	WORD $0x6e2bdd0c // fmul v12.4s, v8.4s, v11.4s
-	WORD $0x6ea8e54d // fcmgt v13.4s, v10.4s, v8.4s
-	WORD $0x6e681d8d // bsl v13.16b, v12.16b, v8.16b
-	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
+	BEQ lastRow246
+	WORD $0x6e31dd52 // fmul v18.4s, v10.4s, v17.4s
+	WORD $0x6eaae613 // fcmgt v19.4s, v16.4s, v10.4s
+	WORD $0x6e6a1e53 // bsl v19.16b, v18.16b, v10.16b
+	WORD $0x4eb31e6a // orr v10.16b, v19.16b, v19.16b
+	WORD $0x6e31dd72 // fmul v18.4s, v11.4s, v17.4s
+	WORD $0x6eabe613 // fcmgt v19.4s, v16.4s, v11.4s
+	WORD $0x6e6b1e53 // bsl v19.16b, v18.16b, v11.16b
+	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
 	CMP $4, R2
-	BEQ lastRow220
-	WORD $0x6e2bdd2c // fmul v12.4s, v9.4s, v11.4s
-	WORD $0x6ea9e54d // fcmgt v13.4s, v10.4s, v9.4s
-	WORD $0x6e691d8d // bsl v13.16b, v12.16b, v9.16b
-	WORD $0x4ead1da9 // orr v9.16b, v13.16b, v13.16b
-lastRow220:
-endif219:
-endif205:
+	BEQ lastRow246
+	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
+	WORD $0x6eace613 // fcmgt v19.4s, v16.4s, v12.4s
+	WORD $0x6e6c1e53 // bsl v19.16b, v18.16b, v12.16b
+	WORD $0x4eb31e6c // orr v12.16b, v19.16b, v19.16b
+	WORD $0x6e31ddb2 // fmul v18.4s, v13.4s, v17.4s
+	WORD $0x6eade613 // fcmgt v19.4s, v16.4s, v13.4s
+	WORD $0x6e6d1e53 // bsl v19.16b, v18.16b, v13.16b
+	WORD $0x4eb31e6d // orr v13.16b, v19.16b, v19.16b
+	WORD $0x6e31ddd2 // fmul v18.4s, v14.4s, v17.4s
+	WORD $0x6eaee613 // fcmgt v19.4s, v16.4s, v14.4s
+	WORD $0x6e6e1e53 // bsl v19.16b, v18.16b, v14.16b
+	WORD $0x4eb31e6e // orr v14.16b, v19.16b, v19.16b
+	WORD $0x6e31ddf2 // fmul v18.4s, v15.4s, v17.4s
+	WORD $0x6eafe613 // fcmgt v19.4s, v16.4s, v15.4s
+	WORD $0x6e6f1e53 // bsl v19.16b, v18.16b, v15.16b
+	WORD $0x4eb31e6f // orr v15.16b, v19.16b, v19.16b
+lastRow246:
+endif245:
+endif231:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif221
+	BEQ endif247
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4e25f545 // fmax v5.4s, v10.4s, v5.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow222
-	WORD $0x4e26f546 // fmax v6.4s, v10.4s, v6.4s
+	BEQ lastRow248
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow222
-	WORD $0x4e27f547 // fmax v7.4s, v10.4s, v7.4s
-	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	BEQ lastRow248
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow222
-	WORD $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-lastRow222:
-endif221:
+	BEQ lastRow248
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
+lastRow248:
+endif247:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif223
+	BEQ endif249
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
-	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
-	WORD $0x4ea5f545 // fmin v5.4s, v10.4s, v5.4s
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow224
-	WORD $0x4ea6f546 // fmin v6.4s, v10.4s, v6.4s
+	BEQ lastRow250
+	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow224
-	WORD $0x4ea7f547 // fmin v7.4s, v10.4s, v7.4s
-	WORD $0x4ea8f548 // fmin v8.4s, v10.4s, v8.4s
+	BEQ lastRow250
+	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
+	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow224
-	WORD $0x4ea9f549 // fmin v9.4s, v10.4s, v9.4s
-lastRow224:
-endif223:
+	BEQ lastRow250
+	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
+	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
+	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
+	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
+lastRow250:
+endif249:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $4, R3
-	BLT endif226
+	BLT endif252
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVW 4(R5), R6
 	ADD R6, R4, R16
-	FMOVQ F5, (R16)
+	FMOVQ F8, (R16)
 	CMP $1, R2
-	BEQ lastRow227
+	BEQ lastRow253
 	MOVW 12(R5), R6
 	ADD R6, R4, R16
-	FMOVQ F6, (R16)
+	FMOVQ F9, (R16)
 	CMP $2, R2
-	BEQ lastRow227
+	BEQ lastRow253
 	MOVW 20(R5), R6
 	ADD R6, R4, R16
-	FMOVQ F7, (R16)
+	FMOVQ F10, (R16)
 	MOVW 28(R5), R6
 	ADD R6, R4, R16
-	FMOVQ F8, (R16)
+	FMOVQ F11, (R16)
 	CMP $4, R2
-	BEQ lastRow227
+	BEQ lastRow253
 	MOVW 36(R5), R6
 	ADD R6, R4, R16
-	FMOVQ F9, (R16)
-lastRow227:
-	JMP endelse225
-endif226:
-	FMOVQ F5, 576(RSP)
+	FMOVQ F12, (R16)
+	MOVW 44(R5), R6
+	ADD R6, R4, R16
+	FMOVQ F13, (R16)
+	MOVW 52(R5), R6
+	ADD R6, R4, R16
+	FMOVQ F14, (R16)
+	MOVW 60(R5), R6
+	ADD R6, R4, R16
+	FMOVQ F15, (R16)
+lastRow253:
+	JMP endelse251
+endif252:
+	FMOVQ F8, 576(RSP)
 	CMP $1, R2
-	BEQ lastRow228
-	FMOVQ F6, 592(RSP)
+	BEQ lastRow254
+	FMOVQ F9, 592(RSP)
 	CMP $2, R2
-	BEQ lastRow228
-	FMOVQ F7, 608(RSP)
-	FMOVQ F8, 624(RSP)
+	BEQ lastRow254
+	FMOVQ F10, 608(RSP)
+	FMOVQ F11, 624(RSP)
 	CMP $4, R2
-	BEQ lastRow228
-	FMOVQ F9, 640(RSP)
-lastRow228:
+	BEQ lastRow254
+	FMOVQ F12, 640(RSP)
+	FMOVQ F13, 656(RSP)
+	FMOVQ F14, 672(RSP)
+	FMOVQ F15, 688(RSP)
+lastRow254:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $576(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif229
-loop230:
+	BLE endif255
+loop256:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif232
+	BLT endif258
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -2741,10 +3503,10 @@ loop230:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied231
-endif232:
+	JMP copied257
+endif258:
 	CMP $1, R3
-	BLT endif233
+	BLT endif259
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -2755,17 +3517,17 @@ endif232:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied231
-endif233:
-copied231:
+	JMP copied257
+endif259:
+copied257:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop230
-endif229:
-endelse225:
-finished176:
+	BGT loop256
+endif255:
+endelse251:
+finished202:
 	MOVD 560(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
@@ -2781,49 +3543,52 @@ endif3:
 endif2:
 	MOVD Product_Cols(R0), R17
 	CMP $8, R17
-	BGT endif234
+	BGT endif260
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BLE endif235
-loop236:
+	BLE endif261
+loop262:
 	MOVD 16(RSP), R2
 	CMP $5, R2
-	BLT shorter238
+	BLT shorter264
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BEQ shorter264
 	CMP $20, R2
-	BGE endif239
+	BGE endif265
 	CMP $8, R2
-	BEQ shorter238
+	BEQ shorter264
 	CMP $12, R2
-	BEQ shorter238
+	BEQ shorter264
 	CMP $16, R2
-	BEQ shorter238
-endif239:
+	BEQ shorter264
+endif265:
 	MOVD $5, R3
-	MOVD R3, 656(RSP)
-	JMP chosen237
-shorter238:
+	MOVD R3, 704(RSP)
+	JMP chosen263
+shorter264:
 	CMP $4, R2
-	BLT shorter240
+	BLT shorter266
 	MOVD $4, R3
-	MOVD R3, 656(RSP)
-	JMP chosen237
-shorter240:
+	MOVD R3, 704(RSP)
+	JMP chosen263
+shorter266:
 	CMP $2, R2
-	BLT shorter241
+	BLT shorter267
 	MOVD $2, R3
-	MOVD R3, 656(RSP)
-	JMP chosen237
-shorter241:
+	MOVD R3, 704(RSP)
+	JMP chosen263
+shorter267:
 	CMP $1, R2
-	BLT shorter242
+	BLT shorter268
 	MOVD $1, R3
-	MOVD R3, 656(RSP)
-	JMP chosen237
-shorter242:
-chosen237:
-	MOVD 656(RSP), R17
+	MOVD R3, 704(RSP)
+	JMP chosen263
+shorter268:
+chosen263:
+	MOVD 704(RSP), R17
 	CMP $5, R17
-	BNE endif244
+	BNE endif270
 
 	// 5 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -2848,11 +3613,11 @@ chosen237:
 	MOVW 32(R7), R6
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif246
+	BNE endif272
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop247:
+loop273:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -2860,10 +3625,10 @@ loop247:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif248
-loop249:
+	BGT endif274
+loop275:
 
-	// inner loop Float32 of 5 rows by 2 vectors
+	// inner loop Float32 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -2923,12 +3688,12 @@ loop249:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop249
-endif248:
+	BLE loop275
+endif274:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif250
-loop251:
+	BGE endif276
+loop277:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -2949,21 +3714,21 @@ loop251:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop251
-endif250:
+	BLT loop277
+endif276:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop247
-	JMP summed245
-endif246:
+	BLT loop273
+	JMP summed271
+endif272:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif252
+	BNE endif278
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop253:
+loop279:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -2971,10 +3736,10 @@ loop253:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif254
-loop255:
+	BGT endif280
+loop281:
 
-	// inner loop DotInt8 of 5 rows by 2 vectors
+	// inner loop DotInt8 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -3034,12 +3799,12 @@ loop255:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop255
-endif254:
+	BLE loop281
+endif280:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif256
-loop257:
+	BGE endif282
+loop283:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -3060,21 +3825,21 @@ loop257:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop257
-endif256:
+	BLT loop283
+endif282:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop253
-	JMP summed245
-endif252:
+	BLT loop279
+	JMP summed271
+endif278:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif258
+	BNE endif284
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop259:
+loop285:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -3082,10 +3847,10 @@ loop259:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif260
-loop261:
+	BGT endif286
+loop287:
 
-	// inner loop Int8 of 5 rows by 2 vectors
+	// inner loop Int8 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -3193,12 +3958,12 @@ loop261:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop261
-endif260:
+	BLE loop287
+endif286:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif262
-loop263:
+	BGE endif288
+loop289:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -3231,21 +3996,21 @@ loop263:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop263
-endif262:
+	BLT loop289
+endif288:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop259
-	JMP summed245
-endif258:
+	BLT loop285
+	JMP summed271
+endif284:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif264
+	BNE endif290
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop265:
+loop291:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -3253,10 +4018,10 @@ loop265:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif266
-loop267:
+	BGT endif292
+loop293:
 
-	// inner loop Int16 of 5 rows by 2 vectors
+	// inner loop Int16 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -3356,12 +4121,12 @@ loop267:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop267
-endif266:
+	BLE loop293
+endif292:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif268
-loop269:
+	BGE endif294
+loop295:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -3392,17 +4157,17 @@ loop269:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop269
-endif268:
+	BLT loop295
+endif294:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop265
-	JMP summed245
-endif264:
+	BLT loop291
+	JMP summed271
+endif290:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif270
+	BNE endif296
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
 	MOVD $47(RSP), R9
@@ -3428,7 +4193,7 @@ endif264:
 	FMOVQ F14, 144(R9)
 	WORD $0x4f00e40e // movi v14.16b, #0
 	MOVD Product_Taps(R0), R8
-loop271:
+loop297:
 	MOVD R8, 528(RSP)
 	MOVW (R8), R7
 	MOVD Product_A(R0), R12
@@ -3436,9 +4201,9 @@ loop271:
 	MOVD Product_Run(R0), R8
 	ADD R7, R8
 	MOVD R8, 536(RSP)
-loop272:
+loop298:
 	MOVD $32(R7), R8
-loop273:
+loop299:
 	WORD $0xfc6268e0 // ldr d0, [x7, x2]
 	WORD $0xfc6368e1 // ldr d1, [x7, x3]
 	WORD $0xfc6468e2 // ldr d2, [x7, x4]
@@ -3475,7 +4240,7 @@ loop273:
 	ADD R11, R10
 	ADD $8, R7
 	CMP R8, R7
-	BLT loop273
+	BLT loop299
 	FMOVD (R10), F15
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
 	FMOVQ (R9), F16
@@ -3535,12 +4300,12 @@ loop273:
 	ADD R8, R10
 	MOVD 536(RSP), R17
 	CMP R17, R7
-	BLT loop272
+	BLT loop298
 	MOVD 528(RSP), R8
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop271
+	BLT loop297
 	FMOVQ (R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -3551,11 +4316,11 @@ loop273:
 	FMOVQ 112(R9), F12
 	FMOVQ 128(R9), F13
 	FMOVQ 144(R9), F14
-	JMP summed245
-endif270:
+	JMP summed271
+endif296:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif274
+	BNE endif300
 	MOVD Product_A(R0), R7
 	ADD R7, R2
 	FMOVQ (R2), F15
@@ -3582,14 +4347,14 @@ endif270:
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
 	FMOVQ 16(R6), F15
 	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
-	JMP summed245
-endif274:
-summed245:
-	JMP summed243
-endif244:
-	MOVD 656(RSP), R17
+	JMP summed271
+endif300:
+summed271:
+	JMP summed269
+endif270:
+	MOVD 704(RSP), R17
 	CMP $4, R17
-	BNE endif275
+	BNE endif301
 
 	// 4 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -3611,11 +4376,11 @@ endif244:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif277
+	BNE endif303
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop278:
+loop304:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -3623,10 +4388,10 @@ loop278:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif279
-loop280:
+	BGT endif305
+loop306:
 
-	// inner loop Float32 of 4 rows by 2 vectors
+	// inner loop Float32 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -3677,12 +4442,12 @@ loop280:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop280
-endif279:
+	BLE loop306
+endif305:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif281
-loop282:
+	BGE endif307
+loop308:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -3700,21 +4465,33 @@ loop282:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop282
-endif281:
+	BLT loop308
+endif307:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop278
-	JMP summed276
-endif277:
+	BLT loop304
+	JMP summed302
+endif303:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt8, R17
-	BNE endif283
+	CMP $const_loopRowPairs, R17
+	BNE endif309
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
+	WORD $0x4ec738ad // zip1 v13.2d, v5.2d, v7.2d
+	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4ec838cd // zip1 v13.2d, v6.2d, v8.2d
+	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
+	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	WORD $0x4ecb392d // zip1 v13.2d, v9.2d, v11.2d
+	WORD $0x4ecb792b // zip2 v11.2d, v9.2d, v11.2d
+	WORD $0x4ead1da9 // orr v9.16b, v13.16b, v13.16b
+	WORD $0x4ecc394d // zip1 v13.2d, v10.2d, v12.2d
+	WORD $0x4ecc794c // zip2 v12.2d, v10.2d, v12.2d
+	WORD $0x4ead1daa // orr v10.16b, v13.16b, v13.16b
 	MOVD Product_Taps(R0), R10
-loop284:
+loop310:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -3722,10 +4499,108 @@ loop284:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif285
-loop286:
+	BGT endif311
+loop312:
 
-	// inner loop DotInt8 of 4 rows by 2 vectors
+	// inner loop RowPairs of 4 rows by 2 vectors in 1 chains
+	WORD $0x3ce268cd // ldr q13, [x6, x2]
+	WORD $0x3ce368ce // ldr q14, [x6, x3]
+	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
+	WORD $0x4ece79a1 // zip2 v1.2d, v13.2d, v14.2d
+	WORD $0x3ce468cd // ldr q13, [x6, x4]
+	WORD $0x3ce568ce // ldr q14, [x6, x5]
+	WORD $0x4ece39a2 // zip1 v2.2d, v13.2d, v14.2d
+	WORD $0x4ece79a3 // zip2 v3.2d, v13.2d, v14.2d
+	FMOVQ (R8), F15
+	WORD $0x4e8fa405 // smmla v5.4s, v0.16b, v15.16b
+	WORD $0x4e8fa449 // smmla v9.4s, v2.16b, v15.16b
+	FMOVQ 16(R8), F16
+	WORD $0x4e90a407 // smmla v7.4s, v0.16b, v16.16b
+	WORD $0x4e90a44b // smmla v11.4s, v2.16b, v16.16b
+	FMOVQ 32(R8), F15
+	WORD $0x4e8fa406 // smmla v6.4s, v0.16b, v15.16b
+	WORD $0x4e8fa44a // smmla v10.4s, v2.16b, v15.16b
+	FMOVQ 48(R8), F16
+	WORD $0x4e90a408 // smmla v8.4s, v0.16b, v16.16b
+	WORD $0x4e90a44c // smmla v12.4s, v2.16b, v16.16b
+	ADD R9, R8
+	FMOVQ (R8), F15
+	WORD $0x4e8fa425 // smmla v5.4s, v1.16b, v15.16b
+	WORD $0x4e8fa469 // smmla v9.4s, v3.16b, v15.16b
+	FMOVQ 16(R8), F16
+	WORD $0x4e90a427 // smmla v7.4s, v1.16b, v16.16b
+	WORD $0x4e90a46b // smmla v11.4s, v3.16b, v16.16b
+	FMOVQ 32(R8), F15
+	WORD $0x4e8fa426 // smmla v6.4s, v1.16b, v15.16b
+	WORD $0x4e8fa46a // smmla v10.4s, v3.16b, v15.16b
+	FMOVQ 48(R8), F16
+	WORD $0x4e90a428 // smmla v8.4s, v1.16b, v16.16b
+	WORD $0x4e90a46c // smmla v12.4s, v3.16b, v16.16b
+	ADD R9, R8
+	ADD $16, R6
+	CMP R7, R6
+	BLE loop312
+endif311:
+	ADD $16, R7
+	CMP R7, R6
+	BGE endif313
+	WORD $0xfc6268cd // ldr d13, [x6, x2]
+	WORD $0xfc6368ce // ldr d14, [x6, x3]
+	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
+	WORD $0xfc6468cd // ldr d13, [x6, x4]
+	WORD $0xfc6568ce // ldr d14, [x6, x5]
+	WORD $0x4ece39a2 // zip1 v2.2d, v13.2d, v14.2d
+	FMOVQ (R8), F15
+	WORD $0x4e8fa405 // smmla v5.4s, v0.16b, v15.16b
+	WORD $0x4e8fa449 // smmla v9.4s, v2.16b, v15.16b
+	FMOVQ 16(R8), F16
+	WORD $0x4e90a407 // smmla v7.4s, v0.16b, v16.16b
+	WORD $0x4e90a44b // smmla v11.4s, v2.16b, v16.16b
+	FMOVQ 32(R8), F15
+	WORD $0x4e8fa406 // smmla v6.4s, v0.16b, v15.16b
+	WORD $0x4e8fa44a // smmla v10.4s, v2.16b, v15.16b
+	FMOVQ 48(R8), F16
+	WORD $0x4e90a408 // smmla v8.4s, v0.16b, v16.16b
+	WORD $0x4e90a44c // smmla v12.4s, v2.16b, v16.16b
+	ADD R9, R8
+	ADD $8, R6
+endif313:
+	ADD $4, R10
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R10
+	BLT loop310
+	WORD $0x4ec738ad // zip1 v13.2d, v5.2d, v7.2d
+	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4ec838cd // zip1 v13.2d, v6.2d, v8.2d
+	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
+	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	WORD $0x4ecb392d // zip1 v13.2d, v9.2d, v11.2d
+	WORD $0x4ecb792b // zip2 v11.2d, v9.2d, v11.2d
+	WORD $0x4ead1da9 // orr v9.16b, v13.16b, v13.16b
+	WORD $0x4ecc394d // zip1 v13.2d, v10.2d, v12.2d
+	WORD $0x4ecc794c // zip2 v12.2d, v10.2d, v12.2d
+	WORD $0x4ead1daa // orr v10.16b, v13.16b, v13.16b
+	JMP summed302
+endif309:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif314
+	MOVD Product_B(R0), R8
+	MOVD Product_BStride(R0), R9
+	MOVD Product_Taps(R0), R10
+loop315:
+	MOVW (R10), R6
+	MOVD Product_A(R0), R11
+	ADD R11, R6
+	MOVD Product_Run(R0), R7
+	ADD R6, R7
+	SUB $16, R7
+	CMP R7, R6
+	BGT endif316
+loop317:
+
+	// inner loop DotInt8 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -3776,12 +4651,12 @@ loop286:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop286
-endif285:
+	BLE loop317
+endif316:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif287
-loop288:
+	BGE endif318
+loop319:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -3799,21 +4674,21 @@ loop288:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop288
-endif287:
+	BLT loop319
+endif318:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop284
-	JMP summed276
-endif283:
+	BLT loop315
+	JMP summed302
+endif314:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif289
+	BNE endif320
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop290:
+loop321:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -3821,10 +4696,10 @@ loop290:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif291
-loop292:
+	BGT endif322
+loop323:
 
-	// inner loop Int8 of 4 rows by 2 vectors
+	// inner loop Int8 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -3915,12 +4790,12 @@ loop292:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop292
-endif291:
+	BLE loop323
+endif322:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif293
-loop294:
+	BGE endif324
+loop325:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -3948,21 +4823,21 @@ loop294:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop294
-endif293:
+	BLT loop325
+endif324:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop290
-	JMP summed276
-endif289:
+	BLT loop321
+	JMP summed302
+endif320:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif295
+	BNE endif326
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop296:
+loop327:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -3970,10 +4845,10 @@ loop296:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif297
-loop298:
+	BGT endif328
+loop329:
 
-	// inner loop Int16 of 4 rows by 2 vectors
+	// inner loop Int16 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -4056,12 +4931,12 @@ loop298:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop298
-endif297:
+	BLE loop329
+endif328:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif299
-loop300:
+	BGE endif330
+loop331:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -4087,17 +4962,17 @@ loop300:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop300
-endif299:
+	BLT loop331
+endif330:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop296
-	JMP summed276
-endif295:
+	BLT loop327
+	JMP summed302
+endif326:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif301
+	BNE endif332
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
@@ -4119,7 +4994,7 @@ endif295:
 	FMOVQ F12, 112(R8)
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop302:
+loop333:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -4127,9 +5002,9 @@ loop302:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop303:
+loop334:
 	MOVD $32(R6), R7
-loop304:
+loop335:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
@@ -4161,7 +5036,7 @@ loop304:
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop304
+	BLT loop335
 	FMOVD (R9), F13
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	FMOVQ (R8), F14
@@ -4211,12 +5086,12 @@ loop304:
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop303
+	BLT loop334
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop302
+	BLT loop333
 	FMOVQ (R8), F5
 	FMOVQ 16(R8), F6
 	FMOVQ 32(R8), F7
@@ -4225,11 +5100,11 @@ loop304:
 	FMOVQ 80(R8), F10
 	FMOVQ 96(R8), F11
 	FMOVQ 112(R8), F12
-	JMP summed276
-endif301:
+	JMP summed302
+endif332:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif305
+	BNE endif336
 	MOVD Product_A(R0), R6
 	ADD R6, R2
 	FMOVQ (R2), F13
@@ -4251,14 +5126,14 @@ endif301:
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
 	FMOVQ 16(R5), F13
 	WORD $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	JMP summed276
-endif305:
-summed276:
-	JMP summed243
-endif275:
-	MOVD 656(RSP), R17
+	JMP summed302
+endif336:
+summed302:
+	JMP summed269
+endif301:
+	MOVD 704(RSP), R17
 	CMP $2, R17
-	BNE endif306
+	BNE endif337
 
 	// 2 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -4274,11 +5149,11 @@ endif275:
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif308
+	BNE endif339
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop309:
+loop340:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -4286,10 +5161,10 @@ loop309:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif310
-loop311:
+	BGT endif341
+loop342:
 
-	// inner loop Float32 of 2 rows by 2 vectors
+	// inner loop Float32 of 2 rows by 2 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F9
@@ -4322,12 +5197,12 @@ loop311:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop311
-endif310:
+	BLE loop342
+endif341:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif312
-loop313:
+	BGE endif343
+loop344:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F9
@@ -4339,21 +5214,104 @@ loop313:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop313
-endif312:
+	BLT loop344
+endif343:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop309
-	JMP summed307
-endif308:
+	BLT loop340
+	JMP summed338
+endif339:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif345
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
+	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
+	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
+	WORD $0x4ec838c9 // zip1 v9.2d, v6.2d, v8.2d
+	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
+	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
+	MOVD Product_Taps(R0), R8
+loop346:
+	MOVW (R8), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	SUB $16, R5
+	CMP R5, R4
+	BGT endif347
+loop348:
+
+	// inner loop RowPairs of 2 rows by 2 vectors in 1 chains
+	WORD $0x3ce26889 // ldr q9, [x4, x2]
+	WORD $0x3ce3688a // ldr q10, [x4, x3]
+	WORD $0x4eca3920 // zip1 v0.2d, v9.2d, v10.2d
+	WORD $0x4eca7921 // zip2 v1.2d, v9.2d, v10.2d
+	FMOVQ (R6), F11
+	WORD $0x4e8ba405 // smmla v5.4s, v0.16b, v11.16b
+	FMOVQ 16(R6), F12
+	WORD $0x4e8ca407 // smmla v7.4s, v0.16b, v12.16b
+	FMOVQ 32(R6), F11
+	WORD $0x4e8ba406 // smmla v6.4s, v0.16b, v11.16b
+	FMOVQ 48(R6), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	ADD R7, R6
+	FMOVQ (R6), F11
+	WORD $0x4e8ba425 // smmla v5.4s, v1.16b, v11.16b
+	FMOVQ 16(R6), F12
+	WORD $0x4e8ca427 // smmla v7.4s, v1.16b, v12.16b
+	FMOVQ 32(R6), F11
+	WORD $0x4e8ba426 // smmla v6.4s, v1.16b, v11.16b
+	FMOVQ 48(R6), F12
+	WORD $0x4e8ca428 // smmla v8.4s, v1.16b, v12.16b
+	ADD R7, R6
+	ADD $16, R4
+	CMP R5, R4
+	BLE loop348
+endif347:
+	ADD $16, R5
+	CMP R5, R4
+	BGE endif349
+	WORD $0xfc626889 // ldr d9, [x4, x2]
+	WORD $0xfc63688a // ldr d10, [x4, x3]
+	WORD $0x4eca3920 // zip1 v0.2d, v9.2d, v10.2d
+	FMOVQ (R6), F11
+	WORD $0x4e8ba405 // smmla v5.4s, v0.16b, v11.16b
+	FMOVQ 16(R6), F12
+	WORD $0x4e8ca407 // smmla v7.4s, v0.16b, v12.16b
+	FMOVQ 32(R6), F11
+	WORD $0x4e8ba406 // smmla v6.4s, v0.16b, v11.16b
+	FMOVQ 48(R6), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	ADD R7, R6
+	ADD $8, R4
+endif349:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop346
+	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
+	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
+	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
+	WORD $0x4ec838c9 // zip1 v9.2d, v6.2d, v8.2d
+	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
+	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
+	JMP summed338
+endif345:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif314
+	BNE endif350
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R8
-loop315:
+loop351:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -4361,74 +5319,82 @@ loop315:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif316
-loop317:
+	BGT endif352
+loop353:
 
-	// inner loop DotInt8 of 2 rows by 2 vectors
+	// inner loop DotInt8 of 2 rows by 2 vectors in 2 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f81e127 // sdot v7.4s, v9.16b, v1.4b[0]
-	WORD $0x4f80e146 // sdot v6.4s, v10.16b, v0.4b[0]
-	WORD $0x4f81e148 // sdot v8.4s, v10.16b, v1.4b[0]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	WORD $0x4f81e1a7 // sdot v7.4s, v13.16b, v1.4b[0]
+	WORD $0x4f80e1c6 // sdot v6.4s, v14.16b, v0.4b[0]
+	WORD $0x4f81e1c8 // sdot v8.4s, v14.16b, v1.4b[0]
 	ADD R7, R6
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x4fa0e125 // sdot v5.4s, v9.16b, v0.4b[1]
-	WORD $0x4fa1e127 // sdot v7.4s, v9.16b, v1.4b[1]
-	WORD $0x4fa0e146 // sdot v6.4s, v10.16b, v0.4b[1]
-	WORD $0x4fa1e148 // sdot v8.4s, v10.16b, v1.4b[1]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x4fa0e1a9 // sdot v9.4s, v13.16b, v0.4b[1]
+	WORD $0x4fa1e1ab // sdot v11.4s, v13.16b, v1.4b[1]
+	WORD $0x4fa0e1ca // sdot v10.4s, v14.16b, v0.4b[1]
+	WORD $0x4fa1e1cc // sdot v12.4s, v14.16b, v1.4b[1]
 	ADD R7, R6
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x4f80e925 // sdot v5.4s, v9.16b, v0.4b[2]
-	WORD $0x4f81e927 // sdot v7.4s, v9.16b, v1.4b[2]
-	WORD $0x4f80e946 // sdot v6.4s, v10.16b, v0.4b[2]
-	WORD $0x4f81e948 // sdot v8.4s, v10.16b, v1.4b[2]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x4f80e9a5 // sdot v5.4s, v13.16b, v0.4b[2]
+	WORD $0x4f81e9a7 // sdot v7.4s, v13.16b, v1.4b[2]
+	WORD $0x4f80e9c6 // sdot v6.4s, v14.16b, v0.4b[2]
+	WORD $0x4f81e9c8 // sdot v8.4s, v14.16b, v1.4b[2]
 	ADD R7, R6
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x4fa0e925 // sdot v5.4s, v9.16b, v0.4b[3]
-	WORD $0x4fa1e927 // sdot v7.4s, v9.16b, v1.4b[3]
-	WORD $0x4fa0e946 // sdot v6.4s, v10.16b, v0.4b[3]
-	WORD $0x4fa1e948 // sdot v8.4s, v10.16b, v1.4b[3]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x4fa0e9a9 // sdot v9.4s, v13.16b, v0.4b[3]
+	WORD $0x4fa1e9ab // sdot v11.4s, v13.16b, v1.4b[3]
+	WORD $0x4fa0e9ca // sdot v10.4s, v14.16b, v0.4b[3]
+	WORD $0x4fa1e9cc // sdot v12.4s, v14.16b, v1.4b[3]
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop317
-endif316:
+	BLE loop353
+endif352:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif318
-loop319:
+	BGE endif354
+loop355:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f81e127 // sdot v7.4s, v9.16b, v1.4b[0]
-	WORD $0x4f80e146 // sdot v6.4s, v10.16b, v0.4b[0]
-	WORD $0x4f81e148 // sdot v8.4s, v10.16b, v1.4b[0]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	WORD $0x4f81e1a7 // sdot v7.4s, v13.16b, v1.4b[0]
+	WORD $0x4f80e1c6 // sdot v6.4s, v14.16b, v0.4b[0]
+	WORD $0x4f81e1c8 // sdot v8.4s, v14.16b, v1.4b[0]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop319
-endif318:
+	BLT loop355
+endif354:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop315
-	JMP summed307
-endif314:
+	BLT loop351
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	JMP summed338
+endif350:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif320
+	BNE endif356
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R8
-loop321:
+loop357:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -4436,104 +5402,112 @@ loop321:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif322
-loop323:
+	BGT endif358
+loop359:
 
-	// inner loop Int8 of 2 rows by 2 vectors
+	// inner loop Int8 of 2 rows by 2 vectors in 2 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVD (R6), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412127 // smlal v7.4s, v9.4h, v1.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f412148 // smlal v8.4s, v10.4h, v1.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512127 // smlal2 v7.4s, v9.8h, v1.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f512148 // smlal2 v8.4s, v10.8h, v1.h[1]
+	FMOVD (R6), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R6), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4121a7 // smlal v7.4s, v13.4h, v1.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4121c8 // smlal v8.4s, v14.4h, v1.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5121a7 // smlal2 v7.4s, v13.8h, v1.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5121c8 // smlal2 v8.4s, v14.8h, v1.h[1]
 	ADD R7, R6
-	FMOVD (R6), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f602125 // smlal v5.4s, v9.4h, v0.h[2]
-	WORD $0x0f612127 // smlal v7.4s, v9.4h, v1.h[2]
-	WORD $0x0f602146 // smlal v6.4s, v10.4h, v0.h[2]
-	WORD $0x0f612148 // smlal v8.4s, v10.4h, v1.h[2]
-	WORD $0x4f702125 // smlal2 v5.4s, v9.8h, v0.h[3]
-	WORD $0x4f712127 // smlal2 v7.4s, v9.8h, v1.h[3]
-	WORD $0x4f702146 // smlal2 v6.4s, v10.8h, v0.h[3]
-	WORD $0x4f712148 // smlal2 v8.4s, v10.8h, v1.h[3]
+	FMOVD (R6), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R6), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f6021a9 // smlal v9.4s, v13.4h, v0.h[2]
+	WORD $0x0f6121ab // smlal v11.4s, v13.4h, v1.h[2]
+	WORD $0x0f6021ca // smlal v10.4s, v14.4h, v0.h[2]
+	WORD $0x0f6121cc // smlal v12.4s, v14.4h, v1.h[2]
+	WORD $0x4f7021a9 // smlal2 v9.4s, v13.8h, v0.h[3]
+	WORD $0x4f7121ab // smlal2 v11.4s, v13.8h, v1.h[3]
+	WORD $0x4f7021ca // smlal2 v10.4s, v14.8h, v0.h[3]
+	WORD $0x4f7121cc // smlal2 v12.4s, v14.8h, v1.h[3]
 	ADD R7, R6
-	FMOVD (R6), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402925 // smlal v5.4s, v9.4h, v0.h[4]
-	WORD $0x0f412927 // smlal v7.4s, v9.4h, v1.h[4]
-	WORD $0x0f402946 // smlal v6.4s, v10.4h, v0.h[4]
-	WORD $0x0f412948 // smlal v8.4s, v10.4h, v1.h[4]
-	WORD $0x4f502925 // smlal2 v5.4s, v9.8h, v0.h[5]
-	WORD $0x4f512927 // smlal2 v7.4s, v9.8h, v1.h[5]
-	WORD $0x4f502946 // smlal2 v6.4s, v10.8h, v0.h[5]
-	WORD $0x4f512948 // smlal2 v8.4s, v10.8h, v1.h[5]
+	FMOVD (R6), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R6), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f4029a5 // smlal v5.4s, v13.4h, v0.h[4]
+	WORD $0x0f4129a7 // smlal v7.4s, v13.4h, v1.h[4]
+	WORD $0x0f4029c6 // smlal v6.4s, v14.4h, v0.h[4]
+	WORD $0x0f4129c8 // smlal v8.4s, v14.4h, v1.h[4]
+	WORD $0x4f5029a5 // smlal2 v5.4s, v13.8h, v0.h[5]
+	WORD $0x4f5129a7 // smlal2 v7.4s, v13.8h, v1.h[5]
+	WORD $0x4f5029c6 // smlal2 v6.4s, v14.8h, v0.h[5]
+	WORD $0x4f5129c8 // smlal2 v8.4s, v14.8h, v1.h[5]
 	ADD R7, R6
-	FMOVD (R6), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f602925 // smlal v5.4s, v9.4h, v0.h[6]
-	WORD $0x0f612927 // smlal v7.4s, v9.4h, v1.h[6]
-	WORD $0x0f602946 // smlal v6.4s, v10.4h, v0.h[6]
-	WORD $0x0f612948 // smlal v8.4s, v10.4h, v1.h[6]
-	WORD $0x4f702925 // smlal2 v5.4s, v9.8h, v0.h[7]
-	WORD $0x4f712927 // smlal2 v7.4s, v9.8h, v1.h[7]
-	WORD $0x4f702946 // smlal2 v6.4s, v10.8h, v0.h[7]
-	WORD $0x4f712948 // smlal2 v8.4s, v10.8h, v1.h[7]
+	FMOVD (R6), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R6), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f6029a9 // smlal v9.4s, v13.4h, v0.h[6]
+	WORD $0x0f6129ab // smlal v11.4s, v13.4h, v1.h[6]
+	WORD $0x0f6029ca // smlal v10.4s, v14.4h, v0.h[6]
+	WORD $0x0f6129cc // smlal v12.4s, v14.4h, v1.h[6]
+	WORD $0x4f7029a9 // smlal2 v9.4s, v13.8h, v0.h[7]
+	WORD $0x4f7129ab // smlal2 v11.4s, v13.8h, v1.h[7]
+	WORD $0x4f7029ca // smlal2 v10.4s, v14.8h, v0.h[7]
+	WORD $0x4f7129cc // smlal2 v12.4s, v14.8h, v1.h[7]
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop323
-endif322:
+	BLE loop359
+endif358:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif324
-loop325:
+	BGE endif360
+loop361:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVD (R6), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412127 // smlal v7.4s, v9.4h, v1.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f412148 // smlal v8.4s, v10.4h, v1.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512127 // smlal2 v7.4s, v9.8h, v1.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f512148 // smlal2 v8.4s, v10.8h, v1.h[1]
+	FMOVD (R6), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R6), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4121a7 // smlal v7.4s, v13.4h, v1.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4121c8 // smlal v8.4s, v14.4h, v1.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5121a7 // smlal2 v7.4s, v13.8h, v1.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5121c8 // smlal2 v8.4s, v14.8h, v1.h[1]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop325
-endif324:
+	BLT loop361
+endif360:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop321
-	JMP summed307
-endif320:
+	BLT loop357
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	JMP summed338
+endif356:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif326
+	BNE endif362
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R8
-loop327:
+loop363:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -4541,104 +5515,108 @@ loop327:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif328
-loop329:
+	BGT endif364
+loop365:
 
-	// inner loop Int16 of 2 rows by 2 vectors
+	// inner loop Int16 of 2 rows by 2 vectors in 2 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412127 // smlal v7.4s, v9.4h, v1.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f412148 // smlal v8.4s, v10.4h, v1.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512127 // smlal2 v7.4s, v9.8h, v1.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f512148 // smlal2 v8.4s, v10.8h, v1.h[1]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4121a7 // smlal v7.4s, v13.4h, v1.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4121c8 // smlal v8.4s, v14.4h, v1.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5121a7 // smlal2 v7.4s, v13.8h, v1.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5121c8 // smlal2 v8.4s, v14.8h, v1.h[1]
 	ADD R7, R6
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x0f602125 // smlal v5.4s, v9.4h, v0.h[2]
-	WORD $0x0f612127 // smlal v7.4s, v9.4h, v1.h[2]
-	WORD $0x0f602146 // smlal v6.4s, v10.4h, v0.h[2]
-	WORD $0x0f612148 // smlal v8.4s, v10.4h, v1.h[2]
-	WORD $0x4f702125 // smlal2 v5.4s, v9.8h, v0.h[3]
-	WORD $0x4f712127 // smlal2 v7.4s, v9.8h, v1.h[3]
-	WORD $0x4f702146 // smlal2 v6.4s, v10.8h, v0.h[3]
-	WORD $0x4f712148 // smlal2 v8.4s, v10.8h, v1.h[3]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x0f6021a9 // smlal v9.4s, v13.4h, v0.h[2]
+	WORD $0x0f6121ab // smlal v11.4s, v13.4h, v1.h[2]
+	WORD $0x0f6021ca // smlal v10.4s, v14.4h, v0.h[2]
+	WORD $0x0f6121cc // smlal v12.4s, v14.4h, v1.h[2]
+	WORD $0x4f7021a9 // smlal2 v9.4s, v13.8h, v0.h[3]
+	WORD $0x4f7121ab // smlal2 v11.4s, v13.8h, v1.h[3]
+	WORD $0x4f7021ca // smlal2 v10.4s, v14.8h, v0.h[3]
+	WORD $0x4f7121cc // smlal2 v12.4s, v14.8h, v1.h[3]
 	ADD R7, R6
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x0f402925 // smlal v5.4s, v9.4h, v0.h[4]
-	WORD $0x0f412927 // smlal v7.4s, v9.4h, v1.h[4]
-	WORD $0x0f402946 // smlal v6.4s, v10.4h, v0.h[4]
-	WORD $0x0f412948 // smlal v8.4s, v10.4h, v1.h[4]
-	WORD $0x4f502925 // smlal2 v5.4s, v9.8h, v0.h[5]
-	WORD $0x4f512927 // smlal2 v7.4s, v9.8h, v1.h[5]
-	WORD $0x4f502946 // smlal2 v6.4s, v10.8h, v0.h[5]
-	WORD $0x4f512948 // smlal2 v8.4s, v10.8h, v1.h[5]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x0f4029a5 // smlal v5.4s, v13.4h, v0.h[4]
+	WORD $0x0f4129a7 // smlal v7.4s, v13.4h, v1.h[4]
+	WORD $0x0f4029c6 // smlal v6.4s, v14.4h, v0.h[4]
+	WORD $0x0f4129c8 // smlal v8.4s, v14.4h, v1.h[4]
+	WORD $0x4f5029a5 // smlal2 v5.4s, v13.8h, v0.h[5]
+	WORD $0x4f5129a7 // smlal2 v7.4s, v13.8h, v1.h[5]
+	WORD $0x4f5029c6 // smlal2 v6.4s, v14.8h, v0.h[5]
+	WORD $0x4f5129c8 // smlal2 v8.4s, v14.8h, v1.h[5]
 	ADD R7, R6
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x0f602925 // smlal v5.4s, v9.4h, v0.h[6]
-	WORD $0x0f612927 // smlal v7.4s, v9.4h, v1.h[6]
-	WORD $0x0f602946 // smlal v6.4s, v10.4h, v0.h[6]
-	WORD $0x0f612948 // smlal v8.4s, v10.4h, v1.h[6]
-	WORD $0x4f702925 // smlal2 v5.4s, v9.8h, v0.h[7]
-	WORD $0x4f712927 // smlal2 v7.4s, v9.8h, v1.h[7]
-	WORD $0x4f702946 // smlal2 v6.4s, v10.8h, v0.h[7]
-	WORD $0x4f712948 // smlal2 v8.4s, v10.8h, v1.h[7]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x0f6029a9 // smlal v9.4s, v13.4h, v0.h[6]
+	WORD $0x0f6129ab // smlal v11.4s, v13.4h, v1.h[6]
+	WORD $0x0f6029ca // smlal v10.4s, v14.4h, v0.h[6]
+	WORD $0x0f6129cc // smlal v12.4s, v14.4h, v1.h[6]
+	WORD $0x4f7029a9 // smlal2 v9.4s, v13.8h, v0.h[7]
+	WORD $0x4f7129ab // smlal2 v11.4s, v13.8h, v1.h[7]
+	WORD $0x4f7029ca // smlal2 v10.4s, v14.8h, v0.h[7]
+	WORD $0x4f7129cc // smlal2 v12.4s, v14.8h, v1.h[7]
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop329
-endif328:
+	BLE loop365
+endif364:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif330
-loop331:
+	BGE endif366
+loop367:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
-	FMOVQ (R6), F9
-	FMOVQ 16(R6), F10
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f412127 // smlal v7.4s, v9.4h, v1.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f412148 // smlal v8.4s, v10.4h, v1.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f512127 // smlal2 v7.4s, v9.8h, v1.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f512148 // smlal2 v8.4s, v10.8h, v1.h[1]
+	FMOVQ (R6), F13
+	FMOVQ 16(R6), F14
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4121a7 // smlal v7.4s, v13.4h, v1.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4121c8 // smlal v8.4s, v14.4h, v1.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5121a7 // smlal2 v7.4s, v13.8h, v1.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5121c8 // smlal2 v8.4s, v14.8h, v1.h[1]
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop331
-endif330:
+	BLT loop367
+endif366:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop327
-	JMP summed307
-endif326:
+	BLT loop363
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	JMP summed338
+endif362:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif332
+	BNE endif368
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const0<>(SB), R8
 	FMOVQ (R8), F9
 	MOVD Product_Taps(R0), R8
-loop333:
+loop369:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif334
-loop335:
+	BGE endif370
+loop371:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F10
@@ -4656,17 +5634,17 @@ loop335:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop335
-endif334:
+	BLT loop371
+endif370:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop333
-	JMP summed307
-endif332:
+	BLT loop369
+	JMP summed338
+endif368:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif336
+	BNE endif372
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
 	MOVD $47(RSP), R6
@@ -4680,7 +5658,7 @@ endif332:
 	FMOVQ F8, 48(R6)
 	WORD $0x4f00e408 // movi v8.16b, #0
 	MOVD Product_Taps(R0), R5
-loop337:
+loop373:
 	MOVD R5, 528(RSP)
 	MOVW (R5), R4
 	MOVD Product_A(R0), R9
@@ -4688,9 +5666,9 @@ loop337:
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	MOVD R5, 536(RSP)
-loop338:
+loop374:
 	MOVD $32(R4), R5
-loop339:
+loop375:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVQ (R7), F10
@@ -4712,7 +5690,7 @@ loop339:
 	ADD R8, R7
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop339
+	BLT loop375
 	FMOVD (R7), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVQ (R6), F10
@@ -4742,21 +5720,21 @@ loop339:
 	ADD R5, R7
 	MOVD 536(RSP), R17
 	CMP R17, R4
-	BLT loop338
+	BLT loop374
 	MOVD 528(RSP), R5
 	ADD $4, R5
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R5
-	BLT loop337
+	BLT loop373
 	FMOVQ (R6), F5
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
 	FMOVQ 48(R6), F8
-	JMP summed307
-endif336:
+	JMP summed338
+endif372:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif340
+	BNE endif376
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const1<>(SB), R8
@@ -4764,15 +5742,15 @@ endif336:
 	MOVD $const2<>(SB), R8
 	FMOVQ (R8), F10
 	MOVD Product_Taps(R0), R8
-loop341:
+loop377:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif342
-loop343:
+	BGE endif378
+loop379:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F11
@@ -4794,29 +5772,29 @@ loop343:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop343
-endif342:
+	BLT loop379
+endif378:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop341
-	JMP summed307
-endif340:
+	BLT loop377
+	JMP summed338
+endif376:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif344
+	BNE endif380
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop345:
+loop381:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif346
-loop347:
+	BGE endif382
+loop383:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F9
@@ -4830,21 +5808,21 @@ loop347:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop347
-endif346:
+	BLT loop383
+endif382:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop345
-	JMP summed307
-endif344:
+	BLT loop381
+	JMP summed338
+endif380:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif348
+	BNE endif384
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop349:
+loop385:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -4855,8 +5833,8 @@ loop349:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif350
-loop351:
+	BGE endif386
+loop387:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F9
@@ -4878,21 +5856,21 @@ loop351:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop351
-endif350:
+	BLT loop387
+endif386:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop349
-	JMP summed307
-endif348:
+	BLT loop385
+	JMP summed338
+endif384:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif352
+	BNE endif388
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop353:
+loop389:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -4903,8 +5881,8 @@ loop353:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif354
-loop355:
+	BGE endif390
+loop391:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVS (R6), F9
@@ -4948,17 +5926,17 @@ loop355:
 	ADD R7, R6
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop355
-endif354:
+	BLT loop391
+endif390:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop353
-	JMP summed307
-endif352:
+	BLT loop389
+	JMP summed338
+endif388:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif356
+	BNE endif392
 	MOVD Product_A(R0), R4
 	ADD R4, R2
 	FMOVQ (R2), F9
@@ -4970,14 +5948,14 @@ endif352:
 	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
 	FMOVQ 16(R3), F9
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	JMP summed307
-endif356:
-summed307:
-	JMP summed243
-endif306:
-	MOVD 656(RSP), R17
+	JMP summed338
+endif392:
+summed338:
+	JMP summed269
+endif337:
+	MOVD 704(RSP), R17
 	CMP $1, R17
-	BNE endif357
+	BNE endif393
 
 	// 1 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -4990,11 +5968,20 @@ endif306:
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif359
+	BNE endif395
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif397
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop360:
+loop398:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -5002,10 +5989,74 @@ loop360:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif361
-loop362:
+	BGT endif399
+loop400:
 
-	// inner loop Float32 of 1 rows by 2 vectors
+	// inner loop Float32 of 1 rows by 2 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4f8011a5 // fmla v5.4s, v13.4s, v0.s[0]
+	WORD $0x4f8011c6 // fmla v6.4s, v14.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4fa011a7 // fmla v7.4s, v13.4s, v0.s[1]
+	WORD $0x4fa011c8 // fmla v8.4s, v14.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4f8019a9 // fmla v9.4s, v13.4s, v0.s[2]
+	WORD $0x4f8019ca // fmla v10.4s, v14.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4fa019ab // fmla v11.4s, v13.4s, v0.s[3]
+	WORD $0x4fa019cc // fmla v12.4s, v14.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop400
+endif399:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif401
+loop402:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4f8011a5 // fmla v5.4s, v13.4s, v0.s[0]
+	WORD $0x4f8011c6 // fmla v6.4s, v14.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop402
+endif401:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop398
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	JMP endelse396
+endif397:
+	MOVD Product_Taps(R0), R7
+loop403:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif404
+loop405:
+
+	// inner loop Float32 of 1 rows by 2 vectors in 1 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
 	FMOVQ (R5), F7
 	FMOVQ 16(R5), F8
@@ -5029,12 +6080,12 @@ loop362:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop362
-endif361:
+	BLE loop405
+endif404:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif363
-loop364:
+	BGE endif406
+loop407:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F7
 	FMOVQ 16(R5), F8
@@ -5043,21 +6094,107 @@ loop364:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop364
-endif363:
+	BLT loop407
+endif406:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop360
-	JMP summed358
-endif359:
+	BLT loop403
+endelse396:
+	JMP summed394
+endif395:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif408
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
+	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
+	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
+	WORD $0x4ec838c9 // zip1 v9.2d, v6.2d, v8.2d
+	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
+	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
+	MOVD Product_Taps(R0), R7
+loop409:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif410
+loop411:
+
+	// inner loop RowPairs of 1 rows by 2 vectors in 1 chains
+	WORD $0x3ce26869 // ldr q9, [x3, x2]
+	WORD $0x3ce2686a // ldr q10, [x3, x2]
+	WORD $0x4eca3920 // zip1 v0.2d, v9.2d, v10.2d
+	WORD $0x4eca7921 // zip2 v1.2d, v9.2d, v10.2d
+	FMOVQ (R5), F11
+	WORD $0x4e8ba405 // smmla v5.4s, v0.16b, v11.16b
+	FMOVQ 16(R5), F12
+	WORD $0x4e8ca407 // smmla v7.4s, v0.16b, v12.16b
+	FMOVQ 32(R5), F11
+	WORD $0x4e8ba406 // smmla v6.4s, v0.16b, v11.16b
+	FMOVQ 48(R5), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	ADD R6, R5
+	FMOVQ (R5), F11
+	WORD $0x4e8ba425 // smmla v5.4s, v1.16b, v11.16b
+	FMOVQ 16(R5), F12
+	WORD $0x4e8ca427 // smmla v7.4s, v1.16b, v12.16b
+	FMOVQ 32(R5), F11
+	WORD $0x4e8ba426 // smmla v6.4s, v1.16b, v11.16b
+	FMOVQ 48(R5), F12
+	WORD $0x4e8ca428 // smmla v8.4s, v1.16b, v12.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop411
+endif410:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif412
+	WORD $0xfc626869 // ldr d9, [x3, x2]
+	WORD $0xfc62686a // ldr d10, [x3, x2]
+	WORD $0x4eca3920 // zip1 v0.2d, v9.2d, v10.2d
+	FMOVQ (R5), F11
+	WORD $0x4e8ba405 // smmla v5.4s, v0.16b, v11.16b
+	FMOVQ 16(R5), F12
+	WORD $0x4e8ca407 // smmla v7.4s, v0.16b, v12.16b
+	FMOVQ 32(R5), F11
+	WORD $0x4e8ba406 // smmla v6.4s, v0.16b, v11.16b
+	FMOVQ 48(R5), F12
+	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
+	ADD R6, R5
+	ADD $8, R3
+endif412:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop409
+	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
+	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
+	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
+	WORD $0x4ec838c9 // zip1 v9.2d, v6.2d, v8.2d
+	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
+	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
+	JMP summed394
+endif408:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif365
+	BNE endif413
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop366:
+loop414:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -5065,62 +6202,74 @@ loop366:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif367
-loop368:
+	BGT endif415
+loop416:
 
-	// inner loop DotInt8 of 1 rows by 2 vectors
+	// inner loop DotInt8 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x4f80e0e5 // sdot v5.4s, v7.16b, v0.4b[0]
-	WORD $0x4f80e106 // sdot v6.4s, v8.16b, v0.4b[0]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	WORD $0x4f80e1c6 // sdot v6.4s, v14.16b, v0.4b[0]
 	ADD R6, R5
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x4fa0e0e5 // sdot v5.4s, v7.16b, v0.4b[1]
-	WORD $0x4fa0e106 // sdot v6.4s, v8.16b, v0.4b[1]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4fa0e1a7 // sdot v7.4s, v13.16b, v0.4b[1]
+	WORD $0x4fa0e1c8 // sdot v8.4s, v14.16b, v0.4b[1]
 	ADD R6, R5
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x4f80e8e5 // sdot v5.4s, v7.16b, v0.4b[2]
-	WORD $0x4f80e906 // sdot v6.4s, v8.16b, v0.4b[2]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4f80e9a9 // sdot v9.4s, v13.16b, v0.4b[2]
+	WORD $0x4f80e9ca // sdot v10.4s, v14.16b, v0.4b[2]
 	ADD R6, R5
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x4fa0e8e5 // sdot v5.4s, v7.16b, v0.4b[3]
-	WORD $0x4fa0e906 // sdot v6.4s, v8.16b, v0.4b[3]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4fa0e9ab // sdot v11.4s, v13.16b, v0.4b[3]
+	WORD $0x4fa0e9cc // sdot v12.4s, v14.16b, v0.4b[3]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop368
-endif367:
+	BLE loop416
+endif415:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif369
-loop370:
+	BGE endif417
+loop418:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x4f80e0e5 // sdot v5.4s, v7.16b, v0.4b[0]
-	WORD $0x4f80e106 // sdot v6.4s, v8.16b, v0.4b[0]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	WORD $0x4f80e1c6 // sdot v6.4s, v14.16b, v0.4b[0]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop370
-endif369:
+	BLT loop418
+endif417:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop366
-	JMP summed358
-endif365:
+	BLT loop414
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	JMP summed394
+endif413:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif371
+	BNE endif419
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop372:
+loop420:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -5128,82 +6277,94 @@ loop372:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif373
-loop374:
+	BGT endif421
+loop422:
 
-	// inner loop Int8 of 1 rows by 2 vectors
+	// inner loop Int8 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVD (R5), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 8(R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f402106 // smlal v6.4s, v8.4h, v0.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f502106 // smlal2 v6.4s, v8.8h, v0.h[1]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
 	ADD R6, R5
-	FMOVD (R5), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 8(R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	WORD $0x0f6020e5 // smlal v5.4s, v7.4h, v0.h[2]
-	WORD $0x0f602106 // smlal v6.4s, v8.4h, v0.h[2]
-	WORD $0x4f7020e5 // smlal2 v5.4s, v7.8h, v0.h[3]
-	WORD $0x4f702106 // smlal2 v6.4s, v8.8h, v0.h[3]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f6021a7 // smlal v7.4s, v13.4h, v0.h[2]
+	WORD $0x0f6021c8 // smlal v8.4s, v14.4h, v0.h[2]
+	WORD $0x4f7021a7 // smlal2 v7.4s, v13.8h, v0.h[3]
+	WORD $0x4f7021c8 // smlal2 v8.4s, v14.8h, v0.h[3]
 	ADD R6, R5
-	FMOVD (R5), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 8(R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	WORD $0x0f4028e5 // smlal v5.4s, v7.4h, v0.h[4]
-	WORD $0x0f402906 // smlal v6.4s, v8.4h, v0.h[4]
-	WORD $0x4f5028e5 // smlal2 v5.4s, v7.8h, v0.h[5]
-	WORD $0x4f502906 // smlal2 v6.4s, v8.8h, v0.h[5]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f4029a9 // smlal v9.4s, v13.4h, v0.h[4]
+	WORD $0x0f4029ca // smlal v10.4s, v14.4h, v0.h[4]
+	WORD $0x4f5029a9 // smlal2 v9.4s, v13.8h, v0.h[5]
+	WORD $0x4f5029ca // smlal2 v10.4s, v14.8h, v0.h[5]
 	ADD R6, R5
-	FMOVD (R5), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 8(R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	WORD $0x0f6028e5 // smlal v5.4s, v7.4h, v0.h[6]
-	WORD $0x0f602906 // smlal v6.4s, v8.4h, v0.h[6]
-	WORD $0x4f7028e5 // smlal2 v5.4s, v7.8h, v0.h[7]
-	WORD $0x4f702906 // smlal2 v6.4s, v8.8h, v0.h[7]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f6029ab // smlal v11.4s, v13.4h, v0.h[6]
+	WORD $0x0f6029cc // smlal v12.4s, v14.4h, v0.h[6]
+	WORD $0x4f7029ab // smlal2 v11.4s, v13.8h, v0.h[7]
+	WORD $0x4f7029cc // smlal2 v12.4s, v14.8h, v0.h[7]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop374
-endif373:
+	BLE loop422
+endif421:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif375
-loop376:
+	BGE endif423
+loop424:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVD (R5), F7
-	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 8(R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f402106 // smlal v6.4s, v8.4h, v0.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f502106 // smlal2 v6.4s, v8.8h, v0.h[1]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop376
-endif375:
+	BLT loop424
+endif423:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop372
-	JMP summed358
-endif371:
+	BLT loop420
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	JMP summed394
+endif419:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif377
+	BNE endif425
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop378:
+loop426:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -5211,82 +6372,88 @@ loop378:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif379
-loop380:
+	BGT endif427
+loop428:
 
-	// inner loop Int16 of 1 rows by 2 vectors
+	// inner loop Int16 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f402106 // smlal v6.4s, v8.4h, v0.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f502106 // smlal2 v6.4s, v8.8h, v0.h[1]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
 	ADD R6, R5
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x0f6020e5 // smlal v5.4s, v7.4h, v0.h[2]
-	WORD $0x0f602106 // smlal v6.4s, v8.4h, v0.h[2]
-	WORD $0x4f7020e5 // smlal2 v5.4s, v7.8h, v0.h[3]
-	WORD $0x4f702106 // smlal2 v6.4s, v8.8h, v0.h[3]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x0f6021a7 // smlal v7.4s, v13.4h, v0.h[2]
+	WORD $0x0f6021c8 // smlal v8.4s, v14.4h, v0.h[2]
+	WORD $0x4f7021a7 // smlal2 v7.4s, v13.8h, v0.h[3]
+	WORD $0x4f7021c8 // smlal2 v8.4s, v14.8h, v0.h[3]
 	ADD R6, R5
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x0f4028e5 // smlal v5.4s, v7.4h, v0.h[4]
-	WORD $0x0f402906 // smlal v6.4s, v8.4h, v0.h[4]
-	WORD $0x4f5028e5 // smlal2 v5.4s, v7.8h, v0.h[5]
-	WORD $0x4f502906 // smlal2 v6.4s, v8.8h, v0.h[5]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x0f4029a9 // smlal v9.4s, v13.4h, v0.h[4]
+	WORD $0x0f4029ca // smlal v10.4s, v14.4h, v0.h[4]
+	WORD $0x4f5029a9 // smlal2 v9.4s, v13.8h, v0.h[5]
+	WORD $0x4f5029ca // smlal2 v10.4s, v14.8h, v0.h[5]
 	ADD R6, R5
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x0f6028e5 // smlal v5.4s, v7.4h, v0.h[6]
-	WORD $0x0f602906 // smlal v6.4s, v8.4h, v0.h[6]
-	WORD $0x4f7028e5 // smlal2 v5.4s, v7.8h, v0.h[7]
-	WORD $0x4f702906 // smlal2 v6.4s, v8.8h, v0.h[7]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x0f6029ab // smlal v11.4s, v13.4h, v0.h[6]
+	WORD $0x0f6029cc // smlal v12.4s, v14.4h, v0.h[6]
+	WORD $0x4f7029ab // smlal2 v11.4s, v13.8h, v0.h[7]
+	WORD $0x4f7029cc // smlal2 v12.4s, v14.8h, v0.h[7]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop380
-endif379:
+	BLE loop428
+endif427:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif381
-loop382:
+	BGE endif429
+loop430:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F7
-	FMOVQ 16(R5), F8
-	WORD $0x0f4020e5 // smlal v5.4s, v7.4h, v0.h[0]
-	WORD $0x0f402106 // smlal v6.4s, v8.4h, v0.h[0]
-	WORD $0x4f5020e5 // smlal2 v5.4s, v7.8h, v0.h[1]
-	WORD $0x4f502106 // smlal2 v6.4s, v8.8h, v0.h[1]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop382
-endif381:
+	BLT loop430
+endif429:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop378
-	JMP summed358
-endif377:
+	BLT loop426
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
+	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
+	JMP summed394
+endif425:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif383
+	BNE endif431
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const0<>(SB), R7
 	FMOVQ (R7), F7
 	MOVD Product_Taps(R0), R7
-loop384:
+loop432:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif385
-loop386:
+	BGE endif433
+loop434:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F8
 	WORD $0x4e083908 // zip1 v8.16b, v8.16b, v8.16b
@@ -5301,17 +6468,17 @@ loop386:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop386
-endif385:
+	BLT loop434
+endif433:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop384
-	JMP summed358
-endif383:
+	BLT loop432
+	JMP summed394
+endif431:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif387
+	BNE endif435
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $47(RSP), R5
@@ -5321,7 +6488,7 @@ endif383:
 	FMOVQ F6, 16(R5)
 	WORD $0x4f00e406 // movi v6.16b, #0
 	MOVD Product_Taps(R0), R4
-loop388:
+loop436:
 	MOVD R4, 528(RSP)
 	MOVW (R4), R3
 	MOVD Product_A(R0), R8
@@ -5329,9 +6496,9 @@ loop388:
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	MOVD R4, 536(RSP)
-loop389:
+loop437:
 	MOVD $32(R3), R4
-loop390:
+loop438:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVQ (R6), F8
 	WORD $0x4f0c5507 // shl v7.16b, v8.16b, #4
@@ -5348,7 +6515,7 @@ loop390:
 	ADD R7, R6
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop390
+	BLT loop438
 	FMOVD (R6), F7
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	FMOVQ (R5), F8
@@ -5368,19 +6535,19 @@ loop390:
 	ADD R4, R6
 	MOVD 536(RSP), R17
 	CMP R17, R3
-	BLT loop389
+	BLT loop437
 	MOVD 528(RSP), R4
 	ADD $4, R4
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R4
-	BLT loop388
+	BLT loop436
 	FMOVQ (R5), F5
 	FMOVQ 16(R5), F6
-	JMP summed358
-endif387:
+	JMP summed394
+endif435:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif391
+	BNE endif439
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const1<>(SB), R7
@@ -5388,15 +6555,15 @@ endif387:
 	MOVD $const2<>(SB), R7
 	FMOVQ (R7), F8
 	MOVD Product_Taps(R0), R7
-loop392:
+loop440:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif393
-loop394:
+	BGE endif441
+loop442:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F9
 	WORD $0x4e070129 // tbl v9.16b, {v9.16b}, v7.16b
@@ -5413,29 +6580,29 @@ loop394:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop394
-endif393:
+	BLT loop442
+endif441:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop392
-	JMP summed358
-endif391:
+	BLT loop440
+	JMP summed394
+endif439:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif395
+	BNE endif443
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R7
-loop396:
+loop444:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif397
-loop398:
+	BGE endif445
+loop446:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F7
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
@@ -5446,21 +6613,21 @@ loop398:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop398
-endif397:
+	BLT loop446
+endif445:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop396
-	JMP summed358
-endif395:
+	BLT loop444
+	JMP summed394
+endif443:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif399
+	BNE endif447
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop400:
+loop448:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -5471,8 +6638,8 @@ loop400:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif401
-loop402:
+	BGE endif449
+loop450:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F7
 	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
@@ -5491,21 +6658,21 @@ loop402:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop402
-endif401:
+	BLT loop450
+endif449:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop400
-	JMP summed358
-endif399:
+	BLT loop448
+	JMP summed394
+endif447:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif403
+	BNE endif451
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop404:
+loop452:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -5516,8 +6683,8 @@ loop404:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif405
-loop406:
+	BGE endif453
+loop454:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVS (R5), F7
 	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
@@ -5556,41 +6723,41 @@ loop406:
 	ADD R6, R5
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop406
-endif405:
+	BLT loop454
+endif453:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop404
-	JMP summed358
-endif403:
+	BLT loop452
+	JMP summed394
+endif451:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif407
+	BNE endif455
 	MOVD Product_A(R0), R3
 	ADD R3, R2
 	FMOVQ (R2), F7
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	FMOVQ 16(R2), F7
 	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	JMP summed358
-endif407:
-summed358:
-	JMP summed243
-endif357:
-summed243:
+	JMP summed394
+endif455:
+summed394:
+	JMP summed269
+endif393:
+summed269:
 
 	// the epilogue of 2 vectors
-	MOVD 656(RSP), R2
+	MOVD 704(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif409
+	BEQ endif457
 	MOVD Product_flags(R0), R17
 	TST $const_AddRowTerms, R17
-	BEQ endif411
+	BEQ endif459
 	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif412
+	BEQ endif460
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -5599,13 +6766,13 @@ summed243:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde5 // fmla v5.4s, v15.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow413
+	BEQ lastRow461
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde7 // fmla v7.4s, v15.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow413
+	BEQ lastRow461
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
@@ -5615,12 +6782,12 @@ summed243:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cdeb // fmla v11.4s, v15.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow413
+	BEQ lastRow461
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
-lastRow413:
+lastRow461:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F16
@@ -5628,13 +6795,13 @@ lastRow413:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde6 // fmla v6.4s, v15.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow414
+	BEQ lastRow462
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde8 // fmla v8.4s, v15.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow414
+	BEQ lastRow462
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
@@ -5644,14 +6811,14 @@ lastRow413:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cdec // fmla v12.4s, v15.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow414
+	BEQ lastRow462
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
-lastRow414:
-	JMP converted410
-endif412:
+lastRow462:
+	JMP converted458
+endif460:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -5660,13 +6827,13 @@ endif412:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84a5 // add v5.4s, v5.4s, v15.4s
 	CMP $1, R2
-	BEQ lastRow415
+	BEQ lastRow463
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
 	CMP $2, R2
-	BEQ lastRow415
+	BEQ lastRow463
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
@@ -5676,12 +6843,12 @@ endif412:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
 	CMP $4, R2
-	BEQ lastRow415
+	BEQ lastRow463
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
-lastRow415:
+lastRow463:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F16
@@ -5689,13 +6856,13 @@ lastRow415:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
 	CMP $1, R2
-	BEQ lastRow416
+	BEQ lastRow464
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf8508 // add v8.4s, v8.4s, v15.4s
 	CMP $2, R2
-	BEQ lastRow416
+	BEQ lastRow464
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
@@ -5705,19 +6872,19 @@ lastRow415:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf858c // add v12.4s, v12.4s, v15.4s
 	CMP $4, R2
-	BEQ lastRow416
+	BEQ lastRow464
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
-lastRow416:
-endif411:
+lastRow464:
+endif459:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif417
+	BEQ endif465
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif419
+	BEQ endif467
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F15
 	FMOVQ 96(R3), F16
@@ -5729,14 +6896,14 @@ endif411:
 	WORD $0x6eb384a5 // sub v5.4s, v5.4s, v19.4s
 	WORD $0x4eb054a5 // srshl v5.4s, v5.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow420
+	BEQ lastRow468
 	WORD $0x4eb144e7 // sshl v7.4s, v7.4s, v17.4s
 	WORD $0x6eb244f3 // ushl v19.4s, v7.4s, v18.4s
 	WORD $0x6eafb4e7 // sqrdmulh v7.4s, v7.4s, v15.4s
 	WORD $0x6eb384e7 // sub v7.4s, v7.4s, v19.4s
 	WORD $0x4eb054e7 // srshl v7.4s, v7.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow420
+	BEQ lastRow468
 	WORD $0x4eb14529 // sshl v9.4s, v9.4s, v17.4s
 	WORD $0x6eb24533 // ushl v19.4s, v9.4s, v18.4s
 	WORD $0x6eafb529 // sqrdmulh v9.4s, v9.4s, v15.4s
@@ -5748,13 +6915,13 @@ endif411:
 	WORD $0x6eb3856b // sub v11.4s, v11.4s, v19.4s
 	WORD $0x4eb0556b // srshl v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow420
+	BEQ lastRow468
 	WORD $0x4eb145ad // sshl v13.4s, v13.4s, v17.4s
 	WORD $0x6eb245b3 // ushl v19.4s, v13.4s, v18.4s
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x6eb385ad // sub v13.4s, v13.4s, v19.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-lastRow420:
+lastRow468:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F15
@@ -5767,14 +6934,14 @@ lastRow420:
 	WORD $0x6eb384c6 // sub v6.4s, v6.4s, v19.4s
 	WORD $0x4eb054c6 // srshl v6.4s, v6.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow421
+	BEQ lastRow469
 	WORD $0x4eb14508 // sshl v8.4s, v8.4s, v17.4s
 	WORD $0x6eb24513 // ushl v19.4s, v8.4s, v18.4s
 	WORD $0x6eafb508 // sqrdmulh v8.4s, v8.4s, v15.4s
 	WORD $0x6eb38508 // sub v8.4s, v8.4s, v19.4s
 	WORD $0x4eb05508 // srshl v8.4s, v8.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow421
+	BEQ lastRow469
 	WORD $0x4eb1454a // sshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb24553 // ushl v19.4s, v10.4s, v18.4s
 	WORD $0x6eafb54a // sqrdmulh v10.4s, v10.4s, v15.4s
@@ -5786,35 +6953,35 @@ lastRow420:
 	WORD $0x6eb3858c // sub v12.4s, v12.4s, v19.4s
 	WORD $0x4eb0558c // srshl v12.4s, v12.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow421
+	BEQ lastRow469
 	WORD $0x4eb145ce // sshl v14.4s, v14.4s, v17.4s
 	WORD $0x6eb245d3 // ushl v19.4s, v14.4s, v18.4s
 	WORD $0x6eafb5ce // sqrdmulh v14.4s, v14.4s, v15.4s
 	WORD $0x6eb385ce // sub v14.4s, v14.4s, v19.4s
 	WORD $0x4eb055ce // srshl v14.4s, v14.4s, v16.4s
-lastRow421:
-	JMP scaled418
-endif419:
+lastRow469:
+	JMP scaled466
+endif467:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F15
 	FMOVQ 96(R3), F16
 	WORD $0x6eafb4a5 // sqrdmulh v5.4s, v5.4s, v15.4s
 	WORD $0x4eb054a5 // srshl v5.4s, v5.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow422
+	BEQ lastRow470
 	WORD $0x6eafb4e7 // sqrdmulh v7.4s, v7.4s, v15.4s
 	WORD $0x4eb054e7 // srshl v7.4s, v7.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow422
+	BEQ lastRow470
 	WORD $0x6eafb529 // sqrdmulh v9.4s, v9.4s, v15.4s
 	WORD $0x4eb05529 // srshl v9.4s, v9.4s, v16.4s
 	WORD $0x6eafb56b // sqrdmulh v11.4s, v11.4s, v15.4s
 	WORD $0x4eb0556b // srshl v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow422
+	BEQ lastRow470
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-lastRow422:
+lastRow470:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F15
@@ -5822,21 +6989,21 @@ lastRow422:
 	WORD $0x6eafb4c6 // sqrdmulh v6.4s, v6.4s, v15.4s
 	WORD $0x4eb054c6 // srshl v6.4s, v6.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow423
+	BEQ lastRow471
 	WORD $0x6eafb508 // sqrdmulh v8.4s, v8.4s, v15.4s
 	WORD $0x4eb05508 // srshl v8.4s, v8.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow423
+	BEQ lastRow471
 	WORD $0x6eafb54a // sqrdmulh v10.4s, v10.4s, v15.4s
 	WORD $0x4eb0554a // srshl v10.4s, v10.4s, v16.4s
 	WORD $0x6eafb58c // sqrdmulh v12.4s, v12.4s, v15.4s
 	WORD $0x4eb0558c // srshl v12.4s, v12.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow423
+	BEQ lastRow471
 	WORD $0x6eafb5ce // sqrdmulh v14.4s, v14.4s, v15.4s
 	WORD $0x4eb055ce // srshl v14.4s, v14.4s, v16.4s
-lastRow423:
-scaled418:
+lastRow471:
+scaled466:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
@@ -5849,14 +7016,14 @@ scaled418:
 	WORD $0x2e2128a5 // sqxtun v5.8b, v5.8h
 	WORD $0x6e301ca5 // eor v5.16b, v5.16b, v16.16b
 	CMP $1, R2
-	BEQ lastRow424
+	BEQ lastRow472
 	WORD $0x0e6148e7 // sqxtn v7.4h, v7.4s
 	WORD $0x4e614907 // sqxtn2 v7.8h, v8.4s
 	WORD $0x4e6f0ce7 // sqadd v7.8h, v7.8h, v15.8h
 	WORD $0x2e2128e7 // sqxtun v7.8b, v7.8h
 	WORD $0x6e301ce7 // eor v7.16b, v7.16b, v16.16b
 	CMP $2, R2
-	BEQ lastRow424
+	BEQ lastRow472
 	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
 	WORD $0x4e614949 // sqxtn2 v9.8h, v10.4s
 	WORD $0x4e6f0d29 // sqadd v9.8h, v9.8h, v15.8h
@@ -5868,16 +7035,16 @@ scaled418:
 	WORD $0x2e21296b // sqxtun v11.8b, v11.8h
 	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
 	CMP $4, R2
-	BEQ lastRow424
+	BEQ lastRow472
 	WORD $0x0e6149ad // sqxtn v13.4h, v13.4s
 	WORD $0x4e6149cd // sqxtn2 v13.8h, v14.4s
 	WORD $0x4e6f0dad // sqadd v13.8h, v13.8h, v15.8h
 	WORD $0x2e2129ad // sqxtun v13.8b, v13.8h
 	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
-lastRow424:
+lastRow472:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif425
+	BEQ endif473
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
 	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
@@ -5889,13 +7056,13 @@ lastRow424:
 	WORD $0x6e326ca5 // umin v5.16b, v5.16b, v18.16b
 	WORD $0x6e301ca5 // eor v5.16b, v5.16b, v16.16b
 	CMP $1, R2
-	BEQ lastRow426
+	BEQ lastRow474
 	WORD $0x6e301ce7 // eor v7.16b, v7.16b, v16.16b
 	WORD $0x6e3164e7 // umax v7.16b, v7.16b, v17.16b
 	WORD $0x6e326ce7 // umin v7.16b, v7.16b, v18.16b
 	WORD $0x6e301ce7 // eor v7.16b, v7.16b, v16.16b
 	CMP $2, R2
-	BEQ lastRow426
+	BEQ lastRow474
 	WORD $0x6e301d29 // eor v9.16b, v9.16b, v16.16b
 	WORD $0x6e316529 // umax v9.16b, v9.16b, v17.16b
 	WORD $0x6e326d29 // umin v9.16b, v9.16b, v18.16b
@@ -5905,17 +7072,17 @@ lastRow424:
 	WORD $0x6e326d6b // umin v11.16b, v11.16b, v18.16b
 	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
 	CMP $4, R2
-	BEQ lastRow426
+	BEQ lastRow474
 	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
 	WORD $0x6e3165ad // umax v13.16b, v13.16b, v17.16b
 	WORD $0x6e326dad // umin v13.16b, v13.16b, v18.16b
 	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
-lastRow426:
-endif425:
+lastRow474:
+endif473:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $8, R3
-	BLT endif428
+	BLT endif476
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -5923,12 +7090,12 @@ endif425:
 	ADD R4, R6
 	FMOVD F5, (R6)
 	CMP $1, R2
-	BEQ lastRow429
+	BEQ lastRow477
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVD F7, (R6)
 	CMP $2, R2
-	BEQ lastRow429
+	BEQ lastRow477
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVD F9, (R6)
@@ -5936,37 +7103,37 @@ endif425:
 	ADD R4, R6
 	FMOVD F11, (R6)
 	CMP $4, R2
-	BEQ lastRow429
+	BEQ lastRow477
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVD F13, (R6)
-lastRow429:
-	JMP endelse427
-endif428:
-	FMOVQ F5, 672(RSP)
+lastRow477:
+	JMP endelse475
+endif476:
+	FMOVQ F5, 720(RSP)
 	CMP $1, R2
-	BEQ lastRow430
-	FMOVQ F7, 688(RSP)
+	BEQ lastRow478
+	FMOVQ F7, 736(RSP)
 	CMP $2, R2
-	BEQ lastRow430
-	FMOVQ F9, 704(RSP)
-	FMOVQ F11, 720(RSP)
+	BEQ lastRow478
+	FMOVQ F9, 752(RSP)
+	FMOVQ F11, 768(RSP)
 	CMP $4, R2
-	BEQ lastRow430
-	FMOVQ F13, 736(RSP)
-lastRow430:
+	BEQ lastRow478
+	FMOVQ F13, 784(RSP)
+lastRow478:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $672(RSP), R6
+	MOVD $720(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif431
-loop432:
+	BLE endif479
+loop480:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif434
+	BLT endif482
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -5975,10 +7142,10 @@ loop432:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied433
-endif434:
+	JMP copied481
+endif482:
 	CMP $4, R3
-	BLT endif435
+	BLT endif483
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -5987,10 +7154,10 @@ endif434:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied433
-endif435:
+	JMP copied481
+endif483:
 	CMP $2, R3
-	BLT endif436
+	BLT endif484
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -5999,10 +7166,10 @@ endif435:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied433
-endif436:
+	JMP copied481
+endif484:
 	CMP $1, R3
-	BLT endif437
+	BLT endif485
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -6011,39 +7178,39 @@ endif436:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied433
-endif437:
-copied433:
+	JMP copied481
+endif485:
+copied481:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop432
-endif431:
-endelse427:
-	JMP finished408
-endif417:
+	BGT loop480
+endif479:
+endelse475:
+	JMP finished456
+endif465:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif438
+	BEQ endif486
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow439
+	BEQ lastRow487
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow439
+	BEQ lastRow487
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow439
+	BEQ lastRow487
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-lastRow439:
-converted410:
+lastRow487:
+converted458:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -6055,14 +7222,14 @@ converted410:
 	WORD $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow440
+	BEQ lastRow488
 	MOVD $12(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow440
+	BEQ lastRow488
 	MOVD $20(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
@@ -6074,13 +7241,13 @@ converted410:
 	WORD $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow440
+	BEQ lastRow488
 	MOVD $36(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-lastRow440:
+lastRow488:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -6091,14 +7258,14 @@ lastRow440:
 	WORD $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow441
+	BEQ lastRow489
 	MOVD $12(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fdd08 // fmul v8.4s, v8.4s, v15.4s
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow441
+	BEQ lastRow489
 	MOVD $20(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
@@ -6110,69 +7277,69 @@ lastRow440:
 	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow441
+	BEQ lastRow489
 	MOVD $36(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-lastRow441:
-endif438:
-endif409:
+lastRow489:
+endif486:
+endif457:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif442
+	BEQ endif490
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif443
+	BEQ endif491
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e25f5e5 // fmax v5.4s, v15.4s, v5.4s
 	WORD $0x4e26f5e6 // fmax v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow444
+	BEQ lastRow492
 	WORD $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
 	WORD $0x4e28f5e8 // fmax v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow444
+	BEQ lastRow492
 	WORD $0x4e29f5e9 // fmax v9.4s, v15.4s, v9.4s
 	WORD $0x4e2af5ea // fmax v10.4s, v15.4s, v10.4s
 	WORD $0x4e2bf5eb // fmax v11.4s, v15.4s, v11.4s
 	WORD $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow444
+	BEQ lastRow492
 	WORD $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	WORD $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
-lastRow444:
+lastRow492:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
 	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow445
+	BEQ lastRow493
 	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
 	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow445
+	BEQ lastRow493
 	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
 	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
 	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
 	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow445
+	BEQ lastRow493
 	WORD $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
 	WORD $0x4eaef5ee // fmin v14.4s, v15.4s, v14.4s
-lastRow445:
-endif443:
+lastRow493:
+endif491:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif446
+	BEQ endif494
 	MOVD Product_Cols(R0), R3
 	SUB $4, R3
 	CMP $4, R3
-	BLT endif448
+	BLT endif496
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -6183,7 +7350,7 @@ endif443:
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow449
+	BEQ lastRow497
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
@@ -6191,7 +7358,7 @@ endif443:
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow449
+	BEQ lastRow497
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
@@ -6205,28 +7372,28 @@ endif443:
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow449
+	BEQ lastRow497
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-lastRow449:
-	JMP endelse447
-endif448:
+lastRow497:
+	JMP endelse495
+endif496:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $672(RSP), R6
+	MOVD $720(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif450
-loop451:
+	BLE endif498
+loop499:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif453
+	BLT endif501
 	MOVD 16(R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -6237,10 +7404,10 @@ loop451:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied452
-endif453:
+	JMP copied500
+endif501:
 	CMP $1, R3
-	BLT endif454
+	BLT endif502
 	MOVW 16(R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -6251,15 +7418,15 @@ endif453:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied452
-endif454:
-copied452:
+	JMP copied500
+endif502:
+copied500:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop451
-endif450:
+	BGT loop499
+endif498:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -6267,44 +7434,44 @@ endif450:
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
-	FMOVQ 672(RSP), F15
+	FMOVQ 720(RSP), F15
 	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
 	CMP $1, R2
-	BEQ lastRow455
+	BEQ lastRow503
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
-	FMOVQ 688(RSP), F15
+	FMOVQ 736(RSP), F15
 	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
 	CMP $2, R2
-	BEQ lastRow455
+	BEQ lastRow503
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
-	FMOVQ 704(RSP), F15
+	FMOVQ 752(RSP), F15
 	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
 	MOVW 28(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	FMOVQ 720(RSP), F15
+	FMOVQ 768(RSP), F15
 	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	CMP $4, R2
-	BEQ lastRow455
+	BEQ lastRow503
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	FMOVQ 736(RSP), F15
+	FMOVQ 784(RSP), F15
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-lastRow455:
-endelse447:
-endif446:
+lastRow503:
+endelse495:
+endif494:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif456
+	BEQ endif504
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -6316,13 +7483,13 @@ endif446:
 	WORD $0x6e651e32 // bsl v18.16b, v17.16b, v5.16b
 	WORD $0x4eb21e45 // orr v5.16b, v18.16b, v18.16b
 	CMP $1, R2
-	BEQ lastRow457
+	BEQ lastRow505
 	WORD $0x6e30dcf1 // fmul v17.4s, v7.4s, v16.4s
 	WORD $0x6ea7e5f2 // fcmgt v18.4s, v15.4s, v7.4s
 	WORD $0x6e671e32 // bsl v18.16b, v17.16b, v7.16b
 	WORD $0x4eb21e47 // orr v7.16b, v18.16b, v18.16b
 	CMP $2, R2
-	BEQ lastRow457
+	BEQ lastRow505
 	WORD $0x6e30dd31 // fmul v17.4s, v9.4s, v16.4s
 	WORD $0x6ea9e5f2 // fcmgt v18.4s, v15.4s, v9.4s
 	WORD $0x6e691e32 // bsl v18.16b, v17.16b, v9.16b
@@ -6332,25 +7499,25 @@ endif446:
 	WORD $0x6e6b1e32 // bsl v18.16b, v17.16b, v11.16b
 	WORD $0x4eb21e4b // orr v11.16b, v18.16b, v18.16b
 	CMP $4, R2
-	BEQ lastRow457
+	BEQ lastRow505
 	WORD $0x6e30ddb1 // fmul v17.4s, v13.4s, v16.4s
 	WORD $0x6eade5f2 // fcmgt v18.4s, v15.4s, v13.4s
 	WORD $0x6e6d1e32 // bsl v18.16b, v17.16b, v13.16b
 	WORD $0x4eb21e4d // orr v13.16b, v18.16b, v18.16b
-lastRow457:
+lastRow505:
 	FMOVQ 16(R3), F16
 	WORD $0x6e30dcd1 // fmul v17.4s, v6.4s, v16.4s
 	WORD $0x6ea6e5f2 // fcmgt v18.4s, v15.4s, v6.4s
 	WORD $0x6e661e32 // bsl v18.16b, v17.16b, v6.16b
 	WORD $0x4eb21e46 // orr v6.16b, v18.16b, v18.16b
 	CMP $1, R2
-	BEQ lastRow458
+	BEQ lastRow506
 	WORD $0x6e30dd11 // fmul v17.4s, v8.4s, v16.4s
 	WORD $0x6ea8e5f2 // fcmgt v18.4s, v15.4s, v8.4s
 	WORD $0x6e681e32 // bsl v18.16b, v17.16b, v8.16b
 	WORD $0x4eb21e48 // orr v8.16b, v18.16b, v18.16b
 	CMP $2, R2
-	BEQ lastRow458
+	BEQ lastRow506
 	WORD $0x6e30dd51 // fmul v17.4s, v10.4s, v16.4s
 	WORD $0x6eaae5f2 // fcmgt v18.4s, v15.4s, v10.4s
 	WORD $0x6e6a1e32 // bsl v18.16b, v17.16b, v10.16b
@@ -6360,66 +7527,66 @@ lastRow457:
 	WORD $0x6e6c1e32 // bsl v18.16b, v17.16b, v12.16b
 	WORD $0x4eb21e4c // orr v12.16b, v18.16b, v18.16b
 	CMP $4, R2
-	BEQ lastRow458
+	BEQ lastRow506
 	WORD $0x6e30ddd1 // fmul v17.4s, v14.4s, v16.4s
 	WORD $0x6eaee5f2 // fcmgt v18.4s, v15.4s, v14.4s
 	WORD $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
 	WORD $0x4eb21e4e // orr v14.16b, v18.16b, v18.16b
-lastRow458:
-endif456:
-endif442:
+lastRow506:
+endif504:
+endif490:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif459
+	BEQ endif507
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e25f5e5 // fmax v5.4s, v15.4s, v5.4s
 	WORD $0x4e26f5e6 // fmax v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow460
+	BEQ lastRow508
 	WORD $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
 	WORD $0x4e28f5e8 // fmax v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow460
+	BEQ lastRow508
 	WORD $0x4e29f5e9 // fmax v9.4s, v15.4s, v9.4s
 	WORD $0x4e2af5ea // fmax v10.4s, v15.4s, v10.4s
 	WORD $0x4e2bf5eb // fmax v11.4s, v15.4s, v11.4s
 	WORD $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow460
+	BEQ lastRow508
 	WORD $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	WORD $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
-lastRow460:
-endif459:
+lastRow508:
+endif507:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif461
+	BEQ endif509
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
 	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow462
+	BEQ lastRow510
 	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
 	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow462
+	BEQ lastRow510
 	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
 	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
 	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
 	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow462
+	BEQ lastRow510
 	WORD $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
 	WORD $0x4eaef5ee // fmin v14.4s, v15.4s, v14.4s
-lastRow462:
-endif461:
+lastRow510:
+endif509:
 	MOVD Product_Cols(R0), R3
 	SUB $4, R3
 	CMP $4, R3
-	BLT endif464
+	BLT endif512
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -6428,13 +7595,13 @@ endif461:
 	FMOVQ F5, (R6)
 	FMOVQ F6, 16(R6)
 	CMP $1, R2
-	BEQ lastRow465
+	BEQ lastRow513
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F7, (R6)
 	FMOVQ F8, 16(R6)
 	CMP $2, R2
-	BEQ lastRow465
+	BEQ lastRow513
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
@@ -6444,14 +7611,14 @@ endif461:
 	FMOVQ F11, (R6)
 	FMOVQ F12, 16(R6)
 	CMP $4, R2
-	BEQ lastRow465
+	BEQ lastRow513
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
 	FMOVQ F14, 16(R6)
-lastRow465:
-	JMP endelse463
-endif464:
+lastRow513:
+	JMP endelse511
+endif512:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -6459,12 +7626,12 @@ endif464:
 	ADD R4, R6
 	FMOVQ F5, (R6)
 	CMP $1, R2
-	BEQ lastRow466
+	BEQ lastRow514
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F7, (R6)
 	CMP $2, R2
-	BEQ lastRow466
+	BEQ lastRow514
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
@@ -6472,35 +7639,35 @@ endif464:
 	ADD R4, R6
 	FMOVQ F11, (R6)
 	CMP $4, R2
-	BEQ lastRow466
+	BEQ lastRow514
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
-lastRow466:
-	FMOVQ F6, 672(RSP)
+lastRow514:
+	FMOVQ F6, 720(RSP)
 	CMP $1, R2
-	BEQ lastRow467
-	FMOVQ F8, 688(RSP)
+	BEQ lastRow515
+	FMOVQ F8, 736(RSP)
 	CMP $2, R2
-	BEQ lastRow467
-	FMOVQ F10, 704(RSP)
-	FMOVQ F12, 720(RSP)
+	BEQ lastRow515
+	FMOVQ F10, 752(RSP)
+	FMOVQ F12, 768(RSP)
 	CMP $4, R2
-	BEQ lastRow467
-	FMOVQ F14, 736(RSP)
-lastRow467:
+	BEQ lastRow515
+	FMOVQ F14, 784(RSP)
+lastRow515:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $672(RSP), R6
+	MOVD $720(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif468
-loop469:
+	BLE endif516
+loop517:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif471
+	BLT endif519
 	MOVD (R6), R10
 	MOVD R10, 16(R8)
 	MOVD R3, R9
@@ -6511,10 +7678,10 @@ loop469:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, 8(R16)
-	JMP copied470
-endif471:
+	JMP copied518
+endif519:
 	CMP $1, R3
-	BLT endif472
+	BLT endif520
 	MOVW (R6), R10
 	MOVW R10, 16(R8)
 	MOVD R3, R9
@@ -6525,18 +7692,18 @@ endif471:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, 12(R16)
-	JMP copied470
-endif472:
-copied470:
+	JMP copied518
+endif520:
+copied518:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop469
-endif468:
-endelse463:
-finished408:
-	MOVD 656(RSP), R2
+	BGT loop517
+endif516:
+endelse511:
+finished456:
+	MOVD 704(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
 	MOVD R17, 16(RSP)
@@ -6545,55 +7712,58 @@ finished408:
 	ADD R2, R1
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop236
-endif235:
+	BGT loop262
+endif261:
 	JMP done1
-endif234:
+endif260:
 	MOVD Product_Cols(R0), R17
 	CMP $12, R17
-	BGT endif473
+	BGT endif521
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BLE endif474
-loop475:
+	BLE endif522
+loop523:
 	MOVD 16(RSP), R2
 	CMP $5, R2
-	BLT shorter477
+	BLT shorter525
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BEQ shorter525
 	CMP $20, R2
-	BGE endif478
+	BGE endif526
 	CMP $8, R2
-	BEQ shorter477
+	BEQ shorter525
 	CMP $12, R2
-	BEQ shorter477
+	BEQ shorter525
 	CMP $16, R2
-	BEQ shorter477
-endif478:
+	BEQ shorter525
+endif526:
 	MOVD $5, R3
-	MOVD R3, 752(RSP)
-	JMP chosen476
-shorter477:
+	MOVD R3, 800(RSP)
+	JMP chosen524
+shorter525:
 	CMP $4, R2
-	BLT shorter479
+	BLT shorter527
 	MOVD $4, R3
-	MOVD R3, 752(RSP)
-	JMP chosen476
-shorter479:
+	MOVD R3, 800(RSP)
+	JMP chosen524
+shorter527:
 	CMP $2, R2
-	BLT shorter480
+	BLT shorter528
 	MOVD $2, R3
-	MOVD R3, 752(RSP)
-	JMP chosen476
-shorter480:
+	MOVD R3, 800(RSP)
+	JMP chosen524
+shorter528:
 	CMP $1, R2
-	BLT shorter481
+	BLT shorter529
 	MOVD $1, R3
-	MOVD R3, 752(RSP)
-	JMP chosen476
-shorter481:
-chosen476:
-	MOVD 752(RSP), R17
+	MOVD R3, 800(RSP)
+	JMP chosen524
+shorter529:
+chosen524:
+	MOVD 800(RSP), R17
 	CMP $5, R17
-	BNE endif483
+	BNE endif531
 
 	// 5 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -6625,11 +7795,11 @@ chosen476:
 	MOVW 32(R7), R6
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif485
+	BNE endif533
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop486:
+loop534:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -6637,10 +7807,10 @@ loop486:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif487
-loop488:
+	BGT endif535
+loop536:
 
-	// inner loop Float32 of 5 rows by 3 vectors
+	// inner loop Float32 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -6724,12 +7894,12 @@ loop488:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop488
-endif487:
+	BLE loop536
+endif535:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif489
-loop490:
+	BGE endif537
+loop538:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -6756,21 +7926,21 @@ loop490:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop490
-endif489:
+	BLT loop538
+endif537:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop486
-	JMP summed484
-endif485:
+	BLT loop534
+	JMP summed532
+endif533:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif491
+	BNE endif539
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop492:
+loop540:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -6778,10 +7948,10 @@ loop492:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif493
-loop494:
+	BGT endif541
+loop542:
 
-	// inner loop DotInt8 of 5 rows by 3 vectors
+	// inner loop DotInt8 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -6865,12 +8035,12 @@ loop494:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop494
-endif493:
+	BLE loop542
+endif541:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif495
-loop496:
+	BGE endif543
+loop544:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -6897,21 +8067,21 @@ loop496:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop496
-endif495:
+	BLT loop544
+endif543:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop492
-	JMP summed484
-endif491:
+	BLT loop540
+	JMP summed532
+endif539:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif497
+	BNE endif545
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop498:
+loop546:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -6919,10 +8089,10 @@ loop498:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif499
-loop500:
+	BGT endif547
+loop548:
 
-	// inner loop Int8 of 5 rows by 3 vectors
+	// inner loop Int8 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -7078,12 +8248,12 @@ loop500:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop500
-endif499:
+	BLE loop548
+endif547:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif501
-loop502:
+	BGE endif549
+loop550:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -7128,21 +8298,21 @@ loop502:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop502
-endif501:
+	BLT loop550
+endif549:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop498
-	JMP summed484
-endif497:
+	BLT loop546
+	JMP summed532
+endif545:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif503
+	BNE endif551
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop504:
+loop552:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -7150,10 +8320,10 @@ loop504:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif505
-loop506:
+	BGT endif553
+loop554:
 
-	// inner loop Int16 of 5 rows by 3 vectors
+	// inner loop Int16 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -7297,12 +8467,12 @@ loop506:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop506
-endif505:
+	BLE loop554
+endif553:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif507
-loop508:
+	BGE endif555
+loop556:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -7344,17 +8514,17 @@ loop508:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop508
-endif507:
+	BLT loop556
+endif555:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop504
-	JMP summed484
-endif503:
+	BLT loop552
+	JMP summed532
+endif551:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif509
+	BNE endif557
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
 	MOVD $47(RSP), R9
@@ -7390,7 +8560,7 @@ endif503:
 	FMOVQ F19, 224(R9)
 	WORD $0x4f00e413 // movi v19.16b, #0
 	MOVD Product_Taps(R0), R8
-loop510:
+loop558:
 	MOVD R8, 528(RSP)
 	MOVW (R8), R7
 	MOVD Product_A(R0), R12
@@ -7398,9 +8568,9 @@ loop510:
 	MOVD Product_Run(R0), R8
 	ADD R7, R8
 	MOVD R8, 536(RSP)
-loop511:
+loop559:
 	MOVD $32(R7), R8
-loop512:
+loop560:
 	WORD $0xfc6268e0 // ldr d0, [x7, x2]
 	WORD $0xfc6368e1 // ldr d1, [x7, x3]
 	WORD $0xfc6468e2 // ldr d2, [x7, x4]
@@ -7451,7 +8621,7 @@ loop512:
 	ADD R11, R10
 	ADD $8, R7
 	CMP R8, R7
-	BLT loop512
+	BLT loop560
 	FMOVD (R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVQ (R9), F21
@@ -7538,12 +8708,12 @@ loop512:
 	ADD R8, R10
 	MOVD 536(RSP), R17
 	CMP R17, R7
-	BLT loop511
+	BLT loop559
 	MOVD 528(RSP), R8
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop510
+	BLT loop558
 	FMOVQ (R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -7559,11 +8729,11 @@ loop512:
 	FMOVQ 192(R9), F17
 	FMOVQ 208(R9), F18
 	FMOVQ 224(R9), F19
-	JMP summed484
-endif509:
+	JMP summed532
+endif557:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif513
+	BNE endif561
 	MOVD Product_A(R0), R7
 	ADD R7, R2
 	FMOVQ (R2), F20
@@ -7600,14 +8770,14 @@ endif509:
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
 	FMOVQ 32(R6), F20
 	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
-	JMP summed484
-endif513:
-summed484:
-	JMP summed482
-endif483:
-	MOVD 752(RSP), R17
+	JMP summed532
+endif561:
+summed532:
+	JMP summed530
+endif531:
+	MOVD 800(RSP), R17
 	CMP $4, R17
-	BNE endif514
+	BNE endif562
 
 	// 4 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -7635,11 +8805,11 @@ endif483:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif516
+	BNE endif564
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop517:
+loop565:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -7647,10 +8817,10 @@ loop517:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif518
-loop519:
+	BGT endif566
+loop567:
 
-	// inner loop Float32 of 4 rows by 3 vectors
+	// inner loop Float32 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -7721,12 +8891,12 @@ loop519:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop519
-endif518:
+	BLE loop567
+endif566:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif520
-loop521:
+	BGE endif568
+loop569:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -7749,21 +8919,39 @@ loop521:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop521
-endif520:
+	BLT loop569
+endif568:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop517
-	JMP summed515
-endif516:
+	BLT loop565
+	JMP summed563
+endif564:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt8, R17
-	BNE endif522
+	CMP $const_loopRowPairs, R17
+	BNE endif570
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
+	WORD $0x4ec838b1 // zip1 v17.2d, v5.2d, v8.2d
+	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
+	WORD $0x4eb11e25 // orr v5.16b, v17.16b, v17.16b
+	WORD $0x4ec938d1 // zip1 v17.2d, v6.2d, v9.2d
+	WORD $0x4ec978c9 // zip2 v9.2d, v6.2d, v9.2d
+	WORD $0x4eb11e26 // orr v6.16b, v17.16b, v17.16b
+	WORD $0x4eca38f1 // zip1 v17.2d, v7.2d, v10.2d
+	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
+	WORD $0x4eb11e27 // orr v7.16b, v17.16b, v17.16b
+	WORD $0x4ece3971 // zip1 v17.2d, v11.2d, v14.2d
+	WORD $0x4ece796e // zip2 v14.2d, v11.2d, v14.2d
+	WORD $0x4eb11e2b // orr v11.16b, v17.16b, v17.16b
+	WORD $0x4ecf3991 // zip1 v17.2d, v12.2d, v15.2d
+	WORD $0x4ecf798f // zip2 v15.2d, v12.2d, v15.2d
+	WORD $0x4eb11e2c // orr v12.16b, v17.16b, v17.16b
+	WORD $0x4ed039b1 // zip1 v17.2d, v13.2d, v16.2d
+	WORD $0x4ed079b0 // zip2 v16.2d, v13.2d, v16.2d
+	WORD $0x4eb11e2d // orr v13.16b, v17.16b, v17.16b
 	MOVD Product_Taps(R0), R10
-loop523:
+loop571:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -7771,10 +8959,132 @@ loop523:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif524
-loop525:
+	BGT endif572
+loop573:
 
-	// inner loop DotInt8 of 4 rows by 3 vectors
+	// inner loop RowPairs of 4 rows by 3 vectors in 1 chains
+	WORD $0x3ce268d1 // ldr q17, [x6, x2]
+	WORD $0x3ce368d2 // ldr q18, [x6, x3]
+	WORD $0x4ed23a20 // zip1 v0.2d, v17.2d, v18.2d
+	WORD $0x4ed27a21 // zip2 v1.2d, v17.2d, v18.2d
+	WORD $0x3ce468d1 // ldr q17, [x6, x4]
+	WORD $0x3ce568d2 // ldr q18, [x6, x5]
+	WORD $0x4ed23a22 // zip1 v2.2d, v17.2d, v18.2d
+	WORD $0x4ed27a23 // zip2 v3.2d, v17.2d, v18.2d
+	FMOVQ (R8), F19
+	WORD $0x4e93a405 // smmla v5.4s, v0.16b, v19.16b
+	WORD $0x4e93a44b // smmla v11.4s, v2.16b, v19.16b
+	FMOVQ 16(R8), F20
+	WORD $0x4e94a408 // smmla v8.4s, v0.16b, v20.16b
+	WORD $0x4e94a44e // smmla v14.4s, v2.16b, v20.16b
+	FMOVQ 32(R8), F19
+	WORD $0x4e93a406 // smmla v6.4s, v0.16b, v19.16b
+	WORD $0x4e93a44c // smmla v12.4s, v2.16b, v19.16b
+	FMOVQ 48(R8), F20
+	WORD $0x4e94a409 // smmla v9.4s, v0.16b, v20.16b
+	WORD $0x4e94a44f // smmla v15.4s, v2.16b, v20.16b
+	FMOVQ 64(R8), F19
+	WORD $0x4e93a407 // smmla v7.4s, v0.16b, v19.16b
+	WORD $0x4e93a44d // smmla v13.4s, v2.16b, v19.16b
+	FMOVQ 80(R8), F20
+	WORD $0x4e94a40a // smmla v10.4s, v0.16b, v20.16b
+	WORD $0x4e94a450 // smmla v16.4s, v2.16b, v20.16b
+	ADD R9, R8
+	FMOVQ (R8), F19
+	WORD $0x4e93a425 // smmla v5.4s, v1.16b, v19.16b
+	WORD $0x4e93a46b // smmla v11.4s, v3.16b, v19.16b
+	FMOVQ 16(R8), F20
+	WORD $0x4e94a428 // smmla v8.4s, v1.16b, v20.16b
+	WORD $0x4e94a46e // smmla v14.4s, v3.16b, v20.16b
+	FMOVQ 32(R8), F19
+	WORD $0x4e93a426 // smmla v6.4s, v1.16b, v19.16b
+	WORD $0x4e93a46c // smmla v12.4s, v3.16b, v19.16b
+	FMOVQ 48(R8), F20
+	WORD $0x4e94a429 // smmla v9.4s, v1.16b, v20.16b
+	WORD $0x4e94a46f // smmla v15.4s, v3.16b, v20.16b
+	FMOVQ 64(R8), F19
+	WORD $0x4e93a427 // smmla v7.4s, v1.16b, v19.16b
+	WORD $0x4e93a46d // smmla v13.4s, v3.16b, v19.16b
+	FMOVQ 80(R8), F20
+	WORD $0x4e94a42a // smmla v10.4s, v1.16b, v20.16b
+	WORD $0x4e94a470 // smmla v16.4s, v3.16b, v20.16b
+	ADD R9, R8
+	ADD $16, R6
+	CMP R7, R6
+	BLE loop573
+endif572:
+	ADD $16, R7
+	CMP R7, R6
+	BGE endif574
+	WORD $0xfc6268d1 // ldr d17, [x6, x2]
+	WORD $0xfc6368d2 // ldr d18, [x6, x3]
+	WORD $0x4ed23a20 // zip1 v0.2d, v17.2d, v18.2d
+	WORD $0xfc6468d1 // ldr d17, [x6, x4]
+	WORD $0xfc6568d2 // ldr d18, [x6, x5]
+	WORD $0x4ed23a22 // zip1 v2.2d, v17.2d, v18.2d
+	FMOVQ (R8), F19
+	WORD $0x4e93a405 // smmla v5.4s, v0.16b, v19.16b
+	WORD $0x4e93a44b // smmla v11.4s, v2.16b, v19.16b
+	FMOVQ 16(R8), F20
+	WORD $0x4e94a408 // smmla v8.4s, v0.16b, v20.16b
+	WORD $0x4e94a44e // smmla v14.4s, v2.16b, v20.16b
+	FMOVQ 32(R8), F19
+	WORD $0x4e93a406 // smmla v6.4s, v0.16b, v19.16b
+	WORD $0x4e93a44c // smmla v12.4s, v2.16b, v19.16b
+	FMOVQ 48(R8), F20
+	WORD $0x4e94a409 // smmla v9.4s, v0.16b, v20.16b
+	WORD $0x4e94a44f // smmla v15.4s, v2.16b, v20.16b
+	FMOVQ 64(R8), F19
+	WORD $0x4e93a407 // smmla v7.4s, v0.16b, v19.16b
+	WORD $0x4e93a44d // smmla v13.4s, v2.16b, v19.16b
+	FMOVQ 80(R8), F20
+	WORD $0x4e94a40a // smmla v10.4s, v0.16b, v20.16b
+	WORD $0x4e94a450 // smmla v16.4s, v2.16b, v20.16b
+	ADD R9, R8
+	ADD $8, R6
+endif574:
+	ADD $4, R10
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R10
+	BLT loop571
+	WORD $0x4ec838b1 // zip1 v17.2d, v5.2d, v8.2d
+	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
+	WORD $0x4eb11e25 // orr v5.16b, v17.16b, v17.16b
+	WORD $0x4ec938d1 // zip1 v17.2d, v6.2d, v9.2d
+	WORD $0x4ec978c9 // zip2 v9.2d, v6.2d, v9.2d
+	WORD $0x4eb11e26 // orr v6.16b, v17.16b, v17.16b
+	WORD $0x4eca38f1 // zip1 v17.2d, v7.2d, v10.2d
+	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
+	WORD $0x4eb11e27 // orr v7.16b, v17.16b, v17.16b
+	WORD $0x4ece3971 // zip1 v17.2d, v11.2d, v14.2d
+	WORD $0x4ece796e // zip2 v14.2d, v11.2d, v14.2d
+	WORD $0x4eb11e2b // orr v11.16b, v17.16b, v17.16b
+	WORD $0x4ecf3991 // zip1 v17.2d, v12.2d, v15.2d
+	WORD $0x4ecf798f // zip2 v15.2d, v12.2d, v15.2d
+	WORD $0x4eb11e2c // orr v12.16b, v17.16b, v17.16b
+	WORD $0x4ed039b1 // zip1 v17.2d, v13.2d, v16.2d
+	WORD $0x4ed079b0 // zip2 v16.2d, v13.2d, v16.2d
+	WORD $0x4eb11e2d // orr v13.16b, v17.16b, v17.16b
+	JMP summed563
+endif570:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif575
+	MOVD Product_B(R0), R8
+	MOVD Product_BStride(R0), R9
+	MOVD Product_Taps(R0), R10
+loop576:
+	MOVW (R10), R6
+	MOVD Product_A(R0), R11
+	ADD R11, R6
+	MOVD Product_Run(R0), R7
+	ADD R6, R7
+	SUB $16, R7
+	CMP R7, R6
+	BGT endif577
+loop578:
+
+	// inner loop DotInt8 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -7845,12 +9155,12 @@ loop525:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop525
-endif524:
+	BLE loop578
+endif577:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif526
-loop527:
+	BGE endif579
+loop580:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -7873,21 +9183,21 @@ loop527:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop527
-endif526:
+	BLT loop580
+endif579:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop523
-	JMP summed515
-endif522:
+	BLT loop576
+	JMP summed563
+endif575:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif528
+	BNE endif581
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop529:
+loop582:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -7895,10 +9205,10 @@ loop529:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif530
-loop531:
+	BGT endif583
+loop584:
 
-	// inner loop Int8 of 4 rows by 3 vectors
+	// inner loop Int8 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -8029,12 +9339,12 @@ loop531:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop531
-endif530:
+	BLE loop584
+endif583:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif532
-loop533:
+	BGE endif585
+loop586:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -8072,21 +9382,21 @@ loop533:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop533
-endif532:
+	BLT loop586
+endif585:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop529
-	JMP summed515
-endif528:
+	BLT loop582
+	JMP summed563
+endif581:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif534
+	BNE endif587
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop535:
+loop588:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -8094,10 +9404,10 @@ loop535:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif536
-loop537:
+	BGT endif589
+loop590:
 
-	// inner loop Int16 of 4 rows by 3 vectors
+	// inner loop Int16 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -8216,12 +9526,12 @@ loop537:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop537
-endif536:
+	BLE loop590
+endif589:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif538
-loop539:
+	BGE endif591
+loop592:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -8256,17 +9566,17 @@ loop539:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop539
-endif538:
+	BLT loop592
+endif591:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop535
-	JMP summed515
-endif534:
+	BLT loop588
+	JMP summed563
+endif587:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif540
+	BNE endif593
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
@@ -8296,7 +9606,7 @@ endif534:
 	FMOVQ F16, 176(R8)
 	WORD $0x4f00e410 // movi v16.16b, #0
 	MOVD Product_Taps(R0), R7
-loop541:
+loop594:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -8304,9 +9614,9 @@ loop541:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop542:
+loop595:
 	MOVD $32(R6), R7
-loop543:
+loop596:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
@@ -8350,7 +9660,7 @@ loop543:
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop543
+	BLT loop596
 	FMOVD (R9), F17
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	FMOVQ (R8), F18
@@ -8422,12 +9732,12 @@ loop543:
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop542
+	BLT loop595
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop541
+	BLT loop594
 	FMOVQ (R8), F5
 	FMOVQ 16(R8), F6
 	FMOVQ 32(R8), F7
@@ -8440,11 +9750,11 @@ loop543:
 	FMOVQ 144(R8), F14
 	FMOVQ 160(R8), F15
 	FMOVQ 176(R8), F16
-	JMP summed515
-endif540:
+	JMP summed563
+endif593:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif544
+	BNE endif597
 	MOVD Product_A(R0), R6
 	ADD R6, R2
 	FMOVQ (R2), F17
@@ -8474,14 +9784,14 @@ endif540:
 	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
 	FMOVQ 32(R5), F17
 	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
-	JMP summed515
-endif544:
-summed515:
-	JMP summed482
-endif514:
-	MOVD 752(RSP), R17
+	JMP summed563
+endif597:
+summed563:
+	JMP summed530
+endif562:
+	MOVD 800(RSP), R17
 	CMP $2, R17
-	BNE endif545
+	BNE endif598
 
 	// 2 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -8501,11 +9811,11 @@ endif514:
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif547
+	BNE endif600
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop548:
+loop601:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -8513,10 +9823,10 @@ loop548:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif549
-loop550:
+	BGT endif602
+loop603:
 
-	// inner loop Float32 of 2 rows by 3 vectors
+	// inner loop Float32 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F11
@@ -8561,12 +9871,12 @@ loop550:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop550
-endif549:
+	BLE loop603
+endif602:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif551
-loop552:
+	BGE endif604
+loop605:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F11
@@ -8581,21 +9891,30 @@ loop552:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop552
-endif551:
+	BLT loop605
+endif604:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop548
-	JMP summed546
-endif547:
+	BLT loop601
+	JMP summed599
+endif600:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt8, R17
-	BNE endif553
+	CMP $const_loopRowPairs, R17
+	BNE endif606
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
+	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
+	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
+	WORD $0x4ec938cb // zip1 v11.2d, v6.2d, v9.2d
+	WORD $0x4ec978c9 // zip2 v9.2d, v6.2d, v9.2d
+	WORD $0x4eab1d66 // orr v6.16b, v11.16b, v11.16b
+	WORD $0x4eca38eb // zip1 v11.2d, v7.2d, v10.2d
+	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
 	MOVD Product_Taps(R0), R8
-loop554:
+loop607:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -8603,10 +9922,98 @@ loop554:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif555
-loop556:
+	BGT endif608
+loop609:
 
-	// inner loop DotInt8 of 2 rows by 3 vectors
+	// inner loop RowPairs of 2 rows by 3 vectors in 1 chains
+	WORD $0x3ce2688b // ldr q11, [x4, x2]
+	WORD $0x3ce3688c // ldr q12, [x4, x3]
+	WORD $0x4ecc3960 // zip1 v0.2d, v11.2d, v12.2d
+	WORD $0x4ecc7961 // zip2 v1.2d, v11.2d, v12.2d
+	FMOVQ (R6), F13
+	WORD $0x4e8da405 // smmla v5.4s, v0.16b, v13.16b
+	FMOVQ 16(R6), F14
+	WORD $0x4e8ea408 // smmla v8.4s, v0.16b, v14.16b
+	FMOVQ 32(R6), F13
+	WORD $0x4e8da406 // smmla v6.4s, v0.16b, v13.16b
+	FMOVQ 48(R6), F14
+	WORD $0x4e8ea409 // smmla v9.4s, v0.16b, v14.16b
+	FMOVQ 64(R6), F13
+	WORD $0x4e8da407 // smmla v7.4s, v0.16b, v13.16b
+	FMOVQ 80(R6), F14
+	WORD $0x4e8ea40a // smmla v10.4s, v0.16b, v14.16b
+	ADD R7, R6
+	FMOVQ (R6), F13
+	WORD $0x4e8da425 // smmla v5.4s, v1.16b, v13.16b
+	FMOVQ 16(R6), F14
+	WORD $0x4e8ea428 // smmla v8.4s, v1.16b, v14.16b
+	FMOVQ 32(R6), F13
+	WORD $0x4e8da426 // smmla v6.4s, v1.16b, v13.16b
+	FMOVQ 48(R6), F14
+	WORD $0x4e8ea429 // smmla v9.4s, v1.16b, v14.16b
+	FMOVQ 64(R6), F13
+	WORD $0x4e8da427 // smmla v7.4s, v1.16b, v13.16b
+	FMOVQ 80(R6), F14
+	WORD $0x4e8ea42a // smmla v10.4s, v1.16b, v14.16b
+	ADD R7, R6
+	ADD $16, R4
+	CMP R5, R4
+	BLE loop609
+endif608:
+	ADD $16, R5
+	CMP R5, R4
+	BGE endif610
+	WORD $0xfc62688b // ldr d11, [x4, x2]
+	WORD $0xfc63688c // ldr d12, [x4, x3]
+	WORD $0x4ecc3960 // zip1 v0.2d, v11.2d, v12.2d
+	FMOVQ (R6), F13
+	WORD $0x4e8da405 // smmla v5.4s, v0.16b, v13.16b
+	FMOVQ 16(R6), F14
+	WORD $0x4e8ea408 // smmla v8.4s, v0.16b, v14.16b
+	FMOVQ 32(R6), F13
+	WORD $0x4e8da406 // smmla v6.4s, v0.16b, v13.16b
+	FMOVQ 48(R6), F14
+	WORD $0x4e8ea409 // smmla v9.4s, v0.16b, v14.16b
+	FMOVQ 64(R6), F13
+	WORD $0x4e8da407 // smmla v7.4s, v0.16b, v13.16b
+	FMOVQ 80(R6), F14
+	WORD $0x4e8ea40a // smmla v10.4s, v0.16b, v14.16b
+	ADD R7, R6
+	ADD $8, R4
+endif610:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop607
+	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
+	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
+	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
+	WORD $0x4ec938cb // zip1 v11.2d, v6.2d, v9.2d
+	WORD $0x4ec978c9 // zip2 v9.2d, v6.2d, v9.2d
+	WORD $0x4eab1d66 // orr v6.16b, v11.16b, v11.16b
+	WORD $0x4eca38eb // zip1 v11.2d, v7.2d, v10.2d
+	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	JMP summed599
+endif606:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif611
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD Product_Taps(R0), R8
+loop612:
+	MOVW (R8), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	SUB $16, R5
+	CMP R5, R4
+	BGT endif613
+loop614:
+
+	// inner loop DotInt8 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F11
@@ -8651,12 +10058,12 @@ loop556:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop556
-endif555:
+	BLE loop614
+endif613:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif557
-loop558:
+	BGE endif615
+loop616:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F11
@@ -8671,21 +10078,21 @@ loop558:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop558
-endif557:
+	BLT loop616
+endif615:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop554
-	JMP summed546
-endif553:
+	BLT loop612
+	JMP summed599
+endif611:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif559
+	BNE endif617
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop560:
+loop618:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -8693,10 +10100,10 @@ loop560:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif561
-loop562:
+	BGT endif619
+loop620:
 
-	// inner loop Int8 of 2 rows by 3 vectors
+	// inner loop Int8 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVD (R6), F11
@@ -8777,12 +10184,12 @@ loop562:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop562
-endif561:
+	BLE loop620
+endif619:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif563
-loop564:
+	BGE endif621
+loop622:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F11
@@ -8806,21 +10213,21 @@ loop564:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop564
-endif563:
+	BLT loop622
+endif621:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop560
-	JMP summed546
-endif559:
+	BLT loop618
+	JMP summed599
+endif617:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif565
+	BNE endif623
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop566:
+loop624:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -8828,10 +10235,10 @@ loop566:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif567
-loop568:
+	BGT endif625
+loop626:
 
-	// inner loop Int16 of 2 rows by 3 vectors
+	// inner loop Int16 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F11
@@ -8900,12 +10307,12 @@ loop568:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop568
-endif567:
+	BLE loop626
+endif625:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif569
-loop570:
+	BGE endif627
+loop628:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F11
@@ -8926,31 +10333,31 @@ loop570:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop570
-endif569:
+	BLT loop628
+endif627:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop566
-	JMP summed546
-endif565:
+	BLT loop624
+	JMP summed599
+endif623:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif571
+	BNE endif629
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const0<>(SB), R8
 	FMOVQ (R8), F11
 	MOVD Product_Taps(R0), R8
-loop572:
+loop630:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif573
-loop574:
+	BGE endif631
+loop632:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F12
@@ -8974,17 +10381,17 @@ loop574:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop574
-endif573:
+	BLT loop632
+endif631:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop572
-	JMP summed546
-endif571:
+	BLT loop630
+	JMP summed599
+endif629:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif575
+	BNE endif633
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
 	MOVD $47(RSP), R6
@@ -9002,7 +10409,7 @@ endif571:
 	FMOVQ F10, 80(R6)
 	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R5
-loop576:
+loop634:
 	MOVD R5, 528(RSP)
 	MOVW (R5), R4
 	MOVD Product_A(R0), R9
@@ -9010,9 +10417,9 @@ loop576:
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	MOVD R5, 536(RSP)
-loop577:
+loop635:
 	MOVD $32(R4), R5
-loop578:
+loop636:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVQ (R7), F12
@@ -9042,7 +10449,7 @@ loop578:
 	ADD R8, R7
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop578
+	BLT loop636
 	FMOVD (R7), F11
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	FMOVQ (R6), F12
@@ -9084,23 +10491,23 @@ loop578:
 	ADD R5, R7
 	MOVD 536(RSP), R17
 	CMP R17, R4
-	BLT loop577
+	BLT loop635
 	MOVD 528(RSP), R5
 	ADD $4, R5
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R5
-	BLT loop576
+	BLT loop634
 	FMOVQ (R6), F5
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
 	FMOVQ 48(R6), F8
 	FMOVQ 64(R6), F9
 	FMOVQ 80(R6), F10
-	JMP summed546
-endif575:
+	JMP summed599
+endif633:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif579
+	BNE endif637
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const1<>(SB), R8
@@ -9108,15 +10515,15 @@ endif575:
 	MOVD $const2<>(SB), R8
 	FMOVQ (R8), F12
 	MOVD Product_Taps(R0), R8
-loop580:
+loop638:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif581
-loop582:
+	BGE endif639
+loop640:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F13
@@ -9146,29 +10553,29 @@ loop582:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop582
-endif581:
+	BLT loop640
+endif639:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop580
-	JMP summed546
-endif579:
+	BLT loop638
+	JMP summed599
+endif637:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif583
+	BNE endif641
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop584:
+loop642:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif585
-loop586:
+	BGE endif643
+loop644:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F11
@@ -9186,21 +10593,21 @@ loop586:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop586
-endif585:
+	BLT loop644
+endif643:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop584
-	JMP summed546
-endif583:
+	BLT loop642
+	JMP summed599
+endif641:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif587
+	BNE endif645
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop588:
+loop646:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -9211,8 +10618,8 @@ loop588:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif589
-loop590:
+	BGE endif647
+loop648:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F11
@@ -9242,21 +10649,21 @@ loop590:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop590
-endif589:
+	BLT loop648
+endif647:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop588
-	JMP summed546
-endif587:
+	BLT loop646
+	JMP summed599
+endif645:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif591
+	BNE endif649
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop592:
+loop650:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -9267,8 +10674,8 @@ loop592:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif593
-loop594:
+	BGE endif651
+loop652:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVS (R6), F11
@@ -9331,17 +10738,17 @@ loop594:
 	ADD R7, R6
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop594
-endif593:
+	BLT loop652
+endif651:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop592
-	JMP summed546
-endif591:
+	BLT loop650
+	JMP summed599
+endif649:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif595
+	BNE endif653
 	MOVD Product_A(R0), R4
 	ADD R4, R2
 	FMOVQ (R2), F11
@@ -9357,14 +10764,14 @@ endif591:
 	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
 	FMOVQ 32(R3), F11
 	WORD $0x4eab854a // add v10.4s, v10.4s, v11.4s
-	JMP summed546
-endif595:
-summed546:
-	JMP summed482
-endif545:
-	MOVD 752(RSP), R17
+	JMP summed599
+endif653:
+summed599:
+	JMP summed530
+endif598:
+	MOVD 800(RSP), R17
 	CMP $1, R17
-	BNE endif596
+	BNE endif654
 
 	// 1 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -9380,11 +10787,17 @@ endif545:
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif598
+	BNE endif656
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif658
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop599:
+loop659:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -9392,10 +10805,81 @@ loop599:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif600
-loop601:
+	BGT endif660
+loop661:
 
-	// inner loop Float32 of 1 rows by 3 vectors
+	// inner loop Float32 of 1 rows by 3 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4f801165 // fmla v5.4s, v11.4s, v0.s[0]
+	WORD $0x4f801186 // fmla v6.4s, v12.4s, v0.s[0]
+	WORD $0x4f8011a7 // fmla v7.4s, v13.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4fa01168 // fmla v8.4s, v11.4s, v0.s[1]
+	WORD $0x4fa01189 // fmla v9.4s, v12.4s, v0.s[1]
+	WORD $0x4fa011aa // fmla v10.4s, v13.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4f801965 // fmla v5.4s, v11.4s, v0.s[2]
+	WORD $0x4f801986 // fmla v6.4s, v12.4s, v0.s[2]
+	WORD $0x4f8019a7 // fmla v7.4s, v13.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4fa01968 // fmla v8.4s, v11.4s, v0.s[3]
+	WORD $0x4fa01989 // fmla v9.4s, v12.4s, v0.s[3]
+	WORD $0x4fa019aa // fmla v10.4s, v13.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop661
+endif660:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif662
+loop663:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4f801165 // fmla v5.4s, v11.4s, v0.s[0]
+	WORD $0x4f801186 // fmla v6.4s, v12.4s, v0.s[0]
+	WORD $0x4f8011a7 // fmla v7.4s, v13.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop663
+endif662:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop659
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	JMP endelse657
+endif658:
+	MOVD Product_Taps(R0), R7
+loop664:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif665
+loop666:
+
+	// inner loop Float32 of 1 rows by 3 vectors in 1 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
 	FMOVQ (R5), F8
 	FMOVQ 16(R5), F9
@@ -9427,12 +10911,12 @@ loop601:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop601
-endif600:
+	BLE loop666
+endif665:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif602
-loop603:
+	BGE endif667
+loop668:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F8
 	FMOVQ 16(R5), F9
@@ -9443,21 +10927,122 @@ loop603:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop603
-endif602:
+	BLT loop668
+endif667:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop599
-	JMP summed597
-endif598:
+	BLT loop664
+endelse657:
+	JMP summed655
+endif656:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif669
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
+	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
+	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
+	WORD $0x4ec938cb // zip1 v11.2d, v6.2d, v9.2d
+	WORD $0x4ec978c9 // zip2 v9.2d, v6.2d, v9.2d
+	WORD $0x4eab1d66 // orr v6.16b, v11.16b, v11.16b
+	WORD $0x4eca38eb // zip1 v11.2d, v7.2d, v10.2d
+	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	MOVD Product_Taps(R0), R7
+loop670:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif671
+loop672:
+
+	// inner loop RowPairs of 1 rows by 3 vectors in 1 chains
+	WORD $0x3ce2686b // ldr q11, [x3, x2]
+	WORD $0x3ce2686c // ldr q12, [x3, x2]
+	WORD $0x4ecc3960 // zip1 v0.2d, v11.2d, v12.2d
+	WORD $0x4ecc7961 // zip2 v1.2d, v11.2d, v12.2d
+	FMOVQ (R5), F13
+	WORD $0x4e8da405 // smmla v5.4s, v0.16b, v13.16b
+	FMOVQ 16(R5), F14
+	WORD $0x4e8ea408 // smmla v8.4s, v0.16b, v14.16b
+	FMOVQ 32(R5), F13
+	WORD $0x4e8da406 // smmla v6.4s, v0.16b, v13.16b
+	FMOVQ 48(R5), F14
+	WORD $0x4e8ea409 // smmla v9.4s, v0.16b, v14.16b
+	FMOVQ 64(R5), F13
+	WORD $0x4e8da407 // smmla v7.4s, v0.16b, v13.16b
+	FMOVQ 80(R5), F14
+	WORD $0x4e8ea40a // smmla v10.4s, v0.16b, v14.16b
+	ADD R6, R5
+	FMOVQ (R5), F13
+	WORD $0x4e8da425 // smmla v5.4s, v1.16b, v13.16b
+	FMOVQ 16(R5), F14
+	WORD $0x4e8ea428 // smmla v8.4s, v1.16b, v14.16b
+	FMOVQ 32(R5), F13
+	WORD $0x4e8da426 // smmla v6.4s, v1.16b, v13.16b
+	FMOVQ 48(R5), F14
+	WORD $0x4e8ea429 // smmla v9.4s, v1.16b, v14.16b
+	FMOVQ 64(R5), F13
+	WORD $0x4e8da427 // smmla v7.4s, v1.16b, v13.16b
+	FMOVQ 80(R5), F14
+	WORD $0x4e8ea42a // smmla v10.4s, v1.16b, v14.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop672
+endif671:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif673
+	WORD $0xfc62686b // ldr d11, [x3, x2]
+	WORD $0xfc62686c // ldr d12, [x3, x2]
+	WORD $0x4ecc3960 // zip1 v0.2d, v11.2d, v12.2d
+	FMOVQ (R5), F13
+	WORD $0x4e8da405 // smmla v5.4s, v0.16b, v13.16b
+	FMOVQ 16(R5), F14
+	WORD $0x4e8ea408 // smmla v8.4s, v0.16b, v14.16b
+	FMOVQ 32(R5), F13
+	WORD $0x4e8da406 // smmla v6.4s, v0.16b, v13.16b
+	FMOVQ 48(R5), F14
+	WORD $0x4e8ea409 // smmla v9.4s, v0.16b, v14.16b
+	FMOVQ 64(R5), F13
+	WORD $0x4e8da407 // smmla v7.4s, v0.16b, v13.16b
+	FMOVQ 80(R5), F14
+	WORD $0x4e8ea40a // smmla v10.4s, v0.16b, v14.16b
+	ADD R6, R5
+	ADD $8, R3
+endif673:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop670
+	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
+	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
+	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
+	WORD $0x4ec938cb // zip1 v11.2d, v6.2d, v9.2d
+	WORD $0x4ec978c9 // zip2 v9.2d, v6.2d, v9.2d
+	WORD $0x4eab1d66 // orr v6.16b, v11.16b, v11.16b
+	WORD $0x4eca38eb // zip1 v11.2d, v7.2d, v10.2d
+	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	JMP summed655
+endif669:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif604
+	BNE endif674
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop605:
+loop675:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -9465,72 +11050,78 @@ loop605:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif606
-loop607:
+	BGT endif676
+loop677:
 
-	// inner loop DotInt8 of 1 rows by 3 vectors
+	// inner loop DotInt8 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x4f80e105 // sdot v5.4s, v8.16b, v0.4b[0]
-	WORD $0x4f80e126 // sdot v6.4s, v9.16b, v0.4b[0]
-	WORD $0x4f80e147 // sdot v7.4s, v10.16b, v0.4b[0]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4f80e165 // sdot v5.4s, v11.16b, v0.4b[0]
+	WORD $0x4f80e186 // sdot v6.4s, v12.16b, v0.4b[0]
+	WORD $0x4f80e1a7 // sdot v7.4s, v13.16b, v0.4b[0]
 	ADD R6, R5
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x4fa0e105 // sdot v5.4s, v8.16b, v0.4b[1]
-	WORD $0x4fa0e126 // sdot v6.4s, v9.16b, v0.4b[1]
-	WORD $0x4fa0e147 // sdot v7.4s, v10.16b, v0.4b[1]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4fa0e168 // sdot v8.4s, v11.16b, v0.4b[1]
+	WORD $0x4fa0e189 // sdot v9.4s, v12.16b, v0.4b[1]
+	WORD $0x4fa0e1aa // sdot v10.4s, v13.16b, v0.4b[1]
 	ADD R6, R5
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x4f80e905 // sdot v5.4s, v8.16b, v0.4b[2]
-	WORD $0x4f80e926 // sdot v6.4s, v9.16b, v0.4b[2]
-	WORD $0x4f80e947 // sdot v7.4s, v10.16b, v0.4b[2]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4f80e965 // sdot v5.4s, v11.16b, v0.4b[2]
+	WORD $0x4f80e986 // sdot v6.4s, v12.16b, v0.4b[2]
+	WORD $0x4f80e9a7 // sdot v7.4s, v13.16b, v0.4b[2]
 	ADD R6, R5
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x4fa0e905 // sdot v5.4s, v8.16b, v0.4b[3]
-	WORD $0x4fa0e926 // sdot v6.4s, v9.16b, v0.4b[3]
-	WORD $0x4fa0e947 // sdot v7.4s, v10.16b, v0.4b[3]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4fa0e968 // sdot v8.4s, v11.16b, v0.4b[3]
+	WORD $0x4fa0e989 // sdot v9.4s, v12.16b, v0.4b[3]
+	WORD $0x4fa0e9aa // sdot v10.4s, v13.16b, v0.4b[3]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop607
-endif606:
+	BLE loop677
+endif676:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif608
-loop609:
+	BGE endif678
+loop679:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x4f80e105 // sdot v5.4s, v8.16b, v0.4b[0]
-	WORD $0x4f80e126 // sdot v6.4s, v9.16b, v0.4b[0]
-	WORD $0x4f80e147 // sdot v7.4s, v10.16b, v0.4b[0]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x4f80e165 // sdot v5.4s, v11.16b, v0.4b[0]
+	WORD $0x4f80e186 // sdot v6.4s, v12.16b, v0.4b[0]
+	WORD $0x4f80e1a7 // sdot v7.4s, v13.16b, v0.4b[0]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop609
-endif608:
+	BLT loop679
+endif678:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop605
-	JMP summed597
-endif604:
+	BLT loop675
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	JMP summed655
+endif674:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif610
+	BNE endif680
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop611:
+loop681:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -9538,102 +11129,108 @@ loop611:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif612
-loop613:
+	BGT endif682
+loop683:
 
-	// inner loop Int8 of 1 rows by 3 vectors
+	// inner loop Int8 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVD (R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	FMOVD 8(R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 16(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402105 // smlal v5.4s, v8.4h, v0.h[0]
-	WORD $0x0f402126 // smlal v6.4s, v9.4h, v0.h[0]
-	WORD $0x0f402147 // smlal v7.4s, v10.4h, v0.h[0]
-	WORD $0x4f502105 // smlal2 v5.4s, v8.8h, v0.h[1]
-	WORD $0x4f502126 // smlal2 v6.4s, v9.8h, v0.h[1]
-	WORD $0x4f502147 // smlal2 v7.4s, v10.8h, v0.h[1]
+	FMOVD (R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 8(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 16(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f402165 // smlal v5.4s, v11.4h, v0.h[0]
+	WORD $0x0f402186 // smlal v6.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a7 // smlal v7.4s, v13.4h, v0.h[0]
+	WORD $0x4f502165 // smlal2 v5.4s, v11.8h, v0.h[1]
+	WORD $0x4f502186 // smlal2 v6.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a7 // smlal2 v7.4s, v13.8h, v0.h[1]
 	ADD R6, R5
-	FMOVD (R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	FMOVD 8(R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 16(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f602105 // smlal v5.4s, v8.4h, v0.h[2]
-	WORD $0x0f602126 // smlal v6.4s, v9.4h, v0.h[2]
-	WORD $0x0f602147 // smlal v7.4s, v10.4h, v0.h[2]
-	WORD $0x4f702105 // smlal2 v5.4s, v8.8h, v0.h[3]
-	WORD $0x4f702126 // smlal2 v6.4s, v9.8h, v0.h[3]
-	WORD $0x4f702147 // smlal2 v7.4s, v10.8h, v0.h[3]
+	FMOVD (R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 8(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 16(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f602168 // smlal v8.4s, v11.4h, v0.h[2]
+	WORD $0x0f602189 // smlal v9.4s, v12.4h, v0.h[2]
+	WORD $0x0f6021aa // smlal v10.4s, v13.4h, v0.h[2]
+	WORD $0x4f702168 // smlal2 v8.4s, v11.8h, v0.h[3]
+	WORD $0x4f702189 // smlal2 v9.4s, v12.8h, v0.h[3]
+	WORD $0x4f7021aa // smlal2 v10.4s, v13.8h, v0.h[3]
 	ADD R6, R5
-	FMOVD (R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	FMOVD 8(R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 16(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402905 // smlal v5.4s, v8.4h, v0.h[4]
-	WORD $0x0f402926 // smlal v6.4s, v9.4h, v0.h[4]
-	WORD $0x0f402947 // smlal v7.4s, v10.4h, v0.h[4]
-	WORD $0x4f502905 // smlal2 v5.4s, v8.8h, v0.h[5]
-	WORD $0x4f502926 // smlal2 v6.4s, v9.8h, v0.h[5]
-	WORD $0x4f502947 // smlal2 v7.4s, v10.8h, v0.h[5]
+	FMOVD (R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 8(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 16(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f402965 // smlal v5.4s, v11.4h, v0.h[4]
+	WORD $0x0f402986 // smlal v6.4s, v12.4h, v0.h[4]
+	WORD $0x0f4029a7 // smlal v7.4s, v13.4h, v0.h[4]
+	WORD $0x4f502965 // smlal2 v5.4s, v11.8h, v0.h[5]
+	WORD $0x4f502986 // smlal2 v6.4s, v12.8h, v0.h[5]
+	WORD $0x4f5029a7 // smlal2 v7.4s, v13.8h, v0.h[5]
 	ADD R6, R5
-	FMOVD (R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	FMOVD 8(R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 16(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f602905 // smlal v5.4s, v8.4h, v0.h[6]
-	WORD $0x0f602926 // smlal v6.4s, v9.4h, v0.h[6]
-	WORD $0x0f602947 // smlal v7.4s, v10.4h, v0.h[6]
-	WORD $0x4f702905 // smlal2 v5.4s, v8.8h, v0.h[7]
-	WORD $0x4f702926 // smlal2 v6.4s, v9.8h, v0.h[7]
-	WORD $0x4f702947 // smlal2 v7.4s, v10.8h, v0.h[7]
+	FMOVD (R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 8(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 16(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f602968 // smlal v8.4s, v11.4h, v0.h[6]
+	WORD $0x0f602989 // smlal v9.4s, v12.4h, v0.h[6]
+	WORD $0x0f6029aa // smlal v10.4s, v13.4h, v0.h[6]
+	WORD $0x4f702968 // smlal2 v8.4s, v11.8h, v0.h[7]
+	WORD $0x4f702989 // smlal2 v9.4s, v12.8h, v0.h[7]
+	WORD $0x4f7029aa // smlal2 v10.4s, v13.8h, v0.h[7]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop613
-endif612:
+	BLE loop683
+endif682:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif614
-loop615:
+	BGE endif684
+loop685:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVD (R5), F8
-	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
-	FMOVD 8(R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 16(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	WORD $0x0f402105 // smlal v5.4s, v8.4h, v0.h[0]
-	WORD $0x0f402126 // smlal v6.4s, v9.4h, v0.h[0]
-	WORD $0x0f402147 // smlal v7.4s, v10.4h, v0.h[0]
-	WORD $0x4f502105 // smlal2 v5.4s, v8.8h, v0.h[1]
-	WORD $0x4f502126 // smlal2 v6.4s, v9.8h, v0.h[1]
-	WORD $0x4f502147 // smlal2 v7.4s, v10.8h, v0.h[1]
+	FMOVD (R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 8(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 16(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f402165 // smlal v5.4s, v11.4h, v0.h[0]
+	WORD $0x0f402186 // smlal v6.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a7 // smlal v7.4s, v13.4h, v0.h[0]
+	WORD $0x4f502165 // smlal2 v5.4s, v11.8h, v0.h[1]
+	WORD $0x4f502186 // smlal2 v6.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a7 // smlal2 v7.4s, v13.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop615
-endif614:
+	BLT loop685
+endif684:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop611
-	JMP summed597
-endif610:
+	BLT loop681
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	JMP summed655
+endif680:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif616
+	BNE endif686
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop617:
+loop687:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -9641,97 +11238,100 @@ loop617:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif618
-loop619:
+	BGT endif688
+loop689:
 
-	// inner loop Int16 of 1 rows by 3 vectors
+	// inner loop Int16 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x0f402105 // smlal v5.4s, v8.4h, v0.h[0]
-	WORD $0x0f402126 // smlal v6.4s, v9.4h, v0.h[0]
-	WORD $0x0f402147 // smlal v7.4s, v10.4h, v0.h[0]
-	WORD $0x4f502105 // smlal2 v5.4s, v8.8h, v0.h[1]
-	WORD $0x4f502126 // smlal2 v6.4s, v9.8h, v0.h[1]
-	WORD $0x4f502147 // smlal2 v7.4s, v10.8h, v0.h[1]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x0f402165 // smlal v5.4s, v11.4h, v0.h[0]
+	WORD $0x0f402186 // smlal v6.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a7 // smlal v7.4s, v13.4h, v0.h[0]
+	WORD $0x4f502165 // smlal2 v5.4s, v11.8h, v0.h[1]
+	WORD $0x4f502186 // smlal2 v6.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a7 // smlal2 v7.4s, v13.8h, v0.h[1]
 	ADD R6, R5
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x0f602105 // smlal v5.4s, v8.4h, v0.h[2]
-	WORD $0x0f602126 // smlal v6.4s, v9.4h, v0.h[2]
-	WORD $0x0f602147 // smlal v7.4s, v10.4h, v0.h[2]
-	WORD $0x4f702105 // smlal2 v5.4s, v8.8h, v0.h[3]
-	WORD $0x4f702126 // smlal2 v6.4s, v9.8h, v0.h[3]
-	WORD $0x4f702147 // smlal2 v7.4s, v10.8h, v0.h[3]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x0f602168 // smlal v8.4s, v11.4h, v0.h[2]
+	WORD $0x0f602189 // smlal v9.4s, v12.4h, v0.h[2]
+	WORD $0x0f6021aa // smlal v10.4s, v13.4h, v0.h[2]
+	WORD $0x4f702168 // smlal2 v8.4s, v11.8h, v0.h[3]
+	WORD $0x4f702189 // smlal2 v9.4s, v12.8h, v0.h[3]
+	WORD $0x4f7021aa // smlal2 v10.4s, v13.8h, v0.h[3]
 	ADD R6, R5
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x0f402905 // smlal v5.4s, v8.4h, v0.h[4]
-	WORD $0x0f402926 // smlal v6.4s, v9.4h, v0.h[4]
-	WORD $0x0f402947 // smlal v7.4s, v10.4h, v0.h[4]
-	WORD $0x4f502905 // smlal2 v5.4s, v8.8h, v0.h[5]
-	WORD $0x4f502926 // smlal2 v6.4s, v9.8h, v0.h[5]
-	WORD $0x4f502947 // smlal2 v7.4s, v10.8h, v0.h[5]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x0f402965 // smlal v5.4s, v11.4h, v0.h[4]
+	WORD $0x0f402986 // smlal v6.4s, v12.4h, v0.h[4]
+	WORD $0x0f4029a7 // smlal v7.4s, v13.4h, v0.h[4]
+	WORD $0x4f502965 // smlal2 v5.4s, v11.8h, v0.h[5]
+	WORD $0x4f502986 // smlal2 v6.4s, v12.8h, v0.h[5]
+	WORD $0x4f5029a7 // smlal2 v7.4s, v13.8h, v0.h[5]
 	ADD R6, R5
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x0f602905 // smlal v5.4s, v8.4h, v0.h[6]
-	WORD $0x0f602926 // smlal v6.4s, v9.4h, v0.h[6]
-	WORD $0x0f602947 // smlal v7.4s, v10.4h, v0.h[6]
-	WORD $0x4f702905 // smlal2 v5.4s, v8.8h, v0.h[7]
-	WORD $0x4f702926 // smlal2 v6.4s, v9.8h, v0.h[7]
-	WORD $0x4f702947 // smlal2 v7.4s, v10.8h, v0.h[7]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x0f602968 // smlal v8.4s, v11.4h, v0.h[6]
+	WORD $0x0f602989 // smlal v9.4s, v12.4h, v0.h[6]
+	WORD $0x0f6029aa // smlal v10.4s, v13.4h, v0.h[6]
+	WORD $0x4f702968 // smlal2 v8.4s, v11.8h, v0.h[7]
+	WORD $0x4f702989 // smlal2 v9.4s, v12.8h, v0.h[7]
+	WORD $0x4f7029aa // smlal2 v10.4s, v13.8h, v0.h[7]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop619
-endif618:
+	BLE loop689
+endif688:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif620
-loop621:
+	BGE endif690
+loop691:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	WORD $0x0f402105 // smlal v5.4s, v8.4h, v0.h[0]
-	WORD $0x0f402126 // smlal v6.4s, v9.4h, v0.h[0]
-	WORD $0x0f402147 // smlal v7.4s, v10.4h, v0.h[0]
-	WORD $0x4f502105 // smlal2 v5.4s, v8.8h, v0.h[1]
-	WORD $0x4f502126 // smlal2 v6.4s, v9.8h, v0.h[1]
-	WORD $0x4f502147 // smlal2 v7.4s, v10.8h, v0.h[1]
+	FMOVQ (R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	WORD $0x0f402165 // smlal v5.4s, v11.4h, v0.h[0]
+	WORD $0x0f402186 // smlal v6.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a7 // smlal v7.4s, v13.4h, v0.h[0]
+	WORD $0x4f502165 // smlal2 v5.4s, v11.8h, v0.h[1]
+	WORD $0x4f502186 // smlal2 v6.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a7 // smlal2 v7.4s, v13.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop621
-endif620:
+	BLT loop691
+endif690:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop617
-	JMP summed597
-endif616:
+	BLT loop687
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
+	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
+	JMP summed655
+endif686:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif622
+	BNE endif692
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const0<>(SB), R7
 	FMOVQ (R7), F8
 	MOVD Product_Taps(R0), R7
-loop623:
+loop693:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif624
-loop625:
+	BGE endif694
+loop695:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F9
 	WORD $0x4e093929 // zip1 v9.16b, v9.16b, v9.16b
@@ -9751,17 +11351,17 @@ loop625:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop625
-endif624:
+	BLT loop695
+endif694:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop623
-	JMP summed597
-endif622:
+	BLT loop693
+	JMP summed655
+endif692:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif626
+	BNE endif696
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $47(RSP), R5
@@ -9773,7 +11373,7 @@ endif622:
 	FMOVQ F7, 32(R5)
 	WORD $0x4f00e407 // movi v7.16b, #0
 	MOVD Product_Taps(R0), R4
-loop627:
+loop697:
 	MOVD R4, 528(RSP)
 	MOVW (R4), R3
 	MOVD Product_A(R0), R8
@@ -9781,9 +11381,9 @@ loop627:
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	MOVD R4, 536(RSP)
-loop628:
+loop698:
 	MOVD $32(R3), R4
-loop629:
+loop699:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVQ (R6), F9
 	WORD $0x4f0c5528 // shl v8.16b, v9.16b, #4
@@ -9806,7 +11406,7 @@ loop629:
 	ADD R7, R6
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop629
+	BLT loop699
 	FMOVD (R6), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVQ (R5), F9
@@ -9833,20 +11433,20 @@ loop629:
 	ADD R4, R6
 	MOVD 536(RSP), R17
 	CMP R17, R3
-	BLT loop628
+	BLT loop698
 	MOVD 528(RSP), R4
 	ADD $4, R4
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R4
-	BLT loop627
+	BLT loop697
 	FMOVQ (R5), F5
 	FMOVQ 16(R5), F6
 	FMOVQ 32(R5), F7
-	JMP summed597
-endif626:
+	JMP summed655
+endif696:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif630
+	BNE endif700
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const1<>(SB), R7
@@ -9854,15 +11454,15 @@ endif626:
 	MOVD $const2<>(SB), R7
 	FMOVQ (R7), F9
 	MOVD Product_Taps(R0), R7
-loop631:
+loop701:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif632
-loop633:
+	BGE endif702
+loop703:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F10
 	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
@@ -9885,29 +11485,29 @@ loop633:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop633
-endif632:
+	BLT loop703
+endif702:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop631
-	JMP summed597
-endif630:
+	BLT loop701
+	JMP summed655
+endif700:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif634
+	BNE endif704
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R7
-loop635:
+loop705:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif636
-loop637:
+	BGE endif706
+loop707:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -9921,21 +11521,21 @@ loop637:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop637
-endif636:
+	BLT loop707
+endif706:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop635
-	JMP summed597
-endif634:
+	BLT loop705
+	JMP summed655
+endif704:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif638
+	BNE endif708
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop639:
+loop709:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -9946,8 +11546,8 @@ loop639:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif640
-loop641:
+	BGE endif710
+loop711:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F8
 	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
@@ -9973,21 +11573,21 @@ loop641:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop641
-endif640:
+	BLT loop711
+endif710:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop639
-	JMP summed597
-endif638:
+	BLT loop709
+	JMP summed655
+endif708:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif642
+	BNE endif712
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop643:
+loop713:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -9998,8 +11598,8 @@ loop643:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif644
-loop645:
+	BGE endif714
+loop715:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVS (R5), F8
 	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
@@ -10055,17 +11655,17 @@ loop645:
 	ADD R6, R5
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop645
-endif644:
+	BLT loop715
+endif714:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop643
-	JMP summed597
-endif642:
+	BLT loop713
+	JMP summed655
+endif712:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif646
+	BNE endif716
 	MOVD Product_A(R0), R3
 	ADD R3, R2
 	FMOVQ (R2), F8
@@ -10074,24 +11674,24 @@ endif642:
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
 	FMOVQ 32(R2), F8
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	JMP summed597
-endif646:
-summed597:
-	JMP summed482
-endif596:
-summed482:
+	JMP summed655
+endif716:
+summed655:
+	JMP summed530
+endif654:
+summed530:
 
 	// the epilogue of 3 vectors
-	MOVD 752(RSP), R2
+	MOVD 800(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif648
+	BEQ endif718
 	MOVD Product_flags(R0), R17
 	TST $const_AddRowTerms, R17
-	BEQ endif650
+	BEQ endif720
 	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif651
+	BEQ endif721
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -10100,13 +11700,13 @@ summed482:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce85 // fmla v5.4s, v20.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow652
+	BEQ lastRow722
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce88 // fmla v8.4s, v20.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow652
+	BEQ lastRow722
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
@@ -10116,12 +11716,12 @@ summed482:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce8e // fmla v14.4s, v20.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow652
+	BEQ lastRow722
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce91 // fmla v17.4s, v20.4s, v21.4s
-lastRow652:
+lastRow722:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -10129,13 +11729,13 @@ lastRow652:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce86 // fmla v6.4s, v20.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow653
+	BEQ lastRow723
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce89 // fmla v9.4s, v20.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow653
+	BEQ lastRow723
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
@@ -10145,12 +11745,12 @@ lastRow652:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce8f // fmla v15.4s, v20.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow653
+	BEQ lastRow723
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce92 // fmla v18.4s, v20.4s, v21.4s
-lastRow653:
+lastRow723:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -10158,13 +11758,13 @@ lastRow653:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce87 // fmla v7.4s, v20.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow654
+	BEQ lastRow724
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce8a // fmla v10.4s, v20.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow654
+	BEQ lastRow724
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
@@ -10174,14 +11774,14 @@ lastRow653:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow654
+	BEQ lastRow724
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-lastRow654:
-	JMP converted649
-endif651:
+lastRow724:
+	JMP converted719
+endif721:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -10190,13 +11790,13 @@ endif651:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484a5 // add v5.4s, v5.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow655
+	BEQ lastRow725
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48508 // add v8.4s, v8.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow655
+	BEQ lastRow725
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
@@ -10206,12 +11806,12 @@ endif651:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow655
+	BEQ lastRow725
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-lastRow655:
+lastRow725:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -10219,13 +11819,13 @@ lastRow655:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow656
+	BEQ lastRow726
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48529 // add v9.4s, v9.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow656
+	BEQ lastRow726
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
@@ -10235,12 +11835,12 @@ lastRow655:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow656
+	BEQ lastRow726
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-lastRow656:
+lastRow726:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -10248,13 +11848,13 @@ lastRow656:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow657
+	BEQ lastRow727
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow657
+	BEQ lastRow727
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
@@ -10264,19 +11864,19 @@ lastRow656:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48610 // add v16.4s, v16.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow657
+	BEQ lastRow727
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
-lastRow657:
-endif650:
+lastRow727:
+endif720:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif658
+	BEQ endif728
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif660
+	BEQ endif730
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F20
 	FMOVQ 96(R3), F21
@@ -10288,14 +11888,14 @@ endif650:
 	WORD $0x6eb884a5 // sub v5.4s, v5.4s, v24.4s
 	WORD $0x4eb554a5 // srshl v5.4s, v5.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow661
+	BEQ lastRow731
 	WORD $0x4eb64508 // sshl v8.4s, v8.4s, v22.4s
 	WORD $0x6eb74518 // ushl v24.4s, v8.4s, v23.4s
 	WORD $0x6eb4b508 // sqrdmulh v8.4s, v8.4s, v20.4s
 	WORD $0x6eb88508 // sub v8.4s, v8.4s, v24.4s
 	WORD $0x4eb55508 // srshl v8.4s, v8.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow661
+	BEQ lastRow731
 	WORD $0x4eb6456b // sshl v11.4s, v11.4s, v22.4s
 	WORD $0x6eb74578 // ushl v24.4s, v11.4s, v23.4s
 	WORD $0x6eb4b56b // sqrdmulh v11.4s, v11.4s, v20.4s
@@ -10307,13 +11907,13 @@ endif650:
 	WORD $0x6eb885ce // sub v14.4s, v14.4s, v24.4s
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow661
+	BEQ lastRow731
 	WORD $0x4eb64631 // sshl v17.4s, v17.4s, v22.4s
 	WORD $0x6eb74638 // ushl v24.4s, v17.4s, v23.4s
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-lastRow661:
+lastRow731:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -10326,14 +11926,14 @@ lastRow661:
 	WORD $0x6eb884c6 // sub v6.4s, v6.4s, v24.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow662
+	BEQ lastRow732
 	WORD $0x4eb64529 // sshl v9.4s, v9.4s, v22.4s
 	WORD $0x6eb74538 // ushl v24.4s, v9.4s, v23.4s
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
 	WORD $0x6eb88529 // sub v9.4s, v9.4s, v24.4s
 	WORD $0x4eb55529 // srshl v9.4s, v9.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow662
+	BEQ lastRow732
 	WORD $0x4eb6458c // sshl v12.4s, v12.4s, v22.4s
 	WORD $0x6eb74598 // ushl v24.4s, v12.4s, v23.4s
 	WORD $0x6eb4b58c // sqrdmulh v12.4s, v12.4s, v20.4s
@@ -10345,13 +11945,13 @@ lastRow661:
 	WORD $0x6eb885ef // sub v15.4s, v15.4s, v24.4s
 	WORD $0x4eb555ef // srshl v15.4s, v15.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow662
+	BEQ lastRow732
 	WORD $0x4eb64652 // sshl v18.4s, v18.4s, v22.4s
 	WORD $0x6eb74658 // ushl v24.4s, v18.4s, v23.4s
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-lastRow662:
+lastRow732:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -10364,14 +11964,14 @@ lastRow662:
 	WORD $0x6eb884e7 // sub v7.4s, v7.4s, v24.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow663
+	BEQ lastRow733
 	WORD $0x4eb6454a // sshl v10.4s, v10.4s, v22.4s
 	WORD $0x6eb74558 // ushl v24.4s, v10.4s, v23.4s
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
 	WORD $0x6eb8854a // sub v10.4s, v10.4s, v24.4s
 	WORD $0x4eb5554a // srshl v10.4s, v10.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow663
+	BEQ lastRow733
 	WORD $0x4eb645ad // sshl v13.4s, v13.4s, v22.4s
 	WORD $0x6eb745b8 // ushl v24.4s, v13.4s, v23.4s
 	WORD $0x6eb4b5ad // sqrdmulh v13.4s, v13.4s, v20.4s
@@ -10383,35 +11983,35 @@ lastRow662:
 	WORD $0x6eb88610 // sub v16.4s, v16.4s, v24.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow663
+	BEQ lastRow733
 	WORD $0x4eb64673 // sshl v19.4s, v19.4s, v22.4s
 	WORD $0x6eb74678 // ushl v24.4s, v19.4s, v23.4s
 	WORD $0x6eb4b673 // sqrdmulh v19.4s, v19.4s, v20.4s
 	WORD $0x6eb88673 // sub v19.4s, v19.4s, v24.4s
 	WORD $0x4eb55673 // srshl v19.4s, v19.4s, v21.4s
-lastRow663:
-	JMP scaled659
-endif660:
+lastRow733:
+	JMP scaled729
+endif730:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F20
 	FMOVQ 96(R3), F21
 	WORD $0x6eb4b4a5 // sqrdmulh v5.4s, v5.4s, v20.4s
 	WORD $0x4eb554a5 // srshl v5.4s, v5.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow664
+	BEQ lastRow734
 	WORD $0x6eb4b508 // sqrdmulh v8.4s, v8.4s, v20.4s
 	WORD $0x4eb55508 // srshl v8.4s, v8.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow664
+	BEQ lastRow734
 	WORD $0x6eb4b56b // sqrdmulh v11.4s, v11.4s, v20.4s
 	WORD $0x4eb5556b // srshl v11.4s, v11.4s, v21.4s
 	WORD $0x6eb4b5ce // sqrdmulh v14.4s, v14.4s, v20.4s
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow664
+	BEQ lastRow734
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-lastRow664:
+lastRow734:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -10419,20 +12019,20 @@ lastRow664:
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow665
+	BEQ lastRow735
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
 	WORD $0x4eb55529 // srshl v9.4s, v9.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow665
+	BEQ lastRow735
 	WORD $0x6eb4b58c // sqrdmulh v12.4s, v12.4s, v20.4s
 	WORD $0x4eb5558c // srshl v12.4s, v12.4s, v21.4s
 	WORD $0x6eb4b5ef // sqrdmulh v15.4s, v15.4s, v20.4s
 	WORD $0x4eb555ef // srshl v15.4s, v15.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow665
+	BEQ lastRow735
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-lastRow665:
+lastRow735:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -10440,21 +12040,21 @@ lastRow665:
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow666
+	BEQ lastRow736
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
 	WORD $0x4eb5554a // srshl v10.4s, v10.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow666
+	BEQ lastRow736
 	WORD $0x6eb4b5ad // sqrdmulh v13.4s, v13.4s, v20.4s
 	WORD $0x4eb555ad // srshl v13.4s, v13.4s, v21.4s
 	WORD $0x6eb4b610 // sqrdmulh v16.4s, v16.4s, v20.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow666
+	BEQ lastRow736
 	WORD $0x6eb4b673 // sqrdmulh v19.4s, v19.4s, v20.4s
 	WORD $0x4eb55673 // srshl v19.4s, v19.4s, v21.4s
-lastRow666:
-scaled659:
+lastRow736:
+scaled729:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -10470,7 +12070,7 @@ scaled659:
 	WORD $0x6e2128e5 // sqxtun2 v5.16b, v7.8h
 	WORD $0x6e351ca5 // eor v5.16b, v5.16b, v21.16b
 	CMP $1, R2
-	BEQ lastRow667
+	BEQ lastRow737
 	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
 	WORD $0x4e614928 // sqxtn2 v8.8h, v9.4s
 	WORD $0x4e740d08 // sqadd v8.8h, v8.8h, v20.8h
@@ -10480,7 +12080,7 @@ scaled659:
 	WORD $0x6e212948 // sqxtun2 v8.16b, v10.8h
 	WORD $0x6e351d08 // eor v8.16b, v8.16b, v21.16b
 	CMP $2, R2
-	BEQ lastRow667
+	BEQ lastRow737
 	WORD $0x0e61496b // sqxtn v11.4h, v11.4s
 	WORD $0x4e61498b // sqxtn2 v11.8h, v12.4s
 	WORD $0x4e740d6b // sqadd v11.8h, v11.8h, v20.8h
@@ -10498,7 +12098,7 @@ scaled659:
 	WORD $0x6e212a0e // sqxtun2 v14.16b, v16.8h
 	WORD $0x6e351dce // eor v14.16b, v14.16b, v21.16b
 	CMP $4, R2
-	BEQ lastRow667
+	BEQ lastRow737
 	WORD $0x0e614a31 // sqxtn v17.4h, v17.4s
 	WORD $0x4e614a51 // sqxtn2 v17.8h, v18.4s
 	WORD $0x4e740e31 // sqadd v17.8h, v17.8h, v20.8h
@@ -10507,10 +12107,10 @@ scaled659:
 	WORD $0x2e212a31 // sqxtun v17.8b, v17.8h
 	WORD $0x6e212a71 // sqxtun2 v17.16b, v19.8h
 	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
-lastRow667:
+lastRow737:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif668
+	BEQ endif738
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
 	WORD $0x4d40ca16 // ld1r {v22.4s}, [x16]
@@ -10522,13 +12122,13 @@ lastRow667:
 	WORD $0x6e376ca5 // umin v5.16b, v5.16b, v23.16b
 	WORD $0x6e351ca5 // eor v5.16b, v5.16b, v21.16b
 	CMP $1, R2
-	BEQ lastRow669
+	BEQ lastRow739
 	WORD $0x6e351d08 // eor v8.16b, v8.16b, v21.16b
 	WORD $0x6e366508 // umax v8.16b, v8.16b, v22.16b
 	WORD $0x6e376d08 // umin v8.16b, v8.16b, v23.16b
 	WORD $0x6e351d08 // eor v8.16b, v8.16b, v21.16b
 	CMP $2, R2
-	BEQ lastRow669
+	BEQ lastRow739
 	WORD $0x6e351d6b // eor v11.16b, v11.16b, v21.16b
 	WORD $0x6e36656b // umax v11.16b, v11.16b, v22.16b
 	WORD $0x6e376d6b // umin v11.16b, v11.16b, v23.16b
@@ -10538,42 +12138,42 @@ lastRow667:
 	WORD $0x6e376dce // umin v14.16b, v14.16b, v23.16b
 	WORD $0x6e351dce // eor v14.16b, v14.16b, v21.16b
 	CMP $4, R2
-	BEQ lastRow669
+	BEQ lastRow739
 	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
 	WORD $0x6e366631 // umax v17.16b, v17.16b, v22.16b
 	WORD $0x6e376e31 // umin v17.16b, v17.16b, v23.16b
 	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
-lastRow669:
-endif668:
+lastRow739:
+endif738:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $12, R3
-	BLT endif671
+	BLT endif741
 	MOVD $12, R4
-	FMOVQ F5, 768(RSP)
+	FMOVQ F5, 816(RSP)
 	CMP $1, R2
-	BEQ lastRow672
-	FMOVQ F8, 784(RSP)
+	BEQ lastRow742
+	FMOVQ F8, 832(RSP)
 	CMP $2, R2
-	BEQ lastRow672
-	FMOVQ F11, 800(RSP)
-	FMOVQ F14, 816(RSP)
+	BEQ lastRow742
+	FMOVQ F11, 848(RSP)
+	FMOVQ F14, 864(RSP)
 	CMP $4, R2
-	BEQ lastRow672
-	FMOVQ F17, 832(RSP)
-lastRow672:
+	BEQ lastRow742
+	FMOVQ F17, 880(RSP)
+lastRow742:
 	MOVD Product_C(R0), R5
 	MOVD Product_Rows(R0), R6
 	ADD R1, R6
-	MOVD $768(RSP), R7
+	MOVD $816(RSP), R7
 	MOVD R2, R8
 	CMP $0, R8
-	BLE endif673
-loop674:
+	BLE endif743
+loop744:
 	MOVW 4(R6), R9
 	ADD R5, R9
 	CMP $8, R4
-	BLT endif676
+	BLT endif746
 	MOVD (R7), R11
 	MOVD R11, (R9)
 	MOVD R4, R10
@@ -10582,10 +12182,10 @@ loop674:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVD R11, -8(R16)
-	JMP copied675
-endif676:
+	JMP copied745
+endif746:
 	CMP $4, R4
-	BLT endif677
+	BLT endif747
 	MOVW (R7), R11
 	MOVW R11, (R9)
 	MOVD R4, R10
@@ -10594,10 +12194,10 @@ endif676:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVW R11, -4(R16)
-	JMP copied675
-endif677:
+	JMP copied745
+endif747:
 	CMP $2, R4
-	BLT endif678
+	BLT endif748
 	MOVH (R7), R11
 	MOVH R11, (R9)
 	MOVD R4, R10
@@ -10606,10 +12206,10 @@ endif677:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVH R11, -2(R16)
-	JMP copied675
-endif678:
+	JMP copied745
+endif748:
 	CMP $1, R4
-	BLT endif679
+	BLT endif749
 	MOVB (R7), R11
 	MOVB R11, (R9)
 	MOVD R4, R10
@@ -10618,41 +12218,41 @@ endif678:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVB R11, -1(R16)
-	JMP copied675
-endif679:
-copied675:
+	JMP copied745
+endif749:
+copied745:
 	ADD $8, R6
 	ADD $16, R7
 	SUB $1, R8
 	CMP $0, R8
-	BGT loop674
-endif673:
-	JMP endelse670
-endif671:
-	FMOVQ F5, 768(RSP)
+	BGT loop744
+endif743:
+	JMP endelse740
+endif741:
+	FMOVQ F5, 816(RSP)
 	CMP $1, R2
-	BEQ lastRow680
-	FMOVQ F8, 784(RSP)
+	BEQ lastRow750
+	FMOVQ F8, 832(RSP)
 	CMP $2, R2
-	BEQ lastRow680
-	FMOVQ F11, 800(RSP)
-	FMOVQ F14, 816(RSP)
+	BEQ lastRow750
+	FMOVQ F11, 848(RSP)
+	FMOVQ F14, 864(RSP)
 	CMP $4, R2
-	BEQ lastRow680
-	FMOVQ F17, 832(RSP)
-lastRow680:
+	BEQ lastRow750
+	FMOVQ F17, 880(RSP)
+lastRow750:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $768(RSP), R6
+	MOVD $816(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif681
-loop682:
+	BLE endif751
+loop752:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif684
+	BLT endif754
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -10661,10 +12261,10 @@ loop682:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied683
-endif684:
+	JMP copied753
+endif754:
 	CMP $4, R3
-	BLT endif685
+	BLT endif755
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -10673,10 +12273,10 @@ endif684:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied683
-endif685:
+	JMP copied753
+endif755:
 	CMP $2, R3
-	BLT endif686
+	BLT endif756
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -10685,10 +12285,10 @@ endif685:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied683
-endif686:
+	JMP copied753
+endif756:
 	CMP $1, R3
-	BLT endif687
+	BLT endif757
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -10697,31 +12297,31 @@ endif686:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied683
-endif687:
-copied683:
+	JMP copied753
+endif757:
+copied753:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop682
-endif681:
-endelse670:
-	JMP finished647
-endif658:
+	BGT loop752
+endif751:
+endelse740:
+	JMP finished717
+endif728:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif688
+	BEQ endif758
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow689
+	BEQ lastRow759
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow689
+	BEQ lastRow759
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
@@ -10729,12 +12329,12 @@ endif658:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow689
+	BEQ lastRow759
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-lastRow689:
-converted649:
+lastRow759:
+converted719:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -10746,14 +12346,14 @@ converted649:
 	WORD $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
 	WORD $0x4e36d4a5 // fadd v5.4s, v5.4s, v22.4s
 	CMP $1, R2
-	BEQ lastRow690
+	BEQ lastRow760
 	MOVD $12(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
 	WORD $0x4e36d508 // fadd v8.4s, v8.4s, v22.4s
 	CMP $2, R2
-	BEQ lastRow690
+	BEQ lastRow760
 	MOVD $20(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
@@ -10765,13 +12365,13 @@ converted649:
 	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
 	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
 	CMP $4, R2
-	BEQ lastRow690
+	BEQ lastRow760
 	MOVD $36(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-lastRow690:
+lastRow760:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F21
@@ -10782,14 +12382,14 @@ lastRow690:
 	WORD $0x6e34dcc6 // fmul v6.4s, v6.4s, v20.4s
 	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
 	CMP $1, R2
-	BEQ lastRow691
+	BEQ lastRow761
 	MOVD $12(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34dd29 // fmul v9.4s, v9.4s, v20.4s
 	WORD $0x4e36d529 // fadd v9.4s, v9.4s, v22.4s
 	CMP $2, R2
-	BEQ lastRow691
+	BEQ lastRow761
 	MOVD $20(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
@@ -10801,13 +12401,13 @@ lastRow690:
 	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x4e36d5ef // fadd v15.4s, v15.4s, v22.4s
 	CMP $4, R2
-	BEQ lastRow691
+	BEQ lastRow761
 	MOVD $36(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-lastRow691:
+lastRow761:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F21
@@ -10818,14 +12418,14 @@ lastRow691:
 	WORD $0x6e34dce7 // fmul v7.4s, v7.4s, v20.4s
 	WORD $0x4e36d4e7 // fadd v7.4s, v7.4s, v22.4s
 	CMP $1, R2
-	BEQ lastRow692
+	BEQ lastRow762
 	MOVD $12(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34dd4a // fmul v10.4s, v10.4s, v20.4s
 	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
 	CMP $2, R2
-	BEQ lastRow692
+	BEQ lastRow762
 	MOVD $20(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
@@ -10837,21 +12437,21 @@ lastRow691:
 	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
 	CMP $4, R2
-	BEQ lastRow692
+	BEQ lastRow762
 	MOVD $36(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
-lastRow692:
-endif688:
-endif648:
+lastRow762:
+endif758:
+endif718:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif693
+	BEQ endif763
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif694
+	BEQ endif764
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -10859,12 +12459,12 @@ endif648:
 	WORD $0x4e26f686 // fmax v6.4s, v20.4s, v6.4s
 	WORD $0x4e27f687 // fmax v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow695
+	BEQ lastRow765
 	WORD $0x4e28f688 // fmax v8.4s, v20.4s, v8.4s
 	WORD $0x4e29f689 // fmax v9.4s, v20.4s, v9.4s
 	WORD $0x4e2af68a // fmax v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow695
+	BEQ lastRow765
 	WORD $0x4e2bf68b // fmax v11.4s, v20.4s, v11.4s
 	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
 	WORD $0x4e2df68d // fmax v13.4s, v20.4s, v13.4s
@@ -10872,11 +12472,11 @@ endif648:
 	WORD $0x4e2ff68f // fmax v15.4s, v20.4s, v15.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow695
+	BEQ lastRow765
 	WORD $0x4e31f691 // fmax v17.4s, v20.4s, v17.4s
 	WORD $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
 	WORD $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
-lastRow695:
+lastRow765:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -10884,12 +12484,12 @@ lastRow695:
 	WORD $0x4ea6f686 // fmin v6.4s, v20.4s, v6.4s
 	WORD $0x4ea7f687 // fmin v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow696
+	BEQ lastRow766
 	WORD $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
 	WORD $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
 	WORD $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow696
+	BEQ lastRow766
 	WORD $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
 	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
 	WORD $0x4eadf68d // fmin v13.4s, v20.4s, v13.4s
@@ -10897,19 +12497,19 @@ lastRow695:
 	WORD $0x4eaff68f // fmin v15.4s, v20.4s, v15.4s
 	WORD $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow696
+	BEQ lastRow766
 	WORD $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
 	WORD $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
 	WORD $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
-lastRow696:
-endif694:
+lastRow766:
+endif764:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif697
+	BEQ endif767
 	MOVD Product_Cols(R0), R3
 	SUB $8, R3
 	CMP $4, R3
-	BLT endif699
+	BLT endif769
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -10922,7 +12522,7 @@ endif694:
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow700
+	BEQ lastRow770
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -10932,7 +12532,7 @@ endif694:
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow700
+	BEQ lastRow770
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -10950,7 +12550,7 @@ endif694:
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow700
+	BEQ lastRow770
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -10959,21 +12559,21 @@ endif694:
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-lastRow700:
-	JMP endelse698
-endif699:
+lastRow770:
+	JMP endelse768
+endif769:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $768(RSP), R6
+	MOVD $816(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif701
-loop702:
+	BLE endif771
+loop772:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif704
+	BLT endif774
 	MOVD 32(R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -10984,10 +12584,10 @@ loop702:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied703
-endif704:
+	JMP copied773
+endif774:
 	CMP $1, R3
-	BLT endif705
+	BLT endif775
 	MOVW 32(R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -10998,15 +12598,15 @@ endif704:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied703
-endif705:
-copied703:
+	JMP copied773
+endif775:
+copied773:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop702
-endif701:
+	BGT loop772
+endif771:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -11016,27 +12616,27 @@ endif701:
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
 	FMOVQ 16(R6), F21
 	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	FMOVQ 768(RSP), F20
+	FMOVQ 816(RSP), F20
 	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow706
+	BEQ lastRow776
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
 	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
 	FMOVQ 16(R6), F21
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	FMOVQ 784(RSP), F20
+	FMOVQ 832(RSP), F20
 	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow706
+	BEQ lastRow776
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
 	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
 	FMOVQ 16(R6), F21
 	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	FMOVQ 800(RSP), F20
+	FMOVQ 848(RSP), F20
 	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	MOVW 28(R5), R6
 	ADD R4, R6
@@ -11044,24 +12644,24 @@ endif701:
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
 	FMOVQ 16(R6), F21
 	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	FMOVQ 816(RSP), F20
+	FMOVQ 864(RSP), F20
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow706
+	BEQ lastRow776
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FMOVQ 16(R6), F21
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	FMOVQ 832(RSP), F20
+	FMOVQ 880(RSP), F20
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-lastRow706:
-endelse698:
-endif697:
+lastRow776:
+endelse768:
+endif767:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif707
+	BEQ endif777
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -11073,13 +12673,13 @@ endif697:
 	WORD $0x6e651ed7 // bsl v23.16b, v22.16b, v5.16b
 	WORD $0x4eb71ee5 // orr v5.16b, v23.16b, v23.16b
 	CMP $1, R2
-	BEQ lastRow708
+	BEQ lastRow778
 	WORD $0x6e35dd16 // fmul v22.4s, v8.4s, v21.4s
 	WORD $0x6ea8e697 // fcmgt v23.4s, v20.4s, v8.4s
 	WORD $0x6e681ed7 // bsl v23.16b, v22.16b, v8.16b
 	WORD $0x4eb71ee8 // orr v8.16b, v23.16b, v23.16b
 	CMP $2, R2
-	BEQ lastRow708
+	BEQ lastRow778
 	WORD $0x6e35dd76 // fmul v22.4s, v11.4s, v21.4s
 	WORD $0x6eabe697 // fcmgt v23.4s, v20.4s, v11.4s
 	WORD $0x6e6b1ed7 // bsl v23.16b, v22.16b, v11.16b
@@ -11089,25 +12689,25 @@ endif697:
 	WORD $0x6e6e1ed7 // bsl v23.16b, v22.16b, v14.16b
 	WORD $0x4eb71eee // orr v14.16b, v23.16b, v23.16b
 	CMP $4, R2
-	BEQ lastRow708
+	BEQ lastRow778
 	WORD $0x6e35de36 // fmul v22.4s, v17.4s, v21.4s
 	WORD $0x6eb1e697 // fcmgt v23.4s, v20.4s, v17.4s
 	WORD $0x6e711ed7 // bsl v23.16b, v22.16b, v17.16b
 	WORD $0x4eb71ef1 // orr v17.16b, v23.16b, v23.16b
-lastRow708:
+lastRow778:
 	FMOVQ 16(R3), F21
 	WORD $0x6e35dcd6 // fmul v22.4s, v6.4s, v21.4s
 	WORD $0x6ea6e697 // fcmgt v23.4s, v20.4s, v6.4s
 	WORD $0x6e661ed7 // bsl v23.16b, v22.16b, v6.16b
 	WORD $0x4eb71ee6 // orr v6.16b, v23.16b, v23.16b
 	CMP $1, R2
-	BEQ lastRow709
+	BEQ lastRow779
 	WORD $0x6e35dd36 // fmul v22.4s, v9.4s, v21.4s
 	WORD $0x6ea9e697 // fcmgt v23.4s, v20.4s, v9.4s
 	WORD $0x6e691ed7 // bsl v23.16b, v22.16b, v9.16b
 	WORD $0x4eb71ee9 // orr v9.16b, v23.16b, v23.16b
 	CMP $2, R2
-	BEQ lastRow709
+	BEQ lastRow779
 	WORD $0x6e35dd96 // fmul v22.4s, v12.4s, v21.4s
 	WORD $0x6eace697 // fcmgt v23.4s, v20.4s, v12.4s
 	WORD $0x6e6c1ed7 // bsl v23.16b, v22.16b, v12.16b
@@ -11117,25 +12717,25 @@ lastRow708:
 	WORD $0x6e6f1ed7 // bsl v23.16b, v22.16b, v15.16b
 	WORD $0x4eb71eef // orr v15.16b, v23.16b, v23.16b
 	CMP $4, R2
-	BEQ lastRow709
+	BEQ lastRow779
 	WORD $0x6e35de56 // fmul v22.4s, v18.4s, v21.4s
 	WORD $0x6eb2e697 // fcmgt v23.4s, v20.4s, v18.4s
 	WORD $0x6e721ed7 // bsl v23.16b, v22.16b, v18.16b
 	WORD $0x4eb71ef2 // orr v18.16b, v23.16b, v23.16b
-lastRow709:
+lastRow779:
 	FMOVQ 32(R3), F21
 	WORD $0x6e35dcf6 // fmul v22.4s, v7.4s, v21.4s
 	WORD $0x6ea7e697 // fcmgt v23.4s, v20.4s, v7.4s
 	WORD $0x6e671ed7 // bsl v23.16b, v22.16b, v7.16b
 	WORD $0x4eb71ee7 // orr v7.16b, v23.16b, v23.16b
 	CMP $1, R2
-	BEQ lastRow710
+	BEQ lastRow780
 	WORD $0x6e35dd56 // fmul v22.4s, v10.4s, v21.4s
 	WORD $0x6eaae697 // fcmgt v23.4s, v20.4s, v10.4s
 	WORD $0x6e6a1ed7 // bsl v23.16b, v22.16b, v10.16b
 	WORD $0x4eb71eea // orr v10.16b, v23.16b, v23.16b
 	CMP $2, R2
-	BEQ lastRow710
+	BEQ lastRow780
 	WORD $0x6e35ddb6 // fmul v22.4s, v13.4s, v21.4s
 	WORD $0x6eade697 // fcmgt v23.4s, v20.4s, v13.4s
 	WORD $0x6e6d1ed7 // bsl v23.16b, v22.16b, v13.16b
@@ -11145,17 +12745,17 @@ lastRow709:
 	WORD $0x6e701ed7 // bsl v23.16b, v22.16b, v16.16b
 	WORD $0x4eb71ef0 // orr v16.16b, v23.16b, v23.16b
 	CMP $4, R2
-	BEQ lastRow710
+	BEQ lastRow780
 	WORD $0x6e35de76 // fmul v22.4s, v19.4s, v21.4s
 	WORD $0x6eb3e697 // fcmgt v23.4s, v20.4s, v19.4s
 	WORD $0x6e731ed7 // bsl v23.16b, v22.16b, v19.16b
 	WORD $0x4eb71ef3 // orr v19.16b, v23.16b, v23.16b
-lastRow710:
-endif707:
-endif693:
+lastRow780:
+endif777:
+endif763:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif711
+	BEQ endif781
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -11163,12 +12763,12 @@ endif693:
 	WORD $0x4e26f686 // fmax v6.4s, v20.4s, v6.4s
 	WORD $0x4e27f687 // fmax v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow712
+	BEQ lastRow782
 	WORD $0x4e28f688 // fmax v8.4s, v20.4s, v8.4s
 	WORD $0x4e29f689 // fmax v9.4s, v20.4s, v9.4s
 	WORD $0x4e2af68a // fmax v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow712
+	BEQ lastRow782
 	WORD $0x4e2bf68b // fmax v11.4s, v20.4s, v11.4s
 	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
 	WORD $0x4e2df68d // fmax v13.4s, v20.4s, v13.4s
@@ -11176,15 +12776,15 @@ endif693:
 	WORD $0x4e2ff68f // fmax v15.4s, v20.4s, v15.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow712
+	BEQ lastRow782
 	WORD $0x4e31f691 // fmax v17.4s, v20.4s, v17.4s
 	WORD $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
 	WORD $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
-lastRow712:
-endif711:
+lastRow782:
+endif781:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif713
+	BEQ endif783
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -11192,12 +12792,12 @@ endif711:
 	WORD $0x4ea6f686 // fmin v6.4s, v20.4s, v6.4s
 	WORD $0x4ea7f687 // fmin v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow714
+	BEQ lastRow784
 	WORD $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
 	WORD $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
 	WORD $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow714
+	BEQ lastRow784
 	WORD $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
 	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
 	WORD $0x4eadf68d // fmin v13.4s, v20.4s, v13.4s
@@ -11205,16 +12805,16 @@ endif711:
 	WORD $0x4eaff68f // fmin v15.4s, v20.4s, v15.4s
 	WORD $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow714
+	BEQ lastRow784
 	WORD $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
 	WORD $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
 	WORD $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
-lastRow714:
-endif713:
+lastRow784:
+endif783:
 	MOVD Product_Cols(R0), R3
 	SUB $8, R3
 	CMP $4, R3
-	BLT endif716
+	BLT endif786
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -11224,14 +12824,14 @@ endif713:
 	FMOVQ F6, 16(R6)
 	FMOVQ F7, 32(R6)
 	CMP $1, R2
-	BEQ lastRow717
+	BEQ lastRow787
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F8, (R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	CMP $2, R2
-	BEQ lastRow717
+	BEQ lastRow787
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F11, (R6)
@@ -11243,15 +12843,15 @@ endif713:
 	FMOVQ F15, 16(R6)
 	FMOVQ F16, 32(R6)
 	CMP $4, R2
-	BEQ lastRow717
+	BEQ lastRow787
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F17, (R6)
 	FMOVQ F18, 16(R6)
 	FMOVQ F19, 32(R6)
-lastRow717:
-	JMP endelse715
-endif716:
+lastRow787:
+	JMP endelse785
+endif786:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -11260,13 +12860,13 @@ endif716:
 	FMOVQ F5, (R6)
 	FMOVQ F6, 16(R6)
 	CMP $1, R2
-	BEQ lastRow718
+	BEQ lastRow788
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F8, (R6)
 	FMOVQ F9, 16(R6)
 	CMP $2, R2
-	BEQ lastRow718
+	BEQ lastRow788
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F11, (R6)
@@ -11276,36 +12876,36 @@ endif716:
 	FMOVQ F14, (R6)
 	FMOVQ F15, 16(R6)
 	CMP $4, R2
-	BEQ lastRow718
+	BEQ lastRow788
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F17, (R6)
 	FMOVQ F18, 16(R6)
-lastRow718:
-	FMOVQ F7, 768(RSP)
+lastRow788:
+	FMOVQ F7, 816(RSP)
 	CMP $1, R2
-	BEQ lastRow719
-	FMOVQ F10, 784(RSP)
+	BEQ lastRow789
+	FMOVQ F10, 832(RSP)
 	CMP $2, R2
-	BEQ lastRow719
-	FMOVQ F13, 800(RSP)
-	FMOVQ F16, 816(RSP)
+	BEQ lastRow789
+	FMOVQ F13, 848(RSP)
+	FMOVQ F16, 864(RSP)
 	CMP $4, R2
-	BEQ lastRow719
-	FMOVQ F19, 832(RSP)
-lastRow719:
+	BEQ lastRow789
+	FMOVQ F19, 880(RSP)
+lastRow789:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $768(RSP), R6
+	MOVD $816(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif720
-loop721:
+	BLE endif790
+loop791:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif723
+	BLT endif793
 	MOVD (R6), R10
 	MOVD R10, 32(R8)
 	MOVD R3, R9
@@ -11316,10 +12916,10 @@ loop721:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, 24(R16)
-	JMP copied722
-endif723:
+	JMP copied792
+endif793:
 	CMP $1, R3
-	BLT endif724
+	BLT endif794
 	MOVW (R6), R10
 	MOVW R10, 32(R8)
 	MOVD R3, R9
@@ -11330,18 +12930,18 @@ endif723:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, 28(R16)
-	JMP copied722
-endif724:
-copied722:
+	JMP copied792
+endif794:
+copied792:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop721
-endif720:
-endelse715:
-finished647:
-	MOVD 752(RSP), R2
+	BGT loop791
+endif790:
+endelse785:
+finished717:
+	MOVD 800(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
 	MOVD R17, 16(RSP)
@@ -11350,55 +12950,58 @@ finished647:
 	ADD R2, R1
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop475
-endif474:
+	BGT loop523
+endif522:
 	JMP done1
-endif473:
+endif521:
 	MOVD Product_Cols(R0), R17
 	CMP $16, R17
-	BGT endif725
+	BGT endif795
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BLE endif726
-loop727:
+	BLE endif796
+loop797:
 	MOVD 16(RSP), R2
 	CMP $5, R2
-	BLT shorter729
+	BLT shorter799
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BEQ shorter799
 	CMP $20, R2
-	BGE endif730
+	BGE endif800
 	CMP $8, R2
-	BEQ shorter729
+	BEQ shorter799
 	CMP $12, R2
-	BEQ shorter729
+	BEQ shorter799
 	CMP $16, R2
-	BEQ shorter729
-endif730:
+	BEQ shorter799
+endif800:
 	MOVD $5, R3
-	MOVD R3, 848(RSP)
-	JMP chosen728
-shorter729:
+	MOVD R3, 896(RSP)
+	JMP chosen798
+shorter799:
 	CMP $4, R2
-	BLT shorter731
+	BLT shorter801
 	MOVD $4, R3
-	MOVD R3, 848(RSP)
-	JMP chosen728
-shorter731:
+	MOVD R3, 896(RSP)
+	JMP chosen798
+shorter801:
 	CMP $2, R2
-	BLT shorter732
+	BLT shorter802
 	MOVD $2, R3
-	MOVD R3, 848(RSP)
-	JMP chosen728
-shorter732:
+	MOVD R3, 896(RSP)
+	JMP chosen798
+shorter802:
 	CMP $1, R2
-	BLT shorter733
+	BLT shorter803
 	MOVD $1, R3
-	MOVD R3, 848(RSP)
-	JMP chosen728
-shorter733:
-chosen728:
-	MOVD 848(RSP), R17
+	MOVD R3, 896(RSP)
+	JMP chosen798
+shorter803:
+chosen798:
+	MOVD 896(RSP), R17
 	CMP $5, R17
-	BNE endif735
+	BNE endif805
 
 	// 5 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -11437,11 +13040,11 @@ chosen728:
 	MOVW 32(R7), R6
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif737
+	BNE endif807
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop738:
+loop808:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -11449,10 +13052,10 @@ loop738:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif739
-loop740:
+	BGT endif809
+loop810:
 
-	// inner loop Float32 of 5 rows by 4 vectors
+	// inner loop Float32 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -11560,12 +13163,12 @@ loop740:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop740
-endif739:
+	BLE loop810
+endif809:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif741
-loop742:
+	BGE endif811
+loop812:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -11598,21 +13201,21 @@ loop742:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop742
-endif741:
+	BLT loop812
+endif811:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop738
-	JMP summed736
-endif737:
+	BLT loop808
+	JMP summed806
+endif807:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif743
+	BNE endif813
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop744:
+loop814:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -11620,10 +13223,10 @@ loop744:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif745
-loop746:
+	BGT endif815
+loop816:
 
-	// inner loop DotInt8 of 5 rows by 4 vectors
+	// inner loop DotInt8 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -11731,12 +13334,12 @@ loop746:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop746
-endif745:
+	BLE loop816
+endif815:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif747
-loop748:
+	BGE endif817
+loop818:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -11769,21 +13372,21 @@ loop748:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop748
-endif747:
+	BLT loop818
+endif817:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop744
-	JMP summed736
-endif743:
+	BLT loop814
+	JMP summed806
+endif813:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif749
+	BNE endif819
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop750:
+loop820:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -11791,10 +13394,10 @@ loop750:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif751
-loop752:
+	BGT endif821
+loop822:
 
-	// inner loop Int8 of 5 rows by 4 vectors
+	// inner loop Int8 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -11998,12 +13601,12 @@ loop752:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop752
-endif751:
+	BLE loop822
+endif821:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif753
-loop754:
+	BGE endif823
+loop824:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -12060,21 +13663,21 @@ loop754:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop754
-endif753:
+	BLT loop824
+endif823:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop750
-	JMP summed736
-endif749:
+	BLT loop820
+	JMP summed806
+endif819:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif755
+	BNE endif825
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop756:
+loop826:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -12082,10 +13685,10 @@ loop756:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif757
-loop758:
+	BGT endif827
+loop828:
 
-	// inner loop Int16 of 5 rows by 4 vectors
+	// inner loop Int16 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
 	WORD $0x3ce368e1 // ldr q1, [x7, x3]
 	WORD $0x3ce468e2 // ldr q2, [x7, x4]
@@ -12273,12 +13876,12 @@ loop758:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop758
-endif757:
+	BLE loop828
+endif827:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif759
-loop760:
+	BGE endif829
+loop830:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -12331,17 +13934,17 @@ loop760:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop760
-endif759:
+	BLT loop830
+endif829:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop756
-	JMP summed736
-endif755:
+	BLT loop826
+	JMP summed806
+endif825:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif761
+	BNE endif831
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
 	MOVD $47(RSP), R9
@@ -12387,7 +13990,7 @@ endif755:
 	FMOVQ F24, 304(R9)
 	WORD $0x4f00e418 // movi v24.16b, #0
 	MOVD Product_Taps(R0), R8
-loop762:
+loop832:
 	MOVD R8, 528(RSP)
 	MOVW (R8), R7
 	MOVD Product_A(R0), R12
@@ -12395,9 +13998,9 @@ loop762:
 	MOVD Product_Run(R0), R8
 	ADD R7, R8
 	MOVD R8, 536(RSP)
-loop763:
+loop833:
 	MOVD $32(R7), R8
-loop764:
+loop834:
 	WORD $0xfc6268e0 // ldr d0, [x7, x2]
 	WORD $0xfc6368e1 // ldr d1, [x7, x3]
 	WORD $0xfc6468e2 // ldr d2, [x7, x4]
@@ -12462,7 +14065,7 @@ loop764:
 	ADD R11, R10
 	ADD $8, R7
 	CMP R8, R7
-	BLT loop764
+	BLT loop834
 	FMOVD (R10), F25
 	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVQ (R9), F26
@@ -12576,12 +14179,12 @@ loop764:
 	ADD R8, R10
 	MOVD 536(RSP), R17
 	CMP R17, R7
-	BLT loop763
+	BLT loop833
 	MOVD 528(RSP), R8
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop762
+	BLT loop832
 	FMOVQ (R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -12602,11 +14205,11 @@ loop764:
 	FMOVQ 272(R9), F22
 	FMOVQ 288(R9), F23
 	FMOVQ 304(R9), F24
-	JMP summed736
-endif761:
+	JMP summed806
+endif831:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif765
+	BNE endif835
 	MOVD Product_A(R0), R7
 	ADD R7, R2
 	FMOVQ (R2), F25
@@ -12653,14 +14256,14 @@ endif761:
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
 	FMOVQ 48(R6), F25
 	WORD $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	JMP summed736
-endif765:
-summed736:
-	JMP summed734
-endif735:
-	MOVD 848(RSP), R17
+	JMP summed806
+endif835:
+summed806:
+	JMP summed804
+endif805:
+	MOVD 896(RSP), R17
 	CMP $4, R17
-	BNE endif766
+	BNE endif836
 
 	// 4 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -12694,11 +14297,11 @@ endif735:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif768
+	BNE endif838
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop769:
+loop839:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -12706,10 +14309,10 @@ loop769:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif770
-loop771:
+	BGT endif840
+loop841:
 
-	// inner loop Float32 of 4 rows by 4 vectors
+	// inner loop Float32 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -12800,12 +14403,12 @@ loop771:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop771
-endif770:
+	BLE loop841
+endif840:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif772
-loop773:
+	BGE endif842
+loop843:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -12833,21 +14436,45 @@ loop773:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop773
-endif772:
+	BLT loop843
+endif842:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop769
-	JMP summed767
-endif768:
+	BLT loop839
+	JMP summed837
+endif838:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt8, R17
-	BNE endif774
+	CMP $const_loopRowPairs, R17
+	BNE endif844
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
+	WORD $0x4ec938b5 // zip1 v21.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4eb51ea5 // orr v5.16b, v21.16b, v21.16b
+	WORD $0x4eca38d5 // zip1 v21.2d, v6.2d, v10.2d
+	WORD $0x4eca78ca // zip2 v10.2d, v6.2d, v10.2d
+	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
+	WORD $0x4ecb38f5 // zip1 v21.2d, v7.2d, v11.2d
+	WORD $0x4ecb78eb // zip2 v11.2d, v7.2d, v11.2d
+	WORD $0x4eb51ea7 // orr v7.16b, v21.16b, v21.16b
+	WORD $0x4ecc3915 // zip1 v21.2d, v8.2d, v12.2d
+	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
+	WORD $0x4eb51ea8 // orr v8.16b, v21.16b, v21.16b
+	WORD $0x4ed139b5 // zip1 v21.2d, v13.2d, v17.2d
+	WORD $0x4ed179b1 // zip2 v17.2d, v13.2d, v17.2d
+	WORD $0x4eb51ead // orr v13.16b, v21.16b, v21.16b
+	WORD $0x4ed239d5 // zip1 v21.2d, v14.2d, v18.2d
+	WORD $0x4ed279d2 // zip2 v18.2d, v14.2d, v18.2d
+	WORD $0x4eb51eae // orr v14.16b, v21.16b, v21.16b
+	WORD $0x4ed339f5 // zip1 v21.2d, v15.2d, v19.2d
+	WORD $0x4ed379f3 // zip2 v19.2d, v15.2d, v19.2d
+	WORD $0x4eb51eaf // orr v15.16b, v21.16b, v21.16b
+	WORD $0x4ed43a15 // zip1 v21.2d, v16.2d, v20.2d
+	WORD $0x4ed47a14 // zip2 v20.2d, v16.2d, v20.2d
+	WORD $0x4eb51eb0 // orr v16.16b, v21.16b, v21.16b
 	MOVD Product_Taps(R0), R10
-loop775:
+loop845:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -12855,10 +14482,156 @@ loop775:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif776
-loop777:
+	BGT endif846
+loop847:
 
-	// inner loop DotInt8 of 4 rows by 4 vectors
+	// inner loop RowPairs of 4 rows by 4 vectors in 1 chains
+	WORD $0x3ce268d5 // ldr q21, [x6, x2]
+	WORD $0x3ce368d6 // ldr q22, [x6, x3]
+	WORD $0x4ed63aa0 // zip1 v0.2d, v21.2d, v22.2d
+	WORD $0x4ed67aa1 // zip2 v1.2d, v21.2d, v22.2d
+	WORD $0x3ce468d5 // ldr q21, [x6, x4]
+	WORD $0x3ce568d6 // ldr q22, [x6, x5]
+	WORD $0x4ed63aa2 // zip1 v2.2d, v21.2d, v22.2d
+	WORD $0x4ed67aa3 // zip2 v3.2d, v21.2d, v22.2d
+	FMOVQ (R8), F23
+	WORD $0x4e97a405 // smmla v5.4s, v0.16b, v23.16b
+	WORD $0x4e97a44d // smmla v13.4s, v2.16b, v23.16b
+	FMOVQ 16(R8), F24
+	WORD $0x4e98a409 // smmla v9.4s, v0.16b, v24.16b
+	WORD $0x4e98a451 // smmla v17.4s, v2.16b, v24.16b
+	FMOVQ 32(R8), F23
+	WORD $0x4e97a406 // smmla v6.4s, v0.16b, v23.16b
+	WORD $0x4e97a44e // smmla v14.4s, v2.16b, v23.16b
+	FMOVQ 48(R8), F24
+	WORD $0x4e98a40a // smmla v10.4s, v0.16b, v24.16b
+	WORD $0x4e98a452 // smmla v18.4s, v2.16b, v24.16b
+	FMOVQ 64(R8), F23
+	WORD $0x4e97a407 // smmla v7.4s, v0.16b, v23.16b
+	WORD $0x4e97a44f // smmla v15.4s, v2.16b, v23.16b
+	FMOVQ 80(R8), F24
+	WORD $0x4e98a40b // smmla v11.4s, v0.16b, v24.16b
+	WORD $0x4e98a453 // smmla v19.4s, v2.16b, v24.16b
+	FMOVQ 96(R8), F23
+	WORD $0x4e97a408 // smmla v8.4s, v0.16b, v23.16b
+	WORD $0x4e97a450 // smmla v16.4s, v2.16b, v23.16b
+	FMOVQ 112(R8), F24
+	WORD $0x4e98a40c // smmla v12.4s, v0.16b, v24.16b
+	WORD $0x4e98a454 // smmla v20.4s, v2.16b, v24.16b
+	ADD R9, R8
+	FMOVQ (R8), F23
+	WORD $0x4e97a425 // smmla v5.4s, v1.16b, v23.16b
+	WORD $0x4e97a46d // smmla v13.4s, v3.16b, v23.16b
+	FMOVQ 16(R8), F24
+	WORD $0x4e98a429 // smmla v9.4s, v1.16b, v24.16b
+	WORD $0x4e98a471 // smmla v17.4s, v3.16b, v24.16b
+	FMOVQ 32(R8), F23
+	WORD $0x4e97a426 // smmla v6.4s, v1.16b, v23.16b
+	WORD $0x4e97a46e // smmla v14.4s, v3.16b, v23.16b
+	FMOVQ 48(R8), F24
+	WORD $0x4e98a42a // smmla v10.4s, v1.16b, v24.16b
+	WORD $0x4e98a472 // smmla v18.4s, v3.16b, v24.16b
+	FMOVQ 64(R8), F23
+	WORD $0x4e97a427 // smmla v7.4s, v1.16b, v23.16b
+	WORD $0x4e97a46f // smmla v15.4s, v3.16b, v23.16b
+	FMOVQ 80(R8), F24
+	WORD $0x4e98a42b // smmla v11.4s, v1.16b, v24.16b
+	WORD $0x4e98a473 // smmla v19.4s, v3.16b, v24.16b
+	FMOVQ 96(R8), F23
+	WORD $0x4e97a428 // smmla v8.4s, v1.16b, v23.16b
+	WORD $0x4e97a470 // smmla v16.4s, v3.16b, v23.16b
+	FMOVQ 112(R8), F24
+	WORD $0x4e98a42c // smmla v12.4s, v1.16b, v24.16b
+	WORD $0x4e98a474 // smmla v20.4s, v3.16b, v24.16b
+	ADD R9, R8
+	ADD $16, R6
+	CMP R7, R6
+	BLE loop847
+endif846:
+	ADD $16, R7
+	CMP R7, R6
+	BGE endif848
+	WORD $0xfc6268d5 // ldr d21, [x6, x2]
+	WORD $0xfc6368d6 // ldr d22, [x6, x3]
+	WORD $0x4ed63aa0 // zip1 v0.2d, v21.2d, v22.2d
+	WORD $0xfc6468d5 // ldr d21, [x6, x4]
+	WORD $0xfc6568d6 // ldr d22, [x6, x5]
+	WORD $0x4ed63aa2 // zip1 v2.2d, v21.2d, v22.2d
+	FMOVQ (R8), F23
+	WORD $0x4e97a405 // smmla v5.4s, v0.16b, v23.16b
+	WORD $0x4e97a44d // smmla v13.4s, v2.16b, v23.16b
+	FMOVQ 16(R8), F24
+	WORD $0x4e98a409 // smmla v9.4s, v0.16b, v24.16b
+	WORD $0x4e98a451 // smmla v17.4s, v2.16b, v24.16b
+	FMOVQ 32(R8), F23
+	WORD $0x4e97a406 // smmla v6.4s, v0.16b, v23.16b
+	WORD $0x4e97a44e // smmla v14.4s, v2.16b, v23.16b
+	FMOVQ 48(R8), F24
+	WORD $0x4e98a40a // smmla v10.4s, v0.16b, v24.16b
+	WORD $0x4e98a452 // smmla v18.4s, v2.16b, v24.16b
+	FMOVQ 64(R8), F23
+	WORD $0x4e97a407 // smmla v7.4s, v0.16b, v23.16b
+	WORD $0x4e97a44f // smmla v15.4s, v2.16b, v23.16b
+	FMOVQ 80(R8), F24
+	WORD $0x4e98a40b // smmla v11.4s, v0.16b, v24.16b
+	WORD $0x4e98a453 // smmla v19.4s, v2.16b, v24.16b
+	FMOVQ 96(R8), F23
+	WORD $0x4e97a408 // smmla v8.4s, v0.16b, v23.16b
+	WORD $0x4e97a450 // smmla v16.4s, v2.16b, v23.16b
+	FMOVQ 112(R8), F24
+	WORD $0x4e98a40c // smmla v12.4s, v0.16b, v24.16b
+	WORD $0x4e98a454 // smmla v20.4s, v2.16b, v24.16b
+	ADD R9, R8
+	ADD $8, R6
+endif848:
+	ADD $4, R10
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R10
+	BLT loop845
+	WORD $0x4ec938b5 // zip1 v21.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4eb51ea5 // orr v5.16b, v21.16b, v21.16b
+	WORD $0x4eca38d5 // zip1 v21.2d, v6.2d, v10.2d
+	WORD $0x4eca78ca // zip2 v10.2d, v6.2d, v10.2d
+	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
+	WORD $0x4ecb38f5 // zip1 v21.2d, v7.2d, v11.2d
+	WORD $0x4ecb78eb // zip2 v11.2d, v7.2d, v11.2d
+	WORD $0x4eb51ea7 // orr v7.16b, v21.16b, v21.16b
+	WORD $0x4ecc3915 // zip1 v21.2d, v8.2d, v12.2d
+	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
+	WORD $0x4eb51ea8 // orr v8.16b, v21.16b, v21.16b
+	WORD $0x4ed139b5 // zip1 v21.2d, v13.2d, v17.2d
+	WORD $0x4ed179b1 // zip2 v17.2d, v13.2d, v17.2d
+	WORD $0x4eb51ead // orr v13.16b, v21.16b, v21.16b
+	WORD $0x4ed239d5 // zip1 v21.2d, v14.2d, v18.2d
+	WORD $0x4ed279d2 // zip2 v18.2d, v14.2d, v18.2d
+	WORD $0x4eb51eae // orr v14.16b, v21.16b, v21.16b
+	WORD $0x4ed339f5 // zip1 v21.2d, v15.2d, v19.2d
+	WORD $0x4ed379f3 // zip2 v19.2d, v15.2d, v19.2d
+	WORD $0x4eb51eaf // orr v15.16b, v21.16b, v21.16b
+	WORD $0x4ed43a15 // zip1 v21.2d, v16.2d, v20.2d
+	WORD $0x4ed47a14 // zip2 v20.2d, v16.2d, v20.2d
+	WORD $0x4eb51eb0 // orr v16.16b, v21.16b, v21.16b
+	JMP summed837
+endif844:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif849
+	MOVD Product_B(R0), R8
+	MOVD Product_BStride(R0), R9
+	MOVD Product_Taps(R0), R10
+loop850:
+	MOVW (R10), R6
+	MOVD Product_A(R0), R11
+	ADD R11, R6
+	MOVD Product_Run(R0), R7
+	ADD R6, R7
+	SUB $16, R7
+	CMP R7, R6
+	BGT endif851
+loop852:
+
+	// inner loop DotInt8 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -12949,12 +14722,12 @@ loop777:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop777
-endif776:
+	BLE loop852
+endif851:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif778
-loop779:
+	BGE endif853
+loop854:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -12982,21 +14755,21 @@ loop779:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop779
-endif778:
+	BLT loop854
+endif853:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop775
-	JMP summed767
-endif774:
+	BLT loop850
+	JMP summed837
+endif849:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif780
+	BNE endif855
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop781:
+loop856:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -13004,10 +14777,10 @@ loop781:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif782
-loop783:
+	BGT endif857
+loop858:
 
-	// inner loop Int8 of 4 rows by 4 vectors
+	// inner loop Int8 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -13178,12 +14951,12 @@ loop783:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop783
-endif782:
+	BLE loop858
+endif857:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif784
-loop785:
+	BGE endif859
+loop860:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -13231,21 +15004,21 @@ loop785:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop785
-endif784:
+	BLT loop860
+endif859:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop781
-	JMP summed767
-endif780:
+	BLT loop856
+	JMP summed837
+endif855:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif786
+	BNE endif861
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop787:
+loop862:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -13253,10 +15026,10 @@ loop787:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif788
-loop789:
+	BGT endif863
+loop864:
 
-	// inner loop Int16 of 4 rows by 4 vectors
+	// inner loop Int16 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
 	WORD $0x3ce368c1 // ldr q1, [x6, x3]
 	WORD $0x3ce468c2 // ldr q2, [x6, x4]
@@ -13411,12 +15184,12 @@ loop789:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop789
-endif788:
+	BLE loop864
+endif863:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif790
-loop791:
+	BGE endif865
+loop866:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -13460,17 +15233,17 @@ loop791:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop791
-endif790:
+	BLT loop866
+endif865:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop787
-	JMP summed767
-endif786:
+	BLT loop862
+	JMP summed837
+endif861:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif792
+	BNE endif867
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
@@ -13508,7 +15281,7 @@ endif786:
 	FMOVQ F20, 240(R8)
 	WORD $0x4f00e414 // movi v20.16b, #0
 	MOVD Product_Taps(R0), R7
-loop793:
+loop868:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -13516,9 +15289,9 @@ loop793:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop794:
+loop869:
 	MOVD $32(R6), R7
-loop795:
+loop870:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
@@ -13574,7 +15347,7 @@ loop795:
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop795
+	BLT loop870
 	FMOVD (R9), F21
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	FMOVQ (R8), F22
@@ -13668,12 +15441,12 @@ loop795:
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop794
+	BLT loop869
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop793
+	BLT loop868
 	FMOVQ (R8), F5
 	FMOVQ 16(R8), F6
 	FMOVQ 32(R8), F7
@@ -13690,11 +15463,11 @@ loop795:
 	FMOVQ 208(R8), F18
 	FMOVQ 224(R8), F19
 	FMOVQ 240(R8), F20
-	JMP summed767
-endif792:
+	JMP summed837
+endif867:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif796
+	BNE endif871
 	MOVD Product_A(R0), R6
 	ADD R6, R2
 	FMOVQ (R2), F21
@@ -13732,14 +15505,14 @@ endif792:
 	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
 	FMOVQ 48(R5), F21
 	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
-	JMP summed767
-endif796:
-summed767:
-	JMP summed734
-endif766:
-	MOVD 848(RSP), R17
+	JMP summed837
+endif871:
+summed837:
+	JMP summed804
+endif836:
+	MOVD 896(RSP), R17
 	CMP $2, R17
-	BNE endif797
+	BNE endif872
 
 	// 2 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -13763,11 +15536,11 @@ endif766:
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif799
+	BNE endif874
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop800:
+loop875:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -13775,10 +15548,10 @@ loop800:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif801
-loop802:
+	BGT endif876
+loop877:
 
-	// inner loop Float32 of 2 rows by 4 vectors
+	// inner loop Float32 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F13
@@ -13835,12 +15608,12 @@ loop802:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop802
-endif801:
+	BLE loop877
+endif876:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif803
-loop804:
+	BGE endif878
+loop879:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -13858,21 +15631,33 @@ loop804:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop804
-endif803:
+	BLT loop879
+endif878:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop800
-	JMP summed798
-endif799:
+	BLT loop875
+	JMP summed873
+endif874:
 	MOVD Product_loop(R0), R17
-	CMP $const_loopDotInt8, R17
-	BNE endif805
+	CMP $const_loopRowPairs, R17
+	BNE endif880
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
+	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4eca38cd // zip1 v13.2d, v6.2d, v10.2d
+	WORD $0x4eca78ca // zip2 v10.2d, v6.2d, v10.2d
+	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	WORD $0x4ecb38ed // zip1 v13.2d, v7.2d, v11.2d
+	WORD $0x4ecb78eb // zip2 v11.2d, v7.2d, v11.2d
+	WORD $0x4ead1da7 // orr v7.16b, v13.16b, v13.16b
+	WORD $0x4ecc390d // zip1 v13.2d, v8.2d, v12.2d
+	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
+	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
 	MOVD Product_Taps(R0), R8
-loop806:
+loop881:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -13880,10 +15665,113 @@ loop806:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif807
-loop808:
+	BGT endif882
+loop883:
 
-	// inner loop DotInt8 of 2 rows by 4 vectors
+	// inner loop RowPairs of 2 rows by 4 vectors in 1 chains
+	WORD $0x3ce2688d // ldr q13, [x4, x2]
+	WORD $0x3ce3688e // ldr q14, [x4, x3]
+	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
+	WORD $0x4ece79a1 // zip2 v1.2d, v13.2d, v14.2d
+	FMOVQ (R6), F15
+	WORD $0x4e8fa405 // smmla v5.4s, v0.16b, v15.16b
+	FMOVQ 16(R6), F16
+	WORD $0x4e90a409 // smmla v9.4s, v0.16b, v16.16b
+	FMOVQ 32(R6), F15
+	WORD $0x4e8fa406 // smmla v6.4s, v0.16b, v15.16b
+	FMOVQ 48(R6), F16
+	WORD $0x4e90a40a // smmla v10.4s, v0.16b, v16.16b
+	FMOVQ 64(R6), F15
+	WORD $0x4e8fa407 // smmla v7.4s, v0.16b, v15.16b
+	FMOVQ 80(R6), F16
+	WORD $0x4e90a40b // smmla v11.4s, v0.16b, v16.16b
+	FMOVQ 96(R6), F15
+	WORD $0x4e8fa408 // smmla v8.4s, v0.16b, v15.16b
+	FMOVQ 112(R6), F16
+	WORD $0x4e90a40c // smmla v12.4s, v0.16b, v16.16b
+	ADD R7, R6
+	FMOVQ (R6), F15
+	WORD $0x4e8fa425 // smmla v5.4s, v1.16b, v15.16b
+	FMOVQ 16(R6), F16
+	WORD $0x4e90a429 // smmla v9.4s, v1.16b, v16.16b
+	FMOVQ 32(R6), F15
+	WORD $0x4e8fa426 // smmla v6.4s, v1.16b, v15.16b
+	FMOVQ 48(R6), F16
+	WORD $0x4e90a42a // smmla v10.4s, v1.16b, v16.16b
+	FMOVQ 64(R6), F15
+	WORD $0x4e8fa427 // smmla v7.4s, v1.16b, v15.16b
+	FMOVQ 80(R6), F16
+	WORD $0x4e90a42b // smmla v11.4s, v1.16b, v16.16b
+	FMOVQ 96(R6), F15
+	WORD $0x4e8fa428 // smmla v8.4s, v1.16b, v15.16b
+	FMOVQ 112(R6), F16
+	WORD $0x4e90a42c // smmla v12.4s, v1.16b, v16.16b
+	ADD R7, R6
+	ADD $16, R4
+	CMP R5, R4
+	BLE loop883
+endif882:
+	ADD $16, R5
+	CMP R5, R4
+	BGE endif884
+	WORD $0xfc62688d // ldr d13, [x4, x2]
+	WORD $0xfc63688e // ldr d14, [x4, x3]
+	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
+	FMOVQ (R6), F15
+	WORD $0x4e8fa405 // smmla v5.4s, v0.16b, v15.16b
+	FMOVQ 16(R6), F16
+	WORD $0x4e90a409 // smmla v9.4s, v0.16b, v16.16b
+	FMOVQ 32(R6), F15
+	WORD $0x4e8fa406 // smmla v6.4s, v0.16b, v15.16b
+	FMOVQ 48(R6), F16
+	WORD $0x4e90a40a // smmla v10.4s, v0.16b, v16.16b
+	FMOVQ 64(R6), F15
+	WORD $0x4e8fa407 // smmla v7.4s, v0.16b, v15.16b
+	FMOVQ 80(R6), F16
+	WORD $0x4e90a40b // smmla v11.4s, v0.16b, v16.16b
+	FMOVQ 96(R6), F15
+	WORD $0x4e8fa408 // smmla v8.4s, v0.16b, v15.16b
+	FMOVQ 112(R6), F16
+	WORD $0x4e90a40c // smmla v12.4s, v0.16b, v16.16b
+	ADD R7, R6
+	ADD $8, R4
+endif884:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop881
+	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4eca38cd // zip1 v13.2d, v6.2d, v10.2d
+	WORD $0x4eca78ca // zip2 v10.2d, v6.2d, v10.2d
+	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	WORD $0x4ecb38ed // zip1 v13.2d, v7.2d, v11.2d
+	WORD $0x4ecb78eb // zip2 v11.2d, v7.2d, v11.2d
+	WORD $0x4ead1da7 // orr v7.16b, v13.16b, v13.16b
+	WORD $0x4ecc390d // zip1 v13.2d, v8.2d, v12.2d
+	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
+	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
+	JMP summed873
+endif880:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif885
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD Product_Taps(R0), R8
+loop886:
+	MOVW (R8), R4
+	MOVD Product_A(R0), R9
+	ADD R9, R4
+	MOVD Product_Run(R0), R5
+	ADD R4, R5
+	SUB $16, R5
+	CMP R5, R4
+	BGT endif887
+loop888:
+
+	// inner loop DotInt8 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F13
@@ -13940,12 +15828,12 @@ loop808:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop808
-endif807:
+	BLE loop888
+endif887:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif809
-loop810:
+	BGE endif889
+loop890:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -13963,21 +15851,21 @@ loop810:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop810
-endif809:
+	BLT loop890
+endif889:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop806
-	JMP summed798
-endif805:
+	BLT loop886
+	JMP summed873
+endif885:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif811
+	BNE endif891
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop812:
+loop892:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -13985,10 +15873,10 @@ loop812:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif813
-loop814:
+	BGT endif893
+loop894:
 
-	// inner loop Int8 of 2 rows by 4 vectors
+	// inner loop Int8 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVD (R6), F13
@@ -14093,12 +15981,12 @@ loop814:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop814
-endif813:
+	BLE loop894
+endif893:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif815
-loop816:
+	BGE endif895
+loop896:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F13
@@ -14128,21 +16016,21 @@ loop816:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop816
-endif815:
+	BLT loop896
+endif895:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop812
-	JMP summed798
-endif811:
+	BLT loop892
+	JMP summed873
+endif891:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif817
+	BNE endif897
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop818:
+loop898:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -14150,10 +16038,10 @@ loop818:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif819
-loop820:
+	BGT endif899
+loop900:
 
-	// inner loop Int16 of 2 rows by 4 vectors
+	// inner loop Int16 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
 	WORD $0x3ce36881 // ldr q1, [x4, x3]
 	FMOVQ (R6), F13
@@ -14242,12 +16130,12 @@ loop820:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop820
-endif819:
+	BLE loop900
+endif899:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif821
-loop822:
+	BGE endif901
+loop902:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -14273,31 +16161,31 @@ loop822:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop822
-endif821:
+	BLT loop902
+endif901:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop818
-	JMP summed798
-endif817:
+	BLT loop898
+	JMP summed873
+endif897:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif823
+	BNE endif903
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const0<>(SB), R8
 	FMOVQ (R8), F13
 	MOVD Product_Taps(R0), R8
-loop824:
+loop904:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif825
-loop826:
+	BGE endif905
+loop906:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F14
@@ -14327,17 +16215,17 @@ loop826:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop826
-endif825:
+	BLT loop906
+endif905:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop824
-	JMP summed798
-endif823:
+	BLT loop904
+	JMP summed873
+endif903:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif827
+	BNE endif907
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
 	MOVD $47(RSP), R6
@@ -14359,7 +16247,7 @@ endif823:
 	FMOVQ F12, 112(R6)
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R5
-loop828:
+loop908:
 	MOVD R5, 528(RSP)
 	MOVW (R5), R4
 	MOVD Product_A(R0), R9
@@ -14367,9 +16255,9 @@ loop828:
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	MOVD R5, 536(RSP)
-loop829:
+loop909:
 	MOVD $32(R4), R5
-loop830:
+loop910:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVQ (R7), F14
@@ -14407,7 +16295,7 @@ loop830:
 	ADD R8, R7
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop830
+	BLT loop910
 	FMOVD (R7), F13
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	FMOVQ (R6), F14
@@ -14461,12 +16349,12 @@ loop830:
 	ADD R5, R7
 	MOVD 536(RSP), R17
 	CMP R17, R4
-	BLT loop829
+	BLT loop909
 	MOVD 528(RSP), R5
 	ADD $4, R5
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R5
-	BLT loop828
+	BLT loop908
 	FMOVQ (R6), F5
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
@@ -14475,11 +16363,11 @@ loop830:
 	FMOVQ 80(R6), F10
 	FMOVQ 96(R6), F11
 	FMOVQ 112(R6), F12
-	JMP summed798
-endif827:
+	JMP summed873
+endif907:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif831
+	BNE endif911
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const1<>(SB), R8
@@ -14487,15 +16375,15 @@ endif827:
 	MOVD $const2<>(SB), R8
 	FMOVQ (R8), F14
 	MOVD Product_Taps(R0), R8
-loop832:
+loop912:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif833
-loop834:
+	BGE endif913
+loop914:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F15
@@ -14533,29 +16421,29 @@ loop834:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop834
-endif833:
+	BLT loop914
+endif913:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop832
-	JMP summed798
-endif831:
+	BLT loop912
+	JMP summed873
+endif911:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif835
+	BNE endif915
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop836:
+loop916:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif837
-loop838:
+	BGE endif917
+loop918:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F13
@@ -14577,21 +16465,21 @@ loop838:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop838
-endif837:
+	BLT loop918
+endif917:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop836
-	JMP summed798
-endif835:
+	BLT loop916
+	JMP summed873
+endif915:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif839
+	BNE endif919
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop840:
+loop920:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -14602,8 +16490,8 @@ loop840:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif841
-loop842:
+	BGE endif921
+loop922:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F13
@@ -14641,21 +16529,21 @@ loop842:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop842
-endif841:
+	BLT loop922
+endif921:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop840
-	JMP summed798
-endif839:
+	BLT loop920
+	JMP summed873
+endif919:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif843
+	BNE endif923
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop844:
+loop924:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -14666,8 +16554,8 @@ loop844:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif845
-loop846:
+	BGE endif925
+loop926:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVS (R6), F13
@@ -14749,17 +16637,17 @@ loop846:
 	ADD R7, R6
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop846
-endif845:
+	BLT loop926
+endif925:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop844
-	JMP summed798
-endif843:
+	BLT loop924
+	JMP summed873
+endif923:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif847
+	BNE endif927
 	MOVD Product_A(R0), R4
 	ADD R4, R2
 	FMOVQ (R2), F13
@@ -14779,14 +16667,14 @@ endif843:
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
 	FMOVQ 48(R3), F13
 	WORD $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	JMP summed798
-endif847:
-summed798:
-	JMP summed734
-endif797:
-	MOVD 848(RSP), R17
+	JMP summed873
+endif927:
+summed873:
+	JMP summed804
+endif872:
+	MOVD 896(RSP), R17
 	CMP $1, R17
-	BNE endif848
+	BNE endif928
 
 	// 1 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -14805,11 +16693,18 @@ endif797:
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif850
+	BNE endif930
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif932
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop851:
+loop933:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -14817,10 +16712,92 @@ loop851:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif852
-loop853:
+	BGT endif934
+loop935:
 
-	// inner loop Float32 of 1 rows by 4 vectors
+	// inner loop Float32 of 1 rows by 4 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4f8011a5 // fmla v5.4s, v13.4s, v0.s[0]
+	WORD $0x4f8011c6 // fmla v6.4s, v14.4s, v0.s[0]
+	WORD $0x4f8011e7 // fmla v7.4s, v15.4s, v0.s[0]
+	WORD $0x4f801208 // fmla v8.4s, v16.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4fa011a9 // fmla v9.4s, v13.4s, v0.s[1]
+	WORD $0x4fa011ca // fmla v10.4s, v14.4s, v0.s[1]
+	WORD $0x4fa011eb // fmla v11.4s, v15.4s, v0.s[1]
+	WORD $0x4fa0120c // fmla v12.4s, v16.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4f8019a5 // fmla v5.4s, v13.4s, v0.s[2]
+	WORD $0x4f8019c6 // fmla v6.4s, v14.4s, v0.s[2]
+	WORD $0x4f8019e7 // fmla v7.4s, v15.4s, v0.s[2]
+	WORD $0x4f801a08 // fmla v8.4s, v16.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4fa019a9 // fmla v9.4s, v13.4s, v0.s[3]
+	WORD $0x4fa019ca // fmla v10.4s, v14.4s, v0.s[3]
+	WORD $0x4fa019eb // fmla v11.4s, v15.4s, v0.s[3]
+	WORD $0x4fa01a0c // fmla v12.4s, v16.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop935
+endif934:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif936
+loop937:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4f8011a5 // fmla v5.4s, v13.4s, v0.s[0]
+	WORD $0x4f8011c6 // fmla v6.4s, v14.4s, v0.s[0]
+	WORD $0x4f8011e7 // fmla v7.4s, v15.4s, v0.s[0]
+	WORD $0x4f801208 // fmla v8.4s, v16.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop937
+endif936:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop933
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	JMP endelse931
+endif932:
+	MOVD Product_Taps(R0), R7
+loop938:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif939
+loop940:
+
+	// inner loop Float32 of 1 rows by 4 vectors in 1 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
 	FMOVQ (R5), F9
 	FMOVQ 16(R5), F10
@@ -14860,12 +16837,12 @@ loop853:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop853
-endif852:
+	BLE loop940
+endif939:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif854
-loop855:
+	BGE endif941
+loop942:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F9
 	FMOVQ 16(R5), F10
@@ -14878,21 +16855,141 @@ loop855:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop855
-endif854:
+	BLT loop942
+endif941:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop851
-	JMP summed849
-endif850:
+	BLT loop938
+endelse931:
+	JMP summed929
+endif930:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif943
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4eca38cd // zip1 v13.2d, v6.2d, v10.2d
+	WORD $0x4eca78ca // zip2 v10.2d, v6.2d, v10.2d
+	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	WORD $0x4ecb38ed // zip1 v13.2d, v7.2d, v11.2d
+	WORD $0x4ecb78eb // zip2 v11.2d, v7.2d, v11.2d
+	WORD $0x4ead1da7 // orr v7.16b, v13.16b, v13.16b
+	WORD $0x4ecc390d // zip1 v13.2d, v8.2d, v12.2d
+	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
+	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
+	MOVD Product_Taps(R0), R7
+loop944:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif945
+loop946:
+
+	// inner loop RowPairs of 1 rows by 4 vectors in 1 chains
+	WORD $0x3ce2686d // ldr q13, [x3, x2]
+	WORD $0x3ce2686e // ldr q14, [x3, x2]
+	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
+	WORD $0x4ece79a1 // zip2 v1.2d, v13.2d, v14.2d
+	FMOVQ (R5), F15
+	WORD $0x4e8fa405 // smmla v5.4s, v0.16b, v15.16b
+	FMOVQ 16(R5), F16
+	WORD $0x4e90a409 // smmla v9.4s, v0.16b, v16.16b
+	FMOVQ 32(R5), F15
+	WORD $0x4e8fa406 // smmla v6.4s, v0.16b, v15.16b
+	FMOVQ 48(R5), F16
+	WORD $0x4e90a40a // smmla v10.4s, v0.16b, v16.16b
+	FMOVQ 64(R5), F15
+	WORD $0x4e8fa407 // smmla v7.4s, v0.16b, v15.16b
+	FMOVQ 80(R5), F16
+	WORD $0x4e90a40b // smmla v11.4s, v0.16b, v16.16b
+	FMOVQ 96(R5), F15
+	WORD $0x4e8fa408 // smmla v8.4s, v0.16b, v15.16b
+	FMOVQ 112(R5), F16
+	WORD $0x4e90a40c // smmla v12.4s, v0.16b, v16.16b
+	ADD R6, R5
+	FMOVQ (R5), F15
+	WORD $0x4e8fa425 // smmla v5.4s, v1.16b, v15.16b
+	FMOVQ 16(R5), F16
+	WORD $0x4e90a429 // smmla v9.4s, v1.16b, v16.16b
+	FMOVQ 32(R5), F15
+	WORD $0x4e8fa426 // smmla v6.4s, v1.16b, v15.16b
+	FMOVQ 48(R5), F16
+	WORD $0x4e90a42a // smmla v10.4s, v1.16b, v16.16b
+	FMOVQ 64(R5), F15
+	WORD $0x4e8fa427 // smmla v7.4s, v1.16b, v15.16b
+	FMOVQ 80(R5), F16
+	WORD $0x4e90a42b // smmla v11.4s, v1.16b, v16.16b
+	FMOVQ 96(R5), F15
+	WORD $0x4e8fa428 // smmla v8.4s, v1.16b, v15.16b
+	FMOVQ 112(R5), F16
+	WORD $0x4e90a42c // smmla v12.4s, v1.16b, v16.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop946
+endif945:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif947
+	WORD $0xfc62686d // ldr d13, [x3, x2]
+	WORD $0xfc62686e // ldr d14, [x3, x2]
+	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
+	FMOVQ (R5), F15
+	WORD $0x4e8fa405 // smmla v5.4s, v0.16b, v15.16b
+	FMOVQ 16(R5), F16
+	WORD $0x4e90a409 // smmla v9.4s, v0.16b, v16.16b
+	FMOVQ 32(R5), F15
+	WORD $0x4e8fa406 // smmla v6.4s, v0.16b, v15.16b
+	FMOVQ 48(R5), F16
+	WORD $0x4e90a40a // smmla v10.4s, v0.16b, v16.16b
+	FMOVQ 64(R5), F15
+	WORD $0x4e8fa407 // smmla v7.4s, v0.16b, v15.16b
+	FMOVQ 80(R5), F16
+	WORD $0x4e90a40b // smmla v11.4s, v0.16b, v16.16b
+	FMOVQ 96(R5), F15
+	WORD $0x4e8fa408 // smmla v8.4s, v0.16b, v15.16b
+	FMOVQ 112(R5), F16
+	WORD $0x4e90a40c // smmla v12.4s, v0.16b, v16.16b
+	ADD R6, R5
+	ADD $8, R3
+endif947:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop944
+	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4eca38cd // zip1 v13.2d, v6.2d, v10.2d
+	WORD $0x4eca78ca // zip2 v10.2d, v6.2d, v10.2d
+	WORD $0x4ead1da6 // orr v6.16b, v13.16b, v13.16b
+	WORD $0x4ecb38ed // zip1 v13.2d, v7.2d, v11.2d
+	WORD $0x4ecb78eb // zip2 v11.2d, v7.2d, v11.2d
+	WORD $0x4ead1da7 // orr v7.16b, v13.16b, v13.16b
+	WORD $0x4ecc390d // zip1 v13.2d, v8.2d, v12.2d
+	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
+	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
+	JMP summed929
+endif943:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif856
+	BNE endif948
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop857:
+loop949:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -14900,82 +16997,90 @@ loop857:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif858
-loop859:
+	BGT endif950
+loop951:
 
-	// inner loop DotInt8 of 1 rows by 4 vectors
+	// inner loop DotInt8 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f80e146 // sdot v6.4s, v10.16b, v0.4b[0]
-	WORD $0x4f80e167 // sdot v7.4s, v11.16b, v0.4b[0]
-	WORD $0x4f80e188 // sdot v8.4s, v12.16b, v0.4b[0]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	WORD $0x4f80e1c6 // sdot v6.4s, v14.16b, v0.4b[0]
+	WORD $0x4f80e1e7 // sdot v7.4s, v15.16b, v0.4b[0]
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
 	ADD R6, R5
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x4fa0e125 // sdot v5.4s, v9.16b, v0.4b[1]
-	WORD $0x4fa0e146 // sdot v6.4s, v10.16b, v0.4b[1]
-	WORD $0x4fa0e167 // sdot v7.4s, v11.16b, v0.4b[1]
-	WORD $0x4fa0e188 // sdot v8.4s, v12.16b, v0.4b[1]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4fa0e1a9 // sdot v9.4s, v13.16b, v0.4b[1]
+	WORD $0x4fa0e1ca // sdot v10.4s, v14.16b, v0.4b[1]
+	WORD $0x4fa0e1eb // sdot v11.4s, v15.16b, v0.4b[1]
+	WORD $0x4fa0e20c // sdot v12.4s, v16.16b, v0.4b[1]
 	ADD R6, R5
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x4f80e925 // sdot v5.4s, v9.16b, v0.4b[2]
-	WORD $0x4f80e946 // sdot v6.4s, v10.16b, v0.4b[2]
-	WORD $0x4f80e967 // sdot v7.4s, v11.16b, v0.4b[2]
-	WORD $0x4f80e988 // sdot v8.4s, v12.16b, v0.4b[2]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4f80e9a5 // sdot v5.4s, v13.16b, v0.4b[2]
+	WORD $0x4f80e9c6 // sdot v6.4s, v14.16b, v0.4b[2]
+	WORD $0x4f80e9e7 // sdot v7.4s, v15.16b, v0.4b[2]
+	WORD $0x4f80ea08 // sdot v8.4s, v16.16b, v0.4b[2]
 	ADD R6, R5
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x4fa0e925 // sdot v5.4s, v9.16b, v0.4b[3]
-	WORD $0x4fa0e946 // sdot v6.4s, v10.16b, v0.4b[3]
-	WORD $0x4fa0e967 // sdot v7.4s, v11.16b, v0.4b[3]
-	WORD $0x4fa0e988 // sdot v8.4s, v12.16b, v0.4b[3]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4fa0e9a9 // sdot v9.4s, v13.16b, v0.4b[3]
+	WORD $0x4fa0e9ca // sdot v10.4s, v14.16b, v0.4b[3]
+	WORD $0x4fa0e9eb // sdot v11.4s, v15.16b, v0.4b[3]
+	WORD $0x4fa0ea0c // sdot v12.4s, v16.16b, v0.4b[3]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop859
-endif858:
+	BLE loop951
+endif950:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif860
-loop861:
+	BGE endif952
+loop953:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x4f80e125 // sdot v5.4s, v9.16b, v0.4b[0]
-	WORD $0x4f80e146 // sdot v6.4s, v10.16b, v0.4b[0]
-	WORD $0x4f80e167 // sdot v7.4s, v11.16b, v0.4b[0]
-	WORD $0x4f80e188 // sdot v8.4s, v12.16b, v0.4b[0]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	WORD $0x4f80e1c6 // sdot v6.4s, v14.16b, v0.4b[0]
+	WORD $0x4f80e1e7 // sdot v7.4s, v15.16b, v0.4b[0]
+	WORD $0x4f80e208 // sdot v8.4s, v16.16b, v0.4b[0]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop861
-endif860:
+	BLT loop953
+endif952:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop857
-	JMP summed849
-endif856:
+	BLT loop949
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	JMP summed929
+endif948:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif862
+	BNE endif954
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop863:
+loop955:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -14983,122 +17088,130 @@ loop863:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif864
-loop865:
+	BGT endif956
+loop957:
 
-	// inner loop Int8 of 1 rows by 4 vectors
+	// inner loop Int8 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVD (R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R5), F11
-	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R5), F12
-	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f402167 // smlal v7.4s, v11.4h, v0.h[0]
-	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f502167 // smlal2 v7.4s, v11.8h, v0.h[1]
-	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	FMOVD 16(R5), F15
+	WORD $0x0f08a5ef // sxtl v15.8h, v15.8b
+	FMOVD 24(R5), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4021e7 // smlal v7.4s, v15.4h, v0.h[0]
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5021e7 // smlal2 v7.4s, v15.8h, v0.h[1]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
 	ADD R6, R5
-	FMOVD (R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R5), F11
-	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R5), F12
-	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
-	WORD $0x0f602125 // smlal v5.4s, v9.4h, v0.h[2]
-	WORD $0x0f602146 // smlal v6.4s, v10.4h, v0.h[2]
-	WORD $0x0f602167 // smlal v7.4s, v11.4h, v0.h[2]
-	WORD $0x0f602188 // smlal v8.4s, v12.4h, v0.h[2]
-	WORD $0x4f702125 // smlal2 v5.4s, v9.8h, v0.h[3]
-	WORD $0x4f702146 // smlal2 v6.4s, v10.8h, v0.h[3]
-	WORD $0x4f702167 // smlal2 v7.4s, v11.8h, v0.h[3]
-	WORD $0x4f702188 // smlal2 v8.4s, v12.8h, v0.h[3]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	FMOVD 16(R5), F15
+	WORD $0x0f08a5ef // sxtl v15.8h, v15.8b
+	FMOVD 24(R5), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f6021a9 // smlal v9.4s, v13.4h, v0.h[2]
+	WORD $0x0f6021ca // smlal v10.4s, v14.4h, v0.h[2]
+	WORD $0x0f6021eb // smlal v11.4s, v15.4h, v0.h[2]
+	WORD $0x0f60220c // smlal v12.4s, v16.4h, v0.h[2]
+	WORD $0x4f7021a9 // smlal2 v9.4s, v13.8h, v0.h[3]
+	WORD $0x4f7021ca // smlal2 v10.4s, v14.8h, v0.h[3]
+	WORD $0x4f7021eb // smlal2 v11.4s, v15.8h, v0.h[3]
+	WORD $0x4f70220c // smlal2 v12.4s, v16.8h, v0.h[3]
 	ADD R6, R5
-	FMOVD (R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R5), F11
-	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R5), F12
-	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
-	WORD $0x0f402925 // smlal v5.4s, v9.4h, v0.h[4]
-	WORD $0x0f402946 // smlal v6.4s, v10.4h, v0.h[4]
-	WORD $0x0f402967 // smlal v7.4s, v11.4h, v0.h[4]
-	WORD $0x0f402988 // smlal v8.4s, v12.4h, v0.h[4]
-	WORD $0x4f502925 // smlal2 v5.4s, v9.8h, v0.h[5]
-	WORD $0x4f502946 // smlal2 v6.4s, v10.8h, v0.h[5]
-	WORD $0x4f502967 // smlal2 v7.4s, v11.8h, v0.h[5]
-	WORD $0x4f502988 // smlal2 v8.4s, v12.8h, v0.h[5]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	FMOVD 16(R5), F15
+	WORD $0x0f08a5ef // sxtl v15.8h, v15.8b
+	FMOVD 24(R5), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f4029a5 // smlal v5.4s, v13.4h, v0.h[4]
+	WORD $0x0f4029c6 // smlal v6.4s, v14.4h, v0.h[4]
+	WORD $0x0f4029e7 // smlal v7.4s, v15.4h, v0.h[4]
+	WORD $0x0f402a08 // smlal v8.4s, v16.4h, v0.h[4]
+	WORD $0x4f5029a5 // smlal2 v5.4s, v13.8h, v0.h[5]
+	WORD $0x4f5029c6 // smlal2 v6.4s, v14.8h, v0.h[5]
+	WORD $0x4f5029e7 // smlal2 v7.4s, v15.8h, v0.h[5]
+	WORD $0x4f502a08 // smlal2 v8.4s, v16.8h, v0.h[5]
 	ADD R6, R5
-	FMOVD (R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R5), F11
-	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R5), F12
-	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
-	WORD $0x0f602925 // smlal v5.4s, v9.4h, v0.h[6]
-	WORD $0x0f602946 // smlal v6.4s, v10.4h, v0.h[6]
-	WORD $0x0f602967 // smlal v7.4s, v11.4h, v0.h[6]
-	WORD $0x0f602988 // smlal v8.4s, v12.4h, v0.h[6]
-	WORD $0x4f702925 // smlal2 v5.4s, v9.8h, v0.h[7]
-	WORD $0x4f702946 // smlal2 v6.4s, v10.8h, v0.h[7]
-	WORD $0x4f702967 // smlal2 v7.4s, v11.8h, v0.h[7]
-	WORD $0x4f702988 // smlal2 v8.4s, v12.8h, v0.h[7]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	FMOVD 16(R5), F15
+	WORD $0x0f08a5ef // sxtl v15.8h, v15.8b
+	FMOVD 24(R5), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f6029a9 // smlal v9.4s, v13.4h, v0.h[6]
+	WORD $0x0f6029ca // smlal v10.4s, v14.4h, v0.h[6]
+	WORD $0x0f6029eb // smlal v11.4s, v15.4h, v0.h[6]
+	WORD $0x0f602a0c // smlal v12.4s, v16.4h, v0.h[6]
+	WORD $0x4f7029a9 // smlal2 v9.4s, v13.8h, v0.h[7]
+	WORD $0x4f7029ca // smlal2 v10.4s, v14.8h, v0.h[7]
+	WORD $0x4f7029eb // smlal2 v11.4s, v15.8h, v0.h[7]
+	WORD $0x4f702a0c // smlal2 v12.4s, v16.8h, v0.h[7]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop865
-endif864:
+	BLE loop957
+endif956:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif866
-loop867:
+	BGE endif958
+loop959:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVD (R5), F9
-	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R5), F10
-	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R5), F11
-	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R5), F12
-	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f402167 // smlal v7.4s, v11.4h, v0.h[0]
-	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f502167 // smlal2 v7.4s, v11.8h, v0.h[1]
-	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	FMOVD (R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	FMOVD 8(R5), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	FMOVD 16(R5), F15
+	WORD $0x0f08a5ef // sxtl v15.8h, v15.8b
+	FMOVD 24(R5), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4021e7 // smlal v7.4s, v15.4h, v0.h[0]
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5021e7 // smlal2 v7.4s, v15.8h, v0.h[1]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop867
-endif866:
+	BLT loop959
+endif958:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop863
-	JMP summed849
-endif862:
+	BLT loop955
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	JMP summed929
+endif954:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif868
+	BNE endif960
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e409 // movi v9.16b, #0
+	WORD $0x4f00e40a // movi v10.16b, #0
+	WORD $0x4f00e40b // movi v11.16b, #0
+	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop869:
+loop961:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -15106,112 +17219,116 @@ loop869:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif870
-loop871:
+	BGT endif962
+loop963:
 
-	// inner loop Int16 of 1 rows by 4 vectors
+	// inner loop Int16 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f402167 // smlal v7.4s, v11.4h, v0.h[0]
-	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f502167 // smlal2 v7.4s, v11.8h, v0.h[1]
-	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4021e7 // smlal v7.4s, v15.4h, v0.h[0]
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5021e7 // smlal2 v7.4s, v15.8h, v0.h[1]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
 	ADD R6, R5
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x0f602125 // smlal v5.4s, v9.4h, v0.h[2]
-	WORD $0x0f602146 // smlal v6.4s, v10.4h, v0.h[2]
-	WORD $0x0f602167 // smlal v7.4s, v11.4h, v0.h[2]
-	WORD $0x0f602188 // smlal v8.4s, v12.4h, v0.h[2]
-	WORD $0x4f702125 // smlal2 v5.4s, v9.8h, v0.h[3]
-	WORD $0x4f702146 // smlal2 v6.4s, v10.8h, v0.h[3]
-	WORD $0x4f702167 // smlal2 v7.4s, v11.8h, v0.h[3]
-	WORD $0x4f702188 // smlal2 v8.4s, v12.8h, v0.h[3]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x0f6021a9 // smlal v9.4s, v13.4h, v0.h[2]
+	WORD $0x0f6021ca // smlal v10.4s, v14.4h, v0.h[2]
+	WORD $0x0f6021eb // smlal v11.4s, v15.4h, v0.h[2]
+	WORD $0x0f60220c // smlal v12.4s, v16.4h, v0.h[2]
+	WORD $0x4f7021a9 // smlal2 v9.4s, v13.8h, v0.h[3]
+	WORD $0x4f7021ca // smlal2 v10.4s, v14.8h, v0.h[3]
+	WORD $0x4f7021eb // smlal2 v11.4s, v15.8h, v0.h[3]
+	WORD $0x4f70220c // smlal2 v12.4s, v16.8h, v0.h[3]
 	ADD R6, R5
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x0f402925 // smlal v5.4s, v9.4h, v0.h[4]
-	WORD $0x0f402946 // smlal v6.4s, v10.4h, v0.h[4]
-	WORD $0x0f402967 // smlal v7.4s, v11.4h, v0.h[4]
-	WORD $0x0f402988 // smlal v8.4s, v12.4h, v0.h[4]
-	WORD $0x4f502925 // smlal2 v5.4s, v9.8h, v0.h[5]
-	WORD $0x4f502946 // smlal2 v6.4s, v10.8h, v0.h[5]
-	WORD $0x4f502967 // smlal2 v7.4s, v11.8h, v0.h[5]
-	WORD $0x4f502988 // smlal2 v8.4s, v12.8h, v0.h[5]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x0f4029a5 // smlal v5.4s, v13.4h, v0.h[4]
+	WORD $0x0f4029c6 // smlal v6.4s, v14.4h, v0.h[4]
+	WORD $0x0f4029e7 // smlal v7.4s, v15.4h, v0.h[4]
+	WORD $0x0f402a08 // smlal v8.4s, v16.4h, v0.h[4]
+	WORD $0x4f5029a5 // smlal2 v5.4s, v13.8h, v0.h[5]
+	WORD $0x4f5029c6 // smlal2 v6.4s, v14.8h, v0.h[5]
+	WORD $0x4f5029e7 // smlal2 v7.4s, v15.8h, v0.h[5]
+	WORD $0x4f502a08 // smlal2 v8.4s, v16.8h, v0.h[5]
 	ADD R6, R5
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x0f602925 // smlal v5.4s, v9.4h, v0.h[6]
-	WORD $0x0f602946 // smlal v6.4s, v10.4h, v0.h[6]
-	WORD $0x0f602967 // smlal v7.4s, v11.4h, v0.h[6]
-	WORD $0x0f602988 // smlal v8.4s, v12.4h, v0.h[6]
-	WORD $0x4f702925 // smlal2 v5.4s, v9.8h, v0.h[7]
-	WORD $0x4f702946 // smlal2 v6.4s, v10.8h, v0.h[7]
-	WORD $0x4f702967 // smlal2 v7.4s, v11.8h, v0.h[7]
-	WORD $0x4f702988 // smlal2 v8.4s, v12.8h, v0.h[7]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x0f6029a9 // smlal v9.4s, v13.4h, v0.h[6]
+	WORD $0x0f6029ca // smlal v10.4s, v14.4h, v0.h[6]
+	WORD $0x0f6029eb // smlal v11.4s, v15.4h, v0.h[6]
+	WORD $0x0f602a0c // smlal v12.4s, v16.4h, v0.h[6]
+	WORD $0x4f7029a9 // smlal2 v9.4s, v13.8h, v0.h[7]
+	WORD $0x4f7029ca // smlal2 v10.4s, v14.8h, v0.h[7]
+	WORD $0x4f7029eb // smlal2 v11.4s, v15.8h, v0.h[7]
+	WORD $0x4f702a0c // smlal2 v12.4s, v16.8h, v0.h[7]
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop871
-endif870:
+	BLE loop963
+endif962:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif872
-loop873:
+	BGE endif964
+loop965:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
-	FMOVQ (R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	WORD $0x0f402125 // smlal v5.4s, v9.4h, v0.h[0]
-	WORD $0x0f402146 // smlal v6.4s, v10.4h, v0.h[0]
-	WORD $0x0f402167 // smlal v7.4s, v11.4h, v0.h[0]
-	WORD $0x0f402188 // smlal v8.4s, v12.4h, v0.h[0]
-	WORD $0x4f502125 // smlal2 v5.4s, v9.8h, v0.h[1]
-	WORD $0x4f502146 // smlal2 v6.4s, v10.8h, v0.h[1]
-	WORD $0x4f502167 // smlal2 v7.4s, v11.8h, v0.h[1]
-	WORD $0x4f502188 // smlal2 v8.4s, v12.8h, v0.h[1]
+	FMOVQ (R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x0f4021c6 // smlal v6.4s, v14.4h, v0.h[0]
+	WORD $0x0f4021e7 // smlal v7.4s, v15.4h, v0.h[0]
+	WORD $0x0f402208 // smlal v8.4s, v16.4h, v0.h[0]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	WORD $0x4f5021c6 // smlal2 v6.4s, v14.8h, v0.h[1]
+	WORD $0x4f5021e7 // smlal2 v7.4s, v15.8h, v0.h[1]
+	WORD $0x4f502208 // smlal2 v8.4s, v16.8h, v0.h[1]
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop873
-endif872:
+	BLT loop965
+endif964:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop869
-	JMP summed849
-endif868:
+	BLT loop961
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
+	JMP summed929
+endif960:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif874
+	BNE endif966
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const0<>(SB), R7
 	FMOVQ (R7), F9
 	MOVD Product_Taps(R0), R7
-loop875:
+loop967:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif876
-loop877:
+	BGE endif968
+loop969:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F10
 	WORD $0x4e0a394a // zip1 v10.16b, v10.16b, v10.16b
@@ -15236,17 +17353,17 @@ loop877:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop877
-endif876:
+	BLT loop969
+endif968:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop875
-	JMP summed849
-endif874:
+	BLT loop967
+	JMP summed929
+endif966:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif878
+	BNE endif970
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $47(RSP), R5
@@ -15260,7 +17377,7 @@ endif874:
 	FMOVQ F8, 48(R5)
 	WORD $0x4f00e408 // movi v8.16b, #0
 	MOVD Product_Taps(R0), R4
-loop879:
+loop971:
 	MOVD R4, 528(RSP)
 	MOVW (R4), R3
 	MOVD Product_A(R0), R8
@@ -15268,9 +17385,9 @@ loop879:
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	MOVD R4, 536(RSP)
-loop880:
+loop972:
 	MOVD $32(R3), R4
-loop881:
+loop973:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVQ (R6), F10
 	WORD $0x4f0c5549 // shl v9.16b, v10.16b, #4
@@ -15299,7 +17416,7 @@ loop881:
 	ADD R7, R6
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop881
+	BLT loop973
 	FMOVD (R6), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVQ (R5), F10
@@ -15333,21 +17450,21 @@ loop881:
 	ADD R4, R6
 	MOVD 536(RSP), R17
 	CMP R17, R3
-	BLT loop880
+	BLT loop972
 	MOVD 528(RSP), R4
 	ADD $4, R4
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R4
-	BLT loop879
+	BLT loop971
 	FMOVQ (R5), F5
 	FMOVQ 16(R5), F6
 	FMOVQ 32(R5), F7
 	FMOVQ 48(R5), F8
-	JMP summed849
-endif878:
+	JMP summed929
+endif970:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif882
+	BNE endif974
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const1<>(SB), R7
@@ -15355,15 +17472,15 @@ endif878:
 	MOVD $const2<>(SB), R7
 	FMOVQ (R7), F10
 	MOVD Product_Taps(R0), R7
-loop883:
+loop975:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif884
-loop885:
+	BGE endif976
+loop977:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F11
 	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
@@ -15392,29 +17509,29 @@ loop885:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop885
-endif884:
+	BLT loop977
+endif976:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop883
-	JMP summed849
-endif882:
+	BLT loop975
+	JMP summed929
+endif974:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif886
+	BNE endif978
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R7
-loop887:
+loop979:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif888
-loop889:
+	BGE endif980
+loop981:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
@@ -15431,21 +17548,21 @@ loop889:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop889
-endif888:
+	BLT loop981
+endif980:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop887
-	JMP summed849
-endif886:
+	BLT loop979
+	JMP summed929
+endif978:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif890
+	BNE endif982
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop891:
+loop983:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -15456,8 +17573,8 @@ loop891:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif892
-loop893:
+	BGE endif984
+loop985:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F9
 	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
@@ -15490,21 +17607,21 @@ loop893:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop893
-endif892:
+	BLT loop985
+endif984:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop891
-	JMP summed849
-endif890:
+	BLT loop983
+	JMP summed929
+endif982:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif894
+	BNE endif986
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop895:
+loop987:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -15515,8 +17632,8 @@ loop895:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif896
-loop897:
+	BGE endif988
+loop989:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVS (R5), F9
 	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
@@ -15589,17 +17706,17 @@ loop897:
 	ADD R6, R5
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop897
-endif896:
+	BLT loop989
+endif988:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop895
-	JMP summed849
-endif894:
+	BLT loop987
+	JMP summed929
+endif986:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif898
+	BNE endif990
 	MOVD Product_A(R0), R3
 	ADD R3, R2
 	FMOVQ (R2), F9
@@ -15610,24 +17727,24 @@ endif894:
 	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
 	FMOVQ 48(R2), F9
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	JMP summed849
-endif898:
-summed849:
-	JMP summed734
-endif848:
-summed734:
+	JMP summed929
+endif990:
+summed929:
+	JMP summed804
+endif928:
+summed804:
 
 	// the epilogue of 4 vectors
-	MOVD 848(RSP), R2
+	MOVD 896(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif900
+	BEQ endif992
 	MOVD Product_flags(R0), R17
 	TST $const_AddRowTerms, R17
-	BEQ endif902
+	BEQ endif994
 	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif903
+	BEQ endif995
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -15636,13 +17753,13 @@ summed734:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf25 // fmla v5.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow904
+	BEQ lastRow996
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf29 // fmla v9.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow904
+	BEQ lastRow996
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -15652,12 +17769,12 @@ summed734:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf31 // fmla v17.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow904
+	BEQ lastRow996
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-lastRow904:
+lastRow996:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -15665,13 +17782,13 @@ lastRow904:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf26 // fmla v6.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow905
+	BEQ lastRow997
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf2a // fmla v10.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow905
+	BEQ lastRow997
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -15681,12 +17798,12 @@ lastRow904:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf32 // fmla v18.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow905
+	BEQ lastRow997
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-lastRow905:
+lastRow997:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -15694,13 +17811,13 @@ lastRow905:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf27 // fmla v7.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow906
+	BEQ lastRow998
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf2b // fmla v11.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow906
+	BEQ lastRow998
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -15710,12 +17827,12 @@ lastRow905:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf33 // fmla v19.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow906
+	BEQ lastRow998
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-lastRow906:
+lastRow998:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -15723,13 +17840,13 @@ lastRow906:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf28 // fmla v8.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow907
+	BEQ lastRow999
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf2c // fmla v12.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow907
+	BEQ lastRow999
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -15739,14 +17856,14 @@ lastRow906:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf34 // fmla v20.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow907
+	BEQ lastRow999
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
-lastRow907:
-	JMP converted901
-endif903:
+lastRow999:
+	JMP converted993
+endif995:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -15755,13 +17872,13 @@ endif903:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984a5 // add v5.4s, v5.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow908
+	BEQ lastRow1000
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98529 // add v9.4s, v9.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow908
+	BEQ lastRow1000
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -15771,12 +17888,12 @@ endif903:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98631 // add v17.4s, v17.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow908
+	BEQ lastRow1000
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
-lastRow908:
+lastRow1000:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -15784,13 +17901,13 @@ lastRow908:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984c6 // add v6.4s, v6.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow909
+	BEQ lastRow1001
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb9854a // add v10.4s, v10.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow909
+	BEQ lastRow1001
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -15800,12 +17917,12 @@ lastRow908:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98652 // add v18.4s, v18.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow909
+	BEQ lastRow1001
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
-lastRow909:
+lastRow1001:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -15813,13 +17930,13 @@ lastRow909:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984e7 // add v7.4s, v7.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow910
+	BEQ lastRow1002
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb9856b // add v11.4s, v11.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow910
+	BEQ lastRow1002
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -15829,12 +17946,12 @@ lastRow909:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98673 // add v19.4s, v19.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow910
+	BEQ lastRow1002
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-lastRow910:
+lastRow1002:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -15842,13 +17959,13 @@ lastRow910:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98508 // add v8.4s, v8.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow911
+	BEQ lastRow1003
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb9858c // add v12.4s, v12.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow911
+	BEQ lastRow1003
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -15858,19 +17975,19 @@ lastRow910:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98694 // add v20.4s, v20.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow911
+	BEQ lastRow1003
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-lastRow911:
-endif902:
+lastRow1003:
+endif994:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif912
+	BEQ endif1004
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif914
+	BEQ endif1006
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F25
 	FMOVQ 96(R3), F26
@@ -15882,14 +17999,14 @@ endif902:
 	WORD $0x6ebd84a5 // sub v5.4s, v5.4s, v29.4s
 	WORD $0x4eba54a5 // srshl v5.4s, v5.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow915
+	BEQ lastRow1007
 	WORD $0x4ebb4529 // sshl v9.4s, v9.4s, v27.4s
 	WORD $0x6ebc453d // ushl v29.4s, v9.4s, v28.4s
 	WORD $0x6eb9b529 // sqrdmulh v9.4s, v9.4s, v25.4s
 	WORD $0x6ebd8529 // sub v9.4s, v9.4s, v29.4s
 	WORD $0x4eba5529 // srshl v9.4s, v9.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow915
+	BEQ lastRow1007
 	WORD $0x4ebb45ad // sshl v13.4s, v13.4s, v27.4s
 	WORD $0x6ebc45bd // ushl v29.4s, v13.4s, v28.4s
 	WORD $0x6eb9b5ad // sqrdmulh v13.4s, v13.4s, v25.4s
@@ -15901,13 +18018,13 @@ endif902:
 	WORD $0x6ebd8631 // sub v17.4s, v17.4s, v29.4s
 	WORD $0x4eba5631 // srshl v17.4s, v17.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow915
+	BEQ lastRow1007
 	WORD $0x4ebb46b5 // sshl v21.4s, v21.4s, v27.4s
 	WORD $0x6ebc46bd // ushl v29.4s, v21.4s, v28.4s
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x6ebd86b5 // sub v21.4s, v21.4s, v29.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-lastRow915:
+lastRow1007:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -15920,14 +18037,14 @@ lastRow915:
 	WORD $0x6ebd84c6 // sub v6.4s, v6.4s, v29.4s
 	WORD $0x4eba54c6 // srshl v6.4s, v6.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow916
+	BEQ lastRow1008
 	WORD $0x4ebb454a // sshl v10.4s, v10.4s, v27.4s
 	WORD $0x6ebc455d // ushl v29.4s, v10.4s, v28.4s
 	WORD $0x6eb9b54a // sqrdmulh v10.4s, v10.4s, v25.4s
 	WORD $0x6ebd854a // sub v10.4s, v10.4s, v29.4s
 	WORD $0x4eba554a // srshl v10.4s, v10.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow916
+	BEQ lastRow1008
 	WORD $0x4ebb45ce // sshl v14.4s, v14.4s, v27.4s
 	WORD $0x6ebc45dd // ushl v29.4s, v14.4s, v28.4s
 	WORD $0x6eb9b5ce // sqrdmulh v14.4s, v14.4s, v25.4s
@@ -15939,13 +18056,13 @@ lastRow915:
 	WORD $0x6ebd8652 // sub v18.4s, v18.4s, v29.4s
 	WORD $0x4eba5652 // srshl v18.4s, v18.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow916
+	BEQ lastRow1008
 	WORD $0x4ebb46d6 // sshl v22.4s, v22.4s, v27.4s
 	WORD $0x6ebc46dd // ushl v29.4s, v22.4s, v28.4s
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x6ebd86d6 // sub v22.4s, v22.4s, v29.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-lastRow916:
+lastRow1008:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -15958,14 +18075,14 @@ lastRow916:
 	WORD $0x6ebd84e7 // sub v7.4s, v7.4s, v29.4s
 	WORD $0x4eba54e7 // srshl v7.4s, v7.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow917
+	BEQ lastRow1009
 	WORD $0x4ebb456b // sshl v11.4s, v11.4s, v27.4s
 	WORD $0x6ebc457d // ushl v29.4s, v11.4s, v28.4s
 	WORD $0x6eb9b56b // sqrdmulh v11.4s, v11.4s, v25.4s
 	WORD $0x6ebd856b // sub v11.4s, v11.4s, v29.4s
 	WORD $0x4eba556b // srshl v11.4s, v11.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow917
+	BEQ lastRow1009
 	WORD $0x4ebb45ef // sshl v15.4s, v15.4s, v27.4s
 	WORD $0x6ebc45fd // ushl v29.4s, v15.4s, v28.4s
 	WORD $0x6eb9b5ef // sqrdmulh v15.4s, v15.4s, v25.4s
@@ -15977,13 +18094,13 @@ lastRow916:
 	WORD $0x6ebd8673 // sub v19.4s, v19.4s, v29.4s
 	WORD $0x4eba5673 // srshl v19.4s, v19.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow917
+	BEQ lastRow1009
 	WORD $0x4ebb46f7 // sshl v23.4s, v23.4s, v27.4s
 	WORD $0x6ebc46fd // ushl v29.4s, v23.4s, v28.4s
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x6ebd86f7 // sub v23.4s, v23.4s, v29.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-lastRow917:
+lastRow1009:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -15996,14 +18113,14 @@ lastRow917:
 	WORD $0x6ebd8508 // sub v8.4s, v8.4s, v29.4s
 	WORD $0x4eba5508 // srshl v8.4s, v8.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow918
+	BEQ lastRow1010
 	WORD $0x4ebb458c // sshl v12.4s, v12.4s, v27.4s
 	WORD $0x6ebc459d // ushl v29.4s, v12.4s, v28.4s
 	WORD $0x6eb9b58c // sqrdmulh v12.4s, v12.4s, v25.4s
 	WORD $0x6ebd858c // sub v12.4s, v12.4s, v29.4s
 	WORD $0x4eba558c // srshl v12.4s, v12.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow918
+	BEQ lastRow1010
 	WORD $0x4ebb4610 // sshl v16.4s, v16.4s, v27.4s
 	WORD $0x6ebc461d // ushl v29.4s, v16.4s, v28.4s
 	WORD $0x6eb9b610 // sqrdmulh v16.4s, v16.4s, v25.4s
@@ -16015,35 +18132,35 @@ lastRow917:
 	WORD $0x6ebd8694 // sub v20.4s, v20.4s, v29.4s
 	WORD $0x4eba5694 // srshl v20.4s, v20.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow918
+	BEQ lastRow1010
 	WORD $0x4ebb4718 // sshl v24.4s, v24.4s, v27.4s
 	WORD $0x6ebc471d // ushl v29.4s, v24.4s, v28.4s
 	WORD $0x6eb9b718 // sqrdmulh v24.4s, v24.4s, v25.4s
 	WORD $0x6ebd8718 // sub v24.4s, v24.4s, v29.4s
 	WORD $0x4eba5718 // srshl v24.4s, v24.4s, v26.4s
-lastRow918:
-	JMP scaled913
-endif914:
+lastRow1010:
+	JMP scaled1005
+endif1006:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F25
 	FMOVQ 96(R3), F26
 	WORD $0x6eb9b4a5 // sqrdmulh v5.4s, v5.4s, v25.4s
 	WORD $0x4eba54a5 // srshl v5.4s, v5.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow919
+	BEQ lastRow1011
 	WORD $0x6eb9b529 // sqrdmulh v9.4s, v9.4s, v25.4s
 	WORD $0x4eba5529 // srshl v9.4s, v9.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow919
+	BEQ lastRow1011
 	WORD $0x6eb9b5ad // sqrdmulh v13.4s, v13.4s, v25.4s
 	WORD $0x4eba55ad // srshl v13.4s, v13.4s, v26.4s
 	WORD $0x6eb9b631 // sqrdmulh v17.4s, v17.4s, v25.4s
 	WORD $0x4eba5631 // srshl v17.4s, v17.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow919
+	BEQ lastRow1011
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-lastRow919:
+lastRow1011:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -16051,20 +18168,20 @@ lastRow919:
 	WORD $0x6eb9b4c6 // sqrdmulh v6.4s, v6.4s, v25.4s
 	WORD $0x4eba54c6 // srshl v6.4s, v6.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow920
+	BEQ lastRow1012
 	WORD $0x6eb9b54a // sqrdmulh v10.4s, v10.4s, v25.4s
 	WORD $0x4eba554a // srshl v10.4s, v10.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow920
+	BEQ lastRow1012
 	WORD $0x6eb9b5ce // sqrdmulh v14.4s, v14.4s, v25.4s
 	WORD $0x4eba55ce // srshl v14.4s, v14.4s, v26.4s
 	WORD $0x6eb9b652 // sqrdmulh v18.4s, v18.4s, v25.4s
 	WORD $0x4eba5652 // srshl v18.4s, v18.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow920
+	BEQ lastRow1012
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-lastRow920:
+lastRow1012:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -16072,20 +18189,20 @@ lastRow920:
 	WORD $0x6eb9b4e7 // sqrdmulh v7.4s, v7.4s, v25.4s
 	WORD $0x4eba54e7 // srshl v7.4s, v7.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow921
+	BEQ lastRow1013
 	WORD $0x6eb9b56b // sqrdmulh v11.4s, v11.4s, v25.4s
 	WORD $0x4eba556b // srshl v11.4s, v11.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow921
+	BEQ lastRow1013
 	WORD $0x6eb9b5ef // sqrdmulh v15.4s, v15.4s, v25.4s
 	WORD $0x4eba55ef // srshl v15.4s, v15.4s, v26.4s
 	WORD $0x6eb9b673 // sqrdmulh v19.4s, v19.4s, v25.4s
 	WORD $0x4eba5673 // srshl v19.4s, v19.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow921
+	BEQ lastRow1013
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-lastRow921:
+lastRow1013:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -16093,21 +18210,21 @@ lastRow921:
 	WORD $0x6eb9b508 // sqrdmulh v8.4s, v8.4s, v25.4s
 	WORD $0x4eba5508 // srshl v8.4s, v8.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow922
+	BEQ lastRow1014
 	WORD $0x6eb9b58c // sqrdmulh v12.4s, v12.4s, v25.4s
 	WORD $0x4eba558c // srshl v12.4s, v12.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow922
+	BEQ lastRow1014
 	WORD $0x6eb9b610 // sqrdmulh v16.4s, v16.4s, v25.4s
 	WORD $0x4eba5610 // srshl v16.4s, v16.4s, v26.4s
 	WORD $0x6eb9b694 // sqrdmulh v20.4s, v20.4s, v25.4s
 	WORD $0x4eba5694 // srshl v20.4s, v20.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow922
+	BEQ lastRow1014
 	WORD $0x6eb9b718 // sqrdmulh v24.4s, v24.4s, v25.4s
 	WORD $0x4eba5718 // srshl v24.4s, v24.4s, v26.4s
-lastRow922:
-scaled913:
+lastRow1014:
+scaled1005:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -16124,7 +18241,7 @@ scaled913:
 	WORD $0x6e2128e5 // sqxtun2 v5.16b, v7.8h
 	WORD $0x6e3a1ca5 // eor v5.16b, v5.16b, v26.16b
 	CMP $1, R2
-	BEQ lastRow923
+	BEQ lastRow1015
 	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
 	WORD $0x4e614949 // sqxtn2 v9.8h, v10.4s
 	WORD $0x4e790d29 // sqadd v9.8h, v9.8h, v25.8h
@@ -16135,7 +18252,7 @@ scaled913:
 	WORD $0x6e212969 // sqxtun2 v9.16b, v11.8h
 	WORD $0x6e3a1d29 // eor v9.16b, v9.16b, v26.16b
 	CMP $2, R2
-	BEQ lastRow923
+	BEQ lastRow1015
 	WORD $0x0e6149ad // sqxtn v13.4h, v13.4s
 	WORD $0x4e6149cd // sqxtn2 v13.8h, v14.4s
 	WORD $0x4e790dad // sqadd v13.8h, v13.8h, v25.8h
@@ -16155,7 +18272,7 @@ scaled913:
 	WORD $0x6e212a71 // sqxtun2 v17.16b, v19.8h
 	WORD $0x6e3a1e31 // eor v17.16b, v17.16b, v26.16b
 	CMP $4, R2
-	BEQ lastRow923
+	BEQ lastRow1015
 	WORD $0x0e614ab5 // sqxtn v21.4h, v21.4s
 	WORD $0x4e614ad5 // sqxtn2 v21.8h, v22.4s
 	WORD $0x4e790eb5 // sqadd v21.8h, v21.8h, v25.8h
@@ -16165,10 +18282,10 @@ scaled913:
 	WORD $0x2e212ab5 // sqxtun v21.8b, v21.8h
 	WORD $0x6e212af5 // sqxtun2 v21.16b, v23.8h
 	WORD $0x6e3a1eb5 // eor v21.16b, v21.16b, v26.16b
-lastRow923:
+lastRow1015:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif924
+	BEQ endif1016
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
 	WORD $0x4d40ca1b // ld1r {v27.4s}, [x16]
@@ -16180,13 +18297,13 @@ lastRow923:
 	WORD $0x6e3c6ca5 // umin v5.16b, v5.16b, v28.16b
 	WORD $0x6e3a1ca5 // eor v5.16b, v5.16b, v26.16b
 	CMP $1, R2
-	BEQ lastRow925
+	BEQ lastRow1017
 	WORD $0x6e3a1d29 // eor v9.16b, v9.16b, v26.16b
 	WORD $0x6e3b6529 // umax v9.16b, v9.16b, v27.16b
 	WORD $0x6e3c6d29 // umin v9.16b, v9.16b, v28.16b
 	WORD $0x6e3a1d29 // eor v9.16b, v9.16b, v26.16b
 	CMP $2, R2
-	BEQ lastRow925
+	BEQ lastRow1017
 	WORD $0x6e3a1dad // eor v13.16b, v13.16b, v26.16b
 	WORD $0x6e3b65ad // umax v13.16b, v13.16b, v27.16b
 	WORD $0x6e3c6dad // umin v13.16b, v13.16b, v28.16b
@@ -16196,17 +18313,17 @@ lastRow923:
 	WORD $0x6e3c6e31 // umin v17.16b, v17.16b, v28.16b
 	WORD $0x6e3a1e31 // eor v17.16b, v17.16b, v26.16b
 	CMP $4, R2
-	BEQ lastRow925
+	BEQ lastRow1017
 	WORD $0x6e3a1eb5 // eor v21.16b, v21.16b, v26.16b
 	WORD $0x6e3b66b5 // umax v21.16b, v21.16b, v27.16b
 	WORD $0x6e3c6eb5 // umin v21.16b, v21.16b, v28.16b
 	WORD $0x6e3a1eb5 // eor v21.16b, v21.16b, v26.16b
-lastRow925:
-endif924:
+lastRow1017:
+endif1016:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $16, R3
-	BLT endif927
+	BLT endif1019
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -16214,12 +18331,12 @@ endif924:
 	ADD R4, R6
 	FMOVQ F5, (R6)
 	CMP $1, R2
-	BEQ lastRow928
+	BEQ lastRow1020
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
 	CMP $2, R2
-	BEQ lastRow928
+	BEQ lastRow1020
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
@@ -16227,37 +18344,37 @@ endif924:
 	ADD R4, R6
 	FMOVQ F17, (R6)
 	CMP $4, R2
-	BEQ lastRow928
+	BEQ lastRow1020
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F21, (R6)
-lastRow928:
-	JMP endelse926
-endif927:
-	FMOVQ F5, 864(RSP)
+lastRow1020:
+	JMP endelse1018
+endif1019:
+	FMOVQ F5, 912(RSP)
 	CMP $1, R2
-	BEQ lastRow929
-	FMOVQ F9, 880(RSP)
+	BEQ lastRow1021
+	FMOVQ F9, 928(RSP)
 	CMP $2, R2
-	BEQ lastRow929
-	FMOVQ F13, 896(RSP)
-	FMOVQ F17, 912(RSP)
+	BEQ lastRow1021
+	FMOVQ F13, 944(RSP)
+	FMOVQ F17, 960(RSP)
 	CMP $4, R2
-	BEQ lastRow929
-	FMOVQ F21, 928(RSP)
-lastRow929:
+	BEQ lastRow1021
+	FMOVQ F21, 976(RSP)
+lastRow1021:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $864(RSP), R6
+	MOVD $912(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif930
-loop931:
+	BLE endif1022
+loop1023:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif933
+	BLT endif1025
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -16266,10 +18383,10 @@ loop931:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied932
-endif933:
+	JMP copied1024
+endif1025:
 	CMP $4, R3
-	BLT endif934
+	BLT endif1026
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -16278,10 +18395,10 @@ endif933:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied932
-endif934:
+	JMP copied1024
+endif1026:
 	CMP $2, R3
-	BLT endif935
+	BLT endif1027
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -16290,10 +18407,10 @@ endif934:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied932
-endif935:
+	JMP copied1024
+endif1027:
 	CMP $1, R3
-	BLT endif936
+	BLT endif1028
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -16302,33 +18419,33 @@ endif935:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied932
-endif936:
-copied932:
+	JMP copied1024
+endif1028:
+copied1024:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop931
-endif930:
-endelse926:
-	JMP finished899
-endif912:
+	BGT loop1023
+endif1022:
+endelse1018:
+	JMP finished991
+endif1004:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif937
+	BEQ endif1029
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow938
+	BEQ lastRow1030
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow938
+	BEQ lastRow1030
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
@@ -16338,13 +18455,13 @@ endif912:
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow938
+	BEQ lastRow1030
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
-lastRow938:
-converted901:
+lastRow1030:
+converted993:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -16356,14 +18473,14 @@ converted901:
 	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
 	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow939
+	BEQ lastRow1031
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
 	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow939
+	BEQ lastRow1031
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -16375,13 +18492,13 @@ converted901:
 	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
 	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow939
+	BEQ lastRow1031
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-lastRow939:
+lastRow1031:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F26
@@ -16392,14 +18509,14 @@ lastRow939:
 	WORD $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
 	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow940
+	BEQ lastRow1032
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
 	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow940
+	BEQ lastRow1032
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -16411,13 +18528,13 @@ lastRow939:
 	WORD $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
 	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow940
+	BEQ lastRow1032
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
 	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-lastRow940:
+lastRow1032:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F26
@@ -16428,14 +18545,14 @@ lastRow940:
 	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow941
+	BEQ lastRow1033
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow941
+	BEQ lastRow1033
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -16447,13 +18564,13 @@ lastRow940:
 	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow941
+	BEQ lastRow1033
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-lastRow941:
+lastRow1033:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F26
@@ -16464,14 +18581,14 @@ lastRow941:
 	WORD $0x6e39dd08 // fmul v8.4s, v8.4s, v25.4s
 	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow942
+	BEQ lastRow1034
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd8c // fmul v12.4s, v12.4s, v25.4s
 	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow942
+	BEQ lastRow1034
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -16483,21 +18600,21 @@ lastRow941:
 	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
 	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow942
+	BEQ lastRow1034
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
-lastRow942:
-endif937:
-endif900:
+lastRow1034:
+endif1029:
+endif992:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif943
+	BEQ endif1035
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif944
+	BEQ endif1036
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -16506,13 +18623,13 @@ endif900:
 	WORD $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
 	WORD $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow945
+	BEQ lastRow1037
 	WORD $0x4e29f729 // fmax v9.4s, v25.4s, v9.4s
 	WORD $0x4e2af72a // fmax v10.4s, v25.4s, v10.4s
 	WORD $0x4e2bf72b // fmax v11.4s, v25.4s, v11.4s
 	WORD $0x4e2cf72c // fmax v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow945
+	BEQ lastRow1037
 	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
 	WORD $0x4e2ef72e // fmax v14.4s, v25.4s, v14.4s
 	WORD $0x4e2ff72f // fmax v15.4s, v25.4s, v15.4s
@@ -16522,12 +18639,12 @@ endif900:
 	WORD $0x4e33f733 // fmax v19.4s, v25.4s, v19.4s
 	WORD $0x4e34f734 // fmax v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow945
+	BEQ lastRow1037
 	WORD $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
 	WORD $0x4e36f736 // fmax v22.4s, v25.4s, v22.4s
 	WORD $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
 	WORD $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
-lastRow945:
+lastRow1037:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -16536,13 +18653,13 @@ lastRow945:
 	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
 	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow946
+	BEQ lastRow1038
 	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
 	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
 	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
 	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow946
+	BEQ lastRow1038
 	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
 	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
 	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
@@ -16552,20 +18669,20 @@ lastRow945:
 	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
 	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow946
+	BEQ lastRow1038
 	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
 	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
 	WORD $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
 	WORD $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
-lastRow946:
-endif944:
+lastRow1038:
+endif1036:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif947
+	BEQ endif1039
 	MOVD Product_Cols(R0), R3
 	SUB $12, R3
 	CMP $4, R3
-	BLT endif949
+	BLT endif1041
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -16580,7 +18697,7 @@ endif944:
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow950
+	BEQ lastRow1042
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -16592,7 +18709,7 @@ endif944:
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow950
+	BEQ lastRow1042
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -16614,7 +18731,7 @@ endif944:
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow950
+	BEQ lastRow1042
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -16625,21 +18742,21 @@ endif944:
 	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad718 // fadd v24.4s, v24.4s, v26.4s
-lastRow950:
-	JMP endelse948
-endif949:
+lastRow1042:
+	JMP endelse1040
+endif1041:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $864(RSP), R6
+	MOVD $912(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif951
-loop952:
+	BLE endif1043
+loop1044:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif954
+	BLT endif1046
 	MOVD 48(R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -16650,10 +18767,10 @@ loop952:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied953
-endif954:
+	JMP copied1045
+endif1046:
 	CMP $1, R3
-	BLT endif955
+	BLT endif1047
 	MOVW 48(R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -16664,15 +18781,15 @@ endif954:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied953
-endif955:
-copied953:
+	JMP copied1045
+endif1047:
+copied1045:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop952
-endif951:
+	BGT loop1044
+endif1043:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -16684,10 +18801,10 @@ endif951:
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	FMOVQ 32(R6), F26
 	WORD $0x4e3ad4e7 // fadd v7.4s, v7.4s, v26.4s
-	FMOVQ 864(RSP), F25
+	FMOVQ 912(RSP), F25
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow956
+	BEQ lastRow1048
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -16696,10 +18813,10 @@ endif951:
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	FMOVQ 32(R6), F26
 	WORD $0x4e3ad56b // fadd v11.4s, v11.4s, v26.4s
-	FMOVQ 880(RSP), F25
+	FMOVQ 928(RSP), F25
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow956
+	BEQ lastRow1048
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -16708,7 +18825,7 @@ endif951:
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	FMOVQ 32(R6), F26
 	WORD $0x4e3ad5ef // fadd v15.4s, v15.4s, v26.4s
-	FMOVQ 896(RSP), F25
+	FMOVQ 944(RSP), F25
 	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
 	MOVW 28(R5), R6
 	ADD R4, R6
@@ -16718,10 +18835,10 @@ endif951:
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	FMOVQ 32(R6), F26
 	WORD $0x4e3ad673 // fadd v19.4s, v19.4s, v26.4s
-	FMOVQ 912(RSP), F25
+	FMOVQ 960(RSP), F25
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow956
+	BEQ lastRow1048
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -16730,14 +18847,14 @@ endif951:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	FMOVQ 32(R6), F26
 	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
-	FMOVQ 928(RSP), F25
+	FMOVQ 976(RSP), F25
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-lastRow956:
-endelse948:
-endif947:
+lastRow1048:
+endelse1040:
+endif1039:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif957
+	BEQ endif1049
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -16749,13 +18866,13 @@ endif947:
 	WORD $0x6e651f7c // bsl v28.16b, v27.16b, v5.16b
 	WORD $0x4ebc1f85 // orr v5.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow958
+	BEQ lastRow1050
 	WORD $0x6e3add3b // fmul v27.4s, v9.4s, v26.4s
 	WORD $0x6ea9e73c // fcmgt v28.4s, v25.4s, v9.4s
 	WORD $0x6e691f7c // bsl v28.16b, v27.16b, v9.16b
 	WORD $0x4ebc1f89 // orr v9.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow958
+	BEQ lastRow1050
 	WORD $0x6e3addbb // fmul v27.4s, v13.4s, v26.4s
 	WORD $0x6eade73c // fcmgt v28.4s, v25.4s, v13.4s
 	WORD $0x6e6d1f7c // bsl v28.16b, v27.16b, v13.16b
@@ -16765,25 +18882,25 @@ endif947:
 	WORD $0x6e711f7c // bsl v28.16b, v27.16b, v17.16b
 	WORD $0x4ebc1f91 // orr v17.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow958
+	BEQ lastRow1050
 	WORD $0x6e3adebb // fmul v27.4s, v21.4s, v26.4s
 	WORD $0x6eb5e73c // fcmgt v28.4s, v25.4s, v21.4s
 	WORD $0x6e751f7c // bsl v28.16b, v27.16b, v21.16b
 	WORD $0x4ebc1f95 // orr v21.16b, v28.16b, v28.16b
-lastRow958:
+lastRow1050:
 	FMOVQ 16(R3), F26
 	WORD $0x6e3adcdb // fmul v27.4s, v6.4s, v26.4s
 	WORD $0x6ea6e73c // fcmgt v28.4s, v25.4s, v6.4s
 	WORD $0x6e661f7c // bsl v28.16b, v27.16b, v6.16b
 	WORD $0x4ebc1f86 // orr v6.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow959
+	BEQ lastRow1051
 	WORD $0x6e3add5b // fmul v27.4s, v10.4s, v26.4s
 	WORD $0x6eaae73c // fcmgt v28.4s, v25.4s, v10.4s
 	WORD $0x6e6a1f7c // bsl v28.16b, v27.16b, v10.16b
 	WORD $0x4ebc1f8a // orr v10.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow959
+	BEQ lastRow1051
 	WORD $0x6e3adddb // fmul v27.4s, v14.4s, v26.4s
 	WORD $0x6eaee73c // fcmgt v28.4s, v25.4s, v14.4s
 	WORD $0x6e6e1f7c // bsl v28.16b, v27.16b, v14.16b
@@ -16793,25 +18910,25 @@ lastRow958:
 	WORD $0x6e721f7c // bsl v28.16b, v27.16b, v18.16b
 	WORD $0x4ebc1f92 // orr v18.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow959
+	BEQ lastRow1051
 	WORD $0x6e3adedb // fmul v27.4s, v22.4s, v26.4s
 	WORD $0x6eb6e73c // fcmgt v28.4s, v25.4s, v22.4s
 	WORD $0x6e761f7c // bsl v28.16b, v27.16b, v22.16b
 	WORD $0x4ebc1f96 // orr v22.16b, v28.16b, v28.16b
-lastRow959:
+lastRow1051:
 	FMOVQ 32(R3), F26
 	WORD $0x6e3adcfb // fmul v27.4s, v7.4s, v26.4s
 	WORD $0x6ea7e73c // fcmgt v28.4s, v25.4s, v7.4s
 	WORD $0x6e671f7c // bsl v28.16b, v27.16b, v7.16b
 	WORD $0x4ebc1f87 // orr v7.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow960
+	BEQ lastRow1052
 	WORD $0x6e3add7b // fmul v27.4s, v11.4s, v26.4s
 	WORD $0x6eabe73c // fcmgt v28.4s, v25.4s, v11.4s
 	WORD $0x6e6b1f7c // bsl v28.16b, v27.16b, v11.16b
 	WORD $0x4ebc1f8b // orr v11.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow960
+	BEQ lastRow1052
 	WORD $0x6e3addfb // fmul v27.4s, v15.4s, v26.4s
 	WORD $0x6eafe73c // fcmgt v28.4s, v25.4s, v15.4s
 	WORD $0x6e6f1f7c // bsl v28.16b, v27.16b, v15.16b
@@ -16821,25 +18938,25 @@ lastRow959:
 	WORD $0x6e731f7c // bsl v28.16b, v27.16b, v19.16b
 	WORD $0x4ebc1f93 // orr v19.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow960
+	BEQ lastRow1052
 	WORD $0x6e3adefb // fmul v27.4s, v23.4s, v26.4s
 	WORD $0x6eb7e73c // fcmgt v28.4s, v25.4s, v23.4s
 	WORD $0x6e771f7c // bsl v28.16b, v27.16b, v23.16b
 	WORD $0x4ebc1f97 // orr v23.16b, v28.16b, v28.16b
-lastRow960:
+lastRow1052:
 	FMOVQ 48(R3), F26
 	WORD $0x6e3add1b // fmul v27.4s, v8.4s, v26.4s
 	WORD $0x6ea8e73c // fcmgt v28.4s, v25.4s, v8.4s
 	WORD $0x6e681f7c // bsl v28.16b, v27.16b, v8.16b
 	WORD $0x4ebc1f88 // orr v8.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow961
+	BEQ lastRow1053
 	WORD $0x6e3add9b // fmul v27.4s, v12.4s, v26.4s
 	WORD $0x6eace73c // fcmgt v28.4s, v25.4s, v12.4s
 	WORD $0x6e6c1f7c // bsl v28.16b, v27.16b, v12.16b
 	WORD $0x4ebc1f8c // orr v12.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow961
+	BEQ lastRow1053
 	WORD $0x6e3ade1b // fmul v27.4s, v16.4s, v26.4s
 	WORD $0x6eb0e73c // fcmgt v28.4s, v25.4s, v16.4s
 	WORD $0x6e701f7c // bsl v28.16b, v27.16b, v16.16b
@@ -16849,17 +18966,17 @@ lastRow960:
 	WORD $0x6e741f7c // bsl v28.16b, v27.16b, v20.16b
 	WORD $0x4ebc1f94 // orr v20.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow961
+	BEQ lastRow1053
 	WORD $0x6e3adf1b // fmul v27.4s, v24.4s, v26.4s
 	WORD $0x6eb8e73c // fcmgt v28.4s, v25.4s, v24.4s
 	WORD $0x6e781f7c // bsl v28.16b, v27.16b, v24.16b
 	WORD $0x4ebc1f98 // orr v24.16b, v28.16b, v28.16b
-lastRow961:
-endif957:
-endif943:
+lastRow1053:
+endif1049:
+endif1035:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif962
+	BEQ endif1054
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -16868,13 +18985,13 @@ endif943:
 	WORD $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
 	WORD $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow963
+	BEQ lastRow1055
 	WORD $0x4e29f729 // fmax v9.4s, v25.4s, v9.4s
 	WORD $0x4e2af72a // fmax v10.4s, v25.4s, v10.4s
 	WORD $0x4e2bf72b // fmax v11.4s, v25.4s, v11.4s
 	WORD $0x4e2cf72c // fmax v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow963
+	BEQ lastRow1055
 	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
 	WORD $0x4e2ef72e // fmax v14.4s, v25.4s, v14.4s
 	WORD $0x4e2ff72f // fmax v15.4s, v25.4s, v15.4s
@@ -16884,16 +19001,16 @@ endif943:
 	WORD $0x4e33f733 // fmax v19.4s, v25.4s, v19.4s
 	WORD $0x4e34f734 // fmax v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow963
+	BEQ lastRow1055
 	WORD $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
 	WORD $0x4e36f736 // fmax v22.4s, v25.4s, v22.4s
 	WORD $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
 	WORD $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
-lastRow963:
-endif962:
+lastRow1055:
+endif1054:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif964
+	BEQ endif1056
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -16902,13 +19019,13 @@ endif962:
 	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
 	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow965
+	BEQ lastRow1057
 	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
 	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
 	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
 	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow965
+	BEQ lastRow1057
 	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
 	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
 	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
@@ -16918,17 +19035,17 @@ endif962:
 	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
 	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow965
+	BEQ lastRow1057
 	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
 	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
 	WORD $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
 	WORD $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
-lastRow965:
-endif964:
+lastRow1057:
+endif1056:
 	MOVD Product_Cols(R0), R3
 	SUB $12, R3
 	CMP $4, R3
-	BLT endif967
+	BLT endif1059
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -16939,7 +19056,7 @@ endif964:
 	FMOVQ F7, 32(R6)
 	FMOVQ F8, 48(R6)
 	CMP $1, R2
-	BEQ lastRow968
+	BEQ lastRow1060
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
@@ -16947,7 +19064,7 @@ endif964:
 	FMOVQ F11, 32(R6)
 	FMOVQ F12, 48(R6)
 	CMP $2, R2
-	BEQ lastRow968
+	BEQ lastRow1060
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
@@ -16961,16 +19078,16 @@ endif964:
 	FMOVQ F19, 32(R6)
 	FMOVQ F20, 48(R6)
 	CMP $4, R2
-	BEQ lastRow968
+	BEQ lastRow1060
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F21, (R6)
 	FMOVQ F22, 16(R6)
 	FMOVQ F23, 32(R6)
 	FMOVQ F24, 48(R6)
-lastRow968:
-	JMP endelse966
-endif967:
+lastRow1060:
+	JMP endelse1058
+endif1059:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -16980,14 +19097,14 @@ endif967:
 	FMOVQ F6, 16(R6)
 	FMOVQ F7, 32(R6)
 	CMP $1, R2
-	BEQ lastRow969
+	BEQ lastRow1061
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	CMP $2, R2
-	BEQ lastRow969
+	BEQ lastRow1061
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
@@ -16999,37 +19116,37 @@ endif967:
 	FMOVQ F18, 16(R6)
 	FMOVQ F19, 32(R6)
 	CMP $4, R2
-	BEQ lastRow969
+	BEQ lastRow1061
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F21, (R6)
 	FMOVQ F22, 16(R6)
 	FMOVQ F23, 32(R6)
-lastRow969:
-	FMOVQ F8, 864(RSP)
+lastRow1061:
+	FMOVQ F8, 912(RSP)
 	CMP $1, R2
-	BEQ lastRow970
-	FMOVQ F12, 880(RSP)
+	BEQ lastRow1062
+	FMOVQ F12, 928(RSP)
 	CMP $2, R2
-	BEQ lastRow970
-	FMOVQ F16, 896(RSP)
-	FMOVQ F20, 912(RSP)
+	BEQ lastRow1062
+	FMOVQ F16, 944(RSP)
+	FMOVQ F20, 960(RSP)
 	CMP $4, R2
-	BEQ lastRow970
-	FMOVQ F24, 928(RSP)
-lastRow970:
+	BEQ lastRow1062
+	FMOVQ F24, 976(RSP)
+lastRow1062:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
-	MOVD $864(RSP), R6
+	MOVD $912(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif971
-loop972:
+	BLE endif1063
+loop1064:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif974
+	BLT endif1066
 	MOVD (R6), R10
 	MOVD R10, 48(R8)
 	MOVD R3, R9
@@ -17040,10 +19157,10 @@ loop972:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, 40(R16)
-	JMP copied973
-endif974:
+	JMP copied1065
+endif1066:
 	CMP $1, R3
-	BLT endif975
+	BLT endif1067
 	MOVW (R6), R10
 	MOVW R10, 48(R8)
 	MOVD R3, R9
@@ -17054,18 +19171,18 @@ endif974:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, 44(R16)
-	JMP copied973
-endif975:
-copied973:
+	JMP copied1065
+endif1067:
+copied1065:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop972
-endif971:
-endelse966:
-finished899:
-	MOVD 848(RSP), R2
+	BGT loop1064
+endif1063:
+endelse1058:
+finished991:
+	MOVD 896(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
 	MOVD R17, 16(RSP)
@@ -17074,10 +19191,10 @@ finished899:
 	ADD R2, R1
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop727
-endif726:
+	BGT loop797
+endif796:
 	JMP done1
-endif725:
+endif795:
 done1:
 	RET
 

@@ -268,7 +268,7 @@ func eachKernel(t *testing.T, withTwins bool, test func(t *testing.T, k *Kernel,
 func sweep(t *testing.T, k *Kernel, depthwise bool, most int, integerFlags []int, pages *guard.Pages) {
 	flagSets := integerFlags
 	if !k.Integer() {
-		flagSets = []int{0, everyFloatStep}
+		flagSets = []int{0, everyFloatStep, AnyOrder}
 	}
 	if k.Weights == BlockInt4 {
 		flagSets = []int{AddRowTerms | ToFloats | FloatSums | everyFloatStep}

@@ -148,11 +148,12 @@ func nibble(b byte, which int) int8 { return int8(b<<((4-4*which)&4)) >> 4 }
 
 // sumBytes serves only Twins: no portable kernel sums bytes.
 func (p *Product) sumBytes(sums [goLanes]int32, inputs []byte, tap tapView) [goLanes]int32 {
+	step := p.kernel.StepBytes
 	for i, input := range inputs {
-		row := tap.panel[i/4*p.BStride:]
+		row := tap.panel[i/step*p.BStride:]
 		for j := range sums {
 			var weight int8
-			if at := 4*(tap.col+j) + i%4; p.loop == loopDotInt4 {
+			if at := step*(tap.col+j) + i%step; p.loop == loopDotInt4 {
 				weight = nibble(row[at/2], at%2)
 			} else {
 				weight = int8(row[at])

@@ -18,6 +18,7 @@ const (
 	vbmiBit
 	neonBit
 	dotBit
+	i8mmBit
 )
 
 // The sets that kernels ask for.
@@ -30,6 +31,7 @@ const (
 	AVX512VBMI      = AVX512BW | vbmiBit // permutations of bytes, which the first CPUs with VNNI lack
 	NEON            = neonBit            // ARMv8.0
 	NEONDot         = NEON | dotBit      // with SDOT
+	NEONI8MM        = NEONDot | i8mmBit  // with SMMLA
 )
 
 // A mask is what a name in TFL_ISA allows.
@@ -47,6 +49,7 @@ var masks = []mask{
 	{"avx512", AVXVNNI | AVX512VNNI | AVX512VBMI},
 	{"neon", NEON},
 	{"neondot", NEONDot},
+	{"i8mm", NEONI8MM},
 }
 
 // String returns the first name in TFL_ISA that allows all of t.

@@ -8,7 +8,8 @@ import (
 
 const (
 	skylake, cascadeLake, alderLake = AVX512BW, AVX512VNNI, AVXVNNI
-	zen5, graviton                  = AVXVNNI | AVX512VNNI | AVX512VBMI, NEONDot
+	zen5                            = AVXVNNI | AVX512VNNI | AVX512VBMI
+	graviton, graviton3             = NEONDot, NEONI8MM
 )
 
 func TestANameMasksTheFeatures(t *testing.T) {
@@ -31,6 +32,9 @@ func TestANameMasksTheFeatures(t *testing.T) {
 		{skylake, "avx512", AVX512BW, "avx512bw"},
 		{graviton, "neon", NEON, "neon"},
 		{graviton, "avx512", Go, "go"},
+		{graviton, "i8mm", NEONDot, "neondot"},
+		{graviton3, "", NEONI8MM, "i8mm"},
+		{graviton3, "neondot", NEONDot, "neondot"},
 	} {
 		got, err := capped(c.features, c.limit)
 		require.NoError(t, err)

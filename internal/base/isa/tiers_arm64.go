@@ -5,7 +5,10 @@ package isa
 import "golang.org/x/sys/cpu"
 
 func detected() Tier {
-	if cpu.ARM64.HasASIMDDP {
+	switch {
+	case cpu.ARM64.HasASIMDDP && cpu.ARM64.HasI8MM:
+		return NEONI8MM
+	case cpu.ARM64.HasASIMDDP:
 		return NEONDot
 	}
 	return NEON // Go itself needs it on arm64

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"fmt"
-
-	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
-)
+import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 
 func init() {
 	family("product",
@@ -29,6 +25,8 @@ func panelVectors(t *simd.Target) int {
 // tileHeights lists the heights of tiles that are so many vectors wide.
 func tileHeights(f *simd.Func, vectors int) []int {
 	switch {
+	case f.IsNEON() && vectors == 1: // fewer than eight sums would wait on each other
+		return []int{8, 4, 2, 1}
 	case f.IsNEON():
 		return []int{5, 4, 2, 1}
 	case vectors > panelVectors(f.Target):
@@ -50,6 +48,7 @@ func multiply(f *simd.Func) {
 	t.flushIfAsked()
 	left := f.Spill(t.rowCount())
 	t.totals = f.Local((f.Vectors + 1) * f.Bytes)
+	t.avoidHeight = t.avoidOddRows
 	for vectors := 1; vectors <= mostVectors; vectors++ {
 		f.If(t.field("Cols"), simd.LE, vectors*f.Lanes(), func() {
 			heights := tileHeights(f, vectors)
@@ -78,7 +77,9 @@ func (t *tile) sum(inputs []simd.Vec) {
 	}
 	for _, l := range loops {
 		switch {
-		case l.targetIn(t.Target) == nil || l.isNarrow && len(rows) > fewRows:
+		case l.targetIn(t.Target) == nil || !l.suits(len(rows)):
+		case l.takesRowPairs():
+			when(l.name, func() { t.sumRowPairs(l, rows, inputs) })
 		case l.takesWords():
 			when(l.name, func() { t.sumNibbles(l, rows, inputs) })
 		default:
@@ -97,188 +98,6 @@ func (t *tile) addGivenSums(rows []simd.Reg) {
 		t.Inc(rows[i], a)
 		for j, sum := range sums {
 			t.Scope(func() { t.AddI(sum, sum, t.Operand(rows[i].At(j*t.Bytes))) })
-		}
-	}
-}
-
-// A walk is the state of an inner loop.
-type walk struct {
-	*tile
-	*weightReader
-	loop   loop
-	rows   []simd.Reg // where each starts in A
-	a, end simd.Reg
-	inputs []simd.Vec // on NEON, the words of each row
-	flip   *simd.Vec  // for a loop that flipsInput
-}
-
-// sumWords goes through every word of every tap.
-func (t *tile) sumWords(l loop, rows []simd.Reg, inputs []simd.Vec) {
-	w := &walk{tile: t, loop: l, rows: rows, a: t.Reg(), end: t.Reg()}
-	w.weightReader = newWeightReader(t, l, len(t.sums[0]))
-	if l.flipsInput(t.Target) {
-		w.flip = new(t.setting("inputFlip"))
-	}
-	switch {
-	case t.IsNEON():
-		w.inputs = inputs[:len(rows)]
-		w.sumNEON()
-	case l.isDot() && len(rows) == 1:
-		w.sumRowInHalves()
-	default:
-		w.sumX86()
-	}
-}
-
-func (w *walk) sumX86() {
-	var ahead simd.Reg
-	if prefetches(w.Func, len(w.sums), len(w.sums[0])) {
-		ahead = w.Copy(w.field("ahead"))
-		defer w.Put(w.field("ahead"), ahead)
-	}
-	w.eachRun(func() {
-		w.DoWhile(w.a, simd.LT, w.end, func() {
-			if ahead != (simd.Reg{}) {
-				w.Prefetch(ahead.At(0))
-				w.Inc(ahead, w.field("aheadStep"))
-			}
-			w.stepX86(w.sums)
-		})
-	})
-}
-
-// sumRowInHalves is for one row of bytes. Its few sums would wait on each other, so the odd
-// words have sums of their own. Floats cannot: their result would depend on the height of the tile.
-func (w *walk) sumRowInHalves() {
-	odd := w.Grid(1, len(w.sums[0]))
-	for _, sum := range odd[0] {
-		w.Zero(sum)
-	}
-	w.eachRun(func() {
-		w.Dec(w.end, 4)
-		w.While(w.a, simd.LT, w.end, func() {
-			w.stepX86(w.sums)
-			w.stepX86(odd)
-		})
-		w.If(w.a, simd.EQ, w.end, func() { w.stepX86(w.sums) })
-	})
-	for j, sum := range w.sums[0] {
-		w.AddI(sum, sum, odd[0][j])
-	}
-}
-
-// eachRun calls body with a and end around the words of each tap, before a row's offset is added.
-func (w *walk) eachRun(body func()) {
-	w.eachTap(1, func(tap simd.Reg) {
-		w.LoadInt(w.a, tap.At(0), simd.I32)
-		w.Inc(w.a, w.field("A"))
-		w.Set(w.end, w.field("Run"))
-		w.Inc(w.end, w.a)
-		w.startTap()
-		body()
-	})
-}
-
-// eachTap calls body with a pointer into Taps, which moves on by so many at a time.
-func (t *tile) eachTap(together int, body func(tap simd.Reg)) {
-	tap := t.Copy(t.field("Taps"))
-	t.DoWhile(tap, simd.LT, t.field("tapsEnd"), func() {
-		body(tap)
-		t.Inc(tap, 4*together)
-	})
-}
-
-// stepX86 takes the next row of weights, and the 32-bit words of each row of inputs that meet it.
-func (w *walk) stepX86(rows [][]simd.Vec) {
-	if len(rows) <= fewRows { // which wait on the weights
-		w.prefetchWeights()
-	}
-	for word := range w.loop.words {
-		w.Scope(func() {
-			weights, input, product := w.read(word), w.Vec(), w.Vec()
-			for i, sums := range rows {
-				if at := w.a.Plus(w.rows[i]).At(4 * word); w.flip != nil {
-					w.Emit("VPXORD.BCST", at, *w.flip, input)
-				} else {
-					w.Broadcast(input, at)
-				}
-				w.multiplyX86(sums, weights, input, product)
-			}
-		})
-	}
-	w.nextWeights()
-	w.Inc(w.a, 4*w.loop.words)
-}
-
-// multiplyX86 may spoil input.
-func (w *walk) multiplyX86(sums, weights []simd.Vec, input, product simd.Vec) {
-	for j := 0; j < len(sums); j++ {
-		switch {
-		case w.loop.isFloat():
-			w.FMA(sums[j], input, weights[j], sums[j])
-		case w.loop.isDot():
-			w.DotBytes(sums[j], input, weights[j])
-		case j == len(sums)-2: // two products, then two sums: in turns, AMD's cores give one scheduler all the products
-			w.Emit("VPMADDWD", weights[j], input, product)
-			w.Emit("VPMADDWD", weights[j+1], input, input)
-			w.AddI(sums[j], sums[j], product)
-			w.AddI(sums[j+1], sums[j+1], input)
-			return
-		default:
-			w.Emit("VPMADDWD", weights[j], input, product)
-			w.AddI(sums[j], sums[j], product)
-		}
-	}
-}
-
-// sumNEON takes four words of each row at a time, as the elements of one vector, then what is left.
-// Narrow weights take longer to read than the inputs, and go without that.
-func (w *walk) sumNEON() {
-	w.eachRun(func() {
-		if !w.loop.isNarrow {
-			w.Dec(w.end, 16)
-			w.While(w.a, simd.LE, w.end, func() {
-				w.Comment("inner loop %s of %d rows by %d vectors", w.loop.name, len(w.rows), len(w.sums[0]))
-				w.stepsNEON(4)
-			})
-			w.Inc(w.end, 16)
-		}
-		w.While(w.a, simd.LT, w.end, func() { w.stepsNEON(w.loop.words) })
-	})
-}
-
-func (w *walk) stepsNEON(words int) {
-	register := map[int]string{1: "s", 2: "d", 4: "q"}[words]
-	for i, v := range w.inputs {
-		w.Neon("ldr "+register+"%d, [x%d, x%d]", v.N, w.a.N, w.rows[i].N)
-	}
-	for word := range words {
-		w.Scope(func() { w.multiplyNEON(w.read(word%w.loop.words), word) })
-		if (word+1)%w.loop.words == 0 {
-			w.nextWeights()
-		}
-	}
-	w.Inc(w.a, 4*words)
-}
-
-func (w *walk) multiplyNEON(weights []simd.Vec, word int) {
-	var forms []string
-	switch {
-	case w.loop.isFloat():
-		forms = []string{fmt.Sprintf("fmla %%v.4s, %%v.4s, %%v.s[%d]", word)}
-	case w.loop.isDot():
-		forms = []string{fmt.Sprintf("sdot %%v.4s, %%v.16b, %%v.4b[%d]", word)}
-	default:
-		forms = []string{
-			fmt.Sprintf("smlal %%v.4s, %%v.4h, %%v.h[%d]", 2*word),
-			fmt.Sprintf("smlal2 %%v.4s, %%v.8h, %%v.h[%d]", 2*word+1),
-		}
-	}
-	for _, form := range forms {
-		for j, weight := range weights {
-			for i, sums := range w.sums {
-				w.Neon(form, sums[j], weight, w.inputs[i])
-			}
 		}
 	}
 }

@@ -29,6 +29,7 @@ type loop struct {
 // loops has the commonest first, since a tile tests for them in turn.
 var loops = []loop{
 	{"Float32", "Float32", "Float32", 4, 1, false, (*weightReader).asStored},
+	{"RowPairs", "bytes", "Int8", 8, 2, false, (*weightReader).asStored},
 	{"DotInt8", "bytes", "Int8", 4, 1, false, (*weightReader).asStored},
 	{"Int8", "Int16", "Int8", 2, 1, false, (*weightReader).bytesAsPairs},
 	{"Int16", "Int16", "Int16", 4, 1, false, (*weightReader).asStored},
@@ -48,6 +49,17 @@ func (l loop) takesWords() bool { return l.read == nil }
 func (l loop) hasBlocks() bool  { return l.weights == "BlockInt4" }
 func (l loop) isScaled() bool   { return strings.HasPrefix(l.weights, "Scaled") }
 
+// takesRowPairs reports whether the loop multiplies two rows by two columns in one instruction.
+func (l loop) takesRowPairs() bool { return l.name == "RowPairs" }
+
+// suits reports whether the loop has tiles of that height.
+func (l loop) suits(height int) bool {
+	if l.takesRowPairs() {
+		return height == 1 || height%2 == 0
+	}
+	return !l.isNarrow || height <= fewRows
+}
+
 // hasShortSums reports whether the loop multiplies bytes without a dot product, into sums of 16 bits.
 func (l loop) hasShortSums() bool { return l.takesWords() && !strings.HasPrefix(l.name, "Dot") }
 
@@ -63,6 +75,10 @@ var dotTargets = map[*simd.Target]*simd.Target{
 func (l loop) targetIn(base *simd.Target) *simd.Target {
 	isX86 := base != portable && !base.IsNEON()
 	switch {
+	case l.takesRowPairs() && base.IsNEON():
+		return simd.NEONI8MM
+	case l.takesRowPairs():
+		return nil
 	case l.hasShortSums() && isX86:
 		return base
 	case l.hasShortSums(), l.name == "Int4" && isX86: // each serves where the other does not

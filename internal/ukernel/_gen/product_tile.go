@@ -27,6 +27,8 @@ type tile struct {
 
 	// Where the tile's columns start, how many remain from there, and their part of Params.
 	column, columns, params simd.Scalar
+	// avoidHeight, unless nil, jumps to shorter where a tile must not have that height.
+	avoidHeight func(height int, shorter simd.Label)
 }
 
 func (t *tile) field(name string) simd.Mem { return t.p.Field("Product_" + name) }
@@ -69,6 +71,9 @@ func (t *tile) chooseHeight(height, left simd.Mem, heights []int) {
 		for i, h := range heights {
 			shorter := t.NewLabel("shorter")
 			t.JumpIf(rows, simd.LT, h, shorter)
+			if t.avoidHeight != nil {
+				t.avoidHeight(h, shorter)
+			}
 			if i == 0 && h > 2 && heights[1] == h-1 {
 				t.If(rows, simd.LT, h*(h-1), func() {
 					for tiles := 2; tiles < h; tiles++ {

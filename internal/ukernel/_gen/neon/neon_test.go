@@ -32,7 +32,7 @@ func TestWordsAgreeWithLLVM(t *testing.T) {
 			source.WriteString(word[2] + "\n")
 		}
 	}
-	assembler := exec.CommandContext(t.Context(), "llvm-mc-19", "-triple=aarch64", "-mattr=+dotprod", "-show-encoding")
+	assembler := exec.CommandContext(t.Context(), "llvm-mc-19", "-triple=aarch64", "-mattr=+dotprod,+i8mm", "-show-encoding")
 	assembler.Stdin, assembler.Stderr = strings.NewReader(source.String()), os.Stderr
 	listing, err := assembler.Output()
 	if err != nil {

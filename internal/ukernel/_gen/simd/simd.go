@@ -35,6 +35,7 @@ var (
 	AVX512     = &Target{"AVX512", 64, 32, "AVX512BW", "amd64"}
 	AVXVNNI    = &Target{"AVXVNNI", 32, 16, "AVXVNNI", "amd64"}
 	AVX2       = &Target{"AVX2", 32, 16, "AVX2", "amd64"}
+	NEONI8MM   = &Target{"NEONI8MM", 16, 32, "NEONI8MM", "arm64"}
 	NEONDot    = &Target{"NEONDot", 16, 32, "NEONDot", "arm64"}
 	NEON       = &Target{"NEON", 16, 32, "NEON", "arm64"}
 )
@@ -42,7 +43,7 @@ var (
 // Lanes returns how many 32-bit values a vector holds.
 func (t *Target) Lanes() int { return t.Bytes / 4 }
 
-// IsNEON reports whether t is either arm64 target.
+// IsNEON reports whether t is any arm64 target.
 func (t *Target) IsNEON() bool { return t.arch == "arm64" }
 
 // IsAVX2 reports whether t is either target with vectors of 256 bits.

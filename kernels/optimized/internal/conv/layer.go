@@ -22,6 +22,8 @@ type Layer struct {
 	Epilogue
 	// TermPerRow says that Buffers.Terms has one entry for each row, and not one for the image.
 	TermPerRow bool
+
+	isSegment bool
 }
 
 // A Placement gives the byte offset of the first result, and the bytes between results along each axis.
@@ -96,6 +98,9 @@ func (l *Layer) Depthwise() bool {
 
 // Pointwise reports whether each output pixel reads only the input pixel in its own place.
 func (l *Layer) Pointwise() bool { return isIdentity(l.Rows) && isIdentity(l.Cols) }
+
+// hasOnePixel is false for a segment, whose width depends on the chain and so on the threads.
+func (l *Layer) hasOnePixel() bool { return !l.isSegment && l.Batch*l.Rows.Out*l.Cols.Out == 1 }
 
 func isIdentity(w operator.Window) bool {
 	return w.Size == 1 && w.Pad == 0 && w.In == w.Out && (w.Stride == 1 || w.Out == 1)

@@ -52,7 +52,7 @@ func segmentWidth(layers []Layer) int {
 func (l *Layer) segment(first, end int) Layer {
 	part, out := *l, l.placement()
 	start, stop := l.inputsOf(first, end)
-	part.Batch = 1
+	part.Batch, part.isSegment = 1, true
 	part.Cols.In, part.Cols.Out = stop-start, end-first
 	part.Cols.Pad = start - (first*l.Cols.Stride - l.Cols.Pad)
 	if l.Out != nil {

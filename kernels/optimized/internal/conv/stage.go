@@ -89,6 +89,9 @@ func (p *Plan) newStage(l Layer, schedule Schedule, settings stageSettings, rese
 	if l.flushesSubnormals() && s.Kernel.Weights != ukernel.Float16 {
 		s.finish.Flags |= ukernel.FlushSubnormals
 	}
+	if l.hasOnePixel() { // with more, the threads would decide which are alone in a tile
+		s.finish.Flags |= ukernel.AnyOrder
+	}
 	s.slopes = l.Epilogue.slopes(schedule.Pixels*l.Weights.Channels(), s.Kernel.Lanes)
 	if schedule.Method == gemm.ByWinograd {
 		s.method = newWinograd(s)

@@ -30,7 +30,7 @@ func newMatrixPacker(p *Packed, perCall int) *matrixPacker {
 	m.listTaps()
 	m.runInputs = p.Run / k.InputSize()
 	m.columnBytes = len(p.Taps) * p.Run / k.StepBytes * k.WeightBytes
-	m.together = min(4/k.WeightBytes, k.PanelVectors) * k.Lanes
+	m.together = min(sizes.CeilDiv(4, k.WeightBytes), k.PanelVectors) * k.Lanes
 	p.tempSize = m.tempBytes()
 	if w.RowFactor() != 0 {
 		p.Flags |= ukernel.AddRowTerms
