@@ -7,6 +7,7 @@ import "github.com/tfl-go/tfl/internal/base/isa"
 // The inner loops of the matrix product.
 const (
 	loopGivenSums = iota
+	loopHalved
 	loopFloat32
 	loopRowPairs
 	loopDotInt8

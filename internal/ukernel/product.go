@@ -94,6 +94,8 @@ type Product struct {
 	Residual []byte    // laid out like C, which it may be
 	C        []byte
 
+	halving halving
+
 	// These are set for each call.
 	kernel         *Kernel
 	loop, flags    int
@@ -133,6 +135,8 @@ func (k *Kernel) MultiplyPrepared(p *Product) {
 	p.checkBuffers()
 	rows := p.Rows.Len()
 	switch {
+	case p.halving.run > 0:
+		k.multiplyHalved(p)
 	case !k.Narrow || rows <= FewRows:
 		k.multiply(p)
 	case k.widensFor(rows) && k.Vectors(p.Cols) <= k.PanelVectors:
@@ -144,13 +148,18 @@ func (k *Kernel) MultiplyPrepared(p *Product) {
 
 func (k *Kernel) multiply(p *Product) {
 	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0
-	if p.Ahead > 0 && k.Tier.Has(isa.AVX2) && !k.TakesWords { // spread over the steps of all the tiles, a cache line in each at most
-		const tileRows = 6
-		steps := len(p.Taps.list) * p.Run / 4
-		p.ahead += uintptr(steps * p.BStride)
-		p.aheadStep = min(p.Ahead/(steps*max(p.Rows.Len()/tileRows, 1))+1, 64)
+	if p.Ahead > 0 && k.Tier.Has(isa.AVX2) && !k.TakesWords {
+		p.fetchAhead(1)
 	}
 	multiply(k.Tier, p)
+}
+
+// fetchAhead spreads the fetching over the steps of all the tiles, which take so many words: a cache line in each at most.
+func (p *Product) fetchAhead(stepWords int) {
+	const tileRows = 6
+	words := len(p.Taps.list) * p.Run / 4
+	p.ahead += uintptr(words * p.BStride)
+	p.aheadStep = min(p.Ahead*stepWords/(words*max(p.Rows.Len()/tileRows, 1))+1, 64)
 }
 
 func (k *Kernel) multiplyWidened(p Product, vectors int) {

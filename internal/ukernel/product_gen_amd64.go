@@ -59,3 +59,29 @@ func sumRows(tier isa.Tier, p *Product, run int) {
 		sumRowsGo(p, run)
 	}
 }
+
+//go:noescape
+func crossRowsAVX2(p *Product)
+
+//go:noinline
+func crossRows(tier isa.Tier, p *Product) {
+	switch {
+	case tier.Has(isa.AVX2):
+		crossRowsAVX2(p)
+	default:
+		crossRowsGo(p)
+	}
+}
+
+//go:noescape
+func crossColumnsAVX2(p *Product, vectors int)
+
+//go:noinline
+func crossColumns(tier isa.Tier, p *Product, vectors int) {
+	switch {
+	case tier.Has(isa.AVX2):
+		crossColumnsAVX2(p, vectors)
+	default:
+		crossColumnsGo(p, vectors)
+	}
+}

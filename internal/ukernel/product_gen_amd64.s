@@ -23295,8 +23295,134 @@ loop39:
 	VMOVUPS 224(R14), Y7
 	JMP summed15
 endif36:
-	CMPQ Product_loop(AX), $const_loopGivenSums
+	CMPQ Product_loop(AX), $const_loopHalved
 	JNE endif40
+	MOVQ BX, R12
+	SARQ $1, R12
+	ADDQ Product_halving+halving_rows(AX), R12
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VBROADCASTSS 28(R12), Y8
+	VPSUBD Y8, Y0, Y7
+	VBROADCASTSS 24(R12), Y8
+	VPSUBD Y8, Y0, Y6
+	VBROADCASTSS 20(R12), Y8
+	VPSUBD Y8, Y0, Y5
+	VBROADCASTSS 16(R12), Y8
+	VPSUBD Y8, Y0, Y4
+	VBROADCASTSS 12(R12), Y8
+	VPSUBD Y8, Y0, Y3
+	VBROADCASTSS 8(R12), Y8
+	VPSUBD Y8, Y0, Y2
+	VBROADCASTSS 4(R12), Y8
+	VPSUBD Y8, Y0, Y1
+	VBROADCASTSS (R12), Y8
+	VPSUBD Y8, Y0, Y0
+	MOVQ Product_B(AX), R14
+	MOVQ Product_Taps(AX), R15
+loop41:
+	MOVLQSX (R15), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+	MOVQ Product_halving+halving_run(AX), R13
+	ADDQ R12, R13
+loop42:
+	VMOVUPS (R14), Y12
+	VMOVUPS 32(R14), Y13
+	VBROADCASTSS (R12)(CX*1), Y8
+	VBROADCASTSS 4(R12)(CX*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y0, Y0
+	VBROADCASTSS (R12)(DX*1), Y8
+	VBROADCASTSS 4(R12)(DX*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y1, Y1
+	VBROADCASTSS (R12)(SI*1), Y8
+	VBROADCASTSS 4(R12)(SI*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y2, Y2
+	VBROADCASTSS (R12)(DI*1), Y8
+	VBROADCASTSS 4(R12)(DI*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y3, Y3
+	VBROADCASTSS (R12)(R8*1), Y8
+	VBROADCASTSS 4(R12)(R8*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y4, Y4
+	VBROADCASTSS (R12)(R9*1), Y8
+	VBROADCASTSS 4(R12)(R9*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y5, Y5
+	VBROADCASTSS (R12)(R10*1), Y8
+	VBROADCASTSS 4(R12)(R10*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y6, Y6
+	VBROADCASTSS (R12)(R11*1), Y8
+	VBROADCASTSS 4(R12)(R11*1), Y9
+	VPADDW Y13, Y8, Y8
+	VPADDW Y12, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y8, Y7, Y7
+	ADDQ $64, R14
+	ADDQ $8, R12
+	CMPQ R12, R13
+	JLT loop42
+	SUBQ Product_halving+halving_run(AX), R13
+	ADDQ Product_Run(AX), R13
+	CMPQ R12, R13
+	JGE endif43
+loop44:
+	VMOVUPS (R14), Y8
+	VBROADCASTSS (R12)(CX*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y0, Y0
+	VBROADCASTSS (R12)(DX*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y1, Y1
+	VBROADCASTSS (R12)(SI*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y2, Y2
+	VBROADCASTSS (R12)(DI*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y3, Y3
+	VBROADCASTSS (R12)(R8*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y4, Y4
+	VBROADCASTSS (R12)(R9*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y5, Y5
+	VBROADCASTSS (R12)(R10*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y6, Y6
+	VBROADCASTSS (R12)(R11*1), Y9
+	VPMADDWD Y8, Y9, Y10
+	VPADDD Y10, Y7, Y7
+	ADDQ Product_BStride(AX), R14
+	ADDQ $4, R12
+	CMPQ R12, R13
+	JLT loop44
+endif43:
+	ADDQ $4, R15
+	CMPQ R15, Product_tapsEnd(AX)
+	JLT loop41
+	JMP summed15
+endif40:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif45
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Y0, Y0
@@ -23315,12 +23441,12 @@ endif36:
 	ADDQ R12, R11
 	VPADDD (R11), Y7, Y7
 	JMP summed15
-endif40:
+endif45:
 summed15:
 	JMP summed13
 endif14:
 	CMPQ 576(SP), $7
-	JNE endif41
+	JNE endif46
 
 	// 7 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -23341,15 +23467,15 @@ endif14:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif43
+	JNE endif48
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop44:
+loop49:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop45:
+loop50:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VFMADD231PS Y7, Y8, Y0
@@ -23368,22 +23494,22 @@ loop45:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop45
+	JLT loop50
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop44
-	JMP summed42
-endif43:
+	JLT loop49
+	JMP summed47
+endif48:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif46
+	JNE endif51
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop47:
+loop52:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop48:
+loop53:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
@@ -23402,22 +23528,22 @@ loop48:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop48
+	JLT loop53
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop47
-	JMP summed42
-endif46:
+	JLT loop52
+	JMP summed47
+endif51:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif49
+	JNE endif54
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop50:
+loop55:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop51:
+loop56:
 	VPMOVSXBW (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -23443,22 +23569,22 @@ loop51:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop51
+	JLT loop56
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop50
-	JMP summed42
-endif49:
+	JLT loop55
+	JMP summed47
+endif54:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif52
+	JNE endif57
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop53:
+loop58:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop54:
+loop59:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -23484,14 +23610,14 @@ loop54:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop54
+	JLT loop59
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop53
-	JMP summed42
-endif52:
+	JLT loop58
+	JMP summed47
+endif57:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif55
+	JNE endif60
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
 	ANDQ $-32, R13
@@ -23510,16 +23636,16 @@ endif52:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop56:
+loop61:
 	MOVQ R12, 528(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 536(SP)
-loop57:
+loop62:
 	LEAQ 32(R11), R12
-loop58:
+loop63:
 	VMOVUPS (R14), Y7
 	VPAND const5<>(SB), Y7, Y7
 	VPSUBB const6<>(SB), Y7, Y7
@@ -23572,7 +23698,7 @@ loop58:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop58
+	JLT loop63
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
 	VPADDD Y0, Y8, Y8
@@ -23609,11 +23735,11 @@ loop58:
 	VMOVUPS Y8, 192(R13)
 	VPXOR Y6, Y6, Y6
 	CMPQ R11, 536(SP)
-	JLT loop57
+	JLT loop62
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop56
+	JLT loop61
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -23621,10 +23747,10 @@ loop58:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed42
-endif55:
+	JMP summed47
+endif60:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif59
+	JNE endif64
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
 	ANDQ $-32, R13
@@ -23643,16 +23769,16 @@ endif55:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop60:
+loop65:
 	MOVQ R12, 528(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 536(SP)
-loop61:
+loop66:
 	LEAQ 32(R11), R12
-loop62:
+loop67:
 	VMOVUPS (R14), Y7
 	VPAND const5<>(SB), Y7, Y7
 	VPSUBB const6<>(SB), Y7, Y7
@@ -23691,7 +23817,7 @@ loop62:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop62
+	JLT loop67
 	VCVTPH2PS (R14), Y7
 	VMOVUPS (R13), Y8
 	VCVTDQ2PS Y0, Y0
@@ -23732,11 +23858,11 @@ loop62:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 536(SP)
-	JLT loop61
+	JLT loop66
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop60
+	JLT loop65
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -23744,10 +23870,10 @@ loop62:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed42
-endif59:
+	JMP summed47
+endif64:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif63
+	JNE endif68
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
 	ANDQ $-32, R13
@@ -23766,16 +23892,16 @@ endif59:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop64:
+loop69:
 	MOVQ R12, 528(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 536(SP)
-loop65:
+loop70:
 	LEAQ 32(R11), R12
-loop66:
+loop71:
 	VMOVUPS (R14), Y7
 	VPAND const5<>(SB), Y7, Y7
 	VPSUBB const6<>(SB), Y7, Y7
@@ -23828,7 +23954,7 @@ loop66:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop66
+	JLT loop71
 	VCVTPH2PS (R14), Y7
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
@@ -23876,11 +24002,11 @@ loop66:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 536(SP)
-	JLT loop65
+	JLT loop70
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop64
+	JLT loop69
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -23888,10 +24014,125 @@ loop66:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed42
-endif63:
+	JMP summed47
+endif68:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif72
+	MOVQ BX, R11
+	SARQ $1, R11
+	ADDQ Product_halving+halving_rows(AX), R11
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VBROADCASTSS 24(R11), Y7
+	VPSUBD Y7, Y0, Y6
+	VBROADCASTSS 20(R11), Y7
+	VPSUBD Y7, Y0, Y5
+	VBROADCASTSS 16(R11), Y7
+	VPSUBD Y7, Y0, Y4
+	VBROADCASTSS 12(R11), Y7
+	VPSUBD Y7, Y0, Y3
+	VBROADCASTSS 8(R11), Y7
+	VPSUBD Y7, Y0, Y2
+	VBROADCASTSS 4(R11), Y7
+	VPSUBD Y7, Y0, Y1
+	VBROADCASTSS (R11), Y7
+	VPSUBD Y7, Y0, Y0
+	MOVQ Product_B(AX), R13
+	MOVQ Product_Taps(AX), R14
+loop73:
+	MOVLQSX (R14), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ Product_halving+halving_run(AX), R12
+	ADDQ R11, R12
+loop74:
+	VMOVUPS (R13), Y11
+	VMOVUPS 32(R13), Y12
+	VBROADCASTSS (R11)(CX*1), Y7
+	VBROADCASTSS 4(R11)(CX*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y0, Y0
+	VBROADCASTSS (R11)(DX*1), Y7
+	VBROADCASTSS 4(R11)(DX*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y1, Y1
+	VBROADCASTSS (R11)(SI*1), Y7
+	VBROADCASTSS 4(R11)(SI*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y2, Y2
+	VBROADCASTSS (R11)(DI*1), Y7
+	VBROADCASTSS 4(R11)(DI*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y3, Y3
+	VBROADCASTSS (R11)(R8*1), Y7
+	VBROADCASTSS 4(R11)(R8*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y4, Y4
+	VBROADCASTSS (R11)(R9*1), Y7
+	VBROADCASTSS 4(R11)(R9*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y5, Y5
+	VBROADCASTSS (R11)(R10*1), Y7
+	VBROADCASTSS 4(R11)(R10*1), Y8
+	VPADDW Y12, Y7, Y7
+	VPADDW Y11, Y8, Y8
+	VPMADDWD Y8, Y7, Y7
+	VPADDD Y7, Y6, Y6
+	ADDQ $64, R13
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop74
+	SUBQ Product_halving+halving_run(AX), R12
+	ADDQ Product_Run(AX), R12
+	CMPQ R11, R12
+	JGE endif75
+loop76:
+	VMOVUPS (R13), Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VBROADCASTSS (R11)(DX*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VBROADCASTSS (R11)(SI*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y2, Y2
+	VBROADCASTSS (R11)(DI*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y3, Y3
+	VBROADCASTSS (R11)(R8*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y4, Y4
+	VBROADCASTSS (R11)(R9*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y5, Y5
+	VBROADCASTSS (R11)(R10*1), Y8
+	VPMADDWD Y7, Y8, Y9
+	VPADDD Y9, Y6, Y6
+	ADDQ Product_BStride(AX), R13
+	ADDQ $4, R11
+	CMPQ R11, R12
+	JLT loop76
+endif75:
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
+	JLT loop73
+	JMP summed47
+endif72:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif67
+	JNE endif77
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Y0, Y0
@@ -23907,13 +24148,13 @@ endif63:
 	VPADDD (R9), Y5, Y5
 	ADDQ R11, R10
 	VPADDD (R10), Y6, Y6
-	JMP summed42
-endif67:
-summed42:
+	JMP summed47
+endif77:
+summed47:
 	JMP summed13
-endif41:
+endif46:
 	CMPQ 576(SP), $4
-	JNE endif68
+	JNE endif78
 
 	// 4 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -23928,15 +24169,15 @@ endif41:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif70
+	JNE endif80
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop71:
+loop81:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop72:
+loop82:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y0
@@ -23949,22 +24190,22 @@ loop72:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop72
+	JLT loop82
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop71
-	JMP summed69
-endif70:
+	JLT loop81
+	JMP summed79
+endif80:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif73
+	JNE endif83
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop74:
+loop84:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop75:
+loop85:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
@@ -23977,22 +24218,22 @@ loop75:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop75
+	JLT loop85
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop74
-	JMP summed69
-endif73:
+	JLT loop84
+	JMP summed79
+endif83:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif76
+	JNE endif86
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop77:
+loop87:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop78:
+loop88:
 	VPMOVSXBW (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -24009,22 +24250,22 @@ loop78:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop78
+	JLT loop88
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop77
-	JMP summed69
-endif76:
+	JLT loop87
+	JMP summed79
+endif86:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif79
+	JNE endif89
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop80:
+loop90:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop81:
+loop91:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -24041,14 +24282,14 @@ loop81:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop81
+	JLT loop91
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop80
-	JMP summed69
-endif79:
+	JLT loop90
+	JMP summed79
+endif89:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif82
+	JNE endif92
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -24061,16 +24302,16 @@ endif79:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop83:
+loop93:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop84:
+loop94:
 	LEAQ 32(R8), R9
-loop85:
+loop95:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -24105,7 +24346,7 @@ loop85:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop85
+	JLT loop95
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
 	VPADDD Y0, Y5, Y5
@@ -24127,19 +24368,19 @@ loop85:
 	VMOVUPS Y5, 96(R10)
 	VPXOR Y3, Y3, Y3
 	CMPQ R8, 536(SP)
-	JLT loop84
+	JLT loop94
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop83
+	JLT loop93
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed69
-endif82:
+	JMP summed79
+endif92:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif86
+	JNE endif96
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -24152,16 +24393,16 @@ endif82:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop87:
+loop97:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop88:
+loop98:
 	LEAQ 32(R8), R9
-loop89:
+loop99:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -24188,7 +24429,7 @@ loop89:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop89
+	JLT loop99
 	VCVTPH2PS (R11), Y4
 	VMOVUPS (R10), Y5
 	VCVTDQ2PS Y0, Y0
@@ -24214,19 +24455,19 @@ loop89:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop88
+	JLT loop98
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop87
+	JLT loop97
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed69
-endif86:
+	JMP summed79
+endif96:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif90
+	JNE endif100
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -24239,16 +24480,16 @@ endif86:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop91:
+loop101:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop92:
+loop102:
 	LEAQ 32(R8), R9
-loop93:
+loop103:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -24283,7 +24524,7 @@ loop93:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop93
+	JLT loop103
 	VCVTPH2PS (R11), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
@@ -24313,19 +24554,101 @@ loop93:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop92
+	JLT loop102
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop91
+	JLT loop101
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed69
-endif90:
+	JMP summed79
+endif100:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif104
+	MOVQ BX, R8
+	SARQ $1, R8
+	ADDQ Product_halving+halving_rows(AX), R8
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VBROADCASTSS 12(R8), Y4
+	VPSUBD Y4, Y0, Y3
+	VBROADCASTSS 8(R8), Y4
+	VPSUBD Y4, Y0, Y2
+	VBROADCASTSS 4(R8), Y4
+	VPSUBD Y4, Y0, Y1
+	VBROADCASTSS (R8), Y4
+	VPSUBD Y4, Y0, Y0
+	MOVQ Product_B(AX), R10
+	MOVQ Product_Taps(AX), R11
+loop105:
+	MOVLQSX (R11), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ Product_halving+halving_run(AX), R9
+	ADDQ R8, R9
+loop106:
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
+	VBROADCASTSS (R8)(CX*1), Y4
+	VBROADCASTSS 4(R8)(CX*1), Y5
+	VPADDW Y9, Y4, Y4
+	VPADDW Y8, Y5, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y0, Y0
+	VBROADCASTSS (R8)(DX*1), Y4
+	VBROADCASTSS 4(R8)(DX*1), Y5
+	VPADDW Y9, Y4, Y4
+	VPADDW Y8, Y5, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y1, Y1
+	VBROADCASTSS (R8)(SI*1), Y4
+	VBROADCASTSS 4(R8)(SI*1), Y5
+	VPADDW Y9, Y4, Y4
+	VPADDW Y8, Y5, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y2, Y2
+	VBROADCASTSS (R8)(DI*1), Y4
+	VBROADCASTSS 4(R8)(DI*1), Y5
+	VPADDW Y9, Y4, Y4
+	VPADDW Y8, Y5, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y4, Y3, Y3
+	ADDQ $64, R10
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop106
+	SUBQ Product_halving+halving_run(AX), R9
+	ADDQ Product_Run(AX), R9
+	CMPQ R8, R9
+	JGE endif107
+loop108:
+	VMOVUPS (R10), Y4
+	VBROADCASTSS (R8)(CX*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y0, Y0
+	VBROADCASTSS (R8)(DX*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y1, Y1
+	VBROADCASTSS (R8)(SI*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y2, Y2
+	VBROADCASTSS (R8)(DI*1), Y5
+	VPMADDWD Y4, Y5, Y6
+	VPADDD Y6, Y3, Y3
+	ADDQ Product_BStride(AX), R10
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JLT loop108
+endif107:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop105
+	JMP summed79
+endif104:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif94
+	JNE endif109
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -24335,13 +24658,13 @@ endif90:
 	VPADDD (SI), Y2, Y2
 	ADDQ R8, DI
 	VPADDD (DI), Y3, Y3
-	JMP summed69
-endif94:
-summed69:
+	JMP summed79
+endif109:
+summed79:
 	JMP summed13
-endif68:
+endif78:
 	CMPQ 576(SP), $2
-	JNE endif95
+	JNE endif110
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -24352,15 +24675,15 @@ endif68:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif97
+	JNE endif112
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop98:
+loop113:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop99:
+loop114:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24370,22 +24693,22 @@ loop99:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop99
+	JLT loop114
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop98
-	JMP summed96
-endif97:
+	JLT loop113
+	JMP summed111
+endif112:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif100
+	JNE endif115
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop101:
+loop116:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop102:
+loop117:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24395,22 +24718,22 @@ loop102:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop102
+	JLT loop117
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop101
-	JMP summed96
-endif100:
+	JLT loop116
+	JMP summed111
+endif115:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif103
+	JNE endif118
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop104:
+loop119:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop105:
+loop120:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24422,22 +24745,22 @@ loop105:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop105
+	JLT loop120
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop104
-	JMP summed96
-endif103:
+	JLT loop119
+	JMP summed111
+endif118:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif106
+	JNE endif121
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop107:
+loop122:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop108:
+loop123:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24449,26 +24772,26 @@ loop108:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop108
+	JLT loop123
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop107
-	JMP summed96
-endif106:
+	JLT loop122
+	JMP summed111
+endif121:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif109
+	JNE endif124
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y2
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y3
 	MOVQ Product_Taps(AX), R9
-loop110:
+loop125:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop111:
+loop126:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y4
 	VPSLLW $4, Y4, Y5
@@ -24482,14 +24805,14 @@ loop111:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop111
+	JLT loop126
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop110
-	JMP summed96
-endif109:
+	JLT loop125
+	JMP summed111
+endif124:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif112
+	JNE endif127
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24498,16 +24821,16 @@ endif109:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop113:
+loop128:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop114:
+loop129:
 	LEAQ 32(SI), DI
-loop115:
+loop130:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24531,7 +24854,7 @@ loop115:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop115
+	JLT loop130
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
 	VPADDD Y0, Y3, Y3
@@ -24543,17 +24866,17 @@ loop115:
 	VMOVUPS Y3, 32(R8)
 	VPXOR Y1, Y1, Y1
 	CMPQ SI, 536(SP)
-	JLT loop114
+	JLT loop129
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop113
+	JLT loop128
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed96
-endif112:
+	JMP summed111
+endif127:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif116
+	JNE endif131
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24562,16 +24885,16 @@ endif112:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop117:
+loop132:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop118:
+loop133:
 	LEAQ 32(SI), DI
-loop119:
+loop134:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24591,7 +24914,7 @@ loop119:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop119
+	JLT loop134
 	VCVTPH2PS (R9), Y2
 	VMOVUPS (R8), Y3
 	VCVTDQ2PS Y0, Y0
@@ -24607,17 +24930,17 @@ loop119:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop118
+	JLT loop133
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop117
+	JLT loop132
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed96
-endif116:
+	JMP summed111
+endif131:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif120
+	JNE endif135
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24626,16 +24949,16 @@ endif116:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop121:
+loop136:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop122:
+loop137:
 	LEAQ 32(SI), DI
-loop123:
+loop138:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24659,7 +24982,7 @@ loop123:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop123
+	JLT loop138
 	VCVTPH2PS (R9), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
@@ -24677,25 +25000,25 @@ loop123:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop122
+	JLT loop137
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop121
+	JLT loop136
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed96
-endif120:
+	JMP summed111
+endif135:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif124
+	JNE endif139
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop125:
+loop140:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop126:
+loop141:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24705,17 +25028,17 @@ loop126:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop126
+	JLT loop141
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop125
-	JMP summed96
-endif124:
+	JLT loop140
+	JMP summed111
+endif139:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif127
+	JNE endif142
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop128:
+loop143:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -24724,7 +25047,7 @@ loop128:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop129:
+loop144:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VCVTDQ2PS Y2, Y2
@@ -24736,17 +25059,17 @@ loop129:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop129
+	JLT loop144
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop128
-	JMP summed96
-endif127:
+	JLT loop143
+	JMP summed111
+endif142:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif130
+	JNE endif145
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop131:
+loop146:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -24755,7 +25078,7 @@ loop131:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop132:
+loop147:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VPSLLD $28, Y2, Y2
@@ -24777,26 +25100,87 @@ loop132:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop132
+	JLT loop147
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop131
-	JMP summed96
-endif130:
+	JLT loop146
+	JMP summed111
+endif145:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif148
+	MOVQ BX, SI
+	SARQ $1, SI
+	ADDQ Product_halving+halving_rows(AX), SI
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VBROADCASTSS 4(SI), Y2
+	VPSUBD Y2, Y0, Y1
+	VBROADCASTSS (SI), Y2
+	VPSUBD Y2, Y0, Y0
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop149:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ Product_halving+halving_run(AX), DI
+	ADDQ SI, DI
+loop150:
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	VBROADCASTSS (SI)(CX*1), Y2
+	VBROADCASTSS 4(SI)(CX*1), Y3
+	VPADDW Y7, Y2, Y2
+	VPADDW Y6, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	VBROADCASTSS (SI)(DX*1), Y2
+	VBROADCASTSS 4(SI)(DX*1), Y3
+	VPADDW Y7, Y2, Y2
+	VPADDW Y6, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y2, Y1, Y1
+	ADDQ $64, R8
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop150
+	SUBQ Product_halving+halving_run(AX), DI
+	ADDQ Product_Run(AX), DI
+	CMPQ SI, DI
+	JGE endif151
+loop152:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VBROADCASTSS (SI)(CX*1), Y3
+	VPMADDWD Y2, Y3, Y4
+	VPADDD Y4, Y0, Y0
+	VBROADCASTSS (SI)(DX*1), Y3
+	VPMADDWD Y2, Y3, Y4
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop152
+endif151:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop149
+	JMP summed111
+endif148:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif133
+	JNE endif153
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
 	ADDQ SI, DX
 	VPADDD (DX), Y1, Y1
-	JMP summed96
-endif133:
-summed96:
+	JMP summed111
+endif153:
+summed111:
 	JMP summed13
-endif95:
+endif110:
 	CMPQ 576(SP), $1
-	JNE endif134
+	JNE endif154
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -24805,21 +25189,21 @@ endif95:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif136
+	JNE endif156
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif138
+	JEQ endif158
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop139:
+loop159:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif140
-loop141:
+	JGE endif160
+loop161:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -24833,30 +25217,30 @@ loop141:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop141
-endif140:
+	JLT loop161
+endif160:
 	CMPQ DX, SI
-	JNE endif142
+	JNE endif162
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	VFMADD231PS Y2, Y3, Y0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif142:
+endif162:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop139
+	JLT loop159
 	VADDPS Y1, Y0, Y0
-	JMP endelse137
-endif138:
+	JMP endelse157
+endif158:
 	MOVQ Product_Taps(AX), R8
-loop143:
+loop163:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop144:
+loop164:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24864,27 +25248,27 @@ loop144:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop144
+	JLT loop164
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop143
-endelse137:
-	JMP summed135
-endif136:
+	JLT loop163
+endelse157:
+	JMP summed155
+endif156:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif145
+	JNE endif165
 	MOVQ Product_B(AX), DI
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop146:
+loop166:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif147
-loop148:
+	JGE endif167
+loop168:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -24898,33 +25282,33 @@ loop148:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop148
-endif147:
+	JLT loop168
+endif167:
 	CMPQ DX, SI
-	JNE endif149
+	JNE endif169
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif149:
+endif169:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop146
+	JLT loop166
 	VPADDD Y1, Y0, Y0
-	JMP summed135
-endif145:
+	JMP summed155
+endif165:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif150
+	JNE endif170
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop151:
+loop171:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop152:
+loop172:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24933,22 +25317,22 @@ loop152:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop152
+	JLT loop172
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop151
-	JMP summed135
-endif150:
+	JLT loop171
+	JMP summed155
+endif170:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif153
+	JNE endif173
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop154:
+loop174:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop155:
+loop175:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -24957,14 +25341,14 @@ loop155:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop155
+	JLT loop175
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop154
-	JMP summed135
-endif153:
+	JLT loop174
+	JMP summed155
+endif173:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif156
+	JNE endif176
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y1
@@ -24972,15 +25356,15 @@ endif153:
 	VMOVUPS (R8), Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop157:
+loop177:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif158
-loop159:
+	JGE endif178
+loop179:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -25002,10 +25386,10 @@ loop159:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop159
-endif158:
+	JLT loop179
+endif178:
 	CMPQ DX, SI
-	JNE endif160
+	JNE endif180
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -25016,31 +25400,31 @@ endif158:
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif160:
+endif180:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop157
+	JLT loop177
 	VPADDD Y3, Y0, Y0
-	JMP summed135
-endif156:
+	JMP summed155
+endif176:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif161
+	JNE endif181
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop162:
+loop182:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop163:
+loop183:
 	LEAQ 32(DX), SI
-loop164:
+loop184:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -25058,39 +25442,39 @@ loop164:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop164
+	JLT loop184
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
 	CMPQ DX, 536(SP)
-	JLT loop163
+	JLT loop183
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop162
+	JLT loop182
 	VMOVUPS (DI), Y0
-	JMP summed135
-endif161:
+	JMP summed155
+endif181:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif165
+	JNE endif185
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop166:
+loop186:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop167:
+loop187:
 	LEAQ 32(DX), SI
-loop168:
+loop188:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -25106,7 +25490,7 @@ loop168:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop168
+	JLT loop188
 	VCVTPH2PS (R8), Y1
 	VMOVUPS (DI), Y2
 	VCVTDQ2PS Y0, Y0
@@ -25117,32 +25501,32 @@ loop168:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop167
+	JLT loop187
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop166
+	JLT loop186
 	VMOVUPS (DI), Y0
-	JMP summed135
-endif165:
+	JMP summed155
+endif185:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif169
+	JNE endif189
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop170:
+loop190:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop171:
+loop191:
 	LEAQ 32(DX), SI
-loop172:
+loop192:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -25160,7 +25544,7 @@ loop172:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop172
+	JLT loop192
 	VCVTPH2PS (R8), Y1
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
@@ -25172,24 +25556,24 @@ loop172:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop171
+	JLT loop191
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop170
+	JLT loop190
 	VMOVUPS (DI), Y0
-	JMP summed135
-endif169:
+	JMP summed155
+endif189:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif173
+	JNE endif193
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop174:
+loop194:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop175:
+loop195:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -25197,17 +25581,17 @@ loop175:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop175
+	JLT loop195
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop174
-	JMP summed135
-endif173:
+	JLT loop194
+	JMP summed155
+endif193:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif176
+	JNE endif196
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop177:
+loop197:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -25216,7 +25600,7 @@ loop177:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop178:
+loop198:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -25226,17 +25610,17 @@ loop178:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop178
+	JLT loop198
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop177
-	JMP summed135
-endif176:
+	JLT loop197
+	JMP summed155
+endif196:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif179
+	JNE endif199
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop180:
+loop200:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -25245,7 +25629,7 @@ loop180:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop181:
+loop201:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -25263,32 +25647,82 @@ loop181:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop181
+	JLT loop201
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop180
-	JMP summed135
-endif179:
+	JLT loop200
+	JMP summed155
+endif199:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif202
+	MOVQ BX, DX
+	SARQ $1, DX
+	ADDQ Product_halving+halving_rows(AX), DX
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VBROADCASTSS (DX), Y1
+	VPSUBD Y1, Y0, Y0
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop203:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ Product_halving+halving_run(AX), SI
+	ADDQ DX, SI
+loop204:
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	VBROADCASTSS (DX)(CX*1), Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	VPADDW Y6, Y1, Y1
+	VPADDW Y5, Y2, Y2
+	VPMADDWD Y2, Y1, Y1
+	VPADDD Y1, Y0, Y0
+	ADDQ $64, DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop204
+	SUBQ Product_halving+halving_run(AX), SI
+	ADDQ Product_Run(AX), SI
+	CMPQ DX, SI
+	JGE endif205
+loop206:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDWD Y1, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop206
+endif205:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop203
+	JMP summed155
+endif202:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif182
+	JNE endif207
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
-	JMP summed135
-endif182:
-summed135:
+	JMP summed155
+endif207:
+summed155:
 	JMP summed13
-endif134:
+endif154:
 summed13:
 
 	// the epilogue of 1 vectors
 	MOVQ 576(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif184
+	JEQ endif209
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif186
+	JEQ endif211
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif187
+	JEQ endif212
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25297,12 +25731,12 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow188
+	JEQ lastRow213
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow188
+	JEQ lastRow213
 	VBROADCASTSS 16(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
@@ -25310,7 +25744,7 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow188
+	JEQ lastRow213
 	VBROADCASTSS 32(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
@@ -25321,13 +25755,13 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow188
+	JEQ lastRow213
 	VBROADCASTSS 56(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow188:
-	JMP converted185
-endif187:
+lastRow213:
+	JMP converted210
+endif212:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25336,12 +25770,12 @@ endif187:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow189
+	JEQ lastRow214
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow189
+	JEQ lastRow214
 	VBROADCASTSS 16(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
@@ -25349,7 +25783,7 @@ endif187:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow189
+	JEQ lastRow214
 	VBROADCASTSS 32(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
@@ -25360,16 +25794,16 @@ endif187:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow189
+	JEQ lastRow214
 	VBROADCASTSS 56(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow189:
-endif186:
+lastRow214:
+endif211:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif190
+	JEQ endif215
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif192
+	JEQ endif217
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -25392,7 +25826,7 @@ endif186:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow193
+	JEQ lastRow218
 	VPSLLVD 224(DX), Y1, Y1
 	VPSRLVD 256(DX), Y1, Y14
 	VPSHUFD $245, Y1, Y8
@@ -25409,7 +25843,7 @@ endif186:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow193
+	JEQ lastRow218
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y8
@@ -25441,7 +25875,7 @@ endif186:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow193
+	JEQ lastRow218
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -25488,7 +25922,7 @@ endif186:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow193
+	JEQ lastRow218
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -25504,9 +25938,9 @@ endif186:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow193:
-	JMP scaled191
-endif192:
+lastRow218:
+	JMP scaled216
+endif217:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -25522,7 +25956,7 @@ endif192:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow194
+	JEQ lastRow219
 	VPSHUFD $245, Y1, Y8
 	VPMULDQ Y9, Y1, Y1
 	VPMULDQ Y10, Y8, Y8
@@ -25532,7 +25966,7 @@ endif192:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow194
+	JEQ lastRow219
 	VPSHUFD $245, Y2, Y8
 	VPMULDQ Y9, Y2, Y2
 	VPMULDQ Y10, Y8, Y8
@@ -25550,7 +25984,7 @@ endif192:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow194
+	JEQ lastRow219
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -25576,7 +26010,7 @@ endif192:
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow194
+	JEQ lastRow219
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -25585,8 +26019,8 @@ endif192:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow194:
-scaled191:
+lastRow219:
+scaled216:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -25598,7 +26032,7 @@ scaled191:
 	VPERMD Y0, Y10, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow195
+	JEQ lastRow220
 	VPACKSSDW Y1, Y1, Y1
 	VPADDSW Y8, Y1, Y1
 	VPACKUSWB Y1, Y1, Y1
@@ -25606,7 +26040,7 @@ scaled191:
 	VPERMD Y1, Y10, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow195
+	JEQ lastRow220
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -25620,7 +26054,7 @@ scaled191:
 	VPERMD Y3, Y10, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow195
+	JEQ lastRow220
 	VPACKSSDW Y4, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -25640,16 +26074,16 @@ scaled191:
 	VPERMD Y6, Y10, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow195
+	JEQ lastRow220
 	VPACKSSDW Y7, Y7, Y7
 	VPADDSW Y8, Y7, Y7
 	VPACKUSWB Y7, Y7, Y7
 	VMOVUPS const9<>(SB), Y10
 	VPERMD Y7, Y10, Y7
 	VPXOR Y9, Y7, Y7
-lastRow195:
+lastRow220:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif196
+	JEQ endif221
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -25659,13 +26093,13 @@ lastRow195:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow197
+	JEQ lastRow222
 	VPXOR Y9, Y1, Y1
 	VPMAXUB Y10, Y1, Y1
 	VPMINUB Y11, Y1, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow197
+	JEQ lastRow222
 	VPXOR Y9, Y2, Y2
 	VPMAXUB Y10, Y2, Y2
 	VPMINUB Y11, Y2, Y2
@@ -25675,7 +26109,7 @@ lastRow195:
 	VPMINUB Y11, Y3, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow197
+	JEQ lastRow222
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
@@ -25689,34 +26123,34 @@ lastRow195:
 	VPMINUB Y11, Y6, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow197
+	JEQ lastRow222
 	VPXOR Y9, Y7, Y7
 	VPMAXUB Y10, Y7, Y7
 	VPMINUB Y11, Y7, Y7
 	VPXOR Y9, Y7, Y7
-lastRow197:
-endif196:
+lastRow222:
+endif221:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif199
+	JLT endif224
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow200
+	JEQ lastRow225
 	MOVLQSX 12(DI), R8
 	VMOVQ X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow200
+	JEQ lastRow225
 	MOVLQSX 20(DI), R8
 	VMOVQ X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow200
+	JEQ lastRow225
 	MOVLQSX 36(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -25724,41 +26158,41 @@ endif196:
 	MOVLQSX 52(DI), R8
 	VMOVQ X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow200
+	JEQ lastRow225
 	MOVLQSX 60(DI), R8
 	VMOVQ X7, (SI)(R8*1)
-lastRow200:
-	JMP endelse198
-endif199:
+lastRow225:
+	JMP endelse223
+endif224:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow201
+	JEQ lastRow226
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow201
+	JEQ lastRow226
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow201
+	JEQ lastRow226
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow201
+	JEQ lastRow226
 	VMOVUPS Y7, 816(SP)
-lastRow201:
+lastRow226:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif202
-loop203:
+	JLE endif227
+loop228:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif205
+	JLT endif230
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -25771,78 +26205,78 @@ loop203:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied204
-endif205:
+	JMP copied229
+endif230:
 	CMPQ DX, $8
-	JLT endif206
+	JLT endif231
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied204
-endif206:
+	JMP copied229
+endif231:
 	CMPQ DX, $4
-	JLT endif207
+	JLT endif232
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied204
-endif207:
+	JMP copied229
+endif232:
 	CMPQ DX, $2
-	JLT endif208
+	JLT endif233
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied204
-endif208:
+	JMP copied229
+endif233:
 	CMPQ DX, $1
-	JLT endif209
+	JLT endif234
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied204
-endif209:
-copied204:
+	JMP copied229
+endif234:
+copied229:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop203
-endif202:
-endelse198:
-	JMP finished183
-endif190:
+	JGT loop228
+endif227:
+endelse223:
+	JMP finished208
+endif215:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif210
+	JEQ endif235
 	VCVTDQ2PS Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow211
+	JEQ lastRow236
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow211
+	JEQ lastRow236
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow211
+	JEQ lastRow236
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow211
+	JEQ lastRow236
 	VCVTDQ2PS Y7, Y7
-lastRow211:
-converted185:
+lastRow236:
+converted210:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25853,13 +26287,13 @@ converted185:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow212
+	JEQ lastRow237
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow212
+	JEQ lastRow237
 	VBROADCASTSS 20(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y2, Y2
@@ -25869,7 +26303,7 @@ converted185:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow212
+	JEQ lastRow237
 	VBROADCASTSS 36(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
@@ -25883,80 +26317,80 @@ converted185:
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow212
+	JEQ lastRow237
 	VBROADCASTSS 60(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow212:
-endif210:
-endif184:
+lastRow237:
+endif235:
+endif209:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif213
+	JEQ endif238
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif214
+	JEQ endif239
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow215
+	JEQ lastRow240
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow215
+	JEQ lastRow240
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow215
+	JEQ lastRow240
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow215
+	JEQ lastRow240
 	VMAXPS Y7, Y8, Y7
-lastRow215:
+lastRow240:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow216
+	JEQ lastRow241
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow216
+	JEQ lastRow241
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow216
+	JEQ lastRow241
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow216
+	JEQ lastRow241
 	VMINPS Y7, Y8, Y7
-lastRow216:
-endif214:
+lastRow241:
+endif239:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif217
+	JEQ endif242
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif219
+	JLT endif244
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow220
+	JEQ lastRow245
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow220
+	JEQ lastRow245
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow220
+	JEQ lastRow245
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	MOVLQSX 44(DI), R8
@@ -25964,12 +26398,12 @@ endif214:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow220
+	JEQ lastRow245
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Y7, Y7
-lastRow220:
-	JMP endelse218
-endif219:
+lastRow245:
+	JMP endelse243
+endif244:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -25980,7 +26414,7 @@ endif219:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow221
+	JEQ lastRow246
 	MOVLQSX 12(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -25988,7 +26422,7 @@ endif219:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow221
+	JEQ lastRow246
 	MOVLQSX 20(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -26002,7 +26436,7 @@ endif219:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow221
+	JEQ lastRow246
 	MOVLQSX 36(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -26022,18 +26456,18 @@ endif219:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow221
+	JEQ lastRow246
 	MOVLQSX 60(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow221:
-endelse218:
-endif217:
+lastRow246:
+endelse243:
+endif242:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif222
+	JEQ endif247
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -26043,12 +26477,12 @@ endif217:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow223
+	JEQ lastRow248
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow223
+	JEQ lastRow248
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
@@ -26056,7 +26490,7 @@ endif217:
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow223
+	JEQ lastRow248
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
@@ -26067,78 +26501,78 @@ endif217:
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow223
+	JEQ lastRow248
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow223:
-endif222:
-endif213:
+lastRow248:
+endif247:
+endif238:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif224
+	JEQ endif249
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow225
+	JEQ lastRow250
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow225
+	JEQ lastRow250
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow225
+	JEQ lastRow250
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow225
+	JEQ lastRow250
 	VMAXPS Y7, Y8, Y7
-lastRow225:
-endif224:
+lastRow250:
+endif249:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif226
+	JEQ endif251
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow227
+	JEQ lastRow252
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow227
+	JEQ lastRow252
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow227
+	JEQ lastRow252
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow227
+	JEQ lastRow252
 	VMINPS Y7, Y8, Y7
-lastRow227:
-endif226:
+lastRow252:
+endif251:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif229
+	JLT endif254
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow230
+	JEQ lastRow255
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow230
+	JEQ lastRow255
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow230
+	JEQ lastRow255
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -26146,41 +26580,41 @@ endif226:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow230
+	JEQ lastRow255
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y7, (SI)(R8*1)
-lastRow230:
-	JMP endelse228
-endif229:
+lastRow255:
+	JMP endelse253
+endif254:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow231
+	JEQ lastRow256
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow231
+	JEQ lastRow256
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow231
+	JEQ lastRow256
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow231
+	JEQ lastRow256
 	VMOVUPS Y7, 816(SP)
-lastRow231:
+lastRow256:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif232
-loop233:
+	JLE endif257
+loop258:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif235
+	JLT endif260
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -26197,10 +26631,10 @@ loop233:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied234
-endif235:
+	JMP copied259
+endif260:
 	CMPQ DX, $2
-	JLT endif236
+	JLT endif261
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -26209,10 +26643,10 @@ endif235:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied234
-endif236:
+	JMP copied259
+endif261:
 	CMPQ DX, $1
-	JLT endif237
+	JLT endif262
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
@@ -26221,17 +26655,17 @@ endif236:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied234
-endif237:
-copied234:
+	JMP copied259
+endif262:
+copied259:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop233
-endif232:
-endelse228:
-finished183:
+	JGT loop258
+endif257:
+endelse253:
+finished208:
 	MOVQ 576(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -26242,55 +26676,55 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $16
-	JGT endif238
+	JGT endif263
 	CMPQ 16(SP), $0
-	JLE endif239
-loop240:
+	JLE endif264
+loop265:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter242
+	JLT shorter267
 	CMPQ CX, $30
-	JGE endif243
+	JGE endif268
 	CMPQ CX, $10
-	JEQ shorter242
+	JEQ shorter267
 	CMPQ CX, $15
-	JEQ shorter242
+	JEQ shorter267
 	CMPQ CX, $20
-	JEQ shorter242
+	JEQ shorter267
 	CMPQ CX, $25
-	JEQ shorter242
-endif243:
+	JEQ shorter267
+endif268:
 	MOVQ $6, DX
 	MOVQ DX, 848(SP)
-	JMP chosen241
-shorter242:
+	JMP chosen266
+shorter267:
 	CMPQ CX, $5
-	JLT shorter244
+	JLT shorter269
 	MOVQ $5, DX
 	MOVQ DX, 848(SP)
-	JMP chosen241
-shorter244:
+	JMP chosen266
+shorter269:
 	CMPQ CX, $4
-	JLT shorter245
+	JLT shorter270
 	MOVQ $4, DX
 	MOVQ DX, 848(SP)
-	JMP chosen241
-shorter245:
+	JMP chosen266
+shorter270:
 	CMPQ CX, $2
-	JLT shorter246
+	JLT shorter271
 	MOVQ $2, DX
 	MOVQ DX, 848(SP)
-	JMP chosen241
-shorter246:
+	JMP chosen266
+shorter271:
 	CMPQ CX, $1
-	JLT shorter247
+	JLT shorter272
 	MOVQ $1, DX
 	MOVQ DX, 848(SP)
-	JMP chosen241
-shorter247:
-chosen241:
+	JMP chosen266
+shorter272:
+chosen266:
 	CMPQ 848(SP), $6
-	JNE endif249
+	JNE endif274
 
 	// 6 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -26316,16 +26750,16 @@ chosen241:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif251
+	JNE endif276
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop252:
+loop277:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop253:
+loop278:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26351,24 +26785,24 @@ loop253:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop253
+	JLT loop278
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop252
+	JLT loop277
 	MOVQ R13, Product_ahead(AX)
-	JMP summed250
-endif251:
+	JMP summed275
+endif276:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif254
+	JNE endif279
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop255:
+loop280:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop256:
+loop281:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26394,24 +26828,24 @@ loop256:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop256
+	JLT loop281
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop255
+	JLT loop280
 	MOVQ R13, Product_ahead(AX)
-	JMP summed250
-endif254:
+	JMP summed275
+endif279:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif257
+	JNE endif282
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop258:
+loop283:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop259:
+loop284:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Y12
@@ -26449,24 +26883,24 @@ loop259:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop259
+	JLT loop284
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop258
+	JLT loop283
 	MOVQ R13, Product_ahead(AX)
-	JMP summed250
-endif257:
+	JMP summed275
+endif282:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif260
+	JNE endif285
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop261:
+loop286:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop262:
+loop287:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26504,15 +26938,15 @@ loop262:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop262
+	JLT loop287
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop261
+	JLT loop286
 	MOVQ R13, Product_ahead(AX)
-	JMP summed250
-endif260:
+	JMP summed275
+endif285:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif263
+	JNE endif288
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26541,16 +26975,16 @@ endif260:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop264:
+loop289:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop265:
+loop290:
 	LEAQ 32(R10), R11
-loop266:
+loop291:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -26628,7 +27062,7 @@ loop266:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop266
+	JLT loop291
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
 	VPADDD Y0, Y13, Y13
@@ -26690,11 +27124,11 @@ loop266:
 	VMOVUPS Y13, 352(R12)
 	VPXOR Y11, Y11, Y11
 	CMPQ R10, 536(SP)
-	JLT loop265
+	JLT loop290
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop264
+	JLT loop289
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -26707,10 +27141,10 @@ loop266:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed250
-endif263:
+	JMP summed275
+endif288:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif267
+	JNE endif292
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26739,16 +27173,16 @@ endif263:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop268:
+loop293:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop269:
+loop294:
 	LEAQ 32(R10), R11
-loop270:
+loop295:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -26802,7 +27236,7 @@ loop270:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop270
+	JLT loop295
 	VCVTPH2PS (R13), Y12
 	VMOVUPS (R12), Y13
 	VCVTDQ2PS Y0, Y0
@@ -26869,11 +27303,11 @@ loop270:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop269
+	JLT loop294
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop268
+	JLT loop293
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -26886,10 +27320,10 @@ loop270:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed250
-endif267:
+	JMP summed275
+endif292:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif271
+	JNE endif296
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26918,16 +27352,16 @@ endif267:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop272:
+loop297:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop273:
+loop298:
 	LEAQ 32(R10), R11
-loop274:
+loop299:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -27005,7 +27439,7 @@ loop274:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop274
+	JLT loop299
 	VCVTPH2PS (R13), Y12
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
@@ -27084,11 +27518,11 @@ loop274:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop273
+	JLT loop298
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop272
+	JLT loop297
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -27101,10 +27535,160 @@ loop274:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed250
-endif271:
+	JMP summed275
+endif296:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif300
+	MOVQ BX, R10
+	SARQ $1, R10
+	ADDQ Product_halving+halving_rows(AX), R10
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VPSUBD Product_halving+halving_columns+32(AX), Y1, Y1
+	VBROADCASTSS 20(R10), Y12
+	VPSUBD Y12, Y0, Y10
+	VPSUBD Y12, Y1, Y11
+	VBROADCASTSS 16(R10), Y12
+	VPSUBD Y12, Y0, Y8
+	VPSUBD Y12, Y1, Y9
+	VBROADCASTSS 12(R10), Y12
+	VPSUBD Y12, Y0, Y6
+	VPSUBD Y12, Y1, Y7
+	VBROADCASTSS 8(R10), Y12
+	VPSUBD Y12, Y0, Y4
+	VPSUBD Y12, Y1, Y5
+	VBROADCASTSS 4(R10), Y12
+	VPSUBD Y12, Y0, Y2
+	VPSUBD Y12, Y1, Y3
+	VBROADCASTSS (R10), Y12
+	VPSUBD Y12, Y0, Y0
+	VPSUBD Y12, Y1, Y1
+	MOVQ Product_B(AX), R12
+	MOVQ Product_ahead(AX), R13
+	MOVQ Product_Taps(AX), R14
+loop301:
+	MOVLQSX (R14), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+	MOVQ Product_halving+halving_run(AX), R11
+	ADDQ R10, R11
+loop302:
+	PREFETCHT1 (R13)
+	ADDQ Product_aheadStep(AX), R13
+	VBROADCASTSS (R10)(CX*1), Y12
+	VBROADCASTSS 4(R10)(CX*1), Y13
+	VPADDW 64(R12), Y12, Y14
+	VPADDW (R12), Y13, Y15
+	VPMADDWD Y15, Y14, Y14
+	VPADDW 96(R12), Y12, Y12
+	VPADDW 32(R12), Y13, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDD Y14, Y0, Y0
+	VPADDD Y12, Y1, Y1
+	VBROADCASTSS (R10)(DX*1), Y12
+	VBROADCASTSS 4(R10)(DX*1), Y13
+	VPADDW 64(R12), Y12, Y14
+	VPADDW (R12), Y13, Y15
+	VPMADDWD Y15, Y14, Y14
+	VPADDW 96(R12), Y12, Y12
+	VPADDW 32(R12), Y13, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDD Y14, Y2, Y2
+	VPADDD Y12, Y3, Y3
+	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS 4(R10)(SI*1), Y13
+	VPADDW 64(R12), Y12, Y14
+	VPADDW (R12), Y13, Y15
+	VPMADDWD Y15, Y14, Y14
+	VPADDW 96(R12), Y12, Y12
+	VPADDW 32(R12), Y13, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDD Y14, Y4, Y4
+	VPADDD Y12, Y5, Y5
+	VBROADCASTSS (R10)(DI*1), Y12
+	VBROADCASTSS 4(R10)(DI*1), Y13
+	VPADDW 64(R12), Y12, Y14
+	VPADDW (R12), Y13, Y15
+	VPMADDWD Y15, Y14, Y14
+	VPADDW 96(R12), Y12, Y12
+	VPADDW 32(R12), Y13, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDD Y14, Y6, Y6
+	VPADDD Y12, Y7, Y7
+	VBROADCASTSS (R10)(R8*1), Y12
+	VBROADCASTSS 4(R10)(R8*1), Y13
+	VPADDW 64(R12), Y12, Y14
+	VPADDW (R12), Y13, Y15
+	VPMADDWD Y15, Y14, Y14
+	VPADDW 96(R12), Y12, Y12
+	VPADDW 32(R12), Y13, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDD Y14, Y8, Y8
+	VPADDD Y12, Y9, Y9
+	VBROADCASTSS (R10)(R9*1), Y12
+	VBROADCASTSS 4(R10)(R9*1), Y13
+	VPADDW 64(R12), Y12, Y14
+	VPADDW (R12), Y13, Y15
+	VPMADDWD Y15, Y14, Y14
+	VPADDW 96(R12), Y12, Y12
+	VPADDW 32(R12), Y13, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDD Y14, Y10, Y10
+	VPADDD Y12, Y11, Y11
+	ADDQ $128, R12
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLT loop302
+	SUBQ Product_halving+halving_run(AX), R11
+	ADDQ Product_Run(AX), R11
+	CMPQ R10, R11
+	JGE endif303
+loop304:
+	VMOVUPS (R12), Y12
+	VMOVUPS 32(R12), Y13
+	VBROADCASTSS (R10)(CX*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y15, Y0, Y0
+	VPADDD Y14, Y1, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y15, Y2, Y2
+	VPADDD Y14, Y3, Y3
+	VBROADCASTSS (R10)(SI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y15, Y4, Y4
+	VPADDD Y14, Y5, Y5
+	VBROADCASTSS (R10)(DI*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y15, Y6, Y6
+	VPADDD Y14, Y7, Y7
+	VBROADCASTSS (R10)(R8*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y15, Y8, Y8
+	VPADDD Y14, Y9, Y9
+	VBROADCASTSS (R10)(R9*1), Y14
+	VPMADDWD Y12, Y14, Y15
+	VPMADDWD Y13, Y14, Y14
+	VPADDD Y15, Y10, Y10
+	VPADDD Y14, Y11, Y11
+	ADDQ Product_BStride(AX), R12
+	ADDQ $4, R10
+	CMPQ R10, R11
+	JLT loop304
+endif303:
+	ADDQ $4, R14
+	CMPQ R14, Product_tapsEnd(AX)
+	JLT loop301
+	MOVQ R13, Product_ahead(AX)
+	JMP summed275
+endif300:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif275
+	JNE endif305
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Y0, Y0
@@ -27124,13 +27708,13 @@ endif271:
 	ADDQ R10, R9
 	VPADDD (R9), Y10, Y10
 	VPADDD 32(R9), Y11, Y11
-	JMP summed250
-endif275:
-summed250:
-	JMP summed248
-endif249:
+	JMP summed275
+endif305:
+summed275:
+	JMP summed273
+endif274:
 	CMPQ 848(SP), $5
-	JNE endif276
+	JNE endif306
 
 	// 5 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -27153,16 +27737,16 @@ endif249:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif278
+	JNE endif308
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop279:
+loop309:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop280:
+loop310:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27185,24 +27769,24 @@ loop280:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop280
+	JLT loop310
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop279
+	JLT loop309
 	MOVQ R12, Product_ahead(AX)
-	JMP summed277
-endif278:
+	JMP summed307
+endif308:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif281
+	JNE endif311
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop282:
+loop312:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop283:
+loop313:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27225,24 +27809,24 @@ loop283:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop283
+	JLT loop313
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop282
+	JLT loop312
 	MOVQ R12, Product_ahead(AX)
-	JMP summed277
-endif281:
+	JMP summed307
+endif311:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif284
+	JNE endif314
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop285:
+loop315:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop286:
+loop316:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Y10
@@ -27275,24 +27859,24 @@ loop286:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop286
+	JLT loop316
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop285
+	JLT loop315
 	MOVQ R12, Product_ahead(AX)
-	JMP summed277
-endif284:
+	JMP summed307
+endif314:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif287
+	JNE endif317
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop288:
+loop318:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop289:
+loop319:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27325,15 +27909,15 @@ loop289:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop289
+	JLT loop319
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop288
+	JLT loop318
 	MOVQ R12, Product_ahead(AX)
-	JMP summed277
-endif287:
+	JMP summed307
+endif317:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif290
+	JNE endif320
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27358,16 +27942,16 @@ endif287:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop291:
+loop321:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop292:
+loop322:
 	LEAQ 32(R9), R10
-loop293:
+loop323:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -27435,7 +28019,7 @@ loop293:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop293
+	JLT loop323
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
 	VPADDD Y0, Y11, Y11
@@ -27487,11 +28071,11 @@ loop293:
 	VMOVUPS Y11, 288(R11)
 	VPXOR Y9, Y9, Y9
 	CMPQ R9, 536(SP)
-	JLT loop292
+	JLT loop322
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop291
+	JLT loop321
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -27502,10 +28086,10 @@ loop293:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed277
-endif290:
+	JMP summed307
+endif320:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif294
+	JNE endif324
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27530,16 +28114,16 @@ endif290:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop295:
+loop325:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop296:
+loop326:
 	LEAQ 32(R9), R10
-loop297:
+loop327:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -27587,7 +28171,7 @@ loop297:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop297
+	JLT loop327
 	VCVTPH2PS (R12), Y10
 	VMOVUPS (R11), Y11
 	VCVTDQ2PS Y0, Y0
@@ -27644,11 +28228,11 @@ loop297:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop296
+	JLT loop326
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop295
+	JLT loop325
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -27659,10 +28243,10 @@ loop297:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed277
-endif294:
+	JMP summed307
+endif324:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif298
+	JNE endif328
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27687,16 +28271,16 @@ endif294:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop299:
+loop329:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop300:
+loop330:
 	LEAQ 32(R9), R10
-loop301:
+loop331:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -27764,7 +28348,7 @@ loop301:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop301
+	JLT loop331
 	VCVTPH2PS (R12), Y10
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
@@ -27831,11 +28415,11 @@ loop301:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop300
+	JLT loop330
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop299
+	JLT loop329
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -27846,10 +28430,144 @@ loop301:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed277
-endif298:
+	JMP summed307
+endif328:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif332
+	MOVQ BX, R9
+	SARQ $1, R9
+	ADDQ Product_halving+halving_rows(AX), R9
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VPSUBD Product_halving+halving_columns+32(AX), Y1, Y1
+	VBROADCASTSS 16(R9), Y10
+	VPSUBD Y10, Y0, Y8
+	VPSUBD Y10, Y1, Y9
+	VBROADCASTSS 12(R9), Y10
+	VPSUBD Y10, Y0, Y6
+	VPSUBD Y10, Y1, Y7
+	VBROADCASTSS 8(R9), Y10
+	VPSUBD Y10, Y0, Y4
+	VPSUBD Y10, Y1, Y5
+	VBROADCASTSS 4(R9), Y10
+	VPSUBD Y10, Y0, Y2
+	VPSUBD Y10, Y1, Y3
+	VBROADCASTSS (R9), Y10
+	VPSUBD Y10, Y0, Y0
+	VPSUBD Y10, Y1, Y1
+	MOVQ Product_B(AX), R11
+	MOVQ Product_ahead(AX), R12
+	MOVQ Product_Taps(AX), R13
+loop333:
+	MOVLQSX (R13), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+	MOVQ Product_halving+halving_run(AX), R10
+	ADDQ R9, R10
+loop334:
+	PREFETCHT1 (R12)
+	ADDQ Product_aheadStep(AX), R12
+	VMOVUPS (R11), Y14
+	VMOVUPS 32(R11), Y15
+	VBROADCASTSS (R9)(CX*1), Y10
+	VBROADCASTSS 4(R9)(CX*1), Y11
+	VPADDW 64(R11), Y10, Y12
+	VPADDW Y14, Y11, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDW 96(R11), Y10, Y10
+	VPADDW Y15, Y11, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDD Y12, Y0, Y0
+	VPADDD Y10, Y1, Y1
+	VBROADCASTSS (R9)(DX*1), Y10
+	VBROADCASTSS 4(R9)(DX*1), Y11
+	VPADDW 64(R11), Y10, Y12
+	VPADDW Y14, Y11, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDW 96(R11), Y10, Y10
+	VPADDW Y15, Y11, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDD Y12, Y2, Y2
+	VPADDD Y10, Y3, Y3
+	VBROADCASTSS (R9)(SI*1), Y10
+	VBROADCASTSS 4(R9)(SI*1), Y11
+	VPADDW 64(R11), Y10, Y12
+	VPADDW Y14, Y11, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDW 96(R11), Y10, Y10
+	VPADDW Y15, Y11, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDD Y12, Y4, Y4
+	VPADDD Y10, Y5, Y5
+	VBROADCASTSS (R9)(DI*1), Y10
+	VBROADCASTSS 4(R9)(DI*1), Y11
+	VPADDW 64(R11), Y10, Y12
+	VPADDW Y14, Y11, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDW 96(R11), Y10, Y10
+	VPADDW Y15, Y11, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDD Y12, Y6, Y6
+	VPADDD Y10, Y7, Y7
+	VBROADCASTSS (R9)(R8*1), Y10
+	VBROADCASTSS 4(R9)(R8*1), Y11
+	VPADDW 64(R11), Y10, Y12
+	VPADDW Y14, Y11, Y13
+	VPMADDWD Y13, Y12, Y12
+	VPADDW 96(R11), Y10, Y10
+	VPADDW Y15, Y11, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDD Y12, Y8, Y8
+	VPADDD Y10, Y9, Y9
+	ADDQ $128, R11
+	ADDQ $8, R9
+	CMPQ R9, R10
+	JLT loop334
+	SUBQ Product_halving+halving_run(AX), R10
+	ADDQ Product_Run(AX), R10
+	CMPQ R9, R10
+	JGE endif335
+loop336:
+	VMOVUPS (R11), Y10
+	VMOVUPS 32(R11), Y11
+	VBROADCASTSS (R9)(CX*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y13, Y0, Y0
+	VPADDD Y12, Y1, Y1
+	VBROADCASTSS (R9)(DX*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y13, Y2, Y2
+	VPADDD Y12, Y3, Y3
+	VBROADCASTSS (R9)(SI*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y13, Y4, Y4
+	VPADDD Y12, Y5, Y5
+	VBROADCASTSS (R9)(DI*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y13, Y6, Y6
+	VPADDD Y12, Y7, Y7
+	VBROADCASTSS (R9)(R8*1), Y12
+	VPMADDWD Y10, Y12, Y13
+	VPMADDWD Y11, Y12, Y12
+	VPADDD Y13, Y8, Y8
+	VPADDD Y12, Y9, Y9
+	ADDQ Product_BStride(AX), R11
+	ADDQ $4, R9
+	CMPQ R9, R10
+	JLT loop336
+endif335:
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop333
+	MOVQ R12, Product_ahead(AX)
+	JMP summed307
+endif332:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif302
+	JNE endif337
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Y0, Y0
@@ -27866,13 +28584,13 @@ endif298:
 	ADDQ R9, R8
 	VPADDD (R8), Y8, Y8
 	VPADDD 32(R8), Y9, Y9
-	JMP summed277
-endif302:
-summed277:
-	JMP summed248
-endif276:
+	JMP summed307
+endif337:
+summed307:
+	JMP summed273
+endif306:
 	CMPQ 848(SP), $4
-	JNE endif303
+	JNE endif338
 
 	// 4 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -27892,15 +28610,15 @@ endif276:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif305
+	JNE endif340
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop306:
+loop341:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop307:
+loop342:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27918,22 +28636,22 @@ loop307:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop307
+	JLT loop342
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop306
-	JMP summed304
-endif305:
+	JLT loop341
+	JMP summed339
+endif340:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif308
+	JNE endif343
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop309:
+loop344:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop310:
+loop345:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27951,22 +28669,22 @@ loop310:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop310
+	JLT loop345
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop309
-	JMP summed304
-endif308:
+	JLT loop344
+	JMP summed339
+endif343:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif311
+	JNE endif346
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop312:
+loop347:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop313:
+loop348:
 	VPMOVSXBW (R10), Y8
 	VPMOVSXBW 16(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -27992,22 +28710,22 @@ loop313:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop313
+	JLT loop348
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop312
-	JMP summed304
-endif311:
+	JLT loop347
+	JMP summed339
+endif346:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif314
+	JNE endif349
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop315:
+loop350:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop316:
+loop351:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -28033,14 +28751,14 @@ loop316:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop316
+	JLT loop351
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop315
-	JMP summed304
-endif314:
+	JLT loop350
+	JMP summed339
+endif349:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif317
+	JNE endif352
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -28061,16 +28779,16 @@ endif314:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop318:
+loop353:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop319:
+loop354:
 	LEAQ 32(R8), R9
-loop320:
+loop355:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -28128,7 +28846,7 @@ loop320:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop320
+	JLT loop355
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
 	VPADDD Y0, Y9, Y9
@@ -28170,11 +28888,11 @@ loop320:
 	VMOVUPS Y9, 224(R10)
 	VPXOR Y7, Y7, Y7
 	CMPQ R8, 536(SP)
-	JLT loop319
+	JLT loop354
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop318
+	JLT loop353
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -28183,10 +28901,10 @@ loop320:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed304
-endif317:
+	JMP summed339
+endif352:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif321
+	JNE endif356
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -28207,16 +28925,16 @@ endif317:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop322:
+loop357:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop323:
+loop358:
 	LEAQ 32(R8), R9
-loop324:
+loop359:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -28258,7 +28976,7 @@ loop324:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop324
+	JLT loop359
 	VCVTPH2PS (R11), Y8
 	VMOVUPS (R10), Y9
 	VCVTDQ2PS Y0, Y0
@@ -28305,11 +29023,11 @@ loop324:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop323
+	JLT loop358
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop322
+	JLT loop357
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -28318,10 +29036,10 @@ loop324:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed304
-endif321:
+	JMP summed339
+endif356:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif325
+	JNE endif360
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -28342,16 +29060,16 @@ endif321:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop326:
+loop361:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop327:
+loop362:
 	LEAQ 32(R8), R9
-loop328:
+loop363:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -28409,7 +29127,7 @@ loop328:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop328
+	JLT loop363
 	VCVTPH2PS (R11), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
@@ -28464,11 +29182,11 @@ loop328:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop327
+	JLT loop362
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop326
+	JLT loop361
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -28477,10 +29195,124 @@ loop328:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed304
-endif325:
+	JMP summed339
+endif360:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif364
+	MOVQ BX, R8
+	SARQ $1, R8
+	ADDQ Product_halving+halving_rows(AX), R8
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VPSUBD Product_halving+halving_columns+32(AX), Y1, Y1
+	VBROADCASTSS 12(R8), Y8
+	VPSUBD Y8, Y0, Y6
+	VPSUBD Y8, Y1, Y7
+	VBROADCASTSS 8(R8), Y8
+	VPSUBD Y8, Y0, Y4
+	VPSUBD Y8, Y1, Y5
+	VBROADCASTSS 4(R8), Y8
+	VPSUBD Y8, Y0, Y2
+	VPSUBD Y8, Y1, Y3
+	VBROADCASTSS (R8), Y8
+	VPSUBD Y8, Y0, Y0
+	VPSUBD Y8, Y1, Y1
+	MOVQ Product_B(AX), R10
+	MOVQ Product_Taps(AX), R11
+loop365:
+	MOVLQSX (R11), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ Product_halving+halving_run(AX), R9
+	ADDQ R8, R9
+loop366:
+	VMOVUPS (R10), Y12
+	VMOVUPS 32(R10), Y13
+	VMOVUPS 64(R10), Y14
+	VMOVUPS 96(R10), Y15
+	VBROADCASTSS (R8)(CX*1), Y8
+	VBROADCASTSS 4(R8)(CX*1), Y9
+	VPADDW Y14, Y8, Y10
+	VPADDW Y12, Y9, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDW Y15, Y8, Y8
+	VPADDW Y13, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y10, Y0, Y0
+	VPADDD Y8, Y1, Y1
+	VBROADCASTSS (R8)(DX*1), Y8
+	VBROADCASTSS 4(R8)(DX*1), Y9
+	VPADDW Y14, Y8, Y10
+	VPADDW Y12, Y9, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDW Y15, Y8, Y8
+	VPADDW Y13, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y10, Y2, Y2
+	VPADDD Y8, Y3, Y3
+	VBROADCASTSS (R8)(SI*1), Y8
+	VBROADCASTSS 4(R8)(SI*1), Y9
+	VPADDW Y14, Y8, Y10
+	VPADDW Y12, Y9, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDW Y15, Y8, Y8
+	VPADDW Y13, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y10, Y4, Y4
+	VPADDD Y8, Y5, Y5
+	VBROADCASTSS (R8)(DI*1), Y8
+	VBROADCASTSS 4(R8)(DI*1), Y9
+	VPADDW Y14, Y8, Y10
+	VPADDW Y12, Y9, Y11
+	VPMADDWD Y11, Y10, Y10
+	VPADDW Y15, Y8, Y8
+	VPADDW Y13, Y9, Y9
+	VPMADDWD Y9, Y8, Y8
+	VPADDD Y10, Y6, Y6
+	VPADDD Y8, Y7, Y7
+	ADDQ $128, R10
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop366
+	SUBQ Product_halving+halving_run(AX), R9
+	ADDQ Product_Run(AX), R9
+	CMPQ R8, R9
+	JGE endif367
+loop368:
+	VMOVUPS (R10), Y8
+	VMOVUPS 32(R10), Y9
+	VBROADCASTSS (R8)(CX*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y11, Y0, Y0
+	VPADDD Y10, Y1, Y1
+	VBROADCASTSS (R8)(DX*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y11, Y2, Y2
+	VPADDD Y10, Y3, Y3
+	VBROADCASTSS (R8)(SI*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y11, Y4, Y4
+	VPADDD Y10, Y5, Y5
+	VBROADCASTSS (R8)(DI*1), Y10
+	VPMADDWD Y8, Y10, Y11
+	VPMADDWD Y9, Y10, Y10
+	VPADDD Y11, Y6, Y6
+	VPADDD Y10, Y7, Y7
+	ADDQ Product_BStride(AX), R10
+	ADDQ $4, R8
+	CMPQ R8, R9
+	JLT loop368
+endif367:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop365
+	JMP summed339
+endif364:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif329
+	JNE endif369
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -28494,13 +29326,13 @@ endif325:
 	ADDQ R8, DI
 	VPADDD (DI), Y6, Y6
 	VPADDD 32(DI), Y7, Y7
-	JMP summed304
-endif329:
-summed304:
-	JMP summed248
-endif303:
+	JMP summed339
+endif369:
+summed339:
+	JMP summed273
+endif338:
 	CMPQ 848(SP), $2
-	JNE endif330
+	JNE endif370
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -28514,15 +29346,15 @@ endif303:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif332
+	JNE endif372
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop333:
+loop373:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop334:
+loop374:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -28535,22 +29367,22 @@ loop334:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop334
+	JLT loop374
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop333
-	JMP summed331
-endif332:
+	JLT loop373
+	JMP summed371
+endif372:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif335
+	JNE endif375
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop336:
+loop376:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop337:
+loop377:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -28563,22 +29395,22 @@ loop337:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop337
+	JLT loop377
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop336
-	JMP summed331
-endif335:
+	JLT loop376
+	JMP summed371
+endif375:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif338
+	JNE endif378
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop339:
+loop379:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop340:
+loop380:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y4
 	VPMOVSXBW 16(R8), Y5
@@ -28595,22 +29427,22 @@ loop340:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop340
+	JLT loop380
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop339
-	JMP summed331
-endif338:
+	JLT loop379
+	JMP summed371
+endif378:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif341
+	JNE endif381
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop342:
+loop382:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop343:
+loop383:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -28627,26 +29459,26 @@ loop343:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop343
+	JLT loop383
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop342
-	JMP summed331
-endif341:
+	JLT loop382
+	JMP summed371
+endif381:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif344
+	JNE endif384
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y4
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y5
 	MOVQ Product_Taps(AX), R9
-loop345:
+loop385:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop346:
+loop386:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y6
 	VPSLLW $4, Y6, Y8
@@ -28667,14 +29499,14 @@ loop346:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop346
+	JLT loop386
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop345
-	JMP summed331
-endif344:
+	JLT loop385
+	JMP summed371
+endif384:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif347
+	JNE endif387
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -28687,16 +29519,16 @@ endif344:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop348:
+loop388:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop349:
+loop389:
 	LEAQ 32(SI), DI
-loop350:
+loop390:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -28735,7 +29567,7 @@ loop350:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop350
+	JLT loop390
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
 	VPADDD Y0, Y5, Y5
@@ -28757,19 +29589,19 @@ loop350:
 	VMOVUPS Y5, 96(R8)
 	VPXOR Y3, Y3, Y3
 	CMPQ SI, 536(SP)
-	JLT loop349
+	JLT loop389
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop348
+	JLT loop388
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed331
-endif347:
+	JMP summed371
+endif387:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif351
+	JNE endif391
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -28782,16 +29614,16 @@ endif347:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop352:
+loop392:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop353:
+loop393:
 	LEAQ 32(SI), DI
-loop354:
+loop394:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -28822,7 +29654,7 @@ loop354:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop354
+	JLT loop394
 	VCVTPH2PS (R9), Y4
 	VMOVUPS (R8), Y5
 	VCVTDQ2PS Y0, Y0
@@ -28849,19 +29681,19 @@ loop354:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop353
+	JLT loop393
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop352
+	JLT loop392
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed331
-endif351:
+	JMP summed371
+endif391:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif355
+	JNE endif395
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -28874,16 +29706,16 @@ endif351:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop356:
+loop396:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop357:
+loop397:
 	LEAQ 32(SI), DI
-loop358:
+loop398:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -28922,7 +29754,7 @@ loop358:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop358
+	JLT loop398
 	VCVTPH2PS (R9), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
@@ -28953,27 +29785,27 @@ loop358:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop357
+	JLT loop397
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop356
+	JLT loop396
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed331
-endif355:
+	JMP summed371
+endif395:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif359
+	JNE endif399
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop360:
+loop400:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop361:
+loop401:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y4
 	VCVTPH2PS 16(R8), Y5
@@ -28986,17 +29818,17 @@ loop361:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop361
+	JLT loop401
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop360
-	JMP summed331
-endif359:
+	JLT loop400
+	JMP summed371
+endif399:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif362
+	JNE endif402
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop363:
+loop403:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -29005,7 +29837,7 @@ loop363:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop364:
+loop404:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VCVTDQ2PS Y4, Y4
@@ -29022,17 +29854,17 @@ loop364:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop364
+	JLT loop404
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop363
-	JMP summed331
-endif362:
+	JLT loop403
+	JMP summed371
+endif402:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif365
+	JNE endif405
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop366:
+loop406:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -29041,7 +29873,7 @@ loop366:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop367:
+loop407:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VPSLLD $28, Y4, Y4
@@ -29076,14 +29908,93 @@ loop367:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop367
+	JLT loop407
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop366
-	JMP summed331
-endif365:
+	JLT loop406
+	JMP summed371
+endif405:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif408
+	MOVQ BX, SI
+	SARQ $1, SI
+	ADDQ Product_halving+halving_rows(AX), SI
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VPSUBD Product_halving+halving_columns+32(AX), Y1, Y1
+	VBROADCASTSS 4(SI), Y4
+	VPSUBD Y4, Y0, Y2
+	VPSUBD Y4, Y1, Y3
+	VBROADCASTSS (SI), Y4
+	VPSUBD Y4, Y0, Y0
+	VPSUBD Y4, Y1, Y1
+	MOVQ Product_B(AX), R8
+	MOVQ Product_Taps(AX), R9
+loop409:
+	MOVLQSX (R9), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ Product_halving+halving_run(AX), DI
+	ADDQ SI, DI
+loop410:
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
+	VMOVUPS 64(R8), Y10
+	VMOVUPS 96(R8), Y11
+	VBROADCASTSS (SI)(CX*1), Y4
+	VBROADCASTSS 4(SI)(CX*1), Y5
+	VPADDW Y10, Y4, Y6
+	VPADDW Y8, Y5, Y7
+	VPMADDWD Y7, Y6, Y6
+	VPADDW Y11, Y4, Y4
+	VPADDW Y9, Y5, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y6, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	VBROADCASTSS (SI)(DX*1), Y4
+	VBROADCASTSS 4(SI)(DX*1), Y5
+	VPADDW Y10, Y4, Y6
+	VPADDW Y8, Y5, Y7
+	VPMADDWD Y7, Y6, Y6
+	VPADDW Y11, Y4, Y4
+	VPADDW Y9, Y5, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDD Y6, Y2, Y2
+	VPADDD Y4, Y3, Y3
+	ADDQ $128, R8
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop410
+	SUBQ Product_halving+halving_run(AX), DI
+	ADDQ Product_Run(AX), DI
+	CMPQ SI, DI
+	JGE endif411
+loop412:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VBROADCASTSS (SI)(CX*1), Y6
+	VPMADDWD Y4, Y6, Y7
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y7, Y0, Y0
+	VPADDD Y6, Y1, Y1
+	VBROADCASTSS (SI)(DX*1), Y6
+	VPMADDWD Y4, Y6, Y7
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y7, Y2, Y2
+	VPADDD Y6, Y3, Y3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $4, SI
+	CMPQ SI, DI
+	JLT loop412
+endif411:
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop409
+	JMP summed371
+endif408:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif368
+	JNE endif413
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
@@ -29091,13 +30002,13 @@ endif365:
 	ADDQ SI, DX
 	VPADDD (DX), Y2, Y2
 	VPADDD 32(DX), Y3, Y3
-	JMP summed331
-endif368:
-summed331:
-	JMP summed248
-endif330:
+	JMP summed371
+endif413:
+summed371:
+	JMP summed273
+endif370:
 	CMPQ 848(SP), $1
-	JNE endif369
+	JNE endif414
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -29108,22 +30019,22 @@ endif330:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif371
+	JNE endif416
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif373
+	JEQ endif418
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop374:
+loop419:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif375
-loop376:
+	JGE endif420
+loop421:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -29141,10 +30052,10 @@ loop376:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop376
-endif375:
+	JLT loop421
+endif420:
 	CMPQ DX, SI
-	JNE endif377
+	JNE endif422
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -29153,21 +30064,21 @@ endif375:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif377:
+endif422:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop374
+	JLT loop419
 	VADDPS Y2, Y0, Y0
 	VADDPS Y3, Y1, Y1
-	JMP endelse372
-endif373:
+	JMP endelse417
+endif418:
 	MOVQ Product_Taps(AX), R8
-loop378:
+loop423:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop379:
+loop424:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -29177,28 +30088,28 @@ loop379:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop379
+	JLT loop424
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop378
-endelse372:
-	JMP summed370
-endif371:
+	JLT loop423
+endelse417:
+	JMP summed415
+endif416:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif380
+	JNE endif425
 	MOVQ Product_B(AX), DI
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop381:
+loop426:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif382
-loop383:
+	JGE endif427
+loop428:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -29216,10 +30127,10 @@ loop383:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop383
-endif382:
+	JLT loop428
+endif427:
 	CMPQ DX, SI
-	JNE endif384
+	JNE endif429
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -29228,24 +30139,24 @@ endif382:
 	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif384:
+endif429:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop381
+	JLT loop426
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	JMP summed370
-endif380:
+	JMP summed415
+endif425:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif385
+	JNE endif430
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop386:
+loop431:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop387:
+loop432:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -29257,22 +30168,22 @@ loop387:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop387
+	JLT loop432
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop386
-	JMP summed370
-endif385:
+	JLT loop431
+	JMP summed415
+endif430:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif388
+	JNE endif433
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop389:
+loop434:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop390:
+loop435:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -29284,14 +30195,14 @@ loop390:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop390
+	JLT loop435
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop389
-	JMP summed370
-endif388:
+	JLT loop434
+	JMP summed415
+endif433:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif391
+	JNE endif436
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y2
@@ -29300,15 +30211,15 @@ endif388:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R8
-loop392:
+loop437:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif393
-loop394:
+	JGE endif438
+loop439:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -29342,10 +30253,10 @@ loop394:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop394
-endif393:
+	JLT loop439
+endif438:
 	CMPQ DX, SI
-	JNE endif395
+	JNE endif440
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -29362,16 +30273,16 @@ endif393:
 	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif395:
+endif440:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop392
+	JLT loop437
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	JMP summed370
-endif391:
+	JMP summed415
+endif436:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif396
+	JNE endif441
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -29380,16 +30291,16 @@ endif391:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop397:
+loop442:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop398:
+loop443:
 	LEAQ 32(DX), SI
-loop399:
+loop444:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -29418,7 +30329,7 @@ loop399:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop399
+	JLT loop444
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VPADDD Y0, Y3, Y3
@@ -29430,17 +30341,17 @@ loop399:
 	VMOVUPS Y3, 32(DI)
 	VPXOR Y1, Y1, Y1
 	CMPQ DX, 536(SP)
-	JLT loop398
+	JLT loop443
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop397
+	JLT loop442
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed370
-endif396:
+	JMP summed415
+endif441:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif400
+	JNE endif445
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -29449,16 +30360,16 @@ endif396:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop401:
+loop446:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop402:
+loop447:
 	LEAQ 32(DX), SI
-loop403:
+loop448:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -29483,7 +30394,7 @@ loop403:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop403
+	JLT loop448
 	VCVTPH2PS (R8), Y2
 	VMOVUPS (DI), Y3
 	VCVTDQ2PS Y0, Y0
@@ -29500,17 +30411,17 @@ loop403:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop402
+	JLT loop447
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop401
+	JLT loop446
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed370
-endif400:
+	JMP summed415
+endif445:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif404
+	JNE endif449
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -29519,16 +30430,16 @@ endif400:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop405:
+loop450:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop406:
+loop451:
 	LEAQ 32(DX), SI
-loop407:
+loop452:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -29557,7 +30468,7 @@ loop407:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop407
+	JLT loop452
 	VCVTPH2PS (R8), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
@@ -29576,25 +30487,25 @@ loop407:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop406
+	JLT loop451
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop405
+	JLT loop450
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed370
-endif404:
+	JMP summed415
+endif449:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif408
+	JNE endif453
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop409:
+loop454:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop410:
+loop455:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -29604,17 +30515,17 @@ loop410:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop410
+	JLT loop455
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop409
-	JMP summed370
-endif408:
+	JLT loop454
+	JMP summed415
+endif453:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif411
+	JNE endif456
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop412:
+loop457:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -29623,7 +30534,7 @@ loop412:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop413:
+loop458:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -29637,17 +30548,17 @@ loop413:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop413
+	JLT loop458
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop412
-	JMP summed370
-endif411:
+	JLT loop457
+	JMP summed415
+endif456:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif414
+	JNE endif459
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop415:
+loop460:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -29656,7 +30567,7 @@ loop415:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop416:
+loop461:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -29685,33 +30596,94 @@ loop416:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop416
+	JLT loop461
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop415
-	JMP summed370
-endif414:
+	JLT loop460
+	JMP summed415
+endif459:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif462
+	MOVQ BX, DX
+	SARQ $1, DX
+	ADDQ Product_halving+halving_rows(AX), DX
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VPSUBD Product_halving+halving_columns+32(AX), Y1, Y1
+	VBROADCASTSS (DX), Y2
+	VPSUBD Y2, Y0, Y0
+	VPSUBD Y2, Y1, Y1
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop463:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ Product_halving+halving_run(AX), SI
+	ADDQ DX, SI
+loop464:
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 64(DI), Y8
+	VMOVUPS 96(DI), Y9
+	VBROADCASTSS (DX)(CX*1), Y2
+	VBROADCASTSS 4(DX)(CX*1), Y3
+	VPADDW Y8, Y2, Y4
+	VPADDW Y6, Y3, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDW Y9, Y2, Y2
+	VPADDW Y7, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y4, Y0, Y0
+	VPADDD Y2, Y1, Y1
+	ADDQ $128, DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop464
+	SUBQ Product_halving+halving_run(AX), SI
+	ADDQ Product_Run(AX), SI
+	CMPQ DX, SI
+	JGE endif465
+loop466:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VMOVUPS 32(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDWD Y2, Y4, Y5
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y5, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop466
+endif465:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop463
+	JMP summed415
+endif462:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif417
+	JNE endif467
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed370
-endif417:
-summed370:
-	JMP summed248
-endif369:
-summed248:
+	JMP summed415
+endif467:
+summed415:
+	JMP summed273
+endif414:
+summed273:
 
 	// the epilogue of 2 vectors
 	MOVQ 848(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif419
+	JEQ endif469
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif421
+	JEQ endif471
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif422
+	JEQ endif472
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29720,12 +30692,12 @@ summed248:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow423
+	JEQ lastRow473
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow423
+	JEQ lastRow473
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y4
@@ -29733,28 +30705,28 @@ summed248:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow423
+	JEQ lastRow473
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow423
+	JEQ lastRow473
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y10
-lastRow423:
+lastRow473:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow424
+	JEQ lastRow474
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow424
+	JEQ lastRow474
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y5
@@ -29762,18 +30734,18 @@ lastRow423:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow424
+	JEQ lastRow474
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow424
+	JEQ lastRow474
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y11
-lastRow424:
-	JMP converted420
-endif422:
+lastRow474:
+	JMP converted470
+endif472:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -29782,12 +30754,12 @@ endif422:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow425
+	JEQ lastRow475
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow425
+	JEQ lastRow475
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y4, Y4
@@ -29795,28 +30767,28 @@ endif422:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow425
+	JEQ lastRow475
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow425
+	JEQ lastRow475
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y10, Y10
-lastRow425:
+lastRow475:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow426
+	JEQ lastRow476
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow426
+	JEQ lastRow476
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y5, Y5
@@ -29824,21 +30796,21 @@ lastRow425:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow426
+	JEQ lastRow476
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow426
+	JEQ lastRow476
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-lastRow426:
-endif421:
+lastRow476:
+endif471:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif427
+	JEQ endif477
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif429
+	JEQ endif479
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y0, Y0
@@ -29857,7 +30829,7 @@ endif421:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow430
+	JEQ lastRow480
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y12
@@ -29874,7 +30846,7 @@ endif421:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow430
+	JEQ lastRow480
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y12
@@ -29906,7 +30878,7 @@ endif421:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow430
+	JEQ lastRow480
 	VPSLLVD 224(DX), Y8, Y8
 	VPSRLVD 256(DX), Y8, Y14
 	VPSHUFD $245, Y8, Y12
@@ -29923,7 +30895,7 @@ endif421:
 	VPADDD 288(DX), Y8, Y8
 	VPSRAVD 288(DX), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow430
+	JEQ lastRow480
 	VPSLLVD 224(DX), Y10, Y10
 	VPSRLVD 256(DX), Y10, Y14
 	VPSHUFD $245, Y10, Y12
@@ -29939,7 +30911,7 @@ endif421:
 	VPSRAVD 192(DX), Y12, Y10
 	VPADDD 288(DX), Y10, Y10
 	VPSRAVD 288(DX), Y10, Y10
-lastRow430:
+lastRow480:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y1, Y1
@@ -29958,7 +30930,7 @@ lastRow430:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow431
+	JEQ lastRow481
 	VPSLLVD 224(DX), Y3, Y3
 	VPSRLVD 256(DX), Y3, Y14
 	VPSHUFD $245, Y3, Y12
@@ -29975,7 +30947,7 @@ lastRow430:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow431
+	JEQ lastRow481
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y12
@@ -30007,7 +30979,7 @@ lastRow430:
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow431
+	JEQ lastRow481
 	VPSLLVD 224(DX), Y9, Y9
 	VPSRLVD 256(DX), Y9, Y14
 	VPSHUFD $245, Y9, Y12
@@ -30024,7 +30996,7 @@ lastRow430:
 	VPADDD 288(DX), Y9, Y9
 	VPSRAVD 288(DX), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow431
+	JEQ lastRow481
 	VPSLLVD 224(DX), Y11, Y11
 	VPSRLVD 256(DX), Y11, Y14
 	VPSHUFD $245, Y11, Y12
@@ -30040,9 +31012,9 @@ lastRow430:
 	VPSRAVD 192(DX), Y12, Y11
 	VPADDD 288(DX), Y11, Y11
 	VPSRAVD 288(DX), Y11, Y11
-lastRow431:
-	JMP scaled428
-endif429:
+lastRow481:
+	JMP scaled478
+endif479:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -30054,7 +31026,7 @@ endif429:
 	VPBLENDD $85, Y0, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow432
+	JEQ lastRow482
 	VPSHUFD $245, Y2, Y12
 	VPMULDQ Y13, Y2, Y2
 	VPMULDQ 96(DX), Y12, Y12
@@ -30064,7 +31036,7 @@ endif429:
 	VPBLENDD $85, Y2, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow432
+	JEQ lastRow482
 	VPSHUFD $245, Y4, Y12
 	VPMULDQ Y13, Y4, Y4
 	VPMULDQ 96(DX), Y12, Y12
@@ -30082,7 +31054,7 @@ endif429:
 	VPBLENDD $85, Y6, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow432
+	JEQ lastRow482
 	VPSHUFD $245, Y8, Y12
 	VPMULDQ Y13, Y8, Y8
 	VPMULDQ 96(DX), Y12, Y12
@@ -30092,7 +31064,7 @@ endif429:
 	VPBLENDD $85, Y8, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow432
+	JEQ lastRow482
 	VPSHUFD $245, Y10, Y12
 	VPMULDQ Y13, Y10, Y10
 	VPMULDQ 96(DX), Y12, Y12
@@ -30101,7 +31073,7 @@ endif429:
 	VPSHUFD $245, Y10, Y10
 	VPBLENDD $85, Y10, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y10
-lastRow432:
+lastRow482:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y1, Y12
@@ -30113,7 +31085,7 @@ lastRow432:
 	VPBLENDD $85, Y1, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow433
+	JEQ lastRow483
 	VPSHUFD $245, Y3, Y12
 	VPMULDQ Y13, Y3, Y3
 	VPMULDQ 96(DX), Y12, Y12
@@ -30123,7 +31095,7 @@ lastRow432:
 	VPBLENDD $85, Y3, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow433
+	JEQ lastRow483
 	VPSHUFD $245, Y5, Y12
 	VPMULDQ Y13, Y5, Y5
 	VPMULDQ 96(DX), Y12, Y12
@@ -30141,7 +31113,7 @@ lastRow432:
 	VPBLENDD $85, Y7, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow433
+	JEQ lastRow483
 	VPSHUFD $245, Y9, Y12
 	VPMULDQ Y13, Y9, Y9
 	VPMULDQ 96(DX), Y12, Y12
@@ -30151,7 +31123,7 @@ lastRow432:
 	VPBLENDD $85, Y9, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow433
+	JEQ lastRow483
 	VPSHUFD $245, Y11, Y12
 	VPMULDQ Y13, Y11, Y11
 	VPMULDQ 96(DX), Y12, Y12
@@ -30160,8 +31132,8 @@ lastRow432:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y11
-lastRow433:
-scaled428:
+lastRow483:
+scaled478:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y12
 	MOVQ Product_Finish(AX), DX
@@ -30173,7 +31145,7 @@ scaled428:
 	VPERMD Y0, Y1, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow434
+	JEQ lastRow484
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y12, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -30181,7 +31153,7 @@ scaled428:
 	VPERMD Y2, Y3, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow434
+	JEQ lastRow484
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y12, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -30195,7 +31167,7 @@ scaled428:
 	VPERMD Y6, Y7, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow434
+	JEQ lastRow484
 	VPACKSSDW Y9, Y8, Y8
 	VPADDSW Y12, Y8, Y8
 	VPACKUSWB Y8, Y8, Y8
@@ -30203,16 +31175,16 @@ scaled428:
 	VPERMD Y8, Y9, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow434
+	JEQ lastRow484
 	VPACKSSDW Y11, Y10, Y10
 	VPADDSW Y12, Y10, Y10
 	VPACKUSWB Y10, Y10, Y10
 	VMOVUPS const9<>(SB), Y11
 	VPERMD Y10, Y11, Y10
 	VPXOR Y13, Y10, Y10
-lastRow434:
+lastRow484:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif435
+	JEQ endif485
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y14
 	MOVQ Product_Finish(AX), DX
@@ -30222,13 +31194,13 @@ lastRow434:
 	VPMINUB Y15, Y0, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow436
+	JEQ lastRow486
 	VPXOR Y13, Y2, Y2
 	VPMAXUB Y14, Y2, Y2
 	VPMINUB Y15, Y2, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow436
+	JEQ lastRow486
 	VPXOR Y13, Y4, Y4
 	VPMAXUB Y14, Y4, Y4
 	VPMINUB Y15, Y4, Y4
@@ -30238,76 +31210,76 @@ lastRow434:
 	VPMINUB Y15, Y6, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow436
+	JEQ lastRow486
 	VPXOR Y13, Y8, Y8
 	VPMAXUB Y14, Y8, Y8
 	VPMINUB Y15, Y8, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow436
+	JEQ lastRow486
 	VPXOR Y13, Y10, Y10
 	VPMAXUB Y14, Y10, Y10
 	VPMINUB Y15, Y10, Y10
 	VPXOR Y13, Y10, Y10
-lastRow436:
-endif435:
+lastRow486:
+endif485:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif438
+	JLT endif488
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow439
+	JEQ lastRow489
 	MOVLQSX 12(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow439
+	JEQ lastRow489
 	MOVLQSX 20(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow439
+	JEQ lastRow489
 	MOVLQSX 36(DI), R8
 	VMOVUPS X8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow439
+	JEQ lastRow489
 	MOVLQSX 44(DI), R8
 	VMOVUPS X10, (SI)(R8*1)
-lastRow439:
-	JMP endelse437
-endif438:
+lastRow489:
+	JMP endelse487
+endif488:
 	VMOVUPS Y0, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow440
+	JEQ lastRow490
 	VMOVUPS Y2, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow440
+	JEQ lastRow490
 	VMOVUPS Y4, 928(SP)
 	VMOVUPS Y6, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow440
+	JEQ lastRow490
 	VMOVUPS Y8, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow440
+	JEQ lastRow490
 	VMOVUPS Y10, 1024(SP)
-lastRow440:
+lastRow490:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif441
-loop442:
+	JLE endif491
+loop492:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif444
+	JLT endif494
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -30320,82 +31292,82 @@ loop442:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied443
-endif444:
+	JMP copied493
+endif494:
 	CMPQ DX, $8
-	JLT endif445
+	JLT endif495
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied443
-endif445:
+	JMP copied493
+endif495:
 	CMPQ DX, $4
-	JLT endif446
+	JLT endif496
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied443
-endif446:
+	JMP copied493
+endif496:
 	CMPQ DX, $2
-	JLT endif447
+	JLT endif497
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied443
-endif447:
+	JMP copied493
+endif497:
 	CMPQ DX, $1
-	JLT endif448
+	JLT endif498
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied443
-endif448:
-copied443:
+	JMP copied493
+endif498:
+copied493:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop442
-endif441:
-endelse437:
-	JMP finished418
-endif427:
+	JGT loop492
+endif491:
+endelse487:
+	JMP finished468
+endif477:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif449
+	JEQ endif499
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow450
+	JEQ lastRow500
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow450
+	JEQ lastRow500
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow450
+	JEQ lastRow500
 	VCVTDQ2PS Y8, Y8
 	VCVTDQ2PS Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow450
+	JEQ lastRow500
 	VCVTDQ2PS Y10, Y10
 	VCVTDQ2PS Y11, Y11
-lastRow450:
-converted420:
+lastRow500:
+converted470:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -30405,13 +31377,13 @@ converted420:
 	VMULPS Y12, Y0, Y0
 	VADDPS 96(SI), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow451
+	JEQ lastRow501
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y2, Y2
 	VADDPS 96(SI), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow451
+	JEQ lastRow501
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y4, Y4
@@ -30421,18 +31393,18 @@ converted420:
 	VMULPS Y12, Y6, Y6
 	VADDPS 96(SI), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow451
+	JEQ lastRow501
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y8, Y8
 	VADDPS 96(SI), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow451
+	JEQ lastRow501
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y10, Y10
 	VADDPS 96(SI), Y10, Y10
-lastRow451:
+lastRow501:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y13
 	VBROADCASTSS 4(DX), Y12
@@ -30440,13 +31412,13 @@ lastRow451:
 	VMULPS Y12, Y1, Y1
 	VADDPS 96(SI), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow452
+	JEQ lastRow502
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y3, Y3
 	VADDPS 96(SI), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow452
+	JEQ lastRow502
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y5, Y5
@@ -30456,77 +31428,77 @@ lastRow451:
 	VMULPS Y12, Y7, Y7
 	VADDPS 96(SI), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow452
+	JEQ lastRow502
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y9, Y9
 	VADDPS 96(SI), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow452
+	JEQ lastRow502
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 96(SI), Y11, Y11
-lastRow452:
-endif449:
-endif419:
+lastRow502:
+endif499:
+endif469:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif453
+	JEQ endif503
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif454
+	JEQ endif504
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow455
+	JEQ lastRow505
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow455
+	JEQ lastRow505
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow455
+	JEQ lastRow505
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow455
+	JEQ lastRow505
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow455:
+lastRow505:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow456
+	JEQ lastRow506
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow456
+	JEQ lastRow506
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow456
+	JEQ lastRow506
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow456
+	JEQ lastRow506
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow456:
-endif454:
+lastRow506:
+endif504:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif457
+	JEQ endif507
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif459
+	JLT endif509
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30534,12 +31506,12 @@ endif454:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow460
+	JEQ lastRow510
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VADDPS 32(SI)(R8*1), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow460
+	JEQ lastRow510
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -30547,18 +31519,18 @@ endif454:
 	VADDPS (SI)(R8*1), Y6, Y6
 	VADDPS 32(SI)(R8*1), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow460
+	JEQ lastRow510
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VADDPS 32(SI)(R8*1), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow460
+	JEQ lastRow510
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
-lastRow460:
-	JMP endelse458
-endif459:
+lastRow510:
+	JMP endelse508
+endif509:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30570,7 +31542,7 @@ endif459:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow461
+	JEQ lastRow511
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VMOVQ DX, X12
@@ -30579,7 +31551,7 @@ endif459:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow461
+	JEQ lastRow511
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VMOVQ DX, X12
@@ -30595,7 +31567,7 @@ endif459:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow461
+	JEQ lastRow511
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VMOVQ DX, X12
@@ -30604,7 +31576,7 @@ endif459:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow461
+	JEQ lastRow511
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VMOVQ DX, X12
@@ -30612,11 +31584,11 @@ endif459:
 	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y11, Y11
-lastRow461:
-endelse458:
-endif457:
+lastRow511:
+endelse508:
+endif507:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif462
+	JEQ endif512
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -30626,12 +31598,12 @@ endif457:
 	VCMPPS $17, Y12, Y0, Y15
 	VBLENDVPS Y15, Y14, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow463
+	JEQ lastRow513
 	VMULPS Y13, Y2, Y14
 	VCMPPS $17, Y12, Y2, Y15
 	VBLENDVPS Y15, Y14, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow463
+	JEQ lastRow513
 	VMULPS Y13, Y4, Y14
 	VCMPPS $17, Y12, Y4, Y15
 	VBLENDVPS Y15, Y14, Y4, Y4
@@ -30639,27 +31611,27 @@ endif457:
 	VCMPPS $17, Y12, Y6, Y15
 	VBLENDVPS Y15, Y14, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow463
+	JEQ lastRow513
 	VMULPS Y13, Y8, Y14
 	VCMPPS $17, Y12, Y8, Y15
 	VBLENDVPS Y15, Y14, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow463
+	JEQ lastRow513
 	VMULPS Y13, Y10, Y14
 	VCMPPS $17, Y12, Y10, Y15
 	VBLENDVPS Y15, Y14, Y10, Y10
-lastRow463:
+lastRow513:
 	VMOVUPS 32(DX), Y13
 	VMULPS Y13, Y1, Y14
 	VCMPPS $17, Y12, Y1, Y15
 	VBLENDVPS Y15, Y14, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow464
+	JEQ lastRow514
 	VMULPS Y13, Y3, Y14
 	VCMPPS $17, Y12, Y3, Y15
 	VBLENDVPS Y15, Y14, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow464
+	JEQ lastRow514
 	VMULPS Y13, Y5, Y14
 	VCMPPS $17, Y12, Y5, Y15
 	VBLENDVPS Y15, Y14, Y5, Y5
@@ -30667,74 +31639,74 @@ lastRow463:
 	VCMPPS $17, Y12, Y7, Y15
 	VBLENDVPS Y15, Y14, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow464
+	JEQ lastRow514
 	VMULPS Y13, Y9, Y14
 	VCMPPS $17, Y12, Y9, Y15
 	VBLENDVPS Y15, Y14, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow464
+	JEQ lastRow514
 	VMULPS Y13, Y11, Y14
 	VCMPPS $17, Y12, Y11, Y15
 	VBLENDVPS Y15, Y14, Y11, Y11
-lastRow464:
-endif462:
-endif453:
+lastRow514:
+endif512:
+endif503:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif465
+	JEQ endif515
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow466
+	JEQ lastRow516
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow466
+	JEQ lastRow516
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow466
+	JEQ lastRow516
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow466
+	JEQ lastRow516
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow466:
-endif465:
+lastRow516:
+endif515:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif467
+	JEQ endif517
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow468
+	JEQ lastRow518
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow468
+	JEQ lastRow518
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow468
+	JEQ lastRow518
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow468
+	JEQ lastRow518
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow468:
-endif467:
+lastRow518:
+endif517:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif470
+	JLT endif520
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -30742,12 +31714,12 @@ endif467:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow471
+	JEQ lastRow521
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	VMOVUPS Y3, 32(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow471
+	JEQ lastRow521
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
@@ -30755,69 +31727,69 @@ endif467:
 	VMOVUPS Y6, (SI)(R8*1)
 	VMOVUPS Y7, 32(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow471
+	JEQ lastRow521
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	VMOVUPS Y9, 32(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow471
+	JEQ lastRow521
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
-lastRow471:
-	JMP endelse469
-endif470:
+lastRow521:
+	JMP endelse519
+endif520:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow472
+	JEQ lastRow522
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow472
+	JEQ lastRow522
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow472
+	JEQ lastRow522
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow472
+	JEQ lastRow522
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
-lastRow472:
+lastRow522:
 	VMOVUPS Y1, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow473
+	JEQ lastRow523
 	VMOVUPS Y3, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow473
+	JEQ lastRow523
 	VMOVUPS Y5, 928(SP)
 	VMOVUPS Y7, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow473
+	JEQ lastRow523
 	VMOVUPS Y9, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow473
+	JEQ lastRow523
 	VMOVUPS Y11, 1024(SP)
-lastRow473:
+lastRow523:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif474
-loop475:
+	JLE endif524
+loop525:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif477
+	JLT endif527
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -30834,10 +31806,10 @@ loop475:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 16(R10)(R11*1)
-	JMP copied476
-endif477:
+	JMP copied526
+endif527:
 	CMPQ DX, $2
-	JLT endif478
+	JLT endif528
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -30846,10 +31818,10 @@ endif477:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 24(R10)(R11*1)
-	JMP copied476
-endif478:
+	JMP copied526
+endif528:
 	CMPQ DX, $1
-	JLT endif479
+	JLT endif529
 	MOVL (R8), R12
 	MOVL R12, 32(R10)
 	MOVQ DX, R11
@@ -30858,47 +31830,47 @@ endif478:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 28(R10)(R11*1)
-	JMP copied476
-endif479:
-copied476:
+	JMP copied526
+endif529:
+copied526:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop475
-endif474:
-endelse469:
-finished418:
+	JGT loop525
+endif524:
+endelse519:
+finished468:
 	MOVQ 848(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop240
-endif239:
+	JGT loop265
+endif264:
 	JMP done1
-endif238:
+endif263:
 	CMPQ Product_Cols(AX), $24
-	JGT endif480
+	JGT endif530
 	CMPQ 16(SP), $0
-	JLE endif481
-loop482:
+	JLE endif531
+loop532:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter484
+	JLT shorter534
 	MOVQ $2, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen483
-shorter484:
+	JMP chosen533
+shorter534:
 	CMPQ CX, $1
-	JLT shorter485
+	JLT shorter535
 	MOVQ $1, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen483
-shorter485:
-chosen483:
+	JMP chosen533
+shorter535:
+chosen533:
 	CMPQ 1056(SP), $2
-	JNE endif487
+	JNE endif537
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -30915,19 +31887,19 @@ chosen483:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif489
+	JNE endif539
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop490:
+loop540:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop491:
+loop541:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -30945,26 +31917,26 @@ loop491:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop491
+	JLT loop541
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop490
-	JMP summed488
-endif489:
+	JLT loop540
+	JMP summed538
+endif539:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif492
+	JNE endif542
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop493:
+loop543:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop494:
+loop544:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -30982,26 +31954,26 @@ loop494:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop494
+	JLT loop544
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop493
-	JMP summed488
-endif492:
+	JLT loop543
+	JMP summed538
+endif542:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif495
+	JNE endif545
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop496:
+loop546:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop497:
+loop547:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y6
@@ -31024,26 +31996,26 @@ loop497:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop497
+	JLT loop547
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop496
-	JMP summed488
-endif495:
+	JLT loop546
+	JMP summed538
+endif545:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif498
+	JNE endif548
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop499:
+loop549:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop500:
+loop550:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -31067,14 +32039,14 @@ loop500:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop500
+	JLT loop550
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop499
-	JMP summed488
-endif498:
+	JLT loop549
+	JMP summed538
+endif548:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif501
+	JNE endif551
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -31085,12 +32057,12 @@ endif498:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y7
 	MOVQ Product_Taps(AX), R11
-loop502:
+loop552:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop503:
+loop553:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y8
@@ -31119,14 +32091,14 @@ loop503:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop503
+	JLT loop553
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop502
-	JMP summed488
-endif501:
+	JLT loop552
+	JMP summed538
+endif551:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif504
+	JNE endif554
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -31147,16 +32119,16 @@ endif501:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop505:
+loop555:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop506:
+loop556:
 	LEAQ 32(SI), DI
-loop507:
+loop557:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -31212,7 +32184,7 @@ loop507:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop507
+	JLT loop557
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
@@ -31244,21 +32216,21 @@ loop507:
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
 	CMPQ SI, 536(SP)
-	JLT loop506
+	JLT loop556
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop505
+	JLT loop555
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed488
-endif504:
+	JMP summed538
+endif554:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif508
+	JNE endif558
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -31279,16 +32251,16 @@ endif504:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop509:
+loop559:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop510:
+loop560:
 	LEAQ 32(SI), DI
-loop511:
+loop561:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -31332,7 +32304,7 @@ loop511:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop511
+	JLT loop561
 	VCVTPH2PS (R9), Y6
 	VMOVUPS (R8), Y7
 	VCVTDQ2PS Y0, Y0
@@ -31372,21 +32344,21 @@ loop511:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop510
+	JLT loop560
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop509
+	JLT loop559
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed488
-endif508:
+	JMP summed538
+endif558:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif512
+	JNE endif562
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -31407,16 +32379,16 @@ endif508:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop513:
+loop563:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop514:
+loop564:
 	LEAQ 32(SI), DI
-loop515:
+loop565:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -31472,7 +32444,7 @@ loop515:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop515
+	JLT loop565
 	VCVTPH2PS (R9), Y6
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
@@ -31518,33 +32490,33 @@ loop515:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop514
+	JLT loop564
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop513
+	JLT loop563
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed488
-endif512:
+	JMP summed538
+endif562:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif516
+	JNE endif566
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop517:
+loop567:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop518:
+loop568:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y6
@@ -31561,21 +32533,21 @@ loop518:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop518
+	JLT loop568
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop517
-	JMP summed488
-endif516:
+	JLT loop567
+	JMP summed538
+endif566:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif519
+	JNE endif569
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop520:
+loop570:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -31584,7 +32556,7 @@ loop520:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop521:
+loop571:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -31607,21 +32579,21 @@ loop521:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop521
+	JLT loop571
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop520
-	JMP summed488
-endif519:
+	JLT loop570
+	JMP summed538
+endif569:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif522
+	JNE endif572
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop523:
+loop573:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -31630,7 +32602,7 @@ loop523:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop524:
+loop574:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -31679,17 +32651,17 @@ loop524:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop524
+	JLT loop574
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop523
-	JMP summed488
-endif522:
-summed488:
-	JMP summed486
-endif487:
+	JLT loop573
+	JMP summed538
+endif572:
+summed538:
+	JMP summed536
+endif537:
 	CMPQ 1056(SP), $1
-	JNE endif525
+	JNE endif575
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -31702,27 +32674,27 @@ endif487:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif527
+	JNE endif577
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif529
+	JEQ endif579
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop530:
+loop580:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif531
-loop532:
+	JGE endif581
+loop582:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31748,10 +32720,10 @@ loop532:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop532
-endif531:
+	JLT loop582
+endif581:
 	CMPQ DX, SI
-	JNE endif533
+	JNE endif583
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31764,22 +32736,22 @@ endif531:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif533:
+endif583:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop530
+	JLT loop580
 	VADDPS Y3, Y0, Y0
 	VADDPS Y4, Y1, Y1
 	VADDPS Y5, Y2, Y2
-	JMP endelse528
-endif529:
+	JMP endelse578
+endif579:
 	MOVQ Product_Taps(AX), R10
-loop534:
+loop584:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop535:
+loop585:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31793,15 +32765,15 @@ loop535:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop535
+	JLT loop585
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop534
-endelse528:
-	JMP summed526
-endif527:
+	JLT loop584
+endelse578:
+	JMP summed576
+endif577:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif536
+	JNE endif586
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -31811,15 +32783,15 @@ endif527:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop537:
+loop587:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif538
-loop539:
+	JGE endif588
+loop589:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31845,10 +32817,10 @@ loop539:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop539
-endif538:
+	JLT loop589
+endif588:
 	CMPQ DX, SI
-	JNE endif540
+	JNE endif590
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31861,29 +32833,29 @@ endif538:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif540:
+endif590:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop537
+	JLT loop587
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed526
-endif536:
+	JMP summed576
+endif586:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif541
+	JNE endif591
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop542:
+loop592:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop543:
+loop593:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y3
@@ -31899,26 +32871,26 @@ loop543:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop543
+	JLT loop593
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop542
-	JMP summed526
-endif541:
+	JLT loop592
+	JMP summed576
+endif591:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif544
+	JNE endif594
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop545:
+loop595:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop546:
+loop596:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -31935,14 +32907,14 @@ loop546:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop546
+	JLT loop596
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop545
-	JMP summed526
-endif544:
+	JLT loop595
+	JMP summed576
+endif594:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif547
+	JNE endif597
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -31956,15 +32928,15 @@ endif544:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop548:
+loop598:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif549
-loop550:
+	JGE endif599
+loop600:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -32012,10 +32984,10 @@ loop550:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop550
-endif549:
+	JLT loop600
+endif599:
 	CMPQ DX, SI
-	JNE endif551
+	JNE endif601
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -32039,17 +33011,17 @@ endif549:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif551:
+endif601:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop548
+	JLT loop598
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed526
-endif547:
+	JMP summed576
+endif597:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif552
+	JNE endif602
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -32064,16 +33036,16 @@ endif547:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop553:
+loop603:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop554:
+loop604:
 	LEAQ 32(DX), SI
-loop555:
+loop605:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -32115,7 +33087,7 @@ loop555:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop555
+	JLT loop605
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -32132,18 +33104,18 @@ loop555:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 536(SP)
-	JLT loop554
+	JLT loop604
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop553
+	JLT loop603
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed526
-endif552:
+	JMP summed576
+endif602:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif556
+	JNE endif606
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -32158,16 +33130,16 @@ endif552:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop557:
+loop607:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop558:
+loop608:
 	LEAQ 32(DX), SI
-loop559:
+loop609:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -32203,7 +33175,7 @@ loop559:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop559
+	JLT loop609
 	VCVTPH2PS (R8), Y3
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
@@ -32228,18 +33200,18 @@ loop559:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop558
+	JLT loop608
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop557
+	JLT loop607
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed526
-endif556:
+	JMP summed576
+endif606:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif560
+	JNE endif610
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -32254,16 +33226,16 @@ endif556:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop561:
+loop611:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop562:
+loop612:
 	LEAQ 32(DX), SI
-loop563:
+loop613:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -32305,7 +33277,7 @@ loop563:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop563
+	JLT loop613
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -32333,30 +33305,30 @@ loop563:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop562
+	JLT loop612
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop561
+	JLT loop611
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed526
-endif560:
+	JMP summed576
+endif610:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif564
+	JNE endif614
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop565:
+loop615:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop566:
+loop616:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y3
@@ -32369,21 +33341,21 @@ loop566:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop566
+	JLT loop616
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop565
-	JMP summed526
-endif564:
+	JLT loop615
+	JMP summed576
+endif614:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif567
+	JNE endif617
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop568:
+loop618:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -32392,7 +33364,7 @@ loop568:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop569:
+loop619:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -32411,21 +33383,21 @@ loop569:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop569
+	JLT loop619
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop568
-	JMP summed526
-endif567:
+	JLT loop618
+	JMP summed576
+endif617:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif570
+	JNE endif620
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop571:
+loop621:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -32434,7 +33406,7 @@ loop571:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop572:
+loop622:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -32475,25 +33447,25 @@ loop572:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop572
+	JLT loop622
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop571
-	JMP summed526
-endif570:
-summed526:
-	JMP summed486
-endif525:
-summed486:
+	JLT loop621
+	JMP summed576
+endif620:
+summed576:
+	JMP summed536
+endif575:
+summed536:
 
 	// the epilogue of 3 vectors
 	MOVQ 1056(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif574
+	JEQ endif624
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif576
+	JEQ endif626
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif577
+	JEQ endif627
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32502,35 +33474,35 @@ summed486:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow578
+	JEQ lastRow628
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow578:
+lastRow628:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow579
+	JEQ lastRow629
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow579:
+lastRow629:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow580
+	JEQ lastRow630
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow580:
-	JMP converted575
-endif577:
+lastRow630:
+	JMP converted625
+endif627:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32539,38 +33511,38 @@ endif577:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow581
+	JEQ lastRow631
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow581:
+lastRow631:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow582
+	JEQ lastRow632
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow582:
+lastRow632:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow583
+	JEQ lastRow633
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow583:
-endif576:
+lastRow633:
+endif626:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif584
+	JEQ endif634
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif586
+	JEQ endif636
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32594,7 +33566,7 @@ endif576:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow587
+	JEQ lastRow637
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -32610,7 +33582,7 @@ endif576:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow587:
+lastRow637:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32634,7 +33606,7 @@ lastRow587:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow588
+	JEQ lastRow638
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -32650,7 +33622,7 @@ lastRow587:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow588:
+lastRow638:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32674,7 +33646,7 @@ lastRow588:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow589
+	JEQ lastRow639
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -32690,9 +33662,9 @@ lastRow588:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow589:
-	JMP scaled585
-endif586:
+lastRow639:
+	JMP scaled635
+endif636:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32708,7 +33680,7 @@ endif586:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow590
+	JEQ lastRow640
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -32717,7 +33689,7 @@ endif586:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow590:
+lastRow640:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32733,7 +33705,7 @@ lastRow590:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow591
+	JEQ lastRow641
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -32742,7 +33714,7 @@ lastRow590:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow591:
+lastRow641:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -32758,7 +33730,7 @@ lastRow591:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow592
+	JEQ lastRow642
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -32767,8 +33739,8 @@ lastRow591:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow592:
-scaled585:
+lastRow642:
+scaled635:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -32782,7 +33754,7 @@ scaled585:
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow593
+	JEQ lastRow643
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
@@ -32791,9 +33763,9 @@ scaled585:
 	VMOVUPS const9<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow593:
+lastRow643:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif594
+	JEQ endif644
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -32803,35 +33775,35 @@ lastRow593:
 	VPMINUB Y9, Y0, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow595
+	JEQ lastRow645
 	VPXOR Y7, Y3, Y3
 	VPMAXUB Y8, Y3, Y3
 	VPMINUB Y9, Y3, Y3
 	VPXOR Y7, Y3, Y3
-lastRow595:
-endif594:
+lastRow645:
+endif644:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif597
+	JLT endif647
 	MOVQ $24, SI
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow598
+	JEQ lastRow648
 	VMOVUPS Y3, 1104(SP)
-lastRow598:
+lastRow648:
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	LEAQ 1072(SP), R9
 	MOVQ CX, R10
 	CMPQ R10, $0
-	JLE endif599
-loop600:
+	JLE endif649
+loop650:
 	MOVLQSX 4(R8), R11
 	ADDQ DI, R11
 	CMPQ SI, $16
-	JLT endif602
+	JLT endif652
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
@@ -32844,74 +33816,74 @@ loop600:
 	MOVQ -16(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -16(R11)(R12*1)
-	JMP copied601
-endif602:
+	JMP copied651
+endif652:
 	CMPQ SI, $8
-	JLT endif603
+	JLT endif653
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
 	MOVQ -8(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -8(R11)(R12*1)
-	JMP copied601
-endif603:
+	JMP copied651
+endif653:
 	CMPQ SI, $4
-	JLT endif604
+	JLT endif654
 	MOVL (R9), R13
 	MOVL R13, (R11)
 	MOVQ SI, R12
 	MOVL -4(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVL R13, -4(R11)(R12*1)
-	JMP copied601
-endif604:
+	JMP copied651
+endif654:
 	CMPQ SI, $2
-	JLT endif605
+	JLT endif655
 	MOVW (R9), R13
 	MOVW R13, (R11)
 	MOVQ SI, R12
 	MOVW -2(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVW R13, -2(R11)(R12*1)
-	JMP copied601
-endif605:
+	JMP copied651
+endif655:
 	CMPQ SI, $1
-	JLT endif606
+	JLT endif656
 	MOVB (R9), R13
 	MOVB R13, (R11)
 	MOVQ SI, R12
 	MOVB -1(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVB R13, -1(R11)(R12*1)
-	JMP copied601
-endif606:
-copied601:
+	JMP copied651
+endif656:
+copied651:
 	ADDQ $8, R8
 	ADDQ $32, R9
 	SUBQ $1, R10
 	CMPQ R10, $0
-	JGT loop600
-endif599:
-	JMP endelse596
-endif597:
+	JGT loop650
+endif649:
+	JMP endelse646
+endif647:
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow607
+	JEQ lastRow657
 	VMOVUPS Y3, 1104(SP)
-lastRow607:
+lastRow657:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif608
-loop609:
+	JLE endif658
+loop659:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif611
+	JLT endif661
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -32924,70 +33896,70 @@ loop609:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied610
-endif611:
+	JMP copied660
+endif661:
 	CMPQ DX, $8
-	JLT endif612
+	JLT endif662
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied610
-endif612:
+	JMP copied660
+endif662:
 	CMPQ DX, $4
-	JLT endif613
+	JLT endif663
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied610
-endif613:
+	JMP copied660
+endif663:
 	CMPQ DX, $2
-	JLT endif614
+	JLT endif664
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied610
-endif614:
+	JMP copied660
+endif664:
 	CMPQ DX, $1
-	JLT endif615
+	JLT endif665
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied610
-endif615:
-copied610:
+	JMP copied660
+endif665:
+copied660:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop609
-endif608:
-endelse596:
-	JMP finished573
-endif584:
+	JGT loop659
+endif658:
+endelse646:
+	JMP finished623
+endif634:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif616
+	JEQ endif666
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow617
+	JEQ lastRow667
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow617:
-converted575:
+lastRow667:
+converted625:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32998,12 +33970,12 @@ converted575:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow618
+	JEQ lastRow668
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow618:
+lastRow668:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -33012,12 +33984,12 @@ lastRow618:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow619
+	JEQ lastRow669
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow619:
+lastRow669:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -33026,47 +33998,47 @@ lastRow619:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow620
+	JEQ lastRow670
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow620:
-endif616:
-endif574:
+lastRow670:
+endif666:
+endif624:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif621
+	JEQ endif671
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif622
+	JEQ endif672
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow623
+	JEQ lastRow673
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow623:
+lastRow673:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow624
+	JEQ lastRow674
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow624:
-endif622:
+lastRow674:
+endif672:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif625
+	JEQ endif675
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif627
+	JLT endif677
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33075,14 +34047,14 @@ endif622:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow628
+	JEQ lastRow678
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow628:
-	JMP endelse626
-endif627:
+lastRow678:
+	JMP endelse676
+endif677:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33095,7 +34067,7 @@ endif627:
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow629
+	JEQ lastRow679
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
@@ -33104,11 +34076,11 @@ endif627:
 	VPCMPGTD const10<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow629:
-endelse626:
-endif625:
+lastRow679:
+endelse676:
+endif675:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif630
+	JEQ endif680
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -33118,65 +34090,65 @@ endif625:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow631
+	JEQ lastRow681
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow631:
+lastRow681:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow632
+	JEQ lastRow682
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow632:
+lastRow682:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow633
+	JEQ lastRow683
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow633:
-endif630:
-endif621:
+lastRow683:
+endif680:
+endif671:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif634
+	JEQ endif684
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow635
+	JEQ lastRow685
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow635:
-endif634:
+lastRow685:
+endif684:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif636
+	JEQ endif686
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow637
+	JEQ lastRow687
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow637:
-endif636:
+lastRow687:
+endif686:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif639
+	JLT endif689
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33185,14 +34157,14 @@ endif636:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow640
+	JEQ lastRow690
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow640:
-	JMP endelse638
-endif639:
+lastRow690:
+	JMP endelse688
+endif689:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33200,28 +34172,28 @@ endif639:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow641
+	JEQ lastRow691
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow641:
+lastRow691:
 	VMOVUPS Y2, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow642
+	JEQ lastRow692
 	VMOVUPS Y5, 1104(SP)
-lastRow642:
+lastRow692:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif643
-loop644:
+	JLE endif693
+loop694:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif646
+	JLT endif696
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -33238,10 +34210,10 @@ loop644:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 48(R10)(R11*1)
-	JMP copied645
-endif646:
+	JMP copied695
+endif696:
 	CMPQ DX, $2
-	JLT endif647
+	JLT endif697
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -33250,10 +34222,10 @@ endif646:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 56(R10)(R11*1)
-	JMP copied645
-endif647:
+	JMP copied695
+endif697:
 	CMPQ DX, $1
-	JLT endif648
+	JLT endif698
 	MOVL (R8), R12
 	MOVL R12, 64(R10)
 	MOVQ DX, R11
@@ -33262,47 +34234,47 @@ endif647:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 60(R10)(R11*1)
-	JMP copied645
-endif648:
-copied645:
+	JMP copied695
+endif698:
+copied695:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop644
-endif643:
-endelse638:
-finished573:
+	JGT loop694
+endif693:
+endelse688:
+finished623:
 	MOVQ 1056(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop482
-endif481:
+	JGT loop532
+endif531:
 	JMP done1
-endif480:
+endif530:
 	CMPQ Product_Cols(AX), $32
-	JGT endif649
+	JGT endif699
 	CMPQ 16(SP), $0
-	JLE endif650
-loop651:
+	JLE endif700
+loop701:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter653
+	JLT shorter703
 	MOVQ $2, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen652
-shorter653:
+	JMP chosen702
+shorter703:
 	CMPQ CX, $1
-	JLT shorter654
+	JLT shorter704
 	MOVQ $1, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen652
-shorter654:
-chosen652:
+	JMP chosen702
+shorter704:
+chosen702:
 	CMPQ 1136(SP), $2
-	JNE endif656
+	JNE endif706
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -33322,19 +34294,19 @@ chosen652:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif658
+	JNE endif708
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop659:
+loop709:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop660:
+loop710:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33355,26 +34327,26 @@ loop660:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop660
+	JLT loop710
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop659
-	JMP summed657
-endif658:
+	JLT loop709
+	JMP summed707
+endif708:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif661
+	JNE endif711
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop662:
+loop712:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop663:
+loop713:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33395,26 +34367,26 @@ loop663:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop663
+	JLT loop713
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop662
-	JMP summed657
-endif661:
+	JLT loop712
+	JMP summed707
+endif711:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif664
+	JNE endif714
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop665:
+loop715:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop666:
+loop716:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y8
@@ -33442,26 +34414,26 @@ loop666:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop666
+	JLT loop716
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop665
-	JMP summed657
-endif664:
+	JLT loop715
+	JMP summed707
+endif714:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif667
+	JNE endif717
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop668:
+loop718:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop669:
+loop719:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33490,14 +34462,14 @@ loop669:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop669
+	JLT loop719
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop668
-	JMP summed657
-endif667:
+	JLT loop718
+	JMP summed707
+endif717:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif670
+	JNE endif720
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -33508,12 +34480,12 @@ endif667:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y9
 	MOVQ Product_Taps(AX), R11
-loop671:
+loop721:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop672:
+loop722:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y10
@@ -33549,14 +34521,14 @@ loop672:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop672
+	JLT loop722
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop671
-	JMP summed657
-endif670:
+	JLT loop721
+	JMP summed707
+endif720:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif673
+	JNE endif723
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -33581,16 +34553,16 @@ endif670:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop674:
+loop724:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop675:
+loop725:
 	LEAQ 32(SI), DI
-loop676:
+loop726:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -33661,7 +34633,7 @@ loop676:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop676
+	JLT loop726
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
@@ -33703,11 +34675,11 @@ loop676:
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
 	CMPQ SI, 536(SP)
-	JLT loop675
+	JLT loop725
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop674
+	JLT loop724
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -33716,10 +34688,10 @@ loop676:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed657
-endif673:
+	JMP summed707
+endif723:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif677
+	JNE endif727
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -33744,16 +34716,16 @@ endif673:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop678:
+loop728:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop679:
+loop729:
 	LEAQ 32(SI), DI
-loop680:
+loop730:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -33808,7 +34780,7 @@ loop680:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop680
+	JLT loop730
 	VCVTPH2PS (R9), Y8
 	VMOVUPS (R8), Y9
 	VCVTDQ2PS Y0, Y0
@@ -33859,11 +34831,11 @@ loop680:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop679
+	JLT loop729
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop678
+	JLT loop728
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -33872,10 +34844,10 @@ loop680:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed657
-endif677:
+	JMP summed707
+endif727:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif681
+	JNE endif731
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -33900,16 +34872,16 @@ endif677:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop682:
+loop732:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop683:
+loop733:
 	LEAQ 32(SI), DI
-loop684:
+loop734:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -33980,7 +34952,7 @@ loop684:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop684
+	JLT loop734
 	VCVTPH2PS (R9), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
@@ -34039,11 +35011,11 @@ loop684:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop683
+	JLT loop733
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop682
+	JLT loop732
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -34052,22 +35024,22 @@ loop684:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed657
-endif681:
+	JMP summed707
+endif731:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif685
+	JNE endif735
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop686:
+loop736:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop687:
+loop737:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y8
@@ -34087,21 +35059,21 @@ loop687:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop687
+	JLT loop737
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop686
-	JMP summed657
-endif685:
+	JLT loop736
+	JMP summed707
+endif735:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif688
+	JNE endif738
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop689:
+loop739:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -34110,7 +35082,7 @@ loop689:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop690:
+loop740:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -34138,21 +35110,21 @@ loop690:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop690
+	JLT loop740
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop689
-	JMP summed657
-endif688:
+	JLT loop739
+	JMP summed707
+endif738:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif691
+	JNE endif741
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop692:
+loop742:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -34161,7 +35133,7 @@ loop692:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop693:
+loop743:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -34223,17 +35195,17 @@ loop693:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop693
+	JLT loop743
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop692
-	JMP summed657
-endif691:
-summed657:
-	JMP summed655
-endif656:
+	JLT loop742
+	JMP summed707
+endif741:
+summed707:
+	JMP summed705
+endif706:
 	CMPQ 1136(SP), $1
-	JNE endif694
+	JNE endif744
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -34248,28 +35220,28 @@ endif656:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif696
+	JNE endif746
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif698
+	JEQ endif748
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop699:
+loop749:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif700
-loop701:
+	JGE endif750
+loop751:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34299,10 +35271,10 @@ loop701:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop701
-endif700:
+	JLT loop751
+endif750:
 	CMPQ DX, SI
-	JNE endif702
+	JNE endif752
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34317,23 +35289,23 @@ endif700:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif702:
+endif752:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop699
+	JLT loop749
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
 	VADDPS Y7, Y3, Y3
-	JMP endelse697
-endif698:
+	JMP endelse747
+endif748:
 	MOVQ Product_Taps(AX), R10
-loop703:
+loop753:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop704:
+loop754:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34349,15 +35321,15 @@ loop704:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop704
+	JLT loop754
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop703
-endelse697:
-	JMP summed695
-endif696:
+	JLT loop753
+endelse747:
+	JMP summed745
+endif746:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif705
+	JNE endif755
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -34368,15 +35340,15 @@ endif696:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop706:
+loop756:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif707
-loop708:
+	JGE endif757
+loop758:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34406,10 +35378,10 @@ loop708:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop708
-endif707:
+	JLT loop758
+endif757:
 	CMPQ DX, SI
-	JNE endif709
+	JNE endif759
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34424,30 +35396,30 @@ endif707:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif709:
+endif759:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop706
+	JLT loop756
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	JMP summed695
-endif705:
+	JMP summed745
+endif755:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif710
+	JNE endif760
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop711:
+loop761:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop712:
+loop762:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y4
@@ -34466,26 +35438,26 @@ loop712:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop712
+	JLT loop762
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop711
-	JMP summed695
-endif710:
+	JLT loop761
+	JMP summed745
+endif760:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif713
+	JNE endif763
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop714:
+loop764:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop715:
+loop765:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34505,14 +35477,14 @@ loop715:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop715
+	JLT loop765
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop714
-	JMP summed695
-endif713:
+	JLT loop764
+	JMP summed745
+endif763:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif716
+	JNE endif766
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -34527,15 +35499,15 @@ endif713:
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop717:
+loop767:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif718
-loop719:
+	JGE endif768
+loop769:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -34595,10 +35567,10 @@ loop719:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop719
-endif718:
+	JLT loop769
+endif768:
 	CMPQ DX, SI
-	JNE endif720
+	JNE endif770
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -34628,18 +35600,18 @@ endif718:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif720:
+endif770:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop717
+	JLT loop767
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
-	JMP summed695
-endif716:
+	JMP summed745
+endif766:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif721
+	JNE endif771
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34656,16 +35628,16 @@ endif716:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop722:
+loop772:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop723:
+loop773:
 	LEAQ 32(DX), SI
-loop724:
+loop774:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34718,7 +35690,7 @@ loop724:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop724
+	JLT loop774
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -34740,19 +35712,19 @@ loop724:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 536(SP)
-	JLT loop723
+	JLT loop773
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop722
+	JLT loop772
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed695
-endif721:
+	JMP summed745
+endif771:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif725
+	JNE endif775
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34769,16 +35741,16 @@ endif721:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop726:
+loop776:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop727:
+loop777:
 	LEAQ 32(DX), SI
-loop728:
+loop778:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34823,7 +35795,7 @@ loop728:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop728
+	JLT loop778
 	VCVTPH2PS (R8), Y4
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
@@ -34854,19 +35826,19 @@ loop728:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop727
+	JLT loop777
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop726
+	JLT loop776
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed695
-endif725:
+	JMP summed745
+endif775:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif729
+	JNE endif779
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34883,16 +35855,16 @@ endif725:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop730:
+loop780:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop731:
+loop781:
 	LEAQ 32(DX), SI
-loop732:
+loop782:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34945,7 +35917,7 @@ loop732:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop732
+	JLT loop782
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -34980,31 +35952,31 @@ loop732:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop731
+	JLT loop781
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop730
+	JLT loop780
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed695
-endif729:
+	JMP summed745
+endif779:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif733
+	JNE endif783
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop734:
+loop784:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop735:
+loop785:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y4
@@ -35019,21 +35991,21 @@ loop735:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop735
+	JLT loop785
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop734
-	JMP summed695
-endif733:
+	JLT loop784
+	JMP summed745
+endif783:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif736
+	JNE endif786
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop737:
+loop787:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -35042,7 +36014,7 @@ loop737:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop738:
+loop788:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -35065,21 +36037,21 @@ loop738:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop738
+	JLT loop788
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop737
-	JMP summed695
-endif736:
+	JLT loop787
+	JMP summed745
+endif786:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif739
+	JNE endif789
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop740:
+loop790:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -35088,7 +36060,7 @@ loop740:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop741:
+loop791:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -35140,25 +36112,25 @@ loop741:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop741
+	JLT loop791
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop740
-	JMP summed695
-endif739:
-summed695:
-	JMP summed655
-endif694:
-summed655:
+	JLT loop790
+	JMP summed745
+endif789:
+summed745:
+	JMP summed705
+endif744:
+summed705:
 
 	// the epilogue of 4 vectors
 	MOVQ 1136(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif743
+	JEQ endif793
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif745
+	JEQ endif795
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif746
+	JEQ endif796
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -35167,46 +36139,46 @@ summed655:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow747
+	JEQ lastRow797
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow747:
+lastRow797:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow748
+	JEQ lastRow798
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow748:
+lastRow798:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow749
+	JEQ lastRow799
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow749:
+lastRow799:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow750
+	JEQ lastRow800
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow750:
-	JMP converted744
-endif746:
+lastRow800:
+	JMP converted794
+endif796:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -35215,49 +36187,49 @@ endif746:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow751
+	JEQ lastRow801
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow751:
+lastRow801:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow752
+	JEQ lastRow802
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow752:
+lastRow802:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow753
+	JEQ lastRow803
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow753:
+lastRow803:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow754
+	JEQ lastRow804
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow754:
-endif745:
+lastRow804:
+endif795:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif755
+	JEQ endif805
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif757
+	JEQ endif807
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35280,7 +36252,7 @@ endif745:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow758
+	JEQ lastRow808
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -35296,7 +36268,7 @@ endif745:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow758:
+lastRow808:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35319,7 +36291,7 @@ lastRow758:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow759
+	JEQ lastRow809
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -35335,7 +36307,7 @@ lastRow758:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow759:
+lastRow809:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35358,7 +36330,7 @@ lastRow759:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow760
+	JEQ lastRow810
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -35374,7 +36346,7 @@ lastRow759:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow760:
+lastRow810:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35397,7 +36369,7 @@ lastRow760:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow761
+	JEQ lastRow811
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -35413,9 +36385,9 @@ lastRow760:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow761:
-	JMP scaled756
-endif757:
+lastRow811:
+	JMP scaled806
+endif807:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35431,7 +36403,7 @@ endif757:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow762
+	JEQ lastRow812
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -35440,7 +36412,7 @@ endif757:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow762:
+lastRow812:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35456,7 +36428,7 @@ lastRow762:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow763
+	JEQ lastRow813
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -35465,7 +36437,7 @@ lastRow762:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow763:
+lastRow813:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35481,7 +36453,7 @@ lastRow763:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow764
+	JEQ lastRow814
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -35490,7 +36462,7 @@ lastRow763:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow764:
+lastRow814:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -35506,7 +36478,7 @@ lastRow764:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow765
+	JEQ lastRow815
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -35515,8 +36487,8 @@ lastRow764:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow765:
-scaled756:
+lastRow815:
+scaled806:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -35530,7 +36502,7 @@ scaled756:
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow766
+	JEQ lastRow816
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
@@ -35539,9 +36511,9 @@ scaled756:
 	VMOVUPS const9<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow766:
+lastRow816:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif767
+	JEQ endif817
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -35551,46 +36523,46 @@ lastRow766:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow768
+	JEQ lastRow818
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
 	VPXOR Y9, Y4, Y4
-lastRow768:
-endif767:
+lastRow818:
+endif817:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif770
+	JLT endif820
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow771
+	JEQ lastRow821
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow771:
-	JMP endelse769
-endif770:
+lastRow821:
+	JMP endelse819
+endif820:
 	VMOVUPS Y0, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow772
+	JEQ lastRow822
 	VMOVUPS Y4, 1184(SP)
-lastRow772:
+lastRow822:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif773
-loop774:
+	JLE endif823
+loop824:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif776
+	JLT endif826
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -35603,72 +36575,72 @@ loop774:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied775
-endif776:
+	JMP copied825
+endif826:
 	CMPQ DX, $8
-	JLT endif777
+	JLT endif827
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied775
-endif777:
+	JMP copied825
+endif827:
 	CMPQ DX, $4
-	JLT endif778
+	JLT endif828
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied775
-endif778:
+	JMP copied825
+endif828:
 	CMPQ DX, $2
-	JLT endif779
+	JLT endif829
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied775
-endif779:
+	JMP copied825
+endif829:
 	CMPQ DX, $1
-	JLT endif780
+	JLT endif830
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied775
-endif780:
-copied775:
+	JMP copied825
+endif830:
+copied825:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop774
-endif773:
-endelse769:
-	JMP finished742
-endif755:
+	JGT loop824
+endif823:
+endelse819:
+	JMP finished792
+endif805:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif781
+	JEQ endif831
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow782
+	JEQ lastRow832
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow782:
-converted744:
+lastRow832:
+converted794:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -35679,12 +36651,12 @@ converted744:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow783
+	JEQ lastRow833
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow783:
+lastRow833:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -35693,12 +36665,12 @@ lastRow783:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow784
+	JEQ lastRow834
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow784:
+lastRow834:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -35707,12 +36679,12 @@ lastRow784:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow785
+	JEQ lastRow835
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow785:
+lastRow835:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -35721,18 +36693,18 @@ lastRow785:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow786
+	JEQ lastRow836
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow786:
-endif781:
-endif743:
+lastRow836:
+endif831:
+endif793:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif787
+	JEQ endif837
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif788
+	JEQ endif838
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -35740,12 +36712,12 @@ endif743:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow789
+	JEQ lastRow839
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow789:
+lastRow839:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -35753,19 +36725,19 @@ lastRow789:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow790
+	JEQ lastRow840
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow790:
-endif788:
+lastRow840:
+endif838:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif791
+	JEQ endif841
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif793
+	JLT endif843
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35775,15 +36747,15 @@ endif788:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow794
+	JEQ lastRow844
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow794:
-	JMP endelse792
-endif793:
+lastRow844:
+	JMP endelse842
+endif843:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35797,7 +36769,7 @@ endif793:
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow795
+	JEQ lastRow845
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -35807,11 +36779,11 @@ endif793:
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow795:
-endelse792:
-endif791:
+lastRow845:
+endelse842:
+endif841:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif796
+	JEQ endif846
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -35821,45 +36793,45 @@ endif791:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow797
+	JEQ lastRow847
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow797:
+lastRow847:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow798
+	JEQ lastRow848
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow798:
+lastRow848:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow799
+	JEQ lastRow849
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow799:
+lastRow849:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow800
+	JEQ lastRow850
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow800:
-endif796:
-endif787:
+lastRow850:
+endif846:
+endif837:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif801
+	JEQ endif851
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -35867,15 +36839,15 @@ endif787:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow802
+	JEQ lastRow852
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow802:
-endif801:
+lastRow852:
+endif851:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif803
+	JEQ endif853
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -35883,17 +36855,17 @@ endif801:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow804
+	JEQ lastRow854
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow804:
-endif803:
+lastRow854:
+endif853:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif806
+	JLT endif856
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35903,15 +36875,15 @@ endif803:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow807
+	JEQ lastRow857
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow807:
-	JMP endelse805
-endif806:
+lastRow857:
+	JMP endelse855
+endif856:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -35920,29 +36892,29 @@ endif806:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow808
+	JEQ lastRow858
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow808:
+lastRow858:
 	VMOVUPS Y3, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow809
+	JEQ lastRow859
 	VMOVUPS Y7, 1184(SP)
-lastRow809:
+lastRow859:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif810
-loop811:
+	JLE endif860
+loop861:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif813
+	JLT endif863
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -35959,10 +36931,10 @@ loop811:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 80(R10)(R11*1)
-	JMP copied812
-endif813:
+	JMP copied862
+endif863:
 	CMPQ DX, $2
-	JLT endif814
+	JLT endif864
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -35971,10 +36943,10 @@ endif813:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 88(R10)(R11*1)
-	JMP copied812
-endif814:
+	JMP copied862
+endif864:
 	CMPQ DX, $1
-	JLT endif815
+	JLT endif865
 	MOVL (R8), R12
 	MOVL R12, 96(R10)
 	MOVQ DX, R11
@@ -35983,31 +36955,31 @@ endif814:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 92(R10)(R11*1)
-	JMP copied812
-endif815:
-copied812:
+	JMP copied862
+endif865:
+copied862:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop811
-endif810:
-endelse805:
-finished742:
+	JGT loop861
+endif860:
+endelse855:
+finished792:
 	MOVQ 1136(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop651
-endif650:
+	JGT loop701
+endif700:
 	JMP done1
-endif649:
+endif699:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif816
+	JEQ endif866
 	LDMXCSR (SP)
-endif816:
+endif866:
 	VZEROUPPER
 	RET
 
@@ -37567,6 +38539,445 @@ lastRow49:
 	CMPQ (SP), $0
 	JGT loop2
 endif1:
+	VZEROUPPER
+	RET
+
+// func crossRowsAVX2(p *Product)
+TEXT ·crossRowsAVX2(SB), 0, $224-8
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	MOVQ Product_Rows+8(AX), CX
+	MOVQ CX, (SP)
+	CMPQ (SP), $0
+	JLE endif1
+loop2:
+	MOVQ (SP), CX
+	CMPQ CX, $6
+	JLT shorter4
+	MOVQ $6, DX
+	MOVQ DX, 16(SP)
+	JMP chosen3
+shorter4:
+	CMPQ CX, $1
+	JLT shorter5
+	MOVQ $1, DX
+	MOVQ DX, 16(SP)
+	JMP chosen3
+shorter5:
+chosen3:
+	CMPQ 16(SP), $6
+	JNE endif7
+
+	// 6 rows by 1 vectors
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Rows(AX), R10
+	ADDQ BX, R10
+	MOVLQSX (R10), CX
+	MOVLQSX 8(R10), DX
+	MOVLQSX 16(R10), SI
+	MOVLQSX 24(R10), DI
+	MOVLQSX 32(R10), R8
+	MOVLQSX 40(R10), R9
+	MOVQ Product_Taps(AX), R10
+loop9:
+	MOVQ Product_halving+halving_run(AX), R12
+	MOVLQSX (R10), R11
+	ADDQ Product_A(AX), R11
+	CMPQ R12, $32
+	JLT endif10
+loop11:
+	VMOVUPS (R11)(CX*1), Y6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y0, Y0
+	VMOVUPS (R11)(DX*1), Y6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y1, Y1
+	VMOVUPS (R11)(SI*1), Y6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y2, Y2
+	VMOVUPS (R11)(DI*1), Y6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y3, Y3
+	VMOVUPS (R11)(R8*1), Y6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y4, Y4
+	VMOVUPS (R11)(R9*1), Y6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y5, Y5
+	ADDQ $32, R11
+	SUBQ $32, R12
+	CMPQ R12, $32
+	JGE loop11
+endif10:
+	CMPQ R12, $16
+	JLT endif12
+loop13:
+	VMOVUPS (R11)(CX*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y0, Y0
+	VMOVUPS (R11)(DX*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y1, Y1
+	VMOVUPS (R11)(SI*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y2, Y2
+	VMOVUPS (R11)(DI*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y3, Y3
+	VMOVUPS (R11)(R8*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y4, Y4
+	VMOVUPS (R11)(R9*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y5, Y5
+	ADDQ $16, R11
+	SUBQ $16, R12
+	CMPQ R12, $16
+	JGE loop13
+endif12:
+	CMPQ R12, $8
+	JLT endif14
+loop15:
+	VMOVQ (R11)(CX*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y0, Y0
+	VMOVQ (R11)(DX*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y1, Y1
+	VMOVQ (R11)(SI*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y2, Y2
+	VMOVQ (R11)(DI*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y3, Y3
+	VMOVQ (R11)(R8*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y4, Y4
+	VMOVQ (R11)(R9*1), X6
+	VPSHUFD $177, Y6, Y7
+	VPMADDWD Y6, Y7, Y7
+	VPADDD Y7, Y5, Y5
+	ADDQ $8, R11
+	SUBQ $8, R12
+	CMPQ R12, $8
+	JGE loop15
+endif14:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop9
+	JMP summed6
+endif7:
+	CMPQ 16(SP), $1
+	JNE endif16
+
+	// 1 rows by 1 vectors
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	MOVQ Product_Taps(AX), DX
+loop18:
+	MOVQ Product_halving+halving_run(AX), DI
+	MOVLQSX (DX), SI
+	ADDQ Product_A(AX), SI
+	CMPQ DI, $32
+	JLT endif19
+loop20:
+	VMOVUPS (SI)(CX*1), Y1
+	VPSHUFD $177, Y1, Y2
+	VPMADDWD Y1, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	ADDQ $32, SI
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop20
+endif19:
+	CMPQ DI, $16
+	JLT endif21
+loop22:
+	VMOVUPS (SI)(CX*1), X1
+	VPSHUFD $177, Y1, Y2
+	VPMADDWD Y1, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	ADDQ $16, SI
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop22
+endif21:
+	CMPQ DI, $8
+	JLT endif23
+loop24:
+	VMOVQ (SI)(CX*1), X1
+	VPSHUFD $177, Y1, Y2
+	VPMADDWD Y1, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	ADDQ $8, SI
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop24
+endif23:
+	ADDQ $4, DX
+	CMPQ DX, Product_tapsEnd(AX)
+	JLT loop18
+	JMP summed6
+endif16:
+summed6:
+
+	// the epilogue of 1 vectors
+	MOVQ 16(SP), CX
+	MOVQ BX, DX
+	SARQ $1, DX
+	ADDQ Product_halving+halving_rows(AX), DX
+	VEXTRACTI128 $1, Y0, X6
+	VPADDD X6, X0, X0
+	VPUNPCKHQDQ X0, X0, X6
+	VPADDD X6, X0, X0
+	VMOVSS X0, (DX)
+	CMPQ CX, $1
+	JEQ lastRow25
+	VEXTRACTI128 $1, Y1, X6
+	VPADDD X6, X1, X1
+	VPUNPCKHQDQ X1, X1, X6
+	VPADDD X6, X1, X1
+	VMOVSS X1, 4(DX)
+	VEXTRACTI128 $1, Y2, X6
+	VPADDD X6, X2, X2
+	VPUNPCKHQDQ X2, X2, X6
+	VPADDD X6, X2, X2
+	VMOVSS X2, 8(DX)
+	VEXTRACTI128 $1, Y3, X6
+	VPADDD X6, X3, X3
+	VPUNPCKHQDQ X3, X3, X6
+	VPADDD X6, X3, X3
+	VMOVSS X3, 12(DX)
+	VEXTRACTI128 $1, Y4, X6
+	VPADDD X6, X4, X4
+	VPUNPCKHQDQ X4, X4, X6
+	VPADDD X6, X4, X4
+	VMOVSS X4, 16(DX)
+	VEXTRACTI128 $1, Y5, X6
+	VPADDD X6, X5, X5
+	VPUNPCKHQDQ X5, X5, X6
+	VPADDD X6, X5, X5
+	VMOVSS X5, 20(DX)
+lastRow25:
+	MOVQ 16(SP), CX
+	SUBQ CX, (SP)
+	IMULQ $8, CX
+	ADDQ CX, BX
+	CMPQ (SP), $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func crossColumnsAVX2(p *Product, vectors int)
+TEXT ·crossColumnsAVX2(SB), 0, $0-16
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif1
+	MOVQ vectors+8(FP), CX
+	CMPQ CX, $1
+	JNE endif2
+	MOVQ Product_B(AX), DX
+	MOVQ Product_Spare(AX), SI
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), DI
+loop3:
+	MOVQ Product_halving+halving_run(AX), R8
+loop4:
+	VPMOVSXBW (DX), Y1
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS Y1, (SI)
+	ADDQ $32, SI
+	VPMOVSXBW (DX), Y2
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS Y2, (SI)
+	ADDQ $32, SI
+	VPMADDWD Y2, Y1, Y1
+	VPADDD Y1, Y0, Y0
+	SUBQ $8, R8
+	CMPQ R8, $0
+	JGT loop4
+	MOVQ Product_Run(AX), R8
+	SUBQ Product_halving+halving_run(AX), R8
+	CMPQ R8, $0
+	JLE endif5
+loop6:
+	VPMOVSXBW (DX), Y1
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS Y1, (SI)
+	ADDQ $32, SI
+	SUBQ $4, R8
+	CMPQ R8, $0
+	JGT loop6
+endif5:
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop3
+	VMOVUPS Y0, Product_halving+halving_columns(AX)
+endif2:
+endif1:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif7
+	MOVQ vectors+8(FP), CX
+	CMPQ CX, $2
+	JNE endif8
+	MOVQ Product_B(AX), DX
+	MOVQ Product_Spare(AX), SI
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), DI
+loop9:
+	MOVQ Product_halving+halving_run(AX), R8
+loop10:
+	VPMOVSXBW (DX), Y2
+	VPMOVSXBW 16(DX), Y3
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ $64, SI
+	VPMOVSXBW (DX), Y4
+	VPMOVSXBW 16(DX), Y5
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ $64, SI
+	VPMADDWD Y4, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	VPMADDWD Y5, Y3, Y3
+	VPADDD Y3, Y1, Y1
+	SUBQ $8, R8
+	CMPQ R8, $0
+	JGT loop10
+	MOVQ Product_Run(AX), R8
+	SUBQ Product_halving+halving_run(AX), R8
+	CMPQ R8, $0
+	JLE endif11
+loop12:
+	VPMOVSXBW (DX), Y2
+	VPMOVSXBW 16(DX), Y3
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ $64, SI
+	SUBQ $4, R8
+	CMPQ R8, $0
+	JGT loop12
+endif11:
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop9
+	VMOVUPS Y0, Product_halving+halving_columns(AX)
+	VMOVUPS Y1, Product_halving+halving_columns+32(AX)
+endif8:
+endif7:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif13
+	MOVQ vectors+8(FP), CX
+	CMPQ CX, $1
+	JNE endif14
+	MOVQ Product_B(AX), DX
+	MOVQ Product_Spare(AX), SI
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), DI
+loop15:
+	MOVQ Product_halving+halving_run(AX), R8
+loop16:
+	VMOVUPS (DX), Y1
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS (DX), Y2
+	ADDQ Product_BStride(AX), DX
+	VPMADDWD Y2, Y1, Y1
+	VPADDD Y1, Y0, Y0
+	SUBQ $8, R8
+	CMPQ R8, $0
+	JGT loop16
+	MOVQ Product_Run(AX), R8
+	SUBQ Product_halving+halving_run(AX), R8
+	CMPQ R8, $0
+	JLE endif17
+loop18:
+	VMOVUPS (DX), Y1
+	ADDQ Product_BStride(AX), DX
+	SUBQ $4, R8
+	CMPQ R8, $0
+	JGT loop18
+endif17:
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop15
+	VMOVUPS Y0, Product_halving+halving_columns(AX)
+endif14:
+endif13:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif19
+	MOVQ vectors+8(FP), CX
+	CMPQ CX, $2
+	JNE endif20
+	MOVQ Product_B(AX), DX
+	MOVQ Product_Spare(AX), SI
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), DI
+loop21:
+	MOVQ Product_halving+halving_run(AX), R8
+loop22:
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ Product_BStride(AX), DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ Product_BStride(AX), DX
+	VPMADDWD Y4, Y2, Y2
+	VPADDD Y2, Y0, Y0
+	VPMADDWD Y5, Y3, Y3
+	VPADDD Y3, Y1, Y1
+	SUBQ $8, R8
+	CMPQ R8, $0
+	JGT loop22
+	MOVQ Product_Run(AX), R8
+	SUBQ Product_halving+halving_run(AX), R8
+	CMPQ R8, $0
+	JLE endif23
+loop24:
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ Product_BStride(AX), DX
+	SUBQ $4, R8
+	CMPQ R8, $0
+	JGT loop24
+endif23:
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop21
+	VMOVUPS Y0, Product_halving+halving_columns(AX)
+	VMOVUPS Y1, Product_halving+halving_columns+32(AX)
+endif20:
+endif19:
 	VZEROUPPER
 	RET
 

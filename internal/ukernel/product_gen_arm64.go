@@ -44,3 +44,11 @@ func sumRows(tier isa.Tier, p *Product, run int) {
 		sumRowsGo(p, run)
 	}
 }
+
+func crossRows(_ isa.Tier, p *Product) {
+	crossRowsGo(p)
+}
+
+func crossColumns(_ isa.Tier, p *Product, vectors int) {
+	crossColumnsGo(p, vectors)
+}

@@ -17,3 +17,11 @@ func widenWeights(_ isa.Tier, p *Product, vectors int) {
 func sumRows(_ isa.Tier, p *Product, run int) {
 	sumRowsGo(p, run)
 }
+
+func crossRows(_ isa.Tier, p *Product) {
+	crossRowsGo(p)
+}
+
+func crossColumns(_ isa.Tier, p *Product, vectors int) {
+	crossColumnsGo(p, vectors)
+}

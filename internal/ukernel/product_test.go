@@ -31,8 +31,12 @@ type productCase struct {
 const caseTaps = 4
 
 func newProductCase(k *Kernel, depthwise bool, rows, cols, flags int, pages *guard.Pages) *productCase {
+	return newProductCaseOfRun(k, depthwise, rows, cols, k.RunUnit()*(1+(rows+cols)%6), flags, pages)
+}
+
+func newProductCaseOfRun(k *Kernel, depthwise bool, rows, cols, run, flags int, pages *guard.Pages) *productCase {
 	c := &productCase{k: k, depthwise: depthwise, pages: pages, rng: rand.New(rand.NewPCG(uint64(rows), uint64(cols)))}
-	c.Cols, c.Run = cols, k.RunUnit()*(1+(rows+cols)%6)
+	c.Cols, c.Run = cols, run
 	c.Finish = &Finish{Flags: flags, FirstMin: -900, FirstMax: 9000, Min: -500, Max: 8000}
 	if flags&ToBytes != 0 {
 		c.Finish.SetBytes(40, quant.Range{Min: map[bool]int32{false: 40, true: 3}[flags&AnyMultiplier != 0], Max: 250}, 0x80)
@@ -297,6 +301,24 @@ func TestMultiplyFollowsItsFormula(t *testing.T) {
 	eachKernel(t, true, func(t *testing.T, k *Kernel, pages *guard.Pages) {
 		sweep(t, k, false, k.MostVectors*k.Lanes, integerFlags, pages)
 	})
+}
+
+func TestHalvingChangesNoResult(t *testing.T) {
+	tested := 0
+	eachKernel(t, true, func(t *testing.T, k *Kernel, pages *guard.Pages) {
+		for i := 0; i < 19*halvedCols && k.canHalve(); i++ {
+			rows, cols := 1+i%19, 1+i%halvedCols
+			c := newProductCaseOfRun(k, false, rows, cols, 4*(2+i%23), []int{0, ToBytes}[i%2], pages)
+			c.Spare = guard.Make[byte](pages, k.HalvingBytes(caseTaps*c.Run))
+			c.Halve(guard.Make[int32](pages, rows), max(c.Run-i%3*2, crossBytes))
+			k.CrossRows(&c.Product)
+			k.Multiply(&c.Product)
+			require.Equal(t, c.want(), c.C, "%v, %d rows, %d columns, a run of %d", k, rows, cols, c.Run)
+			pages.Release()
+			tested++
+		}
+	})
+	require.Positive(t, tested)
 }
 
 func TestDepthwiseFollowsItsFormula(t *testing.T) {

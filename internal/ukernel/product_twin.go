@@ -22,6 +22,10 @@ func multiplyGo(p *Product) {
 				}
 				finishIntegers(i, sums)
 			}
+		case p.loop == loopHalved:
+			for i := range p.Rows.list {
+				finishIntegers(i, p.sumHalved([goLanes]int32(params), i, col))
+			}
 		case p.loop == loopBlockInt4 || p.loop == loopDotBlockInt4:
 			multiplyColumns(p, col, [goLanes]float32{}, p.sumBlocksTap, func(row int, sums [goLanes]float32) {
 				p.finishFloatSums(row, col, params, sums)

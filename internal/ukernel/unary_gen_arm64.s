@@ -997,95 +997,136 @@ TEXT ·geluF32NEON(SB), 0, $32-64
 	MOVD src_base+24(FP), R1
 	MOVD p+56(FP), R2
 	MOVD n+48(FP), R3
-	CMP $8, R3
+	CMP $12, R3
 	BLT endif1
 loop2:
 	FMOVQ (R1), F0
 	FMOVQ 16(R1), F1
-	WORD $0x4ebf1c02 // orr v2.16b, v0.16b, v31.16b
-	WORD $0x4ebf1c27 // orr v7.16b, v1.16b, v31.16b
-	WORD $0x4e3ef442 // fmax v2.4s, v2.4s, v30.4s
-	WORD $0x4e3ef4e7 // fmax v7.4s, v7.4s, v30.4s
+	FMOVQ 32(R1), F2
+	WORD $0x4ebf1c03 // orr v3.16b, v0.16b, v31.16b
+	WORD $0x4ebf1c28 // orr v8.16b, v1.16b, v31.16b
+	WORD $0x4ebf1c4d // orr v13.16b, v2.16b, v31.16b
+	WORD $0x4e3ef463 // fmax v3.4s, v3.4s, v30.4s
+	WORD $0x4e3ef508 // fmax v8.4s, v8.4s, v30.4s
+	WORD $0x4e3ef5ad // fmax v13.4s, v13.4s, v30.4s
 	WORD $0x4e20f7a0 // fmax v0.4s, v29.4s, v0.4s
 	WORD $0x4e21f7a1 // fmax v1.4s, v29.4s, v1.4s
-	WORD $0x4ebc1f84 // orr v4.16b, v28.16b, v28.16b
-	WORD $0x4ebc1f89 // orr v9.16b, v28.16b, v28.16b
-	WORD $0x4ebb1f63 // orr v3.16b, v27.16b, v27.16b
-	WORD $0x4ebb1f68 // orr v8.16b, v27.16b, v27.16b
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	WORD $0x4eba1f44 // orr v4.16b, v26.16b, v26.16b
-	WORD $0x4eba1f49 // orr v9.16b, v26.16b, v26.16b
-	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	WORD $0x4eb91f23 // orr v3.16b, v25.16b, v25.16b
-	WORD $0x4eb91f28 // orr v8.16b, v25.16b, v25.16b
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	WORD $0x4eb81f04 // orr v4.16b, v24.16b, v24.16b
-	WORD $0x4eb81f09 // orr v9.16b, v24.16b, v24.16b
-	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	WORD $0x4eb71ee3 // orr v3.16b, v23.16b, v23.16b
-	WORD $0x4eb71ee8 // orr v8.16b, v23.16b, v23.16b
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	WORD $0x4eb61ec4 // orr v4.16b, v22.16b, v22.16b
-	WORD $0x4eb61ec9 // orr v9.16b, v22.16b, v22.16b
-	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	WORD $0x4eb51ea3 // orr v3.16b, v21.16b, v21.16b
-	WORD $0x4eb51ea8 // orr v8.16b, v21.16b, v21.16b
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	WORD $0x4e34d465 // fadd v5.4s, v3.4s, v20.4s
-	WORD $0x4e34d50a // fadd v10.4s, v8.4s, v20.4s
-	WORD $0x4f3754a4 // shl v4.4s, v5.4s, #23
-	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
-	WORD $0x4eb4d4a5 // fsub v5.4s, v5.4s, v20.4s
-	WORD $0x4eb4d54a // fsub v10.4s, v10.4s, v20.4s
-	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD $0x4eb31e66 // orr v6.16b, v19.16b, v19.16b
-	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
-	WORD $0x4eb21e45 // orr v5.16b, v18.16b, v18.16b
-	WORD $0x4eb21e4a // orr v10.16b, v18.16b, v18.16b
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
+	WORD $0x4e22f7a2 // fmax v2.4s, v29.4s, v2.4s
+	WORD $0x4ebc1f85 // orr v5.16b, v28.16b, v28.16b
+	WORD $0x4ebc1f8a // orr v10.16b, v28.16b, v28.16b
+	WORD $0x4ebc1f8f // orr v15.16b, v28.16b, v28.16b
+	WORD $0x4ebb1f64 // orr v4.16b, v27.16b, v27.16b
+	WORD $0x4ebb1f69 // orr v9.16b, v27.16b, v27.16b
+	WORD $0x4ebb1f6e // orr v14.16b, v27.16b, v27.16b
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4eba1f45 // orr v5.16b, v26.16b, v26.16b
+	WORD $0x4eba1f4a // orr v10.16b, v26.16b, v26.16b
+	WORD $0x4eba1f4f // orr v15.16b, v26.16b, v26.16b
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4eb91f24 // orr v4.16b, v25.16b, v25.16b
+	WORD $0x4eb91f29 // orr v9.16b, v25.16b, v25.16b
+	WORD $0x4eb91f2e // orr v14.16b, v25.16b, v25.16b
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4eb81f05 // orr v5.16b, v24.16b, v24.16b
+	WORD $0x4eb81f0a // orr v10.16b, v24.16b, v24.16b
+	WORD $0x4eb81f0f // orr v15.16b, v24.16b, v24.16b
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4eb71ee4 // orr v4.16b, v23.16b, v23.16b
+	WORD $0x4eb71ee9 // orr v9.16b, v23.16b, v23.16b
+	WORD $0x4eb71eee // orr v14.16b, v23.16b, v23.16b
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4eb61ec5 // orr v5.16b, v22.16b, v22.16b
+	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
+	WORD $0x4eb61ecf // orr v15.16b, v22.16b, v22.16b
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	WORD $0x4eb51ea4 // orr v4.16b, v21.16b, v21.16b
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4eb51eae // orr v14.16b, v21.16b, v21.16b
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x4e34d486 // fadd v6.4s, v4.4s, v20.4s
+	WORD $0x4e34d52b // fadd v11.4s, v9.4s, v20.4s
+	WORD $0x4e34d5d0 // fadd v16.4s, v14.4s, v20.4s
+	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
+	WORD $0x4f37556a // shl v10.4s, v11.4s, #23
+	WORD $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD $0x4eb4d4c6 // fsub v6.4s, v6.4s, v20.4s
+	WORD $0x4eb4d56b // fsub v11.4s, v11.4s, v20.4s
+	WORD $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x4eb31e67 // orr v7.16b, v19.16b, v19.16b
+	WORD $0x4eb31e6c // orr v12.16b, v19.16b, v19.16b
+	WORD $0x4eb31e71 // orr v17.16b, v19.16b, v19.16b
+	WORD $0x4eb21e46 // orr v6.16b, v18.16b, v18.16b
+	WORD $0x4eb21e4b // orr v11.16b, v18.16b, v18.16b
+	WORD $0x4eb21e50 // orr v16.16b, v18.16b, v18.16b
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
 	MOVD $const44<>(SB), R16
-	FMOVQ (R16), F6
+	FMOVQ (R16), F7
 	MOVD $const44<>(SB), R16
-	FMOVQ (R16), F11
-	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	FMOVQ (R16), F12
+	MOVD $const44<>(SB), R16
+	FMOVQ (R16), F17
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
 	MOVD $const45<>(SB), R16
-	FMOVQ (R16), F5
-	MOVD $const45<>(SB), R16
-	FMOVQ (R16), F10
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	MOVD $const46<>(SB), R16
 	FMOVQ (R16), F6
-	MOVD $const46<>(SB), R16
+	MOVD $const45<>(SB), R16
 	FMOVQ (R16), F11
-	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	MOVD $const45<>(SB), R16
+	FMOVQ (R16), F16
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	MOVD $const46<>(SB), R16
+	FMOVQ (R16), F7
+	MOVD $const46<>(SB), R16
+	FMOVQ (R16), F12
+	MOVD $const46<>(SB), R16
+	FMOVQ (R16), F17
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
 	MOVD $const21<>(SB), R16
-	FMOVQ (R16), F5
+	FMOVQ (R16), F6
 	MOVD $const21<>(SB), R16
-	FMOVQ (R16), F10
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
-	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	FMOVQ (R16), F11
+	MOVD $const21<>(SB), R16
+	FMOVQ (R16), F16
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
 	FMOVQ F0, (R0)
 	FMOVQ F1, 16(R0)
-	ADD $32, R1
-	ADD $32, R0
-	SUB $8, R3
-	CMP $8, R3
+	FMOVQ F2, 32(R0)
+	ADD $48, R1
+	ADD $48, R0
+	SUB $12, R3
+	CMP $12, R3
 	BGE loop2
 endif1:
 	CMP $4, R3
@@ -2953,69 +2994,97 @@ TEXT ·gateF32NEON(SB), 0, $32-64
 	MOVD $Unary_cubic(R2), R16
 	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
 	MOVD n+48(FP), R3
-	CMP $8, R3
+	CMP $12, R3
 	BLT endif1
 loop2:
 	FMOVQ (R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
-	WORD $0x6e21dc68 // fmul v8.4s, v3.4s, v1.4s
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea51ca4 // orr v4.16b, v5.16b, v5.16b
-	WORD $0x4ea91d28 // orr v8.16b, v9.16b, v9.16b
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	WORD $0x4e24f7e4 // fmax v4.4s, v31.4s, v4.4s
-	WORD $0x4e28f7e8 // fmax v8.4s, v31.4s, v8.4s
-	WORD $0x4ea4f7c4 // fmin v4.4s, v30.4s, v4.4s
-	WORD $0x4ea8f7c8 // fmin v8.4s, v30.4s, v8.4s
-	WORD $0x4ebd1fa6 // orr v6.16b, v29.16b, v29.16b
-	WORD $0x4ebd1faa // orr v10.16b, v29.16b, v29.16b
-	WORD $0x4e3ccc86 // fmla v6.4s, v4.4s, v28.4s
-	WORD $0x4e3ccd0a // fmla v10.4s, v8.4s, v28.4s
-	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
-	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
-	WORD $0x4ebdd4c6 // fsub v6.4s, v6.4s, v29.4s
-	WORD $0x4ebdd54a // fsub v10.4s, v10.4s, v29.4s
-	WORD $0x4e3bccc4 // fmla v4.4s, v6.4s, v27.4s
-	WORD $0x4e3bcd48 // fmla v8.4s, v10.4s, v27.4s
-	WORD $0x4eba1f47 // orr v7.16b, v26.16b, v26.16b
-	WORD $0x4eba1f4b // orr v11.16b, v26.16b, v26.16b
-	WORD $0x4eb91f26 // orr v6.16b, v25.16b, v25.16b
-	WORD $0x4eb91f2a // orr v10.16b, v25.16b, v25.16b
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb81f07 // orr v7.16b, v24.16b, v24.16b
-	WORD $0x4eb81f0b // orr v11.16b, v24.16b, v24.16b
-	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
-	WORD $0x4eb71ee6 // orr v6.16b, v23.16b, v23.16b
-	WORD $0x4eb71eea // orr v10.16b, v23.16b, v23.16b
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb61ec7 // orr v7.16b, v22.16b, v22.16b
-	WORD $0x4eb61ecb // orr v11.16b, v22.16b, v22.16b
-	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	WORD $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
-	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
-	WORD $0x4eb51eaa // orr v10.16b, v21.16b, v21.16b
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4e28cd6a // fmla v10.4s, v11.4s, v8.4s
-	WORD $0x4eb51ea4 // orr v4.16b, v21.16b, v21.16b
-	WORD $0x4eb51ea8 // orr v8.16b, v21.16b, v21.16b
-	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
-	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x6e28fc63 // fdiv v3.4s, v3.4s, v8.4s
+	FMOVQ 32(R1), F4
+	WORD $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
+	WORD $0x6e21dc69 // fmul v9.4s, v3.4s, v1.4s
+	WORD $0x6e21dc8d // fmul v13.4s, v4.4s, v1.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
+	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea61cc5 // orr v5.16b, v6.16b, v6.16b
+	WORD $0x4eaa1d49 // orr v9.16b, v10.16b, v10.16b
+	WORD $0x4eae1dcd // orr v13.16b, v14.16b, v14.16b
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
+	WORD $0x4e25f7e5 // fmax v5.4s, v31.4s, v5.4s
+	WORD $0x4e29f7e9 // fmax v9.4s, v31.4s, v9.4s
+	WORD $0x4e2df7ed // fmax v13.4s, v31.4s, v13.4s
+	WORD $0x4ea5f7c5 // fmin v5.4s, v30.4s, v5.4s
+	WORD $0x4ea9f7c9 // fmin v9.4s, v30.4s, v9.4s
+	WORD $0x4eadf7cd // fmin v13.4s, v30.4s, v13.4s
+	WORD $0x4ebd1fa7 // orr v7.16b, v29.16b, v29.16b
+	WORD $0x4ebd1fab // orr v11.16b, v29.16b, v29.16b
+	WORD $0x4ebd1faf // orr v15.16b, v29.16b, v29.16b
+	WORD $0x4e3ccca7 // fmla v7.4s, v5.4s, v28.4s
+	WORD $0x4e3ccd2b // fmla v11.4s, v9.4s, v28.4s
+	WORD $0x4e3ccdaf // fmla v15.4s, v13.4s, v28.4s
+	WORD $0x4f3754e6 // shl v6.4s, v7.4s, #23
+	WORD $0x4f37556a // shl v10.4s, v11.4s, #23
+	WORD $0x4f3755ee // shl v14.4s, v15.4s, #23
+	WORD $0x4ebdd4e7 // fsub v7.4s, v7.4s, v29.4s
+	WORD $0x4ebdd56b // fsub v11.4s, v11.4s, v29.4s
+	WORD $0x4ebdd5ef // fsub v15.4s, v15.4s, v29.4s
+	WORD $0x4e3bcce5 // fmla v5.4s, v7.4s, v27.4s
+	WORD $0x4e3bcd69 // fmla v9.4s, v11.4s, v27.4s
+	WORD $0x4e3bcded // fmla v13.4s, v15.4s, v27.4s
+	WORD $0x4eba1f48 // orr v8.16b, v26.16b, v26.16b
+	WORD $0x4eba1f4c // orr v12.16b, v26.16b, v26.16b
+	WORD $0x4eba1f50 // orr v16.16b, v26.16b, v26.16b
+	WORD $0x4eb91f27 // orr v7.16b, v25.16b, v25.16b
+	WORD $0x4eb91f2b // orr v11.16b, v25.16b, v25.16b
+	WORD $0x4eb91f2f // orr v15.16b, v25.16b, v25.16b
+	WORD $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4eb81f08 // orr v8.16b, v24.16b, v24.16b
+	WORD $0x4eb81f0c // orr v12.16b, v24.16b, v24.16b
+	WORD $0x4eb81f10 // orr v16.16b, v24.16b, v24.16b
+	WORD $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4eb71ee7 // orr v7.16b, v23.16b, v23.16b
+	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
+	WORD $0x4eb71eef // orr v15.16b, v23.16b, v23.16b
+	WORD $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4eb61ec8 // orr v8.16b, v22.16b, v22.16b
+	WORD $0x4eb61ecc // orr v12.16b, v22.16b, v22.16b
+	WORD $0x4eb61ed0 // orr v16.16b, v22.16b, v22.16b
+	WORD $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4eb51ea7 // orr v7.16b, v21.16b, v21.16b
+	WORD $0x4eb51eab // orr v11.16b, v21.16b, v21.16b
+	WORD $0x4eb51eaf // orr v15.16b, v21.16b, v21.16b
+	WORD $0x4e25cd07 // fmla v7.4s, v8.4s, v5.4s
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4eb51ea5 // orr v5.16b, v21.16b, v21.16b
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4eb51ead // orr v13.16b, v21.16b, v21.16b
+	WORD $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
+	WORD $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
+	WORD $0x6e29fc63 // fdiv v3.4s, v3.4s, v9.4s
+	WORD $0x6e2dfc84 // fdiv v4.4s, v4.4s, v13.4s
 	FMOVQ F2, (R0)
 	FMOVQ F3, 16(R0)
-	ADD $32, R1
-	ADD $32, R0
-	SUB $8, R3
-	CMP $8, R3
+	FMOVQ F4, 32(R0)
+	ADD $48, R1
+	ADD $48, R0
+	SUB $12, R3
+	CMP $12, R3
 	BGE loop2
 endif1:
 	CMP $4, R3

@@ -190,3 +190,13 @@ func TestALayerTakesABiasThatFollowsIt(t *testing.T) {
 		assert.Len(t, m.check(t, y), 1+int(activation), "a RELU between them keeps them apart")
 	}
 }
+
+// These are large enough for the tier zen2 to halve their multiplications, and have runs that end within a step.
+func TestDeepLayersMatchTheReference(t *testing.T) {
+	eachScheme(t, 4, func(t *testing.T, m *layerMaker) {
+		groups, in, out, size := m.oneOf(1, 1, 2), m.oneOf(93, 94, 95, 96), m.oneOf(56, 70), m.oneOf(1, 2, 3)
+		w, b := m.filter(0, size*size*in, groups*out, size, size, in)
+		o := &op.Conv2D{StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1, Activation: m.activation()}
+		assertTuned(t, m.check(t, m.quantize(m.Op(op.CodeConv2D, o, m.input(1, 9, 17, groups*in), w, b))))
+	})
+}

@@ -27,7 +27,7 @@ func TestWinogradMatchesTheReference(t *testing.T) {
 		case 1:
 			y.Node.Options.(*op.Conv2D).Padding = op.PaddingValid
 		}
-		steps, widensBytes := m.check(t, y), tier == isa.AVX2 || tier == isa.AVX512BW || tier == isa.NEON
+		steps, widensBytes := m.check(t, y), tier == isa.AVX2 || tier == isa.Zen2 || tier == isa.AVX512BW || tier == isa.NEON
 		if m.weights == tensor.Float32 || widensBytes && m.activations != tensor.Int16 {
 			assert.Contains(t, steps[0], "winograd")
 		}

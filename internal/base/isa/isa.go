@@ -8,10 +8,11 @@ import (
 )
 
 // A Tier is a set of CPU features, a bit for each.
-type Tier uint8
+type Tier uint16
 
 const (
 	avx2Bit Tier = 1 << iota
+	halvingBit
 	avxVNNIBit
 	avx512Bit
 	vnniBit
@@ -25,6 +26,7 @@ const (
 const (
 	Go         Tier = 0
 	AVX2            = avx2Bit            // with FMA, BMI2 and F16C
+	Zen2            = AVX2 | halvingBit  // no further instructions, but loops for a core with one integer multiplier
 	AVXVNNI         = AVX2 | avxVNNIBit  // dot products of bytes, in 256 bits
 	AVX512BW        = AVX2 | avx512Bit   // F, BW, DQ and VL
 	AVX512VNNI      = AVX512BW | vnniBit // dot products of bytes
@@ -44,6 +46,7 @@ type mask struct {
 var masks = []mask{
 	{"go", Go},
 	{"avx2", AVX2},
+	{"zen2", Zen2},
 	{"avxvnni", AVXVNNI},
 	{"avx512bw", AVX512BW},
 	{"avx512", AVXVNNI | AVX512VNNI | AVX512VBMI},
@@ -59,7 +62,7 @@ func (t Tier) String() string {
 			return m.name
 		}
 	}
-	return fmt.Sprintf("%#b", uint8(t))
+	return fmt.Sprintf("%#b", uint16(t))
 }
 
 // Has reports whether t includes every feature of other.
@@ -78,7 +81,13 @@ func subsets(features Tier) (tiers []Tier) {
 }
 
 // Best returns the features of this CPU that the environment variable TFL_ISA allows.
-func Best() (Tier, error) { return capped(detected(), os.Getenv("TFL_ISA")) }
+func Best() (Tier, error) {
+	features, name := detected(), os.Getenv("TFL_ISA")
+	if name == "" && !hasOneIntegerMultiplier() {
+		features &^= halvingBit
+	}
+	return capped(features, name)
+}
 
 func capped(features Tier, name string) (Tier, error) {
 	if name == "" {

@@ -9,7 +9,7 @@ func detected() Tier {
 	if !x.HasAVX2 || !x.HasFMA || !x.HasBMI2 || !x.HasF16C {
 		return Go
 	}
-	features := AVX2
+	features := Zen2 // which runs wherever AVX2 does
 	if x.HasAVXVNNI {
 		features |= AVXVNNI
 	}
@@ -25,3 +25,12 @@ func detected() Tier {
 	}
 	return features
 }
+
+// hasOneIntegerMultiplier holds for AMD's family 17h: Zen, Zen+ and Zen 2.
+func hasOneIntegerMultiplier() bool {
+	const familyBits, family17h = 0x0ff00f00, 0x00800f00 // 0xf in the base field, and 8 more in the extended one
+	return signature()&familyBits == family17h
+}
+
+// signature returns the CPU's family, model and stepping, as CPUID packs them.
+func signature() uint32

@@ -13,3 +13,5 @@ func detected() Tier {
 	}
 	return NEON // Go itself needs it on arm64
 }
+
+func hasOneIntegerMultiplier() bool { return false }

@@ -3,3 +3,5 @@
 package isa
 
 func detected() Tier { return Go }
+
+func hasOneIntegerMultiplier() bool { return false }

@@ -8,6 +8,9 @@ func init() {
 		simd.Kernel{Name: "widenWeights", Params: "p *Product, vectors int", Body: widenWeights},
 		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Body: sumRows,
 			Targets: []*simd.Target{simd.AVX512VNNI, simd.AVXVNNI, simd.NEONDot}},
+		simd.Kernel{Name: "crossRows", Params: "p *Product", Body: crossRows, Targets: []*simd.Target{simd.AVX2}},
+		simd.Kernel{Name: "crossColumns", Params: "p *Product, vectors int", Body: crossColumns,
+			Targets: []*simd.Target{simd.AVX2}},
 	)
 }
 
@@ -87,6 +90,9 @@ func (t *tile) sum(inputs []simd.Vec) {
 		}
 	}
 	if len(t.sums[0]) <= panelVectors(t.Target) {
+		if t.IsAVX2() {
+			when("Halved", func() { t.sumHalved(rows) })
+		}
 		when("GivenSums", func() { t.addGivenSums(rows) })
 	}
 	t.Place(summed)

@@ -84,20 +84,28 @@ func (w *walk) inChains(count int, sum func(chains [][][]simd.Vec)) {
 }
 
 func (w *walk) sumX86() {
-	var ahead simd.Reg
-	if prefetches(w.Func, len(w.sums), len(w.sums[0])) {
-		ahead = w.Copy(w.field("ahead"))
-		defer w.Put(w.field("ahead"), ahead)
-	}
-	w.eachRun(func() {
-		w.DoWhile(w.a, simd.LT, w.end, func() {
-			if ahead != (simd.Reg{}) {
-				w.Prefetch(ahead.At(0))
-				w.Inc(ahead, w.field("aheadStep"))
-			}
-			w.stepX86(w.sums)
+	w.fetchingAhead(func(fetch func()) {
+		w.eachRun(func() {
+			w.DoWhile(w.a, simd.LT, w.end, func() {
+				fetch()
+				w.stepX86(w.sums)
+			})
 		})
 	})
+}
+
+// fetchingAhead gives sum what each of its steps does to fetch the next panel's weights.
+func (w *walk) fetchingAhead(sum func(fetch func())) {
+	if !prefetches(w.Func, len(w.sums), len(w.sums[0])) {
+		sum(func() {})
+		return
+	}
+	ahead := w.Copy(w.field("ahead"))
+	sum(func() {
+		w.Prefetch(ahead.At(0))
+		w.Inc(ahead, w.field("aheadStep"))
+	})
+	w.Put(w.field("ahead"), ahead)
 }
 
 // sumRowInHalves gives the odd words of one row sums of their own.

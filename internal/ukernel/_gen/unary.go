@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"math"
 
 	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
@@ -42,8 +40,8 @@ func init() {
 	)
 }
 
-// longChains wait on their own results, and have the registers for a third vector at a time.
-var longChains = []string{"swishF32", "logisticF32", "tanhF32"}
+// longChains wait on their own results, so they take as many vectors at a time as sixteen registers allow.
+var longChains = map[string]int{"swishF32": 4, "logisticF32": 5, "tanhF32": 5, "geluF32": 3, "gateF32": 3}
 
 // unaryKernel loads elements as lanes, changes them and stores them. Setup gets the address of the
 // Unary, loads what it needs from it, and returns the emitter for one vector.
@@ -51,10 +49,13 @@ func unaryKernel(name string, in, out simd.Elem, setup func(f *simd.Func, p simd
 	return simd.Kernel{Name: name, Params: "dst, src []byte, n int, p *Unary", Body: func(f *simd.Func) {
 		dst, src, change := f.Arg("dst"), f.Arg("src"), setup(f, f.Arg("p"))
 		unroll := 2
-		if f.IsAVX512() {
+		switch most := longChains[name]; {
+		case f.IsAVX512():
 			unroll = 4
-		} else if slices.Contains(longChains, name) {
-			unroll = 3
+		case f.IsNEON(): // whose constants take registers too
+			unroll = min(max(most, unroll), 3)
+		default:
+			unroll = max(most, unroll)
 		}
 		f.Each(f.Arg("n"), f.Lanes(), unroll, func(vectors int, part *simd.Part) {
 			xs := f.Vecs(vectors)

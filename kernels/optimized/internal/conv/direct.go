@@ -26,7 +26,7 @@ const mostDirectPanels = 64
 func newDirect(s *stage) *direct {
 	p, isProduct := s.method.(*product)
 	switch {
-	case !isProduct || s.before != nil || !s.Weights.IsConstant() || s.sumsRows() || len(s.Panels) > mostDirectPanels:
+	case !isProduct || s.before != nil || !s.Weights.IsConstant() || s.sumsRows() || p.halves || len(s.Panels) > mostDirectPanels:
 		return nil
 	case padded(s.Rows) || padded(s.Cols) || s.Batch > 1 || s.Rows.Out > s.schedule.Band || p.rows.Len() > s.schedule.Block:
 		return nil

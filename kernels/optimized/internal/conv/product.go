@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/kernels/optimized/internal/gemm"
 )
@@ -15,7 +16,10 @@ type product struct {
 	// lone is the filter for one pixel at a time, if a row of the product has several of floats.
 	lone packedWeights
 
-	spareAt, weightsAt int // in a worker's scratch
+	// halves says that blocks of enough rows take half the multiplications: see ukernel.Product.Halve.
+	halves bool
+
+	spareAt, weightsAt, crossesAt int // in a worker's scratch
 }
 
 func newProduct(s *stage) *product {
@@ -25,7 +29,15 @@ func newProduct(s *stage) *product {
 		p.slide = ukernel.Slide{Line: s.perLine, Width: s.Cols.Size, Stride: s.Cols.Stride, Pitch: s.in.pixel}
 		s.schedule.Block = roundUp(s.schedule.Block, s.perLine)
 	}
+	p.halves = !s.isDepthwise() && !s.Weights.IsWide() && s.paysToHalve(min(p.rows.Len(), s.schedule.Block), len(s.Taps), s.Panels)
 	return p
+}
+
+// paysToHalve is for that many rows, which pass over each of panels.
+func (s *stage) paysToHalve(rows, taps int, panels []gemm.Panel) bool {
+	last := &panels[len(panels)-1]
+	cols := min(last.Col+last.Cols-panels[0].Col, s.schedule.Pixels*s.Weights.Channels()/s.Groups)
+	return s.Kernel.PaysToHalve(rows, cols, taps, s.Used)
 }
 
 func (s *stage) listTaps() []int32 {
@@ -57,7 +69,13 @@ func (p *product) heldBytes() int {
 }
 
 func (p *product) place(take func(bytes int) int) {
-	p.spareAt = take(p.Kernel.SpareBytes(p.rows.Len(), len(p.Taps)*p.Run))
+	rowBytes := len(p.Taps) * p.Run
+	if p.halves {
+		p.spareAt = take(p.Kernel.HalvingBytes(rowBytes))
+		p.crossesAt = take(4 * p.rows.Len())
+	} else {
+		p.spareAt = take(p.Kernel.SpareBytes(p.rows.Len(), rowBytes))
+	}
 	if !p.Weights.IsConstant() {
 		p.weightsAt = take(p.ScratchBytes())
 	}
@@ -86,7 +104,7 @@ func (p *product) computeBand(down *pass, y, rows int, to target, panels []gemm.
 		if alone {
 			p.multiplyAlone(args, to)
 		} else {
-			p.multiply(&args, weights, to, panels)
+			p.multiply(&args, weights, to, panels, down.scratch)
 		}
 		first = end
 		if first < count && ended(down.ctx) {
@@ -96,7 +114,7 @@ func (p *product) computeBand(down *pass, y, rows int, to target, panels []gemm.
 }
 
 // multiply passes one block over each of panels.
-func (p *product) multiply(args *ukernel.Product, weights packedWeights, to target, panels []gemm.Panel) {
+func (p *product) multiply(args *ukernel.Product, weights packedWeights, to target, panels []gemm.Panel, scratch []byte) {
 	input, size, summedGroup := args.A, p.finish.Size(), -1
 	var prepared [2]int // the columns and the stride of the last call, which most panels share
 	for len(panels) > 0 {
@@ -104,6 +122,9 @@ func (p *product) multiply(args *ukernel.Product, weights packedWeights, to targ
 		args.A = input[p.inputOffset(panel):]
 		if panel.Group != summedGroup && p.sumsRows() {
 			p.Kernel.SumRows(args, p.Used)
+		}
+		if panel.Group != summedGroup && p.halves {
+			p.halve(args, panels, scratch)
 		}
 		summedGroup = panel.Group
 		panels = panels[p.load(args, weights, panels):]
@@ -119,6 +140,15 @@ func (p *product) multiply(args *ukernel.Product, weights packedWeights, to targ
 		p.Kernel.MultiplyPrepared(args)
 	}
 	args.A = input
+}
+
+// halve readies a block for the panels of one group.
+func (p *product) halve(args *ukernel.Product, panels []gemm.Panel, scratch []byte) {
+	args.Halve(nil, 0)
+	if rows := args.Rows.Len(); p.paysToHalve(rows, len(p.Taps), panels) {
+		args.Halve(view.As[int32](scratch[p.crossesAt:]), p.Used)
+		p.Kernel.CrossRows(args)
+	}
 }
 
 // inputOffset returns where a panel starts reading within a pixel.

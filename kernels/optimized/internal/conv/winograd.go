@@ -20,7 +20,7 @@ type winograd struct {
 
 	// The bytes that one tile takes at a point, those between points, and those between lines.
 	inTile, outTile, inPoint, outPoint, inLine, outLine int
-	inputsAt, productsAt, linesAt, spareAt              int // in a worker's scratch
+	inputsAt, productsAt, linesAt, spareAt, crossesAt   int // in a worker's scratch
 
 	tiles, pixels ukernel.Rows
 	noBias        []byte
@@ -88,6 +88,9 @@ func (w *winograd) place(take func(bytes int) int) {
 	w.inputsAt, w.productsAt = take(inputs), take(w.side*w.side*w.outPoint)
 	w.linesAt = take(w.side * max(w.inLine, w.outLine))
 	w.spareAt = take(w.side * max(w.inLine, w.outLine))
+	if w.stage.paysToHalve(w.tiles.Len(), 1, w.stage.Panels) {
+		w.crossesAt = take(4 * w.side * w.side * w.tiles.Len())
+	}
 }
 
 // A tileBlock is the tiles that are transformed together.
@@ -141,12 +144,12 @@ func (w *winograd) spread(pass *pass, b *tileBlock, framed []byte) (even int) {
 // finish multiplies a block's transformed inputs by each panel, and writes the results.
 func (w *winograd) finish(pass *pass, b *tileBlock, to target, panels []gemm.Panel) {
 	s, scratch := w.stage, pass.scratch
-	inputs, products := scratch[w.inputsAt:], scratch[w.productsAt:]
+	products := scratch[w.productsAt:]
 	last := ukernel.Product{Finish: &s.finish}
 	last.RowTerms = s.rowTerms(pass.terms, scratch, 0, w.pixels.Len())
 	for i := range panels {
 		p := &panels[i]
-		w.multiply(products, inputs, p, b.down*b.across)
+		w.multiply(scratch, panels, i, b.down*b.across)
 		s.load(&last, s.packedWeights, panels[i:])
 		for y := range b.down {
 			height := min(w.size, b.rows-y*w.size)
@@ -179,8 +182,11 @@ func (b *tileBlock) evenRun(y, x int) (first, end int) {
 	return first, end
 }
 
-func (w *winograd) multiply(products, inputs []byte, p *gemm.Panel, tiles int) {
-	s := w.stage
+// multiply takes a block's inputs to the products of one of panels, which come in order.
+func (w *winograd) multiply(scratch []byte, panels []gemm.Panel, index, tiles int) {
+	s, p := w.stage, &panels[index]
+	inputs, products := scratch[w.inputsAt:], scratch[w.productsAt:]
+	halves := s.paysToHalve(tiles, 1, panels)
 	matrix := s.Run / 4 * p.Stride
 	product := ukernel.Product{
 		Rows: w.tiles.Slice(0, tiles), Taps: ukernel.OneTap, Run: s.Run, BStride: p.Stride, Cols: p.Stride / 4,
@@ -190,6 +196,12 @@ func (w *winograd) multiply(products, inputs []byte, p *gemm.Panel, tiles int) {
 	for point := range w.side * w.side {
 		product.A, product.C = inputs[point*w.inPoint:], products[point*w.outPoint:]
 		product.B = s.operands.Data[p.Data+point*matrix:]
+		if halves {
+			product.Halve(view.As[int32](scratch[w.crossesAt:])[point*tiles:], s.Used)
+		}
+		if halves && index == 0 {
+			s.Kernel.CrossRows(&product)
+		}
 		s.Kernel.MultiplyPrepared(&product)
 	}
 }
