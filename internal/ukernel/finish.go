@@ -2,6 +2,7 @@ package ukernel
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tfl-go/tfl/internal/base/isa"
 	"github.com/tfl-go/tfl/internal/base/view"
@@ -17,6 +18,8 @@ const (
 	ToBytes
 	// AnyMultiplier lifts the conditions of ShortMultiplier, at some cost.
 	AnyMultiplier
+	// Mirrored, beside it, says that each is a MirrorsSigns all the same, for which x86 has a shorter way.
+	Mirrored
 	// ClampBytes is set by SetBytes where the range is less than a byte's.
 	ClampBytes
 	// ToFloats multiplies an integer sum by the row's and the column's scales, and adds a float bias.
@@ -34,6 +37,8 @@ const (
 	FlushSubnormals
 	// AnyOrder lets a lone row of floats have several chains of sums. It then rounds unlike a row among others.
 	AnyOrder
+	// FetchResults has x86 ask early for the memory of C and Residual, which may be far or in another core's cache.
+	FetchResults
 )
 
 // Assembly passes over each group with one jump.
@@ -78,6 +83,26 @@ func (f *Finish) SetInputFlip(flip byte) { f.inputFlip = fourTimes(flip) }
 // ShortMultiplier reports whether m can do without AnyMultiplier, given that the results are
 // clamped at or above the zero point.
 func ShortMultiplier(m quant.Multiplier) bool { return m.Shift < 0 || m.Mantissa == 0 }
+
+// MirrorsSigns reports whether m is a ShortMultiplier, and gives the opposite results for opposite sums until both
+// are past any byte. Its first rounding sends ties up, but few mantissas let a tie arise.
+func MirrorsSigns(m quant.Multiplier) bool {
+	const mostTies = 64 // that are worth looking at
+	if m.Mantissa == 0 || !ShortMultiplier(m) {
+		return m.Mantissa == 0
+	}
+	firstTie := int64(1) << (30 - bits.TrailingZeros32(uint32(m.Mantissa)))
+	pastBytes := int64(1) << min(9-m.Shift, 31)
+	if pastBytes > 2*mostTies*firstTie {
+		return false
+	}
+	for sum := firstTie; sum < pastBytes; sum += 2 * firstTie {
+		if m.Apply(int32(-sum)) != -m.Apply(int32(sum)) {
+			return false
+		}
+	}
+	return true
+}
 
 // The vectors of parameters for each vector of integer columns. Float columns have the first alone, and sums
 // that do not go ToBytes the first four.
@@ -142,7 +167,7 @@ func (k *Kernel) SetColumn(params []byte, i int, c Column, flags int) {
 	case k.Tier == isa.Go:
 	case k.Tier.Has(isa.NEON): // which shifts right by negative counts
 		right, sign = -right, -sign
-	case flags&AnyMultiplier == 0: // taking the product's top half shifts once
+	case flags&(AnyMultiplier|Mirrored) != AnyMultiplier: // taking the product's top half shifts once
 		right, rounding = right-1, rounding+1<<(30+right)
 	default:
 		right -= last

@@ -75,6 +75,50 @@ chosen6:
 	JNE endif14
 
 	// 8 rows by 1 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif15
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif17
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif17:
+endif15:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z1
@@ -95,15 +139,15 @@ chosen6:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif16
+	JNE endif20
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop17:
+loop21:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop18:
+loop22:
 	VMOVUPS (R14), Z8
 	VBROADCASTSS (R12)(CX*1), Z9
 	VFMADD231PS Z8, Z9, Z0
@@ -124,24 +168,24 @@ loop18:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop18
+	JLT loop22
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop17
-	JMP summed15
-endif16:
+	JLT loop21
+	JMP summed19
+endif20:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif19
+	JNE endif23
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z8
 	MOVQ Product_Taps(AX), R15
-loop20:
+loop24:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop21:
+loop25:
 	VMOVUPS (R14), Z9
 	VPXORD.BCST (R12)(CX*1), Z8, Z10
 	VPDPBUSD Z9, Z10, Z0
@@ -162,22 +206,22 @@ loop21:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop21
+	JLT loop25
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop20
-	JMP summed15
-endif19:
+	JLT loop24
+	JMP summed19
+endif23:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif22
+	JNE endif26
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop23:
+loop27:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop24:
+loop28:
 	VPMOVSXBW (R14), Z8
 	VBROADCASTSS (R12)(CX*1), Z9
 	VPMADDWD Z8, Z9, Z10
@@ -206,22 +250,22 @@ loop24:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop24
+	JLT loop28
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop23
-	JMP summed15
-endif22:
+	JLT loop27
+	JMP summed19
+endif26:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif25
+	JNE endif29
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop26:
+loop30:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop27:
+loop31:
 	VMOVUPS (R14), Z8
 	VBROADCASTSS (R12)(CX*1), Z9
 	VPMADDWD Z8, Z9, Z10
@@ -250,14 +294,14 @@ loop27:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop27
+	JLT loop31
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop26
-	JMP summed15
-endif25:
+	JLT loop30
+	JMP summed19
+endif29:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif28
+	JNE endif32
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -278,16 +322,16 @@ endif25:
 	VMOVDQU8 Z7, 448(R14)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R13
-loop29:
+loop33:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop30:
+loop34:
 	LEAQ 32(R12), R13
-loop31:
+loop35:
 	VMOVUPS (R15), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -346,7 +390,7 @@ loop31:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop31
+	JLT loop35
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z9
 	VPADDD Z0, Z9, Z9
@@ -388,11 +432,11 @@ loop31:
 	VMOVDQU8 Z9, 448(R14)
 	VPXORD Z7, Z7, Z7
 	CMPQ R12, 2072(SP)
-	JLT loop30
+	JLT loop34
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop29
+	JLT loop33
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -401,10 +445,10 @@ loop31:
 	VMOVUPS 320(R14), Z5
 	VMOVUPS 384(R14), Z6
 	VMOVUPS 448(R14), Z7
-	JMP summed15
-endif28:
+	JMP summed19
+endif32:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif32
+	JNE endif36
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -425,16 +469,16 @@ endif28:
 	VMOVDQU8 Z7, 448(R14)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R13
-loop33:
+loop37:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop34:
+loop38:
 	LEAQ 32(R12), R13
-loop35:
+loop39:
 	VMOVUPS (R15), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -477,7 +521,7 @@ loop35:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop35
+	JLT loop39
 	VCVTPH2PS (R15), Z8
 	VMOVUPS (R14), Z9
 	VCVTDQ2PS Z0, Z0
@@ -523,11 +567,11 @@ loop35:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop34
+	JLT loop38
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop33
+	JLT loop37
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -536,10 +580,10 @@ loop35:
 	VMOVUPS 320(R14), Z5
 	VMOVUPS 384(R14), Z6
 	VMOVUPS 448(R14), Z7
-	JMP summed15
-endif32:
+	JMP summed19
+endif36:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif36
+	JNE endif40
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -560,16 +604,16 @@ endif32:
 	VMOVDQU8 Z7, 448(R14)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R13
-loop37:
+loop41:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop38:
+loop42:
 	LEAQ 32(R12), R13
-loop39:
+loop43:
 	VMOVUPS (R15), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -628,7 +672,7 @@ loop39:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop39
+	JLT loop43
 	VCVTPH2PS (R15), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z9
@@ -682,11 +726,11 @@ loop39:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop38
+	JLT loop42
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop37
+	JLT loop41
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -695,10 +739,10 @@ loop39:
 	VMOVUPS 320(R14), Z5
 	VMOVUPS 384(R14), Z6
 	VMOVUPS 448(R14), Z7
-	JMP summed15
-endif36:
+	JMP summed19
+endif40:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif40
+	JNE endif44
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -716,15 +760,55 @@ endif36:
 	VPADDD (R10), Z6, Z6
 	ADDQ R12, R11
 	VPADDD (R11), Z7, Z7
-	JMP summed15
-endif40:
-summed15:
+	JMP summed19
+endif44:
+summed19:
 	JMP summed13
 endif14:
 	CMPQ 2144(SP), $7
-	JNE endif41
+	JNE endif45
 
 	// 7 rows by 1 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif46
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif48
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif48:
+endif46:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z1
@@ -743,15 +827,15 @@ endif14:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif43
+	JNE endif51
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop44:
+loop52:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop45:
+loop53:
 	VMOVUPS (R13), Z7
 	VBROADCASTSS (R11)(CX*1), Z8
 	VFMADD231PS Z7, Z8, Z0
@@ -770,24 +854,24 @@ loop45:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop45
+	JLT loop53
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop44
-	JMP summed42
-endif43:
+	JLT loop52
+	JMP summed50
+endif51:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif46
+	JNE endif54
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z7
 	MOVQ Product_Taps(AX), R14
-loop47:
+loop55:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop48:
+loop56:
 	VMOVUPS (R13), Z8
 	VPXORD.BCST (R11)(CX*1), Z7, Z9
 	VPDPBUSD Z8, Z9, Z0
@@ -806,22 +890,22 @@ loop48:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop48
+	JLT loop56
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop47
-	JMP summed42
-endif46:
+	JLT loop55
+	JMP summed50
+endif54:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif49
+	JNE endif57
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop50:
+loop58:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop51:
+loop59:
 	VPMOVSXBW (R13), Z7
 	VBROADCASTSS (R11)(CX*1), Z8
 	VPMADDWD Z7, Z8, Z9
@@ -847,22 +931,22 @@ loop51:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop51
+	JLT loop59
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop50
-	JMP summed42
-endif49:
+	JLT loop58
+	JMP summed50
+endif57:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif52
+	JNE endif60
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop53:
+loop61:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop54:
+loop62:
 	VMOVUPS (R13), Z7
 	VBROADCASTSS (R11)(CX*1), Z8
 	VPMADDWD Z7, Z8, Z9
@@ -888,269 +972,13 @@ loop54:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop54
+	JLT loop62
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop53
-	JMP summed42
-endif52:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif55
-	MOVQ Product_B(AX), R14
-	LEAQ 95(SP), R13
-	ANDQ $-64, R13
-	VMOVDQU8 Z0, (R13)
-	VPXORD Z0, Z0, Z0
-	VMOVDQU8 Z1, 64(R13)
-	VPXORD Z1, Z1, Z1
-	VMOVDQU8 Z2, 128(R13)
-	VPXORD Z2, Z2, Z2
-	VMOVDQU8 Z3, 192(R13)
-	VPXORD Z3, Z3, Z3
-	VMOVDQU8 Z4, 256(R13)
-	VPXORD Z4, Z4, Z4
-	VMOVDQU8 Z5, 320(R13)
-	VPXORD Z5, Z5, Z5
-	VMOVDQU8 Z6, 384(R13)
-	VPXORD Z6, Z6, Z6
-	MOVQ Product_Taps(AX), R12
-loop56:
-	MOVQ R12, 2064(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 2072(SP)
-loop57:
-	LEAQ 32(R11), R12
-loop58:
-	VMOVUPS (R14), Z7
-	VPANDD const0<>(SB), Z7, Z7
-	VPSUBB const1<>(SB), Z7, Z7
-	VBROADCASTSS (R11)(CX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z0, Z0
-	VBROADCASTSS (R11)(DX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z1, Z1
-	VBROADCASTSS (R11)(SI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z2, Z2
-	VBROADCASTSS (R11)(DI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z3, Z3
-	VBROADCASTSS (R11)(R8*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z4, Z4
-	VBROADCASTSS (R11)(R9*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z5, Z5
-	VBROADCASTSS (R11)(R10*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z6, Z6
-	VMOVUPS (R14), Z7
-	VPSRLD $4, Z7, Z7
-	VPANDD const0<>(SB), Z7, Z7
-	VPSUBB const1<>(SB), Z7, Z7
-	VBROADCASTSS 4(R11)(CX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z0, Z0
-	VBROADCASTSS 4(R11)(DX*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z1, Z1
-	VBROADCASTSS 4(R11)(SI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z2, Z2
-	VBROADCASTSS 4(R11)(DI*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z3, Z3
-	VBROADCASTSS 4(R11)(R8*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z4, Z4
-	VBROADCASTSS 4(R11)(R9*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z5, Z5
-	VBROADCASTSS 4(R11)(R10*1), Z8
-	VPMADDUBSW Z7, Z8, Z9
-	VPADDW Z9, Z6, Z6
-	ADDQ Product_BStride(AX), R14
-	ADDQ $8, R11
-	CMPQ R11, R12
-	JLT loop58
-	VPMADDWD Z31, Z0, Z0
-	VMOVUPS (R13), Z8
-	VPADDD Z0, Z8, Z8
-	VMOVDQU8 Z8, (R13)
-	VPXORD Z0, Z0, Z0
-	VPMADDWD Z31, Z1, Z1
-	VMOVUPS 64(R13), Z8
-	VPADDD Z1, Z8, Z8
-	VMOVDQU8 Z8, 64(R13)
-	VPXORD Z1, Z1, Z1
-	VPMADDWD Z31, Z2, Z2
-	VMOVUPS 128(R13), Z8
-	VPADDD Z2, Z8, Z8
-	VMOVDQU8 Z8, 128(R13)
-	VPXORD Z2, Z2, Z2
-	VPMADDWD Z31, Z3, Z3
-	VMOVUPS 192(R13), Z8
-	VPADDD Z3, Z8, Z8
-	VMOVDQU8 Z8, 192(R13)
-	VPXORD Z3, Z3, Z3
-	VPMADDWD Z31, Z4, Z4
-	VMOVUPS 256(R13), Z8
-	VPADDD Z4, Z8, Z8
-	VMOVDQU8 Z8, 256(R13)
-	VPXORD Z4, Z4, Z4
-	VPMADDWD Z31, Z5, Z5
-	VMOVUPS 320(R13), Z8
-	VPADDD Z5, Z8, Z8
-	VMOVDQU8 Z8, 320(R13)
-	VPXORD Z5, Z5, Z5
-	VPMADDWD Z31, Z6, Z6
-	VMOVUPS 384(R13), Z8
-	VPADDD Z6, Z8, Z8
-	VMOVDQU8 Z8, 384(R13)
-	VPXORD Z6, Z6, Z6
-	CMPQ R11, 2072(SP)
-	JLT loop57
-	MOVQ 2064(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop56
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	JMP summed42
-endif55:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif59
-	MOVQ Product_B(AX), R14
-	LEAQ 95(SP), R13
-	ANDQ $-64, R13
-	VMOVDQU8 Z0, (R13)
-	VPXORD Z0, Z0, Z0
-	VMOVDQU8 Z1, 64(R13)
-	VPXORD Z1, Z1, Z1
-	VMOVDQU8 Z2, 128(R13)
-	VPXORD Z2, Z2, Z2
-	VMOVDQU8 Z3, 192(R13)
-	VPXORD Z3, Z3, Z3
-	VMOVDQU8 Z4, 256(R13)
-	VPXORD Z4, Z4, Z4
-	VMOVDQU8 Z5, 320(R13)
-	VPXORD Z5, Z5, Z5
-	VMOVDQU8 Z6, 384(R13)
-	VPXORD Z6, Z6, Z6
-	MOVQ Product_Taps(AX), R12
-loop60:
-	MOVQ R12, 2064(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 2072(SP)
-loop61:
-	LEAQ 32(R11), R12
-loop62:
-	VMOVUPS (R14), Z7
-	VPANDD const0<>(SB), Z7, Z7
-	VPSUBB const1<>(SB), Z7, Z7
-	VBROADCASTSS (R11)(CX*1), Z8
-	VPDPBUSD Z7, Z8, Z0
-	VBROADCASTSS (R11)(DX*1), Z8
-	VPDPBUSD Z7, Z8, Z1
-	VBROADCASTSS (R11)(SI*1), Z8
-	VPDPBUSD Z7, Z8, Z2
-	VBROADCASTSS (R11)(DI*1), Z8
-	VPDPBUSD Z7, Z8, Z3
-	VBROADCASTSS (R11)(R8*1), Z8
-	VPDPBUSD Z7, Z8, Z4
-	VBROADCASTSS (R11)(R9*1), Z8
-	VPDPBUSD Z7, Z8, Z5
-	VBROADCASTSS (R11)(R10*1), Z8
-	VPDPBUSD Z7, Z8, Z6
-	VMOVUPS (R14), Z7
-	VPSRLD $4, Z7, Z7
-	VPANDD const0<>(SB), Z7, Z7
-	VPSUBB const1<>(SB), Z7, Z7
-	VBROADCASTSS 4(R11)(CX*1), Z8
-	VPDPBUSD Z7, Z8, Z0
-	VBROADCASTSS 4(R11)(DX*1), Z8
-	VPDPBUSD Z7, Z8, Z1
-	VBROADCASTSS 4(R11)(SI*1), Z8
-	VPDPBUSD Z7, Z8, Z2
-	VBROADCASTSS 4(R11)(DI*1), Z8
-	VPDPBUSD Z7, Z8, Z3
-	VBROADCASTSS 4(R11)(R8*1), Z8
-	VPDPBUSD Z7, Z8, Z4
-	VBROADCASTSS 4(R11)(R9*1), Z8
-	VPDPBUSD Z7, Z8, Z5
-	VBROADCASTSS 4(R11)(R10*1), Z8
-	VPDPBUSD Z7, Z8, Z6
-	ADDQ Product_BStride(AX), R14
-	ADDQ $8, R11
-	CMPQ R11, R12
-	JLT loop62
-	VCVTPH2PS (R14), Z7
-	VMOVUPS (R13), Z8
-	VCVTDQ2PS Z0, Z0
-	VFMADD231PS Z7, Z0, Z8
-	VMOVDQU8 Z8, (R13)
-	VPXORD Z0, Z0, Z0
-	VMOVUPS 64(R13), Z8
-	VCVTDQ2PS Z1, Z1
-	VFMADD231PS Z7, Z1, Z8
-	VMOVDQU8 Z8, 64(R13)
-	VPXORD Z1, Z1, Z1
-	VMOVUPS 128(R13), Z8
-	VCVTDQ2PS Z2, Z2
-	VFMADD231PS Z7, Z2, Z8
-	VMOVDQU8 Z8, 128(R13)
-	VPXORD Z2, Z2, Z2
-	VMOVUPS 192(R13), Z8
-	VCVTDQ2PS Z3, Z3
-	VFMADD231PS Z7, Z3, Z8
-	VMOVDQU8 Z8, 192(R13)
-	VPXORD Z3, Z3, Z3
-	VMOVUPS 256(R13), Z8
-	VCVTDQ2PS Z4, Z4
-	VFMADD231PS Z7, Z4, Z8
-	VMOVDQU8 Z8, 256(R13)
-	VPXORD Z4, Z4, Z4
-	VMOVUPS 320(R13), Z8
-	VCVTDQ2PS Z5, Z5
-	VFMADD231PS Z7, Z5, Z8
-	VMOVDQU8 Z8, 320(R13)
-	VPXORD Z5, Z5, Z5
-	VMOVUPS 384(R13), Z8
-	VCVTDQ2PS Z6, Z6
-	VFMADD231PS Z7, Z6, Z8
-	VMOVDQU8 Z8, 384(R13)
-	VPXORD Z6, Z6, Z6
-	MOVQ Product_BStride(AX), R12
-	SARQ $1, R12
-	ADDQ R12, R14
-	CMPQ R11, 2072(SP)
 	JLT loop61
-	MOVQ 2064(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop60
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	JMP summed42
-endif59:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JMP summed50
+endif60:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif63
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
@@ -1233,6 +1061,262 @@ loop66:
 	ADDQ $8, R11
 	CMPQ R11, R12
 	JLT loop66
+	VPMADDWD Z31, Z0, Z0
+	VMOVUPS (R13), Z8
+	VPADDD Z0, Z8, Z8
+	VMOVDQU8 Z8, (R13)
+	VPXORD Z0, Z0, Z0
+	VPMADDWD Z31, Z1, Z1
+	VMOVUPS 64(R13), Z8
+	VPADDD Z1, Z8, Z8
+	VMOVDQU8 Z8, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VPMADDWD Z31, Z2, Z2
+	VMOVUPS 128(R13), Z8
+	VPADDD Z2, Z8, Z8
+	VMOVDQU8 Z8, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VPMADDWD Z31, Z3, Z3
+	VMOVUPS 192(R13), Z8
+	VPADDD Z3, Z8, Z8
+	VMOVDQU8 Z8, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VPMADDWD Z31, Z4, Z4
+	VMOVUPS 256(R13), Z8
+	VPADDD Z4, Z8, Z8
+	VMOVDQU8 Z8, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VPMADDWD Z31, Z5, Z5
+	VMOVUPS 320(R13), Z8
+	VPADDD Z5, Z8, Z8
+	VMOVDQU8 Z8, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VPMADDWD Z31, Z6, Z6
+	VMOVUPS 384(R13), Z8
+	VPADDD Z6, Z8, Z8
+	VMOVDQU8 Z8, 384(R13)
+	VPXORD Z6, Z6, Z6
+	CMPQ R11, 2072(SP)
+	JLT loop65
+	MOVQ 2064(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop64
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	JMP summed50
+endif63:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif67
+	MOVQ Product_B(AX), R14
+	LEAQ 95(SP), R13
+	ANDQ $-64, R13
+	VMOVDQU8 Z0, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R13)
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R12
+loop68:
+	MOVQ R12, 2064(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 2072(SP)
+loop69:
+	LEAQ 32(R11), R12
+loop70:
+	VMOVUPS (R14), Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS (R11)(CX*1), Z8
+	VPDPBUSD Z7, Z8, Z0
+	VBROADCASTSS (R11)(DX*1), Z8
+	VPDPBUSD Z7, Z8, Z1
+	VBROADCASTSS (R11)(SI*1), Z8
+	VPDPBUSD Z7, Z8, Z2
+	VBROADCASTSS (R11)(DI*1), Z8
+	VPDPBUSD Z7, Z8, Z3
+	VBROADCASTSS (R11)(R8*1), Z8
+	VPDPBUSD Z7, Z8, Z4
+	VBROADCASTSS (R11)(R9*1), Z8
+	VPDPBUSD Z7, Z8, Z5
+	VBROADCASTSS (R11)(R10*1), Z8
+	VPDPBUSD Z7, Z8, Z6
+	VMOVUPS (R14), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS 4(R11)(CX*1), Z8
+	VPDPBUSD Z7, Z8, Z0
+	VBROADCASTSS 4(R11)(DX*1), Z8
+	VPDPBUSD Z7, Z8, Z1
+	VBROADCASTSS 4(R11)(SI*1), Z8
+	VPDPBUSD Z7, Z8, Z2
+	VBROADCASTSS 4(R11)(DI*1), Z8
+	VPDPBUSD Z7, Z8, Z3
+	VBROADCASTSS 4(R11)(R8*1), Z8
+	VPDPBUSD Z7, Z8, Z4
+	VBROADCASTSS 4(R11)(R9*1), Z8
+	VPDPBUSD Z7, Z8, Z5
+	VBROADCASTSS 4(R11)(R10*1), Z8
+	VPDPBUSD Z7, Z8, Z6
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop70
+	VCVTPH2PS (R14), Z7
+	VMOVUPS (R13), Z8
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z7, Z0, Z8
+	VMOVDQU8 Z8, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVUPS 64(R13), Z8
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z7, Z1, Z8
+	VMOVDQU8 Z8, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVUPS 128(R13), Z8
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z7, Z2, Z8
+	VMOVDQU8 Z8, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVUPS 192(R13), Z8
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z7, Z3, Z8
+	VMOVDQU8 Z8, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVUPS 256(R13), Z8
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS Z7, Z4, Z8
+	VMOVDQU8 Z8, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVUPS 320(R13), Z8
+	VCVTDQ2PS Z5, Z5
+	VFMADD231PS Z7, Z5, Z8
+	VMOVDQU8 Z8, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVUPS 384(R13), Z8
+	VCVTDQ2PS Z6, Z6
+	VFMADD231PS Z7, Z6, Z8
+	VMOVDQU8 Z8, 384(R13)
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_BStride(AX), R12
+	SARQ $1, R12
+	ADDQ R12, R14
+	CMPQ R11, 2072(SP)
+	JLT loop69
+	MOVQ 2064(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop68
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	JMP summed50
+endif67:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif71
+	MOVQ Product_B(AX), R14
+	LEAQ 95(SP), R13
+	ANDQ $-64, R13
+	VMOVDQU8 Z0, (R13)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(R13)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(R13)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(R13)
+	VPXORD Z3, Z3, Z3
+	VMOVDQU8 Z4, 256(R13)
+	VPXORD Z4, Z4, Z4
+	VMOVDQU8 Z5, 320(R13)
+	VPXORD Z5, Z5, Z5
+	VMOVDQU8 Z6, 384(R13)
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R12
+loop72:
+	MOVQ R12, 2064(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 2072(SP)
+loop73:
+	LEAQ 32(R11), R12
+loop74:
+	VMOVUPS (R14), Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS (R11)(CX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VBROADCASTSS (R11)(DX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VBROADCASTSS (R11)(SI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VBROADCASTSS (R11)(DI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	VBROADCASTSS (R11)(R8*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z4, Z4
+	VBROADCASTSS (R11)(R9*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z5, Z5
+	VBROADCASTSS (R11)(R10*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z6, Z6
+	VMOVUPS (R14), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD const0<>(SB), Z7, Z7
+	VPSUBB const1<>(SB), Z7, Z7
+	VBROADCASTSS 4(R11)(CX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VBROADCASTSS 4(R11)(DX*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VBROADCASTSS 4(R11)(SI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VBROADCASTSS 4(R11)(DI*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	VBROADCASTSS 4(R11)(R8*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z4, Z4
+	VBROADCASTSS 4(R11)(R9*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z5, Z5
+	VBROADCASTSS 4(R11)(R10*1), Z8
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z6, Z6
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop74
 	VCVTPH2PS (R14), Z7
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z8
@@ -1280,11 +1364,11 @@ loop66:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop65
+	JLT loop73
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop64
+	JLT loop72
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -1292,10 +1376,10 @@ loop66:
 	VMOVUPS 256(R13), Z4
 	VMOVUPS 320(R13), Z5
 	VMOVUPS 384(R13), Z6
-	JMP summed42
-endif63:
+	JMP summed50
+endif71:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif67
+	JNE endif75
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -1311,15 +1395,43 @@ endif63:
 	VPADDD (R9), Z5, Z5
 	ADDQ R11, R10
 	VPADDD (R10), Z6, Z6
-	JMP summed42
-endif67:
-summed42:
+	JMP summed50
+endif75:
+summed50:
 	JMP summed13
-endif41:
+endif45:
 	CMPQ 2144(SP), $4
-	JNE endif68
+	JNE endif76
 
 	// 4 rows by 1 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif77
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif79
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif79:
+endif77:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z1
@@ -1332,15 +1444,15 @@ endif41:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif70
+	JNE endif82
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop71:
+loop83:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop72:
+loop84:
 	VMOVUPS (R10), Z4
 	VBROADCASTSS (R8)(CX*1), Z5
 	VFMADD231PS Z4, Z5, Z0
@@ -1353,24 +1465,24 @@ loop72:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop72
+	JLT loop84
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop71
-	JMP summed69
-endif70:
+	JLT loop83
+	JMP summed81
+endif82:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif73
+	JNE endif85
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z4
 	MOVQ Product_Taps(AX), R11
-loop74:
+loop86:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop75:
+loop87:
 	VMOVUPS (R10), Z5
 	VPXORD.BCST (R8)(CX*1), Z4, Z6
 	VPDPBUSD Z5, Z6, Z0
@@ -1383,22 +1495,22 @@ loop75:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop75
+	JLT loop87
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop74
-	JMP summed69
-endif73:
+	JLT loop86
+	JMP summed81
+endif85:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif76
+	JNE endif88
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop77:
+loop89:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop78:
+loop90:
 	VPMOVSXBW (R10), Z4
 	VBROADCASTSS (R8)(CX*1), Z5
 	VPMADDWD Z4, Z5, Z6
@@ -1415,22 +1527,22 @@ loop78:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop78
+	JLT loop90
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop77
-	JMP summed69
-endif76:
+	JLT loop89
+	JMP summed81
+endif88:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif79
+	JNE endif91
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop80:
+loop92:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop81:
+loop93:
 	VMOVUPS (R10), Z4
 	VBROADCASTSS (R8)(CX*1), Z5
 	VPMADDWD Z4, Z5, Z6
@@ -1447,14 +1559,14 @@ loop81:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop81
+	JLT loop93
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop80
-	JMP summed69
-endif79:
+	JLT loop92
+	JMP summed81
+endif91:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif82
+	JNE endif94
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -1467,16 +1579,16 @@ endif79:
 	VMOVDQU8 Z3, 192(R10)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R9
-loop83:
+loop95:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop84:
+loop96:
 	LEAQ 32(R8), R9
-loop85:
+loop97:
 	VMOVUPS (R11), Z4
 	VPANDD const0<>(SB), Z4, Z4
 	VPSUBB const1<>(SB), Z4, Z4
@@ -1511,7 +1623,7 @@ loop85:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop85
+	JLT loop97
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z5
 	VPADDD Z0, Z5, Z5
@@ -1533,19 +1645,19 @@ loop85:
 	VMOVDQU8 Z5, 192(R10)
 	VPXORD Z3, Z3, Z3
 	CMPQ R8, 2072(SP)
-	JLT loop84
+	JLT loop96
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop83
+	JLT loop95
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP summed69
-endif82:
+	JMP summed81
+endif94:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif86
+	JNE endif98
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -1558,16 +1670,16 @@ endif82:
 	VMOVDQU8 Z3, 192(R10)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R9
-loop87:
+loop99:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop88:
+loop100:
 	LEAQ 32(R8), R9
-loop89:
+loop101:
 	VMOVUPS (R11), Z4
 	VPANDD const0<>(SB), Z4, Z4
 	VPSUBB const1<>(SB), Z4, Z4
@@ -1594,7 +1706,7 @@ loop89:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop89
+	JLT loop101
 	VCVTPH2PS (R11), Z4
 	VMOVUPS (R10), Z5
 	VCVTDQ2PS Z0, Z0
@@ -1620,19 +1732,19 @@ loop89:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop88
+	JLT loop100
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop87
+	JLT loop99
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP summed69
-endif86:
+	JMP summed81
+endif98:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif90
+	JNE endif102
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -1645,16 +1757,16 @@ endif86:
 	VMOVDQU8 Z3, 192(R10)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R9
-loop91:
+loop103:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop92:
+loop104:
 	LEAQ 32(R8), R9
-loop93:
+loop105:
 	VMOVUPS (R11), Z4
 	VPANDD const0<>(SB), Z4, Z4
 	VPSUBB const1<>(SB), Z4, Z4
@@ -1689,7 +1801,7 @@ loop93:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop93
+	JLT loop105
 	VCVTPH2PS (R11), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z5
@@ -1719,19 +1831,19 @@ loop93:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop92
+	JLT loop104
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop91
+	JLT loop103
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP summed69
-endif90:
+	JMP summed81
+endif102:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif94
+	JNE endif106
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -1741,13 +1853,13 @@ endif90:
 	VPADDD (SI), Z2, Z2
 	ADDQ R8, DI
 	VPADDD (DI), Z3, Z3
-	JMP summed69
-endif94:
-summed69:
+	JMP summed81
+endif106:
+summed81:
 	JMP summed13
-endif68:
+endif76:
 	CMPQ 2144(SP), $2
-	JNE endif95
+	JNE endif107
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -1758,15 +1870,15 @@ endif68:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif97
+	JNE endif109
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop98:
+loop110:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop99:
+loop111:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1776,24 +1888,24 @@ loop99:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop99
+	JLT loop111
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop98
-	JMP summed96
-endif97:
+	JLT loop110
+	JMP summed108
+endif109:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif100
+	JNE endif112
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z2
 	MOVQ Product_Taps(AX), R9
-loop101:
+loop113:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop102:
+loop114:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z3
 	VPXORD.BCST (SI)(CX*1), Z2, Z4
@@ -1803,22 +1915,22 @@ loop102:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop102
+	JLT loop114
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop101
-	JMP summed96
-endif100:
+	JLT loop113
+	JMP summed108
+endif112:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif103
+	JNE endif115
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop104:
+loop116:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop105:
+loop117:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1830,22 +1942,22 @@ loop105:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop105
+	JLT loop117
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop104
-	JMP summed96
-endif103:
+	JLT loop116
+	JMP summed108
+endif115:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif106
+	JNE endif118
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop107:
+loop119:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop108:
+loop120:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -1857,14 +1969,14 @@ loop108:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop108
+	JLT loop120
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop107
-	JMP summed96
-endif106:
+	JLT loop119
+	JMP summed108
+endif118:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif109
+	JNE endif121
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z2
@@ -1873,12 +1985,12 @@ endif106:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop110:
+loop122:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop111:
+loop123:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Z5
 	VPSLLW $4, Z5, Z6
@@ -1891,14 +2003,14 @@ loop111:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop111
+	JLT loop123
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop110
-	JMP summed96
-endif109:
+	JLT loop122
+	JMP summed108
+endif121:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif112
+	JNE endif124
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -1907,16 +2019,16 @@ endif109:
 	VMOVDQU8 Z1, 64(R8)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), DI
-loop113:
+loop125:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop114:
+loop126:
 	LEAQ 32(SI), DI
-loop115:
+loop127:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Z2
 	VPANDD const0<>(SB), Z2, Z2
@@ -1940,7 +2052,7 @@ loop115:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop115
+	JLT loop127
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z3
 	VPADDD Z0, Z3, Z3
@@ -1952,17 +2064,17 @@ loop115:
 	VMOVDQU8 Z3, 64(R8)
 	VPXORD Z1, Z1, Z1
 	CMPQ SI, 2072(SP)
-	JLT loop114
+	JLT loop126
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop113
+	JLT loop125
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
-	JMP summed96
-endif112:
+	JMP summed108
+endif124:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif116
+	JNE endif128
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -1971,16 +2083,16 @@ endif112:
 	VMOVDQU8 Z1, 64(R8)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), DI
-loop117:
+loop129:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop118:
+loop130:
 	LEAQ 32(SI), DI
-loop119:
+loop131:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Z2
 	VPANDD const0<>(SB), Z2, Z2
@@ -2000,7 +2112,7 @@ loop119:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop119
+	JLT loop131
 	VCVTPH2PS (R9), Z2
 	VMOVUPS (R8), Z3
 	VCVTDQ2PS Z0, Z0
@@ -2016,17 +2128,17 @@ loop119:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop118
+	JLT loop130
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop117
+	JLT loop129
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
-	JMP summed96
-endif116:
+	JMP summed108
+endif128:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif120
+	JNE endif132
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -2035,16 +2147,16 @@ endif116:
 	VMOVDQU8 Z1, 64(R8)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), DI
-loop121:
+loop133:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop122:
+loop134:
 	LEAQ 32(SI), DI
-loop123:
+loop135:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Z2
 	VPANDD const0<>(SB), Z2, Z2
@@ -2068,7 +2180,7 @@ loop123:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop123
+	JLT loop135
 	VCVTPH2PS (R9), Z2
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z3
@@ -2086,25 +2198,25 @@ loop123:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop122
+	JLT loop134
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop121
+	JLT loop133
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
-	JMP summed96
-endif120:
+	JMP summed108
+endif132:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif124
+	JNE endif136
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop125:
+loop137:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop126:
+loop138:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Z2
 	VBROADCASTSS (SI)(CX*1), Z3
@@ -2114,17 +2226,17 @@ loop126:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop126
+	JLT loop138
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop125
-	JMP summed96
-endif124:
+	JLT loop137
+	JMP summed108
+endif136:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif127
+	JNE endif139
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop128:
+loop140:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -2133,7 +2245,7 @@ loop128:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop129:
+loop141:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z2
 	VCVTDQ2PS Z2, Z2
@@ -2145,17 +2257,17 @@ loop129:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop129
+	JLT loop141
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop128
-	JMP summed96
-endif127:
+	JLT loop140
+	JMP summed108
+endif139:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif130
+	JNE endif142
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop131:
+loop143:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -2164,7 +2276,7 @@ loop131:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop132:
+loop144:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z2
 	VPSLLD $28, Z2, Z2
@@ -2186,26 +2298,26 @@ loop132:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop132
+	JLT loop144
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop131
-	JMP summed96
-endif130:
+	JLT loop143
+	JMP summed108
+endif142:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif133
+	JNE endif145
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
 	ADDQ SI, DX
 	VPADDD (DX), Z1, Z1
-	JMP summed96
-endif133:
-summed96:
+	JMP summed108
+endif145:
+summed108:
 	JMP summed13
-endif95:
+endif107:
 	CMPQ 2144(SP), $1
-	JNE endif134
+	JNE endif146
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -2214,21 +2326,21 @@ endif95:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif136
+	JNE endif148
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif138
+	JEQ endif150
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), R8
-loop139:
+loop151:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif140
-loop141:
+	JGE endif152
+loop153:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z2
 	VBROADCASTSS (DX)(CX*1), Z3
@@ -2242,30 +2354,30 @@ loop141:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop141
-endif140:
+	JLT loop153
+endif152:
 	CMPQ DX, SI
-	JNE endif142
+	JNE endif154
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z2
 	VBROADCASTSS (DX)(CX*1), Z3
 	VFMADD231PS Z2, Z3, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif142:
+endif154:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop139
+	JLT loop151
 	VADDPS Z1, Z0, Z0
-	JMP endelse137
-endif138:
+	JMP endelse149
+endif150:
 	MOVQ Product_Taps(AX), R8
-loop143:
+loop155:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop144:
+loop156:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2273,29 +2385,29 @@ loop144:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop144
+	JLT loop156
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop143
-endelse137:
-	JMP summed135
-endif136:
+	JLT loop155
+endelse149:
+	JMP summed147
+endif148:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif145
+	JNE endif157
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z1
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), R8
-loop146:
+loop158:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif147
-loop148:
+	JGE endif159
+loop160:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z3
 	VPXORD.BCST (DX)(CX*1), Z1, Z4
@@ -2309,33 +2421,33 @@ loop148:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop148
-endif147:
+	JLT loop160
+endif159:
 	CMPQ DX, SI
-	JNE endif149
+	JNE endif161
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z3
 	VPXORD.BCST (DX)(CX*1), Z1, Z4
 	VPDPBUSD Z3, Z4, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif149:
+endif161:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop146
+	JLT loop158
 	VPADDD Z2, Z0, Z0
-	JMP summed135
-endif145:
+	JMP summed147
+endif157:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif150
+	JNE endif162
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop151:
+loop163:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop152:
+loop164:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2344,22 +2456,22 @@ loop152:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop152
+	JLT loop164
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop151
-	JMP summed135
-endif150:
+	JLT loop163
+	JMP summed147
+endif162:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif153
+	JNE endif165
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop154:
+loop166:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop155:
+loop167:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2368,14 +2480,14 @@ loop155:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop155
+	JLT loop167
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop154
-	JMP summed135
-endif153:
+	JLT loop166
+	JMP summed147
+endif165:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif156
+	JNE endif168
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z1
@@ -2385,15 +2497,15 @@ endif153:
 	VBROADCASTSS Finish_inputFlip(R8), Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop157:
+loop169:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif158
-loop159:
+	JGE endif170
+loop171:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z5
 	VPSLLW $4, Z5, Z6
@@ -2413,10 +2525,10 @@ loop159:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop159
-endif158:
+	JLT loop171
+endif170:
 	CMPQ DX, SI
-	JNE endif160
+	JNE endif172
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z5
 	VPSLLW $4, Z5, Z6
@@ -2426,31 +2538,31 @@ endif158:
 	VPDPBUSD Z5, Z6, Z0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif160:
+endif172:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop157
+	JLT loop169
 	VPADDD Z4, Z0, Z0
-	JMP summed135
-endif156:
+	JMP summed147
+endif168:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif161
+	JNE endif173
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop162:
+loop174:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop163:
+loop175:
 	LEAQ 32(DX), SI
-loop164:
+loop176:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2468,39 +2580,39 @@ loop164:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop164
+	JLT loop176
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z2
 	VPADDD Z0, Z2, Z2
 	VMOVDQU8 Z2, (DI)
 	VPXORD Z0, Z0, Z0
 	CMPQ DX, 2072(SP)
-	JLT loop163
+	JLT loop175
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop162
+	JLT loop174
 	VMOVUPS (DI), Z0
-	JMP summed135
-endif161:
+	JMP summed147
+endif173:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif165
+	JNE endif177
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop166:
+loop178:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop167:
+loop179:
 	LEAQ 32(DX), SI
-loop168:
+loop180:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2516,7 +2628,7 @@ loop168:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop168
+	JLT loop180
 	VCVTPH2PS (R8), Z1
 	VMOVUPS (DI), Z2
 	VCVTDQ2PS Z0, Z0
@@ -2527,32 +2639,32 @@ loop168:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop167
+	JLT loop179
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop166
+	JLT loop178
 	VMOVUPS (DI), Z0
-	JMP summed135
-endif165:
+	JMP summed147
+endif177:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif169
+	JNE endif181
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
 	VMOVDQU8 Z0, (DI)
 	VPXORD Z0, Z0, Z0
 	MOVQ Product_Taps(AX), SI
-loop170:
+loop182:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop171:
+loop183:
 	LEAQ 32(DX), SI
-loop172:
+loop184:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Z1
 	VPANDD const0<>(SB), Z1, Z1
@@ -2570,7 +2682,7 @@ loop172:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop172
+	JLT loop184
 	VCVTPH2PS (R8), Z1
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z2
@@ -2582,24 +2694,24 @@ loop172:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop171
+	JLT loop183
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop170
+	JLT loop182
 	VMOVUPS (DI), Z0
-	JMP summed135
-endif169:
+	JMP summed147
+endif181:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif173
+	JNE endif185
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop174:
+loop186:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop175:
+loop187:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z1
 	VBROADCASTSS (DX)(CX*1), Z2
@@ -2607,17 +2719,17 @@ loop175:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop175
+	JLT loop187
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop174
-	JMP summed135
-endif173:
+	JLT loop186
+	JMP summed147
+endif185:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif176
+	JNE endif188
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop177:
+loop189:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -2626,7 +2738,7 @@ loop177:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop178:
+loop190:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z1
 	VCVTDQ2PS Z1, Z1
@@ -2636,17 +2748,17 @@ loop178:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop178
+	JLT loop190
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop177
-	JMP summed135
-endif176:
+	JLT loop189
+	JMP summed147
+endif188:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif179
+	JNE endif191
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop180:
+loop192:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -2655,7 +2767,7 @@ loop180:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop181:
+loop193:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z1
 	VPSLLD $28, Z1, Z1
@@ -2673,32 +2785,32 @@ loop181:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop181
+	JLT loop193
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop180
-	JMP summed135
-endif179:
+	JLT loop192
+	JMP summed147
+endif191:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif182
+	JNE endif194
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
-	JMP summed135
-endif182:
-summed135:
+	JMP summed147
+endif194:
+summed147:
 	JMP summed13
-endif134:
+endif146:
 summed13:
 
 	// the epilogue of 1 vectors
 	MOVQ 2144(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif184
+	JEQ endif196
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif186
+	JEQ endif198
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif187
+	JEQ endif199
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2707,12 +2819,12 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow188
+	JEQ lastRow200
 	VBROADCASTSS 8(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow188
+	JEQ lastRow200
 	VBROADCASTSS 16(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z2
@@ -2720,7 +2832,7 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow188
+	JEQ lastRow200
 	VBROADCASTSS 32(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z4
@@ -2731,13 +2843,13 @@ summed13:
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow188
+	JEQ lastRow200
 	VBROADCASTSS 56(DX), Z8
 	VCVTDQ2PS Z8, Z8
 	VFMADD231PS Z9, Z8, Z7
-lastRow188:
-	JMP converted185
-endif187:
+lastRow200:
+	JMP converted197
+endif199:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -2746,12 +2858,12 @@ endif187:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow189
+	JEQ lastRow201
 	VBROADCASTSS 8(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow189
+	JEQ lastRow201
 	VBROADCASTSS 16(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z2, Z2
@@ -2759,7 +2871,7 @@ endif187:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow189
+	JEQ lastRow201
 	VBROADCASTSS 32(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z4, Z4
@@ -2770,16 +2882,125 @@ endif187:
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow189
+	JEQ lastRow201
 	VBROADCASTSS 56(DX), Z8
 	VPMULLD Z9, Z8, Z8
 	VPADDD Z8, Z7, Z7
-lastRow189:
-endif186:
+lastRow201:
+endif198:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif190
+	JEQ endif202
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif192
+	JEQ endif204
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif205
+	MOVQ $21845, DX
+	KMOVW DX, K1
+	MOVQ Product_Params(AX), SI
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z12
+	VMOVUPS 320(SI), Z13
+	VMOVUPS 384(SI), Z14
+	VPABSD Z0, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z9, Z9
+	VPSUBD Z0, Z9, Z0
+	CMPQ CX, $1
+	JEQ lastRow206
+	VPABSD Z1, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z9, Z9
+	VPSUBD Z1, Z9, Z1
+	CMPQ CX, $2
+	JEQ lastRow206
+	VPABSD Z2, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z2, Z2
+	VPXORD Z2, Z9, Z9
+	VPSUBD Z2, Z9, Z2
+	VPABSD Z3, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z3, Z3
+	VPXORD Z3, Z9, Z9
+	VPSUBD Z3, Z9, Z3
+	CMPQ CX, $4
+	JEQ lastRow206
+	VPABSD Z4, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z4, Z4
+	VPXORD Z4, Z9, Z9
+	VPSUBD Z4, Z9, Z4
+	VPABSD Z5, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z5, Z5
+	VPXORD Z5, Z9, Z9
+	VPSUBD Z5, Z9, Z5
+	VPABSD Z6, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z6, Z6
+	VPXORD Z6, Z9, Z9
+	VPSUBD Z6, Z9, Z6
+	CMPQ CX, $7
+	JEQ lastRow206
+	VPABSD Z7, Z9
+	VPSHUFD $245, Z9, Z8
+	VPMULDQ Z10, Z9, Z9
+	VPMULDQ Z11, Z8, Z8
+	VPADDQ Z12, Z9, Z9
+	VPADDQ Z13, Z8, Z8
+	VPSHUFD $245, Z9, K1, Z8
+	VPSRAVD Z14, Z8, Z9
+	VPSRAD $31, Z7, Z7
+	VPXORD Z7, Z9, Z9
+	VPSUBD Z7, Z9, Z7
+lastRow206:
+	JMP scaled203
+endif205:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2806,7 +3027,7 @@ endif186:
 	VPADDD Z17, Z0, Z0
 	VPSRAVD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow193
+	JEQ lastRow207
 	VPSLLVD Z15, Z1, Z1
 	VPSRLVD Z16, Z1, Z14
 	VPSHUFD $245, Z1, Z8
@@ -2822,7 +3043,7 @@ endif186:
 	VPADDD Z17, Z1, Z1
 	VPSRAVD Z17, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow193
+	JEQ lastRow207
 	VPSLLVD Z15, Z2, Z2
 	VPSRLVD Z16, Z2, Z14
 	VPSHUFD $245, Z2, Z8
@@ -2852,7 +3073,7 @@ endif186:
 	VPADDD Z17, Z3, Z3
 	VPSRAVD Z17, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow193
+	JEQ lastRow207
 	VPSLLVD Z15, Z4, Z4
 	VPSRLVD Z16, Z4, Z14
 	VPSHUFD $245, Z4, Z8
@@ -2896,7 +3117,7 @@ endif186:
 	VPADDD Z17, Z6, Z6
 	VPSRAVD Z17, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow193
+	JEQ lastRow207
 	VPSLLVD Z15, Z7, Z7
 	VPSRLVD Z16, Z7, Z14
 	VPSHUFD $245, Z7, Z8
@@ -2911,9 +3132,9 @@ endif186:
 	VPSRAVD Z13, Z8, Z7
 	VPADDD Z17, Z7, Z7
 	VPSRAVD Z17, Z7, Z7
-lastRow193:
-	JMP scaled191
-endif192:
+lastRow207:
+	JMP scaled203
+endif204:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2930,7 +3151,7 @@ endif192:
 	VPSHUFD $245, Z0, K1, Z8
 	VPSRAVD Z13, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow194
+	JEQ lastRow208
 	VPSHUFD $245, Z1, Z8
 	VPMULDQ Z9, Z1, Z1
 	VPMULDQ Z10, Z8, Z8
@@ -2939,7 +3160,7 @@ endif192:
 	VPSHUFD $245, Z1, K1, Z8
 	VPSRAVD Z13, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow194
+	JEQ lastRow208
 	VPSHUFD $245, Z2, Z8
 	VPMULDQ Z9, Z2, Z2
 	VPMULDQ Z10, Z8, Z8
@@ -2955,7 +3176,7 @@ endif192:
 	VPSHUFD $245, Z3, K1, Z8
 	VPSRAVD Z13, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow194
+	JEQ lastRow208
 	VPSHUFD $245, Z4, Z8
 	VPMULDQ Z9, Z4, Z4
 	VPMULDQ Z10, Z8, Z8
@@ -2978,7 +3199,7 @@ endif192:
 	VPSHUFD $245, Z6, K1, Z8
 	VPSRAVD Z13, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow194
+	JEQ lastRow208
 	VPSHUFD $245, Z7, Z8
 	VPMULDQ Z9, Z7, Z7
 	VPMULDQ Z10, Z8, Z8
@@ -2986,8 +3207,8 @@ endif192:
 	VPADDQ Z12, Z8, Z8
 	VPSHUFD $245, Z7, K1, Z8
 	VPSRAVD Z13, Z8, Z7
-lastRow194:
-scaled191:
+lastRow208:
+scaled203:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z8
 	MOVQ Product_Finish(AX), DX
@@ -2999,7 +3220,7 @@ scaled191:
 	VPERMD Z0, Z10, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow195
+	JEQ lastRow209
 	VPACKSSDW Z1, Z1, Z1
 	VPADDSW Z8, Z1, Z1
 	VPACKUSWB Z1, Z1, Z1
@@ -3007,7 +3228,7 @@ scaled191:
 	VPERMD Z1, Z10, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow195
+	JEQ lastRow209
 	VPACKSSDW Z2, Z2, Z2
 	VPADDSW Z8, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
@@ -3021,7 +3242,7 @@ scaled191:
 	VPERMD Z3, Z10, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow195
+	JEQ lastRow209
 	VPACKSSDW Z4, Z4, Z4
 	VPADDSW Z8, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
@@ -3041,16 +3262,16 @@ scaled191:
 	VPERMD Z6, Z10, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow195
+	JEQ lastRow209
 	VPACKSSDW Z7, Z7, Z7
 	VPADDSW Z8, Z7, Z7
 	VPACKUSWB Z7, Z7, Z7
 	VMOVUPS const4<>(SB), Z10
 	VPERMD Z7, Z10, Z7
 	VPXORD Z9, Z7, Z7
-lastRow195:
+lastRow209:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif196
+	JEQ endif210
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z10
 	MOVQ Product_Finish(AX), DX
@@ -3060,13 +3281,13 @@ lastRow195:
 	VPMINUB Z11, Z0, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow197
+	JEQ lastRow211
 	VPXORD Z9, Z1, Z1
 	VPMAXUB Z10, Z1, Z1
 	VPMINUB Z11, Z1, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow197
+	JEQ lastRow211
 	VPXORD Z9, Z2, Z2
 	VPMAXUB Z10, Z2, Z2
 	VPMINUB Z11, Z2, Z2
@@ -3076,7 +3297,7 @@ lastRow195:
 	VPMINUB Z11, Z3, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow197
+	JEQ lastRow211
 	VPXORD Z9, Z4, Z4
 	VPMAXUB Z10, Z4, Z4
 	VPMINUB Z11, Z4, Z4
@@ -3090,34 +3311,34 @@ lastRow195:
 	VPMINUB Z11, Z6, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow197
+	JEQ lastRow211
 	VPXORD Z9, Z7, Z7
 	VPMAXUB Z10, Z7, Z7
 	VPMINUB Z11, Z7, Z7
 	VPXORD Z9, Z7, Z7
-lastRow197:
-endif196:
+lastRow211:
+endif210:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif199
+	JLT endif213
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow200
+	JEQ lastRow214
 	MOVLQSX 12(DI), R8
 	VMOVUPS X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow200
+	JEQ lastRow214
 	MOVLQSX 20(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow200
+	JEQ lastRow214
 	MOVLQSX 36(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3125,12 +3346,12 @@ endif196:
 	MOVLQSX 52(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow200
+	JEQ lastRow214
 	MOVLQSX 60(DI), R8
 	VMOVUPS X7, (SI)(R8*1)
-lastRow200:
-	JMP endelse198
-endif199:
+lastRow214:
+	JMP endelse212
+endif213:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3140,17 +3361,17 @@ endif199:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow201
+	JEQ lastRow215
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow201
+	JEQ lastRow215
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow201
+	JEQ lastRow215
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3158,33 +3379,33 @@ endif199:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow201
+	JEQ lastRow215
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z7, K1, (SI)(R8*1)
-lastRow201:
-endelse198:
-	JMP finished183
-endif190:
+lastRow215:
+endelse212:
+	JMP finished195
+endif202:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif202
+	JEQ endif216
 	VCVTDQ2PS Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow203
+	JEQ lastRow217
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow203
+	JEQ lastRow217
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow203
+	JEQ lastRow217
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow203
+	JEQ lastRow217
 	VCVTDQ2PS Z7, Z7
-lastRow203:
-converted185:
+lastRow217:
+converted197:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -3195,13 +3416,13 @@ converted185:
 	VMULPS Z8, Z0, Z0
 	VADDPS Z10, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow204
+	JEQ lastRow218
 	VBROADCASTSS 12(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z1, Z1
 	VADDPS Z10, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow204
+	JEQ lastRow218
 	VBROADCASTSS 20(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z2, Z2
@@ -3211,7 +3432,7 @@ converted185:
 	VMULPS Z8, Z3, Z3
 	VADDPS Z10, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow204
+	JEQ lastRow218
 	VBROADCASTSS 36(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z4, Z4
@@ -3225,80 +3446,80 @@ converted185:
 	VMULPS Z8, Z6, Z6
 	VADDPS Z10, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow204
+	JEQ lastRow218
 	VBROADCASTSS 60(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z7, Z7
 	VADDPS Z10, Z7, Z7
-lastRow204:
-endif202:
-endif184:
+lastRow218:
+endif216:
+endif196:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif205
+	JEQ endif219
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif206
+	JEQ endif220
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow207
+	JEQ lastRow221
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow207
+	JEQ lastRow221
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow207
+	JEQ lastRow221
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow207
+	JEQ lastRow221
 	VMAXPS Z7, Z8, Z7
-lastRow207:
+lastRow221:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow208
+	JEQ lastRow222
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow208
+	JEQ lastRow222
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow208
+	JEQ lastRow222
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow208
+	JEQ lastRow222
 	VMINPS Z7, Z8, Z7
-lastRow208:
-endif206:
+lastRow222:
+endif220:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif209
+	JEQ endif223
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif211
+	JLT endif225
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow212
+	JEQ lastRow226
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow212
+	JEQ lastRow226
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow212
+	JEQ lastRow226
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	MOVLQSX 44(DI), R8
@@ -3306,12 +3527,12 @@ endif206:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow212
+	JEQ lastRow226
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z7, Z7
-lastRow212:
-	JMP endelse210
-endif211:
+lastRow226:
+	JMP endelse224
+endif225:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3322,12 +3543,12 @@ endif211:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow213
+	JEQ lastRow227
 	MOVLQSX 12(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow213
+	JEQ lastRow227
 	MOVLQSX 20(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z2, Z2
@@ -3335,7 +3556,7 @@ endif211:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow213
+	JEQ lastRow227
 	MOVLQSX 36(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z4, Z4
@@ -3346,15 +3567,15 @@ endif211:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow213
+	JEQ lastRow227
 	MOVLQSX 60(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z7, Z7
-lastRow213:
-endelse210:
-endif209:
+lastRow227:
+endelse224:
+endif223:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif214
+	JEQ endif228
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -3364,12 +3585,12 @@ endif209:
 	VCMPPS $17, Z8, Z0, K1
 	VBLENDMPS Z10, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow215
+	JEQ lastRow229
 	VMULPS Z9, Z1, Z10
 	VCMPPS $17, Z8, Z1, K1
 	VBLENDMPS Z10, Z1, K1, Z1
 	CMPQ CX, $2
-	JEQ lastRow215
+	JEQ lastRow229
 	VMULPS Z9, Z2, Z10
 	VCMPPS $17, Z8, Z2, K1
 	VBLENDMPS Z10, Z2, K1, Z2
@@ -3377,7 +3598,7 @@ endif209:
 	VCMPPS $17, Z8, Z3, K1
 	VBLENDMPS Z10, Z3, K1, Z3
 	CMPQ CX, $4
-	JEQ lastRow215
+	JEQ lastRow229
 	VMULPS Z9, Z4, Z10
 	VCMPPS $17, Z8, Z4, K1
 	VBLENDMPS Z10, Z4, K1, Z4
@@ -3388,78 +3609,78 @@ endif209:
 	VCMPPS $17, Z8, Z6, K1
 	VBLENDMPS Z10, Z6, K1, Z6
 	CMPQ CX, $7
-	JEQ lastRow215
+	JEQ lastRow229
 	VMULPS Z9, Z7, Z10
 	VCMPPS $17, Z8, Z7, K1
 	VBLENDMPS Z10, Z7, K1, Z7
-lastRow215:
-endif214:
-endif205:
+lastRow229:
+endif228:
+endif219:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif216
+	JEQ endif230
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow217
+	JEQ lastRow231
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow217
+	JEQ lastRow231
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow217
+	JEQ lastRow231
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow217
+	JEQ lastRow231
 	VMAXPS Z7, Z8, Z7
-lastRow217:
-endif216:
+lastRow231:
+endif230:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif218
+	JEQ endif232
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow219
+	JEQ lastRow233
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow219
+	JEQ lastRow233
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow219
+	JEQ lastRow233
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow219
+	JEQ lastRow233
 	VMINPS Z7, Z8, Z7
-lastRow219:
-endif218:
+lastRow233:
+endif232:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif221
+	JLT endif235
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow222
+	JEQ lastRow236
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow222
+	JEQ lastRow236
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow222
+	JEQ lastRow236
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3467,12 +3688,12 @@ endif218:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow222
+	JEQ lastRow236
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, (SI)(R8*1)
-lastRow222:
-	JMP endelse220
-endif221:
+lastRow236:
+	JMP endelse234
+endif235:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3482,17 +3703,17 @@ endif221:
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow223
+	JEQ lastRow237
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow223
+	JEQ lastRow237
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow223
+	JEQ lastRow237
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3500,12 +3721,12 @@ endif221:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow223
+	JEQ lastRow237
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, K1, (SI)(R8*1)
-lastRow223:
-endelse220:
-finished183:
+lastRow237:
+endelse234:
+finished195:
 	MOVQ 2144(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -3516,61 +3737,121 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $32
-	JGT endif224
+	JGT endif238
 	CMPQ 16(SP), $0
-	JLE endif225
-loop226:
+	JLE endif239
+loop240:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter228
+	JLT shorter242
 	CMPQ CX, $56
-	JGE endif229
+	JGE endif243
 	CMPQ CX, $14
-	JEQ shorter228
+	JEQ shorter242
 	CMPQ CX, $21
-	JEQ shorter228
+	JEQ shorter242
 	CMPQ CX, $28
-	JEQ shorter228
+	JEQ shorter242
 	CMPQ CX, $35
-	JEQ shorter228
+	JEQ shorter242
 	CMPQ CX, $42
-	JEQ shorter228
+	JEQ shorter242
 	CMPQ CX, $49
-	JEQ shorter228
-endif229:
+	JEQ shorter242
+endif243:
 	MOVQ $8, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen227
-shorter228:
+	JMP chosen241
+shorter242:
 	CMPQ CX, $7
-	JLT shorter230
+	JLT shorter244
 	MOVQ $7, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen227
-shorter230:
+	JMP chosen241
+shorter244:
 	CMPQ CX, $4
-	JLT shorter231
+	JLT shorter245
 	MOVQ $4, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen227
-shorter231:
+	JMP chosen241
+shorter245:
 	CMPQ CX, $2
-	JLT shorter232
+	JLT shorter246
 	MOVQ $2, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen227
-shorter232:
+	JMP chosen241
+shorter246:
 	CMPQ CX, $1
-	JLT shorter233
+	JLT shorter247
 	MOVQ $1, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen227
-shorter233:
-chosen227:
+	JMP chosen241
+shorter247:
+chosen241:
 	CMPQ 2160(SP), $8
-	JNE endif235
+	JNE endif249
 
 	// 8 rows by 2 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif250
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif252
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+endif252:
+endif250:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z2
@@ -3600,15 +3881,15 @@ chosen227:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif237
+	JNE endif255
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop238:
+loop256:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop239:
+loop257:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3638,24 +3919,24 @@ loop239:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop239
+	JLT loop257
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop238
-	JMP summed236
-endif237:
+	JLT loop256
+	JMP summed254
+endif255:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif240
+	JNE endif258
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z16
 	MOVQ Product_Taps(AX), R15
-loop241:
+loop259:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop242:
+loop260:
 	VMOVUPS (R14), Z17
 	VMOVUPS 64(R14), Z18
 	VPXORD.BCST (R12)(CX*1), Z16, Z19
@@ -3685,22 +3966,22 @@ loop242:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop242
+	JLT loop260
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop241
-	JMP summed236
-endif240:
+	JLT loop259
+	JMP summed254
+endif258:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif243
+	JNE endif261
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop244:
+loop262:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop245:
+loop263:
 	VPMOVSXBW (R14), Z16
 	VPMOVSXBW 32(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3746,22 +4027,22 @@ loop245:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop245
+	JLT loop263
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop244
-	JMP summed236
-endif243:
+	JLT loop262
+	JMP summed254
+endif261:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif246
+	JNE endif264
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop247:
+loop265:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop248:
+loop266:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3807,14 +4088,14 @@ loop248:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop248
+	JLT loop266
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop247
-	JMP summed236
-endif246:
+	JLT loop265
+	JMP summed254
+endif264:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif249
+	JNE endif267
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -3851,16 +4132,16 @@ endif246:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop250:
+loop268:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop251:
+loop269:
 	LEAQ 32(R12), R13
-loop252:
+loop270:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -3958,7 +4239,7 @@ loop252:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop252
+	JLT loop270
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
 	VPADDD Z0, Z17, Z17
@@ -4040,11 +4321,11 @@ loop252:
 	VMOVDQU8 Z17, 960(R14)
 	VPXORD Z15, Z15, Z15
 	CMPQ R12, 2072(SP)
-	JLT loop251
+	JLT loop269
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop250
+	JLT loop268
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4061,10 +4342,10 @@ loop252:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed236
-endif249:
+	JMP summed254
+endif267:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif253
+	JNE endif271
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4101,16 +4382,16 @@ endif249:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop254:
+loop272:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop255:
+loop273:
 	LEAQ 32(R12), R13
-loop256:
+loop274:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4176,7 +4457,7 @@ loop256:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop256
+	JLT loop274
 	VCVTPH2PS (R15), Z16
 	VMOVUPS (R14), Z17
 	VCVTDQ2PS Z0, Z0
@@ -4263,11 +4544,11 @@ loop256:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop255
+	JLT loop273
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop254
+	JLT loop272
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4284,10 +4565,10 @@ loop256:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed236
-endif253:
+	JMP summed254
+endif271:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif257
+	JNE endif275
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4324,16 +4605,16 @@ endif253:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop258:
+loop276:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop259:
+loop277:
 	LEAQ 32(R12), R13
-loop260:
+loop278:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4431,7 +4712,7 @@ loop260:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop260
+	JLT loop278
 	VCVTPH2PS (R15), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
@@ -4534,11 +4815,11 @@ loop260:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop259
+	JLT loop277
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop258
+	JLT loop276
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4555,10 +4836,10 @@ loop260:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed236
-endif257:
+	JMP summed254
+endif275:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif261
+	JNE endif279
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -4584,15 +4865,69 @@ endif257:
 	ADDQ R12, R11
 	VPADDD (R11), Z14, Z14
 	VPADDD 64(R11), Z15, Z15
-	JMP summed236
-endif261:
-summed236:
-	JMP summed234
-endif235:
+	JMP summed254
+endif279:
+summed254:
+	JMP summed248
+endif249:
 	CMPQ 2160(SP), $7
-	JNE endif262
+	JNE endif280
 
 	// 7 rows by 2 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif281
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif283
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+endif283:
+endif281:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z2
@@ -4619,16 +4954,16 @@ endif235:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif264
+	JNE endif286
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop265:
+loop287:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop266:
+loop288:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -4657,26 +4992,26 @@ loop266:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop266
+	JLT loop288
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop265
+	JLT loop287
 	MOVQ R14, Product_ahead(AX)
-	JMP summed263
-endif264:
+	JMP summed285
+endif286:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif267
+	JNE endif289
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z14
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop268:
+loop290:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop269:
+loop291:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z15
@@ -4705,24 +5040,24 @@ loop269:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop269
+	JLT loop291
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop268
+	JLT loop290
 	MOVQ R14, Product_ahead(AX)
-	JMP summed263
-endif267:
+	JMP summed285
+endif289:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif270
+	JNE endif292
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop271:
+loop293:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop272:
+loop294:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z14
@@ -4765,24 +5100,24 @@ loop272:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop272
+	JLT loop294
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop271
+	JLT loop293
 	MOVQ R14, Product_ahead(AX)
-	JMP summed263
-endif270:
+	JMP summed285
+endif292:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif273
+	JNE endif295
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop274:
+loop296:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop275:
+loop297:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -4825,15 +5160,15 @@ loop275:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop275
+	JLT loop297
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop274
+	JLT loop296
 	MOVQ R14, Product_ahead(AX)
-	JMP summed263
-endif273:
+	JMP summed285
+endif295:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif276
+	JNE endif298
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -4866,16 +5201,16 @@ endif273:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop277:
+loop299:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop278:
+loop300:
 	LEAQ 32(R11), R12
-loop279:
+loop301:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -4963,7 +5298,7 @@ loop279:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop279
+	JLT loop301
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
 	VPADDD Z0, Z15, Z15
@@ -5035,11 +5370,11 @@ loop279:
 	VMOVDQU8 Z15, 832(R13)
 	VPXORD Z13, Z13, Z13
 	CMPQ R11, 2072(SP)
-	JLT loop278
+	JLT loop300
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop277
+	JLT loop299
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5054,10 +5389,10 @@ loop279:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed263
-endif276:
+	JMP summed285
+endif298:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif280
+	JNE endif302
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5090,16 +5425,16 @@ endif276:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop281:
+loop303:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop282:
+loop304:
 	LEAQ 32(R11), R12
-loop283:
+loop305:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5159,7 +5494,7 @@ loop283:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop283
+	JLT loop305
 	VCVTPH2PS (R14), Z14
 	VMOVUPS (R13), Z15
 	VCVTDQ2PS Z0, Z0
@@ -5236,11 +5571,11 @@ loop283:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop282
+	JLT loop304
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop281
+	JLT loop303
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5255,10 +5590,10 @@ loop283:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed263
-endif280:
+	JMP summed285
+endif302:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif284
+	JNE endif306
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5291,16 +5626,16 @@ endif280:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop285:
+loop307:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop286:
+loop308:
 	LEAQ 32(R11), R12
-loop287:
+loop309:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5388,7 +5723,7 @@ loop287:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop287
+	JLT loop309
 	VCVTPH2PS (R14), Z14
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
@@ -5479,11 +5814,11 @@ loop287:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop286
+	JLT loop308
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop285
+	JLT loop307
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5498,10 +5833,10 @@ loop287:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed263
-endif284:
+	JMP summed285
+endif306:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif288
+	JNE endif310
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -5524,15 +5859,51 @@ endif284:
 	ADDQ R11, R10
 	VPADDD (R10), Z12, Z12
 	VPADDD 64(R10), Z13, Z13
-	JMP summed263
-endif288:
-summed263:
-	JMP summed234
-endif262:
+	JMP summed285
+endif310:
+summed285:
+	JMP summed248
+endif280:
 	CMPQ 2160(SP), $4
-	JNE endif289
+	JNE endif311
 
 	// 4 rows by 2 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif312
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif314
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+endif314:
+endif312:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z2
@@ -5550,15 +5921,15 @@ endif262:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif291
+	JNE endif317
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop292:
+loop318:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop293:
+loop319:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5576,24 +5947,24 @@ loop293:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop293
+	JLT loop319
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop292
-	JMP summed290
-endif291:
+	JLT loop318
+	JMP summed316
+endif317:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif294
+	JNE endif320
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z8
 	MOVQ Product_Taps(AX), R11
-loop295:
+loop321:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop296:
+loop322:
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VPXORD.BCST (R8)(CX*1), Z8, Z11
@@ -5611,22 +5982,22 @@ loop296:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop296
+	JLT loop322
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop295
-	JMP summed290
-endif294:
+	JLT loop321
+	JMP summed316
+endif320:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif297
+	JNE endif323
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop298:
+loop324:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop299:
+loop325:
 	VPMOVSXBW (R10), Z8
 	VPMOVSXBW 32(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5652,22 +6023,22 @@ loop299:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop299
+	JLT loop325
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop298
-	JMP summed290
-endif297:
+	JLT loop324
+	JMP summed316
+endif323:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif300
+	JNE endif326
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop301:
+loop327:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop302:
+loop328:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5693,14 +6064,14 @@ loop302:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop302
+	JLT loop328
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop301
-	JMP summed290
-endif300:
+	JLT loop327
+	JMP summed316
+endif326:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif303
+	JNE endif329
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -5721,16 +6092,16 @@ endif300:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop304:
+loop330:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop305:
+loop331:
 	LEAQ 32(R8), R9
-loop306:
+loop332:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -5788,7 +6159,7 @@ loop306:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop306
+	JLT loop332
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
 	VPADDD Z0, Z9, Z9
@@ -5830,11 +6201,11 @@ loop306:
 	VMOVDQU8 Z9, 448(R10)
 	VPXORD Z7, Z7, Z7
 	CMPQ R8, 2072(SP)
-	JLT loop305
+	JLT loop331
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop304
+	JLT loop330
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5843,10 +6214,10 @@ loop306:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed290
-endif303:
+	JMP summed316
+endif329:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif307
+	JNE endif333
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -5867,16 +6238,16 @@ endif303:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop308:
+loop334:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop309:
+loop335:
 	LEAQ 32(R8), R9
-loop310:
+loop336:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -5918,7 +6289,7 @@ loop310:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop310
+	JLT loop336
 	VCVTPH2PS (R11), Z8
 	VMOVUPS (R10), Z9
 	VCVTDQ2PS Z0, Z0
@@ -5965,11 +6336,11 @@ loop310:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop309
+	JLT loop335
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop308
+	JLT loop334
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -5978,10 +6349,10 @@ loop310:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed290
-endif307:
+	JMP summed316
+endif333:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif311
+	JNE endif337
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -6002,16 +6373,16 @@ endif307:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop312:
+loop338:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop313:
+loop339:
 	LEAQ 32(R8), R9
-loop314:
+loop340:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -6069,7 +6440,7 @@ loop314:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop314
+	JLT loop340
 	VCVTPH2PS (R11), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
@@ -6124,11 +6495,11 @@ loop314:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop313
+	JLT loop339
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop312
+	JLT loop338
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -6137,10 +6508,10 @@ loop314:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed290
-endif311:
+	JMP summed316
+endif337:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif315
+	JNE endif341
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -6154,13 +6525,13 @@ endif311:
 	ADDQ R8, DI
 	VPADDD (DI), Z6, Z6
 	VPADDD 64(DI), Z7, Z7
-	JMP summed290
-endif315:
-summed290:
-	JMP summed234
-endif289:
+	JMP summed316
+endif341:
+summed316:
+	JMP summed248
+endif311:
 	CMPQ 2160(SP), $2
-	JNE endif316
+	JNE endif342
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -6174,15 +6545,15 @@ endif289:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif318
+	JNE endif344
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop319:
+loop345:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop320:
+loop346:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -6196,24 +6567,24 @@ loop320:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop320
+	JLT loop346
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop319
-	JMP summed317
-endif318:
+	JLT loop345
+	JMP summed343
+endif344:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif321
+	JNE endif347
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop322:
+loop348:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop323:
+loop349:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z5
@@ -6227,22 +6598,22 @@ loop323:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop323
+	JLT loop349
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop322
-	JMP summed317
-endif321:
+	JLT loop348
+	JMP summed343
+endif347:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif324
+	JNE endif350
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop325:
+loop351:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop326:
+loop352:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Z4
 	VPMOVSXBW 32(R8), Z5
@@ -6259,22 +6630,22 @@ loop326:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop326
+	JLT loop352
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop325
-	JMP summed317
-endif324:
+	JLT loop351
+	JMP summed343
+endif350:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif327
+	JNE endif353
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop328:
+loop354:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop329:
+loop355:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -6292,14 +6663,14 @@ loop329:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop329
+	JLT loop355
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop328
-	JMP summed317
-endif327:
+	JLT loop354
+	JMP summed343
+endif353:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif330
+	JNE endif356
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z4
@@ -6308,12 +6679,12 @@ endif327:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop331:
+loop357:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop332:
+loop358:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Z7
 	VPSLLW $4, Z7, Z9
@@ -6332,14 +6703,14 @@ loop332:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop332
+	JLT loop358
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop331
-	JMP summed317
-endif330:
+	JLT loop357
+	JMP summed343
+endif356:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif333
+	JNE endif359
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6352,16 +6723,16 @@ endif330:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop334:
+loop360:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop335:
+loop361:
 	LEAQ 32(SI), DI
-loop336:
+loop362:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6401,7 +6772,7 @@ loop336:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop336
+	JLT loop362
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
 	VPADDD Z0, Z5, Z5
@@ -6423,19 +6794,19 @@ loop336:
 	VMOVDQU8 Z5, 192(R8)
 	VPXORD Z3, Z3, Z3
 	CMPQ SI, 2072(SP)
-	JLT loop335
+	JLT loop361
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop334
+	JLT loop360
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed317
-endif333:
+	JMP summed343
+endif359:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif337
+	JNE endif363
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6448,16 +6819,16 @@ endif333:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop338:
+loop364:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop339:
+loop365:
 	LEAQ 32(SI), DI
-loop340:
+loop366:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6489,7 +6860,7 @@ loop340:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop340
+	JLT loop366
 	VCVTPH2PS (R9), Z4
 	VMOVUPS (R8), Z5
 	VCVTDQ2PS Z0, Z0
@@ -6516,19 +6887,19 @@ loop340:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop339
+	JLT loop365
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop338
+	JLT loop364
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed317
-endif337:
+	JMP summed343
+endif363:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif341
+	JNE endif367
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6541,16 +6912,16 @@ endif337:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop342:
+loop368:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop343:
+loop369:
 	LEAQ 32(SI), DI
-loop344:
+loop370:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6590,7 +6961,7 @@ loop344:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop344
+	JLT loop370
 	VCVTPH2PS (R9), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
@@ -6621,27 +6992,27 @@ loop344:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop343
+	JLT loop369
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop342
+	JLT loop368
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed317
-endif341:
+	JMP summed343
+endif367:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif345
+	JNE endif371
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop346:
+loop372:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop347:
+loop373:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Z4
 	VCVTPH2PS 32(R8), Z5
@@ -6654,17 +7025,17 @@ loop347:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop347
+	JLT loop373
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop346
-	JMP summed317
-endif345:
+	JLT loop372
+	JMP summed343
+endif371:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif348
+	JNE endif374
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop349:
+loop375:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -6673,7 +7044,7 @@ loop349:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop350:
+loop376:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VCVTDQ2PS Z4, Z4
@@ -6690,17 +7061,17 @@ loop350:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop350
+	JLT loop376
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop349
-	JMP summed317
-endif348:
+	JLT loop375
+	JMP summed343
+endif374:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif351
+	JNE endif377
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop352:
+loop378:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -6709,7 +7080,7 @@ loop352:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop353:
+loop379:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VPSLLD $28, Z4, Z4
@@ -6744,14 +7115,14 @@ loop353:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop353
+	JLT loop379
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop352
-	JMP summed317
-endif351:
+	JLT loop378
+	JMP summed343
+endif377:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif354
+	JNE endif380
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -6759,13 +7130,13 @@ endif351:
 	ADDQ SI, DX
 	VPADDD (DX), Z2, Z2
 	VPADDD 64(DX), Z3, Z3
-	JMP summed317
-endif354:
-summed317:
-	JMP summed234
-endif316:
+	JMP summed343
+endif380:
+summed343:
+	JMP summed248
+endif342:
 	CMPQ 2160(SP), $1
-	JNE endif355
+	JNE endif381
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -6776,22 +7147,22 @@ endif316:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif357
+	JNE endif383
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif359
+	JEQ endif385
 	VPXORD Z2, Z2, Z2
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R8
-loop360:
+loop386:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif361
-loop362:
+	JGE endif387
+loop388:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z4
@@ -6811,10 +7182,10 @@ loop362:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop362
-endif361:
+	JLT loop388
+endif387:
 	CMPQ DX, SI
-	JNE endif363
+	JNE endif389
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z4
@@ -6824,21 +7195,21 @@ endif361:
 	VFMADD231PS Z5, Z6, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif363:
+endif389:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop360
+	JLT loop386
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
-	JMP endelse358
-endif359:
+	JMP endelse384
+endif385:
 	MOVQ Product_Taps(AX), R8
-loop364:
+loop390:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop365:
+loop391:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -6849,30 +7220,30 @@ loop365:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop365
+	JLT loop391
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop364
-endelse358:
-	JMP summed356
-endif357:
+	JLT loop390
+endelse384:
+	JMP summed382
+endif383:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif366
+	JNE endif392
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z2
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop367:
+loop393:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif368
-loop369:
+	JGE endif394
+loop395:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -6892,10 +7263,10 @@ loop369:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop369
-endif368:
+	JLT loop395
+endif394:
 	CMPQ DX, SI
-	JNE endif370
+	JNE endif396
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -6905,24 +7276,24 @@ endif368:
 	VPDPBUSD Z6, Z7, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif370:
+endif396:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop367
+	JLT loop393
 	VPADDD Z3, Z0, Z0
 	VPADDD Z4, Z1, Z1
-	JMP summed356
-endif366:
+	JMP summed382
+endif392:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif371
+	JNE endif397
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop372:
+loop398:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop373:
+loop399:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z2
 	VPMOVSXBW 32(DI), Z3
@@ -6934,22 +7305,22 @@ loop373:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop373
+	JLT loop399
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop372
-	JMP summed356
-endif371:
+	JLT loop398
+	JMP summed382
+endif397:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif374
+	JNE endif400
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop375:
+loop401:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop376:
+loop402:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -6962,14 +7333,14 @@ loop376:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop376
+	JLT loop402
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop375
-	JMP summed356
-endif374:
+	JLT loop401
+	JMP summed382
+endif400:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif377
+	JNE endif403
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z2
@@ -6980,15 +7351,15 @@ endif374:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop378:
+loop404:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif379
-loop380:
+	JGE endif405
+loop406:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -7018,10 +7389,10 @@ loop380:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop380
-endif379:
+	JLT loop406
+endif405:
 	CMPQ DX, SI
-	JNE endif381
+	JNE endif407
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -7036,16 +7407,16 @@ endif379:
 	VPDPBUSD Z8, Z9, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif381:
+endif407:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop378
+	JLT loop404
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
-	JMP summed356
-endif377:
+	JMP summed382
+endif403:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif382
+	JNE endif408
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7054,16 +7425,16 @@ endif377:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop383:
+loop409:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop384:
+loop410:
 	LEAQ 32(DX), SI
-loop385:
+loop411:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7093,7 +7464,7 @@ loop385:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop385
+	JLT loop411
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
 	VPADDD Z0, Z3, Z3
@@ -7105,17 +7476,17 @@ loop385:
 	VMOVDQU8 Z3, 64(DI)
 	VPXORD Z1, Z1, Z1
 	CMPQ DX, 2072(SP)
-	JLT loop384
+	JLT loop410
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop383
+	JLT loop409
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed356
-endif382:
+	JMP summed382
+endif408:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif386
+	JNE endif412
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7124,16 +7495,16 @@ endif382:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop387:
+loop413:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop388:
+loop414:
 	LEAQ 32(DX), SI
-loop389:
+loop415:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7159,7 +7530,7 @@ loop389:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop389
+	JLT loop415
 	VCVTPH2PS (R8), Z2
 	VMOVUPS (DI), Z3
 	VCVTDQ2PS Z0, Z0
@@ -7176,17 +7547,17 @@ loop389:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop388
+	JLT loop414
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop387
+	JLT loop413
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed356
-endif386:
+	JMP summed382
+endif412:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif390
+	JNE endif416
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7195,16 +7566,16 @@ endif386:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop391:
+loop417:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop392:
+loop418:
 	LEAQ 32(DX), SI
-loop393:
+loop419:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7234,7 +7605,7 @@ loop393:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop393
+	JLT loop419
 	VCVTPH2PS (R8), Z2
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
@@ -7253,25 +7624,25 @@ loop393:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop392
+	JLT loop418
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop391
+	JLT loop417
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed356
-endif390:
+	JMP summed382
+endif416:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif394
+	JNE endif420
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop395:
+loop421:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop396:
+loop422:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z2
 	VCVTPH2PS 32(DI), Z3
@@ -7281,17 +7652,17 @@ loop396:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop396
+	JLT loop422
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop395
-	JMP summed356
-endif394:
+	JLT loop421
+	JMP summed382
+endif420:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif397
+	JNE endif423
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop398:
+loop424:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -7300,7 +7671,7 @@ loop398:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop399:
+loop425:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VCVTDQ2PS Z2, Z2
@@ -7314,17 +7685,17 @@ loop399:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop399
+	JLT loop425
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop398
-	JMP summed356
-endif397:
+	JLT loop424
+	JMP summed382
+endif423:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif400
+	JNE endif426
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop401:
+loop427:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -7333,7 +7704,7 @@ loop401:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop402:
+loop428:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VPSLLD $28, Z2, Z2
@@ -7362,33 +7733,33 @@ loop402:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop402
+	JLT loop428
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop401
-	JMP summed356
-endif400:
+	JLT loop427
+	JMP summed382
+endif426:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif403
+	JNE endif429
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
-	JMP summed356
-endif403:
-summed356:
-	JMP summed234
-endif355:
-summed234:
+	JMP summed382
+endif429:
+summed382:
+	JMP summed248
+endif381:
+summed248:
 
 	// the epilogue of 2 vectors
 	MOVQ 2160(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif405
+	JEQ endif431
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif407
+	JEQ endif433
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif408
+	JEQ endif434
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -7397,12 +7768,12 @@ summed234:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow409
+	JEQ lastRow435
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow409
+	JEQ lastRow435
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z4
@@ -7410,7 +7781,7 @@ summed234:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow409
+	JEQ lastRow435
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z8
@@ -7421,23 +7792,23 @@ summed234:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow409
+	JEQ lastRow435
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z14
-lastRow409:
+lastRow435:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow410
+	JEQ lastRow436
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow410
+	JEQ lastRow436
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z5
@@ -7445,7 +7816,7 @@ lastRow409:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow410
+	JEQ lastRow436
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z9
@@ -7456,13 +7827,13 @@ lastRow409:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow410
+	JEQ lastRow436
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z15
-lastRow410:
-	JMP converted406
-endif408:
+lastRow436:
+	JMP converted432
+endif434:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -7471,12 +7842,12 @@ endif408:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow411
+	JEQ lastRow437
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow411
+	JEQ lastRow437
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z4, Z4
@@ -7484,7 +7855,7 @@ endif408:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow411
+	JEQ lastRow437
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z8, Z8
@@ -7495,23 +7866,23 @@ endif408:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow411
+	JEQ lastRow437
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z14, Z14
-lastRow411:
+lastRow437:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow412
+	JEQ lastRow438
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow412
+	JEQ lastRow438
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z5, Z5
@@ -7519,7 +7890,7 @@ lastRow411:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow412
+	JEQ lastRow438
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z9, Z9
@@ -7530,16 +7901,228 @@ lastRow411:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow412
+	JEQ lastRow438
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z15, Z15
-lastRow412:
-endif407:
+lastRow438:
+endif433:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif413
+	JEQ endif439
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif415
+	JEQ endif441
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif442
+	MOVQ $21845, DX
+	KMOVW DX, K1
+	MOVQ Product_Params(AX), SI
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	VMOVUPS 256(SI), Z20
+	VMOVUPS 320(SI), Z21
+	VMOVUPS 384(SI), Z22
+	VPABSD Z0, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z17, Z17
+	VPSUBD Z0, Z17, Z0
+	CMPQ CX, $1
+	JEQ lastRow443
+	VPABSD Z2, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z2, Z2
+	VPXORD Z2, Z17, Z17
+	VPSUBD Z2, Z17, Z2
+	CMPQ CX, $2
+	JEQ lastRow443
+	VPABSD Z4, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z4, Z4
+	VPXORD Z4, Z17, Z17
+	VPSUBD Z4, Z17, Z4
+	VPABSD Z6, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z6, Z6
+	VPXORD Z6, Z17, Z17
+	VPSUBD Z6, Z17, Z6
+	CMPQ CX, $4
+	JEQ lastRow443
+	VPABSD Z8, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z8, Z8
+	VPXORD Z8, Z17, Z17
+	VPSUBD Z8, Z17, Z8
+	VPABSD Z10, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z10, Z10
+	VPXORD Z10, Z17, Z17
+	VPSUBD Z10, Z17, Z10
+	VPABSD Z12, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z12, Z12
+	VPXORD Z12, Z17, Z17
+	VPSUBD Z12, Z17, Z12
+	CMPQ CX, $7
+	JEQ lastRow443
+	VPABSD Z14, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z14, Z14
+	VPXORD Z14, Z17, Z17
+	VPSUBD Z14, Z17, Z14
+lastRow443:
+	ADDQ Product_paramBytes(AX), SI
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	VMOVUPS 256(SI), Z20
+	VMOVUPS 320(SI), Z21
+	VMOVUPS 384(SI), Z22
+	VPABSD Z1, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z17, Z17
+	VPSUBD Z1, Z17, Z1
+	CMPQ CX, $1
+	JEQ lastRow444
+	VPABSD Z3, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z3, Z3
+	VPXORD Z3, Z17, Z17
+	VPSUBD Z3, Z17, Z3
+	CMPQ CX, $2
+	JEQ lastRow444
+	VPABSD Z5, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z5, Z5
+	VPXORD Z5, Z17, Z17
+	VPSUBD Z5, Z17, Z5
+	VPABSD Z7, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z7, Z7
+	VPXORD Z7, Z17, Z17
+	VPSUBD Z7, Z17, Z7
+	CMPQ CX, $4
+	JEQ lastRow444
+	VPABSD Z9, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z9, Z9
+	VPXORD Z9, Z17, Z17
+	VPSUBD Z9, Z17, Z9
+	VPABSD Z11, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z11, Z11
+	VPXORD Z11, Z17, Z17
+	VPSUBD Z11, Z17, Z11
+	VPABSD Z13, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z13, Z13
+	VPXORD Z13, Z17, Z17
+	VPSUBD Z13, Z17, Z13
+	CMPQ CX, $7
+	JEQ lastRow444
+	VPABSD Z15, Z17
+	VPSHUFD $245, Z17, Z16
+	VPMULDQ Z18, Z17, Z17
+	VPMULDQ Z19, Z16, Z16
+	VPADDQ Z20, Z17, Z17
+	VPADDQ Z21, Z16, Z16
+	VPSHUFD $245, Z17, K1, Z16
+	VPSRAVD Z22, Z16, Z17
+	VPSRAD $31, Z15, Z15
+	VPXORD Z15, Z17, Z17
+	VPSUBD Z15, Z17, Z15
+lastRow444:
+	JMP scaled440
+endif442:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -7566,7 +8149,7 @@ endif407:
 	VPADDD Z25, Z0, Z0
 	VPSRAVD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow416
+	JEQ lastRow445
 	VPSLLVD Z23, Z2, Z2
 	VPSRLVD Z24, Z2, Z22
 	VPSHUFD $245, Z2, Z16
@@ -7582,7 +8165,7 @@ endif407:
 	VPADDD Z25, Z2, Z2
 	VPSRAVD Z25, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow416
+	JEQ lastRow445
 	VPSLLVD Z23, Z4, Z4
 	VPSRLVD Z24, Z4, Z22
 	VPSHUFD $245, Z4, Z16
@@ -7612,7 +8195,7 @@ endif407:
 	VPADDD Z25, Z6, Z6
 	VPSRAVD Z25, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow416
+	JEQ lastRow445
 	VPSLLVD Z23, Z8, Z8
 	VPSRLVD Z24, Z8, Z22
 	VPSHUFD $245, Z8, Z16
@@ -7656,7 +8239,7 @@ endif407:
 	VPADDD Z25, Z12, Z12
 	VPSRAVD Z25, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow416
+	JEQ lastRow445
 	VPSLLVD Z23, Z14, Z14
 	VPSRLVD Z24, Z14, Z22
 	VPSHUFD $245, Z14, Z16
@@ -7671,7 +8254,7 @@ endif407:
 	VPSRAVD Z21, Z16, Z14
 	VPADDD Z25, Z14, Z14
 	VPSRAVD Z25, Z14, Z14
-lastRow416:
+lastRow445:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -7696,7 +8279,7 @@ lastRow416:
 	VPADDD Z25, Z1, Z1
 	VPSRAVD Z25, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow417
+	JEQ lastRow446
 	VPSLLVD Z23, Z3, Z3
 	VPSRLVD Z24, Z3, Z22
 	VPSHUFD $245, Z3, Z16
@@ -7712,7 +8295,7 @@ lastRow416:
 	VPADDD Z25, Z3, Z3
 	VPSRAVD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow417
+	JEQ lastRow446
 	VPSLLVD Z23, Z5, Z5
 	VPSRLVD Z24, Z5, Z22
 	VPSHUFD $245, Z5, Z16
@@ -7742,7 +8325,7 @@ lastRow416:
 	VPADDD Z25, Z7, Z7
 	VPSRAVD Z25, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow417
+	JEQ lastRow446
 	VPSLLVD Z23, Z9, Z9
 	VPSRLVD Z24, Z9, Z22
 	VPSHUFD $245, Z9, Z16
@@ -7786,7 +8369,7 @@ lastRow416:
 	VPADDD Z25, Z13, Z13
 	VPSRAVD Z25, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow417
+	JEQ lastRow446
 	VPSLLVD Z23, Z15, Z15
 	VPSRLVD Z24, Z15, Z22
 	VPSHUFD $245, Z15, Z16
@@ -7801,9 +8384,9 @@ lastRow416:
 	VPSRAVD Z21, Z16, Z15
 	VPADDD Z25, Z15, Z15
 	VPSRAVD Z25, Z15, Z15
-lastRow417:
-	JMP scaled414
-endif415:
+lastRow446:
+	JMP scaled440
+endif441:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -7820,7 +8403,7 @@ endif415:
 	VPSHUFD $245, Z0, K1, Z16
 	VPSRAVD Z21, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow418
+	JEQ lastRow447
 	VPSHUFD $245, Z2, Z16
 	VPMULDQ Z17, Z2, Z2
 	VPMULDQ Z18, Z16, Z16
@@ -7829,7 +8412,7 @@ endif415:
 	VPSHUFD $245, Z2, K1, Z16
 	VPSRAVD Z21, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow418
+	JEQ lastRow447
 	VPSHUFD $245, Z4, Z16
 	VPMULDQ Z17, Z4, Z4
 	VPMULDQ Z18, Z16, Z16
@@ -7845,7 +8428,7 @@ endif415:
 	VPSHUFD $245, Z6, K1, Z16
 	VPSRAVD Z21, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow418
+	JEQ lastRow447
 	VPSHUFD $245, Z8, Z16
 	VPMULDQ Z17, Z8, Z8
 	VPMULDQ Z18, Z16, Z16
@@ -7868,7 +8451,7 @@ endif415:
 	VPSHUFD $245, Z12, K1, Z16
 	VPSRAVD Z21, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow418
+	JEQ lastRow447
 	VPSHUFD $245, Z14, Z16
 	VPMULDQ Z17, Z14, Z14
 	VPMULDQ Z18, Z16, Z16
@@ -7876,7 +8459,7 @@ endif415:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z14, K1, Z16
 	VPSRAVD Z21, Z16, Z14
-lastRow418:
+lastRow447:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -7891,7 +8474,7 @@ lastRow418:
 	VPSHUFD $245, Z1, K1, Z16
 	VPSRAVD Z21, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow419
+	JEQ lastRow448
 	VPSHUFD $245, Z3, Z16
 	VPMULDQ Z17, Z3, Z3
 	VPMULDQ Z18, Z16, Z16
@@ -7900,7 +8483,7 @@ lastRow418:
 	VPSHUFD $245, Z3, K1, Z16
 	VPSRAVD Z21, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow419
+	JEQ lastRow448
 	VPSHUFD $245, Z5, Z16
 	VPMULDQ Z17, Z5, Z5
 	VPMULDQ Z18, Z16, Z16
@@ -7916,7 +8499,7 @@ lastRow418:
 	VPSHUFD $245, Z7, K1, Z16
 	VPSRAVD Z21, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow419
+	JEQ lastRow448
 	VPSHUFD $245, Z9, Z16
 	VPMULDQ Z17, Z9, Z9
 	VPMULDQ Z18, Z16, Z16
@@ -7939,7 +8522,7 @@ lastRow418:
 	VPSHUFD $245, Z13, K1, Z16
 	VPSRAVD Z21, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow419
+	JEQ lastRow448
 	VPSHUFD $245, Z15, Z16
 	VPMULDQ Z17, Z15, Z15
 	VPMULDQ Z18, Z16, Z16
@@ -7947,8 +8530,8 @@ lastRow418:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z15, K1, Z16
 	VPSRAVD Z21, Z16, Z15
-lastRow419:
-scaled414:
+lastRow448:
+scaled440:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z16
 	MOVQ Product_Finish(AX), DX
@@ -7960,7 +8543,7 @@ scaled414:
 	VPERMD Z0, Z1, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow420
+	JEQ lastRow449
 	VPACKSSDW Z3, Z2, Z2
 	VPADDSW Z16, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
@@ -7968,7 +8551,7 @@ scaled414:
 	VPERMD Z2, Z3, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow420
+	JEQ lastRow449
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z16, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
@@ -7982,7 +8565,7 @@ scaled414:
 	VPERMD Z6, Z7, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow420
+	JEQ lastRow449
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z16, Z8, Z8
 	VPACKUSWB Z8, Z8, Z8
@@ -8002,16 +8585,16 @@ scaled414:
 	VPERMD Z12, Z13, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow420
+	JEQ lastRow449
 	VPACKSSDW Z15, Z14, Z14
 	VPADDSW Z16, Z14, Z14
 	VPACKUSWB Z14, Z14, Z14
 	VMOVUPS const4<>(SB), Z15
 	VPERMD Z14, Z15, Z14
 	VPXORD Z17, Z14, Z14
-lastRow420:
+lastRow449:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif421
+	JEQ endif450
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z18
 	MOVQ Product_Finish(AX), DX
@@ -8021,13 +8604,13 @@ lastRow420:
 	VPMINUB Z19, Z0, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow422
+	JEQ lastRow451
 	VPXORD Z17, Z2, Z2
 	VPMAXUB Z18, Z2, Z2
 	VPMINUB Z19, Z2, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow422
+	JEQ lastRow451
 	VPXORD Z17, Z4, Z4
 	VPMAXUB Z18, Z4, Z4
 	VPMINUB Z19, Z4, Z4
@@ -8037,7 +8620,7 @@ lastRow420:
 	VPMINUB Z19, Z6, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow422
+	JEQ lastRow451
 	VPXORD Z17, Z8, Z8
 	VPMAXUB Z18, Z8, Z8
 	VPMINUB Z19, Z8, Z8
@@ -8051,34 +8634,34 @@ lastRow420:
 	VPMINUB Z19, Z12, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow422
+	JEQ lastRow451
 	VPXORD Z17, Z14, Z14
 	VPMAXUB Z18, Z14, Z14
 	VPMINUB Z19, Z14, Z14
 	VPXORD Z17, Z14, Z14
-lastRow422:
-endif421:
+lastRow451:
+endif450:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif424
+	JLT endif453
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow425
+	JEQ lastRow454
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow425
+	JEQ lastRow454
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow425
+	JEQ lastRow454
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -8086,12 +8669,12 @@ endif421:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y12, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow425
+	JEQ lastRow454
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y14, (SI)(R8*1)
-lastRow425:
-	JMP endelse423
-endif424:
+lastRow454:
+	JMP endelse452
+endif453:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8101,17 +8684,17 @@ endif424:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow426
+	JEQ lastRow455
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow426
+	JEQ lastRow455
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow426
+	JEQ lastRow455
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -8119,29 +8702,29 @@ endif424:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow426
+	JEQ lastRow455
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z14, K1, (SI)(R8*1)
-lastRow426:
-endelse423:
-	JMP finished404
-endif413:
+lastRow455:
+endelse452:
+	JMP finished430
+endif439:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif427
+	JEQ endif456
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow428
+	JEQ lastRow457
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow428
+	JEQ lastRow457
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow428
+	JEQ lastRow457
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -8149,11 +8732,11 @@ endif413:
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow428
+	JEQ lastRow457
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
-lastRow428:
-converted406:
+lastRow457:
+converted432:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -8164,13 +8747,13 @@ converted406:
 	VMULPS Z16, Z0, Z0
 	VADDPS Z18, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow429
+	JEQ lastRow458
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z2, Z2
 	VADDPS Z18, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow429
+	JEQ lastRow458
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z4, Z4
@@ -8180,7 +8763,7 @@ converted406:
 	VMULPS Z16, Z6, Z6
 	VADDPS Z18, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow429
+	JEQ lastRow458
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z8, Z8
@@ -8194,12 +8777,12 @@ converted406:
 	VMULPS Z16, Z12, Z12
 	VADDPS Z18, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow429
+	JEQ lastRow458
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z14, Z14
 	VADDPS Z18, Z14, Z14
-lastRow429:
+lastRow458:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -8208,13 +8791,13 @@ lastRow429:
 	VMULPS Z16, Z1, Z1
 	VADDPS Z18, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow430
+	JEQ lastRow459
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z3, Z3
 	VADDPS Z18, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow430
+	JEQ lastRow459
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z5, Z5
@@ -8224,7 +8807,7 @@ lastRow429:
 	VMULPS Z16, Z7, Z7
 	VADDPS Z18, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow430
+	JEQ lastRow459
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z9, Z9
@@ -8238,34 +8821,34 @@ lastRow429:
 	VMULPS Z16, Z13, Z13
 	VADDPS Z18, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow430
+	JEQ lastRow459
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z15, Z15
 	VADDPS Z18, Z15, Z15
-lastRow430:
-endif427:
-endif405:
+lastRow459:
+endif456:
+endif431:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif431
+	JEQ endif460
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif432
+	JEQ endif461
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow433
+	JEQ lastRow462
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow433
+	JEQ lastRow462
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow433
+	JEQ lastRow462
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -8273,26 +8856,26 @@ endif405:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow433
+	JEQ lastRow462
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow433:
+lastRow462:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow434
+	JEQ lastRow463
 	VMINPS Z2, Z16, Z2
 	VMINPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow434
+	JEQ lastRow463
 	VMINPS Z4, Z16, Z4
 	VMINPS Z5, Z16, Z5
 	VMINPS Z6, Z16, Z6
 	VMINPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow434
+	JEQ lastRow463
 	VMINPS Z8, Z16, Z8
 	VMINPS Z9, Z16, Z9
 	VMINPS Z10, Z16, Z10
@@ -8300,17 +8883,17 @@ lastRow433:
 	VMINPS Z12, Z16, Z12
 	VMINPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow434
+	JEQ lastRow463
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
-lastRow434:
-endif432:
+lastRow463:
+endif461:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif435
+	JEQ endif464
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif437
+	JLT endif466
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -8318,12 +8901,12 @@ endif432:
 	VADDPS (SI)(R8*1), Z0, Z0
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow438
+	JEQ lastRow467
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	VADDPS 64(SI)(R8*1), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow438
+	JEQ lastRow467
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -8331,7 +8914,7 @@ endif432:
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow438
+	JEQ lastRow467
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -8342,13 +8925,13 @@ endif432:
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow438
+	JEQ lastRow467
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z14, Z14
 	VADDPS 64(SI)(R8*1), Z15, Z15
-lastRow438:
-	JMP endelse436
-endif437:
+lastRow467:
+	JMP endelse465
+endif466:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8360,13 +8943,13 @@ endif437:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow439
+	JEQ lastRow468
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow439
+	JEQ lastRow468
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
@@ -8376,7 +8959,7 @@ endif437:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow439
+	JEQ lastRow468
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
@@ -8390,16 +8973,16 @@ endif437:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow439
+	JEQ lastRow468
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z14, Z14
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z15, Z15
-lastRow439:
-endelse436:
-endif435:
+lastRow468:
+endelse465:
+endif464:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif440
+	JEQ endif469
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -8409,12 +8992,12 @@ endif435:
 	VCMPPS $17, Z16, Z0, K1
 	VBLENDMPS Z18, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow441
+	JEQ lastRow470
 	VMULPS Z17, Z2, Z18
 	VCMPPS $17, Z16, Z2, K1
 	VBLENDMPS Z18, Z2, K1, Z2
 	CMPQ CX, $2
-	JEQ lastRow441
+	JEQ lastRow470
 	VMULPS Z17, Z4, Z18
 	VCMPPS $17, Z16, Z4, K1
 	VBLENDMPS Z18, Z4, K1, Z4
@@ -8422,7 +9005,7 @@ endif435:
 	VCMPPS $17, Z16, Z6, K1
 	VBLENDMPS Z18, Z6, K1, Z6
 	CMPQ CX, $4
-	JEQ lastRow441
+	JEQ lastRow470
 	VMULPS Z17, Z8, Z18
 	VCMPPS $17, Z16, Z8, K1
 	VBLENDMPS Z18, Z8, K1, Z8
@@ -8433,22 +9016,22 @@ endif435:
 	VCMPPS $17, Z16, Z12, K1
 	VBLENDMPS Z18, Z12, K1, Z12
 	CMPQ CX, $7
-	JEQ lastRow441
+	JEQ lastRow470
 	VMULPS Z17, Z14, Z18
 	VCMPPS $17, Z16, Z14, K1
 	VBLENDMPS Z18, Z14, K1, Z14
-lastRow441:
+lastRow470:
 	VMOVUPS 64(DX), Z17
 	VMULPS Z17, Z1, Z18
 	VCMPPS $17, Z16, Z1, K1
 	VBLENDMPS Z18, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow442
+	JEQ lastRow471
 	VMULPS Z17, Z3, Z18
 	VCMPPS $17, Z16, Z3, K1
 	VBLENDMPS Z18, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow442
+	JEQ lastRow471
 	VMULPS Z17, Z5, Z18
 	VCMPPS $17, Z16, Z5, K1
 	VBLENDMPS Z18, Z5, K1, Z5
@@ -8456,7 +9039,7 @@ lastRow441:
 	VCMPPS $17, Z16, Z7, K1
 	VBLENDMPS Z18, Z7, K1, Z7
 	CMPQ CX, $4
-	JEQ lastRow442
+	JEQ lastRow471
 	VMULPS Z17, Z9, Z18
 	VCMPPS $17, Z16, Z9, K1
 	VBLENDMPS Z18, Z9, K1, Z9
@@ -8467,31 +9050,31 @@ lastRow441:
 	VCMPPS $17, Z16, Z13, K1
 	VBLENDMPS Z18, Z13, K1, Z13
 	CMPQ CX, $7
-	JEQ lastRow442
+	JEQ lastRow471
 	VMULPS Z17, Z15, Z18
 	VCMPPS $17, Z16, Z15, K1
 	VBLENDMPS Z18, Z15, K1, Z15
-lastRow442:
-endif440:
-endif431:
+lastRow471:
+endif469:
+endif460:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif443
+	JEQ endif472
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow444
+	JEQ lastRow473
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow444
+	JEQ lastRow473
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow444
+	JEQ lastRow473
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -8499,29 +9082,29 @@ endif431:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow444
+	JEQ lastRow473
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow444:
-endif443:
+lastRow473:
+endif472:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif445
+	JEQ endif474
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow446
+	JEQ lastRow475
 	VMINPS Z2, Z16, Z2
 	VMINPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow446
+	JEQ lastRow475
 	VMINPS Z4, Z16, Z4
 	VMINPS Z5, Z16, Z5
 	VMINPS Z6, Z16, Z6
 	VMINPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow446
+	JEQ lastRow475
 	VMINPS Z8, Z16, Z8
 	VMINPS Z9, Z16, Z9
 	VMINPS Z10, Z16, Z10
@@ -8529,15 +9112,15 @@ endif443:
 	VMINPS Z12, Z16, Z12
 	VMINPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow446
+	JEQ lastRow475
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
-lastRow446:
-endif445:
+lastRow475:
+endif474:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif448
+	JLT endif477
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -8545,12 +9128,12 @@ endif445:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow449
+	JEQ lastRow478
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow449
+	JEQ lastRow478
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
@@ -8558,7 +9141,7 @@ endif445:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow449
+	JEQ lastRow478
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -8569,13 +9152,13 @@ endif445:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow449
+	JEQ lastRow478
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, 64(SI)(R8*1)
-lastRow449:
-	JMP endelse447
-endif448:
+lastRow478:
+	JMP endelse476
+endif477:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8586,12 +9169,12 @@ endif448:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, K1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow450
+	JEQ lastRow479
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, K1, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow450
+	JEQ lastRow479
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, K1, 64(SI)(R8*1)
@@ -8599,7 +9182,7 @@ endif448:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, K1, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow450
+	JEQ lastRow479
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, K1, 64(SI)(R8*1)
@@ -8610,78 +9193,154 @@ endif448:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, K1, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow450
+	JEQ lastRow479
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, K1, 64(SI)(R8*1)
-lastRow450:
-endelse447:
-finished404:
+lastRow479:
+endelse476:
+finished430:
 	MOVQ 2160(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop226
-endif225:
+	JGT loop240
+endif239:
 	JMP done1
-endif224:
+endif238:
 	CMPQ Product_Cols(AX), $48
-	JGT endif451
+	JGT endif480
 	CMPQ 16(SP), $0
-	JLE endif452
-loop453:
+	JLE endif481
+loop482:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter455
+	JLT shorter484
 	CMPQ CX, $56
-	JGE endif456
+	JGE endif485
 	CMPQ CX, $14
-	JEQ shorter455
+	JEQ shorter484
 	CMPQ CX, $21
-	JEQ shorter455
+	JEQ shorter484
 	CMPQ CX, $28
-	JEQ shorter455
+	JEQ shorter484
 	CMPQ CX, $35
-	JEQ shorter455
+	JEQ shorter484
 	CMPQ CX, $42
-	JEQ shorter455
+	JEQ shorter484
 	CMPQ CX, $49
-	JEQ shorter455
-endif456:
+	JEQ shorter484
+endif485:
 	MOVQ $8, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen454
-shorter455:
+	JMP chosen483
+shorter484:
 	CMPQ CX, $7
-	JLT shorter457
+	JLT shorter486
 	MOVQ $7, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen454
-shorter457:
+	JMP chosen483
+shorter486:
 	CMPQ CX, $4
-	JLT shorter458
+	JLT shorter487
 	MOVQ $4, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen454
-shorter458:
+	JMP chosen483
+shorter487:
 	CMPQ CX, $2
-	JLT shorter459
+	JLT shorter488
 	MOVQ $2, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen454
-shorter459:
+	JMP chosen483
+shorter488:
 	CMPQ CX, $1
-	JLT shorter460
+	JLT shorter489
 	MOVQ $1, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen454
-shorter460:
-chosen454:
+	JMP chosen483
+shorter489:
+chosen483:
 	CMPQ 2176(SP), $8
-	JNE endif462
+	JNE endif491
 
 	// 8 rows by 3 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif492
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif494
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+endif494:
+endif492:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z3
@@ -8720,15 +9379,15 @@ chosen454:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif464
+	JNE endif497
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop465:
+loop498:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop466:
+loop499:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -8767,24 +9426,24 @@ loop466:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop466
+	JLT loop499
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop465
-	JMP summed463
-endif464:
+	JLT loop498
+	JMP summed496
+endif497:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif467
+	JNE endif500
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z24
 	MOVQ Product_Taps(AX), R15
-loop468:
+loop501:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop469:
+loop502:
 	VMOVUPS (R14), Z25
 	VMOVUPS 64(R14), Z26
 	VMOVUPS 128(R14), Z27
@@ -8823,22 +9482,22 @@ loop469:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop469
+	JLT loop502
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop468
-	JMP summed463
-endif467:
+	JLT loop501
+	JMP summed496
+endif500:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif470
+	JNE endif503
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop471:
+loop504:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop472:
+loop505:
 	VPMOVSXBW (R14), Z24
 	VPMOVSXBW 32(R14), Z25
 	VPMOVSXBW 64(R14), Z26
@@ -8901,22 +9560,22 @@ loop472:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop472
+	JLT loop505
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop471
-	JMP summed463
-endif470:
+	JLT loop504
+	JMP summed496
+endif503:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif473
+	JNE endif506
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop474:
+loop507:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop475:
+loop508:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -8979,14 +9638,14 @@ loop475:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop475
+	JLT loop508
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop474
-	JMP summed463
-endif473:
+	JLT loop507
+	JMP summed496
+endif506:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif476
+	JNE endif509
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -9039,16 +9698,16 @@ endif473:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop477:
+loop510:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop478:
+loop511:
 	LEAQ 32(R12), R13
-loop479:
+loop512:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9185,7 +9844,7 @@ loop479:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop479
+	JLT loop512
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
 	VPADDD Z0, Z25, Z25
@@ -9307,11 +9966,11 @@ loop479:
 	VMOVDQU8 Z25, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	CMPQ R12, 2072(SP)
-	JLT loop478
+	JLT loop511
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop477
+	JLT loop510
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -9336,10 +9995,10 @@ loop479:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed463
-endif476:
+	JMP summed496
+endif509:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif480
+	JNE endif513
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -9392,16 +10051,16 @@ endif476:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop481:
+loop514:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop482:
+loop515:
 	LEAQ 32(R12), R13
-loop483:
+loop516:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9490,7 +10149,7 @@ loop483:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop483
+	JLT loop516
 	VCVTPH2PS (R15), Z24
 	VMOVUPS (R14), Z25
 	VCVTDQ2PS Z0, Z0
@@ -9618,11 +10277,11 @@ loop483:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop482
+	JLT loop515
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop481
+	JLT loop514
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -9647,10 +10306,10 @@ loop483:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed463
-endif480:
+	JMP summed496
+endif513:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif484
+	JNE endif517
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -9703,16 +10362,16 @@ endif480:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop485:
+loop518:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop486:
+loop519:
 	LEAQ 32(R12), R13
-loop487:
+loop520:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9849,7 +10508,7 @@ loop487:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop487
+	JLT loop520
 	VCVTPH2PS (R15), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
@@ -10001,11 +10660,11 @@ loop487:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop486
+	JLT loop519
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop485
+	JLT loop518
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -10030,10 +10689,10 @@ loop487:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed463
-endif484:
+	JMP summed496
+endif517:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif488
+	JNE endif521
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -10067,15 +10726,83 @@ endif484:
 	VPADDD (R11), Z21, Z21
 	VPADDD 64(R11), Z22, Z22
 	VPADDD 128(R11), Z23, Z23
-	JMP summed463
-endif488:
-summed463:
-	JMP summed461
-endif462:
+	JMP summed496
+endif521:
+summed496:
+	JMP summed490
+endif491:
 	CMPQ 2176(SP), $7
-	JNE endif489
+	JNE endif522
 
 	// 7 rows by 3 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif523
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif525
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+endif525:
+endif523:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z3
@@ -10110,16 +10837,16 @@ endif462:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif491
+	JNE endif528
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop492:
+loop529:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop493:
+loop530:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -10156,26 +10883,26 @@ loop493:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop493
+	JLT loop530
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop492
+	JLT loop529
 	MOVQ R14, Product_ahead(AX)
-	JMP summed490
-endif491:
+	JMP summed527
+endif528:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif494
+	JNE endif531
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z21
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop495:
+loop532:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop496:
+loop533:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z22
@@ -10212,24 +10939,24 @@ loop496:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop496
+	JLT loop533
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop495
+	JLT loop532
 	MOVQ R14, Product_ahead(AX)
-	JMP summed490
-endif494:
+	JMP summed527
+endif531:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif497
+	JNE endif534
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop498:
+loop535:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop499:
+loop536:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z21
@@ -10287,24 +11014,24 @@ loop499:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop499
+	JLT loop536
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop498
+	JLT loop535
 	MOVQ R14, Product_ahead(AX)
-	JMP summed490
-endif497:
+	JMP summed527
+endif534:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif500
+	JNE endif537
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop501:
+loop538:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop502:
+loop539:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -10362,15 +11089,15 @@ loop502:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop502
+	JLT loop539
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop501
+	JLT loop538
 	MOVQ R14, Product_ahead(AX)
-	JMP summed490
-endif500:
+	JMP summed527
+endif537:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif503
+	JNE endif540
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -10417,16 +11144,16 @@ endif500:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop504:
+loop541:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop505:
+loop542:
 	LEAQ 32(R11), R12
-loop506:
+loop543:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -10549,7 +11276,7 @@ loop506:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop506
+	JLT loop543
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
 	VPADDD Z0, Z22, Z22
@@ -10656,11 +11383,11 @@ loop506:
 	VMOVDQU8 Z22, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	CMPQ R11, 2072(SP)
-	JLT loop505
+	JLT loop542
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop504
+	JLT loop541
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -10682,10 +11409,10 @@ loop506:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed490
-endif503:
+	JMP summed527
+endif540:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif507
+	JNE endif544
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -10732,16 +11459,16 @@ endif503:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop508:
+loop545:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop509:
+loop546:
 	LEAQ 32(R11), R12
-loop510:
+loop547:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -10822,7 +11549,7 @@ loop510:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop510
+	JLT loop547
 	VCVTPH2PS (R14), Z21
 	VMOVUPS (R13), Z22
 	VCVTDQ2PS Z0, Z0
@@ -10935,11 +11662,11 @@ loop510:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop509
+	JLT loop546
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop508
+	JLT loop545
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -10961,10 +11688,10 @@ loop510:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed490
-endif507:
+	JMP summed527
+endif544:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif511
+	JNE endif548
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -11011,16 +11738,16 @@ endif507:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop512:
+loop549:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop513:
+loop550:
 	LEAQ 32(R11), R12
-loop514:
+loop551:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -11143,7 +11870,7 @@ loop514:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop514
+	JLT loop551
 	VCVTPH2PS (R14), Z21
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
@@ -11277,11 +12004,11 @@ loop514:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop513
+	JLT loop550
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop512
+	JLT loop549
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -11303,10 +12030,10 @@ loop514:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed490
-endif511:
+	JMP summed527
+endif548:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif515
+	JNE endif552
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -11336,15 +12063,59 @@ endif511:
 	VPADDD (R10), Z18, Z18
 	VPADDD 64(R10), Z19, Z19
 	VPADDD 128(R10), Z20, Z20
+	JMP summed527
+endif552:
+summed527:
 	JMP summed490
-endif515:
-summed490:
-	JMP summed461
-endif489:
+endif522:
 	CMPQ 2176(SP), $4
-	JNE endif516
+	JNE endif553
 
 	// 4 rows by 3 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif554
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif556
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+endif556:
+endif554:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z3
@@ -11367,16 +12138,16 @@ endif489:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif518
+	JNE endif559
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop519:
+loop560:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop520:
+loop561:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -11401,26 +12172,26 @@ loop520:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop520
+	JLT loop561
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop519
+	JLT loop560
 	MOVQ R11, Product_ahead(AX)
-	JMP summed517
-endif518:
+	JMP summed558
+endif559:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif521
+	JNE endif562
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z12
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop522:
+loop563:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop523:
+loop564:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z13
@@ -11445,24 +12216,24 @@ loop523:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop523
+	JLT loop564
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop522
+	JLT loop563
 	MOVQ R11, Product_ahead(AX)
-	JMP summed517
-endif521:
+	JMP summed558
+endif562:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif524
+	JNE endif565
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop525:
+loop566:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop526:
+loop567:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z12
@@ -11499,24 +12270,24 @@ loop526:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop526
+	JLT loop567
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop525
+	JLT loop566
 	MOVQ R11, Product_ahead(AX)
-	JMP summed517
-endif524:
+	JMP summed558
+endif565:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif527
+	JNE endif568
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop528:
+loop569:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop529:
+loop570:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -11553,15 +12324,15 @@ loop529:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop529
+	JLT loop570
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop528
+	JLT loop569
 	MOVQ R11, Product_ahead(AX)
-	JMP summed517
-endif527:
+	JMP summed558
+endif568:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif530
+	JNE endif571
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -11590,16 +12361,16 @@ endif527:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop531:
+loop572:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop532:
+loop573:
 	LEAQ 32(R8), R9
-loop533:
+loop574:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -11680,7 +12451,7 @@ loop533:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop533
+	JLT loop574
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
 	VPADDD Z0, Z13, Z13
@@ -11742,11 +12513,11 @@ loop533:
 	VMOVDQU8 Z13, 704(R10)
 	VPXORD Z11, Z11, Z11
 	CMPQ R8, 2072(SP)
-	JLT loop532
+	JLT loop573
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop531
+	JLT loop572
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -11759,10 +12530,10 @@ loop533:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed517
-endif530:
+	JMP summed558
+endif571:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif534
+	JNE endif575
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -11791,16 +12562,16 @@ endif530:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop535:
+loop576:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop536:
+loop577:
 	LEAQ 32(R8), R9
-loop537:
+loop578:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -11857,7 +12628,7 @@ loop537:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop537
+	JLT loop578
 	VCVTPH2PS (R11), Z12
 	VMOVUPS (R10), Z13
 	VCVTDQ2PS Z0, Z0
@@ -11925,11 +12696,11 @@ loop537:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop536
+	JLT loop577
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop535
+	JLT loop576
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -11942,10 +12713,10 @@ loop537:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed517
-endif534:
+	JMP summed558
+endif575:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif538
+	JNE endif579
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -11974,16 +12745,16 @@ endif534:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop539:
+loop580:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop540:
+loop581:
 	LEAQ 32(R8), R9
-loop541:
+loop582:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -12064,7 +12835,7 @@ loop541:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop541
+	JLT loop582
 	VCVTPH2PS (R11), Z12
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
@@ -12144,11 +12915,11 @@ loop541:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop540
+	JLT loop581
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop539
+	JLT loop580
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -12161,10 +12932,10 @@ loop541:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed517
-endif538:
+	JMP summed558
+endif579:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif542
+	JNE endif583
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -12182,13 +12953,13 @@ endif538:
 	VPADDD (DI), Z9, Z9
 	VPADDD 64(DI), Z10, Z10
 	VPADDD 128(DI), Z11, Z11
-	JMP summed517
-endif542:
-summed517:
-	JMP summed461
-endif516:
+	JMP summed558
+endif583:
+summed558:
+	JMP summed490
+endif553:
 	CMPQ 2176(SP), $2
-	JNE endif543
+	JNE endif584
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -12205,15 +12976,15 @@ endif516:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif545
+	JNE endif586
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop546:
+loop587:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop547:
+loop588:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -12231,24 +13002,24 @@ loop547:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop547
+	JLT loop588
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop546
-	JMP summed544
-endif545:
+	JLT loop587
+	JMP summed585
+endif586:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif548
+	JNE endif589
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop549:
+loop590:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop550:
+loop591:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -12266,22 +13037,22 @@ loop550:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop550
+	JLT loop591
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop549
-	JMP summed544
-endif548:
+	JLT loop590
+	JMP summed585
+endif589:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif551
+	JNE endif592
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop552:
+loop593:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop553:
+loop594:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z6
@@ -12304,22 +13075,22 @@ loop553:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop553
+	JLT loop594
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop552
-	JMP summed544
-endif551:
+	JLT loop593
+	JMP summed585
+endif592:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif554
+	JNE endif595
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop555:
+loop596:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop556:
+loop597:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -12343,14 +13114,14 @@ loop556:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop556
+	JLT loop597
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop555
-	JMP summed544
-endif554:
+	JLT loop596
+	JMP summed585
+endif595:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif557
+	JNE endif598
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z6
@@ -12359,12 +13130,12 @@ endif554:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop558:
+loop599:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop559:
+loop600:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z9
@@ -12390,14 +13161,14 @@ loop559:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop559
+	JLT loop600
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop558
-	JMP summed544
-endif557:
+	JLT loop599
+	JMP summed585
+endif598:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif560
+	JNE endif601
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -12414,16 +13185,16 @@ endif557:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop561:
+loop602:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop562:
+loop603:
 	LEAQ 32(SI), DI
-loop563:
+loop604:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -12479,7 +13250,7 @@ loop563:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop563
+	JLT loop604
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
 	VPADDD Z0, Z7, Z7
@@ -12511,21 +13282,21 @@ loop563:
 	VMOVDQU8 Z7, 320(R8)
 	VPXORD Z5, Z5, Z5
 	CMPQ SI, 2072(SP)
-	JLT loop562
+	JLT loop603
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop561
+	JLT loop602
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed544
-endif560:
+	JMP summed585
+endif601:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif564
+	JNE endif605
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -12542,16 +13313,16 @@ endif560:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop565:
+loop606:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop566:
+loop607:
 	LEAQ 32(SI), DI
-loop567:
+loop608:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -12595,7 +13366,7 @@ loop567:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop567
+	JLT loop608
 	VCVTPH2PS (R9), Z6
 	VMOVUPS (R8), Z7
 	VCVTDQ2PS Z0, Z0
@@ -12633,21 +13404,21 @@ loop567:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop566
+	JLT loop607
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop565
+	JLT loop606
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed544
-endif564:
+	JMP summed585
+endif605:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif568
+	JNE endif609
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -12664,16 +13435,16 @@ endif564:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop569:
+loop610:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop570:
+loop611:
 	LEAQ 32(SI), DI
-loop571:
+loop612:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -12729,7 +13500,7 @@ loop571:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop571
+	JLT loop612
 	VCVTPH2PS (R9), Z6
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
@@ -12773,29 +13544,29 @@ loop571:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop570
+	JLT loop611
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop569
+	JLT loop610
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed544
-endif568:
+	JMP summed585
+endif609:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif572
+	JNE endif613
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop573:
+loop614:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop574:
+loop615:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z6
@@ -12812,17 +13583,17 @@ loop574:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop574
+	JLT loop615
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop573
-	JMP summed544
-endif572:
+	JLT loop614
+	JMP summed585
+endif613:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif575
+	JNE endif616
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop576:
+loop617:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -12831,7 +13602,7 @@ loop576:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop577:
+loop618:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VCVTDQ2PS Z6, Z6
@@ -12853,17 +13624,17 @@ loop577:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop577
+	JLT loop618
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop576
-	JMP summed544
-endif575:
+	JLT loop617
+	JMP summed585
+endif616:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif578
+	JNE endif619
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop579:
+loop620:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -12872,7 +13643,7 @@ loop579:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop580:
+loop621:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VPSLLD $28, Z6, Z6
@@ -12920,14 +13691,14 @@ loop580:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop580
+	JLT loop621
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop579
-	JMP summed544
-endif578:
+	JLT loop620
+	JMP summed585
+endif619:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif581
+	JNE endif622
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -12937,13 +13708,13 @@ endif578:
 	VPADDD (DX), Z3, Z3
 	VPADDD 64(DX), Z4, Z4
 	VPADDD 128(DX), Z5, Z5
-	JMP summed544
-endif581:
-summed544:
-	JMP summed461
-endif543:
+	JMP summed585
+endif622:
+summed585:
+	JMP summed490
+endif584:
 	CMPQ 2176(SP), $1
-	JNE endif582
+	JNE endif623
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -12956,23 +13727,23 @@ endif543:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif584
+	JNE endif625
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif586
+	JEQ endif627
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), R8
-loop587:
+loop628:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif588
-loop589:
+	JGE endif629
+loop630:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -12998,10 +13769,10 @@ loop589:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop589
-endif588:
+	JLT loop630
+endif629:
 	CMPQ DX, SI
-	JNE endif590
+	JNE endif631
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13014,22 +13785,22 @@ endif588:
 	VFMADD231PS Z8, Z9, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif590:
+endif631:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop587
+	JLT loop628
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
-	JMP endelse585
-endif586:
+	JMP endelse626
+endif627:
 	MOVQ Product_Taps(AX), R8
-loop591:
+loop632:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop592:
+loop633:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13043,15 +13814,15 @@ loop592:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop592
+	JLT loop633
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop591
-endelse585:
-	JMP summed583
-endif584:
+	JLT loop632
+endelse626:
+	JMP summed624
+endif625:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif593
+	JNE endif634
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z3
@@ -13059,15 +13830,15 @@ endif584:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop594:
+loop635:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif595
-loop596:
+	JGE endif636
+loop637:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13093,10 +13864,10 @@ loop596:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop596
-endif595:
+	JLT loop637
+endif636:
 	CMPQ DX, SI
-	JNE endif597
+	JNE endif638
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13109,25 +13880,25 @@ endif595:
 	VPDPBUSD Z9, Z10, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif597:
+endif638:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop594
+	JLT loop635
 	VPADDD Z4, Z0, Z0
 	VPADDD Z5, Z1, Z1
 	VPADDD Z6, Z2, Z2
-	JMP summed583
-endif593:
+	JMP summed624
+endif634:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif598
+	JNE endif639
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop599:
+loop640:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop600:
+loop641:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z3
@@ -13143,22 +13914,22 @@ loop600:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop600
+	JLT loop641
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop599
-	JMP summed583
-endif598:
+	JLT loop640
+	JMP summed624
+endif639:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif601
+	JNE endif642
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop602:
+loop643:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop603:
+loop644:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13175,14 +13946,14 @@ loop603:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop603
+	JLT loop644
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop602
-	JMP summed583
-endif601:
+	JLT loop643
+	JMP summed624
+endif642:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif604
+	JNE endif645
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z3
@@ -13194,15 +13965,15 @@ endif601:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop605:
+loop646:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif606
-loop607:
+	JGE endif647
+loop648:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -13244,10 +14015,10 @@ loop607:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop607
-endif606:
+	JLT loop648
+endif647:
 	CMPQ DX, SI
-	JNE endif608
+	JNE endif649
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -13268,17 +14039,17 @@ endif606:
 	VPDPBUSD Z11, Z12, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif608:
+endif649:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop605
+	JLT loop646
 	VPADDD Z6, Z0, Z0
 	VPADDD Z7, Z1, Z1
 	VPADDD Z8, Z2, Z2
-	JMP summed583
-endif604:
+	JMP summed624
+endif645:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif609
+	JNE endif650
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -13289,16 +14060,16 @@ endif604:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop610:
+loop651:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop611:
+loop652:
 	LEAQ 32(DX), SI
-loop612:
+loop653:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13340,7 +14111,7 @@ loop612:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop612
+	JLT loop653
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
 	VPADDD Z0, Z4, Z4
@@ -13357,18 +14128,18 @@ loop612:
 	VMOVDQU8 Z4, 128(DI)
 	VPXORD Z2, Z2, Z2
 	CMPQ DX, 2072(SP)
-	JLT loop611
+	JLT loop652
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop610
+	JLT loop651
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed583
-endif609:
+	JMP summed624
+endif650:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif613
+	JNE endif654
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -13379,16 +14150,16 @@ endif609:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop614:
+loop655:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop615:
+loop656:
 	LEAQ 32(DX), SI
-loop616:
+loop657:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13424,7 +14195,7 @@ loop616:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop616
+	JLT loop657
 	VCVTPH2PS (R8), Z3
 	VMOVUPS (DI), Z4
 	VCVTDQ2PS Z0, Z0
@@ -13447,18 +14218,18 @@ loop616:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop615
+	JLT loop656
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop614
+	JLT loop655
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed583
-endif613:
+	JMP summed624
+endif654:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif617
+	JNE endif658
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -13469,16 +14240,16 @@ endif613:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop618:
+loop659:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop619:
+loop660:
 	LEAQ 32(DX), SI
-loop620:
+loop661:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13520,7 +14291,7 @@ loop620:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop620
+	JLT loop661
 	VCVTPH2PS (R8), Z3
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
@@ -13546,26 +14317,26 @@ loop620:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop619
+	JLT loop660
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop618
+	JLT loop659
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed583
-endif617:
+	JMP summed624
+endif658:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif621
+	JNE endif662
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop622:
+loop663:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop623:
+loop664:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z3
@@ -13578,17 +14349,17 @@ loop623:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop623
+	JLT loop664
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop622
-	JMP summed583
-endif621:
+	JLT loop663
+	JMP summed624
+endif662:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif624
+	JNE endif665
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop625:
+loop666:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -13597,7 +14368,7 @@ loop625:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop626:
+loop667:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VCVTDQ2PS Z3, Z3
@@ -13615,17 +14386,17 @@ loop626:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop626
+	JLT loop667
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop625
-	JMP summed583
-endif624:
+	JLT loop666
+	JMP summed624
+endif665:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif627
+	JNE endif668
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop628:
+loop669:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -13634,7 +14405,7 @@ loop628:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop629:
+loop670:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VPSLLD $28, Z3, Z3
@@ -13674,34 +14445,34 @@ loop629:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop629
+	JLT loop670
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop628
-	JMP summed583
-endif627:
+	JLT loop669
+	JMP summed624
+endif668:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif630
+	JNE endif671
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
-	JMP summed583
-endif630:
-summed583:
-	JMP summed461
-endif582:
-summed461:
+	JMP summed624
+endif671:
+summed624:
+	JMP summed490
+endif623:
+summed490:
 
 	// the epilogue of 3 vectors
 	MOVQ 2176(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif632
+	JEQ endif673
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif634
+	JEQ endif675
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif635
+	JEQ endif676
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -13710,12 +14481,12 @@ summed461:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow636
+	JEQ lastRow677
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow636
+	JEQ lastRow677
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
@@ -13723,7 +14494,7 @@ summed461:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow636
+	JEQ lastRow677
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
@@ -13734,23 +14505,23 @@ summed461:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow636
+	JEQ lastRow677
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow636:
+lastRow677:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow637
+	JEQ lastRow678
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow637
+	JEQ lastRow678
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
@@ -13758,7 +14529,7 @@ lastRow636:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow637
+	JEQ lastRow678
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
@@ -13769,23 +14540,23 @@ lastRow636:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow637
+	JEQ lastRow678
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow637:
+lastRow678:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow638
+	JEQ lastRow679
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow638
+	JEQ lastRow679
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -13793,7 +14564,7 @@ lastRow637:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow638
+	JEQ lastRow679
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
@@ -13804,13 +14575,13 @@ lastRow637:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow638
+	JEQ lastRow679
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow638:
-	JMP converted633
-endif635:
+lastRow679:
+	JMP converted674
+endif676:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -13819,12 +14590,12 @@ endif635:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow639
+	JEQ lastRow680
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow639
+	JEQ lastRow680
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
@@ -13832,7 +14603,7 @@ endif635:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow639
+	JEQ lastRow680
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
@@ -13843,23 +14614,23 @@ endif635:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow639
+	JEQ lastRow680
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow639:
+lastRow680:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow640
+	JEQ lastRow681
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow640
+	JEQ lastRow681
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
@@ -13867,7 +14638,7 @@ lastRow639:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow640
+	JEQ lastRow681
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
@@ -13878,23 +14649,23 @@ lastRow639:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow640
+	JEQ lastRow681
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow640:
+lastRow681:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow641
+	JEQ lastRow682
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow641
+	JEQ lastRow682
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -13902,7 +14673,7 @@ lastRow640:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow641
+	JEQ lastRow682
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
@@ -13913,16 +14684,328 @@ lastRow640:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow641
+	JEQ lastRow682
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow641:
-endif634:
+lastRow682:
+endif675:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif642
+	JEQ endif683
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif644
+	JEQ endif685
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif686
+	MOVQ $21845, DX
+	KMOVW DX, K1
+	MOVQ Product_Params(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z0, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z25, Z25
+	VPSUBD Z0, Z25, Z0
+	CMPQ CX, $1
+	JEQ lastRow687
+	VPABSD Z3, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z3, Z3
+	VPXORD Z3, Z25, Z25
+	VPSUBD Z3, Z25, Z3
+	CMPQ CX, $2
+	JEQ lastRow687
+	VPABSD Z6, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z6, Z6
+	VPXORD Z6, Z25, Z25
+	VPSUBD Z6, Z25, Z6
+	VPABSD Z9, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z9, Z9
+	VPXORD Z9, Z25, Z25
+	VPSUBD Z9, Z25, Z9
+	CMPQ CX, $4
+	JEQ lastRow687
+	VPABSD Z12, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z12, Z12
+	VPXORD Z12, Z25, Z25
+	VPSUBD Z12, Z25, Z12
+	VPABSD Z15, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z15, Z15
+	VPXORD Z15, Z25, Z25
+	VPSUBD Z15, Z25, Z15
+	VPABSD Z18, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z18, Z18
+	VPXORD Z18, Z25, Z25
+	VPSUBD Z18, Z25, Z18
+	CMPQ CX, $7
+	JEQ lastRow687
+	VPABSD Z21, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z21, Z21
+	VPXORD Z21, Z25, Z25
+	VPSUBD Z21, Z25, Z21
+lastRow687:
+	ADDQ Product_paramBytes(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z1, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z25, Z25
+	VPSUBD Z1, Z25, Z1
+	CMPQ CX, $1
+	JEQ lastRow688
+	VPABSD Z4, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z4, Z4
+	VPXORD Z4, Z25, Z25
+	VPSUBD Z4, Z25, Z4
+	CMPQ CX, $2
+	JEQ lastRow688
+	VPABSD Z7, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z7, Z7
+	VPXORD Z7, Z25, Z25
+	VPSUBD Z7, Z25, Z7
+	VPABSD Z10, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z10, Z10
+	VPXORD Z10, Z25, Z25
+	VPSUBD Z10, Z25, Z10
+	CMPQ CX, $4
+	JEQ lastRow688
+	VPABSD Z13, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z13, Z13
+	VPXORD Z13, Z25, Z25
+	VPSUBD Z13, Z25, Z13
+	VPABSD Z16, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z16, Z16
+	VPXORD Z16, Z25, Z25
+	VPSUBD Z16, Z25, Z16
+	VPABSD Z19, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z19, Z19
+	VPXORD Z19, Z25, Z25
+	VPSUBD Z19, Z25, Z19
+	CMPQ CX, $7
+	JEQ lastRow688
+	VPABSD Z22, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z22, Z22
+	VPXORD Z22, Z25, Z25
+	VPSUBD Z22, Z25, Z22
+lastRow688:
+	ADDQ Product_paramBytes(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z2, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z2, Z2
+	VPXORD Z2, Z25, Z25
+	VPSUBD Z2, Z25, Z2
+	CMPQ CX, $1
+	JEQ lastRow689
+	VPABSD Z5, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z5, Z5
+	VPXORD Z5, Z25, Z25
+	VPSUBD Z5, Z25, Z5
+	CMPQ CX, $2
+	JEQ lastRow689
+	VPABSD Z8, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z8, Z8
+	VPXORD Z8, Z25, Z25
+	VPSUBD Z8, Z25, Z8
+	VPABSD Z11, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z11, Z11
+	VPXORD Z11, Z25, Z25
+	VPSUBD Z11, Z25, Z11
+	CMPQ CX, $4
+	JEQ lastRow689
+	VPABSD Z14, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z14, Z14
+	VPXORD Z14, Z25, Z25
+	VPSUBD Z14, Z25, Z14
+	VPABSD Z17, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z17, Z17
+	VPXORD Z17, Z25, Z25
+	VPSUBD Z17, Z25, Z17
+	VPABSD Z20, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z20, Z20
+	VPXORD Z20, Z25, Z25
+	VPSUBD Z20, Z25, Z20
+	CMPQ CX, $7
+	JEQ lastRow689
+	VPABSD Z23, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z23, Z23
+	VPXORD Z23, Z25, Z25
+	VPSUBD Z23, Z25, Z23
+lastRow689:
+	JMP scaled684
+endif686:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -13946,7 +15029,7 @@ endif634:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow645
+	JEQ lastRow690
 	VPSLLVD 448(SI), Z3, Z3
 	VPSRLVD 512(SI), Z3, Z30
 	VPSHUFD $245, Z3, Z24
@@ -13962,7 +15045,7 @@ endif634:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow645
+	JEQ lastRow690
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -13992,7 +15075,7 @@ endif634:
 	VPADDD 576(SI), Z9, Z9
 	VPSRAVD 576(SI), Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow645
+	JEQ lastRow690
 	VPSLLVD 448(SI), Z12, Z12
 	VPSRLVD 512(SI), Z12, Z30
 	VPSHUFD $245, Z12, Z24
@@ -14036,7 +15119,7 @@ endif634:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow645
+	JEQ lastRow690
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -14051,7 +15134,7 @@ endif634:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow645:
+lastRow690:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14073,7 +15156,7 @@ lastRow645:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow646
+	JEQ lastRow691
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -14089,7 +15172,7 @@ lastRow645:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow646
+	JEQ lastRow691
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -14119,7 +15202,7 @@ lastRow645:
 	VPADDD 576(SI), Z10, Z10
 	VPSRAVD 576(SI), Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow646
+	JEQ lastRow691
 	VPSLLVD 448(SI), Z13, Z13
 	VPSRLVD 512(SI), Z13, Z30
 	VPSHUFD $245, Z13, Z24
@@ -14163,7 +15246,7 @@ lastRow645:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow646
+	JEQ lastRow691
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -14178,7 +15261,7 @@ lastRow645:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow646:
+lastRow691:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14200,7 +15283,7 @@ lastRow646:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow647
+	JEQ lastRow692
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -14216,7 +15299,7 @@ lastRow646:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow647
+	JEQ lastRow692
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -14246,7 +15329,7 @@ lastRow646:
 	VPADDD 576(SI), Z11, Z11
 	VPSRAVD 576(SI), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow647
+	JEQ lastRow692
 	VPSLLVD 448(SI), Z14, Z14
 	VPSRLVD 512(SI), Z14, Z30
 	VPSHUFD $245, Z14, Z24
@@ -14290,7 +15373,7 @@ lastRow646:
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow647
+	JEQ lastRow692
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -14305,9 +15388,9 @@ lastRow646:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow647:
-	JMP scaled643
-endif644:
+lastRow692:
+	JMP scaled684
+endif685:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -14324,7 +15407,7 @@ endif644:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow648
+	JEQ lastRow693
 	VPSHUFD $245, Z3, Z24
 	VPMULDQ Z25, Z3, Z3
 	VPMULDQ Z26, Z24, Z24
@@ -14333,7 +15416,7 @@ endif644:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow648
+	JEQ lastRow693
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -14349,7 +15432,7 @@ endif644:
 	VPSHUFD $245, Z9, K1, Z24
 	VPSRAVD Z29, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow648
+	JEQ lastRow693
 	VPSHUFD $245, Z12, Z24
 	VPMULDQ Z25, Z12, Z12
 	VPMULDQ Z26, Z24, Z24
@@ -14372,7 +15455,7 @@ endif644:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow648
+	JEQ lastRow693
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -14380,7 +15463,7 @@ endif644:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow648:
+lastRow693:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14395,7 +15478,7 @@ lastRow648:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow649
+	JEQ lastRow694
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -14404,7 +15487,7 @@ lastRow648:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow649
+	JEQ lastRow694
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -14420,7 +15503,7 @@ lastRow648:
 	VPSHUFD $245, Z10, K1, Z24
 	VPSRAVD Z29, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow649
+	JEQ lastRow694
 	VPSHUFD $245, Z13, Z24
 	VPMULDQ Z25, Z13, Z13
 	VPMULDQ Z26, Z24, Z24
@@ -14443,7 +15526,7 @@ lastRow648:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow649
+	JEQ lastRow694
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -14451,7 +15534,7 @@ lastRow648:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow649:
+lastRow694:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14466,7 +15549,7 @@ lastRow649:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow650
+	JEQ lastRow695
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -14475,7 +15558,7 @@ lastRow649:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow650
+	JEQ lastRow695
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -14491,7 +15574,7 @@ lastRow649:
 	VPSHUFD $245, Z11, K1, Z24
 	VPSRAVD Z29, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow650
+	JEQ lastRow695
 	VPSHUFD $245, Z14, Z24
 	VPMULDQ Z25, Z14, Z14
 	VPMULDQ Z26, Z24, Z24
@@ -14514,7 +15597,7 @@ lastRow649:
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow650
+	JEQ lastRow695
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -14522,8 +15605,8 @@ lastRow649:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow650:
-scaled643:
+lastRow695:
+scaled684:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -14537,7 +15620,7 @@ scaled643:
 	VPERMD Z0, Z2, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow651
+	JEQ lastRow696
 	VPACKSSDW Z4, Z3, Z3
 	VPADDSW Z24, Z3, Z3
 	VPACKSSDW Z5, Z5, Z5
@@ -14547,7 +15630,7 @@ scaled643:
 	VPERMD Z3, Z5, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow651
+	JEQ lastRow696
 	VPACKSSDW Z7, Z6, Z6
 	VPADDSW Z24, Z6, Z6
 	VPACKSSDW Z8, Z8, Z8
@@ -14565,7 +15648,7 @@ scaled643:
 	VPERMD Z9, Z11, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow651
+	JEQ lastRow696
 	VPACKSSDW Z13, Z12, Z12
 	VPADDSW Z24, Z12, Z12
 	VPACKSSDW Z14, Z14, Z14
@@ -14591,7 +15674,7 @@ scaled643:
 	VPERMD Z18, Z20, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow651
+	JEQ lastRow696
 	VPACKSSDW Z22, Z21, Z21
 	VPADDSW Z24, Z21, Z21
 	VPACKSSDW Z23, Z23, Z23
@@ -14600,9 +15683,9 @@ scaled643:
 	VMOVUPS const4<>(SB), Z23
 	VPERMD Z21, Z23, Z21
 	VPXORD Z25, Z21, Z21
-lastRow651:
+lastRow696:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif652
+	JEQ endif697
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z26
 	MOVQ Product_Finish(AX), DX
@@ -14612,13 +15695,13 @@ lastRow651:
 	VPMINUB Z27, Z0, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow653
+	JEQ lastRow698
 	VPXORD Z25, Z3, Z3
 	VPMAXUB Z26, Z3, Z3
 	VPMINUB Z27, Z3, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow653
+	JEQ lastRow698
 	VPXORD Z25, Z6, Z6
 	VPMAXUB Z26, Z6, Z6
 	VPMINUB Z27, Z6, Z6
@@ -14628,7 +15711,7 @@ lastRow651:
 	VPMINUB Z27, Z9, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow653
+	JEQ lastRow698
 	VPXORD Z25, Z12, Z12
 	VPMAXUB Z26, Z12, Z12
 	VPMINUB Z27, Z12, Z12
@@ -14642,17 +15725,17 @@ lastRow651:
 	VPMINUB Z27, Z18, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow653
+	JEQ lastRow698
 	VPXORD Z25, Z21, Z21
 	VPMAXUB Z26, Z21, Z21
 	VPMINUB Z27, Z21, Z21
 	VPXORD Z25, Z21, Z21
-lastRow653:
-endif652:
+lastRow698:
+endif697:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $48
-	JLT endif655
+	JLT endif700
 	MOVQ $48, SI
 	MOVQ $-1, DI
 	BZHIQ SI, DI, DI
@@ -14663,17 +15746,17 @@ endif652:
 	MOVLQSX 4(R8), R9
 	VMOVDQU8 Z0, K1, (DI)(R9*1)
 	CMPQ CX, $1
-	JEQ lastRow656
+	JEQ lastRow701
 	MOVLQSX 12(R8), R9
 	VMOVDQU8 Z3, K1, (DI)(R9*1)
 	CMPQ CX, $2
-	JEQ lastRow656
+	JEQ lastRow701
 	MOVLQSX 20(R8), R9
 	VMOVDQU8 Z6, K1, (DI)(R9*1)
 	MOVLQSX 28(R8), R9
 	VMOVDQU8 Z9, K1, (DI)(R9*1)
 	CMPQ CX, $4
-	JEQ lastRow656
+	JEQ lastRow701
 	MOVLQSX 36(R8), R9
 	VMOVDQU8 Z12, K1, (DI)(R9*1)
 	MOVLQSX 44(R8), R9
@@ -14681,12 +15764,12 @@ endif652:
 	MOVLQSX 52(R8), R9
 	VMOVDQU8 Z18, K1, (DI)(R9*1)
 	CMPQ CX, $7
-	JEQ lastRow656
+	JEQ lastRow701
 	MOVLQSX 60(R8), R9
 	VMOVDQU8 Z21, K1, (DI)(R9*1)
-lastRow656:
-	JMP endelse654
-endif655:
+lastRow701:
+	JMP endelse699
+endif700:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -14696,17 +15779,17 @@ endif655:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow657
+	JEQ lastRow702
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow657
+	JEQ lastRow702
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z9, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow657
+	JEQ lastRow702
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -14714,25 +15797,25 @@ endif655:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z18, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow657
+	JEQ lastRow702
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z21, K1, (SI)(R8*1)
-lastRow657:
-endelse654:
-	JMP finished631
-endif642:
+lastRow702:
+endelse699:
+	JMP finished672
+endif683:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif658
+	JEQ endif703
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow659
+	JEQ lastRow704
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow659
+	JEQ lastRow704
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	VCVTDQ2PS Z8, Z8
@@ -14740,7 +15823,7 @@ endif642:
 	VCVTDQ2PS Z10, Z10
 	VCVTDQ2PS Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow659
+	JEQ lastRow704
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	VCVTDQ2PS Z14, Z14
@@ -14751,12 +15834,12 @@ endif642:
 	VCVTDQ2PS Z19, Z19
 	VCVTDQ2PS Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow659
+	JEQ lastRow704
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow659:
-converted633:
+lastRow704:
+converted674:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -14767,13 +15850,13 @@ converted633:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow660
+	JEQ lastRow705
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow660
+	JEQ lastRow705
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
@@ -14783,7 +15866,7 @@ converted633:
 	VMULPS Z24, Z9, Z9
 	VADDPS Z26, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow660
+	JEQ lastRow705
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z12, Z12
@@ -14797,12 +15880,12 @@ converted633:
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow660
+	JEQ lastRow705
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow660:
+lastRow705:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14811,13 +15894,13 @@ lastRow660:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow661
+	JEQ lastRow706
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow661
+	JEQ lastRow706
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
@@ -14827,7 +15910,7 @@ lastRow660:
 	VMULPS Z24, Z10, Z10
 	VADDPS Z26, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow661
+	JEQ lastRow706
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z13, Z13
@@ -14841,12 +15924,12 @@ lastRow660:
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow661
+	JEQ lastRow706
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow661:
+lastRow706:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -14855,13 +15938,13 @@ lastRow661:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow662
+	JEQ lastRow707
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow662
+	JEQ lastRow707
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -14871,7 +15954,7 @@ lastRow661:
 	VMULPS Z24, Z11, Z11
 	VADDPS Z26, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow662
+	JEQ lastRow707
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z14, Z14
@@ -14885,30 +15968,30 @@ lastRow661:
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow662
+	JEQ lastRow707
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow662:
-endif658:
-endif632:
+lastRow707:
+endif703:
+endif673:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif663
+	JEQ endif708
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif664
+	JEQ endif709
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow665
+	JEQ lastRow710
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow665
+	JEQ lastRow710
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -14916,7 +15999,7 @@ endif632:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow665
+	JEQ lastRow710
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -14927,23 +16010,23 @@ endif632:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow665
+	JEQ lastRow710
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow665:
+lastRow710:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow666
+	JEQ lastRow711
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow666
+	JEQ lastRow711
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -14951,7 +16034,7 @@ lastRow665:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow666
+	JEQ lastRow711
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -14962,18 +16045,18 @@ lastRow665:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow666
+	JEQ lastRow711
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow666:
-endif664:
+lastRow711:
+endif709:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif667
+	JEQ endif712
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif669
+	JLT endif714
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -14982,13 +16065,13 @@ endif664:
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow670
+	JEQ lastRow715
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VADDPS 128(SI)(R8*1), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow670
+	JEQ lastRow715
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -14998,7 +16081,7 @@ endif664:
 	VADDPS 64(SI)(R8*1), Z10, Z10
 	VADDPS 128(SI)(R8*1), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow670
+	JEQ lastRow715
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -15012,14 +16095,14 @@ endif664:
 	VADDPS 64(SI)(R8*1), Z19, Z19
 	VADDPS 128(SI)(R8*1), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow670
+	JEQ lastRow715
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VADDPS 128(SI)(R8*1), Z23, Z23
-lastRow670:
-	JMP endelse668
-endif669:
+lastRow715:
+	JMP endelse713
+endif714:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -15032,14 +16115,14 @@ endif669:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow671
+	JEQ lastRow716
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow671
+	JEQ lastRow716
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -15051,7 +16134,7 @@ endif669:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow671
+	JEQ lastRow716
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -15068,17 +16151,17 @@ endif669:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow671
+	JEQ lastRow716
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow671:
-endelse668:
-endif667:
+lastRow716:
+endelse713:
+endif712:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif672
+	JEQ endif717
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -15088,12 +16171,12 @@ endif667:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow673
+	JEQ lastRow718
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow673
+	JEQ lastRow718
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
@@ -15101,7 +16184,7 @@ endif667:
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
 	CMPQ CX, $4
-	JEQ lastRow673
+	JEQ lastRow718
 	VMULPS Z25, Z12, Z26
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
@@ -15112,22 +16195,22 @@ endif667:
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $7
-	JEQ lastRow673
+	JEQ lastRow718
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow673:
+lastRow718:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow674
+	JEQ lastRow719
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow674
+	JEQ lastRow719
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
@@ -15135,7 +16218,7 @@ lastRow673:
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
 	CMPQ CX, $4
-	JEQ lastRow674
+	JEQ lastRow719
 	VMULPS Z25, Z13, Z26
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
@@ -15146,22 +16229,22 @@ lastRow673:
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $7
-	JEQ lastRow674
+	JEQ lastRow719
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow674:
+lastRow719:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow675
+	JEQ lastRow720
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow675
+	JEQ lastRow720
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -15169,7 +16252,7 @@ lastRow674:
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
 	CMPQ CX, $4
-	JEQ lastRow675
+	JEQ lastRow720
 	VMULPS Z25, Z14, Z26
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
@@ -15180,27 +16263,27 @@ lastRow674:
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
 	CMPQ CX, $7
-	JEQ lastRow675
+	JEQ lastRow720
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow675:
-endif672:
-endif663:
+lastRow720:
+endif717:
+endif708:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif676
+	JEQ endif721
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow677
+	JEQ lastRow722
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow677
+	JEQ lastRow722
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -15208,7 +16291,7 @@ endif663:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow677
+	JEQ lastRow722
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -15219,26 +16302,26 @@ endif663:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow677
+	JEQ lastRow722
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow677:
-endif676:
+lastRow722:
+endif721:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif678
+	JEQ endif723
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow679
+	JEQ lastRow724
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow679
+	JEQ lastRow724
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -15246,7 +16329,7 @@ endif676:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow679
+	JEQ lastRow724
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -15257,16 +16340,16 @@ endif676:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow679
+	JEQ lastRow724
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow679:
-endif678:
+lastRow724:
+endif723:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif681
+	JLT endif726
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -15275,13 +16358,13 @@ endif678:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow682
+	JEQ lastRow727
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow682
+	JEQ lastRow727
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -15291,7 +16374,7 @@ endif678:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow682
+	JEQ lastRow727
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -15305,14 +16388,14 @@ endif678:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow682
+	JEQ lastRow727
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, 128(SI)(R8*1)
-lastRow682:
-	JMP endelse680
-endif681:
+lastRow727:
+	JMP endelse725
+endif726:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -15324,13 +16407,13 @@ endif681:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, K1, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow683
+	JEQ lastRow728
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, K1, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow683
+	JEQ lastRow728
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -15340,7 +16423,7 @@ endif681:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, K1, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow683
+	JEQ lastRow728
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -15354,75 +16437,147 @@ endif681:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, K1, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow683
+	JEQ lastRow728
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, K1, 128(SI)(R8*1)
-lastRow683:
-endelse680:
-finished631:
+lastRow728:
+endelse725:
+finished672:
 	MOVQ 2176(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop453
-endif452:
+	JGT loop482
+endif481:
 	JMP done1
-endif451:
+endif480:
 	CMPQ Product_Cols(AX), $64
-	JGT endif684
+	JGT endif729
 	CMPQ 16(SP), $0
-	JLE endif685
-loop686:
+	JLE endif730
+loop731:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter688
+	JLT shorter733
 	CMPQ CX, $30
-	JGE endif689
+	JGE endif734
 	CMPQ CX, $10
-	JEQ shorter688
+	JEQ shorter733
 	CMPQ CX, $15
-	JEQ shorter688
+	JEQ shorter733
 	CMPQ CX, $20
-	JEQ shorter688
+	JEQ shorter733
 	CMPQ CX, $25
-	JEQ shorter688
-endif689:
+	JEQ shorter733
+endif734:
 	MOVQ $6, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen687
-shorter688:
+	JMP chosen732
+shorter733:
 	CMPQ CX, $5
-	JLT shorter690
+	JLT shorter735
 	MOVQ $5, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen687
-shorter690:
+	JMP chosen732
+shorter735:
 	CMPQ CX, $4
-	JLT shorter691
+	JLT shorter736
 	MOVQ $4, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen687
-shorter691:
+	JMP chosen732
+shorter736:
 	CMPQ CX, $2
-	JLT shorter692
+	JLT shorter737
 	MOVQ $2, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen687
-shorter692:
+	JMP chosen732
+shorter737:
 	CMPQ CX, $1
-	JLT shorter693
+	JLT shorter738
 	MOVQ $1, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen687
-shorter693:
-chosen687:
+	JMP chosen732
+shorter738:
+chosen732:
 	CMPQ 2192(SP), $6
-	JNE endif695
+	JNE endif740
 
 	// 6 rows by 4 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif741
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif743
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+endif743:
+endif741:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z4
@@ -15460,16 +16615,16 @@ chosen687:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif697
+	JNE endif746
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop698:
+loop747:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop699:
+loop748:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -15509,26 +16664,26 @@ loop699:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop699
+	JLT loop748
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop698
+	JLT loop747
 	MOVQ R13, Product_ahead(AX)
-	JMP summed696
-endif697:
+	JMP summed745
+endif746:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif700
+	JNE endif749
 	MOVQ Product_B(AX), R12
 	MOVQ Product_Finish(AX), R13
 	VBROADCASTSS Finish_inputFlip(R13), Z24
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop701:
+loop750:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop702:
+loop751:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z25
@@ -15568,24 +16723,24 @@ loop702:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop702
+	JLT loop751
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop701
+	JLT loop750
 	MOVQ R13, Product_ahead(AX)
-	JMP summed696
-endif700:
+	JMP summed745
+endif749:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif703
+	JNE endif752
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop704:
+loop753:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop705:
+loop754:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Z24
@@ -15649,24 +16804,24 @@ loop705:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop705
+	JLT loop754
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop704
+	JLT loop753
 	MOVQ R13, Product_ahead(AX)
-	JMP summed696
-endif703:
+	JMP summed745
+endif752:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif706
+	JNE endif755
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop707:
+loop756:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop708:
+loop757:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -15730,15 +16885,15 @@ loop708:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop708
+	JLT loop757
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop707
+	JLT loop756
 	MOVQ R13, Product_ahead(AX)
-	JMP summed696
-endif706:
+	JMP summed745
+endif755:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif709
+	JNE endif758
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -15791,16 +16946,16 @@ endif706:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop710:
+loop759:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop711:
+loop760:
 	LEAQ 32(R10), R11
-loop712:
+loop761:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -15940,7 +17095,7 @@ loop712:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop712
+	JLT loop761
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
 	VPADDD Z0, Z25, Z25
@@ -16062,11 +17217,11 @@ loop712:
 	VMOVDQU8 Z25, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	CMPQ R10, 2072(SP)
-	JLT loop711
+	JLT loop760
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop710
+	JLT loop759
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -16091,10 +17246,10 @@ loop712:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed696
-endif709:
+	JMP summed745
+endif758:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif713
+	JNE endif762
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -16147,16 +17302,16 @@ endif709:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop714:
+loop763:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop715:
+loop764:
 	LEAQ 32(R10), R11
-loop716:
+loop765:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -16248,7 +17403,7 @@ loop716:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop716
+	JLT loop765
 	VCVTPH2PS (R13), Z24
 	VMOVUPS (R12), Z25
 	VCVTDQ2PS Z0, Z0
@@ -16377,11 +17532,11 @@ loop716:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop715
+	JLT loop764
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop714
+	JLT loop763
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -16406,10 +17561,10 @@ loop716:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed696
-endif713:
+	JMP summed745
+endif762:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif717
+	JNE endif766
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -16462,16 +17617,16 @@ endif713:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop718:
+loop767:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop719:
+loop768:
 	LEAQ 32(R10), R11
-loop720:
+loop769:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -16611,7 +17766,7 @@ loop720:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop720
+	JLT loop769
 	VCVTPH2PS (R13), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
@@ -16764,11 +17919,11 @@ loop720:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop719
+	JLT loop768
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop718
+	JLT loop767
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -16793,10 +17948,10 @@ loop720:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed696
-endif717:
+	JMP summed745
+endif766:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif721
+	JNE endif770
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Z0, Z0
@@ -16828,15 +17983,77 @@ endif717:
 	VPADDD 64(R9), Z21, Z21
 	VPADDD 128(R9), Z22, Z22
 	VPADDD 192(R9), Z23, Z23
-	JMP summed696
-endif721:
-summed696:
-	JMP summed694
-endif695:
+	JMP summed745
+endif770:
+summed745:
+	JMP summed739
+endif740:
 	CMPQ 2192(SP), $5
-	JNE endif722
+	JNE endif771
 
 	// 5 rows by 4 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif772
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif774
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+endif774:
+endif772:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z4
@@ -16869,16 +18086,16 @@ endif695:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif724
+	JNE endif777
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop725:
+loop778:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop726:
+loop779:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -16913,26 +18130,26 @@ loop726:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop726
+	JLT loop779
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop725
+	JLT loop778
 	MOVQ R12, Product_ahead(AX)
-	JMP summed723
-endif724:
+	JMP summed776
+endif777:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif727
+	JNE endif780
 	MOVQ Product_B(AX), R11
 	MOVQ Product_Finish(AX), R12
 	VBROADCASTSS Finish_inputFlip(R12), Z20
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop728:
+loop781:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop729:
+loop782:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z21
@@ -16967,24 +18184,24 @@ loop729:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop729
+	JLT loop782
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop728
+	JLT loop781
 	MOVQ R12, Product_ahead(AX)
-	JMP summed723
-endif727:
+	JMP summed776
+endif780:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif730
+	JNE endif783
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop731:
+loop784:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop732:
+loop785:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Z20
@@ -17039,24 +18256,24 @@ loop732:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop732
+	JLT loop785
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop731
+	JLT loop784
 	MOVQ R12, Product_ahead(AX)
-	JMP summed723
-endif730:
+	JMP summed776
+endif783:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif733
+	JNE endif786
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop734:
+loop787:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop735:
+loop788:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -17111,15 +18328,15 @@ loop735:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop735
+	JLT loop788
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop734
+	JLT loop787
 	MOVQ R12, Product_ahead(AX)
-	JMP summed723
-endif733:
+	JMP summed776
+endif786:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif736
+	JNE endif789
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -17164,16 +18381,16 @@ endif733:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop737:
+loop790:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop738:
+loop791:
 	LEAQ 32(R9), R10
-loop739:
+loop792:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -17295,7 +18512,7 @@ loop739:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop739
+	JLT loop792
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
 	VPADDD Z0, Z21, Z21
@@ -17397,11 +18614,11 @@ loop739:
 	VMOVDQU8 Z21, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	CMPQ R9, 2072(SP)
-	JLT loop738
+	JLT loop791
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop737
+	JLT loop790
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -17422,10 +18639,10 @@ loop739:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed723
-endif736:
+	JMP summed776
+endif789:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif740
+	JNE endif793
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -17470,16 +18687,16 @@ endif736:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop741:
+loop794:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop742:
+loop795:
 	LEAQ 32(R9), R10
-loop743:
+loop796:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -17561,7 +18778,7 @@ loop743:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop743
+	JLT loop796
 	VCVTPH2PS (R12), Z20
 	VMOVUPS (R11), Z21
 	VCVTDQ2PS Z0, Z0
@@ -17670,11 +18887,11 @@ loop743:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop742
+	JLT loop795
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop741
+	JLT loop794
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -17695,10 +18912,10 @@ loop743:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed723
-endif740:
+	JMP summed776
+endif793:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif744
+	JNE endif797
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -17743,16 +18960,16 @@ endif740:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop745:
+loop798:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop746:
+loop799:
 	LEAQ 32(R9), R10
-loop747:
+loop800:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -17874,7 +19091,7 @@ loop747:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop747
+	JLT loop800
 	VCVTPH2PS (R12), Z20
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
@@ -18003,11 +19220,11 @@ loop747:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop746
+	JLT loop799
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop745
+	JLT loop798
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -18028,10 +19245,10 @@ loop747:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed723
-endif744:
+	JMP summed776
+endif797:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif748
+	JNE endif801
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Z0, Z0
@@ -18058,15 +19275,67 @@ endif744:
 	VPADDD 64(R8), Z17, Z17
 	VPADDD 128(R8), Z18, Z18
 	VPADDD 192(R8), Z19, Z19
-	JMP summed723
-endif748:
-summed723:
-	JMP summed694
-endif722:
+	JMP summed776
+endif801:
+summed776:
+	JMP summed739
+endif771:
 	CMPQ 2192(SP), $4
-	JNE endif749
+	JNE endif802
 
 	// 4 rows by 4 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif803
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif805
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	PREFETCHT0 64(CX)(SI*1)
+	PREFETCHT0 128(CX)(SI*1)
+	PREFETCHT0 192(CX)(SI*1)
+endif805:
+endif803:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z4
@@ -18094,16 +19363,16 @@ endif722:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif751
+	JNE endif808
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop752:
+loop809:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop753:
+loop810:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -18133,26 +19402,26 @@ loop753:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop753
+	JLT loop810
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop752
+	JLT loop809
 	MOVQ R11, Product_ahead(AX)
-	JMP summed750
-endif751:
+	JMP summed807
+endif808:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif754
+	JNE endif811
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z16
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop755:
+loop812:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop756:
+loop813:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z17
@@ -18182,24 +19451,24 @@ loop756:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop756
+	JLT loop813
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop755
+	JLT loop812
 	MOVQ R11, Product_ahead(AX)
-	JMP summed750
-endif754:
+	JMP summed807
+endif811:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif757
+	JNE endif814
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop758:
+loop815:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop759:
+loop816:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z16
@@ -18245,24 +19514,24 @@ loop759:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop759
+	JLT loop816
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop758
+	JLT loop815
 	MOVQ R11, Product_ahead(AX)
-	JMP summed750
-endif757:
+	JMP summed807
+endif814:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif760
+	JNE endif817
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop761:
+loop818:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop762:
+loop819:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -18308,15 +19577,15 @@ loop762:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop762
+	JLT loop819
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop761
+	JLT loop818
 	MOVQ R11, Product_ahead(AX)
-	JMP summed750
-endif760:
+	JMP summed807
+endif817:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif763
+	JNE endif820
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -18353,16 +19622,16 @@ endif760:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop764:
+loop821:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop765:
+loop822:
 	LEAQ 32(R8), R9
-loop766:
+loop823:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -18466,7 +19735,7 @@ loop766:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop766
+	JLT loop823
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
 	VPADDD Z0, Z17, Z17
@@ -18548,11 +19817,11 @@ loop766:
 	VMOVDQU8 Z17, 960(R10)
 	VPXORD Z15, Z15, Z15
 	CMPQ R8, 2072(SP)
-	JLT loop765
+	JLT loop822
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop764
+	JLT loop821
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -18569,10 +19838,10 @@ loop766:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed750
-endif763:
+	JMP summed807
+endif820:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif767
+	JNE endif824
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -18609,16 +19878,16 @@ endif763:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop768:
+loop825:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop769:
+loop826:
 	LEAQ 32(R8), R9
-loop770:
+loop827:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -18690,7 +19959,7 @@ loop770:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop770
+	JLT loop827
 	VCVTPH2PS (R11), Z16
 	VMOVUPS (R10), Z17
 	VCVTDQ2PS Z0, Z0
@@ -18779,11 +20048,11 @@ loop770:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop769
+	JLT loop826
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop768
+	JLT loop825
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -18800,10 +20069,10 @@ loop770:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed750
-endif767:
+	JMP summed807
+endif824:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif771
+	JNE endif828
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -18840,16 +20109,16 @@ endif767:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop772:
+loop829:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop773:
+loop830:
 	LEAQ 32(R8), R9
-loop774:
+loop831:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -18953,7 +20222,7 @@ loop774:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop774
+	JLT loop831
 	VCVTPH2PS (R11), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
@@ -19058,11 +20327,11 @@ loop774:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop773
+	JLT loop830
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop772
+	JLT loop829
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -19079,10 +20348,10 @@ loop774:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed750
-endif771:
+	JMP summed807
+endif828:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif775
+	JNE endif832
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -19104,13 +20373,13 @@ endif771:
 	VPADDD 64(DI), Z13, Z13
 	VPADDD 128(DI), Z14, Z14
 	VPADDD 192(DI), Z15, Z15
-	JMP summed750
-endif775:
-summed750:
-	JMP summed694
-endif749:
+	JMP summed807
+endif832:
+summed807:
+	JMP summed739
+endif802:
 	CMPQ 2192(SP), $2
-	JNE endif776
+	JNE endif833
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -19130,15 +20399,15 @@ endif749:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif778
+	JNE endif835
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop779:
+loop836:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop780:
+loop837:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -19160,24 +20429,24 @@ loop780:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop780
+	JLT loop837
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop779
-	JMP summed777
-endif778:
+	JLT loop836
+	JMP summed834
+endif835:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif781
+	JNE endif838
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop782:
+loop839:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop783:
+loop840:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -19199,22 +20468,22 @@ loop783:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop783
+	JLT loop840
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop782
-	JMP summed777
-endif781:
+	JLT loop839
+	JMP summed834
+endif838:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif784
+	JNE endif841
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop785:
+loop842:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop786:
+loop843:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z8
@@ -19242,22 +20511,22 @@ loop786:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop786
+	JLT loop843
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop785
-	JMP summed777
-endif784:
+	JLT loop842
+	JMP summed834
+endif841:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif787
+	JNE endif844
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop788:
+loop845:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop789:
+loop846:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -19287,14 +20556,14 @@ loop789:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop789
+	JLT loop846
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop788
-	JMP summed777
-endif787:
+	JLT loop845
+	JMP summed834
+endif844:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif790
+	JNE endif847
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z8
@@ -19303,12 +20572,12 @@ endif787:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z10
 	MOVQ Product_Taps(AX), R9
-loop791:
+loop848:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop792:
+loop849:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z11
@@ -19340,14 +20609,14 @@ loop792:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop792
+	JLT loop849
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop791
-	JMP summed777
-endif790:
+	JLT loop848
+	JMP summed834
+endif847:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif793
+	JNE endif850
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -19368,16 +20637,16 @@ endif790:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop794:
+loop851:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop795:
+loop852:
 	LEAQ 32(SI), DI
-loop796:
+loop853:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -19449,7 +20718,7 @@ loop796:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop796
+	JLT loop853
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
 	VPADDD Z0, Z9, Z9
@@ -19491,11 +20760,11 @@ loop796:
 	VMOVDQU8 Z9, 448(R8)
 	VPXORD Z7, Z7, Z7
 	CMPQ SI, 2072(SP)
-	JLT loop795
+	JLT loop852
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop794
+	JLT loop851
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -19504,10 +20773,10 @@ loop796:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed777
-endif793:
+	JMP summed834
+endif850:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif797
+	JNE endif854
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -19528,16 +20797,16 @@ endif793:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop798:
+loop855:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop799:
+loop856:
 	LEAQ 32(SI), DI
-loop800:
+loop857:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -19593,7 +20862,7 @@ loop800:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop800
+	JLT loop857
 	VCVTPH2PS (R9), Z8
 	VMOVUPS (R8), Z9
 	VCVTDQ2PS Z0, Z0
@@ -19642,11 +20911,11 @@ loop800:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop799
+	JLT loop856
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop798
+	JLT loop855
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -19655,10 +20924,10 @@ loop800:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed777
-endif797:
+	JMP summed834
+endif854:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif801
+	JNE endif858
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -19679,16 +20948,16 @@ endif797:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop802:
+loop859:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop803:
+loop860:
 	LEAQ 32(SI), DI
-loop804:
+loop861:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -19760,7 +21029,7 @@ loop804:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop804
+	JLT loop861
 	VCVTPH2PS (R9), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
@@ -19817,11 +21086,11 @@ loop804:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop803
+	JLT loop860
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop802
+	JLT loop859
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -19830,18 +21099,18 @@ loop804:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed777
-endif801:
+	JMP summed834
+endif858:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif805
+	JNE endif862
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop806:
+loop863:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop807:
+loop864:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z8
@@ -19861,17 +21130,17 @@ loop807:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop807
+	JLT loop864
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop806
-	JMP summed777
-endif805:
+	JLT loop863
+	JMP summed834
+endif862:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif808
+	JNE endif865
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop809:
+loop866:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -19880,7 +21149,7 @@ loop809:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop810:
+loop867:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VCVTDQ2PS Z8, Z8
@@ -19907,17 +21176,17 @@ loop810:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop810
+	JLT loop867
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop809
-	JMP summed777
-endif808:
+	JLT loop866
+	JMP summed834
+endif865:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif811
+	JNE endif868
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop812:
+loop869:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -19926,7 +21195,7 @@ loop812:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop813:
+loop870:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VPSLLD $28, Z8, Z8
@@ -19987,14 +21256,14 @@ loop813:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop813
+	JLT loop870
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop812
-	JMP summed777
-endif811:
+	JLT loop869
+	JMP summed834
+endif868:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif814
+	JNE endif871
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -20006,13 +21275,13 @@ endif811:
 	VPADDD 64(DX), Z5, Z5
 	VPADDD 128(DX), Z6, Z6
 	VPADDD 192(DX), Z7, Z7
-	JMP summed777
-endif814:
-summed777:
-	JMP summed694
-endif776:
+	JMP summed834
+endif871:
+summed834:
+	JMP summed739
+endif833:
 	CMPQ 2192(SP), $1
-	JNE endif815
+	JNE endif872
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -20027,24 +21296,24 @@ endif776:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif817
+	JNE endif874
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif819
+	JEQ endif876
 	VPXORD Z4, Z4, Z4
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R8
-loop820:
+loop877:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif821
-loop822:
+	JGE endif878
+loop879:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20076,10 +21345,10 @@ loop822:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop822
-endif821:
+	JLT loop879
+endif878:
 	CMPQ DX, SI
-	JNE endif823
+	JNE endif880
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20095,23 +21364,23 @@ endif821:
 	VFMADD231PS Z11, Z12, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif823:
+endif880:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop820
+	JLT loop877
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP endelse818
-endif819:
+	JMP endelse875
+endif876:
 	MOVQ Product_Taps(AX), R8
-loop824:
+loop881:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop825:
+loop882:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20128,15 +21397,15 @@ loop825:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop825
+	JLT loop882
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop824
-endelse818:
-	JMP summed816
-endif817:
+	JLT loop881
+endelse875:
+	JMP summed873
+endif874:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif826
+	JNE endif883
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z4
@@ -20145,15 +21414,15 @@ endif817:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop827:
+loop884:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif828
-loop829:
+	JGE endif885
+loop886:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20185,10 +21454,10 @@ loop829:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop829
-endif828:
+	JLT loop886
+endif885:
 	CMPQ DX, SI
-	JNE endif830
+	JNE endif887
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20204,26 +21473,26 @@ endif828:
 	VPDPBUSD Z12, Z13, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif830:
+endif887:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop827
+	JLT loop884
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
 	VPADDD Z7, Z2, Z2
 	VPADDD Z8, Z3, Z3
-	JMP summed816
-endif826:
+	JMP summed873
+endif883:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif831
+	JNE endif888
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop832:
+loop889:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop833:
+loop890:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z4
@@ -20242,22 +21511,22 @@ loop833:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop833
+	JLT loop890
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop832
-	JMP summed816
-endif831:
+	JLT loop889
+	JMP summed873
+endif888:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif834
+	JNE endif891
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop835:
+loop892:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop836:
+loop893:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -20278,14 +21547,14 @@ loop836:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop836
+	JLT loop893
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop835
-	JMP summed816
-endif834:
+	JLT loop892
+	JMP summed873
+endif891:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif837
+	JNE endif894
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z4
@@ -20298,15 +21567,15 @@ endif834:
 	VPXORD Z9, Z9, Z9
 	VPXORD Z10, Z10, Z10
 	MOVQ Product_Taps(AX), R8
-loop838:
+loop895:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif839
-loop840:
+	JGE endif896
+loop897:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -20358,10 +21627,10 @@ loop840:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop840
-endif839:
+	JLT loop897
+endif896:
 	CMPQ DX, SI
-	JNE endif841
+	JNE endif898
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -20387,18 +21656,18 @@ endif839:
 	VPDPBUSD Z14, Z15, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif841:
+endif898:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop838
+	JLT loop895
 	VPADDD Z7, Z0, Z0
 	VPADDD Z8, Z1, Z1
 	VPADDD Z9, Z2, Z2
 	VPADDD Z10, Z3, Z3
-	JMP summed816
-endif837:
+	JMP summed873
+endif894:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif842
+	JNE endif899
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -20411,16 +21680,16 @@ endif837:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop843:
+loop900:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop844:
+loop901:
 	LEAQ 32(DX), SI
-loop845:
+loop902:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20474,7 +21743,7 @@ loop845:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop845
+	JLT loop902
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
 	VPADDD Z0, Z5, Z5
@@ -20496,19 +21765,19 @@ loop845:
 	VMOVDQU8 Z5, 192(DI)
 	VPXORD Z3, Z3, Z3
 	CMPQ DX, 2072(SP)
-	JLT loop844
+	JLT loop901
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop843
+	JLT loop900
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed816
-endif842:
+	JMP summed873
+endif899:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif846
+	JNE endif903
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -20521,16 +21790,16 @@ endif842:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop847:
+loop904:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop848:
+loop905:
 	LEAQ 32(DX), SI
-loop849:
+loop906:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20576,7 +21845,7 @@ loop849:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop849
+	JLT loop906
 	VCVTPH2PS (R8), Z4
 	VMOVUPS (DI), Z5
 	VCVTDQ2PS Z0, Z0
@@ -20605,19 +21874,19 @@ loop849:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop848
+	JLT loop905
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop847
+	JLT loop904
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed816
-endif846:
+	JMP summed873
+endif903:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif850
+	JNE endif907
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -20630,16 +21899,16 @@ endif846:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop851:
+loop908:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop852:
+loop909:
 	LEAQ 32(DX), SI
-loop853:
+loop910:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20693,7 +21962,7 @@ loop853:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop853
+	JLT loop910
 	VCVTPH2PS (R8), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
@@ -20726,27 +21995,27 @@ loop853:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop852
+	JLT loop909
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop851
+	JLT loop908
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed816
-endif850:
+	JMP summed873
+endif907:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif854
+	JNE endif911
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop855:
+loop912:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop856:
+loop913:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z4
@@ -20761,17 +22030,17 @@ loop856:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop856
+	JLT loop913
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop855
-	JMP summed816
-endif854:
+	JLT loop912
+	JMP summed873
+endif911:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif857
+	JNE endif914
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop858:
+loop915:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -20780,7 +22049,7 @@ loop858:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop859:
+loop916:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -20802,17 +22071,17 @@ loop859:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop859
+	JLT loop916
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop858
-	JMP summed816
-endif857:
+	JLT loop915
+	JMP summed873
+endif914:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif860
+	JNE endif917
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop861:
+loop918:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -20821,7 +22090,7 @@ loop861:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop862:
+loop919:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VPSLLD $28, Z4, Z4
@@ -20872,35 +22141,35 @@ loop862:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop862
+	JLT loop919
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop861
-	JMP summed816
-endif860:
+	JLT loop918
+	JMP summed873
+endif917:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif863
+	JNE endif920
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
 	VPADDD 192(CX), Z3, Z3
-	JMP summed816
-endif863:
-summed816:
-	JMP summed694
-endif815:
-summed694:
+	JMP summed873
+endif920:
+summed873:
+	JMP summed739
+endif872:
+summed739:
 
 	// the epilogue of 4 vectors
 	MOVQ 2192(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif865
+	JEQ endif922
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif867
+	JEQ endif924
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif868
+	JEQ endif925
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -20909,12 +22178,12 @@ summed694:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow869
+	JEQ lastRow926
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow869
+	JEQ lastRow926
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -20922,28 +22191,28 @@ summed694:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow869
+	JEQ lastRow926
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow869
+	JEQ lastRow926
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
-lastRow869:
+lastRow926:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow870
+	JEQ lastRow927
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow870
+	JEQ lastRow927
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
@@ -20951,28 +22220,28 @@ lastRow869:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow870
+	JEQ lastRow927
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow870
+	JEQ lastRow927
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow870:
+lastRow927:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow871
+	JEQ lastRow928
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow871
+	JEQ lastRow928
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
@@ -20980,28 +22249,28 @@ lastRow870:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow871
+	JEQ lastRow928
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow871
+	JEQ lastRow928
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow871:
+lastRow928:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow872
+	JEQ lastRow929
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow872
+	JEQ lastRow929
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
@@ -21009,18 +22278,18 @@ lastRow871:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow872
+	JEQ lastRow929
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow872
+	JEQ lastRow929
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow872:
-	JMP converted866
-endif868:
+lastRow929:
+	JMP converted923
+endif925:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21029,12 +22298,12 @@ endif868:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow873
+	JEQ lastRow930
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow873
+	JEQ lastRow930
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -21042,28 +22311,28 @@ endif868:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow873
+	JEQ lastRow930
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow873
+	JEQ lastRow930
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
-lastRow873:
+lastRow930:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow874
+	JEQ lastRow931
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow874
+	JEQ lastRow931
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
@@ -21071,28 +22340,28 @@ lastRow873:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow874
+	JEQ lastRow931
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow874
+	JEQ lastRow931
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow874:
+lastRow931:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow875
+	JEQ lastRow932
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow875
+	JEQ lastRow932
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
@@ -21100,28 +22369,28 @@ lastRow874:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow875
+	JEQ lastRow932
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow875
+	JEQ lastRow932
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow875:
+lastRow932:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow876
+	JEQ lastRow933
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow876
+	JEQ lastRow933
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
@@ -21129,21 +22398,347 @@ lastRow875:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow876
+	JEQ lastRow933
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow876
+	JEQ lastRow933
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow876:
-endif867:
+lastRow933:
+endif924:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif877
+	JEQ endif934
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif879
+	JEQ endif936
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif937
+	MOVQ $21845, DX
+	KMOVW DX, K1
+	MOVQ Product_Params(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z0, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z25, Z25
+	VPSUBD Z0, Z25, Z0
+	CMPQ CX, $1
+	JEQ lastRow938
+	VPABSD Z4, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z4, Z4
+	VPXORD Z4, Z25, Z25
+	VPSUBD Z4, Z25, Z4
+	CMPQ CX, $2
+	JEQ lastRow938
+	VPABSD Z8, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z8, Z8
+	VPXORD Z8, Z25, Z25
+	VPSUBD Z8, Z25, Z8
+	VPABSD Z12, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z12, Z12
+	VPXORD Z12, Z25, Z25
+	VPSUBD Z12, Z25, Z12
+	CMPQ CX, $4
+	JEQ lastRow938
+	VPABSD Z16, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z16, Z16
+	VPXORD Z16, Z25, Z25
+	VPSUBD Z16, Z25, Z16
+	CMPQ CX, $5
+	JEQ lastRow938
+	VPABSD Z20, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z20, Z20
+	VPXORD Z20, Z25, Z25
+	VPSUBD Z20, Z25, Z20
+lastRow938:
+	ADDQ Product_paramBytes(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z1, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z25, Z25
+	VPSUBD Z1, Z25, Z1
+	CMPQ CX, $1
+	JEQ lastRow939
+	VPABSD Z5, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z5, Z5
+	VPXORD Z5, Z25, Z25
+	VPSUBD Z5, Z25, Z5
+	CMPQ CX, $2
+	JEQ lastRow939
+	VPABSD Z9, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z9, Z9
+	VPXORD Z9, Z25, Z25
+	VPSUBD Z9, Z25, Z9
+	VPABSD Z13, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z13, Z13
+	VPXORD Z13, Z25, Z25
+	VPSUBD Z13, Z25, Z13
+	CMPQ CX, $4
+	JEQ lastRow939
+	VPABSD Z17, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z17, Z17
+	VPXORD Z17, Z25, Z25
+	VPSUBD Z17, Z25, Z17
+	CMPQ CX, $5
+	JEQ lastRow939
+	VPABSD Z21, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z21, Z21
+	VPXORD Z21, Z25, Z25
+	VPSUBD Z21, Z25, Z21
+lastRow939:
+	ADDQ Product_paramBytes(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z2, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z2, Z2
+	VPXORD Z2, Z25, Z25
+	VPSUBD Z2, Z25, Z2
+	CMPQ CX, $1
+	JEQ lastRow940
+	VPABSD Z6, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z6, Z6
+	VPXORD Z6, Z25, Z25
+	VPSUBD Z6, Z25, Z6
+	CMPQ CX, $2
+	JEQ lastRow940
+	VPABSD Z10, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z10, Z10
+	VPXORD Z10, Z25, Z25
+	VPSUBD Z10, Z25, Z10
+	VPABSD Z14, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z14, Z14
+	VPXORD Z14, Z25, Z25
+	VPSUBD Z14, Z25, Z14
+	CMPQ CX, $4
+	JEQ lastRow940
+	VPABSD Z18, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z18, Z18
+	VPXORD Z18, Z25, Z25
+	VPSUBD Z18, Z25, Z18
+	CMPQ CX, $5
+	JEQ lastRow940
+	VPABSD Z22, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z22, Z22
+	VPXORD Z22, Z25, Z25
+	VPSUBD Z22, Z25, Z22
+lastRow940:
+	ADDQ Product_paramBytes(AX), SI
+	VMOVUPS 128(SI), Z26
+	VMOVUPS 192(SI), Z27
+	VMOVUPS 256(SI), Z28
+	VMOVUPS 320(SI), Z29
+	VPABSD Z3, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z3, Z3
+	VPXORD Z3, Z25, Z25
+	VPSUBD Z3, Z25, Z3
+	CMPQ CX, $1
+	JEQ lastRow941
+	VPABSD Z7, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z7, Z7
+	VPXORD Z7, Z25, Z25
+	VPSUBD Z7, Z25, Z7
+	CMPQ CX, $2
+	JEQ lastRow941
+	VPABSD Z11, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z11, Z11
+	VPXORD Z11, Z25, Z25
+	VPSUBD Z11, Z25, Z11
+	VPABSD Z15, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z15, Z15
+	VPXORD Z15, Z25, Z25
+	VPSUBD Z15, Z25, Z15
+	CMPQ CX, $4
+	JEQ lastRow941
+	VPABSD Z19, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z19, Z19
+	VPXORD Z19, Z25, Z25
+	VPSUBD Z19, Z25, Z19
+	CMPQ CX, $5
+	JEQ lastRow941
+	VPABSD Z23, Z25
+	VPSHUFD $245, Z25, Z24
+	VPMULDQ Z26, Z25, Z25
+	VPMULDQ Z27, Z24, Z24
+	VPADDQ Z28, Z25, Z25
+	VPADDQ Z29, Z24, Z24
+	VPSHUFD $245, Z25, K1, Z24
+	VPSRAVD 384(SI), Z24, Z25
+	VPSRAD $31, Z23, Z23
+	VPXORD Z23, Z25, Z25
+	VPSUBD Z23, Z25, Z23
+lastRow941:
+	JMP scaled935
+endif937:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -21167,7 +22762,7 @@ endif867:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow880
+	JEQ lastRow942
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -21183,7 +22778,7 @@ endif867:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow880
+	JEQ lastRow942
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -21213,7 +22808,7 @@ endif867:
 	VPADDD 576(SI), Z12, Z12
 	VPSRAVD 576(SI), Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow880
+	JEQ lastRow942
 	VPSLLVD 448(SI), Z16, Z16
 	VPSRLVD 512(SI), Z16, Z30
 	VPSHUFD $245, Z16, Z24
@@ -21229,7 +22824,7 @@ endif867:
 	VPADDD 576(SI), Z16, Z16
 	VPSRAVD 576(SI), Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow880
+	JEQ lastRow942
 	VPSLLVD 448(SI), Z20, Z20
 	VPSRLVD 512(SI), Z20, Z30
 	VPSHUFD $245, Z20, Z24
@@ -21244,7 +22839,7 @@ endif867:
 	VPSRAVD Z29, Z24, Z20
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
-lastRow880:
+lastRow942:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21266,7 +22861,7 @@ lastRow880:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow881
+	JEQ lastRow943
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -21282,7 +22877,7 @@ lastRow880:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow881
+	JEQ lastRow943
 	VPSLLVD 448(SI), Z9, Z9
 	VPSRLVD 512(SI), Z9, Z30
 	VPSHUFD $245, Z9, Z24
@@ -21312,7 +22907,7 @@ lastRow880:
 	VPADDD 576(SI), Z13, Z13
 	VPSRAVD 576(SI), Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow881
+	JEQ lastRow943
 	VPSLLVD 448(SI), Z17, Z17
 	VPSRLVD 512(SI), Z17, Z30
 	VPSHUFD $245, Z17, Z24
@@ -21328,7 +22923,7 @@ lastRow880:
 	VPADDD 576(SI), Z17, Z17
 	VPSRAVD 576(SI), Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow881
+	JEQ lastRow943
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -21343,7 +22938,7 @@ lastRow880:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow881:
+lastRow943:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21365,7 +22960,7 @@ lastRow881:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow882
+	JEQ lastRow944
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -21381,7 +22976,7 @@ lastRow881:
 	VPADDD 576(SI), Z6, Z6
 	VPSRAVD 576(SI), Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow882
+	JEQ lastRow944
 	VPSLLVD 448(SI), Z10, Z10
 	VPSRLVD 512(SI), Z10, Z30
 	VPSHUFD $245, Z10, Z24
@@ -21411,7 +23006,7 @@ lastRow881:
 	VPADDD 576(SI), Z14, Z14
 	VPSRAVD 576(SI), Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow882
+	JEQ lastRow944
 	VPSLLVD 448(SI), Z18, Z18
 	VPSRLVD 512(SI), Z18, Z30
 	VPSHUFD $245, Z18, Z24
@@ -21427,7 +23022,7 @@ lastRow881:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow882
+	JEQ lastRow944
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -21442,7 +23037,7 @@ lastRow881:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow882:
+lastRow944:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21464,7 +23059,7 @@ lastRow882:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow883
+	JEQ lastRow945
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -21480,7 +23075,7 @@ lastRow882:
 	VPADDD 576(SI), Z7, Z7
 	VPSRAVD 576(SI), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow883
+	JEQ lastRow945
 	VPSLLVD 448(SI), Z11, Z11
 	VPSRLVD 512(SI), Z11, Z30
 	VPSHUFD $245, Z11, Z24
@@ -21510,7 +23105,7 @@ lastRow882:
 	VPADDD 576(SI), Z15, Z15
 	VPSRAVD 576(SI), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow883
+	JEQ lastRow945
 	VPSLLVD 448(SI), Z19, Z19
 	VPSRLVD 512(SI), Z19, Z30
 	VPSHUFD $245, Z19, Z24
@@ -21526,7 +23121,7 @@ lastRow882:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow883
+	JEQ lastRow945
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -21541,9 +23136,9 @@ lastRow882:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow883:
-	JMP scaled878
-endif879:
+lastRow945:
+	JMP scaled935
+endif936:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -21560,7 +23155,7 @@ endif879:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow884
+	JEQ lastRow946
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -21569,7 +23164,7 @@ endif879:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow884
+	JEQ lastRow946
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -21585,7 +23180,7 @@ endif879:
 	VPSHUFD $245, Z12, K1, Z24
 	VPSRAVD Z29, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow884
+	JEQ lastRow946
 	VPSHUFD $245, Z16, Z24
 	VPMULDQ Z25, Z16, Z16
 	VPMULDQ Z26, Z24, Z24
@@ -21594,7 +23189,7 @@ endif879:
 	VPSHUFD $245, Z16, K1, Z24
 	VPSRAVD Z29, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow884
+	JEQ lastRow946
 	VPSHUFD $245, Z20, Z24
 	VPMULDQ Z25, Z20, Z20
 	VPMULDQ Z26, Z24, Z24
@@ -21602,7 +23197,7 @@ endif879:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
-lastRow884:
+lastRow946:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21617,7 +23212,7 @@ lastRow884:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow885
+	JEQ lastRow947
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -21626,7 +23221,7 @@ lastRow884:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow885
+	JEQ lastRow947
 	VPSHUFD $245, Z9, Z24
 	VPMULDQ Z25, Z9, Z9
 	VPMULDQ Z26, Z24, Z24
@@ -21642,7 +23237,7 @@ lastRow884:
 	VPSHUFD $245, Z13, K1, Z24
 	VPSRAVD Z29, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow885
+	JEQ lastRow947
 	VPSHUFD $245, Z17, Z24
 	VPMULDQ Z25, Z17, Z17
 	VPMULDQ Z26, Z24, Z24
@@ -21651,7 +23246,7 @@ lastRow884:
 	VPSHUFD $245, Z17, K1, Z24
 	VPSRAVD Z29, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow885
+	JEQ lastRow947
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -21659,7 +23254,7 @@ lastRow884:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow885:
+lastRow947:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21674,7 +23269,7 @@ lastRow885:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow886
+	JEQ lastRow948
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -21683,7 +23278,7 @@ lastRow885:
 	VPSHUFD $245, Z6, K1, Z24
 	VPSRAVD Z29, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow886
+	JEQ lastRow948
 	VPSHUFD $245, Z10, Z24
 	VPMULDQ Z25, Z10, Z10
 	VPMULDQ Z26, Z24, Z24
@@ -21699,7 +23294,7 @@ lastRow885:
 	VPSHUFD $245, Z14, K1, Z24
 	VPSRAVD Z29, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow886
+	JEQ lastRow948
 	VPSHUFD $245, Z18, Z24
 	VPMULDQ Z25, Z18, Z18
 	VPMULDQ Z26, Z24, Z24
@@ -21708,7 +23303,7 @@ lastRow885:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow886
+	JEQ lastRow948
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -21716,7 +23311,7 @@ lastRow885:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow886:
+lastRow948:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -21731,7 +23326,7 @@ lastRow886:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow887
+	JEQ lastRow949
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -21740,7 +23335,7 @@ lastRow886:
 	VPSHUFD $245, Z7, K1, Z24
 	VPSRAVD Z29, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow887
+	JEQ lastRow949
 	VPSHUFD $245, Z11, Z24
 	VPMULDQ Z25, Z11, Z11
 	VPMULDQ Z26, Z24, Z24
@@ -21756,7 +23351,7 @@ lastRow886:
 	VPSHUFD $245, Z15, K1, Z24
 	VPSRAVD Z29, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow887
+	JEQ lastRow949
 	VPSHUFD $245, Z19, Z24
 	VPMULDQ Z25, Z19, Z19
 	VPMULDQ Z26, Z24, Z24
@@ -21765,7 +23360,7 @@ lastRow886:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow887
+	JEQ lastRow949
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -21773,8 +23368,8 @@ lastRow886:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow887:
-scaled878:
+lastRow949:
+scaled935:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -21788,7 +23383,7 @@ scaled878:
 	VPERMD Z0, Z3, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow888
+	JEQ lastRow950
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z24, Z4, Z4
 	VPACKSSDW Z7, Z6, Z6
@@ -21798,7 +23393,7 @@ scaled878:
 	VPERMD Z4, Z7, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow888
+	JEQ lastRow950
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z24, Z8, Z8
 	VPACKSSDW Z11, Z10, Z10
@@ -21816,7 +23411,7 @@ scaled878:
 	VPERMD Z12, Z15, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow888
+	JEQ lastRow950
 	VPACKSSDW Z17, Z16, Z16
 	VPADDSW Z24, Z16, Z16
 	VPACKSSDW Z19, Z18, Z18
@@ -21826,7 +23421,7 @@ scaled878:
 	VPERMD Z16, Z19, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow888
+	JEQ lastRow950
 	VPACKSSDW Z21, Z20, Z20
 	VPADDSW Z24, Z20, Z20
 	VPACKSSDW Z23, Z22, Z22
@@ -21835,9 +23430,9 @@ scaled878:
 	VMOVUPS const4<>(SB), Z23
 	VPERMD Z20, Z23, Z20
 	VPXORD Z25, Z20, Z20
-lastRow888:
+lastRow950:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif889
+	JEQ endif951
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Z26
 	MOVQ Product_Finish(AX), DX
@@ -21847,13 +23442,13 @@ lastRow888:
 	VPMINUB Z27, Z0, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow890
+	JEQ lastRow952
 	VPXORD Z25, Z4, Z4
 	VPMAXUB Z26, Z4, Z4
 	VPMINUB Z27, Z4, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow890
+	JEQ lastRow952
 	VPXORD Z25, Z8, Z8
 	VPMAXUB Z26, Z8, Z8
 	VPMINUB Z27, Z8, Z8
@@ -21863,49 +23458,49 @@ lastRow888:
 	VPMINUB Z27, Z12, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow890
+	JEQ lastRow952
 	VPXORD Z25, Z16, Z16
 	VPMAXUB Z26, Z16, Z16
 	VPMINUB Z27, Z16, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow890
+	JEQ lastRow952
 	VPXORD Z25, Z20, Z20
 	VPMAXUB Z26, Z20, Z20
 	VPMINUB Z27, Z20, Z20
 	VPXORD Z25, Z20, Z20
-lastRow890:
-endif889:
+lastRow952:
+endif951:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $64
-	JLT endif892
+	JLT endif954
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow893
+	JEQ lastRow955
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow893
+	JEQ lastRow955
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow893
+	JEQ lastRow955
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow893
+	JEQ lastRow955
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, (SI)(R8*1)
-lastRow893:
-	JMP endelse891
-endif892:
+lastRow955:
+	JMP endelse953
+endif954:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -21915,41 +23510,41 @@ endif892:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow894
+	JEQ lastRow956
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow894
+	JEQ lastRow956
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow894
+	JEQ lastRow956
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, K1, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow894
+	JEQ lastRow956
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, K1, (SI)(R8*1)
-lastRow894:
-endelse891:
-	JMP finished864
-endif877:
+lastRow956:
+endelse953:
+	JMP finished921
+endif934:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif895
+	JEQ endif957
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow896
+	JEQ lastRow958
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow896
+	JEQ lastRow958
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -21959,19 +23554,19 @@ endif877:
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow896
+	JEQ lastRow958
 	VCVTDQ2PS Z16, Z16
 	VCVTDQ2PS Z17, Z17
 	VCVTDQ2PS Z18, Z18
 	VCVTDQ2PS Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow896
+	JEQ lastRow958
 	VCVTDQ2PS Z20, Z20
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow896:
-converted866:
+lastRow958:
+converted923:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -21982,13 +23577,13 @@ converted866:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow897
+	JEQ lastRow959
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow897
+	JEQ lastRow959
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -21998,18 +23593,18 @@ converted866:
 	VMULPS Z24, Z12, Z12
 	VADDPS Z26, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow897
+	JEQ lastRow959
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z16, Z16
 	VADDPS Z26, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow897
+	JEQ lastRow959
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
-lastRow897:
+lastRow959:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -22018,13 +23613,13 @@ lastRow897:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow898
+	JEQ lastRow960
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow898
+	JEQ lastRow960
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z9, Z9
@@ -22034,18 +23629,18 @@ lastRow897:
 	VMULPS Z24, Z13, Z13
 	VADDPS Z26, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow898
+	JEQ lastRow960
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z17, Z17
 	VADDPS Z26, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow898
+	JEQ lastRow960
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow898:
+lastRow960:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -22054,13 +23649,13 @@ lastRow898:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow899
+	JEQ lastRow961
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
 	VADDPS Z26, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow899
+	JEQ lastRow961
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z10, Z10
@@ -22070,18 +23665,18 @@ lastRow898:
 	VMULPS Z24, Z14, Z14
 	VADDPS Z26, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow899
+	JEQ lastRow961
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow899
+	JEQ lastRow961
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow899:
+lastRow961:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -22090,13 +23685,13 @@ lastRow899:
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow900
+	JEQ lastRow962
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
 	VADDPS Z26, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow900
+	JEQ lastRow962
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z11, Z11
@@ -22106,24 +23701,24 @@ lastRow899:
 	VMULPS Z24, Z15, Z15
 	VADDPS Z26, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow900
+	JEQ lastRow962
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow900
+	JEQ lastRow962
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow900:
-endif895:
-endif865:
+lastRow962:
+endif957:
+endif922:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif901
+	JEQ endif963
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif902
+	JEQ endif964
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -22131,13 +23726,13 @@ endif865:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow903
+	JEQ lastRow965
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow903
+	JEQ lastRow965
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -22147,18 +23742,18 @@ endif865:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow903
+	JEQ lastRow965
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow903
+	JEQ lastRow965
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow903:
+lastRow965:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -22166,13 +23761,13 @@ lastRow903:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow904
+	JEQ lastRow966
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow904
+	JEQ lastRow966
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -22182,25 +23777,25 @@ lastRow903:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow904
+	JEQ lastRow966
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow904
+	JEQ lastRow966
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow904:
-endif902:
+lastRow966:
+endif964:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif905
+	JEQ endif967
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif907
+	JLT endif969
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -22210,14 +23805,14 @@ endif902:
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	VADDPS 192(SI)(R8*1), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow908
+	JEQ lastRow970
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
 	VADDPS 128(SI)(R8*1), Z6, Z6
 	VADDPS 192(SI)(R8*1), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow908
+	JEQ lastRow970
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -22229,22 +23824,22 @@ endif902:
 	VADDPS 128(SI)(R8*1), Z14, Z14
 	VADDPS 192(SI)(R8*1), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow908
+	JEQ lastRow970
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
 	VADDPS 128(SI)(R8*1), Z18, Z18
 	VADDPS 192(SI)(R8*1), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow908
+	JEQ lastRow970
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VADDPS 192(SI)(R8*1), Z23, Z23
-lastRow908:
-	JMP endelse906
-endif907:
+lastRow970:
+	JMP endelse968
+endif969:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -22258,7 +23853,7 @@ endif907:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow909
+	JEQ lastRow971
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -22266,7 +23861,7 @@ endif907:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow909
+	JEQ lastRow971
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -22280,7 +23875,7 @@ endif907:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow909
+	JEQ lastRow971
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
@@ -22288,18 +23883,18 @@ endif907:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow909
+	JEQ lastRow971
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow909:
-endelse906:
-endif905:
+lastRow971:
+endelse968:
+endif967:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif910
+	JEQ endif972
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -22309,12 +23904,12 @@ endif905:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow911
+	JEQ lastRow973
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow911
+	JEQ lastRow973
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -22322,27 +23917,27 @@ endif905:
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
 	CMPQ CX, $4
-	JEQ lastRow911
+	JEQ lastRow973
 	VMULPS Z25, Z16, Z26
 	VCMPPS $17, Z24, Z16, K1
 	VBLENDMPS Z26, Z16, K1, Z16
 	CMPQ CX, $5
-	JEQ lastRow911
+	JEQ lastRow973
 	VMULPS Z25, Z20, Z26
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
-lastRow911:
+lastRow973:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow912
+	JEQ lastRow974
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow912
+	JEQ lastRow974
 	VMULPS Z25, Z9, Z26
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
@@ -22350,27 +23945,27 @@ lastRow911:
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
 	CMPQ CX, $4
-	JEQ lastRow912
+	JEQ lastRow974
 	VMULPS Z25, Z17, Z26
 	VCMPPS $17, Z24, Z17, K1
 	VBLENDMPS Z26, Z17, K1, Z17
 	CMPQ CX, $5
-	JEQ lastRow912
+	JEQ lastRow974
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow912:
+lastRow974:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow913
+	JEQ lastRow975
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
 	CMPQ CX, $2
-	JEQ lastRow913
+	JEQ lastRow975
 	VMULPS Z25, Z10, Z26
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
@@ -22378,27 +23973,27 @@ lastRow912:
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
 	CMPQ CX, $4
-	JEQ lastRow913
+	JEQ lastRow975
 	VMULPS Z25, Z18, Z26
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $5
-	JEQ lastRow913
+	JEQ lastRow975
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow913:
+lastRow975:
 	VMOVUPS 192(DX), Z25
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $1
-	JEQ lastRow914
+	JEQ lastRow976
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
 	CMPQ CX, $2
-	JEQ lastRow914
+	JEQ lastRow976
 	VMULPS Z25, Z11, Z26
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
@@ -22406,20 +24001,20 @@ lastRow913:
 	VCMPPS $17, Z24, Z15, K1
 	VBLENDMPS Z26, Z15, K1, Z15
 	CMPQ CX, $4
-	JEQ lastRow914
+	JEQ lastRow976
 	VMULPS Z25, Z19, Z26
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $5
-	JEQ lastRow914
+	JEQ lastRow976
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow914:
-endif910:
-endif901:
+lastRow976:
+endif972:
+endif963:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif915
+	JEQ endif977
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -22427,13 +24022,13 @@ endif901:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow916
+	JEQ lastRow978
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow916
+	JEQ lastRow978
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -22443,21 +24038,21 @@ endif901:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow916
+	JEQ lastRow978
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow916
+	JEQ lastRow978
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow916:
-endif915:
+lastRow978:
+endif977:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif917
+	JEQ endif979
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -22465,13 +24060,13 @@ endif915:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow918
+	JEQ lastRow980
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow918
+	JEQ lastRow980
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -22481,23 +24076,23 @@ endif915:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow918
+	JEQ lastRow980
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow918
+	JEQ lastRow980
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow918:
-endif917:
+lastRow980:
+endif979:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif920
+	JLT endif982
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -22507,14 +24102,14 @@ endif917:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow921
+	JEQ lastRow983
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow921
+	JEQ lastRow983
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -22526,22 +24121,22 @@ endif917:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow921
+	JEQ lastRow983
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow921
+	JEQ lastRow983
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, 192(SI)(R8*1)
-lastRow921:
-	JMP endelse919
-endif920:
+lastRow983:
+	JMP endelse981
+endif982:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -22554,14 +24149,14 @@ endif920:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, K1, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow922
+	JEQ lastRow984
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, K1, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow922
+	JEQ lastRow984
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -22573,36 +24168,36 @@ endif920:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, K1, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow922
+	JEQ lastRow984
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, K1, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow922
+	JEQ lastRow984
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, K1, 192(SI)(R8*1)
-lastRow922:
-endelse919:
-finished864:
+lastRow984:
+endelse981:
+finished921:
 	MOVQ 2192(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop686
-endif685:
+	JGT loop731
+endif730:
 	JMP done1
-endif684:
+endif729:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif923
+	JEQ endif985
 	LDMXCSR (SP)
-endif923:
+endif985:
 	VZEROUPPER
 	RET
 
@@ -22675,6 +24270,50 @@ chosen6:
 	JNE endif14
 
 	// 8 rows by 1 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif15
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif17
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 60(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif17:
+endif15:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y1
@@ -22695,15 +24334,15 @@ chosen6:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif16
+	JNE endif20
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop17:
+loop21:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop18:
+loop22:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -22724,22 +24363,22 @@ loop18:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop18
+	JLT loop22
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop17
-	JMP summed15
-endif16:
+	JLT loop21
+	JMP summed19
+endif20:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif19
+	JNE endif23
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop20:
+loop24:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop21:
+loop25:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
@@ -22760,22 +24399,22 @@ loop21:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop21
+	JLT loop25
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop20
-	JMP summed15
-endif19:
+	JLT loop24
+	JMP summed19
+endif23:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif22
+	JNE endif26
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop23:
+loop27:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop24:
+loop28:
 	VPMOVSXBW (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -22804,22 +24443,22 @@ loop24:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop24
+	JLT loop28
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop23
-	JMP summed15
-endif22:
+	JLT loop27
+	JMP summed19
+endif26:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif25
+	JNE endif29
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop26:
+loop30:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop27:
+loop31:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -22848,14 +24487,14 @@ loop27:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop27
+	JLT loop31
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop26
-	JMP summed15
-endif25:
+	JLT loop30
+	JMP summed19
+endif29:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif28
+	JNE endif32
 	MOVQ Product_B(AX), R15
 	LEAQ 63(SP), R14
 	ANDQ $-32, R14
@@ -22876,16 +24515,16 @@ endif25:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop29:
+loop33:
 	MOVQ R13, 528(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 536(SP)
-loop30:
+loop34:
 	LEAQ 32(R12), R13
-loop31:
+loop35:
 	VMOVUPS (R15), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -22944,7 +24583,7 @@ loop31:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop31
+	JLT loop35
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
 	VPADDD Y0, Y9, Y9
@@ -22986,11 +24625,11 @@ loop31:
 	VMOVUPS Y9, 224(R14)
 	VPXOR Y7, Y7, Y7
 	CMPQ R12, 536(SP)
-	JLT loop30
+	JLT loop34
 	MOVQ 528(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop29
+	JLT loop33
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -22999,10 +24638,10 @@ loop31:
 	VMOVUPS 160(R14), Y5
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
-	JMP summed15
-endif28:
+	JMP summed19
+endif32:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif32
+	JNE endif36
 	MOVQ Product_B(AX), R15
 	LEAQ 63(SP), R14
 	ANDQ $-32, R14
@@ -23023,16 +24662,16 @@ endif28:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop33:
+loop37:
 	MOVQ R13, 528(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 536(SP)
-loop34:
+loop38:
 	LEAQ 32(R12), R13
-loop35:
+loop39:
 	VMOVUPS (R15), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -23075,7 +24714,7 @@ loop35:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop35
+	JLT loop39
 	VCVTPH2PS (R15), Y8
 	VMOVUPS (R14), Y9
 	VCVTDQ2PS Y0, Y0
@@ -23121,11 +24760,11 @@ loop35:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 536(SP)
-	JLT loop34
+	JLT loop38
 	MOVQ 528(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop33
+	JLT loop37
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -23134,10 +24773,10 @@ loop35:
 	VMOVUPS 160(R14), Y5
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
-	JMP summed15
-endif32:
+	JMP summed19
+endif36:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif36
+	JNE endif40
 	MOVQ Product_B(AX), R15
 	LEAQ 63(SP), R14
 	ANDQ $-32, R14
@@ -23158,16 +24797,16 @@ endif32:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop37:
+loop41:
 	MOVQ R13, 528(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 536(SP)
-loop38:
+loop42:
 	LEAQ 32(R12), R13
-loop39:
+loop43:
 	VMOVUPS (R15), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -23226,7 +24865,7 @@ loop39:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop39
+	JLT loop43
 	VCVTPH2PS (R15), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
@@ -23280,11 +24919,11 @@ loop39:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 536(SP)
-	JLT loop38
+	JLT loop42
 	MOVQ 528(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop37
+	JLT loop41
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -23293,10 +24932,10 @@ loop39:
 	VMOVUPS 160(R14), Y5
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
-	JMP summed15
-endif36:
+	JMP summed19
+endif40:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif40
+	JNE endif44
 	MOVQ BX, R12
 	SARQ $1, R12
 	ADDQ Product_halving+halving_rows(AX), R12
@@ -23319,14 +24958,14 @@ endif36:
 	VPSUBD Y8, Y0, Y0
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop41:
+loop45:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ Product_halving+halving_run(AX), R13
 	ADDQ R12, R13
-loop42:
+loop46:
 	VMOVUPS (R14), Y12
 	VMOVUPS 32(R14), Y13
 	VBROADCASTSS (R12)(CX*1), Y8
@@ -23380,12 +25019,12 @@ loop42:
 	ADDQ $64, R14
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop42
+	JLT loop46
 	SUBQ Product_halving+halving_run(AX), R13
 	ADDQ Product_Run(AX), R13
 	CMPQ R12, R13
-	JGE endif43
-loop44:
+	JGE endif47
+loop48:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -23414,15 +25053,15 @@ loop44:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop44
-endif43:
+	JLT loop48
+endif47:
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop41
-	JMP summed15
-endif40:
+	JLT loop45
+	JMP summed19
+endif44:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif45
+	JNE endif49
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Y0, Y0
@@ -23440,15 +25079,55 @@ endif40:
 	VPADDD (R10), Y6, Y6
 	ADDQ R12, R11
 	VPADDD (R11), Y7, Y7
-	JMP summed15
-endif45:
-summed15:
+	JMP summed19
+endif49:
+summed19:
 	JMP summed13
 endif14:
 	CMPQ 576(SP), $7
-	JNE endif46
+	JNE endif50
 
 	// 7 rows by 1 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif51
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif53
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 52(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif53:
+endif51:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y1
@@ -23467,15 +25146,15 @@ endif14:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif48
+	JNE endif56
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop49:
+loop57:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop50:
+loop58:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VFMADD231PS Y7, Y8, Y0
@@ -23494,22 +25173,22 @@ loop50:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop50
+	JLT loop58
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop49
-	JMP summed47
-endif48:
+	JLT loop57
+	JMP summed55
+endif56:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif51
+	JNE endif59
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop52:
+loop60:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop53:
+loop61:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
@@ -23528,22 +25207,22 @@ loop53:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop53
+	JLT loop61
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop52
-	JMP summed47
-endif51:
+	JLT loop60
+	JMP summed55
+endif59:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif54
+	JNE endif62
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop55:
+loop63:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop56:
+loop64:
 	VPMOVSXBW (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -23569,22 +25248,22 @@ loop56:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop56
+	JLT loop64
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop55
-	JMP summed47
-endif54:
+	JLT loop63
+	JMP summed55
+endif62:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif57
+	JNE endif65
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop58:
+loop66:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop59:
+loop67:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -23610,269 +25289,13 @@ loop59:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop59
+	JLT loop67
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop58
-	JMP summed47
-endif57:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif60
-	MOVQ Product_B(AX), R14
-	LEAQ 63(SP), R13
-	ANDQ $-32, R13
-	VMOVUPS Y0, (R13)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R13)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R13)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R13)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R13)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R13)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R13)
-	VPXOR Y6, Y6, Y6
-	MOVQ Product_Taps(AX), R12
-loop61:
-	MOVQ R12, 528(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 536(SP)
-loop62:
-	LEAQ 32(R11), R12
-loop63:
-	VMOVUPS (R14), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
-	VBROADCASTSS (R11)(CX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y0, Y0
-	VBROADCASTSS (R11)(DX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y1, Y1
-	VBROADCASTSS (R11)(SI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y2, Y2
-	VBROADCASTSS (R11)(DI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y3, Y3
-	VBROADCASTSS (R11)(R8*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y4, Y4
-	VBROADCASTSS (R11)(R9*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y5, Y5
-	VBROADCASTSS (R11)(R10*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y6, Y6
-	VMOVUPS (R14), Y7
-	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
-	VBROADCASTSS 4(R11)(CX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y0, Y0
-	VBROADCASTSS 4(R11)(DX*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y1, Y1
-	VBROADCASTSS 4(R11)(SI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y2, Y2
-	VBROADCASTSS 4(R11)(DI*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y3, Y3
-	VBROADCASTSS 4(R11)(R8*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y4, Y4
-	VBROADCASTSS 4(R11)(R9*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y5, Y5
-	VBROADCASTSS 4(R11)(R10*1), Y8
-	VPMADDUBSW Y7, Y8, Y9
-	VPADDW Y9, Y6, Y6
-	ADDQ Product_BStride(AX), R14
-	ADDQ $8, R11
-	CMPQ R11, R12
-	JLT loop63
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (R13), Y8
-	VPADDD Y0, Y8, Y8
-	VMOVUPS Y8, (R13)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(R13), Y8
-	VPADDD Y1, Y8, Y8
-	VMOVUPS Y8, 32(R13)
-	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
-	VMOVUPS 64(R13), Y8
-	VPADDD Y2, Y8, Y8
-	VMOVUPS Y8, 64(R13)
-	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
-	VMOVUPS 96(R13), Y8
-	VPADDD Y3, Y8, Y8
-	VMOVUPS Y8, 96(R13)
-	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y4, Y4
-	VMOVUPS 128(R13), Y8
-	VPADDD Y4, Y8, Y8
-	VMOVUPS Y8, 128(R13)
-	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y5, Y5
-	VMOVUPS 160(R13), Y8
-	VPADDD Y5, Y8, Y8
-	VMOVUPS Y8, 160(R13)
-	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y6, Y6
-	VMOVUPS 192(R13), Y8
-	VPADDD Y6, Y8, Y8
-	VMOVUPS Y8, 192(R13)
-	VPXOR Y6, Y6, Y6
-	CMPQ R11, 536(SP)
-	JLT loop62
-	MOVQ 528(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop61
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	JMP summed47
-endif60:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif64
-	MOVQ Product_B(AX), R14
-	LEAQ 63(SP), R13
-	ANDQ $-32, R13
-	VMOVUPS Y0, (R13)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R13)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R13)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R13)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R13)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R13)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R13)
-	VPXOR Y6, Y6, Y6
-	MOVQ Product_Taps(AX), R12
-loop65:
-	MOVQ R12, 528(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 536(SP)
-loop66:
-	LEAQ 32(R11), R12
-loop67:
-	VMOVUPS (R14), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
-	VBROADCASTSS (R11)(CX*1), Y8
-	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
-	VBROADCASTSS (R11)(DX*1), Y8
-	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
-	VBROADCASTSS (R11)(SI*1), Y8
-	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
-	VBROADCASTSS (R11)(DI*1), Y8
-	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
-	VBROADCASTSS (R11)(R8*1), Y8
-	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
-	VBROADCASTSS (R11)(R9*1), Y8
-	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
-	VBROADCASTSS (R11)(R10*1), Y8
-	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
-	VMOVUPS (R14), Y7
-	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
-	VBROADCASTSS 4(R11)(CX*1), Y8
-	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
-	VBROADCASTSS 4(R11)(DX*1), Y8
-	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
-	VBROADCASTSS 4(R11)(SI*1), Y8
-	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
-	VBROADCASTSS 4(R11)(DI*1), Y8
-	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
-	VBROADCASTSS 4(R11)(R8*1), Y8
-	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
-	VBROADCASTSS 4(R11)(R9*1), Y8
-	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
-	VBROADCASTSS 4(R11)(R10*1), Y8
-	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
-	ADDQ Product_BStride(AX), R14
-	ADDQ $8, R11
-	CMPQ R11, R12
-	JLT loop67
-	VCVTPH2PS (R14), Y7
-	VMOVUPS (R13), Y8
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y7, Y0, Y8
-	VMOVUPS Y8, (R13)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS 32(R13), Y8
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y7, Y1, Y8
-	VMOVUPS Y8, 32(R13)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS 64(R13), Y8
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y7, Y2, Y8
-	VMOVUPS Y8, 64(R13)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS 96(R13), Y8
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y7, Y3, Y8
-	VMOVUPS Y8, 96(R13)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS 128(R13), Y8
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y7, Y4, Y8
-	VMOVUPS Y8, 128(R13)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS 160(R13), Y8
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y7, Y5, Y8
-	VMOVUPS Y8, 160(R13)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS 192(R13), Y8
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y7, Y6, Y8
-	VMOVUPS Y8, 192(R13)
-	VPXOR Y6, Y6, Y6
-	MOVQ Product_BStride(AX), R12
-	SARQ $1, R12
-	ADDQ R12, R14
-	CMPQ R11, 536(SP)
 	JLT loop66
-	MOVQ 528(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop65
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	JMP summed47
-endif64:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JMP summed55
+endif65:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif68
 	MOVQ Product_B(AX), R14
 	LEAQ 63(SP), R13
@@ -23955,6 +25378,262 @@ loop71:
 	ADDQ $8, R11
 	CMPQ R11, R12
 	JLT loop71
+	VPMADDWD const7<>(SB), Y0, Y0
+	VMOVUPS (R13), Y8
+	VPADDD Y0, Y8, Y8
+	VMOVUPS Y8, (R13)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const7<>(SB), Y1, Y1
+	VMOVUPS 32(R13), Y8
+	VPADDD Y1, Y8, Y8
+	VMOVUPS Y8, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const7<>(SB), Y2, Y2
+	VMOVUPS 64(R13), Y8
+	VPADDD Y2, Y8, Y8
+	VMOVUPS Y8, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const7<>(SB), Y3, Y3
+	VMOVUPS 96(R13), Y8
+	VPADDD Y3, Y8, Y8
+	VMOVUPS Y8, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VPMADDWD const7<>(SB), Y4, Y4
+	VMOVUPS 128(R13), Y8
+	VPADDD Y4, Y8, Y8
+	VMOVUPS Y8, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VPMADDWD const7<>(SB), Y5, Y5
+	VMOVUPS 160(R13), Y8
+	VPADDD Y5, Y8, Y8
+	VMOVUPS Y8, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VPMADDWD const7<>(SB), Y6, Y6
+	VMOVUPS 192(R13), Y8
+	VPADDD Y6, Y8, Y8
+	VMOVUPS Y8, 192(R13)
+	VPXOR Y6, Y6, Y6
+	CMPQ R11, 536(SP)
+	JLT loop70
+	MOVQ 528(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop69
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	JMP summed55
+endif68:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif72
+	MOVQ Product_B(AX), R14
+	LEAQ 63(SP), R13
+	ANDQ $-32, R13
+	VMOVUPS Y0, (R13)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R13)
+	VPXOR Y6, Y6, Y6
+	MOVQ Product_Taps(AX), R12
+loop73:
+	MOVQ R12, 528(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 536(SP)
+loop74:
+	LEAQ 32(R11), R12
+loop75:
+	VMOVUPS (R14), Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
+	VBROADCASTSS (R11)(DX*1), Y8
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	VBROADCASTSS (R11)(SI*1), Y8
+	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
+	VBROADCASTSS (R11)(DI*1), Y8
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VBROADCASTSS (R11)(R8*1), Y8
+	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
+	VBROADCASTSS (R11)(R9*1), Y8
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	VBROADCASTSS (R11)(R10*1), Y8
+	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
+	VMOVUPS (R14), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS 4(R11)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
+	VBROADCASTSS 4(R11)(DX*1), Y8
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	VBROADCASTSS 4(R11)(SI*1), Y8
+	LONG $0x503de2c4; BYTE $0xd7 // {vex} vpdpbusd ymm2, ymm8, ymm7
+	VBROADCASTSS 4(R11)(DI*1), Y8
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VBROADCASTSS 4(R11)(R8*1), Y8
+	LONG $0x503de2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm8, ymm7
+	VBROADCASTSS 4(R11)(R9*1), Y8
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	VBROADCASTSS 4(R11)(R10*1), Y8
+	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop75
+	VCVTPH2PS (R14), Y7
+	VMOVUPS (R13), Y8
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y7, Y0, Y8
+	VMOVUPS Y8, (R13)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 32(R13), Y8
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y7, Y1, Y8
+	VMOVUPS Y8, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 64(R13), Y8
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y7, Y2, Y8
+	VMOVUPS Y8, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 96(R13), Y8
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y7, Y3, Y8
+	VMOVUPS Y8, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 128(R13), Y8
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y7, Y4, Y8
+	VMOVUPS Y8, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 160(R13), Y8
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y7, Y5, Y8
+	VMOVUPS Y8, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 192(R13), Y8
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y7, Y6, Y8
+	VMOVUPS Y8, 192(R13)
+	VPXOR Y6, Y6, Y6
+	MOVQ Product_BStride(AX), R12
+	SARQ $1, R12
+	ADDQ R12, R14
+	CMPQ R11, 536(SP)
+	JLT loop74
+	MOVQ 528(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop73
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	JMP summed55
+endif72:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif76
+	MOVQ Product_B(AX), R14
+	LEAQ 63(SP), R13
+	ANDQ $-32, R13
+	VMOVUPS Y0, (R13)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R13)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R13)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R13)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R13)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R13)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R13)
+	VPXOR Y6, Y6, Y6
+	MOVQ Product_Taps(AX), R12
+loop77:
+	MOVQ R12, 528(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 536(SP)
+loop78:
+	LEAQ 32(R11), R12
+loop79:
+	VMOVUPS (R14), Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS (R11)(CX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VBROADCASTSS (R11)(DX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VBROADCASTSS (R11)(SI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VBROADCASTSS (R11)(DI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	VBROADCASTSS (R11)(R8*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y4, Y4
+	VBROADCASTSS (R11)(R9*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y5, Y5
+	VBROADCASTSS (R11)(R10*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y6, Y6
+	VMOVUPS (R14), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const5<>(SB), Y7, Y7
+	VPSUBB const6<>(SB), Y7, Y7
+	VBROADCASTSS 4(R11)(CX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VBROADCASTSS 4(R11)(DX*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VBROADCASTSS 4(R11)(SI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VBROADCASTSS 4(R11)(DI*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	VBROADCASTSS 4(R11)(R8*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y4, Y4
+	VBROADCASTSS 4(R11)(R9*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y5, Y5
+	VBROADCASTSS 4(R11)(R10*1), Y8
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y6, Y6
+	ADDQ Product_BStride(AX), R14
+	ADDQ $8, R11
+	CMPQ R11, R12
+	JLT loop79
 	VCVTPH2PS (R14), Y7
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
@@ -24002,11 +25681,11 @@ loop71:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 536(SP)
-	JLT loop70
+	JLT loop78
 	MOVQ 528(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop69
+	JLT loop77
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -24014,10 +25693,10 @@ loop71:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed47
-endif68:
+	JMP summed55
+endif76:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif72
+	JNE endif80
 	MOVQ BX, R11
 	SARQ $1, R11
 	ADDQ Product_halving+halving_rows(AX), R11
@@ -24038,14 +25717,14 @@ endif68:
 	VPSUBD Y7, Y0, Y0
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop73:
+loop81:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ Product_halving+halving_run(AX), R12
 	ADDQ R11, R12
-loop74:
+loop82:
 	VMOVUPS (R13), Y11
 	VMOVUPS 32(R13), Y12
 	VBROADCASTSS (R11)(CX*1), Y7
@@ -24093,12 +25772,12 @@ loop74:
 	ADDQ $64, R13
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop74
+	JLT loop82
 	SUBQ Product_halving+halving_run(AX), R12
 	ADDQ Product_Run(AX), R12
 	CMPQ R11, R12
-	JGE endif75
-loop76:
+	JGE endif83
+loop84:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -24124,15 +25803,15 @@ loop76:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop76
-endif75:
+	JLT loop84
+endif83:
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop73
-	JMP summed47
-endif72:
+	JLT loop81
+	JMP summed55
+endif80:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif77
+	JNE endif85
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Y0, Y0
@@ -24148,15 +25827,43 @@ endif72:
 	VPADDD (R9), Y5, Y5
 	ADDQ R11, R10
 	VPADDD (R10), Y6, Y6
-	JMP summed47
-endif77:
-summed47:
+	JMP summed55
+endif85:
+summed55:
 	JMP summed13
-endif46:
+endif50:
 	CMPQ 576(SP), $4
-	JNE endif78
+	JNE endif86
 
 	// 4 rows by 1 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif87
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif89
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif89:
+endif87:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y1
@@ -24169,15 +25876,15 @@ endif46:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif80
+	JNE endif92
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop81:
+loop93:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop82:
+loop94:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y0
@@ -24190,22 +25897,22 @@ loop82:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop82
+	JLT loop94
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop81
-	JMP summed79
-endif80:
+	JLT loop93
+	JMP summed91
+endif92:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif83
+	JNE endif95
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop84:
+loop96:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop85:
+loop97:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
@@ -24218,22 +25925,22 @@ loop85:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop85
+	JLT loop97
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop84
-	JMP summed79
-endif83:
+	JLT loop96
+	JMP summed91
+endif95:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif86
+	JNE endif98
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop87:
+loop99:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop88:
+loop100:
 	VPMOVSXBW (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -24250,22 +25957,22 @@ loop88:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop88
+	JLT loop100
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop87
-	JMP summed79
-endif86:
+	JLT loop99
+	JMP summed91
+endif98:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif89
+	JNE endif101
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop90:
+loop102:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop91:
+loop103:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -24282,14 +25989,14 @@ loop91:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop91
+	JLT loop103
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop90
-	JMP summed79
-endif89:
+	JLT loop102
+	JMP summed91
+endif101:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif92
+	JNE endif104
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -24302,16 +26009,16 @@ endif89:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop93:
+loop105:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop94:
+loop106:
 	LEAQ 32(R8), R9
-loop95:
+loop107:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -24346,7 +26053,7 @@ loop95:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop95
+	JLT loop107
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
 	VPADDD Y0, Y5, Y5
@@ -24368,19 +26075,19 @@ loop95:
 	VMOVUPS Y5, 96(R10)
 	VPXOR Y3, Y3, Y3
 	CMPQ R8, 536(SP)
-	JLT loop94
+	JLT loop106
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop93
+	JLT loop105
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed79
-endif92:
+	JMP summed91
+endif104:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif96
+	JNE endif108
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -24393,16 +26100,16 @@ endif92:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop97:
+loop109:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop98:
+loop110:
 	LEAQ 32(R8), R9
-loop99:
+loop111:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -24429,7 +26136,7 @@ loop99:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop99
+	JLT loop111
 	VCVTPH2PS (R11), Y4
 	VMOVUPS (R10), Y5
 	VCVTDQ2PS Y0, Y0
@@ -24455,19 +26162,19 @@ loop99:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop98
+	JLT loop110
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop97
+	JLT loop109
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed79
-endif96:
+	JMP summed91
+endif108:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif100
+	JNE endif112
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -24480,16 +26187,16 @@ endif96:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop101:
+loop113:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop102:
+loop114:
 	LEAQ 32(R8), R9
-loop103:
+loop115:
 	VMOVUPS (R11), Y4
 	VPAND const5<>(SB), Y4, Y4
 	VPSUBB const6<>(SB), Y4, Y4
@@ -24524,7 +26231,7 @@ loop103:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop103
+	JLT loop115
 	VCVTPH2PS (R11), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
@@ -24554,19 +26261,19 @@ loop103:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop102
+	JLT loop114
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop101
+	JLT loop113
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed79
-endif100:
+	JMP summed91
+endif112:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif104
+	JNE endif116
 	MOVQ BX, R8
 	SARQ $1, R8
 	ADDQ Product_halving+halving_rows(AX), R8
@@ -24581,14 +26288,14 @@ endif100:
 	VPSUBD Y4, Y0, Y0
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop105:
+loop117:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ Product_halving+halving_run(AX), R9
 	ADDQ R8, R9
-loop106:
+loop118:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y4
@@ -24618,12 +26325,12 @@ loop106:
 	ADDQ $64, R10
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop106
+	JLT loop118
 	SUBQ Product_halving+halving_run(AX), R9
 	ADDQ Product_Run(AX), R9
 	CMPQ R8, R9
-	JGE endif107
-loop108:
+	JGE endif119
+loop120:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -24640,15 +26347,15 @@ loop108:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop108
-endif107:
+	JLT loop120
+endif119:
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop105
-	JMP summed79
-endif104:
+	JLT loop117
+	JMP summed91
+endif116:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif109
+	JNE endif121
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -24658,13 +26365,13 @@ endif104:
 	VPADDD (SI), Y2, Y2
 	ADDQ R8, DI
 	VPADDD (DI), Y3, Y3
-	JMP summed79
-endif109:
-summed79:
+	JMP summed91
+endif121:
+summed91:
 	JMP summed13
-endif78:
+endif86:
 	CMPQ 576(SP), $2
-	JNE endif110
+	JNE endif122
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -24675,15 +26382,15 @@ endif78:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif112
+	JNE endif124
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop113:
+loop125:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop114:
+loop126:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24693,22 +26400,22 @@ loop114:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop114
+	JLT loop126
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop113
-	JMP summed111
-endif112:
+	JLT loop125
+	JMP summed123
+endif124:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif115
+	JNE endif127
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop116:
+loop128:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop117:
+loop129:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24718,22 +26425,22 @@ loop117:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop117
+	JLT loop129
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop116
-	JMP summed111
-endif115:
+	JLT loop128
+	JMP summed123
+endif127:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif118
+	JNE endif130
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop119:
+loop131:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop120:
+loop132:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24745,22 +26452,22 @@ loop120:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop120
+	JLT loop132
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop119
-	JMP summed111
-endif118:
+	JLT loop131
+	JMP summed123
+endif130:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif121
+	JNE endif133
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop122:
+loop134:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop123:
+loop135:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -24772,26 +26479,26 @@ loop123:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop123
+	JLT loop135
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop122
-	JMP summed111
-endif121:
+	JLT loop134
+	JMP summed123
+endif133:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif124
+	JNE endif136
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y2
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y3
 	MOVQ Product_Taps(AX), R9
-loop125:
+loop137:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop126:
+loop138:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y4
 	VPSLLW $4, Y4, Y5
@@ -24805,14 +26512,14 @@ loop126:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop126
+	JLT loop138
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop125
-	JMP summed111
-endif124:
+	JLT loop137
+	JMP summed123
+endif136:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif127
+	JNE endif139
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24821,16 +26528,16 @@ endif124:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop128:
+loop140:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop129:
+loop141:
 	LEAQ 32(SI), DI
-loop130:
+loop142:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24854,7 +26561,7 @@ loop130:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop130
+	JLT loop142
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
 	VPADDD Y0, Y3, Y3
@@ -24866,17 +26573,17 @@ loop130:
 	VMOVUPS Y3, 32(R8)
 	VPXOR Y1, Y1, Y1
 	CMPQ SI, 536(SP)
-	JLT loop129
+	JLT loop141
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop128
+	JLT loop140
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed111
-endif127:
+	JMP summed123
+endif139:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif131
+	JNE endif143
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24885,16 +26592,16 @@ endif127:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop132:
+loop144:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop133:
+loop145:
 	LEAQ 32(SI), DI
-loop134:
+loop146:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24914,7 +26621,7 @@ loop134:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop134
+	JLT loop146
 	VCVTPH2PS (R9), Y2
 	VMOVUPS (R8), Y3
 	VCVTDQ2PS Y0, Y0
@@ -24930,17 +26637,17 @@ loop134:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop133
+	JLT loop145
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop132
+	JLT loop144
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed111
-endif131:
+	JMP summed123
+endif143:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif135
+	JNE endif147
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -24949,16 +26656,16 @@ endif131:
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop136:
+loop148:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop137:
+loop149:
 	LEAQ 32(SI), DI
-loop138:
+loop150:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -24982,7 +26689,7 @@ loop138:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop138
+	JLT loop150
 	VCVTPH2PS (R9), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
@@ -25000,25 +26707,25 @@ loop138:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop137
+	JLT loop149
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop136
+	JLT loop148
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed111
-endif135:
+	JMP summed123
+endif147:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif139
+	JNE endif151
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop140:
+loop152:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop141:
+loop153:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -25028,17 +26735,17 @@ loop141:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop141
+	JLT loop153
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop140
-	JMP summed111
-endif139:
+	JLT loop152
+	JMP summed123
+endif151:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif142
+	JNE endif154
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop143:
+loop155:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -25047,7 +26754,7 @@ loop143:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop144:
+loop156:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VCVTDQ2PS Y2, Y2
@@ -25059,17 +26766,17 @@ loop144:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop144
+	JLT loop156
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop143
-	JMP summed111
-endif142:
+	JLT loop155
+	JMP summed123
+endif154:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif145
+	JNE endif157
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop146:
+loop158:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -25078,7 +26785,7 @@ loop146:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop147:
+loop159:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VPSLLD $28, Y2, Y2
@@ -25100,14 +26807,14 @@ loop147:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop147
+	JLT loop159
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop146
-	JMP summed111
-endif145:
+	JLT loop158
+	JMP summed123
+endif157:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif148
+	JNE endif160
 	MOVQ BX, SI
 	SARQ $1, SI
 	ADDQ Product_halving+halving_rows(AX), SI
@@ -25118,14 +26825,14 @@ endif145:
 	VPSUBD Y2, Y0, Y0
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop149:
+loop161:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ Product_halving+halving_run(AX), DI
 	ADDQ SI, DI
-loop150:
+loop162:
 	VMOVUPS (R8), Y6
 	VMOVUPS 32(R8), Y7
 	VBROADCASTSS (SI)(CX*1), Y2
@@ -25143,12 +26850,12 @@ loop150:
 	ADDQ $64, R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop150
+	JLT loop162
 	SUBQ Product_halving+halving_run(AX), DI
 	ADDQ Product_Run(AX), DI
 	CMPQ SI, DI
-	JGE endif151
-loop152:
+	JGE endif163
+loop164:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -25160,27 +26867,27 @@ loop152:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop152
-endif151:
+	JLT loop164
+endif163:
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop149
-	JMP summed111
-endif148:
+	JLT loop161
+	JMP summed123
+endif160:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif153
+	JNE endif165
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
 	ADDQ SI, DX
 	VPADDD (DX), Y1, Y1
-	JMP summed111
-endif153:
-summed111:
+	JMP summed123
+endif165:
+summed123:
 	JMP summed13
-endif110:
+endif122:
 	CMPQ 576(SP), $1
-	JNE endif154
+	JNE endif166
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -25189,21 +26896,21 @@ endif110:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif156
+	JNE endif168
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif158
+	JEQ endif170
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop159:
+loop171:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif160
-loop161:
+	JGE endif172
+loop173:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -25217,30 +26924,30 @@ loop161:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop161
-endif160:
+	JLT loop173
+endif172:
 	CMPQ DX, SI
-	JNE endif162
+	JNE endif174
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	VFMADD231PS Y2, Y3, Y0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif162:
+endif174:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop159
+	JLT loop171
 	VADDPS Y1, Y0, Y0
-	JMP endelse157
-endif158:
+	JMP endelse169
+endif170:
 	MOVQ Product_Taps(AX), R8
-loop163:
+loop175:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop164:
+loop176:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -25248,27 +26955,27 @@ loop164:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop164
+	JLT loop176
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop163
-endelse157:
-	JMP summed155
-endif156:
+	JLT loop175
+endelse169:
+	JMP summed167
+endif168:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif165
+	JNE endif177
 	MOVQ Product_B(AX), DI
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop166:
+loop178:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif167
-loop168:
+	JGE endif179
+loop180:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -25282,33 +26989,33 @@ loop168:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop168
-endif167:
+	JLT loop180
+endif179:
 	CMPQ DX, SI
-	JNE endif169
+	JNE endif181
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif169:
+endif181:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop166
+	JLT loop178
 	VPADDD Y1, Y0, Y0
-	JMP summed155
-endif165:
+	JMP summed167
+endif177:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif170
+	JNE endif182
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop171:
+loop183:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop172:
+loop184:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -25317,22 +27024,22 @@ loop172:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop172
+	JLT loop184
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop171
-	JMP summed155
-endif170:
+	JLT loop183
+	JMP summed167
+endif182:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif173
+	JNE endif185
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop174:
+loop186:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop175:
+loop187:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -25341,14 +27048,14 @@ loop175:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop175
+	JLT loop187
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop174
-	JMP summed155
-endif173:
+	JLT loop186
+	JMP summed167
+endif185:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif176
+	JNE endif188
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y1
@@ -25356,15 +27063,15 @@ endif173:
 	VMOVUPS (R8), Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop177:
+loop189:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif178
-loop179:
+	JGE endif190
+loop191:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -25386,10 +27093,10 @@ loop179:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop179
-endif178:
+	JLT loop191
+endif190:
 	CMPQ DX, SI
-	JNE endif180
+	JNE endif192
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -25400,31 +27107,31 @@ endif178:
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif180:
+endif192:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop177
+	JLT loop189
 	VPADDD Y3, Y0, Y0
-	JMP summed155
-endif176:
+	JMP summed167
+endif188:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif181
+	JNE endif193
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop182:
+loop194:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop183:
+loop195:
 	LEAQ 32(DX), SI
-loop184:
+loop196:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -25442,39 +27149,39 @@ loop184:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop184
+	JLT loop196
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
 	CMPQ DX, 536(SP)
-	JLT loop183
+	JLT loop195
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop182
+	JLT loop194
 	VMOVUPS (DI), Y0
-	JMP summed155
-endif181:
+	JMP summed167
+endif193:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif185
+	JNE endif197
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop186:
+loop198:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop187:
+loop199:
 	LEAQ 32(DX), SI
-loop188:
+loop200:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -25490,7 +27197,7 @@ loop188:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop188
+	JLT loop200
 	VCVTPH2PS (R8), Y1
 	VMOVUPS (DI), Y2
 	VCVTDQ2PS Y0, Y0
@@ -25501,32 +27208,32 @@ loop188:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop187
+	JLT loop199
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop186
+	JLT loop198
 	VMOVUPS (DI), Y0
-	JMP summed155
-endif185:
+	JMP summed167
+endif197:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif189
+	JNE endif201
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop190:
+loop202:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop191:
+loop203:
 	LEAQ 32(DX), SI
-loop192:
+loop204:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const5<>(SB), Y1, Y1
@@ -25544,7 +27251,7 @@ loop192:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop192
+	JLT loop204
 	VCVTPH2PS (R8), Y1
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
@@ -25556,24 +27263,24 @@ loop192:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop191
+	JLT loop203
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop190
+	JLT loop202
 	VMOVUPS (DI), Y0
-	JMP summed155
-endif189:
+	JMP summed167
+endif201:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif193
+	JNE endif205
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop194:
+loop206:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop195:
+loop207:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -25581,17 +27288,17 @@ loop195:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop195
+	JLT loop207
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop194
-	JMP summed155
-endif193:
+	JLT loop206
+	JMP summed167
+endif205:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif196
+	JNE endif208
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop197:
+loop209:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -25600,7 +27307,7 @@ loop197:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop198:
+loop210:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -25610,17 +27317,17 @@ loop198:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop198
+	JLT loop210
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop197
-	JMP summed155
-endif196:
+	JLT loop209
+	JMP summed167
+endif208:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif199
+	JNE endif211
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop200:
+loop212:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -25629,7 +27336,7 @@ loop200:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop201:
+loop213:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -25647,14 +27354,14 @@ loop201:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop201
+	JLT loop213
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop200
-	JMP summed155
-endif199:
+	JLT loop212
+	JMP summed167
+endif211:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif202
+	JNE endif214
 	MOVQ BX, DX
 	SARQ $1, DX
 	ADDQ Product_halving+halving_rows(AX), DX
@@ -25663,14 +27370,14 @@ endif199:
 	VPSUBD Y1, Y0, Y0
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop203:
+loop215:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ Product_halving+halving_run(AX), SI
 	ADDQ DX, SI
-loop204:
+loop216:
 	VMOVUPS (DI), Y5
 	VMOVUPS 32(DI), Y6
 	VBROADCASTSS (DX)(CX*1), Y1
@@ -25682,12 +27389,12 @@ loop204:
 	ADDQ $64, DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop204
+	JLT loop216
 	SUBQ Product_halving+halving_run(AX), SI
 	ADDQ Product_Run(AX), SI
 	CMPQ DX, SI
-	JGE endif205
-loop206:
+	JGE endif217
+loop218:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -25696,33 +27403,33 @@ loop206:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop206
-endif205:
+	JLT loop218
+endif217:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop203
-	JMP summed155
-endif202:
+	JLT loop215
+	JMP summed167
+endif214:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif207
+	JNE endif219
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
-	JMP summed155
-endif207:
-summed155:
+	JMP summed167
+endif219:
+summed167:
 	JMP summed13
-endif154:
+endif166:
 summed13:
 
 	// the epilogue of 1 vectors
 	MOVQ 576(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif209
+	JEQ endif221
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif211
+	JEQ endif223
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif212
+	JEQ endif224
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25731,12 +27438,12 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow213
+	JEQ lastRow225
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow213
+	JEQ lastRow225
 	VBROADCASTSS 16(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
@@ -25744,7 +27451,7 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow213
+	JEQ lastRow225
 	VBROADCASTSS 32(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
@@ -25755,13 +27462,13 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow213
+	JEQ lastRow225
 	VBROADCASTSS 56(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow213:
-	JMP converted210
-endif212:
+lastRow225:
+	JMP converted222
+endif224:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -25770,12 +27477,12 @@ endif212:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow214
+	JEQ lastRow226
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow214
+	JEQ lastRow226
 	VBROADCASTSS 16(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
@@ -25783,7 +27490,7 @@ endif212:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow214
+	JEQ lastRow226
 	VBROADCASTSS 32(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
@@ -25794,16 +27501,114 @@ endif212:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow214
+	JEQ lastRow226
 	VBROADCASTSS 56(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow214:
-endif211:
+lastRow226:
+endif223:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif215
+	JEQ endif227
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif217
+	JEQ endif229
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif230
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	VMOVUPS 128(DX), Y12
+	VMOVUPS 160(DX), Y13
+	VPABSD Y0, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y0, Y9, Y0
+	CMPQ CX, $1
+	JEQ lastRow231
+	VPABSD Y1, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y1, Y9, Y1
+	CMPQ CX, $2
+	JEQ lastRow231
+	VPABSD Y2, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y2, Y9, Y2
+	VPABSD Y3, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y3, Y9, Y3
+	CMPQ CX, $4
+	JEQ lastRow231
+	VPABSD Y4, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y4, Y9, Y4
+	VPABSD Y5, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y5, Y9, Y5
+	VPABSD Y6, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y6, Y9, Y6
+	CMPQ CX, $7
+	JEQ lastRow231
+	VPABSD Y7, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y7, Y9, Y7
+lastRow231:
+	JMP scaled228
+endif230:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -25826,7 +27631,7 @@ endif211:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow218
+	JEQ lastRow232
 	VPSLLVD 224(DX), Y1, Y1
 	VPSRLVD 256(DX), Y1, Y14
 	VPSHUFD $245, Y1, Y8
@@ -25843,7 +27648,7 @@ endif211:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow218
+	JEQ lastRow232
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y8
@@ -25875,7 +27680,7 @@ endif211:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow218
+	JEQ lastRow232
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -25922,7 +27727,7 @@ endif211:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow218
+	JEQ lastRow232
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -25938,9 +27743,9 @@ endif211:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow218:
-	JMP scaled216
-endif217:
+lastRow232:
+	JMP scaled228
+endif229:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -25956,7 +27761,7 @@ endif217:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow219
+	JEQ lastRow233
 	VPSHUFD $245, Y1, Y8
 	VPMULDQ Y9, Y1, Y1
 	VPMULDQ Y10, Y8, Y8
@@ -25966,7 +27771,7 @@ endif217:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow219
+	JEQ lastRow233
 	VPSHUFD $245, Y2, Y8
 	VPMULDQ Y9, Y2, Y2
 	VPMULDQ Y10, Y8, Y8
@@ -25984,7 +27789,7 @@ endif217:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow219
+	JEQ lastRow233
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -26010,7 +27815,7 @@ endif217:
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow219
+	JEQ lastRow233
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -26019,8 +27824,8 @@ endif217:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow219:
-scaled216:
+lastRow233:
+scaled228:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -26032,7 +27837,7 @@ scaled216:
 	VPERMD Y0, Y10, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow220
+	JEQ lastRow234
 	VPACKSSDW Y1, Y1, Y1
 	VPADDSW Y8, Y1, Y1
 	VPACKUSWB Y1, Y1, Y1
@@ -26040,7 +27845,7 @@ scaled216:
 	VPERMD Y1, Y10, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow220
+	JEQ lastRow234
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -26054,7 +27859,7 @@ scaled216:
 	VPERMD Y3, Y10, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow220
+	JEQ lastRow234
 	VPACKSSDW Y4, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -26074,16 +27879,16 @@ scaled216:
 	VPERMD Y6, Y10, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow220
+	JEQ lastRow234
 	VPACKSSDW Y7, Y7, Y7
 	VPADDSW Y8, Y7, Y7
 	VPACKUSWB Y7, Y7, Y7
 	VMOVUPS const9<>(SB), Y10
 	VPERMD Y7, Y10, Y7
 	VPXOR Y9, Y7, Y7
-lastRow220:
+lastRow234:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif221
+	JEQ endif235
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -26093,13 +27898,13 @@ lastRow220:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow222
+	JEQ lastRow236
 	VPXOR Y9, Y1, Y1
 	VPMAXUB Y10, Y1, Y1
 	VPMINUB Y11, Y1, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow222
+	JEQ lastRow236
 	VPXOR Y9, Y2, Y2
 	VPMAXUB Y10, Y2, Y2
 	VPMINUB Y11, Y2, Y2
@@ -26109,7 +27914,7 @@ lastRow220:
 	VPMINUB Y11, Y3, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow222
+	JEQ lastRow236
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
@@ -26123,34 +27928,34 @@ lastRow220:
 	VPMINUB Y11, Y6, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow222
+	JEQ lastRow236
 	VPXOR Y9, Y7, Y7
 	VPMAXUB Y10, Y7, Y7
 	VPMINUB Y11, Y7, Y7
 	VPXOR Y9, Y7, Y7
-lastRow222:
-endif221:
+lastRow236:
+endif235:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif224
+	JLT endif238
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow225
+	JEQ lastRow239
 	MOVLQSX 12(DI), R8
 	VMOVQ X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow225
+	JEQ lastRow239
 	MOVLQSX 20(DI), R8
 	VMOVQ X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow225
+	JEQ lastRow239
 	MOVLQSX 36(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -26158,41 +27963,41 @@ endif221:
 	MOVLQSX 52(DI), R8
 	VMOVQ X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow225
+	JEQ lastRow239
 	MOVLQSX 60(DI), R8
 	VMOVQ X7, (SI)(R8*1)
-lastRow225:
-	JMP endelse223
-endif224:
+lastRow239:
+	JMP endelse237
+endif238:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow226
+	JEQ lastRow240
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow226
+	JEQ lastRow240
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow226
+	JEQ lastRow240
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow226
+	JEQ lastRow240
 	VMOVUPS Y7, 816(SP)
-lastRow226:
+lastRow240:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif227
-loop228:
+	JLE endif241
+loop242:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif230
+	JLT endif244
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -26205,78 +28010,78 @@ loop228:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied229
-endif230:
+	JMP copied243
+endif244:
 	CMPQ DX, $8
-	JLT endif231
+	JLT endif245
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied229
-endif231:
+	JMP copied243
+endif245:
 	CMPQ DX, $4
-	JLT endif232
+	JLT endif246
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied229
-endif232:
+	JMP copied243
+endif246:
 	CMPQ DX, $2
-	JLT endif233
+	JLT endif247
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied229
-endif233:
+	JMP copied243
+endif247:
 	CMPQ DX, $1
-	JLT endif234
+	JLT endif248
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied229
-endif234:
-copied229:
+	JMP copied243
+endif248:
+copied243:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop228
+	JGT loop242
+endif241:
+endelse237:
+	JMP finished220
 endif227:
-endelse223:
-	JMP finished208
-endif215:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif235
+	JEQ endif249
 	VCVTDQ2PS Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow236
+	JEQ lastRow250
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow236
+	JEQ lastRow250
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow236
+	JEQ lastRow250
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow236
+	JEQ lastRow250
 	VCVTDQ2PS Y7, Y7
-lastRow236:
-converted210:
+lastRow250:
+converted222:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -26287,13 +28092,13 @@ converted210:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow237
+	JEQ lastRow251
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow237
+	JEQ lastRow251
 	VBROADCASTSS 20(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y2, Y2
@@ -26303,7 +28108,7 @@ converted210:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow237
+	JEQ lastRow251
 	VBROADCASTSS 36(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
@@ -26317,80 +28122,80 @@ converted210:
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow237
+	JEQ lastRow251
 	VBROADCASTSS 60(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow237:
-endif235:
-endif209:
+lastRow251:
+endif249:
+endif221:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif238
+	JEQ endif252
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif239
+	JEQ endif253
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow240
+	JEQ lastRow254
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow240
+	JEQ lastRow254
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow240
+	JEQ lastRow254
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow240
+	JEQ lastRow254
 	VMAXPS Y7, Y8, Y7
-lastRow240:
+lastRow254:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow241
+	JEQ lastRow255
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow241
+	JEQ lastRow255
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow241
+	JEQ lastRow255
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow241
+	JEQ lastRow255
 	VMINPS Y7, Y8, Y7
-lastRow241:
-endif239:
+lastRow255:
+endif253:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif242
+	JEQ endif256
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif244
+	JLT endif258
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow245
+	JEQ lastRow259
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow245
+	JEQ lastRow259
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow245
+	JEQ lastRow259
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	MOVLQSX 44(DI), R8
@@ -26398,12 +28203,12 @@ endif239:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow245
+	JEQ lastRow259
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Y7, Y7
-lastRow245:
-	JMP endelse243
-endif244:
+lastRow259:
+	JMP endelse257
+endif258:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -26414,7 +28219,7 @@ endif244:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow246
+	JEQ lastRow260
 	MOVLQSX 12(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -26422,7 +28227,7 @@ endif244:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow246
+	JEQ lastRow260
 	MOVLQSX 20(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -26436,7 +28241,7 @@ endif244:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow246
+	JEQ lastRow260
 	MOVLQSX 36(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
@@ -26456,18 +28261,18 @@ endif244:
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow246
+	JEQ lastRow260
 	MOVLQSX 60(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow246:
-endelse243:
-endif242:
+lastRow260:
+endelse257:
+endif256:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif247
+	JEQ endif261
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -26477,12 +28282,12 @@ endif242:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow248
+	JEQ lastRow262
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow248
+	JEQ lastRow262
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
@@ -26490,7 +28295,7 @@ endif242:
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow248
+	JEQ lastRow262
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
@@ -26501,78 +28306,78 @@ endif242:
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow248
+	JEQ lastRow262
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow248:
-endif247:
-endif238:
+lastRow262:
+endif261:
+endif252:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif249
+	JEQ endif263
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow250
+	JEQ lastRow264
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow250
+	JEQ lastRow264
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow250
+	JEQ lastRow264
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow250
+	JEQ lastRow264
 	VMAXPS Y7, Y8, Y7
-lastRow250:
-endif249:
+lastRow264:
+endif263:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif251
+	JEQ endif265
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow252
+	JEQ lastRow266
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow252
+	JEQ lastRow266
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow252
+	JEQ lastRow266
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow252
+	JEQ lastRow266
 	VMINPS Y7, Y8, Y7
-lastRow252:
-endif251:
+lastRow266:
+endif265:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif254
+	JLT endif268
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow255
+	JEQ lastRow269
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow255
+	JEQ lastRow269
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow255
+	JEQ lastRow269
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -26580,41 +28385,41 @@ endif251:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow255
+	JEQ lastRow269
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y7, (SI)(R8*1)
-lastRow255:
-	JMP endelse253
-endif254:
+lastRow269:
+	JMP endelse267
+endif268:
 	VMOVUPS Y0, 592(SP)
 	CMPQ CX, $1
-	JEQ lastRow256
+	JEQ lastRow270
 	VMOVUPS Y1, 624(SP)
 	CMPQ CX, $2
-	JEQ lastRow256
+	JEQ lastRow270
 	VMOVUPS Y2, 656(SP)
 	VMOVUPS Y3, 688(SP)
 	CMPQ CX, $4
-	JEQ lastRow256
+	JEQ lastRow270
 	VMOVUPS Y4, 720(SP)
 	VMOVUPS Y5, 752(SP)
 	VMOVUPS Y6, 784(SP)
 	CMPQ CX, $7
-	JEQ lastRow256
+	JEQ lastRow270
 	VMOVUPS Y7, 816(SP)
-lastRow256:
+lastRow270:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 592(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif257
-loop258:
+	JLE endif271
+loop272:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif260
+	JLT endif274
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -26631,10 +28436,10 @@ loop258:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied259
-endif260:
+	JMP copied273
+endif274:
 	CMPQ DX, $2
-	JLT endif261
+	JLT endif275
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -26643,10 +28448,10 @@ endif260:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied259
-endif261:
+	JMP copied273
+endif275:
 	CMPQ DX, $1
-	JLT endif262
+	JLT endif276
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
@@ -26655,17 +28460,17 @@ endif261:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied259
-endif262:
-copied259:
+	JMP copied273
+endif276:
+copied273:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop258
-endif257:
-endelse253:
-finished208:
+	JGT loop272
+endif271:
+endelse267:
+finished220:
 	MOVQ 576(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
@@ -26676,57 +28481,93 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $16
-	JGT endif263
+	JGT endif277
 	CMPQ 16(SP), $0
-	JLE endif264
-loop265:
+	JLE endif278
+loop279:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter267
+	JLT shorter281
 	CMPQ CX, $30
-	JGE endif268
+	JGE endif282
 	CMPQ CX, $10
-	JEQ shorter267
+	JEQ shorter281
 	CMPQ CX, $15
-	JEQ shorter267
+	JEQ shorter281
 	CMPQ CX, $20
-	JEQ shorter267
+	JEQ shorter281
 	CMPQ CX, $25
-	JEQ shorter267
-endif268:
+	JEQ shorter281
+endif282:
 	MOVQ $6, DX
 	MOVQ DX, 848(SP)
-	JMP chosen266
-shorter267:
+	JMP chosen280
+shorter281:
 	CMPQ CX, $5
-	JLT shorter269
+	JLT shorter283
 	MOVQ $5, DX
 	MOVQ DX, 848(SP)
-	JMP chosen266
-shorter269:
+	JMP chosen280
+shorter283:
 	CMPQ CX, $4
-	JLT shorter270
+	JLT shorter284
 	MOVQ $4, DX
 	MOVQ DX, 848(SP)
-	JMP chosen266
-shorter270:
+	JMP chosen280
+shorter284:
 	CMPQ CX, $2
-	JLT shorter271
+	JLT shorter285
 	MOVQ $2, DX
 	MOVQ DX, 848(SP)
-	JMP chosen266
-shorter271:
+	JMP chosen280
+shorter285:
 	CMPQ CX, $1
-	JLT shorter272
+	JLT shorter286
 	MOVQ $1, DX
 	MOVQ DX, 848(SP)
-	JMP chosen266
-shorter272:
-chosen266:
+	JMP chosen280
+shorter286:
+chosen280:
 	CMPQ 848(SP), $6
-	JNE endif274
+	JNE endif288
 
 	// 6 rows by 2 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif289
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif291
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 44(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif291:
+endif289:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y2
@@ -26750,16 +28591,16 @@ chosen266:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif276
+	JNE endif294
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop277:
+loop295:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop278:
+loop296:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26785,24 +28626,24 @@ loop278:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop278
+	JLT loop296
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop277
+	JLT loop295
 	MOVQ R13, Product_ahead(AX)
-	JMP summed275
-endif276:
+	JMP summed293
+endif294:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif279
+	JNE endif297
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop280:
+loop298:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop281:
+loop299:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26828,24 +28669,24 @@ loop281:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop281
+	JLT loop299
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop280
+	JLT loop298
 	MOVQ R13, Product_ahead(AX)
-	JMP summed275
-endif279:
+	JMP summed293
+endif297:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif282
+	JNE endif300
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop283:
+loop301:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop284:
+loop302:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Y12
@@ -26883,24 +28724,24 @@ loop284:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop284
+	JLT loop302
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop283
+	JLT loop301
 	MOVQ R13, Product_ahead(AX)
-	JMP summed275
-endif282:
+	JMP summed293
+endif300:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif285
+	JNE endif303
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop286:
+loop304:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop287:
+loop305:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -26938,15 +28779,15 @@ loop287:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop287
+	JLT loop305
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop286
+	JLT loop304
 	MOVQ R13, Product_ahead(AX)
-	JMP summed275
-endif285:
+	JMP summed293
+endif303:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif288
+	JNE endif306
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -26975,16 +28816,16 @@ endif285:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop289:
+loop307:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop290:
+loop308:
 	LEAQ 32(R10), R11
-loop291:
+loop309:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -27062,7 +28903,7 @@ loop291:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop291
+	JLT loop309
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
 	VPADDD Y0, Y13, Y13
@@ -27124,11 +28965,11 @@ loop291:
 	VMOVUPS Y13, 352(R12)
 	VPXOR Y11, Y11, Y11
 	CMPQ R10, 536(SP)
-	JLT loop290
+	JLT loop308
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop289
+	JLT loop307
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -27141,10 +28982,10 @@ loop291:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed275
-endif288:
+	JMP summed293
+endif306:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif292
+	JNE endif310
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -27173,16 +29014,16 @@ endif288:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop293:
+loop311:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop294:
+loop312:
 	LEAQ 32(R10), R11
-loop295:
+loop313:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -27236,7 +29077,7 @@ loop295:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop295
+	JLT loop313
 	VCVTPH2PS (R13), Y12
 	VMOVUPS (R12), Y13
 	VCVTDQ2PS Y0, Y0
@@ -27303,11 +29144,11 @@ loop295:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop294
+	JLT loop312
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop293
+	JLT loop311
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -27320,10 +29161,10 @@ loop295:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed275
-endif292:
+	JMP summed293
+endif310:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif296
+	JNE endif314
 	MOVQ Product_B(AX), R13
 	LEAQ 63(SP), R12
 	ANDQ $-32, R12
@@ -27352,16 +29193,16 @@ endif292:
 	VMOVUPS Y11, 352(R12)
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
-loop297:
+loop315:
 	MOVQ R11, 528(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 536(SP)
-loop298:
+loop316:
 	LEAQ 32(R10), R11
-loop299:
+loop317:
 	VMOVUPS (R13), Y12
 	VPAND const5<>(SB), Y12, Y12
 	VPSUBB const6<>(SB), Y12, Y12
@@ -27439,7 +29280,7 @@ loop299:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop299
+	JLT loop317
 	VCVTPH2PS (R13), Y12
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
@@ -27518,11 +29359,11 @@ loop299:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 536(SP)
-	JLT loop298
+	JLT loop316
 	MOVQ 528(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop297
+	JLT loop315
 	VMOVUPS (R12), Y0
 	VMOVUPS 32(R12), Y1
 	VMOVUPS 64(R12), Y2
@@ -27535,10 +29376,10 @@ loop299:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed275
-endif296:
+	JMP summed293
+endif314:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif300
+	JNE endif318
 	MOVQ BX, R10
 	SARQ $1, R10
 	ADDQ Product_halving+halving_rows(AX), R10
@@ -27565,14 +29406,14 @@ endif296:
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop301:
+loop319:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ Product_halving+halving_run(AX), R11
 	ADDQ R10, R11
-loop302:
+loop320:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VBROADCASTSS (R10)(CX*1), Y12
@@ -27638,12 +29479,12 @@ loop302:
 	ADDQ $128, R12
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop302
+	JLT loop320
 	SUBQ Product_halving+halving_run(AX), R11
 	ADDQ Product_Run(AX), R11
 	CMPQ R10, R11
-	JGE endif303
-loop304:
+	JGE endif321
+loop322:
 	VMOVUPS (R12), Y12
 	VMOVUPS 32(R12), Y13
 	VBROADCASTSS (R10)(CX*1), Y14
@@ -27679,16 +29520,16 @@ loop304:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop304
-endif303:
+	JLT loop322
+endif321:
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop301
+	JLT loop319
 	MOVQ R13, Product_ahead(AX)
-	JMP summed275
-endif300:
+	JMP summed293
+endif318:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif305
+	JNE endif323
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Y0, Y0
@@ -27708,15 +29549,47 @@ endif300:
 	ADDQ R10, R9
 	VPADDD (R9), Y10, Y10
 	VPADDD 32(R9), Y11, Y11
-	JMP summed275
-endif305:
-summed275:
-	JMP summed273
-endif274:
+	JMP summed293
+endif323:
+summed293:
+	JMP summed287
+endif288:
 	CMPQ 848(SP), $5
-	JNE endif306
+	JNE endif324
 
 	// 5 rows by 2 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif325
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif327
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 36(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif327:
+endif325:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y2
@@ -27737,16 +29610,16 @@ endif274:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif308
+	JNE endif330
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop309:
+loop331:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop310:
+loop332:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27769,24 +29642,24 @@ loop310:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop310
+	JLT loop332
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop309
+	JLT loop331
 	MOVQ R12, Product_ahead(AX)
-	JMP summed307
-endif308:
+	JMP summed329
+endif330:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif311
+	JNE endif333
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop312:
+loop334:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop313:
+loop335:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27809,24 +29682,24 @@ loop313:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop313
+	JLT loop335
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop312
+	JLT loop334
 	MOVQ R12, Product_ahead(AX)
-	JMP summed307
-endif311:
+	JMP summed329
+endif333:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif314
+	JNE endif336
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop315:
+loop337:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop316:
+loop338:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Y10
@@ -27859,24 +29732,24 @@ loop316:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop316
+	JLT loop338
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop315
+	JLT loop337
 	MOVQ R12, Product_ahead(AX)
-	JMP summed307
-endif314:
+	JMP summed329
+endif336:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif317
+	JNE endif339
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop318:
+loop340:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop319:
+loop341:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -27909,15 +29782,15 @@ loop319:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop319
+	JLT loop341
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop318
+	JLT loop340
 	MOVQ R12, Product_ahead(AX)
-	JMP summed307
-endif317:
+	JMP summed329
+endif339:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif320
+	JNE endif342
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -27942,16 +29815,16 @@ endif317:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop321:
+loop343:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop322:
+loop344:
 	LEAQ 32(R9), R10
-loop323:
+loop345:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -28019,7 +29892,7 @@ loop323:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop323
+	JLT loop345
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
 	VPADDD Y0, Y11, Y11
@@ -28071,11 +29944,11 @@ loop323:
 	VMOVUPS Y11, 288(R11)
 	VPXOR Y9, Y9, Y9
 	CMPQ R9, 536(SP)
-	JLT loop322
+	JLT loop344
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop321
+	JLT loop343
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -28086,10 +29959,10 @@ loop323:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed307
-endif320:
+	JMP summed329
+endif342:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif324
+	JNE endif346
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -28114,16 +29987,16 @@ endif320:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop325:
+loop347:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop326:
+loop348:
 	LEAQ 32(R9), R10
-loop327:
+loop349:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -28171,7 +30044,7 @@ loop327:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop327
+	JLT loop349
 	VCVTPH2PS (R12), Y10
 	VMOVUPS (R11), Y11
 	VCVTDQ2PS Y0, Y0
@@ -28228,11 +30101,11 @@ loop327:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop326
+	JLT loop348
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop325
+	JLT loop347
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -28243,10 +30116,10 @@ loop327:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed307
-endif324:
+	JMP summed329
+endif346:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif328
+	JNE endif350
 	MOVQ Product_B(AX), R12
 	LEAQ 63(SP), R11
 	ANDQ $-32, R11
@@ -28271,16 +30144,16 @@ endif324:
 	VMOVUPS Y9, 288(R11)
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop329:
+loop351:
 	MOVQ R10, 528(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 536(SP)
-loop330:
+loop352:
 	LEAQ 32(R9), R10
-loop331:
+loop353:
 	VMOVUPS (R12), Y10
 	VPAND const5<>(SB), Y10, Y10
 	VPSUBB const6<>(SB), Y10, Y10
@@ -28348,7 +30221,7 @@ loop331:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop331
+	JLT loop353
 	VCVTPH2PS (R12), Y10
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
@@ -28415,11 +30288,11 @@ loop331:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 536(SP)
-	JLT loop330
+	JLT loop352
 	MOVQ 528(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop329
+	JLT loop351
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
 	VMOVUPS 64(R11), Y2
@@ -28430,10 +30303,10 @@ loop331:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed307
-endif328:
+	JMP summed329
+endif350:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif332
+	JNE endif354
 	MOVQ BX, R9
 	SARQ $1, R9
 	ADDQ Product_halving+halving_rows(AX), R9
@@ -28457,14 +30330,14 @@ endif328:
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop333:
+loop355:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ Product_halving+halving_run(AX), R10
 	ADDQ R9, R10
-loop334:
+loop356:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y14
@@ -28522,12 +30395,12 @@ loop334:
 	ADDQ $128, R11
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop334
+	JLT loop356
 	SUBQ Product_halving+halving_run(AX), R10
 	ADDQ Product_Run(AX), R10
 	CMPQ R9, R10
-	JGE endif335
-loop336:
+	JGE endif357
+loop358:
 	VMOVUPS (R11), Y10
 	VMOVUPS 32(R11), Y11
 	VBROADCASTSS (R9)(CX*1), Y12
@@ -28558,16 +30431,16 @@ loop336:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop336
-endif335:
+	JLT loop358
+endif357:
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop333
+	JLT loop355
 	MOVQ R12, Product_ahead(AX)
-	JMP summed307
-endif332:
+	JMP summed329
+endif354:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif337
+	JNE endif359
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Y0, Y0
@@ -28584,15 +30457,43 @@ endif332:
 	ADDQ R9, R8
 	VPADDD (R8), Y8, Y8
 	VPADDD 32(R8), Y9, Y9
-	JMP summed307
-endif337:
-summed307:
-	JMP summed273
-endif306:
+	JMP summed329
+endif359:
+summed329:
+	JMP summed287
+endif324:
 	CMPQ 848(SP), $4
-	JNE endif338
+	JNE endif360
 
 	// 4 rows by 2 vectors
+	TESTQ $const_FetchResults, Product_flags(AX)
+	JEQ endif361
+	MOVQ Product_C(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif363
+	MOVQ Product_Residual(AX), CX
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX 4(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 12(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 20(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+	MOVLQSX 28(DX), SI
+	PREFETCHT0 (CX)(SI*1)
+endif363:
+endif361:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y2
@@ -28610,15 +30511,15 @@ endif306:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif340
+	JNE endif366
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop341:
+loop367:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop342:
+loop368:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -28636,22 +30537,22 @@ loop342:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop342
+	JLT loop368
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop341
-	JMP summed339
-endif340:
+	JLT loop367
+	JMP summed365
+endif366:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif343
+	JNE endif369
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop344:
+loop370:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop345:
+loop371:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -28669,22 +30570,22 @@ loop345:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop345
+	JLT loop371
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop344
-	JMP summed339
-endif343:
+	JLT loop370
+	JMP summed365
+endif369:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif346
+	JNE endif372
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop347:
+loop373:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop348:
+loop374:
 	VPMOVSXBW (R10), Y8
 	VPMOVSXBW 16(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -28710,22 +30611,22 @@ loop348:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop348
+	JLT loop374
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop347
-	JMP summed339
-endif346:
+	JLT loop373
+	JMP summed365
+endif372:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif349
+	JNE endif375
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop350:
+loop376:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop351:
+loop377:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -28751,14 +30652,14 @@ loop351:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop351
+	JLT loop377
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop350
-	JMP summed339
-endif349:
+	JLT loop376
+	JMP summed365
+endif375:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif352
+	JNE endif378
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -28779,16 +30680,16 @@ endif349:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop353:
+loop379:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop354:
+loop380:
 	LEAQ 32(R8), R9
-loop355:
+loop381:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -28846,7 +30747,7 @@ loop355:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop355
+	JLT loop381
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
 	VPADDD Y0, Y9, Y9
@@ -28888,11 +30789,11 @@ loop355:
 	VMOVUPS Y9, 224(R10)
 	VPXOR Y7, Y7, Y7
 	CMPQ R8, 536(SP)
-	JLT loop354
+	JLT loop380
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop353
+	JLT loop379
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -28901,10 +30802,10 @@ loop355:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed339
-endif352:
+	JMP summed365
+endif378:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif356
+	JNE endif382
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -28925,16 +30826,16 @@ endif352:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop357:
+loop383:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop358:
+loop384:
 	LEAQ 32(R8), R9
-loop359:
+loop385:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -28976,7 +30877,7 @@ loop359:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop359
+	JLT loop385
 	VCVTPH2PS (R11), Y8
 	VMOVUPS (R10), Y9
 	VCVTDQ2PS Y0, Y0
@@ -29023,11 +30924,11 @@ loop359:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop358
+	JLT loop384
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop357
+	JLT loop383
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -29036,10 +30937,10 @@ loop359:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed339
-endif356:
+	JMP summed365
+endif382:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif360
+	JNE endif386
 	MOVQ Product_B(AX), R11
 	LEAQ 63(SP), R10
 	ANDQ $-32, R10
@@ -29060,16 +30961,16 @@ endif356:
 	VMOVUPS Y7, 224(R10)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
-loop361:
+loop387:
 	MOVQ R9, 528(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 536(SP)
-loop362:
+loop388:
 	LEAQ 32(R8), R9
-loop363:
+loop389:
 	VMOVUPS (R11), Y8
 	VPAND const5<>(SB), Y8, Y8
 	VPSUBB const6<>(SB), Y8, Y8
@@ -29127,7 +31028,7 @@ loop363:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop363
+	JLT loop389
 	VCVTPH2PS (R11), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
@@ -29182,11 +31083,11 @@ loop363:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 536(SP)
-	JLT loop362
+	JLT loop388
 	MOVQ 528(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop361
+	JLT loop387
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
@@ -29195,10 +31096,10 @@ loop363:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed339
-endif360:
+	JMP summed365
+endif386:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif364
+	JNE endif390
 	MOVQ BX, R8
 	SARQ $1, R8
 	ADDQ Product_halving+halving_rows(AX), R8
@@ -29218,14 +31119,14 @@ endif360:
 	VPSUBD Y8, Y1, Y1
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop365:
+loop391:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ Product_halving+halving_run(AX), R9
 	ADDQ R8, R9
-loop366:
+loop392:
 	VMOVUPS (R10), Y12
 	VMOVUPS 32(R10), Y13
 	VMOVUPS 64(R10), Y14
@@ -29273,12 +31174,12 @@ loop366:
 	ADDQ $128, R10
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop366
+	JLT loop392
 	SUBQ Product_halving+halving_run(AX), R9
 	ADDQ Product_Run(AX), R9
 	CMPQ R8, R9
-	JGE endif367
-loop368:
+	JGE endif393
+loop394:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -29304,15 +31205,15 @@ loop368:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop368
-endif367:
+	JLT loop394
+endif393:
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop365
-	JMP summed339
-endif364:
+	JLT loop391
+	JMP summed365
+endif390:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif369
+	JNE endif395
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -29326,13 +31227,13 @@ endif364:
 	ADDQ R8, DI
 	VPADDD (DI), Y6, Y6
 	VPADDD 32(DI), Y7, Y7
-	JMP summed339
-endif369:
-summed339:
-	JMP summed273
-endif338:
+	JMP summed365
+endif395:
+summed365:
+	JMP summed287
+endif360:
 	CMPQ 848(SP), $2
-	JNE endif370
+	JNE endif396
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -29346,15 +31247,15 @@ endif338:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif372
+	JNE endif398
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop373:
+loop399:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop374:
+loop400:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -29367,22 +31268,22 @@ loop374:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop374
+	JLT loop400
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop373
-	JMP summed371
-endif372:
+	JLT loop399
+	JMP summed397
+endif398:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif375
+	JNE endif401
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop376:
+loop402:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop377:
+loop403:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -29395,22 +31296,22 @@ loop377:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop377
+	JLT loop403
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop376
-	JMP summed371
-endif375:
+	JLT loop402
+	JMP summed397
+endif401:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif378
+	JNE endif404
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop379:
+loop405:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop380:
+loop406:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y4
 	VPMOVSXBW 16(R8), Y5
@@ -29427,22 +31328,22 @@ loop380:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop380
+	JLT loop406
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop379
-	JMP summed371
-endif378:
+	JLT loop405
+	JMP summed397
+endif404:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif381
+	JNE endif407
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop382:
+loop408:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop383:
+loop409:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -29459,26 +31360,26 @@ loop383:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop383
+	JLT loop409
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop382
-	JMP summed371
-endif381:
+	JLT loop408
+	JMP summed397
+endif407:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif384
+	JNE endif410
 	MOVQ Product_B(AX), R8
 	LEAQ const5<>(SB), R9
 	VMOVUPS (R9), Y4
 	LEAQ const8<>(SB), R9
 	VMOVUPS (R9), Y5
 	MOVQ Product_Taps(AX), R9
-loop385:
+loop411:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop386:
+loop412:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y6
 	VPSLLW $4, Y6, Y8
@@ -29499,14 +31400,14 @@ loop386:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop386
+	JLT loop412
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop385
-	JMP summed371
-endif384:
+	JLT loop411
+	JMP summed397
+endif410:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif387
+	JNE endif413
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -29519,16 +31420,16 @@ endif384:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop388:
+loop414:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop389:
+loop415:
 	LEAQ 32(SI), DI
-loop390:
+loop416:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -29567,7 +31468,7 @@ loop390:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop390
+	JLT loop416
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
 	VPADDD Y0, Y5, Y5
@@ -29589,19 +31490,19 @@ loop390:
 	VMOVUPS Y5, 96(R8)
 	VPXOR Y3, Y3, Y3
 	CMPQ SI, 536(SP)
-	JLT loop389
+	JLT loop415
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop388
+	JLT loop414
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed371
-endif387:
+	JMP summed397
+endif413:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif391
+	JNE endif417
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -29614,16 +31515,16 @@ endif387:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop392:
+loop418:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop393:
+loop419:
 	LEAQ 32(SI), DI
-loop394:
+loop420:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -29654,7 +31555,7 @@ loop394:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop394
+	JLT loop420
 	VCVTPH2PS (R9), Y4
 	VMOVUPS (R8), Y5
 	VCVTDQ2PS Y0, Y0
@@ -29681,19 +31582,19 @@ loop394:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop393
+	JLT loop419
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop392
+	JLT loop418
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed371
-endif391:
+	JMP summed397
+endif417:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif395
+	JNE endif421
 	MOVQ Product_B(AX), R9
 	LEAQ 63(SP), R8
 	ANDQ $-32, R8
@@ -29706,16 +31607,16 @@ endif391:
 	VMOVUPS Y3, 96(R8)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
-loop396:
+loop422:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop397:
+loop423:
 	LEAQ 32(SI), DI
-loop398:
+loop424:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
 	VPAND const5<>(SB), Y4, Y4
@@ -29754,7 +31655,7 @@ loop398:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop398
+	JLT loop424
 	VCVTPH2PS (R9), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
@@ -29785,27 +31686,27 @@ loop398:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop397
+	JLT loop423
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop396
+	JLT loop422
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed371
-endif395:
+	JMP summed397
+endif421:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif399
+	JNE endif425
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop400:
+loop426:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop401:
+loop427:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y4
 	VCVTPH2PS 16(R8), Y5
@@ -29818,17 +31719,17 @@ loop401:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop401
+	JLT loop427
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop400
-	JMP summed371
-endif399:
+	JLT loop426
+	JMP summed397
+endif425:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif402
+	JNE endif428
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop403:
+loop429:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -29837,7 +31738,7 @@ loop403:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop404:
+loop430:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VCVTDQ2PS Y4, Y4
@@ -29854,17 +31755,17 @@ loop404:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop404
+	JLT loop430
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop403
-	JMP summed371
-endif402:
+	JLT loop429
+	JMP summed397
+endif428:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif405
+	JNE endif431
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop406:
+loop432:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -29873,7 +31774,7 @@ loop406:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop407:
+loop433:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VPSLLD $28, Y4, Y4
@@ -29908,14 +31809,14 @@ loop407:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop407
+	JLT loop433
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop406
-	JMP summed371
-endif405:
+	JLT loop432
+	JMP summed397
+endif431:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif408
+	JNE endif434
 	MOVQ BX, SI
 	SARQ $1, SI
 	ADDQ Product_halving+halving_rows(AX), SI
@@ -29929,14 +31830,14 @@ endif405:
 	VPSUBD Y4, Y1, Y1
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop409:
+loop435:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ Product_halving+halving_run(AX), DI
 	ADDQ SI, DI
-loop410:
+loop436:
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 	VMOVUPS 64(R8), Y10
@@ -29964,12 +31865,12 @@ loop410:
 	ADDQ $128, R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop410
+	JLT loop436
 	SUBQ Product_halving+halving_run(AX), DI
 	ADDQ Product_Run(AX), DI
 	CMPQ SI, DI
-	JGE endif411
-loop412:
+	JGE endif437
+loop438:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -29986,15 +31887,15 @@ loop412:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop412
-endif411:
+	JLT loop438
+endif437:
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop409
-	JMP summed371
-endif408:
+	JLT loop435
+	JMP summed397
+endif434:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif413
+	JNE endif439
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
@@ -30002,13 +31903,13 @@ endif408:
 	ADDQ SI, DX
 	VPADDD (DX), Y2, Y2
 	VPADDD 32(DX), Y3, Y3
-	JMP summed371
-endif413:
-summed371:
-	JMP summed273
-endif370:
+	JMP summed397
+endif439:
+summed397:
+	JMP summed287
+endif396:
 	CMPQ 848(SP), $1
-	JNE endif414
+	JNE endif440
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -30019,22 +31920,22 @@ endif370:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif416
+	JNE endif442
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif418
+	JEQ endif444
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop419:
+loop445:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif420
-loop421:
+	JGE endif446
+loop447:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -30052,10 +31953,10 @@ loop421:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop421
-endif420:
+	JLT loop447
+endif446:
 	CMPQ DX, SI
-	JNE endif422
+	JNE endif448
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -30064,21 +31965,21 @@ endif420:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif422:
+endif448:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop419
+	JLT loop445
 	VADDPS Y2, Y0, Y0
 	VADDPS Y3, Y1, Y1
-	JMP endelse417
-endif418:
+	JMP endelse443
+endif444:
 	MOVQ Product_Taps(AX), R8
-loop423:
+loop449:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop424:
+loop450:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -30088,28 +31989,28 @@ loop424:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop424
+	JLT loop450
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop423
-endelse417:
-	JMP summed415
-endif416:
+	JLT loop449
+endelse443:
+	JMP summed441
+endif442:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif425
+	JNE endif451
 	MOVQ Product_B(AX), DI
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop426:
+loop452:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif427
-loop428:
+	JGE endif453
+loop454:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -30127,10 +32028,10 @@ loop428:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop428
-endif427:
+	JLT loop454
+endif453:
 	CMPQ DX, SI
-	JNE endif429
+	JNE endif455
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -30139,24 +32040,24 @@ endif427:
 	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif429:
+endif455:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop426
+	JLT loop452
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	JMP summed415
-endif425:
+	JMP summed441
+endif451:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif430
+	JNE endif456
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop431:
+loop457:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop432:
+loop458:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -30168,22 +32069,22 @@ loop432:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop432
+	JLT loop458
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop431
-	JMP summed415
-endif430:
+	JLT loop457
+	JMP summed441
+endif456:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif433
+	JNE endif459
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop434:
+loop460:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop435:
+loop461:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -30195,14 +32096,14 @@ loop435:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop435
+	JLT loop461
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop434
-	JMP summed415
-endif433:
+	JLT loop460
+	JMP summed441
+endif459:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif436
+	JNE endif462
 	MOVQ Product_B(AX), DI
 	LEAQ const5<>(SB), R8
 	VMOVUPS (R8), Y2
@@ -30211,15 +32112,15 @@ endif433:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R8
-loop437:
+loop463:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif438
-loop439:
+	JGE endif464
+loop465:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -30253,10 +32154,10 @@ loop439:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop439
-endif438:
+	JLT loop465
+endif464:
 	CMPQ DX, SI
-	JNE endif440
+	JNE endif466
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -30273,16 +32174,16 @@ endif438:
 	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif440:
+endif466:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop437
+	JLT loop463
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	JMP summed415
-endif436:
+	JMP summed441
+endif462:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif441
+	JNE endif467
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -30291,16 +32192,16 @@ endif436:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop442:
+loop468:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop443:
+loop469:
 	LEAQ 32(DX), SI
-loop444:
+loop470:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -30329,7 +32230,7 @@ loop444:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop444
+	JLT loop470
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VPADDD Y0, Y3, Y3
@@ -30341,17 +32242,17 @@ loop444:
 	VMOVUPS Y3, 32(DI)
 	VPXOR Y1, Y1, Y1
 	CMPQ DX, 536(SP)
-	JLT loop443
+	JLT loop469
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop442
+	JLT loop468
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed415
-endif441:
+	JMP summed441
+endif467:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif445
+	JNE endif471
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -30360,16 +32261,16 @@ endif441:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop446:
+loop472:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop447:
+loop473:
 	LEAQ 32(DX), SI
-loop448:
+loop474:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -30394,7 +32295,7 @@ loop448:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop448
+	JLT loop474
 	VCVTPH2PS (R8), Y2
 	VMOVUPS (DI), Y3
 	VCVTDQ2PS Y0, Y0
@@ -30411,17 +32312,17 @@ loop448:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop447
+	JLT loop473
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop446
+	JLT loop472
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed415
-endif445:
+	JMP summed441
+endif471:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif449
+	JNE endif475
 	MOVQ Product_B(AX), R8
 	LEAQ 63(SP), DI
 	ANDQ $-32, DI
@@ -30430,16 +32331,16 @@ endif445:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop450:
+loop476:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop451:
+loop477:
 	LEAQ 32(DX), SI
-loop452:
+loop478:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const5<>(SB), Y2, Y2
@@ -30468,7 +32369,7 @@ loop452:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop452
+	JLT loop478
 	VCVTPH2PS (R8), Y2
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
@@ -30487,25 +32388,25 @@ loop452:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop451
+	JLT loop477
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop450
+	JLT loop476
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed415
-endif449:
+	JMP summed441
+endif475:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif453
+	JNE endif479
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop454:
+loop480:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop455:
+loop481:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -30515,17 +32416,17 @@ loop455:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop455
+	JLT loop481
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop454
-	JMP summed415
-endif453:
+	JLT loop480
+	JMP summed441
+endif479:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif456
+	JNE endif482
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop457:
+loop483:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -30534,7 +32435,7 @@ loop457:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop458:
+loop484:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -30548,17 +32449,17 @@ loop458:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop458
+	JLT loop484
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop457
-	JMP summed415
-endif456:
+	JLT loop483
+	JMP summed441
+endif482:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif459
+	JNE endif485
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop460:
+loop486:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -30567,7 +32468,7 @@ loop460:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop461:
+loop487:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -30596,14 +32497,14 @@ loop461:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop461
+	JLT loop487
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop460
-	JMP summed415
-endif459:
+	JLT loop486
+	JMP summed441
+endif485:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif462
+	JNE endif488
 	MOVQ BX, DX
 	SARQ $1, DX
 	ADDQ Product_halving+halving_rows(AX), DX
@@ -30614,14 +32515,14 @@ endif459:
 	VPSUBD Y2, Y1, Y1
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop463:
+loop489:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ Product_halving+halving_run(AX), SI
 	ADDQ DX, SI
-loop464:
+loop490:
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS 64(DI), Y8
@@ -30639,12 +32540,12 @@ loop464:
 	ADDQ $128, DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop464
+	JLT loop490
 	SUBQ Product_halving+halving_run(AX), SI
 	ADDQ Product_Run(AX), SI
 	CMPQ DX, SI
-	JGE endif465
-loop466:
+	JGE endif491
+loop492:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -30656,34 +32557,34 @@ loop466:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop466
-endif465:
+	JLT loop492
+endif491:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop463
-	JMP summed415
-endif462:
+	JLT loop489
+	JMP summed441
+endif488:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif467
+	JNE endif493
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed415
-endif467:
-summed415:
-	JMP summed273
-endif414:
-summed273:
+	JMP summed441
+endif493:
+summed441:
+	JMP summed287
+endif440:
+summed287:
 
 	// the epilogue of 2 vectors
 	MOVQ 848(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif469
+	JEQ endif495
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif471
+	JEQ endif497
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif472
+	JEQ endif498
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -30692,12 +32593,12 @@ summed273:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow473
+	JEQ lastRow499
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow473
+	JEQ lastRow499
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y4
@@ -30705,28 +32606,28 @@ summed273:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow473
+	JEQ lastRow499
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow473
+	JEQ lastRow499
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y10
-lastRow473:
+lastRow499:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow474
+	JEQ lastRow500
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow474
+	JEQ lastRow500
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y5
@@ -30734,18 +32635,18 @@ lastRow473:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow474
+	JEQ lastRow500
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow474
+	JEQ lastRow500
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y11
-lastRow474:
-	JMP converted470
-endif472:
+lastRow500:
+	JMP converted496
+endif498:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -30754,12 +32655,12 @@ endif472:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow475
+	JEQ lastRow501
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow475
+	JEQ lastRow501
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y4, Y4
@@ -30767,28 +32668,28 @@ endif472:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow475
+	JEQ lastRow501
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow475
+	JEQ lastRow501
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y10, Y10
-lastRow475:
+lastRow501:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow476
+	JEQ lastRow502
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow476
+	JEQ lastRow502
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y5, Y5
@@ -30796,21 +32697,165 @@ lastRow475:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow476
+	JEQ lastRow502
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow476
+	JEQ lastRow502
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-lastRow476:
-endif471:
+lastRow502:
+endif497:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif477
+	JEQ endif503
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif479
+	JEQ endif505
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif506
+	MOVQ Product_Params(AX), DX
+	VPABSD Y0, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y0, Y13, Y0
+	CMPQ CX, $1
+	JEQ lastRow507
+	VPABSD Y2, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y2, Y13, Y2
+	CMPQ CX, $2
+	JEQ lastRow507
+	VPABSD Y4, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y4, Y13, Y4
+	VPABSD Y6, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y6, Y13, Y6
+	CMPQ CX, $4
+	JEQ lastRow507
+	VPABSD Y8, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y8, Y13, Y8
+	CMPQ CX, $5
+	JEQ lastRow507
+	VPABSD Y10, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y10, Y13, Y10
+lastRow507:
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Y1, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y1, Y13, Y1
+	CMPQ CX, $1
+	JEQ lastRow508
+	VPABSD Y3, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y3, Y13, Y3
+	CMPQ CX, $2
+	JEQ lastRow508
+	VPABSD Y5, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y5, Y13, Y5
+	VPABSD Y7, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y7, Y13, Y7
+	CMPQ CX, $4
+	JEQ lastRow508
+	VPABSD Y9, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y9, Y13, Y9
+	CMPQ CX, $5
+	JEQ lastRow508
+	VPABSD Y11, Y13
+	VPSHUFD $245, Y13, Y12
+	VPMULDQ 64(DX), Y13, Y13
+	VPMULDQ 96(DX), Y12, Y12
+	VPADDQ 128(DX), Y13, Y13
+	VPADDQ 160(DX), Y12, Y12
+	VPSHUFD $245, Y13, Y13
+	VPBLENDD $85, Y13, Y12, Y12
+	VPSRAVD 192(DX), Y12, Y13
+	VPSIGND Y11, Y13, Y11
+lastRow508:
+	JMP scaled504
+endif506:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y0, Y0
@@ -30829,7 +32874,7 @@ endif471:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow480
+	JEQ lastRow509
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y12
@@ -30846,7 +32891,7 @@ endif471:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow480
+	JEQ lastRow509
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y12
@@ -30878,7 +32923,7 @@ endif471:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow480
+	JEQ lastRow509
 	VPSLLVD 224(DX), Y8, Y8
 	VPSRLVD 256(DX), Y8, Y14
 	VPSHUFD $245, Y8, Y12
@@ -30895,7 +32940,7 @@ endif471:
 	VPADDD 288(DX), Y8, Y8
 	VPSRAVD 288(DX), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow480
+	JEQ lastRow509
 	VPSLLVD 224(DX), Y10, Y10
 	VPSRLVD 256(DX), Y10, Y14
 	VPSHUFD $245, Y10, Y12
@@ -30911,7 +32956,7 @@ endif471:
 	VPSRAVD 192(DX), Y12, Y10
 	VPADDD 288(DX), Y10, Y10
 	VPSRAVD 288(DX), Y10, Y10
-lastRow480:
+lastRow509:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y1, Y1
@@ -30930,7 +32975,7 @@ lastRow480:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow481
+	JEQ lastRow510
 	VPSLLVD 224(DX), Y3, Y3
 	VPSRLVD 256(DX), Y3, Y14
 	VPSHUFD $245, Y3, Y12
@@ -30947,7 +32992,7 @@ lastRow480:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow481
+	JEQ lastRow510
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y12
@@ -30979,7 +33024,7 @@ lastRow480:
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow481
+	JEQ lastRow510
 	VPSLLVD 224(DX), Y9, Y9
 	VPSRLVD 256(DX), Y9, Y14
 	VPSHUFD $245, Y9, Y12
@@ -30996,7 +33041,7 @@ lastRow480:
 	VPADDD 288(DX), Y9, Y9
 	VPSRAVD 288(DX), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow481
+	JEQ lastRow510
 	VPSLLVD 224(DX), Y11, Y11
 	VPSRLVD 256(DX), Y11, Y14
 	VPSHUFD $245, Y11, Y12
@@ -31012,9 +33057,9 @@ lastRow480:
 	VPSRAVD 192(DX), Y12, Y11
 	VPADDD 288(DX), Y11, Y11
 	VPSRAVD 288(DX), Y11, Y11
-lastRow481:
-	JMP scaled478
-endif479:
+lastRow510:
+	JMP scaled504
+endif505:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -31026,7 +33071,7 @@ endif479:
 	VPBLENDD $85, Y0, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow482
+	JEQ lastRow511
 	VPSHUFD $245, Y2, Y12
 	VPMULDQ Y13, Y2, Y2
 	VPMULDQ 96(DX), Y12, Y12
@@ -31036,7 +33081,7 @@ endif479:
 	VPBLENDD $85, Y2, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow482
+	JEQ lastRow511
 	VPSHUFD $245, Y4, Y12
 	VPMULDQ Y13, Y4, Y4
 	VPMULDQ 96(DX), Y12, Y12
@@ -31054,7 +33099,7 @@ endif479:
 	VPBLENDD $85, Y6, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow482
+	JEQ lastRow511
 	VPSHUFD $245, Y8, Y12
 	VPMULDQ Y13, Y8, Y8
 	VPMULDQ 96(DX), Y12, Y12
@@ -31064,7 +33109,7 @@ endif479:
 	VPBLENDD $85, Y8, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow482
+	JEQ lastRow511
 	VPSHUFD $245, Y10, Y12
 	VPMULDQ Y13, Y10, Y10
 	VPMULDQ 96(DX), Y12, Y12
@@ -31073,7 +33118,7 @@ endif479:
 	VPSHUFD $245, Y10, Y10
 	VPBLENDD $85, Y10, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y10
-lastRow482:
+lastRow511:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y1, Y12
@@ -31085,7 +33130,7 @@ lastRow482:
 	VPBLENDD $85, Y1, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow483
+	JEQ lastRow512
 	VPSHUFD $245, Y3, Y12
 	VPMULDQ Y13, Y3, Y3
 	VPMULDQ 96(DX), Y12, Y12
@@ -31095,7 +33140,7 @@ lastRow482:
 	VPBLENDD $85, Y3, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow483
+	JEQ lastRow512
 	VPSHUFD $245, Y5, Y12
 	VPMULDQ Y13, Y5, Y5
 	VPMULDQ 96(DX), Y12, Y12
@@ -31113,7 +33158,7 @@ lastRow482:
 	VPBLENDD $85, Y7, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow483
+	JEQ lastRow512
 	VPSHUFD $245, Y9, Y12
 	VPMULDQ Y13, Y9, Y9
 	VPMULDQ 96(DX), Y12, Y12
@@ -31123,7 +33168,7 @@ lastRow482:
 	VPBLENDD $85, Y9, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow483
+	JEQ lastRow512
 	VPSHUFD $245, Y11, Y12
 	VPMULDQ Y13, Y11, Y11
 	VPMULDQ 96(DX), Y12, Y12
@@ -31132,8 +33177,8 @@ lastRow482:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y11
-lastRow483:
-scaled478:
+lastRow512:
+scaled504:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y12
 	MOVQ Product_Finish(AX), DX
@@ -31145,7 +33190,7 @@ scaled478:
 	VPERMD Y0, Y1, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow484
+	JEQ lastRow513
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y12, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
@@ -31153,7 +33198,7 @@ scaled478:
 	VPERMD Y2, Y3, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow484
+	JEQ lastRow513
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y12, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
@@ -31167,7 +33212,7 @@ scaled478:
 	VPERMD Y6, Y7, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow484
+	JEQ lastRow513
 	VPACKSSDW Y9, Y8, Y8
 	VPADDSW Y12, Y8, Y8
 	VPACKUSWB Y8, Y8, Y8
@@ -31175,16 +33220,16 @@ scaled478:
 	VPERMD Y8, Y9, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow484
+	JEQ lastRow513
 	VPACKSSDW Y11, Y10, Y10
 	VPADDSW Y12, Y10, Y10
 	VPACKUSWB Y10, Y10, Y10
 	VMOVUPS const9<>(SB), Y11
 	VPERMD Y10, Y11, Y10
 	VPXOR Y13, Y10, Y10
-lastRow484:
+lastRow513:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif485
+	JEQ endif514
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y14
 	MOVQ Product_Finish(AX), DX
@@ -31194,13 +33239,13 @@ lastRow484:
 	VPMINUB Y15, Y0, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow486
+	JEQ lastRow515
 	VPXOR Y13, Y2, Y2
 	VPMAXUB Y14, Y2, Y2
 	VPMINUB Y15, Y2, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow486
+	JEQ lastRow515
 	VPXOR Y13, Y4, Y4
 	VPMAXUB Y14, Y4, Y4
 	VPMINUB Y15, Y4, Y4
@@ -31210,76 +33255,76 @@ lastRow484:
 	VPMINUB Y15, Y6, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow486
+	JEQ lastRow515
 	VPXOR Y13, Y8, Y8
 	VPMAXUB Y14, Y8, Y8
 	VPMINUB Y15, Y8, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow486
+	JEQ lastRow515
 	VPXOR Y13, Y10, Y10
 	VPMAXUB Y14, Y10, Y10
 	VPMINUB Y15, Y10, Y10
 	VPXOR Y13, Y10, Y10
-lastRow486:
-endif485:
+lastRow515:
+endif514:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif488
+	JLT endif517
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow489
+	JEQ lastRow518
 	MOVLQSX 12(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow489
+	JEQ lastRow518
 	MOVLQSX 20(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow489
+	JEQ lastRow518
 	MOVLQSX 36(DI), R8
 	VMOVUPS X8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow489
+	JEQ lastRow518
 	MOVLQSX 44(DI), R8
 	VMOVUPS X10, (SI)(R8*1)
-lastRow489:
-	JMP endelse487
-endif488:
+lastRow518:
+	JMP endelse516
+endif517:
 	VMOVUPS Y0, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow490
+	JEQ lastRow519
 	VMOVUPS Y2, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow490
+	JEQ lastRow519
 	VMOVUPS Y4, 928(SP)
 	VMOVUPS Y6, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow490
+	JEQ lastRow519
 	VMOVUPS Y8, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow490
+	JEQ lastRow519
 	VMOVUPS Y10, 1024(SP)
-lastRow490:
+lastRow519:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif491
-loop492:
+	JLE endif520
+loop521:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif494
+	JLT endif523
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -31292,82 +33337,82 @@ loop492:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied493
-endif494:
+	JMP copied522
+endif523:
 	CMPQ DX, $8
-	JLT endif495
+	JLT endif524
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied493
-endif495:
+	JMP copied522
+endif524:
 	CMPQ DX, $4
-	JLT endif496
+	JLT endif525
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied493
-endif496:
+	JMP copied522
+endif525:
 	CMPQ DX, $2
-	JLT endif497
+	JLT endif526
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied493
-endif497:
+	JMP copied522
+endif526:
 	CMPQ DX, $1
-	JLT endif498
+	JLT endif527
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied493
-endif498:
-copied493:
+	JMP copied522
+endif527:
+copied522:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop492
-endif491:
-endelse487:
-	JMP finished468
-endif477:
+	JGT loop521
+endif520:
+endelse516:
+	JMP finished494
+endif503:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif499
+	JEQ endif528
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow500
+	JEQ lastRow529
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow500
+	JEQ lastRow529
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow500
+	JEQ lastRow529
 	VCVTDQ2PS Y8, Y8
 	VCVTDQ2PS Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow500
+	JEQ lastRow529
 	VCVTDQ2PS Y10, Y10
 	VCVTDQ2PS Y11, Y11
-lastRow500:
-converted470:
+lastRow529:
+converted496:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -31377,13 +33422,13 @@ converted470:
 	VMULPS Y12, Y0, Y0
 	VADDPS 96(SI), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow501
+	JEQ lastRow530
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y2, Y2
 	VADDPS 96(SI), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow501
+	JEQ lastRow530
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y4, Y4
@@ -31393,18 +33438,18 @@ converted470:
 	VMULPS Y12, Y6, Y6
 	VADDPS 96(SI), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow501
+	JEQ lastRow530
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y8, Y8
 	VADDPS 96(SI), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow501
+	JEQ lastRow530
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y10, Y10
 	VADDPS 96(SI), Y10, Y10
-lastRow501:
+lastRow530:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y13
 	VBROADCASTSS 4(DX), Y12
@@ -31412,13 +33457,13 @@ lastRow501:
 	VMULPS Y12, Y1, Y1
 	VADDPS 96(SI), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow502
+	JEQ lastRow531
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y3, Y3
 	VADDPS 96(SI), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow502
+	JEQ lastRow531
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y5, Y5
@@ -31428,77 +33473,77 @@ lastRow501:
 	VMULPS Y12, Y7, Y7
 	VADDPS 96(SI), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow502
+	JEQ lastRow531
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y9, Y9
 	VADDPS 96(SI), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow502
+	JEQ lastRow531
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 96(SI), Y11, Y11
-lastRow502:
-endif499:
-endif469:
+lastRow531:
+endif528:
+endif495:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif503
+	JEQ endif532
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif504
+	JEQ endif533
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow505
+	JEQ lastRow534
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow505
+	JEQ lastRow534
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow505
+	JEQ lastRow534
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow505
+	JEQ lastRow534
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow505:
+lastRow534:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow506
+	JEQ lastRow535
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow506
+	JEQ lastRow535
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow506
+	JEQ lastRow535
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow506
+	JEQ lastRow535
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow506:
-endif504:
+lastRow535:
+endif533:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif507
+	JEQ endif536
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif509
+	JLT endif538
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -31506,12 +33551,12 @@ endif504:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow510
+	JEQ lastRow539
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VADDPS 32(SI)(R8*1), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow510
+	JEQ lastRow539
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -31519,18 +33564,18 @@ endif504:
 	VADDPS (SI)(R8*1), Y6, Y6
 	VADDPS 32(SI)(R8*1), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow510
+	JEQ lastRow539
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VADDPS 32(SI)(R8*1), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow510
+	JEQ lastRow539
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
-lastRow510:
-	JMP endelse508
-endif509:
+lastRow539:
+	JMP endelse537
+endif538:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -31542,7 +33587,7 @@ endif509:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow511
+	JEQ lastRow540
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VMOVQ DX, X12
@@ -31551,7 +33596,7 @@ endif509:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow511
+	JEQ lastRow540
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VMOVQ DX, X12
@@ -31567,7 +33612,7 @@ endif509:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow511
+	JEQ lastRow540
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VMOVQ DX, X12
@@ -31576,7 +33621,7 @@ endif509:
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow511
+	JEQ lastRow540
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VMOVQ DX, X12
@@ -31584,11 +33629,11 @@ endif509:
 	VPCMPGTD const10<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y11, Y11
-lastRow511:
-endelse508:
-endif507:
+lastRow540:
+endelse537:
+endif536:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif512
+	JEQ endif541
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -31598,12 +33643,12 @@ endif507:
 	VCMPPS $17, Y12, Y0, Y15
 	VBLENDVPS Y15, Y14, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow513
+	JEQ lastRow542
 	VMULPS Y13, Y2, Y14
 	VCMPPS $17, Y12, Y2, Y15
 	VBLENDVPS Y15, Y14, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow513
+	JEQ lastRow542
 	VMULPS Y13, Y4, Y14
 	VCMPPS $17, Y12, Y4, Y15
 	VBLENDVPS Y15, Y14, Y4, Y4
@@ -31611,27 +33656,27 @@ endif507:
 	VCMPPS $17, Y12, Y6, Y15
 	VBLENDVPS Y15, Y14, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow513
+	JEQ lastRow542
 	VMULPS Y13, Y8, Y14
 	VCMPPS $17, Y12, Y8, Y15
 	VBLENDVPS Y15, Y14, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow513
+	JEQ lastRow542
 	VMULPS Y13, Y10, Y14
 	VCMPPS $17, Y12, Y10, Y15
 	VBLENDVPS Y15, Y14, Y10, Y10
-lastRow513:
+lastRow542:
 	VMOVUPS 32(DX), Y13
 	VMULPS Y13, Y1, Y14
 	VCMPPS $17, Y12, Y1, Y15
 	VBLENDVPS Y15, Y14, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow514
+	JEQ lastRow543
 	VMULPS Y13, Y3, Y14
 	VCMPPS $17, Y12, Y3, Y15
 	VBLENDVPS Y15, Y14, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow514
+	JEQ lastRow543
 	VMULPS Y13, Y5, Y14
 	VCMPPS $17, Y12, Y5, Y15
 	VBLENDVPS Y15, Y14, Y5, Y5
@@ -31639,74 +33684,74 @@ lastRow513:
 	VCMPPS $17, Y12, Y7, Y15
 	VBLENDVPS Y15, Y14, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow514
+	JEQ lastRow543
 	VMULPS Y13, Y9, Y14
 	VCMPPS $17, Y12, Y9, Y15
 	VBLENDVPS Y15, Y14, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow514
+	JEQ lastRow543
 	VMULPS Y13, Y11, Y14
 	VCMPPS $17, Y12, Y11, Y15
 	VBLENDVPS Y15, Y14, Y11, Y11
-lastRow514:
-endif512:
-endif503:
+lastRow543:
+endif541:
+endif532:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif515
+	JEQ endif544
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow516
+	JEQ lastRow545
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow516
+	JEQ lastRow545
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow516
+	JEQ lastRow545
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow516
+	JEQ lastRow545
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow516:
-endif515:
+lastRow545:
+endif544:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif517
+	JEQ endif546
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow518
+	JEQ lastRow547
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow518
+	JEQ lastRow547
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow518
+	JEQ lastRow547
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow518
+	JEQ lastRow547
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow518:
-endif517:
+lastRow547:
+endif546:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif520
+	JLT endif549
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -31714,12 +33759,12 @@ endif517:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow521
+	JEQ lastRow550
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	VMOVUPS Y3, 32(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow521
+	JEQ lastRow550
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
@@ -31727,69 +33772,69 @@ endif517:
 	VMOVUPS Y6, (SI)(R8*1)
 	VMOVUPS Y7, 32(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow521
+	JEQ lastRow550
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	VMOVUPS Y9, 32(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow521
+	JEQ lastRow550
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
-lastRow521:
-	JMP endelse519
-endif520:
+lastRow550:
+	JMP endelse548
+endif549:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow522
+	JEQ lastRow551
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow522
+	JEQ lastRow551
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow522
+	JEQ lastRow551
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow522
+	JEQ lastRow551
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
-lastRow522:
+lastRow551:
 	VMOVUPS Y1, 864(SP)
 	CMPQ CX, $1
-	JEQ lastRow523
+	JEQ lastRow552
 	VMOVUPS Y3, 896(SP)
 	CMPQ CX, $2
-	JEQ lastRow523
+	JEQ lastRow552
 	VMOVUPS Y5, 928(SP)
 	VMOVUPS Y7, 960(SP)
 	CMPQ CX, $4
-	JEQ lastRow523
+	JEQ lastRow552
 	VMOVUPS Y9, 992(SP)
 	CMPQ CX, $5
-	JEQ lastRow523
+	JEQ lastRow552
 	VMOVUPS Y11, 1024(SP)
-lastRow523:
+lastRow552:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 864(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif524
-loop525:
+	JLE endif553
+loop554:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif527
+	JLT endif556
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -31806,10 +33851,10 @@ loop525:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 16(R10)(R11*1)
-	JMP copied526
-endif527:
+	JMP copied555
+endif556:
 	CMPQ DX, $2
-	JLT endif528
+	JLT endif557
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -31818,10 +33863,10 @@ endif527:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 24(R10)(R11*1)
-	JMP copied526
-endif528:
+	JMP copied555
+endif557:
 	CMPQ DX, $1
-	JLT endif529
+	JLT endif558
 	MOVL (R8), R12
 	MOVL R12, 32(R10)
 	MOVQ DX, R11
@@ -31830,47 +33875,47 @@ endif528:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 28(R10)(R11*1)
-	JMP copied526
-endif529:
-copied526:
+	JMP copied555
+endif558:
+copied555:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop525
-endif524:
-endelse519:
-finished468:
+	JGT loop554
+endif553:
+endelse548:
+finished494:
 	MOVQ 848(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop265
-endif264:
+	JGT loop279
+endif278:
 	JMP done1
-endif263:
+endif277:
 	CMPQ Product_Cols(AX), $24
-	JGT endif530
+	JGT endif559
 	CMPQ 16(SP), $0
-	JLE endif531
-loop532:
+	JLE endif560
+loop561:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter534
+	JLT shorter563
 	MOVQ $2, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen533
-shorter534:
+	JMP chosen562
+shorter563:
 	CMPQ CX, $1
-	JLT shorter535
+	JLT shorter564
 	MOVQ $1, DX
 	MOVQ DX, 1056(SP)
-	JMP chosen533
-shorter535:
-chosen533:
+	JMP chosen562
+shorter564:
+chosen562:
 	CMPQ 1056(SP), $2
-	JNE endif537
+	JNE endif566
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -31887,19 +33932,19 @@ chosen533:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif539
+	JNE endif568
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop540:
+loop569:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop541:
+loop570:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -31917,26 +33962,26 @@ loop541:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop541
+	JLT loop570
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop540
-	JMP summed538
-endif539:
+	JLT loop569
+	JMP summed567
+endif568:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif542
+	JNE endif571
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop543:
+loop572:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop544:
+loop573:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -31954,26 +33999,26 @@ loop544:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop544
+	JLT loop573
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop543
-	JMP summed538
-endif542:
+	JLT loop572
+	JMP summed567
+endif571:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif545
+	JNE endif574
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop546:
+loop575:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop547:
+loop576:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y6
@@ -31996,26 +34041,26 @@ loop547:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop547
+	JLT loop576
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop546
-	JMP summed538
-endif545:
+	JLT loop575
+	JMP summed567
+endif574:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif548
+	JNE endif577
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop549:
+loop578:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop550:
+loop579:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -32039,14 +34084,14 @@ loop550:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop550
+	JLT loop579
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop549
-	JMP summed538
-endif548:
+	JLT loop578
+	JMP summed567
+endif577:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif551
+	JNE endif580
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -32057,12 +34102,12 @@ endif548:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y7
 	MOVQ Product_Taps(AX), R11
-loop552:
+loop581:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop553:
+loop582:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y8
@@ -32091,14 +34136,14 @@ loop553:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop553
+	JLT loop582
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop552
-	JMP summed538
-endif551:
+	JLT loop581
+	JMP summed567
+endif580:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif554
+	JNE endif583
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -32119,16 +34164,16 @@ endif551:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop555:
+loop584:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop556:
+loop585:
 	LEAQ 32(SI), DI
-loop557:
+loop586:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -32184,7 +34229,7 @@ loop557:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop557
+	JLT loop586
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
@@ -32216,21 +34261,21 @@ loop557:
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
 	CMPQ SI, 536(SP)
-	JLT loop556
+	JLT loop585
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop555
+	JLT loop584
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed538
-endif554:
+	JMP summed567
+endif583:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif558
+	JNE endif587
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -32251,16 +34296,16 @@ endif554:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop559:
+loop588:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop560:
+loop589:
 	LEAQ 32(SI), DI
-loop561:
+loop590:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -32304,7 +34349,7 @@ loop561:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop561
+	JLT loop590
 	VCVTPH2PS (R9), Y6
 	VMOVUPS (R8), Y7
 	VCVTDQ2PS Y0, Y0
@@ -32344,21 +34389,21 @@ loop561:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop560
+	JLT loop589
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop559
+	JLT loop588
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed538
-endif558:
+	JMP summed567
+endif587:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif562
+	JNE endif591
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -32379,16 +34424,16 @@ endif558:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop563:
+loop592:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop564:
+loop593:
 	LEAQ 32(SI), DI
-loop565:
+loop594:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -32444,7 +34489,7 @@ loop565:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop565
+	JLT loop594
 	VCVTPH2PS (R9), Y6
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
@@ -32490,33 +34535,33 @@ loop565:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop564
+	JLT loop593
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop563
+	JLT loop592
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed538
-endif562:
+	JMP summed567
+endif591:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif566
+	JNE endif595
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop567:
+loop596:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop568:
+loop597:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y6
@@ -32533,21 +34578,21 @@ loop568:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop568
+	JLT loop597
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop567
-	JMP summed538
-endif566:
+	JLT loop596
+	JMP summed567
+endif595:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif569
+	JNE endif598
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop570:
+loop599:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -32556,7 +34601,7 @@ loop570:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop571:
+loop600:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -32579,21 +34624,21 @@ loop571:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop571
+	JLT loop600
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop570
-	JMP summed538
-endif569:
+	JLT loop599
+	JMP summed567
+endif598:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif572
+	JNE endif601
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop573:
+loop602:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -32602,7 +34647,7 @@ loop573:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop574:
+loop603:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -32651,17 +34696,17 @@ loop574:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop574
+	JLT loop603
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop573
-	JMP summed538
-endif572:
-summed538:
-	JMP summed536
-endif537:
+	JLT loop602
+	JMP summed567
+endif601:
+summed567:
+	JMP summed565
+endif566:
 	CMPQ 1056(SP), $1
-	JNE endif575
+	JNE endif604
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -32674,27 +34719,27 @@ endif537:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif577
+	JNE endif606
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif579
+	JEQ endif608
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop580:
+loop609:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif581
-loop582:
+	JGE endif610
+loop611:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -32720,10 +34765,10 @@ loop582:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop582
-endif581:
+	JLT loop611
+endif610:
 	CMPQ DX, SI
-	JNE endif583
+	JNE endif612
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -32736,22 +34781,22 @@ endif581:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif583:
+endif612:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop580
+	JLT loop609
 	VADDPS Y3, Y0, Y0
 	VADDPS Y4, Y1, Y1
 	VADDPS Y5, Y2, Y2
-	JMP endelse578
-endif579:
+	JMP endelse607
+endif608:
 	MOVQ Product_Taps(AX), R10
-loop584:
+loop613:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop585:
+loop614:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -32765,15 +34810,15 @@ loop585:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop585
+	JLT loop614
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop584
-endelse578:
-	JMP summed576
-endif577:
+	JLT loop613
+endelse607:
+	JMP summed605
+endif606:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif586
+	JNE endif615
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -32783,15 +34828,15 @@ endif577:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop587:
+loop616:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif588
-loop589:
+	JGE endif617
+loop618:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -32817,10 +34862,10 @@ loop589:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop589
-endif588:
+	JLT loop618
+endif617:
 	CMPQ DX, SI
-	JNE endif590
+	JNE endif619
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -32833,29 +34878,29 @@ endif588:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif590:
+endif619:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop587
+	JLT loop616
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed576
-endif586:
+	JMP summed605
+endif615:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif591
+	JNE endif620
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop592:
+loop621:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop593:
+loop622:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y3
@@ -32871,26 +34916,26 @@ loop593:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop593
+	JLT loop622
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop592
-	JMP summed576
-endif591:
+	JLT loop621
+	JMP summed605
+endif620:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif594
+	JNE endif623
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop595:
+loop624:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop596:
+loop625:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -32907,14 +34952,14 @@ loop596:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop596
+	JLT loop625
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop595
-	JMP summed576
-endif594:
+	JLT loop624
+	JMP summed605
+endif623:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif597
+	JNE endif626
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -32928,15 +34973,15 @@ endif594:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop598:
+loop627:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif599
-loop600:
+	JGE endif628
+loop629:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -32984,10 +35029,10 @@ loop600:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop600
-endif599:
+	JLT loop629
+endif628:
 	CMPQ DX, SI
-	JNE endif601
+	JNE endif630
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -33011,17 +35056,17 @@ endif599:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif601:
+endif630:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop598
+	JLT loop627
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed576
-endif597:
+	JMP summed605
+endif626:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif602
+	JNE endif631
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -33036,16 +35081,16 @@ endif597:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop603:
+loop632:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop604:
+loop633:
 	LEAQ 32(DX), SI
-loop605:
+loop634:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33087,7 +35132,7 @@ loop605:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop605
+	JLT loop634
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -33104,18 +35149,18 @@ loop605:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 536(SP)
-	JLT loop604
+	JLT loop633
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop603
+	JLT loop632
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed576
-endif602:
+	JMP summed605
+endif631:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif606
+	JNE endif635
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -33130,16 +35175,16 @@ endif602:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop607:
+loop636:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop608:
+loop637:
 	LEAQ 32(DX), SI
-loop609:
+loop638:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33175,7 +35220,7 @@ loop609:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop609
+	JLT loop638
 	VCVTPH2PS (R8), Y3
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
@@ -33200,18 +35245,18 @@ loop609:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop608
+	JLT loop637
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop607
+	JLT loop636
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed576
-endif606:
+	JMP summed605
+endif635:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif610
+	JNE endif639
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -33226,16 +35271,16 @@ endif606:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop611:
+loop640:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop612:
+loop641:
 	LEAQ 32(DX), SI
-loop613:
+loop642:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33277,7 +35322,7 @@ loop613:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop613
+	JLT loop642
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -33305,30 +35350,30 @@ loop613:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop612
+	JLT loop641
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop611
+	JLT loop640
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed576
-endif610:
+	JMP summed605
+endif639:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif614
+	JNE endif643
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop615:
+loop644:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop616:
+loop645:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y3
@@ -33341,21 +35386,21 @@ loop616:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop616
+	JLT loop645
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop615
-	JMP summed576
-endif614:
+	JLT loop644
+	JMP summed605
+endif643:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif617
+	JNE endif646
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop618:
+loop647:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -33364,7 +35409,7 @@ loop618:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop619:
+loop648:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -33383,21 +35428,21 @@ loop619:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop619
+	JLT loop648
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop618
-	JMP summed576
-endif617:
+	JLT loop647
+	JMP summed605
+endif646:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif620
+	JNE endif649
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop621:
+loop650:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -33406,7 +35451,7 @@ loop621:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop622:
+loop651:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -33447,25 +35492,25 @@ loop622:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop622
+	JLT loop651
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop621
-	JMP summed576
-endif620:
-summed576:
-	JMP summed536
-endif575:
-summed536:
+	JLT loop650
+	JMP summed605
+endif649:
+summed605:
+	JMP summed565
+endif604:
+summed565:
 
 	// the epilogue of 3 vectors
 	MOVQ 1056(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif624
+	JEQ endif653
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif626
+	JEQ endif655
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif627
+	JEQ endif656
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -33474,35 +35519,35 @@ summed536:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow628
+	JEQ lastRow657
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow628:
+lastRow657:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow629
+	JEQ lastRow658
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow629:
+lastRow658:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow630
+	JEQ lastRow659
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow630:
-	JMP converted625
-endif627:
+lastRow659:
+	JMP converted654
+endif656:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -33511,38 +35556,129 @@ endif627:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow631
+	JEQ lastRow660
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow631:
+lastRow660:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow632
+	JEQ lastRow661
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow632:
+lastRow661:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow633
+	JEQ lastRow662
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow633:
-endif626:
+lastRow662:
+endif655:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif634
+	JEQ endif663
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif636
+	JEQ endif665
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif666
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	VMOVUPS 128(DX), Y10
+	VMOVUPS 160(DX), Y11
+	VMOVUPS 192(DX), Y12
+	VPABSD Y0, Y7
+	VPSHUFD $245, Y7, Y6
+	VPMULDQ Y8, Y7, Y7
+	VPMULDQ Y9, Y6, Y6
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y6, Y6
+	VPSRAVD Y12, Y6, Y7
+	VPSIGND Y0, Y7, Y0
+	CMPQ CX, $1
+	JEQ lastRow667
+	VPABSD Y3, Y7
+	VPSHUFD $245, Y7, Y6
+	VPMULDQ Y8, Y7, Y7
+	VPMULDQ Y9, Y6, Y6
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y6, Y6
+	VPSRAVD Y12, Y6, Y7
+	VPSIGND Y3, Y7, Y3
+lastRow667:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	VMOVUPS 128(DX), Y10
+	VMOVUPS 160(DX), Y11
+	VMOVUPS 192(DX), Y12
+	VPABSD Y1, Y7
+	VPSHUFD $245, Y7, Y6
+	VPMULDQ Y8, Y7, Y7
+	VPMULDQ Y9, Y6, Y6
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y6, Y6
+	VPSRAVD Y12, Y6, Y7
+	VPSIGND Y1, Y7, Y1
+	CMPQ CX, $1
+	JEQ lastRow668
+	VPABSD Y4, Y7
+	VPSHUFD $245, Y7, Y6
+	VPMULDQ Y8, Y7, Y7
+	VPMULDQ Y9, Y6, Y6
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y6, Y6
+	VPSRAVD Y12, Y6, Y7
+	VPSIGND Y4, Y7, Y4
+lastRow668:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	VMOVUPS 128(DX), Y10
+	VMOVUPS 160(DX), Y11
+	VMOVUPS 192(DX), Y12
+	VPABSD Y2, Y7
+	VPSHUFD $245, Y7, Y6
+	VPMULDQ Y8, Y7, Y7
+	VPMULDQ Y9, Y6, Y6
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y6, Y6
+	VPSRAVD Y12, Y6, Y7
+	VPSIGND Y2, Y7, Y2
+	CMPQ CX, $1
+	JEQ lastRow669
+	VPABSD Y5, Y7
+	VPSHUFD $245, Y7, Y6
+	VPMULDQ Y8, Y7, Y7
+	VPMULDQ Y9, Y6, Y6
+	VPADDQ Y10, Y7, Y7
+	VPADDQ Y11, Y6, Y6
+	VPSHUFD $245, Y7, Y7
+	VPBLENDD $85, Y7, Y6, Y6
+	VPSRAVD Y12, Y6, Y7
+	VPSIGND Y5, Y7, Y5
+lastRow669:
+	JMP scaled664
+endif666:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -33566,7 +35702,7 @@ endif626:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow637
+	JEQ lastRow670
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -33582,7 +35718,7 @@ endif626:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow637:
+lastRow670:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -33606,7 +35742,7 @@ lastRow637:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow638
+	JEQ lastRow671
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -33622,7 +35758,7 @@ lastRow637:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow638:
+lastRow671:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -33646,7 +35782,7 @@ lastRow638:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow639
+	JEQ lastRow672
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -33662,9 +35798,9 @@ lastRow638:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow639:
-	JMP scaled635
-endif636:
+lastRow672:
+	JMP scaled664
+endif665:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -33680,7 +35816,7 @@ endif636:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow640
+	JEQ lastRow673
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -33689,7 +35825,7 @@ endif636:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow640:
+lastRow673:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -33705,7 +35841,7 @@ lastRow640:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow641
+	JEQ lastRow674
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -33714,7 +35850,7 @@ lastRow640:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow641:
+lastRow674:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -33730,7 +35866,7 @@ lastRow641:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow642
+	JEQ lastRow675
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -33739,8 +35875,8 @@ lastRow641:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow642:
-scaled635:
+lastRow675:
+scaled664:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -33754,7 +35890,7 @@ scaled635:
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow643
+	JEQ lastRow676
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
@@ -33763,9 +35899,9 @@ scaled635:
 	VMOVUPS const9<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow643:
+lastRow676:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif644
+	JEQ endif677
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -33775,35 +35911,35 @@ lastRow643:
 	VPMINUB Y9, Y0, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow645
+	JEQ lastRow678
 	VPXOR Y7, Y3, Y3
 	VPMAXUB Y8, Y3, Y3
 	VPMINUB Y9, Y3, Y3
 	VPXOR Y7, Y3, Y3
-lastRow645:
-endif644:
+lastRow678:
+endif677:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif647
+	JLT endif680
 	MOVQ $24, SI
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow648
+	JEQ lastRow681
 	VMOVUPS Y3, 1104(SP)
-lastRow648:
+lastRow681:
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	LEAQ 1072(SP), R9
 	MOVQ CX, R10
 	CMPQ R10, $0
-	JLE endif649
-loop650:
+	JLE endif682
+loop683:
 	MOVLQSX 4(R8), R11
 	ADDQ DI, R11
 	CMPQ SI, $16
-	JLT endif652
+	JLT endif685
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
@@ -33816,74 +35952,74 @@ loop650:
 	MOVQ -16(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -16(R11)(R12*1)
-	JMP copied651
-endif652:
+	JMP copied684
+endif685:
 	CMPQ SI, $8
-	JLT endif653
+	JLT endif686
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
 	MOVQ -8(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -8(R11)(R12*1)
-	JMP copied651
-endif653:
+	JMP copied684
+endif686:
 	CMPQ SI, $4
-	JLT endif654
+	JLT endif687
 	MOVL (R9), R13
 	MOVL R13, (R11)
 	MOVQ SI, R12
 	MOVL -4(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVL R13, -4(R11)(R12*1)
-	JMP copied651
-endif654:
+	JMP copied684
+endif687:
 	CMPQ SI, $2
-	JLT endif655
+	JLT endif688
 	MOVW (R9), R13
 	MOVW R13, (R11)
 	MOVQ SI, R12
 	MOVW -2(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVW R13, -2(R11)(R12*1)
-	JMP copied651
-endif655:
+	JMP copied684
+endif688:
 	CMPQ SI, $1
-	JLT endif656
+	JLT endif689
 	MOVB (R9), R13
 	MOVB R13, (R11)
 	MOVQ SI, R12
 	MOVB -1(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVB R13, -1(R11)(R12*1)
-	JMP copied651
-endif656:
-copied651:
+	JMP copied684
+endif689:
+copied684:
 	ADDQ $8, R8
 	ADDQ $32, R9
 	SUBQ $1, R10
 	CMPQ R10, $0
-	JGT loop650
-endif649:
-	JMP endelse646
-endif647:
+	JGT loop683
+endif682:
+	JMP endelse679
+endif680:
 	VMOVUPS Y0, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow657
+	JEQ lastRow690
 	VMOVUPS Y3, 1104(SP)
-lastRow657:
+lastRow690:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif658
-loop659:
+	JLE endif691
+loop692:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif661
+	JLT endif694
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -33896,70 +36032,70 @@ loop659:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied660
-endif661:
+	JMP copied693
+endif694:
 	CMPQ DX, $8
-	JLT endif662
+	JLT endif695
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied660
-endif662:
+	JMP copied693
+endif695:
 	CMPQ DX, $4
-	JLT endif663
+	JLT endif696
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied660
-endif663:
+	JMP copied693
+endif696:
 	CMPQ DX, $2
-	JLT endif664
+	JLT endif697
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied660
-endif664:
+	JMP copied693
+endif697:
 	CMPQ DX, $1
-	JLT endif665
+	JLT endif698
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied660
-endif665:
-copied660:
+	JMP copied693
+endif698:
+copied693:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop659
-endif658:
-endelse646:
-	JMP finished623
-endif634:
+	JGT loop692
+endif691:
+endelse679:
+	JMP finished652
+endif663:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif666
+	JEQ endif699
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow667
+	JEQ lastRow700
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow667:
-converted625:
+lastRow700:
+converted654:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -33970,12 +36106,12 @@ converted625:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow668
+	JEQ lastRow701
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow668:
+lastRow701:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -33984,12 +36120,12 @@ lastRow668:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow669
+	JEQ lastRow702
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow669:
+lastRow702:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -33998,47 +36134,47 @@ lastRow669:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow670
+	JEQ lastRow703
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow670:
-endif666:
-endif624:
+lastRow703:
+endif699:
+endif653:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif671
+	JEQ endif704
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif672
+	JEQ endif705
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow673
+	JEQ lastRow706
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow673:
+lastRow706:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow674
+	JEQ lastRow707
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow674:
-endif672:
+lastRow707:
+endif705:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif675
+	JEQ endif708
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif677
+	JLT endif710
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -34047,14 +36183,14 @@ endif672:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow678
+	JEQ lastRow711
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow678:
-	JMP endelse676
-endif677:
+lastRow711:
+	JMP endelse709
+endif710:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -34067,7 +36203,7 @@ endif677:
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow679
+	JEQ lastRow712
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
@@ -34076,11 +36212,11 @@ endif677:
 	VPCMPGTD const10<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow679:
-endelse676:
-endif675:
+lastRow712:
+endelse709:
+endif708:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif680
+	JEQ endif713
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -34090,65 +36226,65 @@ endif675:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow681
+	JEQ lastRow714
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow681:
+lastRow714:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow682
+	JEQ lastRow715
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow682:
+lastRow715:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow683
+	JEQ lastRow716
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow683:
-endif680:
-endif671:
+lastRow716:
+endif713:
+endif704:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif684
+	JEQ endif717
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow685
+	JEQ lastRow718
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow685:
-endif684:
+lastRow718:
+endif717:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif686
+	JEQ endif719
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow687
+	JEQ lastRow720
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow687:
-endif686:
+lastRow720:
+endif719:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif689
+	JLT endif722
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -34157,14 +36293,14 @@ endif686:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow690
+	JEQ lastRow723
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow690:
-	JMP endelse688
-endif689:
+lastRow723:
+	JMP endelse721
+endif722:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -34172,28 +36308,28 @@ endif689:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow691
+	JEQ lastRow724
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow691:
+lastRow724:
 	VMOVUPS Y2, 1072(SP)
 	CMPQ CX, $1
-	JEQ lastRow692
+	JEQ lastRow725
 	VMOVUPS Y5, 1104(SP)
-lastRow692:
+lastRow725:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1072(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif693
-loop694:
+	JLE endif726
+loop727:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif696
+	JLT endif729
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -34210,10 +36346,10 @@ loop694:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 48(R10)(R11*1)
-	JMP copied695
-endif696:
+	JMP copied728
+endif729:
 	CMPQ DX, $2
-	JLT endif697
+	JLT endif730
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -34222,10 +36358,10 @@ endif696:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 56(R10)(R11*1)
-	JMP copied695
-endif697:
+	JMP copied728
+endif730:
 	CMPQ DX, $1
-	JLT endif698
+	JLT endif731
 	MOVL (R8), R12
 	MOVL R12, 64(R10)
 	MOVQ DX, R11
@@ -34234,47 +36370,47 @@ endif697:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 60(R10)(R11*1)
-	JMP copied695
-endif698:
-copied695:
+	JMP copied728
+endif731:
+copied728:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop694
-endif693:
-endelse688:
-finished623:
+	JGT loop727
+endif726:
+endelse721:
+finished652:
 	MOVQ 1056(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop532
-endif531:
+	JGT loop561
+endif560:
 	JMP done1
-endif530:
+endif559:
 	CMPQ Product_Cols(AX), $32
-	JGT endif699
+	JGT endif732
 	CMPQ 16(SP), $0
-	JLE endif700
-loop701:
+	JLE endif733
+loop734:
 	MOVQ 16(SP), CX
 	CMPQ CX, $2
-	JLT shorter703
+	JLT shorter736
 	MOVQ $2, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen702
-shorter703:
+	JMP chosen735
+shorter736:
 	CMPQ CX, $1
-	JLT shorter704
+	JLT shorter737
 	MOVQ $1, DX
 	MOVQ DX, 1136(SP)
-	JMP chosen702
-shorter704:
-chosen702:
+	JMP chosen735
+shorter737:
+chosen735:
 	CMPQ 1136(SP), $2
-	JNE endif706
+	JNE endif739
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -34294,19 +36430,19 @@ chosen702:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif708
+	JNE endif741
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop709:
+loop742:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop710:
+loop743:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34327,26 +36463,26 @@ loop710:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop710
+	JLT loop743
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop709
-	JMP summed707
-endif708:
+	JLT loop742
+	JMP summed740
+endif741:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif711
+	JNE endif744
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop712:
+loop745:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop713:
+loop746:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34367,26 +36503,26 @@ loop713:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop713
+	JLT loop746
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop712
-	JMP summed707
-endif711:
+	JLT loop745
+	JMP summed740
+endif744:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif714
+	JNE endif747
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop715:
+loop748:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop716:
+loop749:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y8
@@ -34414,26 +36550,26 @@ loop716:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop716
+	JLT loop749
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop715
-	JMP summed707
-endif714:
+	JLT loop748
+	JMP summed740
+endif747:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif717
+	JNE endif750
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop718:
+loop751:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop719:
+loop752:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34462,14 +36598,14 @@ loop719:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop719
+	JLT loop752
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop718
-	JMP summed707
-endif717:
+	JLT loop751
+	JMP summed740
+endif750:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif720
+	JNE endif753
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -34480,12 +36616,12 @@ endif717:
 	LEAQ const8<>(SB), R11
 	VMOVUPS (R11), Y9
 	MOVQ Product_Taps(AX), R11
-loop721:
+loop754:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop722:
+loop755:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y10
@@ -34521,14 +36657,14 @@ loop722:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop722
+	JLT loop755
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop721
-	JMP summed707
-endif720:
+	JLT loop754
+	JMP summed740
+endif753:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif723
+	JNE endif756
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -34553,16 +36689,16 @@ endif720:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop724:
+loop757:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop725:
+loop758:
 	LEAQ 32(SI), DI
-loop726:
+loop759:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -34633,7 +36769,7 @@ loop726:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop726
+	JLT loop759
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
@@ -34675,11 +36811,11 @@ loop726:
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
 	CMPQ SI, 536(SP)
-	JLT loop725
+	JLT loop758
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop724
+	JLT loop757
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -34688,10 +36824,10 @@ loop726:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed707
-endif723:
+	JMP summed740
+endif756:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif727
+	JNE endif760
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -34716,16 +36852,16 @@ endif723:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop728:
+loop761:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop729:
+loop762:
 	LEAQ 32(SI), DI
-loop730:
+loop763:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -34780,7 +36916,7 @@ loop730:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop730
+	JLT loop763
 	VCVTPH2PS (R9), Y8
 	VMOVUPS (R8), Y9
 	VCVTDQ2PS Y0, Y0
@@ -34831,11 +36967,11 @@ loop730:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop729
+	JLT loop762
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop728
+	JLT loop761
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -34844,10 +36980,10 @@ loop730:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed707
-endif727:
+	JMP summed740
+endif760:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif731
+	JNE endif764
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
@@ -34872,16 +37008,16 @@ endif727:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop732:
+loop765:
 	MOVQ DI, 528(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 536(SP)
-loop733:
+loop766:
 	LEAQ 32(SI), DI
-loop734:
+loop767:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -34952,7 +37088,7 @@ loop734:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop734
+	JLT loop767
 	VCVTPH2PS (R9), Y8
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
@@ -35011,11 +37147,11 @@ loop734:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 536(SP)
-	JLT loop733
+	JLT loop766
 	MOVQ 528(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop732
+	JLT loop765
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -35024,22 +37160,22 @@ loop734:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed707
-endif731:
+	JMP summed740
+endif764:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif735
+	JNE endif768
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop736:
+loop769:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop737:
+loop770:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y8
@@ -35059,21 +37195,21 @@ loop737:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop737
+	JLT loop770
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop736
-	JMP summed707
-endif735:
+	JLT loop769
+	JMP summed740
+endif768:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif738
+	JNE endif771
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop739:
+loop772:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -35082,7 +37218,7 @@ loop739:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop740:
+loop773:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -35110,21 +37246,21 @@ loop740:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop740
+	JLT loop773
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop739
-	JMP summed707
-endif738:
+	JLT loop772
+	JMP summed740
+endif771:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif741
+	JNE endif774
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop742:
+loop775:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -35133,7 +37269,7 @@ loop742:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop743:
+loop776:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -35195,17 +37331,17 @@ loop743:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop743
+	JLT loop776
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop742
-	JMP summed707
-endif741:
-summed707:
-	JMP summed705
-endif706:
+	JLT loop775
+	JMP summed740
+endif774:
+summed740:
+	JMP summed738
+endif739:
 	CMPQ 1136(SP), $1
-	JNE endif744
+	JNE endif777
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -35220,28 +37356,28 @@ endif706:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif746
+	JNE endif779
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif748
+	JEQ endif781
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop749:
+loop782:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif750
-loop751:
+	JGE endif783
+loop784:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -35271,10 +37407,10 @@ loop751:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop751
-endif750:
+	JLT loop784
+endif783:
 	CMPQ DX, SI
-	JNE endif752
+	JNE endif785
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -35289,23 +37425,23 @@ endif750:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif752:
+endif785:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop749
+	JLT loop782
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
 	VADDPS Y7, Y3, Y3
-	JMP endelse747
-endif748:
+	JMP endelse780
+endif781:
 	MOVQ Product_Taps(AX), R10
-loop753:
+loop786:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop754:
+loop787:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -35321,15 +37457,15 @@ loop754:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop754
+	JLT loop787
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop753
-endelse747:
-	JMP summed745
-endif746:
+	JLT loop786
+endelse780:
+	JMP summed778
+endif779:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif755
+	JNE endif788
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -35340,15 +37476,15 @@ endif746:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop756:
+loop789:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif757
-loop758:
+	JGE endif790
+loop791:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -35378,10 +37514,10 @@ loop758:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop758
-endif757:
+	JLT loop791
+endif790:
 	CMPQ DX, SI
-	JNE endif759
+	JNE endif792
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -35396,30 +37532,30 @@ endif757:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif759:
+endif792:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop756
+	JLT loop789
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	JMP summed745
-endif755:
+	JMP summed778
+endif788:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif760
+	JNE endif793
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop761:
+loop794:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop762:
+loop795:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y4
@@ -35438,26 +37574,26 @@ loop762:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop762
+	JLT loop795
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop761
-	JMP summed745
-endif760:
+	JLT loop794
+	JMP summed778
+endif793:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif763
+	JNE endif796
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop764:
+loop797:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop765:
+loop798:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -35477,14 +37613,14 @@ loop765:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop765
+	JLT loop798
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop764
-	JMP summed745
-endif763:
+	JLT loop797
+	JMP summed778
+endif796:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif766
+	JNE endif799
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -35499,15 +37635,15 @@ endif763:
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop767:
+loop800:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif768
-loop769:
+	JGE endif801
+loop802:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -35567,10 +37703,10 @@ loop769:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop769
-endif768:
+	JLT loop802
+endif801:
 	CMPQ DX, SI
-	JNE endif770
+	JNE endif803
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -35600,18 +37736,18 @@ endif768:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif770:
+endif803:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop767
+	JLT loop800
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
-	JMP summed745
-endif766:
+	JMP summed778
+endif799:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif771
+	JNE endif804
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -35628,16 +37764,16 @@ endif766:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop772:
+loop805:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop773:
+loop806:
 	LEAQ 32(DX), SI
-loop774:
+loop807:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -35690,7 +37826,7 @@ loop774:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop774
+	JLT loop807
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -35712,19 +37848,19 @@ loop774:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 536(SP)
-	JLT loop773
+	JLT loop806
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop772
+	JLT loop805
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed745
-endif771:
+	JMP summed778
+endif804:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif775
+	JNE endif808
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -35741,16 +37877,16 @@ endif771:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop776:
+loop809:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop777:
+loop810:
 	LEAQ 32(DX), SI
-loop778:
+loop811:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -35795,7 +37931,7 @@ loop778:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop778
+	JLT loop811
 	VCVTPH2PS (R8), Y4
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
@@ -35826,19 +37962,19 @@ loop778:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop777
+	JLT loop810
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop776
+	JLT loop809
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed745
-endif775:
+	JMP summed778
+endif808:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif779
+	JNE endif812
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
@@ -35855,16 +37991,16 @@ endif775:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop780:
+loop813:
 	MOVQ SI, 528(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 536(SP)
-loop781:
+loop814:
 	LEAQ 32(DX), SI
-loop782:
+loop815:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -35917,7 +38053,7 @@ loop782:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop782
+	JLT loop815
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -35952,31 +38088,31 @@ loop782:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 536(SP)
-	JLT loop781
+	JLT loop814
 	MOVQ 528(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop780
+	JLT loop813
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed745
-endif779:
+	JMP summed778
+endif812:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif783
+	JNE endif816
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop784:
+loop817:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop785:
+loop818:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y4
@@ -35991,21 +38127,21 @@ loop785:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop785
+	JLT loop818
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop784
-	JMP summed745
-endif783:
+	JLT loop817
+	JMP summed778
+endif816:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif786
+	JNE endif819
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop787:
+loop820:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -36014,7 +38150,7 @@ loop787:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop788:
+loop821:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -36037,21 +38173,21 @@ loop788:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop788
+	JLT loop821
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop787
-	JMP summed745
-endif786:
+	JLT loop820
+	JMP summed778
+endif819:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif789
+	JNE endif822
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop790:
+loop823:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -36060,7 +38196,7 @@ loop790:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop791:
+loop824:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -36112,25 +38248,25 @@ loop791:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop791
+	JLT loop824
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop790
-	JMP summed745
-endif789:
-summed745:
-	JMP summed705
-endif744:
-summed705:
+	JLT loop823
+	JMP summed778
+endif822:
+summed778:
+	JMP summed738
+endif777:
+summed738:
 
 	// the epilogue of 4 vectors
 	MOVQ 1136(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif793
+	JEQ endif826
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif795
+	JEQ endif828
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif796
+	JEQ endif829
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -36139,46 +38275,46 @@ summed705:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow797
+	JEQ lastRow830
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow797:
+lastRow830:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow798
+	JEQ lastRow831
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow798:
+lastRow831:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow799
+	JEQ lastRow832
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow799:
+lastRow832:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow800
+	JEQ lastRow833
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow800:
-	JMP converted794
-endif796:
+lastRow833:
+	JMP converted827
+endif829:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -36187,49 +38323,165 @@ endif796:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow801
+	JEQ lastRow834
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow801:
+lastRow834:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow802
+	JEQ lastRow835
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow802:
+lastRow835:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow803
+	JEQ lastRow836
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow803:
+lastRow836:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow804
+	JEQ lastRow837
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow804:
-endif795:
+lastRow837:
+endif828:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif805
+	JEQ endif838
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif807
+	JEQ endif840
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif841
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	VMOVUPS 128(DX), Y12
+	VMOVUPS 160(DX), Y13
+	VPABSD Y0, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y0, Y9, Y0
+	CMPQ CX, $1
+	JEQ lastRow842
+	VPABSD Y4, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y4, Y9, Y4
+lastRow842:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	VMOVUPS 128(DX), Y12
+	VMOVUPS 160(DX), Y13
+	VPABSD Y1, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y1, Y9, Y1
+	CMPQ CX, $1
+	JEQ lastRow843
+	VPABSD Y5, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y5, Y9, Y5
+lastRow843:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	VMOVUPS 128(DX), Y12
+	VMOVUPS 160(DX), Y13
+	VPABSD Y2, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y2, Y9, Y2
+	CMPQ CX, $1
+	JEQ lastRow844
+	VPABSD Y6, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y6, Y9, Y6
+lastRow844:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	VMOVUPS 128(DX), Y12
+	VMOVUPS 160(DX), Y13
+	VPABSD Y3, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y3, Y9, Y3
+	CMPQ CX, $1
+	JEQ lastRow845
+	VPABSD Y7, Y9
+	VPSHUFD $245, Y9, Y8
+	VPMULDQ Y10, Y9, Y9
+	VPMULDQ Y11, Y8, Y8
+	VPADDQ Y12, Y9, Y9
+	VPADDQ Y13, Y8, Y8
+	VPSHUFD $245, Y9, Y9
+	VPBLENDD $85, Y9, Y8, Y8
+	VPSRAVD 192(DX), Y8, Y9
+	VPSIGND Y7, Y9, Y7
+lastRow845:
+	JMP scaled839
+endif841:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36252,7 +38504,7 @@ endif795:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow808
+	JEQ lastRow846
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -36268,7 +38520,7 @@ endif795:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow808:
+lastRow846:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36291,7 +38543,7 @@ lastRow808:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow809
+	JEQ lastRow847
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -36307,7 +38559,7 @@ lastRow808:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow809:
+lastRow847:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36330,7 +38582,7 @@ lastRow809:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow810
+	JEQ lastRow848
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -36346,7 +38598,7 @@ lastRow809:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow810:
+lastRow848:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36369,7 +38621,7 @@ lastRow810:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow811
+	JEQ lastRow849
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -36385,9 +38637,9 @@ lastRow810:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow811:
-	JMP scaled806
-endif807:
+lastRow849:
+	JMP scaled839
+endif840:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36403,7 +38655,7 @@ endif807:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow812
+	JEQ lastRow850
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -36412,7 +38664,7 @@ endif807:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow812:
+lastRow850:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36428,7 +38680,7 @@ lastRow812:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow813
+	JEQ lastRow851
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -36437,7 +38689,7 @@ lastRow812:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow813:
+lastRow851:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36453,7 +38705,7 @@ lastRow813:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow814
+	JEQ lastRow852
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -36462,7 +38714,7 @@ lastRow813:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow814:
+lastRow852:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -36478,7 +38730,7 @@ lastRow814:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow815
+	JEQ lastRow853
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -36487,8 +38739,8 @@ lastRow814:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow815:
-scaled806:
+lastRow853:
+scaled839:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -36502,7 +38754,7 @@ scaled806:
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow816
+	JEQ lastRow854
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
@@ -36511,9 +38763,9 @@ scaled806:
 	VMOVUPS const9<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow816:
+lastRow854:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif817
+	JEQ endif855
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_low(DX), Y10
 	MOVQ Product_Finish(AX), DX
@@ -36523,46 +38775,46 @@ lastRow816:
 	VPMINUB Y11, Y0, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow818
+	JEQ lastRow856
 	VPXOR Y9, Y4, Y4
 	VPMAXUB Y10, Y4, Y4
 	VPMINUB Y11, Y4, Y4
 	VPXOR Y9, Y4, Y4
-lastRow818:
-endif817:
+lastRow856:
+endif855:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif820
+	JLT endif858
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow821
+	JEQ lastRow859
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow821:
-	JMP endelse819
-endif820:
+lastRow859:
+	JMP endelse857
+endif858:
 	VMOVUPS Y0, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow822
+	JEQ lastRow860
 	VMOVUPS Y4, 1184(SP)
-lastRow822:
+lastRow860:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif823
-loop824:
+	JLE endif861
+loop862:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif826
+	JLT endif864
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -36575,72 +38827,72 @@ loop824:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied825
-endif826:
+	JMP copied863
+endif864:
 	CMPQ DX, $8
-	JLT endif827
+	JLT endif865
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied825
-endif827:
+	JMP copied863
+endif865:
 	CMPQ DX, $4
-	JLT endif828
+	JLT endif866
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied825
-endif828:
+	JMP copied863
+endif866:
 	CMPQ DX, $2
-	JLT endif829
+	JLT endif867
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied825
-endif829:
+	JMP copied863
+endif867:
 	CMPQ DX, $1
-	JLT endif830
+	JLT endif868
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied825
-endif830:
-copied825:
+	JMP copied863
+endif868:
+copied863:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop824
-endif823:
-endelse819:
-	JMP finished792
-endif805:
+	JGT loop862
+endif861:
+endelse857:
+	JMP finished825
+endif838:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif831
+	JEQ endif869
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow832
+	JEQ lastRow870
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow832:
-converted794:
+lastRow870:
+converted827:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -36651,12 +38903,12 @@ converted794:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow833
+	JEQ lastRow871
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow833:
+lastRow871:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -36665,12 +38917,12 @@ lastRow833:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow834
+	JEQ lastRow872
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow834:
+lastRow872:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -36679,12 +38931,12 @@ lastRow834:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow835
+	JEQ lastRow873
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow835:
+lastRow873:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -36693,18 +38945,18 @@ lastRow835:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow836
+	JEQ lastRow874
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow836:
-endif831:
-endif793:
+lastRow874:
+endif869:
+endif826:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif837
+	JEQ endif875
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif838
+	JEQ endif876
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -36712,12 +38964,12 @@ endif793:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow839
+	JEQ lastRow877
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow839:
+lastRow877:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -36725,19 +38977,19 @@ lastRow839:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow840
+	JEQ lastRow878
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow840:
-endif838:
+lastRow878:
+endif876:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif841
+	JEQ endif879
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif843
+	JLT endif881
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36747,15 +38999,15 @@ endif838:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow844
+	JEQ lastRow882
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow844:
-	JMP endelse842
-endif843:
+lastRow882:
+	JMP endelse880
+endif881:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36769,7 +39021,7 @@ endif843:
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow845
+	JEQ lastRow883
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -36779,11 +39031,11 @@ endif843:
 	VPCMPGTD const10<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow845:
-endelse842:
-endif841:
+lastRow883:
+endelse880:
+endif879:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif846
+	JEQ endif884
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -36793,45 +39045,45 @@ endif841:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow847
+	JEQ lastRow885
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow847:
+lastRow885:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow848
+	JEQ lastRow886
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow848:
+lastRow886:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow849
+	JEQ lastRow887
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow849:
+lastRow887:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow850
+	JEQ lastRow888
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow850:
-endif846:
-endif837:
+lastRow888:
+endif884:
+endif875:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif851
+	JEQ endif889
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -36839,15 +39091,15 @@ endif837:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow852
+	JEQ lastRow890
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow852:
-endif851:
+lastRow890:
+endif889:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif853
+	JEQ endif891
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -36855,17 +39107,17 @@ endif851:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow854
+	JEQ lastRow892
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow854:
-endif853:
+lastRow892:
+endif891:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif856
+	JLT endif894
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36875,15 +39127,15 @@ endif853:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow857
+	JEQ lastRow895
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow857:
-	JMP endelse855
-endif856:
+lastRow895:
+	JMP endelse893
+endif894:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36892,29 +39144,29 @@ endif856:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow858
+	JEQ lastRow896
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow858:
+lastRow896:
 	VMOVUPS Y3, 1152(SP)
 	CMPQ CX, $1
-	JEQ lastRow859
+	JEQ lastRow897
 	VMOVUPS Y7, 1184(SP)
-lastRow859:
+lastRow897:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	LEAQ 1152(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif860
-loop861:
+	JLE endif898
+loop899:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif863
+	JLT endif901
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -36931,10 +39183,10 @@ loop861:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 80(R10)(R11*1)
-	JMP copied862
-endif863:
+	JMP copied900
+endif901:
 	CMPQ DX, $2
-	JLT endif864
+	JLT endif902
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -36943,10 +39195,10 @@ endif863:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 88(R10)(R11*1)
-	JMP copied862
-endif864:
+	JMP copied900
+endif902:
 	CMPQ DX, $1
-	JLT endif865
+	JLT endif903
 	MOVL (R8), R12
 	MOVL R12, 96(R10)
 	MOVQ DX, R11
@@ -36955,31 +39207,31 @@ endif864:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 92(R10)(R11*1)
-	JMP copied862
-endif865:
-copied862:
+	JMP copied900
+endif903:
+copied900:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop861
-endif860:
-endelse855:
-finished792:
+	JGT loop899
+endif898:
+endelse893:
+finished825:
 	MOVQ 1136(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop701
-endif700:
+	JGT loop734
+endif733:
 	JMP done1
-endif699:
+endif732:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif866
+	JEQ endif904
 	LDMXCSR (SP)
-endif866:
+endif904:
 	VZEROUPPER
 	RET
 

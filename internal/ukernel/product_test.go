@@ -194,10 +194,13 @@ func (c *productCase) putWords(panel []byte, col int) (weights []int) {
 func (c *productCase) randomColumn(col int) Column {
 	column := Column{Bias: c.rng.Int32N(2000) - 1000, Factor: c.rng.Int32N(9) - 4, Scale: 0.25, FloatBias: float32(col)}
 	column.Multiplier = quant.NewMultiplier(c.rng.Float64() / 300)
-	if c.Finish.Flags&AnyMultiplier != 0 && col%5 == 0 {
+	if c.Finish.Flags&(AnyMultiplier|Mirrored) == AnyMultiplier && col%5 == 0 {
 		column.Multiplier = quant.NewMultiplier([]float64{0, 0.75, 3, 1.0 / 512}[col/5%4])
 	} else if c.Finish.Flags&ToBytes != 0 && col%5 == 1 { // a channel that training left dead has a huge bias and a tiny scale
 		column.Bias, column.Multiplier = int32(col%2*2-1)*(3<<29), quant.Multiplier{Mantissa: math.MaxInt32 - 9, Shift: -31}
+	}
+	if c.Finish.Flags&Mirrored != 0 && !MirrorsSigns(column.Multiplier) {
+		return c.randomColumn(col)
 	}
 	return column
 }
@@ -249,6 +252,8 @@ func (c *productCase) want() (results []byte) {
 
 const everyFloatStep = ClampFirst | AddResidual | ApplySlopes | ClampBelow | ClampAbove
 
+const mirrored = ToBytes | AnyMultiplier | Mirrored
+
 // eachKernel runs test for the kernels of every tier that the CPU has. The portable tier also stands in
 // for the others, if withTwins.
 func eachKernel(t *testing.T, withTwins bool, test func(t *testing.T, k *Kernel, pages *guard.Pages)) {
@@ -272,7 +277,7 @@ func eachKernel(t *testing.T, withTwins bool, test func(t *testing.T, k *Kernel,
 func sweep(t *testing.T, k *Kernel, depthwise bool, most int, integerFlags []int, pages *guard.Pages) {
 	flagSets := integerFlags
 	if !k.Integer() {
-		flagSets = []int{0, everyFloatStep, AnyOrder}
+		flagSets = []int{0, everyFloatStep | FetchResults, AnyOrder}
 	}
 	if k.Weights == BlockInt4 {
 		flagSets = []int{AddRowTerms | ToFloats | FloatSums | everyFloatStep}
@@ -297,10 +302,27 @@ func sweep(t *testing.T, k *Kernel, depthwise bool, most int, integerFlags []int
 }
 
 func TestMultiplyFollowsItsFormula(t *testing.T) {
-	integerFlags := []int{0, ToBytes, ToBytes | AnyMultiplier | AddRowTerms, AddRowTerms | ToFloats | everyFloatStep}
+	integerFlags := []int{0, ToBytes, ToBytes | AnyMultiplier | AddRowTerms, AddRowTerms | ToFloats | everyFloatStep, mirrored}
 	eachKernel(t, true, func(t *testing.T, k *Kernel, pages *guard.Pages) {
 		sweep(t, k, false, k.MostVectors*k.Lanes, integerFlags, pages)
 	})
+}
+
+func TestMirrorsSignsOnlyWhereEverySumAgrees(t *testing.T) {
+	rng, verdicts := rand.New(rand.NewPCG(1, 2)), map[bool]int{}
+	for i := range 600 {
+		zeros := i % 30
+		m := quant.Multiplier{Mantissa: (1<<30 + rng.Int32N(1<<30)) >> zeros << zeros, Shift: -1 - i%4}
+		verdicts[MirrorsSigns(m)]++
+		for sum := int32(0); MirrorsSigns(m) && sum < 1<<15; sum++ {
+			if min(m.Apply(sum), 256) != min(-m.Apply(-sum), 256) {
+				t.Fatalf("%v differs at %d", m, sum)
+			}
+		}
+	}
+	require.Greater(t, verdicts[true], 300)
+	require.False(t, MirrorsSigns(quant.NewMultiplier(0.25))) // 1 becomes 1, and -1 becomes 0
+	require.False(t, MirrorsSigns(quant.NewMultiplier(0.7)))  // which is not short
 }
 
 func TestHalvingChangesNoResult(t *testing.T) {
@@ -324,7 +346,7 @@ func TestHalvingChangesNoResult(t *testing.T) {
 func TestDepthwiseFollowsItsFormula(t *testing.T) {
 	eachKernel(t, false, func(t *testing.T, k *Kernel, pages *guard.Pages) {
 		if k.Weights == Float32 || k.Weights == Int8 {
-			sweep(t, k, true, 2*k.DepthwiseCols(), []int{ToBytes, ToBytes | AnyMultiplier}, pages)
+			sweep(t, k, true, 2*k.DepthwiseCols(), []int{ToBytes, ToBytes | AnyMultiplier, mirrored}, pages)
 		}
 	})
 }

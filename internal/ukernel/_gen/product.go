@@ -70,6 +70,9 @@ func multiply(f *simd.Func) {
 
 // sum runs the inner loop that the Product names.
 func (t *tile) sum(inputs []simd.Vec) {
+	if !t.IsNEON() && len(t.sums) > fewRows {
+		t.ifFlag("FetchResults", t.fetchResults)
+	}
 	t.start()
 	rows, summed := t.inputOffsets(), t.NewLabel("summed")
 	when := func(loop string, body func()) {
@@ -96,6 +99,20 @@ func (t *tile) sum(inputs []simd.Vec) {
 		when("GivenSums", func() { t.addGivenSums(rows) })
 	}
 	t.Place(summed)
+}
+
+// fetchResults asks for the lines that the epilogue will touch, so that they arrive while the tile is summed.
+// Where results are bytes, the further lines serve the next panels.
+func (t *tile) fetchResults() {
+	lines := func(body func(at simd.Mem)) func(int, []simd.Vec, simd.Mem) {
+		return func(_ int, sums []simd.Vec, at simd.Mem) {
+			for line := 0; line < len(sums)*t.Bytes; line += cacheLine {
+				body(at.At(line))
+			}
+		}
+	}
+	t.eachOutput("C", 1, lines(t.PrefetchToWrite))
+	t.ifFlag("AddResidual", func() { t.eachOutput("Residual", 1, lines(func(at simd.Mem) { t.Emit("PREFETCHT0", at) })) })
 }
 
 func (t *tile) addGivenSums(rows []simd.Reg) {

@@ -168,10 +168,16 @@ func (t *tile) finishIntegers(done simd.Label) {
 func (t *tile) finishBytes(inOrder bool) {
 	scaled := t.NewLabel("scaled")
 	t.ifFlag("AnyMultiplier", func() {
-		t.requantize(true)
+		if !t.IsNEON() {
+			t.ifFlag("Mirrored", func() {
+				t.requantize(mirroredForm)
+				t.Jump(scaled)
+			})
+		}
+		t.requantize(longForm)
 		t.Jump(scaled)
 	})
-	t.requantize(false)
+	t.requantize(shortForm)
 	t.Place(scaled)
 
 	zero, flip := t.setting("zero"), t.setting("flip")
@@ -202,9 +208,19 @@ func (t *tile) finishBytes(inOrder bool) {
 	})
 }
 
-// requantize applies each column's multiplier. The short form leaves out the left shift, and the
-// rounding of negative ties, which an activation is about to clamp away.
-func (t *tile) requantize(anyMultiplier bool) {
+// A multiplierForm is a way to apply a multiplier.
+type multiplierForm int
+
+const (
+	longForm multiplierForm = iota
+	// shortForm leaves out the left shift, and the rounding of negative ties, which an activation is about to clamp away.
+	shortForm
+	// mirroredForm is the short form of each sum's magnitude, which then gets its sign back.
+	mirroredForm
+)
+
+// requantize applies each column's multiplier.
+func (t *tile) requantize(form multiplierForm) {
 	t.Scope(func() {
 		evenLanes := ""
 		if t.IsAVX512() {
@@ -213,18 +229,22 @@ func (t *tile) requantize(anyMultiplier bool) {
 		}
 		t.eachVector(func(j int, param func(int) simd.Vec) {
 			if t.IsNEON() {
-				t.requantizeNEON(j, param, anyMultiplier)
+				t.requantizeNEON(j, param, form == longForm)
 			} else {
-				t.requantizeX86(j, param, anyMultiplier, evenLanes)
+				t.requantizeX86(j, param, form, evenLanes)
 			}
 		})
 	})
 }
 
 // requantizeX86 multiplies even and odd lanes in 64 bits. The short form adds both roundings at once.
-func (t *tile) requantizeX86(j int, param func(int) simd.Vec, anyMultiplier bool, evenLanes string) {
+func (t *tile) requantizeX86(j int, param func(int) simd.Vec, form multiplierForm, evenLanes string) {
 	const oddToEven = 0xf5
-	odd := t.Vec()
+	odd, anyMultiplier := t.Vec(), form == longForm
+	var magnitude simd.Vec
+	if form == mirroredForm {
+		magnitude = t.Vec()
+	}
 	mantissa, oddMantissa := param(paramMantissa), param(paramOddMantissa)
 	evenRounding, oddRounding, right := param(paramEvenRounding), param(paramOddRounding), param(paramRight)
 	var left, signShift, lastShift, negative simd.Vec
@@ -234,6 +254,11 @@ func (t *tile) requantizeX86(j int, param func(int) simd.Vec, anyMultiplier bool
 	}
 	t.eachRow(func(_ int, sums []simd.Vec) {
 		sum := sums[j]
+		if form == mirroredForm {
+			t.Emit("VPABSD", sum, magnitude)
+			sum = magnitude
+			defer t.giveSign(sums[j], magnitude)
+		}
 		if anyMultiplier {
 			t.Emit("VPSLLVD", left, sum, sum)
 			t.Emit("VPSRLVD", signShift, sum, negative)
@@ -262,6 +287,17 @@ func (t *tile) requantizeX86(j int, param func(int) simd.Vec, anyMultiplier bool
 			t.Emit("VPSRAVD", lastShift, sum, sum)
 		}
 	})
+}
+
+// giveSign replaces each lane of d by magnitude, with d's sign.
+func (t *tile) giveSign(d, magnitude simd.Vec) {
+	if !t.IsAVX512() {
+		t.Emit("VPSIGND", d, magnitude, d)
+		return
+	}
+	t.SarI(d, d, 31)
+	t.Xor(magnitude, magnitude, d)
+	t.SubI(d, magnitude, d)
 }
 
 func (t *tile) requantizeNEON(j int, param func(int) simd.Vec, anyMultiplier bool) {

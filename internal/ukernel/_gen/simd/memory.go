@@ -84,6 +84,15 @@ func (f *Func) Prefetch(m Mem) {
 	}
 }
 
+// PrefetchToWrite has an x86 core take the cache line at m, which has an index, from any other that holds it.
+func (f *Func) PrefetchToWrite(m Mem) {
+	// Go's assembler lacks it. This is REX 0F 0D /1, an index byte, and a displacement of 32 bits.
+	const rex, opcode, indexed = 0x40, 0x0d0f, 0x8c
+	base, index := m.Base.encoding(), m.Index.encoding()
+	head := indexed<<24 | opcode<<8 | rex | index>>3<<1 | base>>3
+	f.Emit(fmt.Sprintf("LONG $%#08x; BYTE $%#02x; LONG $%d // PREFETCHW %s", uint32(head), index&7<<3|base&7, m.Off, f.address(m)))
+}
+
 // An Elem says how lanes lie in memory. Loading widens I8, U8 and I16 to 32-bit lanes, and storing
 // narrows them with saturation. Byte fills the vector with bytes as they are.
 type Elem int

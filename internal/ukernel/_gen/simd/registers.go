@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A Reg is a general register. The zero Reg is none.
@@ -34,6 +35,11 @@ func (v Vec) String() string {
 func (v Vec) As(prefix string) Vec { return Vec{N: v.N, prefix: prefix} }
 
 var amd64Regs = []string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
+
+// encoding returns the number of an amd64 register in machine code.
+func (r Reg) encoding() int {
+	return slices.Index(strings.Fields("AX CX DX BX SP BP SI DI R8 R9 R10 R11 R12 R13 R14 R15"), r.name)
+}
 
 // arm64Regs leaves out R16 and R17, which addresses and immediates pass through, and Go's own.
 var arm64Regs = []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 19, 20, 21, 22, 23, 24, 25, 26}

@@ -60,7 +60,7 @@ type Plan struct {
 	scoreStride        int // in floats
 	blocks             int // in a head
 	mask               *mask
-	finish             ukernel.Finish
+	scoring, mixing    ukernel.Finish
 
 	keysAt, valuesAt int // in a worker's scratch, after the scores
 }
@@ -77,7 +77,8 @@ func NewPlan(tier isa.Tier, l *Layer, threads int) *Plan {
 	p := &Plan{
 		layer: l, tier: tier, keys: newSide(kernel, l.Keys, rows), values: newSide(kernel, l.Values, rows),
 		scoreStride: l.Keys.Cols, blocks: sizes.CeilDiv(rows, blockRows),
-		finish: ukernel.Finish{Flags: ukernel.FlushSubnormals}, // a softmax makes many
+		scoring: ukernel.Finish{Flags: ukernel.FlushSubnormals}, // a softmax makes many
+		mixing:  ukernel.Finish{Flags: ukernel.FlushSubnormals | ukernel.FetchResults},
 	}
 	const aliasingFloats = 512 // rows that lie a multiple of this apart compete for the same lines of the cache
 	if p.scoreStride%aliasingFloats == 0 {
@@ -141,17 +142,17 @@ func (p *Plan) runHead(index int, rows span, b *Buffers, scratch []byte) {
 	p.keys.pack(scratch[p.keysAt:], keys, features, needed)
 	p.values.pack(scratch[p.valuesAt:], values, needed, results)
 
-	product := ukernel.Product{Finish: &p.finish}
+	scoring, mixing := ukernel.Product{Finish: &p.scoring}, ukernel.Product{Finish: &p.mixing}
 	for first := rows.first; first < rows.end && b.Context.Err() == nil; first += blockRows {
 		end := min(first+blockRows, rows.end)
 		block := span{firstRow + first, firstRow + end}
 		visible := p.mask.visible(block)
 
-		product.A, product.Rows, product.C = b.Inputs[QueriesInput][4*head.Queries:], p.toScores.Slice(first, end), scratch
-		p.keys.multiply(&product, scratch[p.keysAt:], keys, features, visible)
+		scoring.A, scoring.Rows, scoring.C = b.Inputs[QueriesInput][4*head.Queries:], p.toScores.Slice(first, end), scratch
+		p.keys.multiply(&scoring, scratch[p.keysAt:], keys, features, visible)
 		p.weigh(scratch, block, visible, b.Inputs)
-		product.A, product.Rows, product.C = scratch, p.toOutput.Slice(first, end), b.Results[4*head.Results:]
-		p.values.multiply(&product, scratch[p.valuesAt:], values, visible, results)
+		mixing.A, mixing.Rows, mixing.C = scratch, p.toOutput.Slice(first, end), b.Results[4*head.Results:]
+		p.values.multiply(&mixing, scratch[p.valuesAt:], values, visible, results)
 	}
 }
 

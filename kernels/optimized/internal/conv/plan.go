@@ -73,6 +73,9 @@ func NewPlan(layers []Layer, threads int, reserve gemm.Reserver) (*Plan, error) 
 	}
 	const mostTasks = 1 << 20
 	p.share(int(min(cost/TaskCost, mostTasks)), threads)
+	if p.Tasks > 1 || p.last.Batch*p.last.OutputBytes() > secondCache {
+		p.last.fetchResults()
+	}
 	if p.Tasks == 1 {
 		p.direct = newDirect(p.last)
 	}

@@ -109,6 +109,7 @@ func (p *Plan) addSegmentPlan(layers []Layer, reserve gemm.Reserver) (*Plan, err
 	if err != nil {
 		return nil, err
 	}
+	part.last.fetchResults()
 	part.placeScratch()
 	part.share(1, 1)
 	p.segments.plans = append(p.segments.plans, part)

@@ -109,6 +109,13 @@ func (p *Plan) newStage(l Layer, schedule Schedule, settings stageSettings, rese
 	return s, err
 }
 
+// fetchResults is for a plan's last stage. A panel writes a little of each row, which no CPU foresees.
+func (s *stage) fetchResults() {
+	if _, isProduct := s.method.(*product); isProduct {
+		s.finish.Flags |= ukernel.FetchResults
+	}
+}
+
 func (s *stage) isDepthwise() bool { return s.schedule.Method == gemm.ByChannel }
 
 // sumsRows reports whether the product needs the sum of each row's inputs.

@@ -159,7 +159,9 @@ func (w *Weights) DynamicTerm(d quant.Dynamic) ukernel.RowTerm {
 }
 
 func (w *Weights) finishingFlags() int {
-	needsLongForm := func(m quant.Multiplier) bool { return !ukernel.ShortMultiplier(m) }
+	anyFails := func(test func(quant.Multiplier) bool) bool {
+		return slices.ContainsFunc(w.multipliers, func(m quant.Multiplier) bool { return !test(m) })
+	}
 	switch {
 	case w.IsWide():
 		return 0
@@ -169,10 +171,12 @@ func (w *Weights) finishingFlags() int {
 		return ukernel.AddRowTerms | ukernel.ToFloats
 	case w.Scheme != quant.Integer:
 		return 0
-	case w.Range.Min < w.OutputZero || slices.ContainsFunc(w.multipliers, needsLongForm):
+	case w.Range.Min >= w.OutputZero && !anyFails(ukernel.ShortMultiplier):
+		return ukernel.ToBytes
+	case anyFails(ukernel.MirrorsSigns):
 		return ukernel.ToBytes | ukernel.AnyMultiplier
 	}
-	return ukernel.ToBytes
+	return ukernel.ToBytes | ukernel.AnyMultiplier | ukernel.Mirrored
 }
 
 // setParams stores the parameters of a column that computes channel. Sum adds up the channel's weights,
