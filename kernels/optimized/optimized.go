@@ -61,6 +61,7 @@ func (s Set) Find(n *kernels.Node) []kernels.Kernel { return s.table.Find(n) }
 func (s Set) Passes() []ir.Pass {
 	return []ir.Pass{
 		{Name: "axis order", Run: axisorder.Simplify}, // first, since transpositions hide the others' patterns
+		{Name: "strides", Run: infallible(hoistStrides)},
 		{Name: "norms", Run: onEach(s.fuseNorm, op.CodeRsqrt, op.CodeSqrt)},
 		{Name: "attention", Run: onEach(s.fuseAttention, op.CodeBatchMatMul)},
 		{Name: "int16 tables", Run: tabulateShorts},

@@ -8,7 +8,6 @@ import (
 	"github.com/tfl-go/tfl/internal/ir"
 	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/kernels"
-	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
 )
@@ -70,7 +69,7 @@ func (r *rewriter) write(n *ir.Node) {
 		switch values, isParameter := w.parameters[i]; {
 		case v == nil:
 		case isParameter:
-			in[i] = parameter(v.Tensor.Shape(), values)
+			in[i] = ir.Parameter(v.Tensor.Shape(), values)
 		case n.Opaque: // it may be bound to its very inputs
 			r.restore(v, n)
 		default:
@@ -85,7 +84,7 @@ func (r *rewriter) write(n *ir.Node) {
 	}
 	n.In, n.Out = in, out
 	if w.order != unchanged {
-		r.redefine(n, w.options)
+		n.Redefine(w.options)
 	}
 	r.written = append(r.written, n)
 }
@@ -133,38 +132,15 @@ func (r *rewriter) transposeInto(out *ir.Value, wanted transposed, n *ir.Node) {
 	}
 	if n.In == nil || n.In[0] != in {
 		rank := len(out.Tensor.Shape())
-		n.In = []*ir.Value{in, parameter(tensor.Shape{rank}, stored.inverse().then(wanted.order).axes(rank))}
+		n.In = []*ir.Value{in, ir.Parameter(tensor.Shape{rank}, stored.inverse().then(wanted.order).axes(rank))}
 		n.Out, n.Def = []*ir.Value{out}, &kernels.Node{Index: n.Def.Index, Code: op.CodeTranspose, Version: 1}
-		r.redefine(n, nil)
+		n.Redefine(nil)
 	}
 	r.written = append(r.written, n)
 }
 
-// redefine gives n a definition that fits its values.
-func (r *rewriter) redefine(n *ir.Node, options any) {
-	def := *n.Def
-	def.Options, def.Inputs, def.Outputs = options, declarations(n.In), declarations(n.Out)
-	n.Def, n.Op = &def, nil
-	n.Rewritten = true
-}
-
-func declarations(values []*ir.Value) []*model.Tensor {
-	tensors := make([]*model.Tensor, len(values))
-	for i, v := range values {
-		if v == nil {
-			continue
-		}
-		if tensors[i] = (&model.Tensor{Info: v.Tensor.Info()}); v.Known {
-			tensors[i].Constant = v.Tensor
-		}
-	}
-	return tensors
-}
-
 func reorderedValue(v *ir.Value, o order) *ir.Value {
-	info := v.Tensor.Info()
-	info.Shape = reordered(info.Shape, o)
-	return &ir.Value{ID: -1, Tensor: tensor.Over(info, nil)}
+	return v.WithShape(reordered(v.Tensor.Shape(), o))
 }
 
 // reorderedConstant first gives v the leading axes that broadcasting would.
@@ -176,17 +152,4 @@ func reorderedConstant(v *ir.Value, o order) *ir.Value {
 	plan := move.NewPlan(isa.Go, move.Transposed(full, o.axes(len(o))...), info.Type.Size())
 	plan.Run([][]byte{values}, [][]byte{v.Tensor.Bytes()}, 0, 1)
 	return &ir.Value{ID: -1, Tensor: tensor.Over(info, values), Known: true}
-}
-
-// parameter returns a constant of int32, or of int64 if it has to be.
-func parameter(s tensor.Shape, values []int) *ir.Value {
-	narrow, wide := make([]int32, len(values)), make([]int64, len(values))
-	for i, value := range values {
-		narrow[i], wide[i] = int32(value), int64(value)
-	}
-	t := tensor.Over(tensor.Info{Type: tensor.Int32, Shape: s}, view.Bytes(narrow))
-	if slices.ContainsFunc(values, func(value int) bool { return value != int(int32(value)) }) {
-		t = tensor.Over(tensor.Info{Type: tensor.Int64, Shape: s}, view.Bytes(wide))
-	}
-	return &ir.Value{ID: -1, Tensor: t, Known: true}
 }
