@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"github.com/tfl-go/tfl/internal/base/isa"
-	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/numeric/quant"
 )
 
@@ -22,6 +21,8 @@ const (
 	MaxFloats
 	// SumBytes adds flipped, unsigned bytes into int32.
 	SumBytes
+	// SumShorts adds int16 into int32.
+	SumShorts
 	// SumInts adds int32.
 	SumInts
 	// MaxBytes flips, takes the largest as unsigned, clamps to ByteLo and ByteHi, and flips back.
@@ -33,11 +34,16 @@ func (k FoldKind) Sizes() (in, out int) {
 	switch k {
 	case SumBytes:
 		return 1, 4
+	case SumShorts:
+		return 2, 4
 	case MaxBytes:
 		return 1, 1
 	}
 	return 4, 4
 }
+
+// Widens reports whether the results are int32 sums of narrower integers.
+func (k FoldKind) Widens() bool { return k == SumBytes || k == SumShorts }
 
 // Masks to flip elements with. They turn a largest into a smallest, and int8 into ordered uint8.
 const (
@@ -95,6 +101,8 @@ func FoldWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 		maxFloatWindows(tier, dst, src, fold, w)
 	case SumBytes:
 		sumByteWindows(tier, dst, src, fold, w)
+	case SumShorts:
+		sumShortWindows(tier, dst, src, fold, w)
 	case SumInts:
 		sumIntWindows(tier, dst, src, fold, w)
 	case MaxBytes:
@@ -103,7 +111,7 @@ func FoldWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 }
 
 // FoldRows folds each of the rows that follow each other in src into one result. The kind is SumFloats,
-// MaxFloats or SumBytes.
+// MaxFloats or one that Widens.
 func FoldRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 	in, out := fold.Kind.Sizes()
 	_, _ = dst[:rows*out:len(dst)], src[:rows*length*in:len(src)]
@@ -112,6 +120,8 @@ func FoldRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 		sumFloatRows(tier, dst, src, fold, rows, length)
 	case MaxFloats:
 		maxFloatRows(tier, dst, src, fold, rows, length)
+	case SumShorts:
+		sumShortRows(tier, dst, src, fold, rows, length)
 	default:
 		sumByteRows(tier, dst, src, fold, rows, length)
 	}
@@ -140,139 +150,5 @@ func requantizeSumsGo(dst []byte, sums []int32, p *Binary) {
 	stored := quant.Range{Min: int32(byte(p.least)), Max: int32(byte(p.most))}
 	for i, sum := range sums {
 		dst[i] = byte(stored.Clamp(p.scale.apply(sum-p.zeroA)+p.zero)) ^ byte(p.flip)
-	}
-}
-
-// foldWindowsGo starts each window's results, folds each position into them, and finishes them.
-func foldWindowsGo[In, Out any](dst, src []byte, w *Windows, start Out, fold func([]Out, []In), finish func([]Out)) {
-	for i := range w.Count {
-		totals := view.As[Out](dst)[i*w.Width:][:w.Width]
-		for j := range totals {
-			totals[j] = start
-		}
-		for y := range w.Rows {
-			for x := range w.Cols {
-				fold(totals, view.As[In](src[i*w.Step+y*w.RowStride+x*w.ColStride:])[:w.Width])
-			}
-		}
-		if finish != nil {
-			finish(totals)
-		}
-	}
-}
-
-func addInto[T float32 | int32](totals, terms []T) {
-	for i, x := range terms[:len(totals)] {
-		totals[i] += x
-	}
-}
-
-func (f *Fold) finishSums(totals []float32) {
-	for i, x := range totals {
-		totals[i] = min(max(x*f.Scale, f.Lo), f.Hi)
-	}
-}
-
-func (f *Fold) finishMaxima(totals []float32) {
-	for i, x := range totals {
-		totals[i] = min(max(flipFloat(x, f.Flip), f.Lo), f.Hi)
-	}
-}
-
-func flipFloat(x float32, flip uint32) float32 {
-	return math.Float32frombits(math.Float32bits(x) ^ flip)
-}
-
-func sumFloatWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
-	foldWindowsGo(dst, src, w, 0, addInto[float32], fold.finishSums)
-}
-
-func deviationWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
-	foldWindowsGo(dst, src, w, 0, func(totals, terms []float32) {
-		for i, x := range terms {
-			x -= fold.Centers[i]
-			totals[i] += x * x
-		}
-	}, fold.finishSums)
-}
-
-func maxFloatWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
-	flip := fold.Flip
-	foldWindowsGo(dst, src, w, -math.MaxFloat32, func(totals, terms []float32) {
-		for i, x := range terms[:len(totals)] {
-			if x = flipFloat(x, flip); x == x { // max has no branch to mispredict, but passes NaN on
-				totals[i] = max(totals[i], x)
-			}
-		}
-	}, fold.finishMaxima)
-}
-
-func sumByteWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
-	flip := byte(fold.Flip)
-	foldWindowsGo(dst, src, w, 0, func(totals []int32, terms []byte) {
-		for i, x := range terms[:len(totals)] {
-			totals[i] += int32(x ^ flip)
-		}
-	}, nil)
-}
-
-func sumIntWindowsGo(dst, src []byte, _ *Fold, w *Windows) {
-	foldWindowsGo(dst, src, w, 0, addInto[int32], nil)
-}
-
-func maxByteWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
-	flip := byte(fold.Flip)
-	foldWindowsGo(dst, src, w, byte(fold.ByteLo), func(totals, terms []byte) {
-		for i, x := range terms[:len(totals)] {
-			totals[i] = byte(max(uint32(totals[i]), uint32(x^flip)))
-		}
-	}, func(totals []byte) {
-		for i, x := range totals {
-			totals[i] = min(x, byte(fold.ByteHi)) ^ flip
-		}
-	})
-}
-
-func sumFloatRowsGo(dst, src []byte, fold *Fold, rows, length int) {
-	totals, terms := view.As[float32](dst)[:rows], view.As[float32](src)
-	for i := range totals {
-		totals[i] = sumOf(terms[i*length:][:length])
-	}
-	fold.finishSums(totals)
-}
-
-func sumOf(row []float32) (sum float32) {
-	for _, x := range row {
-		sum += x
-	}
-	return sum
-}
-
-func maxFloatRowsGo(dst, src []byte, fold *Fold, rows, length int) {
-	totals, terms := view.As[float32](dst)[:rows], view.As[float32](src)
-	for i := range totals {
-		totals[i] = largestFloat(terms[i*length:][:length], fold.Flip)
-	}
-	fold.finishMaxima(totals)
-}
-
-func largestFloat(row []float32, flip uint32) float32 {
-	best := float32(-math.MaxFloat32)
-	for _, x := range row {
-		if x = flipFloat(x, flip); x > best {
-			best = x
-		}
-	}
-	return best
-}
-
-func sumByteRowsGo(dst, src []byte, fold *Fold, rows, length int) {
-	totals, flip := view.As[int32](dst)[:rows], byte(fold.Flip)
-	for i := range totals {
-		var sum int32
-		for _, x := range src[i*length:][:length] {
-			sum += int32(x ^ flip)
-		}
-		totals[i] = sum
 	}
 }

@@ -79,6 +79,24 @@ func sumByteWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 }
 
 //go:noescape
+func sumShortWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
+
+//go:noescape
+func sumShortWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
+
+//go:noinline
+func sumShortWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
+	switch {
+	case tier.Has(isa.AVX512BW):
+		sumShortWindowsAVX512(dst, src, fold, w)
+	case tier.Has(isa.AVX2):
+		sumShortWindowsAVX2(dst, src, fold, w)
+	default:
+		sumShortWindowsGo(dst, src, fold, w)
+	}
+}
+
+//go:noescape
 func sumIntWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 
 //go:noescape
@@ -165,6 +183,24 @@ func sumByteRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 		sumByteRowsAVX2(dst, src, fold, rows, length)
 	default:
 		sumByteRowsGo(dst, src, fold, rows, length)
+	}
+}
+
+//go:noescape
+func sumShortRowsAVX512(dst, src []byte, fold *Fold, rows, length int)
+
+//go:noescape
+func sumShortRowsAVX2(dst, src []byte, fold *Fold, rows, length int)
+
+//go:noinline
+func sumShortRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
+	switch {
+	case tier.Has(isa.AVX512BW):
+		sumShortRowsAVX512(dst, src, fold, rows, length)
+	case tier.Has(isa.AVX2):
+		sumShortRowsAVX2(dst, src, fold, rows, length)
+	default:
+		sumShortRowsGo(dst, src, fold, rows, length)
 	}
 }
 

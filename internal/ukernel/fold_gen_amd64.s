@@ -1537,6 +1537,383 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func sumShortWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
+TEXT ·sumShortWindowsAVX512(SB), 0, $16-64
+	VMOVUPS const0<>(SB), Z5
+	MOVQ fold+48(FP), AX
+	MOVQ w+56(FP), BX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ Windows_Width(BX), SI
+	ANDQ $15, SI
+	MOVQ $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVQ DI, K1
+	MOVQ Windows_Count(BX), DI
+	MOVQ DI, (SP)
+	CMPQ (SP), $0
+	JLE endif1
+loop2:
+	MOVQ Windows_Width(BX), DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ DI, $64
+	JLT endif3
+loop4:
+	VMOVUPS Z5, Z0
+	VMOVUPS Z5, Z1
+	VMOVUPS Z5, Z2
+	VMOVUPS Z5, Z3
+	MOVQ R9, R10
+	MOVQ Windows_Rows(BX), R11
+	CMPQ R11, $0
+	JLE endif5
+loop6:
+	MOVQ R10, R12
+	MOVQ Windows_Cols(BX), R13
+	CMPQ R13, $0
+	JLE endif7
+loop8:
+	VPMOVSXWD (R12), Z4
+	VPADDD Z0, Z4, Z0
+	VPMOVSXWD 32(R12), Z4
+	VPADDD Z1, Z4, Z1
+	VPMOVSXWD 64(R12), Z4
+	VPADDD Z2, Z4, Z2
+	VPMOVSXWD 96(R12), Z4
+	VPADDD Z3, Z4, Z3
+	ADDQ Windows_ColStride(BX), R12
+	SUBQ $1, R13
+	CMPQ R13, $0
+	JGT loop8
+endif7:
+	ADDQ Windows_RowStride(BX), R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop6
+endif5:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ $256, R8
+	ADDQ $128, R9
+	SUBQ $64, DI
+	CMPQ DI, $64
+	JGE loop4
+endif3:
+	CMPQ DI, $16
+	JLT endif9
+loop10:
+	VMOVUPS Z5, Z0
+	MOVQ R9, R10
+	MOVQ Windows_Rows(BX), R11
+	CMPQ R11, $0
+	JLE endif11
+loop12:
+	MOVQ R10, R12
+	MOVQ Windows_Cols(BX), R13
+	CMPQ R13, $0
+	JLE endif13
+loop14:
+	VPMOVSXWD (R12), Z1
+	VPADDD Z0, Z1, Z0
+	ADDQ Windows_ColStride(BX), R12
+	SUBQ $1, R13
+	CMPQ R13, $0
+	JGT loop14
+endif13:
+	ADDQ Windows_RowStride(BX), R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop12
+endif11:
+	VMOVUPS Z0, (R8)
+	ADDQ $64, R8
+	ADDQ $32, R9
+	SUBQ $16, DI
+	CMPQ DI, $16
+	JGE loop10
+endif9:
+	CMPQ DI, $0
+	JLE endif15
+	VMOVUPS Z5, Z0
+	MOVQ R9, R10
+	MOVQ Windows_Rows(BX), R11
+	CMPQ R11, $0
+	JLE endif16
+loop17:
+	MOVQ R10, R12
+	MOVQ Windows_Cols(BX), R13
+	CMPQ R13, $0
+	JLE endif18
+loop19:
+	VPMOVSXWD.Z (R12), K1, Z1
+	VPADDD Z0, Z1, Z0
+	ADDQ Windows_ColStride(BX), R12
+	SUBQ $1, R13
+	CMPQ R13, $0
+	JGT loop19
+endif18:
+	ADDQ Windows_RowStride(BX), R10
+	SUBQ $1, R11
+	CMPQ R11, $0
+	JGT loop17
+endif16:
+	VMOVUPS Z0, K1, (R8)
+endif15:
+	MOVQ Windows_Width(BX), DI
+	SHLQ $2, DI
+	ADDQ DI, CX
+	ADDQ Windows_Step(BX), DX
+	SUBQ $1, (SP)
+	CMPQ (SP), $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func sumShortWindowsAVX2(dst, src []byte, fold *Fold, w *Windows)
+TEXT ·sumShortWindowsAVX2(SB), 0, $128-64
+	MOVQ fold+48(FP), AX
+	MOVQ w+56(FP), BX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	IMULQ $1, DX
+	ADDQ CX, DX
+	SUBQ $32, DX
+	MOVQ DX, (SP)
+	MOVQ src_base+24(FP), DX
+	MOVQ src_len+32(FP), SI
+	IMULQ $1, SI
+	ADDQ DX, SI
+	SUBQ $16, SI
+	MOVQ SI, 16(SP)
+	MOVQ Windows_Width(BX), SI
+	ANDQ $7, SI
+	MOVQ Windows_Count(BX), DI
+	MOVQ DI, 32(SP)
+	CMPQ 32(SP), $0
+	JLE endif1
+loop2:
+	MOVQ Windows_Width(BX), DI
+	MOVQ CX, R8
+	MOVQ DX, R9
+	CMPQ DI, $32
+	JLT endif3
+loop4:
+	VMOVUPS const1<>(SB), Y0
+	VMOVUPS const1<>(SB), Y1
+	VMOVUPS const1<>(SB), Y2
+	VMOVUPS const1<>(SB), Y3
+	MOVQ R9, R10
+	MOVQ Windows_Rows(BX), R11
+	MOVQ R11, 48(SP)
+	CMPQ 48(SP), $0
+	JLE endif5
+loop6:
+	MOVQ R10, R11
+	MOVQ Windows_Cols(BX), R12
+	CMPQ R12, $0
+	JLE endif7
+loop8:
+	VPMOVSXWD (R11), Y4
+	VPADDD Y0, Y4, Y0
+	VPMOVSXWD 16(R11), Y4
+	VPADDD Y1, Y4, Y1
+	VPMOVSXWD 32(R11), Y4
+	VPADDD Y2, Y4, Y2
+	VPMOVSXWD 48(R11), Y4
+	VPADDD Y3, Y4, Y3
+	ADDQ Windows_ColStride(BX), R11
+	SUBQ $1, R12
+	CMPQ R12, $0
+	JGT loop8
+endif7:
+	ADDQ Windows_RowStride(BX), R10
+	SUBQ $1, 48(SP)
+	CMPQ 48(SP), $0
+	JGT loop6
+endif5:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	ADDQ $128, R8
+	ADDQ $64, R9
+	SUBQ $32, DI
+	CMPQ DI, $32
+	JGE loop4
+endif3:
+	CMPQ DI, $8
+	JLT endif9
+loop10:
+	VMOVUPS const1<>(SB), Y0
+	MOVQ R9, R10
+	MOVQ Windows_Rows(BX), R11
+	MOVQ R11, 64(SP)
+	CMPQ 64(SP), $0
+	JLE endif11
+loop12:
+	MOVQ R10, R11
+	MOVQ Windows_Cols(BX), R12
+	CMPQ R12, $0
+	JLE endif13
+loop14:
+	VPMOVSXWD (R11), Y1
+	VPADDD Y0, Y1, Y0
+	ADDQ Windows_ColStride(BX), R11
+	SUBQ $1, R12
+	CMPQ R12, $0
+	JGT loop14
+endif13:
+	ADDQ Windows_RowStride(BX), R10
+	SUBQ $1, 64(SP)
+	CMPQ 64(SP), $0
+	JGT loop12
+endif11:
+	VMOVUPS Y0, (R8)
+	ADDQ $32, R8
+	ADDQ $16, R9
+	SUBQ $8, DI
+	CMPQ DI, $8
+	JGE loop10
+endif9:
+	CMPQ DI, $0
+	JLE endif15
+	VMOVUPS const1<>(SB), Y0
+	MOVQ R9, R10
+	MOVQ Windows_Rows(BX), R11
+	MOVQ R11, 80(SP)
+	CMPQ 80(SP), $0
+	JLE endif16
+loop17:
+	MOVQ R10, R11
+	MOVQ Windows_Cols(BX), R12
+	CMPQ R12, $0
+	JLE endif18
+loop19:
+	CMPQ R11, 16(SP)
+	JGT endif21
+	VPMOVSXWD (R11), Y1
+	JMP endelse20
+endif21:
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y1, 96(SP)
+	CMPQ SI, $4
+	JLT endif23
+	MOVQ (R11), R14
+	MOVQ R14, 96(SP)
+	MOVQ SI, R13
+	SHLQ $1, R13
+	MOVQ -8(R11)(R13*1), R14
+	MOVQ SI, R13
+	SHLQ $1, R13
+	MOVQ R14, 88(SP)(R13*1)
+	JMP copied22
+endif23:
+	CMPQ SI, $2
+	JLT endif24
+	MOVL (R11), R14
+	MOVL R14, 96(SP)
+	MOVQ SI, R13
+	SHLQ $1, R13
+	MOVL -4(R11)(R13*1), R14
+	MOVQ SI, R13
+	SHLQ $1, R13
+	MOVL R14, 92(SP)(R13*1)
+	JMP copied22
+endif24:
+	CMPQ SI, $1
+	JLT endif25
+	MOVW (R11), R14
+	MOVW R14, 96(SP)
+	MOVQ SI, R13
+	SHLQ $1, R13
+	MOVW -2(R11)(R13*1), R14
+	MOVQ SI, R13
+	SHLQ $1, R13
+	MOVW R14, 94(SP)(R13*1)
+	JMP copied22
+endif25:
+copied22:
+	VPMOVSXWD 96(SP), Y1
+endelse20:
+	VPADDD Y0, Y1, Y0
+	ADDQ Windows_ColStride(BX), R11
+	SUBQ $1, R12
+	CMPQ R12, $0
+	JGT loop19
+endif18:
+	ADDQ Windows_RowStride(BX), R10
+	SUBQ $1, 80(SP)
+	CMPQ 80(SP), $0
+	JGT loop17
+endif16:
+	CMPQ R8, (SP)
+	JGT endif27
+	VMOVUPS Y0, (R8)
+	JMP endelse26
+endif27:
+	VMOVUPS Y0, 96(SP)
+	CMPQ SI, $4
+	JLT endif29
+	MOVQ 96(SP), R11
+	MOVQ R11, (R8)
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVQ 88(SP)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVQ R11, -8(R8)(R10*1)
+	MOVQ 104(SP), R11
+	MOVQ R11, 8(R8)
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVQ 80(SP)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVQ R11, -16(R8)(R10*1)
+	JMP copied28
+endif29:
+	CMPQ SI, $2
+	JLT endif30
+	MOVQ 96(SP), R11
+	MOVQ R11, (R8)
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVQ 88(SP)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVQ R11, -8(R8)(R10*1)
+	JMP copied28
+endif30:
+	CMPQ SI, $1
+	JLT endif31
+	MOVL 96(SP), R11
+	MOVL R11, (R8)
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVL 92(SP)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $2, R10
+	MOVL R11, -4(R8)(R10*1)
+	JMP copied28
+endif31:
+copied28:
+endelse26:
+endif15:
+	MOVQ Windows_Width(BX), DI
+	SHLQ $2, DI
+	ADDQ DI, CX
+	ADDQ Windows_Step(BX), DX
+	SUBQ $1, 32(SP)
+	CMPQ 32(SP), $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
 // func sumIntWindowsAVX512(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·sumIntWindowsAVX512(SB), 0, $16-64
 	VMOVUPS const0<>(SB), Z5
@@ -2968,6 +3345,232 @@ endif7:
 	VMOVSS X3, (BX)
 	ADDQ $4, BX
 	MOVQ DX, R8
+	ADDQ R8, CX
+	SUBQ $1, DI
+	CMPQ DI, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func sumShortRowsAVX512(dst, src []byte, fold *Fold, rows, length int)
+TEXT ·sumShortRowsAVX512(SB), 0, $0-72
+	VMOVUPS const0<>(SB), Z7
+	MOVQ fold+48(FP), AX
+	MOVQ dst_base+0(FP), BX
+	MOVQ src_base+24(FP), CX
+	MOVQ length+64(FP), DX
+	MOVQ DX, SI
+	ANDQ $15, SI
+	MOVQ $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVQ DI, K1
+	VCVTDQ2PS const6<>(SB), Z1
+	VPBROADCASTD SI, Z2
+	VCVTDQ2PS Z2, Z2
+	VCMPPS $17, Z2, Z1, K2
+	VMOVUPS Z7, Z3
+	VBLENDMPS const5<>(SB), Z3, K2, Z0
+	VCVTDQ2PS const6<>(SB), Z2
+	VPBROADCASTD SI, Z3
+	VCVTDQ2PS Z3, Z3
+	VCMPPS $17, Z3, Z2, K2
+	VMOVUPS Z7, Z4
+	VBLENDMPS Z7, Z4, K2, Z1
+	MOVQ rows+56(FP), DI
+	CMPQ DI, $0
+	JLE endif1
+loop2:
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	MOVQ DX, R8
+	MOVQ CX, R9
+	CMPQ R8, $64
+	JLT endif3
+loop4:
+	VPMOVSXWD (R9), Z6
+	VPADDD Z2, Z6, Z2
+	VPMOVSXWD 32(R9), Z6
+	VPADDD Z3, Z6, Z3
+	VPMOVSXWD 64(R9), Z6
+	VPADDD Z4, Z6, Z4
+	VPMOVSXWD 96(R9), Z6
+	VPADDD Z5, Z6, Z5
+	ADDQ $128, R9
+	SUBQ $64, R8
+	CMPQ R8, $64
+	JGE loop4
+endif3:
+	CMPQ R8, $16
+	JLT endif5
+loop6:
+	VPMOVSXWD (R9), Z6
+	VPADDD Z2, Z6, Z2
+	ADDQ $32, R9
+	SUBQ $16, R8
+	CMPQ R8, $16
+	JGE loop6
+endif5:
+	CMPQ R8, $0
+	JLE endif7
+	VPMOVSXWD.Z (R9), K1, Z6
+	VPANDD Z0, Z6, Z6
+	VPORD Z1, Z6, Z6
+	VPADDD Z2, Z6, Z2
+endif7:
+	VPADDD Z2, Z4, Z2
+	VPADDD Z3, Z5, Z3
+	VPADDD Z2, Z3, Z2
+	VSHUFI32X4 $78, Z2, Z2, Z6
+	VPADDD Z6, Z2, Z2
+	VSHUFI32X4 $177, Z2, Z2, Z6
+	VPADDD Z6, Z2, Z2
+	VPSHUFD $78, Z2, Z6
+	VPADDD Z6, Z2, Z2
+	VPSHUFD $177, Z2, Z6
+	VPADDD Z6, Z2, Z2
+	VMOVSS X2, (BX)
+	ADDQ $4, BX
+	MOVQ DX, R8
+	SHLQ $1, R8
+	ADDQ R8, CX
+	SUBQ $1, DI
+	CMPQ DI, $0
+	JGT loop2
+endif1:
+	VZEROUPPER
+	RET
+
+// func sumShortRowsAVX2(dst, src []byte, fold *Fold, rows, length int)
+TEXT ·sumShortRowsAVX2(SB), 0, $48-72
+	MOVQ fold+48(FP), AX
+	MOVQ dst_base+0(FP), BX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	IMULQ $1, DX
+	ADDQ CX, DX
+	SUBQ $16, DX
+	MOVQ DX, (SP)
+	MOVQ length+64(FP), DX
+	MOVQ DX, SI
+	ANDQ $7, SI
+	VCVTDQ2PS const2<>(SB), Y1
+	VMOVQ SI, X2
+	VPBROADCASTD X2, Y2
+	VCVTDQ2PS Y2, Y2
+	VCMPPS $17, Y2, Y1, Y3
+	VMOVUPS const1<>(SB), Y4
+	VBLENDVPS Y3, const7<>(SB), Y4, Y0
+	VCVTDQ2PS const2<>(SB), Y2
+	VMOVQ SI, X3
+	VPBROADCASTD X3, Y3
+	VCVTDQ2PS Y3, Y3
+	VCMPPS $17, Y3, Y2, Y4
+	VMOVUPS const1<>(SB), Y5
+	VBLENDVPS Y4, const1<>(SB), Y5, Y1
+	MOVQ rows+56(FP), DI
+	CMPQ DI, $0
+	JLE endif1
+loop2:
+	VMOVUPS const1<>(SB), Y2
+	VMOVUPS const1<>(SB), Y3
+	VMOVUPS const1<>(SB), Y4
+	VMOVUPS const1<>(SB), Y5
+	MOVQ DX, R8
+	MOVQ CX, R9
+	CMPQ R8, $32
+	JLT endif3
+loop4:
+	VPMOVSXWD (R9), Y6
+	VPADDD Y2, Y6, Y2
+	VPMOVSXWD 16(R9), Y6
+	VPADDD Y3, Y6, Y3
+	VPMOVSXWD 32(R9), Y6
+	VPADDD Y4, Y6, Y4
+	VPMOVSXWD 48(R9), Y6
+	VPADDD Y5, Y6, Y5
+	ADDQ $64, R9
+	SUBQ $32, R8
+	CMPQ R8, $32
+	JGE loop4
+endif3:
+	CMPQ R8, $8
+	JLT endif5
+loop6:
+	VPMOVSXWD (R9), Y6
+	VPADDD Y2, Y6, Y2
+	ADDQ $16, R9
+	SUBQ $8, R8
+	CMPQ R8, $8
+	JGE loop6
+endif5:
+	CMPQ R8, $0
+	JLE endif7
+	CMPQ R9, (SP)
+	JGT endif9
+	VPMOVSXWD (R9), Y6
+	JMP endelse8
+endif9:
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y6, 16(SP)
+	CMPQ SI, $4
+	JLT endif11
+	MOVQ (R9), R11
+	MOVQ R11, 16(SP)
+	MOVQ SI, R10
+	SHLQ $1, R10
+	MOVQ -8(R9)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $1, R10
+	MOVQ R11, 8(SP)(R10*1)
+	JMP copied10
+endif11:
+	CMPQ SI, $2
+	JLT endif12
+	MOVL (R9), R11
+	MOVL R11, 16(SP)
+	MOVQ SI, R10
+	SHLQ $1, R10
+	MOVL -4(R9)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $1, R10
+	MOVL R11, 12(SP)(R10*1)
+	JMP copied10
+endif12:
+	CMPQ SI, $1
+	JLT endif13
+	MOVW (R9), R11
+	MOVW R11, 16(SP)
+	MOVQ SI, R10
+	SHLQ $1, R10
+	MOVW -2(R9)(R10*1), R11
+	MOVQ SI, R10
+	SHLQ $1, R10
+	MOVW R11, 14(SP)(R10*1)
+	JMP copied10
+endif13:
+copied10:
+	VPMOVSXWD 16(SP), Y6
+endelse8:
+	VPAND Y0, Y6, Y6
+	VPOR Y1, Y6, Y6
+	VPADDD Y2, Y6, Y2
+endif7:
+	VPADDD Y2, Y4, Y2
+	VPADDD Y3, Y5, Y3
+	VPADDD Y2, Y3, Y2
+	VPERM2I128 $1, Y2, Y2, Y6
+	VPADDD Y6, Y2, Y2
+	VPSHUFD $78, Y2, Y6
+	VPADDD Y6, Y2, Y2
+	VPSHUFD $177, Y2, Y6
+	VPADDD Y6, Y2, Y2
+	VMOVSS X2, (BX)
+	ADDQ $4, BX
+	MOVQ DX, R8
+	SHLQ $1, R8
 	ADDQ R8, CX
 	SUBQ $1, DI
 	CMPQ DI, $0

@@ -59,6 +59,19 @@ func sumByteWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 }
 
 //go:noescape
+func sumShortWindowsNEON(dst, src []byte, fold *Fold, w *Windows)
+
+//go:noinline
+func sumShortWindows(tier isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
+	switch {
+	case tier.Has(isa.NEON):
+		sumShortWindowsNEON(dst, src, fold, w)
+	default:
+		sumShortWindowsGo(dst, src, fold, w)
+	}
+}
+
+//go:noescape
 func sumIntWindowsNEON(dst, src []byte, fold *Fold, w *Windows)
 
 //go:noinline
@@ -120,6 +133,19 @@ func sumByteRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 		sumByteRowsNEON(dst, src, fold, rows, length)
 	default:
 		sumByteRowsGo(dst, src, fold, rows, length)
+	}
+}
+
+//go:noescape
+func sumShortRowsNEON(dst, src []byte, fold *Fold, rows, length int)
+
+//go:noinline
+func sumShortRows(tier isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
+	switch {
+	case tier.Has(isa.NEON):
+		sumShortRowsNEON(dst, src, fold, rows, length)
+	default:
+		sumShortRowsGo(dst, src, fold, rows, length)
 	}
 }
 

@@ -1042,6 +1042,243 @@ endif15:
 endif1:
 	RET
 
+// func sumShortWindowsNEON(dst, src []byte, fold *Fold, w *Windows)
+TEXT ·sumShortWindowsNEON(SB), 0, $80-64
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD fold+48(FP), R0
+	MOVD w+56(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $1, R17
+	MUL R17, R3
+	ADD R2, R3
+	SUB $16, R3
+	MOVD R3, 16(RSP)
+	MOVD src_base+24(FP), R3
+	MOVD src_len+32(FP), R4
+	MOVD $1, R17
+	MUL R17, R4
+	ADD R3, R4
+	SUB $8, R4
+	MOVD R4, 32(RSP)
+	MOVD Windows_Width(R1), R4
+	AND $3, R4
+	MOVD Windows_Count(R1), R5
+	MOVD R5, 48(RSP)
+	MOVD 48(RSP), R17
+	CMP $0, R17
+	BLE endif1
+loop2:
+	MOVD Windows_Width(R1), R5
+	MOVD R2, R6
+	MOVD R3, R7
+	CMP $16, R5
+	BLT endif3
+loop4:
+	WORD $0x4ebf1fe0 // orr v0.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe1 // orr v1.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
+	MOVD R7, R8
+	MOVD Windows_Rows(R1), R9
+	CMP $0, R9
+	BLE endif5
+loop6:
+	MOVD R8, R10
+	MOVD Windows_Cols(R1), R11
+	CMP $0, R11
+	BLE endif7
+loop8:
+	FMOVD (R10), F4
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	FMOVD 8(R10), F4
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
+	FMOVD 16(R10), F4
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	FMOVD 24(R10), F4
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4ea38483 // add v3.4s, v4.4s, v3.4s
+	MOVD Windows_ColStride(R1), R12
+	ADD R12, R10
+	SUB $1, R11
+	CMP $0, R11
+	BGT loop8
+endif7:
+	MOVD Windows_RowStride(R1), R12
+	ADD R12, R8
+	SUB $1, R9
+	CMP $0, R9
+	BGT loop6
+endif5:
+	FMOVQ F0, (R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	ADD $64, R6
+	ADD $32, R7
+	SUB $16, R5
+	CMP $16, R5
+	BGE loop4
+endif3:
+	CMP $4, R5
+	BLT endif9
+loop10:
+	WORD $0x4ebf1fe0 // orr v0.16b, v31.16b, v31.16b
+	MOVD R7, R8
+	MOVD Windows_Rows(R1), R9
+	CMP $0, R9
+	BLE endif11
+loop12:
+	MOVD R8, R10
+	MOVD Windows_Cols(R1), R11
+	CMP $0, R11
+	BLE endif13
+loop14:
+	FMOVD (R10), F1
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	MOVD Windows_ColStride(R1), R12
+	ADD R12, R10
+	SUB $1, R11
+	CMP $0, R11
+	BGT loop14
+endif13:
+	MOVD Windows_RowStride(R1), R12
+	ADD R12, R8
+	SUB $1, R9
+	CMP $0, R9
+	BGT loop12
+endif11:
+	FMOVQ F0, (R6)
+	ADD $16, R6
+	ADD $8, R7
+	SUB $4, R5
+	CMP $4, R5
+	BGE loop10
+endif9:
+	CMP $0, R5
+	BLE endif15
+	WORD $0x4ebf1fe0 // orr v0.16b, v31.16b, v31.16b
+	MOVD R7, R8
+	MOVD Windows_Rows(R1), R9
+	CMP $0, R9
+	BLE endif16
+loop17:
+	MOVD R8, R10
+	MOVD Windows_Cols(R1), R11
+	CMP $0, R11
+	BLE endif18
+loop19:
+	MOVD 32(RSP), R17
+	CMP R17, R10
+	BGT endif21
+	FMOVD (R10), F1
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	JMP endelse20
+endif21:
+	WORD $0x4f00e401 // movi v1.16b, #0
+	FMOVQ F1, 64(RSP)
+	CMP $2, R4
+	BLT endif23
+	MOVW (R10), R13
+	MOVW R13, 64(RSP)
+	MOVD R4, R12
+	LSL $1, R12
+	ADD R12, R10, R16
+	MOVW -4(R16), R13
+	MOVD R4, R12
+	LSL $1, R12
+	ADD R12, RSP, R16
+	MOVW R13, 60(R16)
+	JMP copied22
+endif23:
+	CMP $1, R4
+	BLT endif24
+	MOVH (R10), R13
+	MOVH R13, 64(RSP)
+	MOVD R4, R12
+	LSL $1, R12
+	ADD R12, R10, R16
+	MOVH -2(R16), R13
+	MOVD R4, R12
+	LSL $1, R12
+	ADD R12, RSP, R16
+	MOVH R13, 62(R16)
+	JMP copied22
+endif24:
+copied22:
+	FMOVD 64(RSP), F1
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+endelse20:
+	WORD $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	MOVD Windows_ColStride(R1), R12
+	ADD R12, R10
+	SUB $1, R11
+	CMP $0, R11
+	BGT loop19
+endif18:
+	MOVD Windows_RowStride(R1), R12
+	ADD R12, R8
+	SUB $1, R9
+	CMP $0, R9
+	BGT loop17
+endif16:
+	MOVD 16(RSP), R17
+	CMP R17, R6
+	BGT endif26
+	FMOVQ F0, (R6)
+	JMP endelse25
+endif26:
+	FMOVQ F0, 64(RSP)
+	CMP $2, R4
+	BLT endif28
+	MOVD 64(RSP), R9
+	MOVD R9, (R6)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVD 56(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, R6, R16
+	MOVD R9, -8(R16)
+	JMP copied27
+endif28:
+	CMP $1, R4
+	BLT endif29
+	MOVW 64(RSP), R9
+	MOVW R9, (R6)
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, RSP, R16
+	MOVW 60(R16), R9
+	MOVD R4, R8
+	LSL $2, R8
+	ADD R8, R6, R16
+	MOVW R9, -4(R16)
+	JMP copied27
+endif29:
+copied27:
+endelse25:
+endif15:
+	MOVD Windows_Width(R1), R5
+	LSL $2, R5
+	ADD R5, R2
+	MOVD Windows_Step(R1), R5
+	ADD R5, R3
+	MOVD 48(RSP), R17
+	SUB $1, R17
+	MOVD R17, 48(RSP)
+	MOVD 48(RSP), R17
+	CMP $0, R17
+	BGT loop2
+endif1:
+	RET
+
 // func sumIntWindowsNEON(dst, src []byte, fold *Fold, w *Windows)
 TEXT ·sumIntWindowsNEON(SB), 0, $80-64
 	MOVD $const0<>(SB), R16
@@ -1993,6 +2230,144 @@ endif7:
 	FMOVS F3, (R1)
 	ADD $4, R1
 	MOVD R3, R6
+	ADD R6, R2
+	SUB $1, R5
+	CMP $0, R5
+	BGT loop2
+endif1:
+	RET
+
+// func sumShortRowsNEON(dst, src []byte, fold *Fold, rows, length int)
+TEXT ·sumShortRowsNEON(SB), 0, $48-72
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const2<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const3<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD fold+48(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD src_len+32(FP), R3
+	MOVD $1, R17
+	MUL R17, R3
+	ADD R2, R3
+	SUB $8, R3
+	MOVD R3, 16(RSP)
+	MOVD length+64(FP), R3
+	MOVD R3, R4
+	AND $3, R4
+	WORD $0x4e21dba1 // scvtf v1.4s, v29.4s
+	WORD $0x4e040c82 // dup v2.4s, w4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	WORD $0x6e7f1fc3 // bsl v3.16b, v30.16b, v31.16b
+	WORD $0x4ea31c60 // orr v0.16b, v3.16b, v3.16b
+	WORD $0x4e21dba2 // scvtf v2.4s, v29.4s
+	WORD $0x4e040c83 // dup v3.4s, w4
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	WORD $0x6e7f1fe4 // bsl v4.16b, v31.16b, v31.16b
+	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
+	MOVD rows+56(FP), R5
+	CMP $0, R5
+	BLE endif1
+loop2:
+	WORD $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe4 // orr v4.16b, v31.16b, v31.16b
+	WORD $0x4ebf1fe5 // orr v5.16b, v31.16b, v31.16b
+	MOVD R3, R6
+	MOVD R2, R7
+	CMP $16, R6
+	BLT endif3
+loop4:
+	FMOVD (R7), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	FMOVD 8(R7), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
+	FMOVD 16(R7), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
+	FMOVD 24(R7), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4ea584c5 // add v5.4s, v6.4s, v5.4s
+	ADD $32, R7
+	SUB $16, R6
+	CMP $16, R6
+	BGE loop4
+endif3:
+	CMP $4, R6
+	BLT endif5
+loop6:
+	FMOVD (R7), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	ADD $8, R7
+	SUB $4, R6
+	CMP $4, R6
+	BGE loop6
+endif5:
+	CMP $0, R6
+	BLE endif7
+	MOVD 16(RSP), R17
+	CMP R17, R7
+	BGT endif9
+	FMOVD (R7), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	JMP endelse8
+endif9:
+	WORD $0x4f00e406 // movi v6.16b, #0
+	FMOVQ F6, 32(RSP)
+	CMP $2, R4
+	BLT endif11
+	MOVW (R7), R9
+	MOVW R9, 32(RSP)
+	MOVD R4, R8
+	LSL $1, R8
+	ADD R8, R7, R16
+	MOVW -4(R16), R9
+	MOVD R4, R8
+	LSL $1, R8
+	ADD R8, RSP, R16
+	MOVW R9, 28(R16)
+	JMP copied10
+endif11:
+	CMP $1, R4
+	BLT endif12
+	MOVH (R7), R9
+	MOVH R9, 32(RSP)
+	MOVD R4, R8
+	LSL $1, R8
+	ADD R8, R7, R16
+	MOVH -2(R16), R9
+	MOVD R4, R8
+	LSL $1, R8
+	ADD R8, RSP, R16
+	MOVH R9, 30(R16)
+	JMP copied10
+endif12:
+copied10:
+	FMOVD 32(RSP), F6
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+endelse8:
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4ea11cc6 // orr v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+endif7:
+	WORD $0x4ea28482 // add v2.4s, v4.4s, v2.4s
+	WORD $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
+	WORD $0x4ea28462 // add v2.4s, v3.4s, v2.4s
+	WORD $0x6e024046 // ext v6.16b, v2.16b, v2.16b, #8
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x6e022046 // ext v6.16b, v2.16b, v2.16b, #4
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	FMOVS F2, (R1)
+	ADD $4, R1
+	MOVD R3, R6
+	LSL $1, R6
 	ADD R6, R2
 	SUB $1, R5
 	CMP $0, R5

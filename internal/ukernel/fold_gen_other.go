@@ -22,6 +22,10 @@ func sumByteWindows(_ isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	sumByteWindowsGo(dst, src, fold, w)
 }
 
+func sumShortWindows(_ isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
+	sumShortWindowsGo(dst, src, fold, w)
+}
+
 func sumIntWindows(_ isa.Tier, dst, src []byte, fold *Fold, w *Windows) {
 	sumIntWindowsGo(dst, src, fold, w)
 }
@@ -40,6 +44,10 @@ func maxFloatRows(_ isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 
 func sumByteRows(_ isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
 	sumByteRowsGo(dst, src, fold, rows, length)
+}
+
+func sumShortRows(_ isa.Tier, dst, src []byte, fold *Fold, rows, length int) {
+	sumShortRowsGo(dst, src, fold, rows, length)
 }
 
 func requantizeSums(_ isa.Tier, dst []byte, sums []int32, p *Binary) {

@@ -44,7 +44,8 @@ func TestFoldWindowsByHand(t *testing.T) {
 // foldsToTest has every kind of fold, with every parameter in use.
 func foldsToTest() []Fold {
 	folds := []Fold{
-		NewFold(SumFloats, 0), NewFold(MaxFloats, 0), NewFold(MaxFloats, FlipFloatOrder), NewFold(SumBytes, 0), NewFold(SumBytes, FlipByteSign),
+		NewFold(SumFloats, 0), NewFold(MaxFloats, 0), NewFold(MaxFloats, FlipFloatOrder), NewFold(SumShorts, 0),
+		NewFold(SumBytes, 0), NewFold(SumBytes, FlipByteSign),
 		NewFold(SumDeviations, 0), NewFold(SumInts, 0), NewFold(MaxBytes, FlipByteOrder), NewFold(MaxBytes, FlipByteSign),
 	}
 	folds[0].Scale, folds[0].Lo, folds[1].Hi = 0.25, -0.5, 0.9

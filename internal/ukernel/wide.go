@@ -22,7 +22,7 @@ type WideSums struct {
 	Rows Rows
 }
 
-// FinishWide stores floor(sum*gain + offset), clamped, for each row and column.
+// FinishWide stores sum*gain + offset, rounded to even and clamped, for each row and column.
 func (k *Kernel) FinishWide(w *WideSums) {
 	rows, padded := w.Rows.Len(), k.Vectors(w.Cols)*k.Lanes
 	_ = w.Sums[(w.Parts-1)*w.PartStride+(rows-1)*w.RowStride+4*padded-1]
@@ -48,19 +48,31 @@ func finishWideGo(w *WideSums) {
 	for row := range w.Rows.Len() {
 		results := w.Results(row)
 		for col := range results {
-			exact := math.Floor(math.FMA(float64(w.Sum(row, col)), w.Gains[col], w.Offsets[col]))
+			exact := math.RoundToEven(math.FMA(float64(w.Sum(row, col)), w.Gains[col], w.Offsets[col]))
 			results[col] = int16(min(max(exact, float64(w.Least)), float64(w.Most)))
 		}
 	}
 }
 
 // DepthwiseShorts stores the int32 sums of DepthwiseCols channels of int16, of which it reads and writes all.
-// B has that many int32 for each tap, each with a 16-bit weight in its low half and 0 in its high one.
+// The taps come in pairs, and B has int16 where ShortWeight says.
 func (k *Kernel) DepthwiseShorts(p *Product) {
 	p.Cols = k.DepthwiseCols()
+	if len(p.Taps.list)%2 != 0 {
+		panic("ukernel: malformed depthwise product")
+	}
+	p.kernel = k
 	p.checkInput(2 * p.Cols)
-	_, _ = p.B[len(p.Taps.list)*4*p.Cols-1], p.C[int(p.Rows.reach[p.Rows.Len()-1].Out)+4*p.Cols-1]
+	_, _ = p.B[len(p.Taps.list)*2*p.Cols-1], p.C[int(p.Rows.reach[p.Rows.Len()-1].Out)+4*p.Cols-1]
 	depthwiseShorts(k.Tier, p)
+}
+
+// ShortWeight returns the index of a weight of DepthwiseShorts. Interleaving two taps works within each 128 bits,
+// which deals the columns out to two vectors, four at a time.
+func (k *Kernel) ShortWeight(tap, col int) int {
+	within := col % (2 * k.Lanes)
+	lane := col - within + within%8/4*k.Lanes + within/8*4 + within%4
+	return 2*(tap/2*k.DepthwiseCols()+lane) + tap%2
 }
 
 func depthwiseShortsGo(p *Product) {
@@ -68,9 +80,9 @@ func depthwiseShortsGo(p *Product) {
 		sums := view.As[int32](p.C[row.Out:])[:p.Cols]
 		clear(sums)
 		for i, tap := range p.Taps.list {
-			inputs, weights := view.As[int16](p.A[row.In+tap:]), view.As[int32](p.B)[i*p.Cols:]
-			for col := range sums {
-				sums[col] += int32(inputs[col]) * int32(int16(weights[col]))
+			inputs, weights := view.As[int16](p.A[row.In+tap:]), view.As[int16](p.B)[p.kernel.ShortWeight(i, 0):]
+			for col := range sums { // the portable tier's lanes are in order
+				sums[col] += int32(inputs[col]) * int32(weights[2*col])
 			}
 		}
 	}

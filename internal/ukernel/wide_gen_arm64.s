@@ -6,157 +6,207 @@
 #include "textflag.h"
 
 // func finishWideNEON(w *WideSums)
-TEXT ·finishWideNEON(SB), 0, $64-8
+TEXT ·finishWideNEON(SB), 0, $32-8
 	MOVD w+0(FP), R0
 	MOVD $WideSums_Least(R0), R16
 	WORD $0x4d40ca00 // ld1r {v0.4s}, [x16]
 	MOVD $WideSums_Most(R0), R16
 	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
-	MOVD WideSums_Rows(R0), R1
-	MOVD WideSums_Sums(R0), R2
-	MOVD R2, 16(RSP)
-	MOVD WideSums_Rows+8(R0), R2
-	MOVD R2, 32(RSP)
-	MOVD 32(RSP), R17
-	CMP $0, R17
-	BLE endif1
+	MOVD $0, R1
+	MOVD WideSums_Cols(R0), R2
+	CMP $4, R2
+	BLT endif1
 loop2:
-	MOVD 16(RSP), R2
-	MOVD WideSums_Gains(R0), R3
-	MOVD WideSums_Offsets(R0), R4
-	MOVW 4(R1), R5
-	MOVD WideSums_C(R0), R6
-	ADD R6, R5
-	MOVD WideSums_Cols(R0), R6
-	CMP $4, R6
-	BLT endif3
+	MOVD R1, R3
+	MOVD $4, R17
+	MUL R17, R3
+	MOVD WideSums_Gains(R0), R4
+	ADD R4, R3
+	MOVD R1, R4
+	MOVD $4, R17
+	MUL R17, R4
+	MOVD WideSums_Offsets(R0), R5
+	ADD R5, R4
+	FMOVQ (R3), F2
+	FMOVQ (R4), F4
+	FMOVQ 16(R3), F3
+	FMOVQ 16(R4), F5
+	MOVD R1, R3
+	MOVD $2, R17
+	MUL R17, R3
+	MOVD WideSums_Sums(R0), R4
+	ADD R4, R3
+	MOVD R1, R4
+	MOVD $1, R17
+	MUL R17, R4
+	MOVD WideSums_C(R0), R5
+	ADD R5, R4
+	MOVD WideSums_Rows(R0), R5
+	MOVD WideSums_Rows+8(R0), R7
+	CMP $0, R7
+	BLE endif3
 loop4:
-	WORD $0x4f00e402 // movi v2.16b, #0
-	WORD $0x4f00e403 // movi v3.16b, #0
-	MOVD R2, R7
-	MOVD WideSums_Parts(R0), R8
-	CMP $0, R8
+	FMOVD (R3), F6
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	FMOVD 8(R3), F7
+	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	MOVD WideSums_Parts(R0), R17
+	CMP $1, R17
 	BLE endif5
+	MOVD R3, R8
+	MOVD WideSums_Parts(R0), R9
 loop6:
-	FMOVD (R7), F4
-	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
-	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	FMOVD 8(R7), F4
-	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
-	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	MOVD WideSums_PartStride(R0), R9
-	ADD R9, R7
-	SUB $1, R8
-	CMP $0, R8
+	MOVD WideSums_PartStride(R0), R10
+	ADD R10, R8
+	FMOVD (R8), F8
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	FMOVD 8(R8), F8
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	SUB $1, R9
+	CMP $1, R9
 	BGT loop6
 endif5:
-	FMOVQ (R4), F4
-	FMOVQ (R3), F5
-	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	WORD $0x4e61b882 // fcvtms v2.2d, v4.2d
-	FMOVQ 16(R4), F4
-	FMOVQ 16(R3), F5
-	WORD $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
-	WORD $0x4e61b883 // fcvtms v3.2d, v4.2d
-	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
-	WORD $0x4ea14862 // sqxtn2 v2.4s, v3.2d
-	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16c42 // smin v2.4s, v2.4s, v1.4s
-	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
-	FMOVD F2, (R5)
-	ADD $16, R2
-	ADD $32, R3
-	ADD $32, R4
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e61a906 // fcvtns v6.2d, v8.2d
+	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	WORD $0x4e63cce8 // fmla v8.2d, v7.2d, v3.2d
+	WORD $0x4e61a907 // fcvtns v7.2d, v8.2d
+	MOVW 4(R5), R6
+	ADD R4, R6
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x4ea148e6 // sqxtn2 v6.4s, v7.2d
+	WORD $0x4ea064c6 // smax v6.4s, v6.4s, v0.4s
+	WORD $0x4ea16cc6 // smin v6.4s, v6.4s, v1.4s
+	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
+	FMOVD F6, (R6)
 	ADD $8, R5
-	SUB $4, R6
-	CMP $4, R6
-	BGE loop4
+	MOVD WideSums_RowStride(R0), R8
+	ADD R8, R3
+	SUB $1, R7
+	CMP $0, R7
+	BGT loop4
 endif3:
-	CMP $0, R6
+	ADD $8, R1
+	SUB $4, R2
+	CMP $4, R2
+	BGE loop2
+endif1:
+	CMP $0, R2
 	BLE endif7
-	WORD $0x4f00e402 // movi v2.16b, #0
-	WORD $0x4f00e403 // movi v3.16b, #0
-	MOVD R2, R7
-	MOVD WideSums_Parts(R0), R8
-	CMP $0, R8
+	MOVD R1, R3
+	MOVD $4, R17
+	MUL R17, R3
+	MOVD WideSums_Gains(R0), R4
+	ADD R4, R3
+	MOVD R1, R4
+	MOVD $4, R17
+	MUL R17, R4
+	MOVD WideSums_Offsets(R0), R5
+	ADD R5, R4
+	FMOVQ (R3), F2
+	FMOVQ (R4), F4
+	FMOVQ 16(R3), F3
+	FMOVQ 16(R4), F5
+	MOVD R1, R3
+	MOVD $2, R17
+	MUL R17, R3
+	MOVD WideSums_Sums(R0), R4
+	ADD R4, R3
+	MOVD R1, R4
+	MOVD $1, R17
+	MUL R17, R4
+	MOVD WideSums_C(R0), R5
+	ADD R5, R4
+	MOVD WideSums_Rows(R0), R5
+	MOVD WideSums_Rows+8(R0), R7
+	CMP $0, R7
 	BLE endif8
 loop9:
-	FMOVD (R7), F4
-	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
-	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	FMOVD 8(R7), F4
-	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
-	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	MOVD WideSums_PartStride(R0), R9
-	ADD R9, R7
-	SUB $1, R8
-	CMP $0, R8
+	FMOVD (R3), F6
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	FMOVD 8(R3), F7
+	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	MOVD WideSums_Parts(R0), R17
+	CMP $1, R17
+	BLE endif10
+	MOVD R3, R8
+	MOVD WideSums_Parts(R0), R9
+loop11:
+	MOVD WideSums_PartStride(R0), R10
+	ADD R10, R8
+	FMOVD (R8), F8
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	FMOVD 8(R8), F8
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	SUB $1, R9
+	CMP $1, R9
+	BGT loop11
+endif10:
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x4e62ccc8 // fmla v8.2d, v6.2d, v2.2d
+	WORD $0x4e61a906 // fcvtns v6.2d, v8.2d
+	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	WORD $0x4e63cce8 // fmla v8.2d, v7.2d, v3.2d
+	WORD $0x4e61a907 // fcvtns v7.2d, v8.2d
+	MOVW 4(R5), R6
+	ADD R4, R6
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x4ea148e6 // sqxtn2 v6.4s, v7.2d
+	WORD $0x4ea064c6 // smax v6.4s, v6.4s, v0.4s
+	WORD $0x4ea16cc6 // smin v6.4s, v6.4s, v1.4s
+	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
+	FMOVD F6, 16(RSP)
+	CMP $2, R2
+	BLT endif13
+	MOVW 16(RSP), R9
+	MOVW R9, (R6)
+	MOVD R2, R8
+	LSL $1, R8
+	ADD R8, RSP, R16
+	MOVW 12(R16), R9
+	MOVD R2, R8
+	LSL $1, R8
+	ADD R8, R6, R16
+	MOVW R9, -4(R16)
+	JMP copied12
+endif13:
+	CMP $1, R2
+	BLT endif14
+	MOVH 16(RSP), R9
+	MOVH R9, (R6)
+	MOVD R2, R8
+	LSL $1, R8
+	ADD R8, RSP, R16
+	MOVH 14(R16), R9
+	MOVD R2, R8
+	LSL $1, R8
+	ADD R8, R6, R16
+	MOVH R9, -2(R16)
+	JMP copied12
+endif14:
+copied12:
+	ADD $8, R5
+	MOVD WideSums_RowStride(R0), R8
+	ADD R8, R3
+	SUB $1, R7
+	CMP $0, R7
 	BGT loop9
 endif8:
-	FMOVQ (R4), F4
-	FMOVQ (R3), F5
-	WORD $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	WORD $0x4e61b882 // fcvtms v2.2d, v4.2d
-	FMOVQ 16(R4), F4
-	FMOVQ 16(R3), F5
-	WORD $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
-	WORD $0x4e61b883 // fcvtms v3.2d, v4.2d
-	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
-	WORD $0x4ea14862 // sqxtn2 v2.4s, v3.2d
-	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16c42 // smin v2.4s, v2.4s, v1.4s
-	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
-	FMOVD F2, 48(RSP)
-	CMP $2, R6
-	BLT endif11
-	MOVW 48(RSP), R8
-	MOVW R8, (R5)
-	MOVD R6, R7
-	LSL $1, R7
-	ADD R7, RSP, R16
-	MOVW 44(R16), R8
-	MOVD R6, R7
-	LSL $1, R7
-	ADD R7, R5, R16
-	MOVW R8, -4(R16)
-	JMP copied10
-endif11:
-	CMP $1, R6
-	BLT endif12
-	MOVH 48(RSP), R8
-	MOVH R8, (R5)
-	MOVD R6, R7
-	LSL $1, R7
-	ADD R7, RSP, R16
-	MOVH 46(R16), R8
-	MOVD R6, R7
-	LSL $1, R7
-	ADD R7, R5, R16
-	MOVH R8, -2(R16)
-	JMP copied10
-endif12:
-copied10:
-	ADD $16, R2
-	ADD $32, R3
-	ADD $32, R4
-	ADD $8, R5
-endif7:
 	ADD $8, R1
-	MOVD WideSums_RowStride(R0), R7
-	MOVD 16(RSP), R17
-	ADD R7, R17
-	MOVD R17, 16(RSP)
-	MOVD 32(RSP), R17
-	SUB $1, R17
-	MOVD R17, 32(RSP)
-	MOVD 32(RSP), R17
-	CMP $0, R17
-	BGT loop2
-endif1:
+endif7:
 	RET
 
 // func depthwiseShortsNEON(p *Product)
@@ -171,42 +221,48 @@ loop2:
 	WORD $0x4f00e401 // movi v1.16b, #0
 	WORD $0x4f00e402 // movi v2.16b, #0
 	WORD $0x4f00e403 // movi v3.16b, #0
-	MOVD Product_Taps(R0), R5
-	MOVD Product_B(R0), R6
+	MOVD Product_Taps(R0), R6
+	MOVD Product_B(R0), R7
 	MOVW (R1), R3
-	MOVD Product_A(R0), R7
-	ADD R7, R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
 loop3:
-	MOVW (R5), R4
-	ADD R3, R4
-	FMOVQ (R6), F5
-	FMOVD (R4), F4
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e658080 // smlal v0.4s, v4.4h, v5.4h
-	FMOVQ 16(R6), F5
-	FMOVD 8(R4), F4
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e658081 // smlal v1.4s, v4.4h, v5.4h
-	FMOVQ 32(R6), F5
-	FMOVD 16(R4), F4
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e658082 // smlal v2.4s, v4.4h, v5.4h
-	FMOVQ 48(R6), F5
-	FMOVD 24(R4), F4
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e658083 // smlal v3.4s, v4.4h, v5.4h
-	ADD $64, R6
-	ADD $4, R5
+	MOVW (R6), R4
+	MOVW 4(R6), R5
+	WORD $0x3ce46864 // ldr q4, [x3, x4]
+	WORD $0x3ce56865 // ldr q5, [x3, x5]
+	FMOVQ (R7), F6
+	FMOVQ 16(R7), F7
+	WORD $0x4e4718c8 // uzp1 v8.8h, v6.8h, v7.8h
+	WORD $0x0e688080 // smlal v0.4s, v4.4h, v8.4h
+	WORD $0x4e688081 // smlal2 v1.4s, v4.8h, v8.8h
+	WORD $0x4e4758c8 // uzp2 v8.8h, v6.8h, v7.8h
+	WORD $0x0e6880a0 // smlal v0.4s, v5.4h, v8.4h
+	WORD $0x4e6880a1 // smlal2 v1.4s, v5.8h, v8.8h
+	ADD R4, R3, R16
+	FMOVQ 16(R16), F4
+	ADD R5, R3, R16
+	FMOVQ 16(R16), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	WORD $0x4e4718c8 // uzp1 v8.8h, v6.8h, v7.8h
+	WORD $0x0e688082 // smlal v2.4s, v4.4h, v8.4h
+	WORD $0x4e688083 // smlal2 v3.4s, v4.8h, v8.8h
+	WORD $0x4e4758c8 // uzp2 v8.8h, v6.8h, v7.8h
+	WORD $0x0e6880a2 // smlal v2.4s, v5.4h, v8.4h
+	WORD $0x4e6880a3 // smlal2 v3.4s, v5.8h, v8.8h
+	ADD $64, R7
+	ADD $8, R6
 	MOVD Product_tapsEnd(R0), R17
-	CMP R17, R5
+	CMP R17, R6
 	BLT loop3
-	MOVW 4(R1), R4
-	MOVD Product_C(R0), R7
-	ADD R7, R4
-	FMOVQ F0, (R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	MOVW 4(R1), R3
+	MOVD Product_C(R0), R8
+	ADD R8, R3
+	FMOVQ F0, (R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
 	ADD $8, R1
 	SUB $1, R2
 	CMP $0, R2

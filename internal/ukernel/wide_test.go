@@ -26,7 +26,7 @@ func TestFinishWideFollowsItsFormula(t *testing.T) {
 			for i := range want {
 				row, col := i/cols, i%cols
 				shift := []int{18, 17, 0}[col%3] // the last saturates
-				w.Gains[col], w.Offsets[col] = 3/float64(int(1)<<shift), 0.5
+				w.Gains[col], w.Offsets[col] = 3/float64(int(1)<<shift), 0.25/float64(int(1)<<shift)
 				var sum int64
 				for part := range parts {
 					sum += int64(sums[(part*rows+row)*width+col])
@@ -42,14 +42,14 @@ func TestFinishWideFollowsItsFormula(t *testing.T) {
 
 func TestDepthwiseShortsFollowsItsFormula(t *testing.T) {
 	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
-		k, taps := FindShortKernel(tier), []int32{6, 0, 2}
+		k, taps := FindShortKernel(tier), []int32{6, 0, 2, 4}
 		const rows = 3
 		cols := k.DepthwiseCols()
 		inputs := guard.Random[int16](pages, rand.New(rand.NewPCG(1, 2)), rows+2+cols)
-		weights, sums, want := guard.Make[uint32](pages, len(taps)*cols), guard.Make[int32](pages, rows*cols), make([]int32, rows*cols)
+		weights, sums, want := guard.Make[int16](pages, len(taps)*cols), guard.Make[int32](pages, rows*cols), make([]int32, rows*cols)
 		for i := range weights {
 			weight := int8(i * 37)
-			weights[i] = uint32(uint16(weight))
+			weights[k.ShortWeight(i/cols, i%cols)] = int16(weight)
 			for row := range rows {
 				want[row*cols+i%cols] += int32(weight) * int32(inputs[row+int(taps[i/cols])/2+i%cols])
 			}

@@ -29,7 +29,7 @@ func partialFold(f *ukernel.Fold) ukernel.Fold {
 
 func restOfFold(f ukernel.Fold) ukernel.Fold {
 	switch f.Kind {
-	case ukernel.SumBytes:
+	case ukernel.SumBytes, ukernel.SumShorts:
 		f.Kind = ukernel.SumInts
 	case ukernel.SumDeviations:
 		f.Kind = ukernel.SumFloats

@@ -2,12 +2,16 @@ package optimized
 
 import (
 	"math"
+	"slices"
 
+	"github.com/tfl-go/tfl/internal/numeric/quant"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/internal/registry"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
 )
+
+var tunedForShorts = []op.Code{op.CodeAveragePool2D, op.CodeMean, op.CodeSum, op.CodeSoftmax}
 
 func (s Set) addImageKernels(r *registry.Table) {
 	for code, prepare := range map[op.Code]kernels.OpFunc{
@@ -32,7 +36,9 @@ func (s Set) addImageKernels(r *registry.Table) {
 			return prepare(p)
 		})
 		r.Add(code, func(n *kernels.Node) (kernels.Op, error) {
-			if !isFloatOrByte(n.Inputs[0].Type) && code != op.CodeResizeNearestNeighbor {
+			in := n.Inputs[0].Info
+			takesShorts := in.Type == tensor.Int16 && quant.Scaled(in) && slices.Contains(tunedForShorts, code)
+			if !isFloatOrByte(in.Type) && !takesShorts && code != op.CodeResizeNearestNeighbor {
 				return nil, kernels.ErrDeclined
 			}
 			return ofUsualSize, nil

@@ -11,9 +11,6 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
-// maxPoolTaps keeps a window's sum of bytes within int32.
-const maxPoolTaps = 1 << 23
-
 // A poolAxis is a window over an axis, of which only a stretch is stored. The rest is a fused PAD's.
 type poolAxis struct {
 	operator.Window
@@ -70,15 +67,15 @@ type pooler struct {
 
 func (s Set) preparePool(p kernels.Prep) (kernels.Step, error) {
 	g, err := operator.NewPool(p.Node().Options.(*op.Pool2D), p.Input(0).Shape())
-	if err != nil || !poolFits(g) {
+	if err != nil || !poolFits(g, p.Input(0).Type()) {
 		return nil, kernels.ErrDeclined
 	}
 	return s.newPoolStep(p, p.Node().Code, g, 0, 0, 0), nil
 }
 
-func poolFits(g operator.Pool) bool {
+func poolFits(g operator.Pool, t tensor.Type) bool {
 	taps := int64(min(g.Rows.Size, g.Rows.In)) * int64(min(g.Cols.Size, g.Cols.In))
-	return taps <= maxPoolTaps && g.Cols.Size <= maxLine
+	return taps <= int64(mostSummed(t)) && g.Cols.Size <= maxLine
 }
 
 // newPoolStep pools an image g, in which the input lies at top and left, amid that padding.
@@ -108,7 +105,7 @@ func (o *pooler) global(p kernels.Prep, batch int) func(c kernels.Call, dst, src
 	count := o.rows.stored * o.cols.stored
 	o.fold.Scale = 1 / float32(count)
 	var narrow func([]byte, []int32)
-	if o.fold.Kind == ukernel.SumBytes {
+	if o.fold.Kind.Widens() {
 		narrow = func(dst []byte, sums []int32) { o.average(dst, sums, count, count) }
 	}
 	columns := o.newColumnFold(p, box{batch, count, o.channels}, o.fold)
@@ -118,6 +115,12 @@ func (o *pooler) global(p kernels.Prep, batch int) func(c kernels.Call, dst, src
 
 // average finishes the sums of windows that have all positions, of which some are stored.
 func (o *pooler) average(dst []byte, sums []int32, stored, all int) {
+	if o.typ == tensor.Int16 { // which no PAD is fused to
+		for i, sum := range sums {
+			view.As[int16](dst)[i] = int16(o.stored.Clamp(int32(quant.RoundedQuotient(int64(sum), int64(all)))))
+		}
+		return
+	}
 	bias := quant.TypeRange(o.typ).Min*int32(stored) + int32(o.padding)*int32(all-stored)
 	o.averageBytes(dst, sums, all, bias, o.stored, o.typ == tensor.Int8)
 }
@@ -137,7 +140,7 @@ func (o *pooler) windowed(p kernels.Prep, batch int) *sweep {
 			o.poolRow(dst, src, row, scratch)
 		}
 	})
-	if o.separable || o.fold.Kind == ukernel.SumBytes {
+	if o.separable || o.fold.Kind.Widens() {
 		p.Scratch(0, (o.cols.stored+o.cols.Out)*o.channels*size)
 		s.withScratch()
 	}
@@ -169,7 +172,7 @@ func (o *pooler) poolRow(dst, src []byte, row int, scratch []byte) {
 
 func (o *pooler) poolRun(dst, src []byte, fold ukernel.Fold, w *ukernel.Windows, stored, all int, scratch []byte) {
 	switch {
-	case fold.Kind == ukernel.SumBytes || fold.Kind == ukernel.SumInts:
+	case fold.Kind.Widens() || fold.Kind == ukernel.SumInts:
 		ukernel.FoldWindows(o.Tier, scratch, src, &fold, w)
 		o.average(dst, view.As[int32](scratch)[:w.Count*w.Width], stored, all)
 		return
@@ -194,7 +197,7 @@ func (s Set) fusePaddedPool(g *ir.Graph, pool *ir.Node) {
 	geometry, err := operator.NewPool(pool.Def.Options.(*op.Pool2D), padded.Tensor.Shape())
 	in, margins := pad.In[0].Tensor, operator.Ints(pad.In[1].Tensor)
 	value, known := paddingValue(pad)
-	if err != nil || !known || !poolFits(geometry) || !isUsualSize(padded.Tensor) || !isUsualSize(pool.Out[0].Tensor) ||
+	if err != nil || !known || !poolFits(geometry, in.Type()) || !isUsualSize(padded.Tensor) || !isUsualSize(pool.Out[0].Tensor) ||
 		margins[4]+margins[5] > maxLine || in.Shape()[0] != geometry.Batch || in.Shape()[3] != geometry.Channels ||
 		value != 0 && code == op.CodeAveragePool2D && in.Type() == tensor.Float32 {
 		return

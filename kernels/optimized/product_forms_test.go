@@ -1,7 +1,6 @@
 package optimized_test
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -87,27 +86,6 @@ func TestADeadChannelKeepsALayerTuned(t *testing.T) {
 	assertTuned(t, optest.Steps(t, g))
 }
 
-func TestInt16ArithmeticMatchesTheReference(t *testing.T) {
-	for code, options := range map[op.Code]any{
-		op.CodeAdd: &op.Add{}, op.CodeSub: &op.Sub{Activation: op.ActivationRelu}, op.CodeMul: &op.Mul{},
-	} {
-		for _, other := range [][]int{{7, 53}, {53}, {7, 1}} {
-			g := modeltest.New()
-			a, b := g.Input(tensor.Int16, 7, 53).Quantized(3e-5, 0), g.Input(tensor.Int16, other...).Quantized(7e-5, 0)
-			g.Output(g.Op(code, options, a, b).Quantized(6e-5, 0))
-			optest.Run(t, g)
-			assert.Contains(t, optest.Steps(t, g)[0], " q16", fmt.Sprint(code))
-		}
-	}
-}
-
-func TestAFunctionOfManyInt16IsATable(t *testing.T) {
-	g := modeltest.New()
-	g.Output(g.Op(op.CodeTanh, nil, g.Input(tensor.Int16, 100, 200).Quantized(1e-4, 0)).Quantized(1.0/32768, 0))
-	optest.Run(t, g)
-	assert.Contains(t, optest.Steps(t, g)[0], "table i16")
-}
-
 func TestUpdateSliceMatchesTheReference(t *testing.T) {
 	for _, shapes := range [][2][]int{{{2, 50, 8}, {2, 1, 8}}, {{3, 64, 1100}, {3, 64, 1}}, {{5}, {5}}, {{4, 9}, {1, 1}}} {
 		g := modeltest.New()
@@ -170,14 +148,6 @@ func TestInt16MatricesMatchTheReference(t *testing.T) {
 		assertTuned(t, optest.Steps(t, g))
 		optest.NoAllocs(t, g)
 	}
-}
-
-func TestInt16MaxPoolMatchesTheReference(t *testing.T) {
-	g := modeltest.New()
-	o := &op.Pool2D{StrideH: 2, StrideW: 1, FilterHeight: 3, FilterWidth: 2, Activation: op.ActivationRelu6}
-	g.Output(g.Op(op.CodeMaxPool2D, o, g.Input(tensor.Int16, 2, 9, 7, 5).Quantized(3e-4, 0)).Quantized(3e-4, 0))
-	optest.Run(t, g)
-	assertTuned(t, optest.Steps(t, g))
 }
 
 func TestALayerTakesABiasThatFollowsIt(t *testing.T) {

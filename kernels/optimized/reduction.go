@@ -15,8 +15,13 @@ import (
 // rowOverhead is what starting a row and combining its lanes costs, in a sweep's terms.
 const rowOverhead = 256
 
-// mostSummedBytes is how many bytes are sure to add up within an int32.
-const mostSummedBytes = math.MaxInt32 / math.MaxUint8
+// mostSummed returns how many of t are sure to add up within an int32.
+func mostSummed(t tensor.Type) int {
+	if t == tensor.Int16 {
+		return math.MaxUint16
+	}
+	return math.MaxInt32 / math.MaxUint8
+}
 
 // orderFlip returns the mask after which the largest element is the one wanted.
 func orderFlip(t tensor.Type, largest bool) (flip uint32) {
@@ -42,10 +47,14 @@ func extremeFold(t tensor.Type, largest bool) ukernel.Fold {
 
 // sumFold adds int8 as uint8: each term counts as its distance from the type's least value.
 func sumFold(t tensor.Type) ukernel.Fold {
-	if t == tensor.Float32 {
+	switch t {
+	case tensor.Float32:
 		return ukernel.NewFold(ukernel.SumFloats, 0)
+	case tensor.Int16:
+		return ukernel.NewFold(ukernel.SumShorts, 0)
+	default:
+		return ukernel.NewFold(ukernel.SumBytes, orderFlip(t, true))
 	}
-	return ukernel.NewFold(ukernel.SumBytes, orderFlip(t, true))
 }
 
 func (s Set) prepareReduction(p kernels.Prep) (kernels.Step, error) {
@@ -66,10 +75,18 @@ func (s Set) prepareReduction(p kernels.Prep) (kernels.Step, error) {
 	if in.Type == tensor.Float32 {
 		return s.newSweepStep(p, "sum", s.newReduction(p, r, fold, nil)), nil
 	}
-	if count > mostSummedBytes {
+	wraps := code == op.CodeSum && in.Type == tensor.Int16 && in.Quantization.Scale() == p.Output(0).Quantization().Scale()
+	if count > mostSummed(in.Type) || wraps { // as in TFLite
 		return nil, kernels.ErrDeclined
 	}
 	sum := quant.NewSum(in, p.Output(0).Info(), count, code == op.CodeMean)
+	if in.Type == tensor.Int16 {
+		return s.newSweepStep(p, "sum", s.newReduction(p, r, fold, func(dst []byte, sums []int32) {
+			for i, total := range sums {
+				view.As[int16](dst)[i] = int16(sum.Finish(int64(total)))
+			}
+		})), nil
+	}
 	sum.Bias += int64(quant.TypeRange(in.Type).Min) * int64(count)
 	return s.newSweepStep(p, "sum", s.newReduction(p, r, fold, func(dst []byte, sums []int32) {
 		ukernel.RequantizeSums(s.Tier, dst, sums, &sum, count, in.Type == tensor.Int8)
@@ -82,7 +99,7 @@ type foldStage struct {
 	resultBytes, shared int
 }
 
-// newReduction folds one run of axes after another, from the outermost. Sums of bytes end in narrow.
+// newReduction folds one run of axes after another, from the outermost. Sums of integers end in narrow.
 func (s Set) newReduction(p kernels.Prep, r operator.Reduction, fold ukernel.Fold, narrow func(dst []byte, sums []int32)) func(c kernels.Call, dst, src []byte) {
 	legs, elements := r.Folded, p.Input(0).Len()
 	if len(legs) == 0 {
@@ -100,13 +117,14 @@ func (s Set) newReduction(p kernels.Prep, r operator.Reduction, fold ukernel.Fol
 	return chainStages(p, appendNarrowing(p, stages, narrow))
 }
 
-// appendNarrowing adds a stage that turns int32 sums into the output's bytes, unless narrow is nil.
+// appendNarrowing adds a stage that turns int32 sums into the output's elements, unless narrow is nil.
 func appendNarrowing(p kernels.Prep, stages []foldStage, narrow func(dst []byte, sums []int32)) []foldStage {
 	if narrow == nil {
 		return stages
 	}
+	size := p.Output(0).Type().Size()
 	finish := newSweep(p, p.Output(0).Len(), 16, func(dst, src []byte, first, end int, _ []byte) {
-		narrow(dst[first:end], view.As[int32](src)[first:end])
+		narrow(dst[first*size:end*size], view.As[int32](src)[first:end])
 	})
 	return append(stages, foldStage{run: func(c kernels.Call, dst, src, _ []byte) { finish.run(c, dst, src) }})
 }

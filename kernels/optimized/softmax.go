@@ -2,6 +2,7 @@ package optimized
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/numeric/quant"
@@ -22,6 +23,9 @@ func (s Set) prepareSoftmax(p kernels.Prep) (kernels.Step, error) {
 	_, length := lastAxis(in)
 	if p.Output(0).Type() != in.Type() || !(beta > 0) || length > ukernel.MaxSearchLength {
 		return nil, kernels.ErrDeclined
+	}
+	if in.Type() == tensor.Int16 {
+		return s.prepareWideSoftmax(p, beta)
 	}
 	if in.Type() != tensor.Float32 {
 		p.MayOverwrite(0, 0)
@@ -91,4 +95,40 @@ func (s Set) longByteSoftmax(out, in []byte, table *quant.Softmax, flip uint32) 
 		results[x] = byte(min(normalizer.Apply(table.Exps[top[0]-byte(x)]), math.MaxUint8)) ^ byte(flip)
 	}
 	ukernel.Lookup(s.Tier, out, in, &results)
+}
+
+// prepareWideSoftmax looks each term up by its gap below the row's largest input, where the tensor repays a table.
+func (s Set) prepareWideSoftmax(p kernels.Prep, beta float32) (kernels.Step, error) {
+	in := p.Input(0)
+	form := quant.NewWideSoftmax(beta * in.Quantization().Scale())
+	var terms []int16
+	if in.Len() >= leastTabulated {
+		if err := p.Hold(ukernel.ShortTableBytes); err != nil {
+			return nil, err
+		}
+		terms = make([]int16, ukernel.ShortTableBytes/2)
+	}
+	for gap := range terms {
+		terms[gap] = form.Exp(int32(gap))
+	}
+	p.MayOverwrite(0, 0)
+	rows, length := lastAxis(in)
+	return s.newSweepStep(p, "softmax", newSweep(p, rows, length*96, func(dst, src []byte, first, end int, _ []byte) {
+		for row := first; row < end; row++ {
+			wideSoftmax(rowOf(view.As[int16](dst), row, length), rowOf(view.As[int16](src), row, length), form, terms)
+		}
+	}).run), nil
+}
+
+func wideSoftmax(out, in []int16, form *quant.WideSoftmax, terms []int16) {
+	top, sum := int(slices.Max(in)), int64(0)
+	for i, x := range in {
+		if gap := top - int(x); gap < len(terms) {
+			out[i] = terms[gap]
+		} else {
+			out[i] = form.Exp(int32(gap))
+		}
+		sum += int64(out[i])
+	}
+	form.Normalize(out, sum)
 }

@@ -2,11 +2,8 @@ package ref
 
 import (
 	"math"
-	"math/bits"
 	"slices"
-	"sync"
 
-	"github.com/tfl-go/tfl/internal/numeric/portable"
 	"github.com/tfl-go/tfl/internal/numeric/quant"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/op"
@@ -80,30 +77,16 @@ func sumOfExps[T int8 | uint8](table *quant.Softmax, row []T) (top T, sum int64)
 	return top, sum
 }
 
-// wideSoftmaxCurves holds exp over [-10, 0] and 1/(1+x) over [0, 1].
-var wideSoftmaxCurves = sync.OnceValues(func() (exp, reciprocal *quant.Curve) {
-	const steps = math.MaxUint16
-	return quant.NewCurve(10.0/steps, math.MaxInt16, 2.0/steps, 0, portable.Exp),
-		quant.NewCurve(1.0/steps, math.MinInt16, 2.0/steps, 0, func(x float64) float64 { return 1 / (1 + x) })
-})
-
 // wideSoftmax is the int16 form, in which one input step adds scale to the exponent.
 func wideSoftmax(scale float32) func(out, in []int16) {
-	exp, reciprocal := wideSoftmaxCurves()
-	toCurve := quant.NewMultiplier(float64(scale) / (10.0 / math.MaxUint16))
+	form := quant.NewWideSoftmax(scale)
 	return func(out, in []int16) {
 		top, sum := slices.Max(in), int64(0)
 		for i, x := range in {
-			out[i] = exp.At(quant.Saturate[int16](int64(toCurve.Apply(int32(x)-int32(top))) + math.MaxInt16))
+			out[i] = form.Exp(int32(top) - int32(x))
 			sum += int64(out[i])
 		}
-		// The sum is (1 + fraction) * 2^power.
-		power := bits.Len64(uint64(sum)) - 1
-		fraction := (sum<<17>>power+1)>>1 - 1<<16
-		inverse := int64(reciprocal.At(quant.Saturate[int16](fraction + math.MinInt16)))
-		for i, e := range out {
-			out[i] = quant.Saturate[int16]((int64(e)*inverse<<1>>power + 1) >> 1)
-		}
+		form.Normalize(out, sum)
 	}
 }
 

@@ -21,8 +21,8 @@ func init() {
 	}
 	family("fold",
 		windows("sumFloat", sumFloats), windows("maxFloat", maxFloats), windows("deviation", sumDeviations),
-		windows("sumByte", sumBytes), windows("sumInt", sumInts), windows("maxByte", maxBytes),
-		rows("sumFloat", sumFloats), rows("maxFloat", maxFloats), rows("sumByte", sumBytes),
+		windows("sumByte", sumBytes), windows("sumShort", sumShorts), windows("sumInt", sumInts), windows("maxByte", maxBytes),
+		rows("sumFloat", sumFloats), rows("maxFloat", maxFloats), rows("sumByte", sumBytes), rows("sumShort", sumShorts),
 		simd.Kernel{Name: "requantizeSums", Params: "dst []byte, sums []int32, p *Binary", Body: requantizeSums},
 	)
 }
@@ -72,6 +72,12 @@ func sumBytes(f *simd.Func, fold simd.Reg) folding {
 	k, mask := sumInts(f, fold), fieldVec(f, fold.Field("Fold_Flip"))
 	f.ShrI(mask, mask, 24)
 	k.in, k.prepare = simd.U8, flipper(f, mask)
+	return k
+}
+
+func sumShorts(f *simd.Func, fold simd.Reg) folding {
+	k := sumInts(f, fold)
+	k.in = simd.I16
 	return k
 }
 

@@ -39,7 +39,7 @@ func (w *Weights) WideResult(channel int, sum int64) int16 {
 // WideColumns returns the gains and offsets with which ukernel.FinishWide gives WideResult, or nil if none do.
 func (w *Weights) WideColumns() (gains, offsets []float64) {
 	// The numbers stay below 2^53 where the bias is small, and either the shift or the depth.
-	const mostBias, mostShift, mostDepth = 1 << 37, 36, 1 << 14
+	const mostBias, mostShift, mostDepth = 1 << 36, 36, 1 << 14
 	if w.Scheme != quant.WideInteger {
 		return nil, nil
 	}
@@ -51,7 +51,7 @@ func (w *Weights) WideColumns() (gains, offsets []float64) {
 			return nil, nil
 		}
 		gains[channel] = math.Ldexp(float64(m.Short()), -shift)
-		offsets[channel] = math.Ldexp(float64(bias*int64(m.Short())+1<<(shift-1)), -shift)
+		offsets[channel] = math.Ldexp(float64(2*bias*int64(m.Short())+1), -shift-1) // the 1 sends ties up
 	}
 	return gains, offsets
 }
@@ -65,19 +65,22 @@ func newWideDepthwisePacker(p *Packed) wideDepthwisePacker {
 			p.Taps = append(p.Taps, Tap{Y: y, X: x})
 		}
 	}
+	if len(p.Taps)%2 != 0 { // the last pair gets a tap whose weights are 0
+		p.Taps = append(p.Taps, p.Taps[0])
+	}
 	width := p.Kernel.DepthwiseCols()
 	for col := 0; col < p.columns(); col += width {
-		p.Panels = append(p.Panels, Panel{Col: col, Cols: min(width, p.columns()-col), Stride: 4 * width, Data: p.dataSize})
-		p.dataSize += len(p.Taps) * 4 * width
+		p.Panels = append(p.Panels, Panel{Col: col, Cols: min(width, p.columns()-col), Stride: 2 * width, Data: p.dataSize})
+		p.dataSize += len(p.Taps) * 2 * width
 	}
 	return wideDepthwisePacker{p}
 }
 
 func (d wideDepthwisePacker) fill(f *Filter, p Panel, data []byte, _ []int32, _ []byte) {
-	for i, tap := range d.Taps {
-		row := view.As[uint32](data[i*p.Stride:])
+	weights := view.As[int16](data)
+	for i, tap := range d.Taps[:f.Depth()] {
 		for col := range p.Cols {
-			row[col] = uint32(uint16(f.integer(f.at(p.Col+col, tap.Y, tap.X))))
+			weights[d.Kernel.ShortWeight(i, col)] = int16(f.integer(f.at(p.Col+col, tap.Y, tap.X)))
 		}
 	}
 }
