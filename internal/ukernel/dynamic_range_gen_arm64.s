@@ -131,7 +131,7 @@ TEXT ·quantizeDynamicNEON(SB), 0, $32-64
 	MOVW hi+60(FP), R2
 	WORD $0x4e040c43 // dup v3.4s, w2
 	MOVD src_len+32(FP), R2
-	CMP $8, R2
+	CMP $16, R2
 	BLT endif1
 loop2:
 	FMOVQ (R1), F5
@@ -143,9 +143,6 @@ loop2:
 	WORD $0x4ebe1c84 // orr v4.16b, v4.16b, v30.16b
 	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x0e6148a5 // sqxtn v5.4h, v5.4s
-	WORD $0x0e2148a5 // sqxtn v5.8b, v5.8h
-	FMOVS F5, (R0)
 	FMOVQ 16(R1), F6
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
@@ -155,13 +152,35 @@ loop2:
 	WORD $0x4ebe1c84 // orr v4.16b, v4.16b, v30.16b
 	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x0e6148c6 // sqxtn v6.4h, v6.4s
-	WORD $0x0e2148c6 // sqxtn v6.8b, v6.8h
-	FMOVS F6, 4(R0)
-	ADD $32, R1
-	ADD $8, R0
-	SUB $8, R2
-	CMP $8, R2
+	FMOVQ 32(R1), F7
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4ea3f4e7 // fmin v7.4s, v7.4s, v3.4s
+	WORD $0x4e3f1ce4 // and v4.16b, v7.16b, v31.16b
+	WORD $0x4ebe1c84 // orr v4.16b, v4.16b, v30.16b
+	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	FMOVQ 48(R1), F8
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
+	WORD $0x4ea3f508 // fmin v8.4s, v8.4s, v3.4s
+	WORD $0x4e3f1d04 // and v4.16b, v8.16b, v31.16b
+	WORD $0x4ebe1c84 // orr v4.16b, v4.16b, v30.16b
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x0e6148a5 // sqxtn v5.4h, v5.4s
+	WORD $0x4e6148c5 // sqxtn2 v5.8h, v6.4s
+	WORD $0x0e6148e7 // sqxtn v7.4h, v7.4s
+	WORD $0x4e614907 // sqxtn2 v7.8h, v8.4s
+	WORD $0x0e2148a5 // sqxtn v5.8b, v5.8h
+	WORD $0x4e2148e5 // sqxtn2 v5.16b, v7.8h
+	FMOVQ F5, (R0)
+	ADD $64, R1
+	ADD $16, R0
+	SUB $16, R2
+	CMP $16, R2
 	BGE loop2
 endif1:
 	CMP $4, R2
@@ -279,7 +298,7 @@ TEXT ·roundDynamicNEON(SB), 0, $32-68
 	MOVW scale+64(FP), R2
 	WORD $0x4e040c44 // dup v4.4s, w2
 	MOVD src_len+32(FP), R2
-	CMP $8, R2
+	CMP $16, R2
 	BLT endif1
 loop2:
 	FMOVQ (R1), F6
@@ -308,10 +327,36 @@ loop2:
 	WORD $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
 	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
 	FMOVQ F7, 16(R0)
-	ADD $32, R1
-	ADD $32, R0
-	SUB $8, R2
-	CMP $8, R2
+	FMOVQ 32(R1), F8
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
+	WORD $0x4ea3f508 // fmin v8.4s, v8.4s, v3.4s
+	WORD $0x4e3f1d05 // and v5.16b, v8.16b, v31.16b
+	WORD $0x4ebe1ca5 // orr v5.16b, v5.16b, v30.16b
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F9
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4e22f529 // fmax v9.4s, v9.4s, v2.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e3f1d25 // and v5.16b, v9.16b, v31.16b
+	WORD $0x4ebe1ca5 // orr v5.16b, v5.16b, v30.16b
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	FMOVQ F9, 48(R0)
+	ADD $64, R1
+	ADD $64, R0
+	SUB $16, R2
+	CMP $16, R2
 	BGE loop2
 endif1:
 	CMP $4, R2

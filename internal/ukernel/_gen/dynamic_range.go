@@ -51,9 +51,10 @@ func quantizeDynamic(f *simd.Func, out simd.Elem) {
 	if out == simd.F32 {
 		scale = f.ArgVec("scale")
 	}
-	f.Each(f.Len("src"), f.Lanes(), 2, func(vectors int, part *simd.Part) {
-		half := f.Vec()
-		for i, v := range f.Vecs(vectors) {
+	f.Each(f.Len("src"), f.Lanes(), 4, func(vectors int, part *simd.Part) {
+		half, values := f.Vec(), f.Vecs(vectors)
+		packsTogether := out == simd.I8 && vectors == 4 && !f.IsAVX512()
+		for i, v := range values {
 			f.Load(v, src.At(i*f.Bytes), simd.F32, part)
 			f.MulF(v, v, inverse)
 			f.AddF(v, v, zero)
@@ -69,9 +70,25 @@ func quantizeDynamic(f *simd.Func, out simd.Elem) {
 				f.SubF(v, v, zero)
 				f.MulF(v, v, scale)
 			}
-			f.Store(dst.At(i*f.Span(out)), v, out, part)
+			if !packsTogether {
+				f.Store(dst.At(i*f.Span(out)), v, out, part)
+			}
+		}
+		if packsTogether {
+			f.Store(dst.At(0), packSignedBytes(f, values), simd.Byte, nil)
 		}
 		f.Inc(src, vectors*f.Bytes)
 		f.Inc(dst, vectors*f.Span(out))
 	})
+}
+
+// packSignedBytes narrows four vectors of int32 into the first.
+func packSignedBytes(f *simd.Func, v []simd.Vec) simd.Vec {
+	narrowPair(f, "VPACKSSDW", "sqxtn", [3]string{"4h", "8h", "4s"}, v[0], v[1])
+	narrowPair(f, "VPACKSSDW", "sqxtn", [3]string{"4h", "8h", "4s"}, v[2], v[3])
+	narrowPair(f, "VPACKSSWB", "sqxtn", [3]string{"8b", "16b", "8h"}, v[0], v[2])
+	if !f.IsNEON() {
+		orderPacked(f, v[0], v[1])
+	}
+	return v[0]
 }

@@ -338,19 +338,24 @@ func (t *tile) packBytes(sums []simd.Vec, zero simd.Vec, inOrder bool) simd.Vec 
 	}
 	v := sums[0]
 	narrow("VPACKUSWB", "sqxtun", "8b", "16b", "8h", v, sums[(len(sums)-1)&^1])
-	if inOrder && !t.IsNEON() { // packing works within each 128 bits
-		var order []byte
-		for i, blocks := 0, t.Bytes/16; i < t.Lanes(); i++ {
-			order = binary.LittleEndian.AppendUint32(order, uint32(i%blocks*4+i/blocks))
-		}
+	if inOrder && !t.IsNEON() {
 		t.Scope(func() {
 			spare := sums[len(sums)-1]
 			if spare == v {
 				spare = t.Vec()
 			}
-			t.Move(spare, t.Pattern(order))
-			t.Emit("VPERMD", v, spare, v)
+			orderPacked(t.Func, v, spare)
 		})
 	}
 	return v
+}
+
+// orderPacked sorts the bytes of four vectors of int32 that x86 has packed, which it does within each 128 bits.
+func orderPacked(f *simd.Func, v, spare simd.Vec) {
+	var order []byte
+	for i, blocks := 0, f.Bytes/16; i < f.Lanes(); i++ {
+		order = binary.LittleEndian.AppendUint32(order, uint32(i%blocks*4+i/blocks))
+	}
+	f.Move(spare, f.Pattern(order))
+	f.Emit("VPERMD", v, spare, v)
 }

@@ -68,7 +68,8 @@ func NewPlan(layers []Layer, threads int, reserve gemm.Reserver) (*Plan, error) 
 		return nil, err
 	}
 	p.placeScratch()
-	if l := p.last; l.Batch*l.Rows.Out*l.Cols.Out <= ukernel.FewRows { // which wait on their weights
+	// Few rows wait on their weights, unless those may still be in cache from a recurrent cell's last step.
+	if l := p.last; l.Batch*l.Rows.Out*l.Cols.Out <= ukernel.FewRows && l.weightBytes() > secondCache/2 {
 		cost += lineCost(l.weightBytes(), math.MaxInt)
 	}
 	const mostTasks = 1 << 20

@@ -57,16 +57,26 @@ func (m *matrixPacker) buildColumn(f *Filter, col int, column, asBytes []byte) {
 	m.gatherColumn(f, col, asBytes)
 	switch {
 	case k.Weights == ukernel.Int16:
-		wide := view.As[int16](column)
-		for i, weight := range asBytes {
-			wide[i] = int16(weight^flip) - int16(zero^flip)
-		}
+		ukernel.WidenRuns(k.Tier, column, asBytes, ukernel.Runs{Count: 1, Size: len(asBytes)}, flip)
+		lowerShorts(column, zero^flip)
 	case k.Weights.Bits() == 4:
 		for i := range column {
 			column[i] = asBytes[2*i]&15 | asBytes[2*i+1]<<4
 		}
 	case f.WeightType == tensor.Uint8:
 		ukernel.FlipRuns(k.Tier, column, column, ukernel.Runs{Count: 1, Size: len(column)}, 0x80)
+	}
+}
+
+// lowerShorts takes zero from int16 that hold bytes, four at a time.
+func lowerShorts(shorts []byte, zero byte) {
+	const signs, everyShort = 0x8000800080008000, 0x0001000100010001 // a sign bit, set beforehand, stops each borrow
+	zeros := uint64(zero) * everyShort
+	for ; len(shorts) >= 8; shorts = shorts[8:] {
+		binary.NativeEndian.PutUint64(shorts, ((binary.NativeEndian.Uint64(shorts)|signs)-zeros)^signs)
+	}
+	for i := range view.As[int16](shorts) {
+		view.As[int16](shorts)[i] -= int16(zero)
 	}
 }
 
@@ -124,33 +134,29 @@ func gather[T any](dst, src []T, from, stride int) {
 	}
 }
 
-// unsignedSum adds up signed bytes, each raised by 128.
-var unsignedSum = ukernel.NewFold(ukernel.SumBytes, ukernel.FlipByteSign)
+var (
+	// unsignedSum adds up signed bytes, each raised by 128.
+	unsignedSum = ukernel.NewFold(ukernel.SumBytes, ukernel.FlipByteSign)
+	shortSum    = ukernel.NewFold(ukernel.SumShorts, 0)
+)
 
 // sumColumns adds up each column's integer weights, less their zero point.
 func (m *matrixPacker) sumColumns(sums []int32, columns []byte) {
 	k, offset := m.Kernel, m.weights.RowFactor()*int32(m.weights.Depth())
-	if k.Weights == ukernel.Int8 {
+	switch k.Weights {
+	case ukernel.Int8:
 		ukernel.FoldRows(k.Tier, view.Bytes(sums), columns, &unsignedSum, len(sums), m.columnBytes)
+		offset += math.MinInt8 * int32(m.columnBytes)
+	case ukernel.Int16:
+		ukernel.FoldRows(k.Tier, view.Bytes(sums), columns, &shortSum, len(sums), m.columnBytes/2)
+	default:
 		for j := range sums {
-			sums[j] += offset + math.MinInt8*int32(m.columnBytes)
+			sums[j] = sumOfNibbles(columns[j*m.columnBytes:][:m.columnBytes])
 		}
-		return
 	}
 	for j := range sums {
-		if column := columns[j*m.columnBytes:][:m.columnBytes]; k.Weights == ukernel.Int4 {
-			sums[j] = offset + sumOfNibbles(column)
-		} else {
-			sums[j] = offset + sumOfShorts(view.As[int16](column))
-		}
+		sums[j] += offset
 	}
-}
-
-func sumOfShorts(column []int16) (sum int32) {
-	for _, weight := range column {
-		sum += int32(weight)
-	}
-	return sum
 }
 
 // sumOfNibbles makes them unsigned, and adds up each sixteen with one multiplication.
