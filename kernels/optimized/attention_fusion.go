@@ -134,10 +134,6 @@ func (m *attentionMatch) takeTerm(n *ir.Node, scores *ir.Value) bool {
 
 // takeOperands finds where the queries, keys, values and results really lie, and returns the last.
 func (m *attentionMatch) takeOperands(first, second *ir.Node, scores, mixing *operator.MatMul) *ir.Value {
-	hasPlainRows := func(s strided) bool {
-		step, isEven := s.step(-1)
-		return step == 1 && isEven
-	}
 	isPlainMatrix := func(s strided) bool {
 		down, isEvenDown := s.step(-2)
 		across, isEvenAcross := s.step(-1)

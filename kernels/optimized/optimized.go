@@ -64,6 +64,7 @@ func (s Set) Passes() []ir.Pass {
 		{Name: "strides", Run: infallible(hoistStrides)},
 		{Name: "norms", Run: onEach(s.fuseNorm, op.CodeRsqrt, op.CodeSqrt)},
 		{Name: "attention", Run: onEach(s.fuseAttention, op.CodeBatchMatMul)},
+		{Name: "rotary", Run: onEach(s.fuseRotary, op.CodeConcatenation)},
 		{Name: "int16 tables", Run: tabulateShorts},
 		{Name: "padded pools", Run: onEach(s.fusePaddedPool, op.CodeMaxPool2D, op.CodeAveragePool2D)},
 		{Name: "resize and search", Run: s.fuseResizedSearches},

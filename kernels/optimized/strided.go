@@ -92,6 +92,11 @@ func (s strided) step(axis int) (step int, isEven bool) {
 	return parts[0].step, len(parts) == 1
 }
 
+func hasPlainRows(s strided) bool {
+	step, isEven := s.step(-1)
+	return step == 1 && isEven
+}
+
 // A detour is the moves between a value and the one that a kernel reads or writes in its place.
 type detour struct {
 	far    *ir.Value
@@ -181,4 +186,39 @@ func (s strided) before(n *ir.Node) strided {
 		result[from] = s[to]
 	}
 	return result
+}
+
+// windowOf returns the float tensor that v is a box of, and where that starts on each axis; or nil.
+func windowOf(v *ir.Value) (whole *ir.Value, corner []int) {
+	n, rank := v.Producer, len(v.Tensor.Shape())
+	isUnknown := func(v *ir.Value) bool { return !v.Known }
+	switch {
+	case v.Tensor.Type() != tensor.Float32 || rank == 0:
+	case n.Is(op.CodeSplit) && n.In[0].Known:
+		axis := (operator.IntAt(n.In[0].Tensor, 0) + rank) % rank
+		corner = make([]int, rank)
+		corner[axis] = slices.Index(n.Out, v) * v.Tensor.Shape()[axis]
+		return n.In[1], corner
+	case n.Is(op.CodeSlice) && !slices.ContainsFunc(n.In[1:], isUnknown):
+		return n.In[0], operator.Ints(n.In[1].Tensor)
+	case n.Is(op.CodeStridedSlice) && !slices.ContainsFunc(n.In[1:], isUnknown):
+		return n.In[0], stridedCorner(n)
+	}
+	return nil, nil
+}
+
+// stridedCorner returns nil unless a STRIDED_SLICE keeps its axes, and takes neighbours along each.
+func stridedCorner(n *ir.Node) (corner []int) {
+	ints, o := func(i int) []int { return operator.Ints(n.In[i].Tensor) }, n.Def.Options.(*op.StridedSlice)
+	spans, _, err := operator.StridedSlice(n.In[0].Tensor.Shape(), ints(1), ints(2), ints(3), o)
+	if err != nil || o.NewAxisMask|o.ShrinkAxisMask != 0 {
+		return nil
+	}
+	for _, span := range spans {
+		if span.Step != 1 {
+			return nil
+		}
+		corner = append(corner, span.Start)
+	}
+	return corner
 }
