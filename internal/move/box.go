@@ -10,6 +10,8 @@ import (
 type box struct {
 	Piece
 	run int
+	// tail is constants that end each run, and count in its length. Only a shuffle can write them.
+	tail []byte
 }
 
 // maxPattern is the most bytes of a fill that are kept ready, as the source that it is copied from.

@@ -43,8 +43,13 @@ type Plan struct {
 func NewPlan(tier isa.Tier, m Move, size int) *Plan {
 	plan, bytes := &Plan{}, m.Len()*size
 	var tiled, sweeps []sweep
-	for _, p := range m {
-		tiled = tile(tiled, tier, boxOf(p, size))
+	if len(m) == 2 {
+		tiled = tileWithFill(tier, boxOf(m[0], size), boxOf(m[1], size))
+	}
+	if tiled == nil {
+		for _, p := range m {
+			tiled = tile(tiled, tier, boxOf(p, size))
+		}
 	}
 	for _, s := range tiled {
 		sweeps = ordered(sweeps, s)

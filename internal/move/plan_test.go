@@ -94,6 +94,27 @@ func TestPlansMatchTheDefinition(t *testing.T) {
 	})
 }
 
+func TestChannelsArePaddedAndPartedAtEverySize(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		rng := rand.New(rand.NewPCG(3, 4))
+		for trial := range 400 {
+			size, channels, added, pixels := 1<<rng.IntN(3), 1+rng.IntN(15), 1+rng.IntN(3), 1+rng.IntN(300)
+			m := Transposed([]int{pixels, channels}, 1, 0)
+			if whole := channels + added; trial%2 == 0 {
+				m = Move(nil).add(Piece{Axes: []Axis{{pixels, channels, whole}, {channels, 1, 1}}})
+				m = m.add(Piece{Dst: channels, Axes: []Axis{{pixels, 0, whole}, {added, 0, 1}}, Fill: []byte("\xffabc")[:size]})
+			}
+			src := guard.Random[byte](pages, rng, pixels*channels*size)
+			got, want := guard.Make[byte](pages, m.Len()*size), make([]byte, m.Len()*size)
+			byDefinition(m, size, [][]byte{want}, [][]byte{src})
+			plan := NewPlan(tier, m, size)
+			plan.Run([][]byte{got}, [][]byte{src}, 0, 1)
+			require.True(t, bytes.Equal(want, got), "%+v of %d bytes, %v", m, size, plan)
+			pages.Release()
+		}
+	})
+}
+
 func TestPlanPicksTheTileByTheRun(t *testing.T) {
 	for name, tc := range map[string]struct {
 		move Move

@@ -1,10 +1,9 @@
 package move
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/tfl-go/tfl/internal/base/sizes"
+	"github.com/tfl-go/tfl/internal/base/isa"
 	"github.com/tfl-go/tfl/internal/ukernel"
 )
 
@@ -19,7 +18,7 @@ func (t tiler) shuffled(b box) (tiling, bool) {
 	if masked {
 		return t.shuffledMasked(b, outermost, width)
 	}
-	return t.shuffledWhole(b, outermost, width)
+	return t.withinSource(b, outermost+1, func(part box) []sweep { return t.wholeVectors(part, outermost, width) })
 }
 
 // shuffledMasked takes the most steps, along the outermost axis, whose sources lie near enough together.
@@ -27,7 +26,7 @@ func (t tiler) shuffledMasked(b box, outermost, width int) (tiling, bool) {
 	for axis := outermost; axis < len(b.Axes); axis++ {
 		a := b.Axes[axis]
 		for steps := min((width-b.span(axis+1))/a.Dst+1, a.Extent); steps > 1; steps = (steps + 1) / 2 {
-			part := box{b.stepped(axis, 0, steps, 1), b.run}
+			part := box{Piece: b.stepped(axis, 0, steps, 1), run: b.run}
 			lead := b.Dst % width // untouched bytes that align the stores, where there is room for them
 			if lead+part.span(axis) > width {
 				lead = 0
@@ -41,32 +40,6 @@ func (t tiler) shuffledMasked(b box, outermost, width int) (tiling, bool) {
 		}
 	}
 	return tiling{}, false
-}
-
-// shuffledWhole is for tiers that load and store whole vectors only. Where a load would pass the end of
-// the source, the last steps along one axis are left for exact copies.
-func (t tiler) shuffledWhole(b box, axis, width int) (tiling, bool) {
-	sweeps, excess := t.wholeVectors(b, axis, width), 0
-	for _, s := range sweeps {
-		excess = max(excess, s.reach(s.tile.Reads).Hi-t.srcEnd)
-	}
-	if excess == 0 {
-		return tiling{sweeps: sweeps}, sweeps != nil
-	}
-	// The axis with the longest stride in the source is the one whose last steps lie at its end.
-	coarsest := slices.MaxFunc(b.Axes[:axis+1], func(x, y Axis) int { return cmp.Compare(x.Src, y.Src) })
-	if coarsest.Src <= 0 {
-		return tiling{}, false
-	}
-	// A load is at most width bytes, so it stays inside if the steps that cover the last width bytes are left out.
-	cut := slices.Index(b.Axes, coarsest)
-	marginSteps := sizes.CeilDiv(width, coarsest.Src)
-	safe := coarsest.Extent - marginSteps
-	if safe < 1 {
-		return tiling{}, false
-	}
-	sweeps = t.wholeVectors(box{b.stepped(cut, 0, safe, 1), b.run}, axis, width)
-	return tiling{sweeps, b.from(cut, safe)}, sweeps != nil
 }
 
 // wholeVectors covers a destination that has no gaps from axis inwards, or returns nil. Each vector runs
@@ -119,9 +92,39 @@ func (b box) sources(axis, first, width int) []int {
 			index := min(left/a.Dst, a.Extent-1)
 			offset, left = offset+index*a.Src, left-index*a.Dst
 		}
-		if from[i] = offset + left; first+i < 0 || left >= b.run {
+		switch copied := b.run - len(b.tail); {
+		case first+i < 0 || left >= b.run:
 			from[i] = ukernel.Untouched
+		case left >= copied:
+			from[i] = ukernel.Constant(b.tail[left-copied])
+		default:
+			from[i] = offset + left
 		}
 	}
 	return from
+}
+
+// tileWithFill covers b and fill together, if that pads each of its short runs, as with a fourth channel. Without
+// masks, neither could be written a vector at a time. It returns nil otherwise.
+func tileWithFill(tier isa.Tier, b, fill box) []sweep {
+	width, masked := ukernel.ShuffleWidth(tier)
+	samePlaces := func(x, y Axis) bool { return x.Extent == y.Extent && x.Dst == y.Dst }
+	follows := fill.Out == b.Out && fill.Dst == b.Dst+b.run && slices.EqualFunc(b.Axes, fill.Axes, samePlaces)
+	if masked || b.Fill != nil || fill.Fill == nil || !follows || b.run+fill.run > width/2 || b.Len() <= fewRuns {
+		return nil
+	}
+	both := box{b.Piece, b.run + fill.run, fill.Fill[:fill.run]}
+	joint, ok := newTiler(tier, b).shuffled(both)
+	if !ok {
+		return nil
+	}
+	if joint.rest.bytes() == 0 {
+		return joint.sweeps
+	}
+	b.Piece = joint.rest.Piece
+	fill.Dst, fill.Axes = b.Dst+b.run, slices.Clone(b.Axes)
+	for i := range fill.Axes {
+		fill.Axes[i].Src = 0
+	}
+	return tile(tile(joint.sweeps, tier, b), tier, fill)
 }

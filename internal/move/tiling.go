@@ -1,9 +1,12 @@
 package move
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tfl-go/tfl/internal/base/isa"
+	"github.com/tfl-go/tfl/internal/base/sizes"
 	"github.com/tfl-go/tfl/internal/ukernel"
 )
 
@@ -43,9 +46,11 @@ type tiler struct {
 	srcEnd int
 }
 
+func newTiler(tier isa.Tier, b box) tiler { return tiler{tier, b.reach(ukernel.Reach{Hi: b.run}).Hi} }
+
 // tile appends the sweeps that carry out b.
 func tile(sweeps []sweep, tier isa.Tier, b box) []sweep {
-	t := tiler{tier, b.reach(ukernel.Reach{Hi: b.run}).Hi}
+	t := newTiler(tier, b)
 	for b.bytes() > 0 {
 		best := t.copied(b)
 		for _, other := range t.alternatives(b) {
@@ -88,21 +93,57 @@ func (t tiler) transposed(b box) []tiling {
 	if across < 0 || across == down || b.Axes[down].Dst != b.run || b.Axes[down].Src == 0 {
 		return nil
 	}
+	mostColumns := b.Axes[across].Extent
+	if _, masked := ukernel.ShuffleWidth(t.tier); masked { // whose shuffles serve for a few columns
+		mostColumns = math.MaxInt
+	}
 	var tilings []tiling
-	for _, tile := range ukernel.TransposeTiles(t.tier, b.run, b.Axes[down].Src, b.Axes[across].Dst) {
-		rows, columns := tile.Sides()
-		if rows > b.Axes[down].Extent || columns > b.Axes[across].Extent {
-			continue
+	for _, tile := range ukernel.TransposeTiles(t.tier, b.run, b.Axes[down].Src, b.Axes[across].Dst, mostColumns) {
+		cover := func(part box) []sweep { return part.inTiles(tile, down, across) }
+		if covered, ok := t.withinSource(b, len(b.Axes), cover); ok {
+			tilings = append(tilings, covered)
 		}
-		var sweeps []sweep
-		for _, strip := range b.inSteps(down, rows) {
-			for _, p := range strip.inSteps(across, columns) {
-				sweeps = append(sweeps, sweep{p, tile})
-			}
-		}
-		tilings = append(tilings, tiling{sweeps: sweeps})
 	}
 	return tilings
+}
+
+// inTiles covers two axes with a transposition, or returns nil if that is too large.
+func (b box) inTiles(tile ukernel.Tile, down, across int) (sweeps []sweep) {
+	rows, columns := tile.Sides()
+	if rows > b.Axes[down].Extent || columns > b.Axes[across].Extent {
+		return nil
+	}
+	for _, strip := range b.inSteps(down, rows) {
+		for _, p := range strip.inSteps(across, columns) {
+			sweeps = append(sweeps, sweep{p, tile})
+		}
+	}
+	return sweeps
+}
+
+// withinSource is for tiles that read more than they need. Where a load would pass the end of the source, the
+// last steps along one of the first axes are left for exact copies. Cover returns nil if it fails.
+func (t tiler) withinSource(b box, axes int, cover func(box) []sweep) (tiling, bool) {
+	sweeps := cover(b)
+	passesEnd := func(s sweep) bool { return s.reach(s.tile.Reads).Hi > t.srcEnd }
+	if !slices.ContainsFunc(sweeps, passesEnd) {
+		return tiling{sweeps: sweeps}, sweeps != nil
+	}
+	// The axis with the longest stride in the source is the one whose last steps lie at its end.
+	coarsest := slices.MaxFunc(b.Axes[:axes], func(x, y Axis) int { return cmp.Compare(x.Src, y.Src) })
+	if coarsest.Src <= 0 {
+		return tiling{}, false
+	}
+	// A load is at most width bytes, so it stays inside if the steps that cover the last width bytes are left out.
+	width, _ := ukernel.ShuffleWidth(t.tier)
+	cut, safe := slices.Index(b.Axes, coarsest), coarsest.Extent-sizes.CeilDiv(width, coarsest.Src)
+	if safe < 1 {
+		return tiling{}, false
+	}
+	body := b
+	body.Piece = b.stepped(cut, 0, safe, 1)
+	sweeps = cover(body)
+	return tiling{sweeps, b.from(cut, safe)}, sweeps != nil && !slices.ContainsFunc(sweeps, passesEnd)
 }
 
 // inSteps covers an axis in steps of that many indices. If some are left, one more step ends at the last.

@@ -32,6 +32,7 @@ type Tile struct {
 	shuffle *shuffle
 
 	rows, columns        int // of a transposition's source
+	kept                 int // of the columns, which are all read
 	srcStride, dstStride int
 }
 
@@ -43,7 +44,7 @@ func (t Tile) String() string {
 	case shuffleKind:
 		return fmt.Sprintf("shuffle %dB from %d %v", t.Bytes, t.shuffle.windows, t.tier)
 	}
-	return fmt.Sprintf("transpose %dx%d of %dB %v", t.rows, t.columns, t.size, t.tier)
+	return fmt.Sprintf("transpose %dx%d of %dB %v", t.rows, t.kept, t.size, t.tier)
 }
 
 // A Reach is the offsets from Lo up to, but not including, Hi.

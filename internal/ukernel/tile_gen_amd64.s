@@ -2970,6 +2970,8 @@ TEXT ·shuffleTilesAVX2(SB), 0, $80-32
 	MOVQ shuffle_tables(DX), SI
 	ADDQ shuffle_starts(DX), BX
 	VMOVUPS (SI), Y0
+	MOVQ Tile_shuffle(CX), DX
+	VMOVUPS shuffle_constants(DX), Y1
 	MOVQ Nest_steps(CX), DX
 	MOVQ Nest_steps+8(CX), SI
 	MOVQ Nest_steps+16(CX), R9
@@ -2985,15 +2987,17 @@ loop5:
 	TESTQ $1, DI
 	JNE second7
 pair6:
-	VBROADCASTI128 (BX), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVUPS Y1, (AX)
+	VBROADCASTI128 (BX), Y2
+	VPSHUFB Y0, Y2, Y2
+	VPOR Y1, Y2, Y2
+	VMOVUPS Y2, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
 second7:
-	VBROADCASTI128 (BX), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVUPS Y1, (AX)
+	VBROADCASTI128 (BX), Y2
+	VPSHUFB Y0, Y2, Y2
+	VPOR Y1, Y2, Y2
+	VMOVUPS Y2, (AX)
 	ADDQ DX, BX
 	ADDQ SI, AX
 	SUBQ $2, DI
@@ -3027,6 +3031,8 @@ windows2:
 	MOVQ Tile_shuffle(CX), SI
 	CMPQ shuffle_perVector(SI), $2
 	JNE shared9
+	MOVQ Tile_shuffle(CX), SI
+	VMOVUPS shuffle_constants(SI), Y2
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
 	MOVQ Nest_steps+16(CX), R10
@@ -3042,17 +3048,19 @@ loop12:
 	TESTQ $1, R8
 	JNE second14
 pair13:
-	VMOVUPS (BX), X2
-	VINSERTI128 $1, (BX)(DX*1), Y2, Y2
-	VPSHUFB Y0, Y2, Y2
-	VMOVUPS Y2, (AX)
+	VMOVUPS (BX), X3
+	VINSERTI128 $1, (BX)(DX*1), Y3, Y3
+	VPSHUFB Y0, Y3, Y3
+	VPOR Y2, Y3, Y3
+	VMOVUPS Y3, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 second14:
-	VMOVUPS (BX), X2
-	VINSERTI128 $1, (BX)(DX*1), Y2, Y2
-	VPSHUFB Y0, Y2, Y2
-	VMOVUPS Y2, (AX)
+	VMOVUPS (BX), X3
+	VINSERTI128 $1, (BX)(DX*1), Y3, Y3
+	VPSHUFB Y0, Y3, Y3
+	VPOR Y2, Y3, Y3
+	VMOVUPS Y3, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $2, R8
@@ -3073,6 +3081,8 @@ second14:
 	JGT loop10
 	JMP done1
 shared9:
+	MOVQ Tile_shuffle(CX), SI
+	VMOVUPS shuffle_constants(SI), Y2
 	MOVQ Nest_steps(CX), SI
 	MOVQ Nest_steps+8(CX), DI
 	MOVQ Nest_steps+16(CX), R10
@@ -3088,21 +3098,23 @@ loop17:
 	TESTQ $1, R8
 	JNE second19
 pair18:
-	VBROADCASTI128 (BX), Y2
-	VBROADCASTI128 (BX)(DX*1), Y3
-	VPSHUFB Y0, Y2, Y2
-	VPSHUFB Y1, Y3, Y3
-	VPOR Y3, Y2, Y2
-	VMOVUPS Y2, (AX)
+	VBROADCASTI128 (BX), Y3
+	VBROADCASTI128 (BX)(DX*1), Y4
+	VPSHUFB Y0, Y3, Y3
+	VPSHUFB Y1, Y4, Y4
+	VPOR Y4, Y3, Y3
+	VPOR Y2, Y3, Y3
+	VMOVUPS Y3, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 second19:
-	VBROADCASTI128 (BX), Y2
-	VBROADCASTI128 (BX)(DX*1), Y3
-	VPSHUFB Y0, Y2, Y2
-	VPSHUFB Y1, Y3, Y3
-	VPOR Y3, Y2, Y2
-	VMOVUPS Y2, (AX)
+	VBROADCASTI128 (BX), Y3
+	VBROADCASTI128 (BX)(DX*1), Y4
+	VPSHUFB Y0, Y3, Y3
+	VPSHUFB Y1, Y4, Y4
+	VPOR Y4, Y3, Y3
+	VPOR Y2, Y3, Y3
+	VMOVUPS Y3, (AX)
 	ADDQ SI, BX
 	ADDQ DI, AX
 	SUBQ $2, R8
@@ -4046,6 +4058,64 @@ loop7:
 	VPUNPCKHBW Z14, Z13, Z13
 	VPUNPCKLBW Z1, Z0, Z14
 	VPUNPCKHBW Z1, Z0, Z0
+	CMPQ Tile_kept(CX), $16
+	JGE endif9
+	MOVQ AX, R15
+	VMOVUPS Z3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept10
+	VMOVUPS Z7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept10
+	VMOVUPS Z15, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept10
+	VMOVUPS Z5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept10
+	VMOVUPS Z16, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $8
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z8, (R15)
+	CMPQ Tile_kept(CX), $9
+	JEQ kept10
+	VMOVUPS Z9, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $10
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z10, (R15)
+	CMPQ Tile_kept(CX), $11
+	JEQ kept10
+	VMOVUPS Z11, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $12
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z12, (R15)
+	CMPQ Tile_kept(CX), $13
+	JEQ kept10
+	VMOVUPS Z13, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $14
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z14, (R15)
+	CMPQ Tile_kept(CX), $15
+	JEQ kept10
+kept10:
+	JMP endelse8
+endif9:
 	MOVQ AX, R15
 	VMOVUPS Z3, (R15)
 	VMOVUPS Z7, (R15)(SI*1)
@@ -4070,6 +4140,7 @@ loop7:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Z14, (R15)
 	VMOVUPS Z0, (R15)(SI*1)
+endelse8:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
@@ -4091,20 +4162,20 @@ loop7:
 	JMP done1
 endif3:
 	CMPQ Tile_rows(CX), $32
-	JNE endif8
+	JNE endif11
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop9:
+loop12:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop10:
+loop13:
 	MOVQ 32(SP), R10
-loop11:
+loop14:
 	MOVQ R13, R9
-loop12:
+loop15:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4217,6 +4288,64 @@ loop12:
 	VPUNPCKHBW Y14, Y13, Y13
 	VPUNPCKLBW Y1, Y0, Y14
 	VPUNPCKHBW Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $16
+	JGE endif17
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept18
+	VMOVUPS Y7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept18
+	VMOVUPS Y15, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept18
+	VMOVUPS Y5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept18
+	VMOVUPS Y16, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $8
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y8, (R15)
+	CMPQ Tile_kept(CX), $9
+	JEQ kept18
+	VMOVUPS Y9, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $10
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y10, (R15)
+	CMPQ Tile_kept(CX), $11
+	JEQ kept18
+	VMOVUPS Y11, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $12
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y12, (R15)
+	CMPQ Tile_kept(CX), $13
+	JEQ kept18
+	VMOVUPS Y13, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $14
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y14, (R15)
+	CMPQ Tile_kept(CX), $15
+	JEQ kept18
+kept18:
+	JMP endelse16
+endif17:
 	MOVQ AX, R15
 	VMOVUPS Y3, (R15)
 	VMOVUPS Y7, (R15)(SI*1)
@@ -4241,41 +4370,42 @@ loop12:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Y14, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse16:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop12
+	JNE loop15
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop11
+	JNE loop14
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop10
+	JGT loop13
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop9
+	JGT loop12
 	JMP done1
-endif8:
+endif11:
 	CMPQ Tile_rows(CX), $16
-	JNE endif13
+	JNE endif19
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop14:
+loop20:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop15:
+loop21:
 	MOVQ 32(SP), R10
-loop16:
+loop22:
 	MOVQ R13, R9
-loop17:
+loop23:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4364,6 +4494,64 @@ loop17:
 	VPUNPCKHBW X14, X13, X13
 	VPUNPCKLBW X1, X0, X14
 	VPUNPCKHBW X1, X0, X0
+	CMPQ Tile_kept(CX), $16
+	JGE endif25
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept26
+	VMOVUPS X7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept26
+	VMOVUPS X15, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept26
+	VMOVUPS X5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept26
+	VMOVUPS X16, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $8
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X8, (R15)
+	CMPQ Tile_kept(CX), $9
+	JEQ kept26
+	VMOVUPS X9, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $10
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X10, (R15)
+	CMPQ Tile_kept(CX), $11
+	JEQ kept26
+	VMOVUPS X11, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $12
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X12, (R15)
+	CMPQ Tile_kept(CX), $13
+	JEQ kept26
+	VMOVUPS X13, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $14
+	JEQ kept26
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X14, (R15)
+	CMPQ Tile_kept(CX), $15
+	JEQ kept26
+kept26:
+	JMP endelse24
+endif25:
 	MOVQ AX, R15
 	VMOVUPS X3, (R15)
 	VMOVUPS X7, (R15)(SI*1)
@@ -4388,44 +4576,45 @@ loop17:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS X14, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse24:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop17
+	JNE loop23
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop16
+	JNE loop22
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop15
+	JGT loop21
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop14
+	JGT loop20
 	JMP done1
-endif13:
+endif19:
 endif2:
 	CMPQ Tile_size(CX), $2
-	JNE endif18
+	JNE endif27
 	CMPQ Tile_rows(CX), $32
-	JNE endif19
+	JNE endif28
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop20:
+loop29:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop21:
+loop30:
 	MOVQ 32(SP), R10
-loop22:
+loop31:
 	MOVQ R13, R9
-loop23:
+loop32:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4498,6 +4687,36 @@ loop23:
 	VPUNPCKHWD Z6, Z5, Z5
 	VPUNPCKLWD Z1, Z0, Z6
 	VPUNPCKHWD Z1, Z0, Z0
+	CMPQ Tile_kept(CX), $8
+	JGE endif34
+	MOVQ AX, R15
+	VMOVUPS Z3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept35
+	VMOVUPS Z7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept35
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept35
+	VMOVUPS Z8, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept35
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept35
+	VMOVUPS Z5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept35
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept35
+kept35:
+	JMP endelse33
+endif34:
 	MOVQ AX, R15
 	VMOVUPS Z3, (R15)
 	VMOVUPS Z7, (R15)(SI*1)
@@ -4510,41 +4729,42 @@ loop23:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Z6, (R15)
 	VMOVUPS Z0, (R15)(SI*1)
+endelse33:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop23
+	JNE loop32
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop22
+	JNE loop31
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop21
+	JGT loop30
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop20
+	JGT loop29
 	JMP done1
-endif19:
+endif28:
 	CMPQ Tile_rows(CX), $16
-	JNE endif24
+	JNE endif36
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop25:
+loop37:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop26:
+loop38:
 	MOVQ 32(SP), R10
-loop27:
+loop39:
 	MOVQ R13, R9
-loop28:
+loop40:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4593,6 +4813,36 @@ loop28:
 	VPUNPCKHWD Y6, Y5, Y5
 	VPUNPCKLWD Y1, Y0, Y6
 	VPUNPCKHWD Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $8
+	JGE endif42
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept43
+	VMOVUPS Y7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept43
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept43
+	VMOVUPS Y8, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept43
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept43
+	VMOVUPS Y5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept43
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept43
+kept43:
+	JMP endelse41
+endif42:
 	MOVQ AX, R15
 	VMOVUPS Y3, (R15)
 	VMOVUPS Y7, (R15)(SI*1)
@@ -4605,41 +4855,42 @@ loop28:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Y6, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse41:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop28
+	JNE loop40
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop27
+	JNE loop39
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop26
+	JGT loop38
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop25
+	JGT loop37
 	JMP done1
-endif24:
+endif36:
 	CMPQ Tile_rows(CX), $8
-	JNE endif29
+	JNE endif44
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop30:
+loop45:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop31:
+loop46:
 	MOVQ 32(SP), R10
-loop32:
+loop47:
 	MOVQ R13, R9
-loop33:
+loop48:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4676,6 +4927,36 @@ loop33:
 	VPUNPCKHWD X6, X5, X5
 	VPUNPCKLWD X1, X0, X6
 	VPUNPCKHWD X1, X0, X0
+	CMPQ Tile_kept(CX), $8
+	JGE endif50
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept51
+	VMOVUPS X7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept51
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept51
+	VMOVUPS X8, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept51
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept51
+	VMOVUPS X5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept51
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept51
+kept51:
+	JMP endelse49
+endif50:
 	MOVQ AX, R15
 	VMOVUPS X3, (R15)
 	VMOVUPS X7, (R15)(SI*1)
@@ -4688,44 +4969,45 @@ loop33:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS X6, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse49:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop33
+	JNE loop48
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop32
+	JNE loop47
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop31
+	JGT loop46
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop30
+	JGT loop45
 	JMP done1
-endif29:
-endif18:
+endif44:
+endif27:
 	CMPQ Tile_size(CX), $4
-	JNE endif34
+	JNE endif52
 	CMPQ Tile_columns(CX), $16
-	JNE endif35
+	JNE endif53
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop36:
+loop54:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop37:
+loop55:
 	MOVQ 32(SP), R10
-loop38:
+loop56:
 	MOVQ R13, R9
-loop39:
+loop57:
 	MOVQ BX, R14
 	VMOVUPS (R14), Z0
 	VMOVUPS (R14)(DX*1), Z1
@@ -4841,38 +5123,38 @@ loop39:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop39
+	JNE loop57
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop38
+	JNE loop56
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop37
+	JGT loop55
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop36
+	JGT loop54
 	JMP done1
-endif35:
+endif53:
 	CMPQ Tile_rows(CX), $16
-	JNE endif40
+	JNE endif58
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop41:
+loop59:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop42:
+loop60:
 	MOVQ 32(SP), R10
-loop43:
+loop61:
 	MOVQ R13, R9
-loop44:
+loop62:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4905,47 +5187,64 @@ loop44:
 	VPUNPCKHDQ Z2, Z4, Z4
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z0
+	CMPQ Tile_kept(CX), $4
+	JGE endif64
+	MOVQ AX, R15
+	VMOVUPS Z3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept65
+	VMOVUPS Z4, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept65
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Z2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept65
+kept65:
+	JMP endelse63
+endif64:
 	MOVQ AX, R15
 	VMOVUPS Z3, (R15)
 	VMOVUPS Z4, (R15)(SI*1)
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Z2, (R15)
 	VMOVUPS Z0, (R15)(SI*1)
+endelse63:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop44
+	JNE loop62
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop43
+	JNE loop61
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop42
+	JGT loop60
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop41
+	JGT loop59
 	JMP done1
-endif40:
+endif58:
 	CMPQ Tile_rows(CX), $8
-	JNE endif45
+	JNE endif66
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop46:
+loop67:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop47:
+loop68:
 	MOVQ 32(SP), R10
-loop48:
+loop69:
 	MOVQ R13, R9
-loop49:
+loop70:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -4966,47 +5265,64 @@ loop49:
 	VPUNPCKHDQ Y2, Y4, Y4
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $4
+	JGE endif72
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept73
+	VMOVUPS Y4, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept73
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept73
+kept73:
+	JMP endelse71
+endif72:
 	MOVQ AX, R15
 	VMOVUPS Y3, (R15)
 	VMOVUPS Y4, (R15)(SI*1)
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Y2, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse71:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop49
+	JNE loop70
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop48
+	JNE loop69
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop47
+	JGT loop68
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop46
+	JGT loop67
 	JMP done1
-endif45:
+endif66:
 	CMPQ Tile_rows(CX), $4
-	JNE endif50
+	JNE endif74
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop51:
+loop75:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop52:
+loop76:
 	MOVQ 32(SP), R10
-loop53:
+loop77:
 	MOVQ R13, R9
-loop54:
+loop78:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5021,50 +5337,67 @@ loop54:
 	VPUNPCKHDQ X2, X4, X4
 	VPUNPCKLDQ X1, X0, X2
 	VPUNPCKHDQ X1, X0, X0
+	CMPQ Tile_kept(CX), $4
+	JGE endif80
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept81
+	VMOVUPS X4, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept81
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept81
+kept81:
+	JMP endelse79
+endif80:
 	MOVQ AX, R15
 	VMOVUPS X3, (R15)
 	VMOVUPS X4, (R15)(SI*1)
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS X2, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse79:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop54
+	JNE loop78
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop53
+	JNE loop77
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop52
+	JGT loop76
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop51
+	JGT loop75
 	JMP done1
-endif50:
-endif34:
+endif74:
+endif52:
 	CMPQ Tile_size(CX), $8
-	JNE endif55
+	JNE endif82
 	CMPQ Tile_columns(CX), $8
-	JNE endif56
+	JNE endif83
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop57:
+loop84:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop58:
+loop85:
 	MOVQ 32(SP), R10
-loop59:
+loop86:
 	MOVQ R13, R9
-loop60:
+loop87:
 	MOVQ BX, R14
 	VMOVUPS (R14), Z0
 	VMOVUPS (R14)(DX*1), Z1
@@ -5116,38 +5449,38 @@ loop60:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop60
+	JNE loop87
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop59
+	JNE loop86
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop58
+	JGT loop85
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop57
+	JGT loop84
 	JMP done1
-endif56:
+endif83:
 	CMPQ Tile_rows(CX), $8
-	JNE endif61
+	JNE endif88
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop62:
+loop89:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop63:
+loop90:
 	MOVQ 32(SP), R10
-loop64:
+loop91:
 	MOVQ R13, R9
-loop65:
+loop92:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5162,44 +5495,54 @@ loop65:
 	VINSERTI32X4 $3, (R14)(DX*1), Z1, Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z0
+	CMPQ Tile_kept(CX), $2
+	JGE endif94
+	MOVQ AX, R15
+	VMOVUPS Z2, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept95
+kept95:
+	JMP endelse93
+endif94:
 	MOVQ AX, R15
 	VMOVUPS Z2, (R15)
 	VMOVUPS Z0, (R15)(SI*1)
+endelse93:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop65
+	JNE loop92
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop64
+	JNE loop91
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop63
+	JGT loop90
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop62
+	JGT loop89
 	JMP done1
-endif61:
+endif88:
 	CMPQ Tile_rows(CX), $4
-	JNE endif66
+	JNE endif96
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop67:
+loop97:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop68:
+loop98:
 	MOVQ 32(SP), R10
-loop69:
+loop99:
 	MOVQ R13, R9
-loop70:
+loop100:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5208,73 +5551,93 @@ loop70:
 	VINSERTI32X4 $1, (R14)(DX*1), Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $2
+	JGE endif102
+	MOVQ AX, R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept103
+kept103:
+	JMP endelse101
+endif102:
 	MOVQ AX, R15
 	VMOVUPS Y2, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse101:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop70
+	JNE loop100
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop69
+	JNE loop99
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop68
+	JGT loop98
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop67
+	JGT loop97
 	JMP done1
-endif66:
+endif96:
 	CMPQ Tile_rows(CX), $2
-	JNE endif71
+	JNE endif104
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop72:
+loop105:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop73:
+loop106:
 	MOVQ 32(SP), R10
-loop74:
+loop107:
 	MOVQ R13, R9
-loop75:
+loop108:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
 	VPUNPCKLQDQ X1, X0, X2
 	VPUNPCKHQDQ X1, X0, X0
+	CMPQ Tile_kept(CX), $2
+	JGE endif110
+	MOVQ AX, R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept111
+kept111:
+	JMP endelse109
+endif110:
 	MOVQ AX, R15
 	VMOVUPS X2, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse109:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop75
+	JNE loop108
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop74
+	JNE loop107
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop73
+	JGT loop106
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop72
+	JGT loop105
 	JMP done1
-endif71:
-endif55:
+endif104:
+endif82:
 done1:
 	VZEROUPPER
 	RET
@@ -5428,6 +5791,64 @@ loop7:
 	VPUNPCKHBW Y14, Y13, Y13
 	VPUNPCKLBW 80(SP), Y0, Y14
 	VPUNPCKHBW 80(SP), Y0, Y0
+	CMPQ Tile_kept(CX), $16
+	JGE endif9
+	MOVQ AX, R15
+	VMOVUPS Y1, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept10
+	VMOVUPS Y3, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept10
+	VMOVUPS Y7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept10
+	VMOVUPS Y5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept10
+	VMOVUPS Y15, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $8
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y8, (R15)
+	CMPQ Tile_kept(CX), $9
+	JEQ kept10
+	VMOVUPS Y9, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $10
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y10, (R15)
+	CMPQ Tile_kept(CX), $11
+	JEQ kept10
+	VMOVUPS Y11, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $12
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y12, (R15)
+	CMPQ Tile_kept(CX), $13
+	JEQ kept10
+	VMOVUPS Y13, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $14
+	JEQ kept10
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y14, (R15)
+	CMPQ Tile_kept(CX), $15
+	JEQ kept10
+kept10:
+	JMP endelse8
+endif9:
 	MOVQ AX, R15
 	VMOVUPS Y1, (R15)
 	VMOVUPS Y3, (R15)(SI*1)
@@ -5452,6 +5873,7 @@ loop7:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Y14, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse8:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
@@ -5473,20 +5895,20 @@ loop7:
 	JMP done1
 endif3:
 	CMPQ Tile_rows(CX), $16
-	JNE endif8
+	JNE endif11
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop9:
+loop12:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop10:
+loop13:
 	MOVQ 32(SP), R10
-loop11:
+loop14:
 	MOVQ R13, R9
-loop12:
+loop15:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5579,6 +6001,64 @@ loop12:
 	VPUNPCKHBW X14, X13, X13
 	VPUNPCKLBW 80(SP), X0, X14
 	VPUNPCKHBW 80(SP), X0, X0
+	CMPQ Tile_kept(CX), $16
+	JGE endif17
+	MOVQ AX, R15
+	VMOVUPS X1, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept18
+	VMOVUPS X3, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept18
+	VMOVUPS X7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept18
+	VMOVUPS X5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept18
+	VMOVUPS X15, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $8
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X8, (R15)
+	CMPQ Tile_kept(CX), $9
+	JEQ kept18
+	VMOVUPS X9, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $10
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X10, (R15)
+	CMPQ Tile_kept(CX), $11
+	JEQ kept18
+	VMOVUPS X11, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $12
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X12, (R15)
+	CMPQ Tile_kept(CX), $13
+	JEQ kept18
+	VMOVUPS X13, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $14
+	JEQ kept18
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X14, (R15)
+	CMPQ Tile_kept(CX), $15
+	JEQ kept18
+kept18:
+	JMP endelse16
+endif17:
 	MOVQ AX, R15
 	VMOVUPS X1, (R15)
 	VMOVUPS X3, (R15)(SI*1)
@@ -5603,44 +6083,45 @@ loop12:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS X14, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse16:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop12
+	JNE loop15
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop11
+	JNE loop14
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop10
+	JGT loop13
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop9
+	JGT loop12
 	JMP done1
-endif8:
+endif11:
 endif2:
 	CMPQ Tile_size(CX), $2
-	JNE endif13
+	JNE endif19
 	CMPQ Tile_rows(CX), $16
-	JNE endif14
+	JNE endif20
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop15:
+loop21:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop16:
+loop22:
 	MOVQ 32(SP), R10
-loop17:
+loop23:
 	MOVQ R13, R9
-loop18:
+loop24:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5689,6 +6170,36 @@ loop18:
 	VPUNPCKHWD Y6, Y5, Y5
 	VPUNPCKLWD Y1, Y0, Y6
 	VPUNPCKHWD Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $8
+	JGE endif26
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept27
+	VMOVUPS Y7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept27
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept27
+	VMOVUPS Y8, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept27
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept27
+	VMOVUPS Y5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept27
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept27
+kept27:
+	JMP endelse25
+endif26:
 	MOVQ AX, R15
 	VMOVUPS Y3, (R15)
 	VMOVUPS Y7, (R15)(SI*1)
@@ -5701,41 +6212,42 @@ loop18:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Y6, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse25:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop18
+	JNE loop24
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop17
+	JNE loop23
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop16
+	JGT loop22
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop15
+	JGT loop21
 	JMP done1
-endif14:
+endif20:
 	CMPQ Tile_rows(CX), $8
-	JNE endif19
+	JNE endif28
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop20:
+loop29:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop21:
+loop30:
 	MOVQ 32(SP), R10
-loop22:
+loop31:
 	MOVQ R13, R9
-loop23:
+loop32:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5772,6 +6284,36 @@ loop23:
 	VPUNPCKHWD X6, X5, X5
 	VPUNPCKLWD X1, X0, X6
 	VPUNPCKHWD X1, X0, X0
+	CMPQ Tile_kept(CX), $8
+	JGE endif34
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept35
+	VMOVUPS X7, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept35
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept35
+	VMOVUPS X8, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $4
+	JEQ kept35
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X4, (R15)
+	CMPQ Tile_kept(CX), $5
+	JEQ kept35
+	VMOVUPS X5, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $6
+	JEQ kept35
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X6, (R15)
+	CMPQ Tile_kept(CX), $7
+	JEQ kept35
+kept35:
+	JMP endelse33
+endif34:
 	MOVQ AX, R15
 	VMOVUPS X3, (R15)
 	VMOVUPS X7, (R15)(SI*1)
@@ -5784,44 +6326,45 @@ loop23:
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS X6, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse33:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop23
+	JNE loop32
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop22
+	JNE loop31
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop21
+	JGT loop30
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop20
+	JGT loop29
 	JMP done1
+endif28:
 endif19:
-endif13:
 	CMPQ Tile_size(CX), $4
-	JNE endif24
+	JNE endif36
 	CMPQ Tile_columns(CX), $8
-	JNE endif25
+	JNE endif37
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop26:
+loop38:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop27:
+loop39:
 	MOVQ 32(SP), R10
-loop28:
+loop40:
 	MOVQ R13, R9
-loop29:
+loop41:
 	MOVQ BX, R14
 	VMOVUPS (R14), Y0
 	VMOVUPS (R14)(DX*1), Y1
@@ -5873,38 +6416,38 @@ loop29:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop29
+	JNE loop41
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop28
+	JNE loop40
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop27
+	JGT loop39
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop26
+	JGT loop38
 	JMP done1
-endif25:
+endif37:
 	CMPQ Tile_rows(CX), $8
-	JNE endif30
+	JNE endif42
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop31:
+loop43:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop32:
+loop44:
 	MOVQ 32(SP), R10
-loop33:
+loop45:
 	MOVQ R13, R9
-loop34:
+loop46:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5925,47 +6468,64 @@ loop34:
 	VPUNPCKHDQ Y2, Y4, Y4
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $4
+	JGE endif48
+	MOVQ AX, R15
+	VMOVUPS Y3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept49
+	VMOVUPS Y4, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept49
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept49
+kept49:
+	JMP endelse47
+endif48:
 	MOVQ AX, R15
 	VMOVUPS Y3, (R15)
 	VMOVUPS Y4, (R15)(SI*1)
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS Y2, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse47:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop34
+	JNE loop46
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop33
+	JNE loop45
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop32
+	JGT loop44
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop31
+	JGT loop43
 	JMP done1
-endif30:
+endif42:
 	CMPQ Tile_rows(CX), $4
-	JNE endif35
+	JNE endif50
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop36:
+loop51:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop37:
+loop52:
 	MOVQ 32(SP), R10
-loop38:
+loop53:
 	MOVQ R13, R9
-loop39:
+loop54:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -5980,50 +6540,67 @@ loop39:
 	VPUNPCKHDQ X2, X4, X4
 	VPUNPCKLDQ X1, X0, X2
 	VPUNPCKHDQ X1, X0, X0
+	CMPQ Tile_kept(CX), $4
+	JGE endif56
+	MOVQ AX, R15
+	VMOVUPS X3, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept57
+	VMOVUPS X4, (R15)(SI*1)
+	CMPQ Tile_kept(CX), $2
+	JEQ kept57
+	LEAQ (R15)(SI*2), R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $3
+	JEQ kept57
+kept57:
+	JMP endelse55
+endif56:
 	MOVQ AX, R15
 	VMOVUPS X3, (R15)
 	VMOVUPS X4, (R15)(SI*1)
 	LEAQ (R15)(SI*2), R15
 	VMOVUPS X2, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse55:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop39
+	JNE loop54
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop38
+	JNE loop53
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop37
+	JGT loop52
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop36
+	JGT loop51
 	JMP done1
-endif35:
-endif24:
+endif50:
+endif36:
 	CMPQ Tile_size(CX), $8
-	JNE endif40
+	JNE endif58
 	CMPQ Tile_columns(CX), $4
-	JNE endif41
+	JNE endif59
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop42:
+loop60:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop43:
+loop61:
 	MOVQ 32(SP), R10
-loop44:
+loop62:
 	MOVQ R13, R9
-loop45:
+loop63:
 	MOVQ BX, R14
 	VMOVUPS (R14), Y0
 	VMOVUPS (R14)(DX*1), Y1
@@ -6047,38 +6624,38 @@ loop45:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop45
+	JNE loop63
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop44
+	JNE loop62
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop43
+	JGT loop61
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop42
+	JGT loop60
 	JMP done1
-endif41:
+endif59:
 	CMPQ Tile_rows(CX), $4
-	JNE endif46
+	JNE endif64
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop47:
+loop65:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop48:
+loop66:
 	MOVQ 32(SP), R10
-loop49:
+loop67:
 	MOVQ R13, R9
-loop50:
+loop68:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
@@ -6087,73 +6664,93 @@ loop50:
 	VINSERTI128 $1, (R14)(DX*1), Y1, Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y0
+	CMPQ Tile_kept(CX), $2
+	JGE endif70
+	MOVQ AX, R15
+	VMOVUPS Y2, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept71
+kept71:
+	JMP endelse69
+endif70:
 	MOVQ AX, R15
 	VMOVUPS Y2, (R15)
 	VMOVUPS Y0, (R15)(SI*1)
+endelse69:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop50
+	JNE loop68
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop49
+	JNE loop67
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop48
+	JGT loop66
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop47
+	JGT loop65
 	JMP done1
-endif46:
+endif64:
 	CMPQ Tile_rows(CX), $2
-	JNE endif51
+	JNE endif72
 	MOVQ Nest_steps(CX), DI
 	MOVQ Nest_steps+8(CX), R8
 	MOVQ Nest_steps+16(CX), R11
 	MOVQ Nest_steps+24(CX), R12
 	MOVQ 16(SP), R13
-loop52:
+loop73:
 	MOVQ 48(SP), R10
 	MOVQ R10, (SP)
-loop53:
+loop74:
 	MOVQ 32(SP), R10
-loop54:
+loop75:
 	MOVQ R13, R9
-loop55:
+loop76:
 	MOVQ BX, R14
 	VMOVUPS (R14), X0
 	VMOVUPS (R14)(DX*1), X1
 	VPUNPCKLQDQ X1, X0, X2
 	VPUNPCKHQDQ X1, X0, X0
+	CMPQ Tile_kept(CX), $2
+	JGE endif78
+	MOVQ AX, R15
+	VMOVUPS X2, (R15)
+	CMPQ Tile_kept(CX), $1
+	JEQ kept79
+kept79:
+	JMP endelse77
+endif78:
 	MOVQ AX, R15
 	VMOVUPS X2, (R15)
 	VMOVUPS X0, (R15)(SI*1)
+endelse77:
 	ADDQ DI, BX
 	ADDQ R8, AX
 	SUBQ $1, R9
-	JNE loop55
+	JNE loop76
 	ADDQ R11, BX
 	ADDQ R12, AX
 	SUBQ $1, R10
-	JNE loop54
+	JNE loop75
 	ADDQ Nest_steps+32(CX), BX
 	ADDQ Nest_steps+40(CX), AX
 	SUBQ $1, (SP)
 	CMPQ (SP), $0
-	JGT loop53
+	JGT loop74
 	ADDQ Nest_steps+48(CX), BX
 	ADDQ Nest_steps+56(CX), AX
 	SUBQ $1, 64(SP)
 	CMPQ 64(SP), $0
-	JGT loop52
+	JGT loop73
 	JMP done1
-endif51:
-endif40:
+endif72:
+endif58:
 done1:
 	VZEROUPPER
 	RET

@@ -633,6 +633,8 @@ TEXT ·shuffleTilesNEON(SB), 0, $96-32
 	MOVD shuffle_starts(R3), R5
 	ADD R5, R1
 	FMOVQ (R4), F0
+	MOVD Tile_shuffle(R2), R3
+	FMOVQ shuffle_constants(R3), F1
 	MOVD Nest_steps(R2), R3
 	MOVD Nest_steps+8(R2), R4
 	MOVD Nest_steps+16(R2), R7
@@ -646,9 +648,10 @@ loop4:
 loop5:
 	MOVD R9, R5
 loop6:
-	FMOVQ (R1), F1
-	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, (R0)
+	FMOVQ (R1), F2
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	FMOVQ F2, (R0)
 	ADD R3, R1
 	ADD R4, R0
 	SUB $1, R5
@@ -691,6 +694,8 @@ windows2:
 	MOVD shuffle_starts(R4), R6
 	SUB R6, R3
 	FMOVQ (R5), F0
+	MOVD Tile_shuffle(R2), R4
+	FMOVQ shuffle_constants(R4), F1
 	MOVD Nest_steps(R2), R4
 	MOVD Nest_steps+8(R2), R5
 	MOVD Nest_steps+16(R2), R8
@@ -704,10 +709,11 @@ loop9:
 loop10:
 	MOVD R10, R6
 loop11:
-	FMOVQ (R1), F1
-	WORD $0x3ce36822 // ldr q2, [x1, x3]
-	WORD $0x4e002021 // tbl v1.16b, {v1.16b, v2.16b}, v0.16b
-	FMOVQ F1, (R0)
+	FMOVQ (R1), F2
+	WORD $0x3ce36823 // ldr q3, [x1, x3]
+	WORD $0x4e002042 // tbl v2.16b, {v2.16b, v3.16b}, v0.16b
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	FMOVQ F2, (R0)
 	ADD R4, R1
 	ADD R5, R0
 	SUB $1, R6
@@ -1346,6 +1352,87 @@ loop7:
 	WORD $0x4e0e79ad // zip2 v13.16b, v13.16b, v14.16b
 	WORD $0x4e01380e // zip1 v14.16b, v0.16b, v1.16b
 	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
+	MOVD Tile_kept(R2), R17
+	CMP $16, R17
+	BGE endif9
+	MOVD R0, R13
+	FMOVQ F3, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $1, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F7, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $2, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F2, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $3, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F15, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $4, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F4, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $5, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F5, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $6, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F6, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $7, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F16, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $8, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F8, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $9, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F9, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $10, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F10, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $11, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F11, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $12, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F12, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $13, R17
+	BEQ kept10
+	ADD R4, R13, R16
+	FMOVQ F13, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $14, R17
+	BEQ kept10
+	ADD R4<<1, R13
+	FMOVQ F14, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $15, R17
+	BEQ kept10
+kept10:
+	JMP endelse8
+endif9:
 	MOVD R0, R13
 	FMOVQ F3, (R13)
 	ADD R4, R13, R16
@@ -1378,6 +1465,7 @@ loop7:
 	FMOVQ F14, (R13)
 	ADD R4, R13, R16
 	FMOVQ F0, (R16)
+endelse8:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
@@ -1411,23 +1499,23 @@ endif3:
 endif2:
 	MOVD Tile_size(R2), R17
 	CMP $2, R17
-	BNE endif8
+	BNE endif11
 	MOVD Tile_rows(R2), R17
 	CMP $8, R17
-	BNE endif9
+	BNE endif12
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
 	MOVD Nest_steps+16(R2), R9
 	MOVD Nest_steps+24(R2), R10
 	MOVD 32(RSP), R11
-loop10:
+loop13:
 	MOVD 64(RSP), R8
 	MOVD R8, 16(RSP)
-loop11:
+loop14:
 	MOVD 48(RSP), R8
-loop12:
+loop15:
 	MOVD R11, R7
-loop13:
+loop16:
 	MOVD R1, R12
 	FMOVQ (R12), F0
 	ADD R3, R12, R16
@@ -1468,6 +1556,47 @@ loop13:
 	WORD $0x4e4678a5 // zip2 v5.8h, v5.8h, v6.8h
 	WORD $0x4e413806 // zip1 v6.8h, v0.8h, v1.8h
 	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
+	MOVD Tile_kept(R2), R17
+	CMP $8, R17
+	BGE endif18
+	MOVD R0, R13
+	FMOVQ F3, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $1, R17
+	BEQ kept19
+	ADD R4, R13, R16
+	FMOVQ F7, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $2, R17
+	BEQ kept19
+	ADD R4<<1, R13
+	FMOVQ F2, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $3, R17
+	BEQ kept19
+	ADD R4, R13, R16
+	FMOVQ F8, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $4, R17
+	BEQ kept19
+	ADD R4<<1, R13
+	FMOVQ F4, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $5, R17
+	BEQ kept19
+	ADD R4, R13, R16
+	FMOVQ F5, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $6, R17
+	BEQ kept19
+	ADD R4<<1, R13
+	FMOVQ F6, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $7, R17
+	BEQ kept19
+kept19:
+	JMP endelse17
+endif18:
 	MOVD R0, R13
 	FMOVQ F3, (R13)
 	ADD R4, R13, R16
@@ -1484,14 +1613,15 @@ loop13:
 	FMOVQ F6, (R13)
 	ADD R4, R13, R16
 	FMOVQ F0, (R16)
+endelse17:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
-	CBNZ R7, loop13
+	CBNZ R7, loop16
 	ADD R9, R1
 	ADD R10, R0
 	SUB $1, R8
-	CBNZ R8, loop12
+	CBNZ R8, loop15
 	MOVD Nest_steps+32(R2), R12
 	ADD R12, R1
 	MOVD Nest_steps+40(R2), R12
@@ -1501,7 +1631,7 @@ loop13:
 	MOVD R17, 16(RSP)
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop11
+	BGT loop14
 	MOVD Nest_steps+48(R2), R12
 	ADD R12, R1
 	MOVD Nest_steps+56(R2), R12
@@ -1511,89 +1641,15 @@ loop13:
 	MOVD R17, 80(RSP)
 	MOVD 80(RSP), R17
 	CMP $0, R17
-	BGT loop10
+	BGT loop13
 	JMP done1
-endif9:
-endif8:
+endif12:
+endif11:
 	MOVD Tile_size(R2), R17
 	CMP $4, R17
-	BNE endif14
-	MOVD Tile_rows(R2), R17
-	CMP $4, R17
-	BNE endif15
-	MOVD Nest_steps(R2), R5
-	MOVD Nest_steps+8(R2), R6
-	MOVD Nest_steps+16(R2), R9
-	MOVD Nest_steps+24(R2), R10
-	MOVD 32(RSP), R11
-loop16:
-	MOVD 64(RSP), R8
-	MOVD R8, 16(RSP)
-loop17:
-	MOVD 48(RSP), R8
-loop18:
-	MOVD R11, R7
-loop19:
-	MOVD R1, R12
-	FMOVQ (R12), F0
-	ADD R3, R12, R16
-	FMOVQ (R16), F1
-	ADD R3<<1, R12
-	FMOVQ (R12), F2
-	ADD R3, R12, R16
-	FMOVQ (R16), F3
-	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e833822 // zip1 v2.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD $0x4e823883 // zip1 v3.4s, v4.4s, v2.4s
-	WORD $0x4e827884 // zip2 v4.4s, v4.4s, v2.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	MOVD R0, R13
-	FMOVQ F3, (R13)
-	ADD R4, R13, R16
-	FMOVQ F4, (R16)
-	ADD R4<<1, R13
-	FMOVQ F2, (R13)
-	ADD R4, R13, R16
-	FMOVQ F0, (R16)
-	ADD R5, R1
-	ADD R6, R0
-	SUB $1, R7
-	CBNZ R7, loop19
-	ADD R9, R1
-	ADD R10, R0
-	SUB $1, R8
-	CBNZ R8, loop18
-	MOVD Nest_steps+32(R2), R12
-	ADD R12, R1
-	MOVD Nest_steps+40(R2), R12
-	ADD R12, R0
-	MOVD 16(RSP), R17
-	SUB $1, R17
-	MOVD R17, 16(RSP)
-	MOVD 16(RSP), R17
-	CMP $0, R17
-	BGT loop17
-	MOVD Nest_steps+48(R2), R12
-	ADD R12, R1
-	MOVD Nest_steps+56(R2), R12
-	ADD R12, R0
-	MOVD 80(RSP), R17
-	SUB $1, R17
-	MOVD R17, 80(RSP)
-	MOVD 80(RSP), R17
-	CMP $0, R17
-	BGT loop16
-	JMP done1
-endif15:
-endif14:
-	MOVD Tile_size(R2), R17
-	CMP $8, R17
 	BNE endif20
 	MOVD Tile_rows(R2), R17
-	CMP $2, R17
+	CMP $4, R17
 	BNE endif21
 	MOVD Nest_steps(R2), R5
 	MOVD Nest_steps+8(R2), R6
@@ -1612,12 +1668,48 @@ loop25:
 	FMOVQ (R12), F0
 	ADD R3, R12, R16
 	FMOVQ (R16), F1
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	ADD R3<<1, R12
+	FMOVQ (R12), F2
+	ADD R3, R12, R16
+	FMOVQ (R16), F3
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e833822 // zip1 v2.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e823883 // zip1 v3.4s, v4.4s, v2.4s
+	WORD $0x4e827884 // zip2 v4.4s, v4.4s, v2.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	MOVD Tile_kept(R2), R17
+	CMP $4, R17
+	BGE endif27
 	MOVD R0, R13
+	FMOVQ F3, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $1, R17
+	BEQ kept28
+	ADD R4, R13, R16
+	FMOVQ F4, (R16)
+	MOVD Tile_kept(R2), R17
+	CMP $2, R17
+	BEQ kept28
+	ADD R4<<1, R13
+	FMOVQ F2, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $3, R17
+	BEQ kept28
+kept28:
+	JMP endelse26
+endif27:
+	MOVD R0, R13
+	FMOVQ F3, (R13)
+	ADD R4, R13, R16
+	FMOVQ F4, (R16)
+	ADD R4<<1, R13
 	FMOVQ F2, (R13)
 	ADD R4, R13, R16
 	FMOVQ F0, (R16)
+endelse26:
 	ADD R5, R1
 	ADD R6, R0
 	SUB $1, R7
@@ -1649,5 +1741,77 @@ loop25:
 	JMP done1
 endif21:
 endif20:
+	MOVD Tile_size(R2), R17
+	CMP $8, R17
+	BNE endif29
+	MOVD Tile_rows(R2), R17
+	CMP $2, R17
+	BNE endif30
+	MOVD Nest_steps(R2), R5
+	MOVD Nest_steps+8(R2), R6
+	MOVD Nest_steps+16(R2), R9
+	MOVD Nest_steps+24(R2), R10
+	MOVD 32(RSP), R11
+loop31:
+	MOVD 64(RSP), R8
+	MOVD R8, 16(RSP)
+loop32:
+	MOVD 48(RSP), R8
+loop33:
+	MOVD R11, R7
+loop34:
+	MOVD R1, R12
+	FMOVQ (R12), F0
+	ADD R3, R12, R16
+	FMOVQ (R16), F1
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	MOVD Tile_kept(R2), R17
+	CMP $2, R17
+	BGE endif36
+	MOVD R0, R13
+	FMOVQ F2, (R13)
+	MOVD Tile_kept(R2), R17
+	CMP $1, R17
+	BEQ kept37
+kept37:
+	JMP endelse35
+endif36:
+	MOVD R0, R13
+	FMOVQ F2, (R13)
+	ADD R4, R13, R16
+	FMOVQ F0, (R16)
+endelse35:
+	ADD R5, R1
+	ADD R6, R0
+	SUB $1, R7
+	CBNZ R7, loop34
+	ADD R9, R1
+	ADD R10, R0
+	SUB $1, R8
+	CBNZ R8, loop33
+	MOVD Nest_steps+32(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+40(R2), R12
+	ADD R12, R0
+	MOVD 16(RSP), R17
+	SUB $1, R17
+	MOVD R17, 16(RSP)
+	MOVD 16(RSP), R17
+	CMP $0, R17
+	BGT loop32
+	MOVD Nest_steps+48(R2), R12
+	ADD R12, R1
+	MOVD Nest_steps+56(R2), R12
+	ADD R12, R0
+	MOVD 80(RSP), R17
+	SUB $1, R17
+	MOVD R17, 80(RSP)
+	MOVD 80(RSP), R17
+	CMP $0, R17
+	BGT loop31
+	JMP done1
+endif30:
+endif29:
 done1:
 	RET

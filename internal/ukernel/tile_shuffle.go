@@ -2,6 +2,7 @@ package ukernel
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -11,7 +12,21 @@ import (
 // Untouched, in a shuffle, marks a byte of the destination that is not written.
 const Untouched = math.MinInt
 
-const maxWindows = 8
+// Constant, in a shuffle that is not masked, marks a byte of the destination that gets this value.
+func Constant(value byte) int { return Untouched + 1 + int(value) }
+
+func isConstant(offset int) bool { return offset != Untouched && offset <= Constant(math.MaxUint8) }
+func isRead(offset int) bool     { return offset > Constant(math.MaxUint8) }
+
+// sortedReads returns the offsets that from reads.
+func sortedReads(from []int) []int {
+	reads := slices.DeleteFunc(slices.Clone(from), func(offset int) bool { return !isRead(offset) })
+	slices.Sort(reads)
+	return reads
+}
+
+// A shuffle with constants has fewer windows, since only those variants add them.
+const maxWindows, maxWindowsBesideConstants = 8, 2
 
 // A shuffle makes one vector of the destination from a few windows on the source.
 type shuffle struct {
@@ -21,6 +36,7 @@ type shuffle struct {
 	starts              [maxWindows]int
 	tables              []byte // the permutations, a vector each
 	loadMask, storeMask uint64
+	constants           [32]byte // and 0 where the source is read
 }
 
 // ShuffleWidth returns the bytes in a shuffle on that tier, or 0 if it has none. A masked shuffle may
@@ -37,20 +53,22 @@ func ShuffleWidth(tier isa.Tier) (width int, masked bool) {
 	return 0, false
 }
 
-// ShuffleTile sets dst[i] = src[from[i]], for the tier's ShuffleWidth of bytes. Not all are
-// Untouched. It reports false if the source bytes lie too far apart.
+// ShuffleTile sets dst[i] = src[from[i]], for the tier's ShuffleWidth of bytes. Each half of
+// a vector with constants reads something, as does any other vector. It reports false if the source bytes lie too far apart.
 func ShuffleTile(tier isa.Tier, from []int) (Tile, bool) {
 	s, written := &shuffle{from: from}, 0
-	needed := make([]int, 0, len(from))
+	needed, most := sortedReads(from), maxWindows
 	for i, offset := range from {
 		if offset != Untouched {
-			needed, written = append(needed, offset), i+1
+			written = i + 1
 			s.storeMask |= 1 << i
 		}
+		if isConstant(offset) {
+			s.constants[i], most = byte(offset-Constant(0)), maxWindowsBesideConstants
+		}
 	}
-	slices.Sort(needed)
 	size, starts := chooseWindows(needed, tier.Has(isa.AVX512VBMI))
-	if len(starts) > maxWindows {
+	if len(starts) > most {
 		return Tile{}, false
 	}
 	s.tables = permutations(tier, from, starts, size)
@@ -67,7 +85,7 @@ func ShuffleTile(tier isa.Tier, from []int) (Tile, bool) {
 	s.windows, s.loadMask = copy(s.starts[:], starts), 1<<size-1
 	return Tile{
 		tier: tier, kind: shuffleKind, size: size, shuffle: s,
-		Cycles: 1.2 + perLoad*float64(len(starts)), Bytes: len(needed),
+		Cycles: 1.2 + perLoad*float64(len(starts)), Bytes: bits.OnesCount64(s.storeMask),
 		Reads: Reach{slices.Min(starts), slices.Max(starts) + size}, Writes: Reach{0, written},
 	}, true
 }
@@ -90,8 +108,8 @@ func chooseWindows(needed []int, masked bool) (size int, starts []int) {
 // lookups where they read different places.
 func halfWindows(from, needed []int) (starts []int, tables []byte) {
 	const half = 16
-	low := windowStarts(slices.Sorted(slices.Values(from[:half])), needed, half)
-	high := windowStarts(slices.Sorted(slices.Values(from[half:])), needed, half)
+	low := windowStarts(sortedReads(from[:half]), needed, half)
+	high := windowStarts(sortedReads(from[half:]), needed, half)
 	for len(low) < len(high) {
 		low = append(low, low[0])
 	}
@@ -128,7 +146,7 @@ func permutations(tier isa.Tier, from, starts []int, size int) []byte {
 	width := len(from)
 	tables := slices.Repeat([]byte{zero}, len(starts)*width)
 	for i, offset := range from {
-		if offset == Untouched {
+		if !isRead(offset) {
 			continue
 		}
 		window := slices.IndexFunc(starts, func(start int) bool { return offset < start+size })
@@ -152,8 +170,11 @@ func permutations(tier isa.Tier, from, starts []int, size int) []byte {
 func shuffleTilesGo(dst, src *byte, n *Nest, extents *loopExtents) {
 	n.eachTile(dst, src, extents, func(dst, src unsafe.Pointer) {
 		for i, offset := range n.shuffle.from {
-			if offset != Untouched {
+			switch {
+			case isRead(offset):
 				bytesAt(dst, i, 1)[0] = bytesAt(src, offset, 1)[0]
+			case isConstant(offset):
+				bytesAt(dst, i, 1)[0] = n.shuffle.constants[i]
 			}
 		}
 	})

@@ -128,7 +128,9 @@ func TestTransposeTilesMatchTheirTwin(t *testing.T) {
 		rng := rand.New(rand.NewPCG(5, 6))
 		for size := 1; size <= 8; size *= 2 {
 			for _, srcStride := range []int{0, 3, 64, 75, -80} {
-				tiles := TransposeTiles(tier, size, srcStride, 64+rng.IntN(9))
+				dstStride := 64 + rng.IntN(9)
+				tiles := slices.Concat(
+					TransposeTiles(tier, size, srcStride, dstStride, 64), TransposeTiles(tier, size, srcStride, dstStride, 1+rng.IntN(16/size)))
 				require.Equal(t, tier == isa.Go, len(tiles) == 0)
 				for _, tile := range tiles {
 					requireTileMatchesTwin(t, pages, rng, tile)

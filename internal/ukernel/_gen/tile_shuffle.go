@@ -2,7 +2,8 @@ package main
 
 import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 
-const maxShuffleWindows = 8
+// These are ukernel's maxWindows and maxWindowsBesideConstants.
+const maxShuffleWindows, maxWindowsBesideConstants = 8, 2
 
 // shuffles has a variant for each number of windows, so that their permutations stay in registers.
 func (n *tileNest) shuffles() {
@@ -94,6 +95,11 @@ func (n *tileNest) shuffleVariants(windows []simd.Mem, tables []simd.Vec, loadMa
 
 // lookUpWindows stores the OR of what each table finds in its window, or in its two.
 func (n *tileNest) lookUpWindows(windows []simd.Mem, tables []simd.Vec) {
+	var constants []simd.Vec
+	if len(windows) <= maxWindowsBesideConstants {
+		constants = n.Vecs(1)
+		n.Scope(func() { n.Load(constants[0], n.Copy(n.tile("shuffle")).Field("shuffle_constants"), simd.Byte, nil) })
+	}
 	n.repeatSmall(func() {
 		vecs := n.loadWindows(windows, len(tables))
 		for i, table := range tables {
@@ -108,6 +114,9 @@ func (n *tileNest) lookUpWindows(windows []simd.Mem, tables []simd.Vec) {
 			if i > 0 {
 				n.Or(vecs[0], vecs[0], vecs[i])
 			}
+		}
+		for _, v := range constants {
+			n.Or(vecs[0], vecs[0], v)
 		}
 		n.Store(n.dst.At(0), vecs[0], simd.Byte, nil)
 	})

@@ -51,7 +51,8 @@ func (t *transposer) gathered() {
 			t.Emit("VINSERTI128", lane, m, wide, wide)
 		}
 	})
-	t.storeColumns(t.withinLanes(vecs))
+	columns := t.withinLanes(vecs)
+	t.IfElse(t.tile("kept"), simd.LT, len(columns), func() { t.storeKept(columns) }, func() { t.storeColumns(columns) })
 }
 
 // square reads whole vectors, transposes the blocks of one lane, and then the lanes.
@@ -75,6 +76,18 @@ func (t *transposer) square() {
 
 func (t *transposer) storeColumns(vecs []simd.Vec) {
 	t.eachLine(t.dst, t.dstStride, len(vecs), func(i int, m simd.Mem) { t.moveVector(t.narrowed(vecs[i], t.width), m) })
+}
+
+// storeKept stores some columns, and not all.
+func (t *transposer) storeKept(vecs []simd.Vec) {
+	done := t.NewLabel("kept")
+	t.eachLine(t.dst, t.dstStride, len(vecs), func(i int, m simd.Mem) {
+		if i < len(vecs)-1 {
+			t.moveVector(t.narrowed(vecs[i], t.width), m)
+			t.JumpIf(t.tile("kept"), simd.EQ, i+1, done)
+		}
+	})
+	t.Place(done)
 }
 
 // eachLine visits an even number of addresses, stride apart.
