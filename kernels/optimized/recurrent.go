@@ -31,6 +31,7 @@ type recurrentLayer struct {
 	*operator.Pass
 	cell
 	cells, units, gates int
+	resultWidth         int // what the cell gives: the hidden state, or the row that is projected to it
 
 	input, aux, hidden, projection *gemm.Weights // nil for those that the pass lacks
 	diagonal                       []float32     // in place of hidden
@@ -41,17 +42,20 @@ type cell interface {
 	// advance takes one batch's cell state a step on, and may spoil the sums. Result is the hidden state, or the row
 	// that is projected to it.
 	advance(result, state, fromInput, fromHidden []byte)
+}
+
+// A projector is a cell whose result a matrix product takes further.
+type projector interface {
 	// project makes the hidden state of the projection's sums.
 	project(hidden, sums []byte)
 }
 
 func (s Set) recurrentKernel(n *kernels.Node) (kernels.Op, error) {
 	if operator.IsBasicLSTM(n.Options) {
-		return nil, kernels.ErrDeclined
+		return s.basicLSTMKernel(n)
 	}
 	o := &recurrentOp{Recurrence: operator.NewRecurrence(n.Options, n.Inputs), def: n, set: s}
-	hasNarrowGates := n.Inputs[0].Type == tensor.Int8 && operator.HasNarrowGates(n.Code, len(n.Intermediates))
-	if hasNarrowGates || o.Activation == op.ActivationSignBit {
+	if o.Activation == op.ActivationSignBit {
 		return nil, kernels.ErrDeclined
 	}
 	for _, pass := range o.Passes {
@@ -116,16 +120,21 @@ func (o *recurrentOp) newLayer(pass *operator.Pass) *recurrentLayer {
 	}
 
 	var resultZero int32
-	if n.Inputs[0].Type == tensor.Int8 {
+	l.resultWidth = l.cells
+	projection := n.Input(pass.Projection)
+	switch {
+	case n.Inputs[0].Type != tensor.Int8:
+		l.cell = o.newFloatCell(pass, l.cells)
+	case operator.HasNarrowGates(n.Code, len(n.Intermediates)): // which projects by itself
+		l.cell, l.resultWidth, projection = narrowCell{lstm.NewNarrow(n, &o.Recurrence), n, pass}, l.units, nil
+	default:
 		// TFLite lays peepholes over the cells by the projection's width, which only the reference kernel follows.
 		hasPeepholes := len(o.ofGates(pass, func(g operator.Gate) int { return g.Peephole })) > 0
 		covered = covered && (!hasPeepholes || l.cells == l.units)
 		integer := integerCell{lstm.NewTabled(n, &o.Recurrence)}
 		l.cell, resultZero = integer, integer.ResultZero
-	} else {
-		l.cell = o.newFloatCell(pass, l.cells)
 	}
-	if projection := n.Input(pass.Projection); projection != nil {
+	if projection != nil {
 		l.projection = stack(resultZero, []*model.Tensor{projection}, []*model.Tensor{n.Input(pass.ProjectionBias)})
 	}
 	if !covered {
@@ -252,11 +261,11 @@ func (s *recurrentStep) advance(c kernels.Call, pass *recurrentPass, step int) {
 			weights := view.Bytes(rowOf(pass.diagonal, g, pass.cells))
 			combine(s.set.Tier, floatMul, rowOf(fromHidden, g, len(weights)), weights, rowOf(hidden, b, len(weights)))
 		}
-		pass.advance(rowOf(results, b, pass.cells*size), rowOf(states, b, len(states)/batches), fromInput, fromHidden)
+		pass.advance(rowOf(results, b, pass.resultWidth*size), rowOf(states, b, len(states)/batches), fromInput, fromHidden)
 	}
 	if pass.ofResults != nil {
 		pass.ofResults.multiply(c, scratch[pass.projected:], results)
-		pass.project(hidden, scratch[pass.projected:])
+		pass.cell.(projector).project(hidden, scratch[pass.projected:])
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/tfl-go/tfl/internal/numeric/quant"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/internal/ukernel"
+	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/internal/lstm"
 	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
@@ -175,4 +176,24 @@ func (f integerCell) project(hidden, sums []byte) {
 	for i, sum := range view.As[int32](sums[:4*len(hidden)]) {
 		hidden[i] = byte(f.Projected(int64(sum)))
 	}
+}
+
+// A narrowCell has gates of 8 bits.
+type narrowCell struct {
+	*lstm.Narrow
+	def  *kernels.Node
+	pass *operator.Pass
+}
+
+func (f narrowCell) advance(result, state, fromInput, fromHidden []byte) {
+	cell := view.As[int16](state)
+	var sums [4][]int16
+	for gate := operator.ForgetGate; gate <= operator.OutputGate; gate++ {
+		ofInput, ofHidden := rowOf(fromInput, f.pass.Place(gate), 4*len(cell)), rowOf(fromHidden, f.pass.Place(gate), 4*len(cell))
+		sums[gate] = view.As[int16](ofInput)[:len(cell)] // each replaces a product that has been read
+		for i, product := range view.As[int32](ofInput) {
+			sums[gate][i] = f.Sum(gate, int64(product), int64(view.As[int32](ofHidden)[i]))
+		}
+	}
+	f.Advance(view.As[int8](result), cell, &sums, func(i int) []byte { return f.def.Inputs[i].Constant.Bytes() })
 }

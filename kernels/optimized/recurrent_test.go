@@ -166,6 +166,46 @@ func TestLSTMsFollowTheReference(t *testing.T) {
 	}
 }
 
+func TestAnLSTMWithNarrowGatesFollowsTheReference(t *testing.T) {
+	for _, form := range []lstmForm{{norms: true, projectTo: 6}, {norms: true, projectTo: 40, coupled: true}} {
+		m, g := lstmModel{activations: tensor.Int8, weights: tensor.Int8, batches: 3, width: 7, cells: 19, lstmForm: form}, modeltest.New()
+		in, pass := g.Input(tensor.Int8, m.batches, m.width).Quantized(0.02, 11), m.pass(g)
+		pass.states[1].Quantized(0x1p-15, 0)
+		inputs := slices.Concat([]*modeltest.Value{in}, pass.weights, pass.states, pass.norms)
+		out := g.Op(op.CodeLSTM, &op.LSTM{Activation: op.ActivationTanh}, inputs...)
+		out.Quantization = pass.states[0].Quantization
+		for range 12 {
+			out.Node.Intermediates = append(out.Node.Intermediates, g.Declare(out.Info).Index)
+		}
+		followsTheReference(t, g.Output(out), "lstm", optest.Tolerance{}, optest.Random(9, tensor.Int8, m.batches, m.width))
+	}
+}
+
+func TestBasicLSTMsFollowTheReference(t *testing.T) {
+	const batches, width, cells = 3, 10, 21
+	for _, types := range [][3]tensor.Type{{tensor.Float32, tensor.Float32, tensor.Float32}, {tensor.Uint8, tensor.Int16, tensor.Int32}} {
+		g, narrow, wide := modeltest.New(), types[0], types[1]
+		in := []*modeltest.Value{
+			g.Input(narrow, batches, width), g.Variable(narrow, batches, cells),
+			randomWeights(g, narrow, 4*cells, width+cells), randomWeights(g, types[2], 4*cells), g.Variable(wide, batches, cells),
+		}
+		out := g.OpN(4, op.CodeLSTM, &op.LSTM{Activation: op.ActivationTanh, KernelType: op.LSTMKernelBasic}, in...)
+		out[1].As(wide)
+		out[3].As(wide)
+		if narrow == tensor.Uint8 {
+			for _, v := range []*modeltest.Value{in[0], in[1], out[0], out[2]} {
+				v.Quantized(1.0/128, 128)
+			}
+			for _, v := range []*modeltest.Value{in[4], out[1], out[3]} {
+				v.Quantized(0x1p-11, 0)
+			}
+			in[2].Quantized(0.01, 120)
+			in[3].Quantized(0.01/128, 0)
+		}
+		followsTheReference(t, g.Output(out...), "lstm", optest.DefaultTolerance, optest.Random(9, narrow, batches, width))
+	}
+}
+
 func TestAnIntegerLSTMWhoseSumsCouldWrapIsNotTuned(t *testing.T) {
 	g := lstmModel{activations: tensor.Int8, weights: tensor.Int8, batches: 1, time: 2, width: 3, cells: 4}.graph()
 	for _, v := range g.Tensors {

@@ -42,7 +42,7 @@ func recurrent(p kernels.Prep) (kernels.Step, error) {
 		case p.Input(0).Type() != tensor.Int8:
 			cells = append(cells, &floatCell{layout, cellActivation(r.Activation)})
 		case operator.HasNarrowGates(n.Code, len(n.Intermediates)):
-			cells = append(cells, newNarrowCell(n, layout))
+			cells = append(cells, narrowCell{layout, lstm.NewNarrow(n, &r)})
 		default:
 			cells = append(cells, newIntegerCell(n, layout, steps.Batches))
 		}
