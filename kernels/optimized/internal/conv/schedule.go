@@ -171,6 +171,7 @@ func (l *Layer) blockRows(pixels int) int {
 // does not. The method spares multiplications but enlarges the weights, so it needs many tiles.
 func (l *Layer) winogradTile() int {
 	const leastChannels, leastTiles, leastCachedTiles, leastProducts = 16, 36, 16, 1 << 21
+	const mostCachedImages = 4
 	isPlain := func(w operator.Window) bool { return w.Size == 3 && w.Stride == 1 && w.Dilation == 1 }
 	w, k := l.Weights, l.Weights.Kernel
 	switch {
@@ -186,7 +187,8 @@ func (l *Layer) winogradTile() int {
 	pointBytes := w.Channels() * w.Inputs.Size * k.InputSize()
 	for _, side := range []int{4, 2} {
 		tiles := sizes.CeilDiv(l.Rows.Out, side) * sizes.CeilDiv(l.Cols.Out, side)
-		staysInCache := pointBytes*(side+2)*(side+2) <= secondCache
+		// The images of a batch, or the layers of a volume, also find the weights in the third-level cache.
+		staysInCache := pointBytes*(side+2)*(side+2) <= secondCache*min(l.Batch, mostCachedImages)
 		pays := tiles >= leastTiles && w.WeightType != tensor.Int4 || staysInCache && tiles >= leastCachedTiles
 		if pays && min(l.Rows.Out, l.Cols.Out) >= 2*side && (!k.Integer() || w.IsExactInTiles(side)) {
 			return side
