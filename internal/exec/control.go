@@ -120,10 +120,19 @@ type loop struct {
 	carried []carried
 }
 
-// A carried value alternates between two cells, since the body's results may lie in its arguments.
+// A carried value alternates between two cells, since the body's results may lie in its arguments. It stays
+// where it is if the body has updated it in place.
 type carried struct {
 	index int
 	cells [2]cell
+	side  int // the cell that holds it
+}
+
+// carry makes the values of from the loop's own.
+func (l *loop) carry(c *carried, from *tensor.Tensor) error {
+	c.side ^= 1
+	l.state[c.index] = &c.cells[c.side].Tensor
+	return c.cells[c.side].assign(&l.step.plan.account, from)
 }
 
 func checkLoop(p *Program, n *node) error {
@@ -157,6 +166,9 @@ func settleLoop(pl *planner, s *step) ([]tensor.Shape, error) {
 		l.carried, params[i].known = append(l.carried, c), nil
 	}
 	l.cond = pl.newCallee(options.CondSubgraphIndex, slices.Clone(params))
+	for _, c := range l.carried {
+		params[c.index].isSpare = true
+	}
 	l.body = pl.newCallee(options.BodySubgraphIndex, slices.Clone(params))
 	s.kernel = l
 
@@ -178,7 +190,12 @@ func settleLoop(pl *planner, s *step) ([]tensor.Shape, error) {
 func (l *loop) Run(kernels.Call) error {
 	s := l.step
 	copy(l.state, s.in)
-	for side := 0; ; side ^= 1 {
+	for i := range l.carried { // the body may overwrite them
+		if err := l.carry(&l.carried[i], s.in[l.carried[i].index]); err != nil {
+			return err
+		}
+	}
+	for {
 		results, err := l.cond.run(l.state)
 		if err != nil {
 			return err
@@ -194,11 +211,14 @@ func (l *loop) Run(kernels.Call) error {
 			return err
 		}
 		for i := range l.carried {
-			index, next := l.carried[i].index, &l.carried[i].cells[side]
-			if err := next.assign(&s.plan.account, results[index]); err != nil {
+			c := &l.carried[i]
+			old, result := l.state[c.index], results[c.index]
+			if sharesMemory(old, result) && old.Shape().Equal(result.Shape()) {
+				continue
+			}
+			if err := l.carry(c, result); err != nil {
 				return err
 			}
-			l.state[index] = &next.Tensor
 		}
 	}
 }

@@ -128,7 +128,8 @@ func (pl *planner) honourOverwrites(s *step, when int) {
 			continue
 		}
 		owner := in.owner()
-		diesHere := owner.storage == inArena && owner.block.Last == when
+		isFree := owner.storage == inArena || owner.isSpare && alignedFor(out, owner)
+		diesHere := isFree && owner.block.Last == when
 		if diesHere && out.block.Size <= owner.block.Size && s.spares(h.out, owner) {
 			out.moveInto(owner)
 		}

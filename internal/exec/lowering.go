@@ -18,7 +18,7 @@ func (p *Program) lowered(m *model.Model, index int) *lower.Graph {
 		Entry:          index == 0 || isSignature,
 		Kept:           p.config.Kept,
 		Decompositions: decompositions,
-		RoundEveryNode: p.config.Reference,
+		AsWritten:      p.config.Reference,
 		IsSupplied:     p.isSupplied,
 		IsListOperator: func(name string) bool { return isListOperator(name) || p.isSupplied(name) },
 	})

@@ -185,6 +185,12 @@ func copyValues(dst, src *tensor.Tensor) {
 	copy(dst.Bytes(), src.Bytes())
 }
 
+// sharesMemory reports whether two tensors of numbers are the very same bytes, of which there are some.
+func sharesMemory(a, b *tensor.Tensor) bool {
+	x, y := a.Bytes(), b.Bytes()
+	return len(x) > 0 && len(x) == len(y) && &x[0] == &y[0]
+}
+
 // over returns a tensor with src's shape and memory, and the rest of its description from info.
 func over(info tensor.Info, src *tensor.Tensor) tensor.Tensor {
 	info.Shape = src.Shape()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tfl-go/tfl/internal/exec/internal/lower"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/ref"
@@ -33,14 +34,17 @@ type node struct {
 	index func() *keyIndex // for an import of constant keys, the index that all machines share
 }
 
-func (p *Program) newNode(m *model.Model, g *subgraph, index int, src *model.Node) *node {
+func (p *Program) newNode(m *model.Model, g *subgraph, src *lower.Node) *node {
 	n := &node{in: src.Inputs, out: src.Outputs, rule: operator.Of(src.Code), native: natives[src.Code]}
 	n.unsupported = src.Unsupported
 	if src.Code == op.CodeCustom && !p.isSupplied(src.Custom) {
 		n.native = listNative(src.Custom)
 	}
+	if src.SetsRow {
+		n.rule, n.native = nil, setRow
+	}
 	n.def = &kernels.Node{
-		Index: index, Code: src.Code, Custom: src.Custom, Version: src.Version,
+		Index: src.Origin, Code: src.Code, Custom: src.Custom, Version: src.Version,
 		Options: src.Options, CustomOptions: src.CustomOptions, Subgraphs: m.Subgraphs,
 		Inputs: pick(g.tensors, src.Inputs), Outputs: pick(g.tensors, src.Outputs),
 		Intermediates: pick(g.tensors, src.Intermediates),

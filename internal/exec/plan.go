@@ -63,7 +63,7 @@ func (p *plan) scratchSize() (size int64) {
 // bind lends the plan the memory of its arguments, whose shapes it was made for.
 func (p *plan) bind(args []*tensor.Tensor) {
 	for i, v := range p.arguments {
-		if v != nil {
+		if v != nil && (v.used || v.isTarget) && (v.dynamic || !sharesMemory(v.Tensor, args[i])) {
 			v.own.Tensor = over(v.own.Info(), args[i])
 		}
 	}

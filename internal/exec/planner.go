@@ -15,6 +15,8 @@ import (
 type parameter struct {
 	shape tensor.Shape   // nil if it is dynamic
 	known *tensor.Tensor // its values, if they are always the same
+	// isSpare lets the plan overwrite it, as a loop's old state.
+	isSpare bool
 }
 
 // A planner makes a plan.
@@ -88,6 +90,7 @@ func (pl *planner) declareArguments(params []parameter) {
 		default:
 			info.Shape = param.shape
 			pl.values[id] = newValue(id, info)
+			pl.values[id].isSpare = param.isSpare
 		}
 		pl.arguments[i] = pl.values[id].borrow()
 	}

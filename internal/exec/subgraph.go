@@ -47,7 +47,7 @@ func (p *Program) newSubgraph(m *model.Model, index int) *subgraph {
 		t.Constant = nil
 	}
 	for _, n := range src.Nodes {
-		g.nodes = append(g.nodes, p.newNode(m, g, n.Origin, &n.Node))
+		g.nodes = append(g.nodes, p.newNode(m, g, &n))
 	}
 	return g
 }

@@ -27,6 +27,8 @@ type value struct {
 	dynamic bool
 	// isTarget marks an argument that a bound output overwrites.
 	isTarget bool
+	// isSpare marks an argument that any step may overwrite once nothing needs it.
+	isSpare bool
 	// lazy, unless nil, stands for the values of a known tensor that has none.
 	lazy *lazyConstant
 

@@ -5,6 +5,7 @@
 //   - Arithmetic on float16 and bfloat16 is done in float32.
 //   - A constant of scale 0 gets the scale of what it is combined with.
 //   - A tensor list becomes a handle.
+//   - The slices and the join with which a loop replaces one row of a tensor become one node.
 //
 // The model's tensors keep their indices. A node that cannot run has the reason in its Unsupported.
 package lower
@@ -24,8 +25,9 @@ type Options struct {
 	Entry bool
 	// Kept names inner tensors that apps read.
 	Kept []string
-	// RoundEveryNode rounds each result to its declared 16-bit float, even on the way to more arithmetic.
-	RoundEveryNode bool
+	// AsWritten keeps a loop's slices, and rounds each result to its declared 16-bit float, even on the way to
+	// more arithmetic.
+	AsWritten bool
 	// Decompositions are the model's subgraphs, or nil to leave every composite a call.
 	Decompositions []*model.Subgraph
 	// IsSupplied reports whether the app has its own kernel for a custom operator.
@@ -39,6 +41,10 @@ type Options struct {
 type Node struct {
 	model.Node
 	Origin int // the position of the model's node
+	// SetsRow has a CONCATENATION take a tensor, an index and a row, and give the tensor with that row replaced.
+	SetsRow bool
+
+	isDropped bool
 }
 
 // A Graph is a lowered subgraph. Its inputs and outputs are those of the model's.
@@ -62,6 +68,9 @@ func Subgraph(src *model.Subgraph, o Options) *Graph {
 			g.rescaleZeros(&n)
 			g.Nodes = append(g.Nodes, n)
 		}
+	}
+	if !o.AsWritten && !o.Entry && len(o.Kept) == 0 {
+		g.setRows(src.Outputs)
 	}
 	g.widen(src.Outputs, o)
 	for i, t := range g.Tensors {

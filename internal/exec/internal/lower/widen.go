@@ -70,7 +70,7 @@ func (g *Graph) isHalf(id int) bool {
 
 // widen has arithmetic on 16-bit floats done in float32, and rounds a result where something reads it as stored.
 func (g *Graph) widen(outputs []int, o Options) {
-	w := widener{Graph: g, roundEveryNode: o.RoundEveryNode, unrounded: map[int]int{}, rounded: map[int]int{}}
+	w := widener{Graph: g, roundEveryNode: o.AsWritten, unrounded: map[int]int{}, rounded: map[int]int{}}
 	nodes, declared := g.Nodes, len(g.Tensors)
 	g.Nodes = nil
 	for _, n := range nodes {
