@@ -161,6 +161,35 @@ func TestALayerTakesABiasThatFollowsIt(t *testing.T) {
 	}
 }
 
+func TestThePhasesOfADilatedChainJoinWithoutASeam(t *testing.T) {
+	eachScheme(t, 10, func(t *testing.T, m *layerMaker) {
+		const wide = 80
+		dilation, padding, size := m.oneOf(2, 3, 4), op.Padding(m.oneOf(0, 0, 1)), m.oneOf(2, 3, 3)
+		x := m.input(m.oneOf(1, 2), 26+m.rng.IntN(5), 27, 8)
+		y := m.input(append(slices.Clone(x.Shape[:3]), wide)...)
+		isChain := !m.dynamicRange() // where the least error before a layer could round its input to the next step
+		if isChain {
+			y = m.conv(x, 8, wide, 1, 1)
+		}
+		if m.rng.IntN(3) == 0 {
+			w, b := m.filter(0, size*size*wide, wide, size, size, wide)
+			o := &op.Conv2D{Padding: padding, StrideH: 1, StrideW: 1, DilationH: dilation, DilationW: m.oneOf(1, 2)}
+			y = m.quantize(m.Op(op.CodeConv2D, o, y, w, b))
+		} else {
+			y = m.depthwise(y, wide, size, 1)
+			o := y.Node.Options.(*op.DepthwiseConv2D)
+			o.Padding, o.DilationH, o.DilationW = padding, dilation, dilation
+		}
+		if isChain {
+			y = m.conv(y, wide, 8, 1, 1)
+		}
+		if isChain && padding == op.PaddingSame {
+			y = m.quantize(m.Op(op.CodeAdd, &op.Add{}, x, y))
+		}
+		assertTuned(t, m.check(t, y))
+	})
+}
+
 // These are large enough for the tier zen2 to halve their multiplications, and have runs that end within a step.
 func TestDeepLayersMatchTheReference(t *testing.T) {
 	eachScheme(t, 4, func(t *testing.T, m *layerMaker) {

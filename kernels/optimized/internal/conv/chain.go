@@ -51,6 +51,13 @@ func lineCost(bytes, resident int) float64 {
 // memory and the copy that pads them. In return, every worker reads all of its weights for each
 // band, and computes again the rows that it shares with its neighbour.
 func chainTime(layers []Layer, costs []float64, threads int) float64 {
+	if count := rowPhases(layers); count > 1 {
+		batch := layers[0].Batch * count
+		layers, _ = phaseOf(layers, 0, count)
+		for i := range layers {
+			layers[i].Batch = batch
+		}
+	}
 	var work float64
 	weights, last := 0, &layers[len(layers)-1]
 	for i := range layers {

@@ -10,5 +10,6 @@
 // padded and in the kernel's type; in a chain, the stage before writes straight into it. A grid says where
 // pixels lie in a frame or a tensor. A band becomes rows of a matrix product, each for one or more pixels, and
 // a block is as many of those as pass over one panel of weights before the next panel's turn. A pass is one
-// worker's way down one image. An image of one long row, such as a sound, is cut into segments instead of bands.
+// worker's way down one image. An image of one long row, such as a sound, is cut into segments instead of bands,
+// and so is a dilated layer: see phases.go.
 package conv

@@ -54,8 +54,9 @@ type frame struct {
 // overread is the room after a frame, since micro-kernels read whole vectors and words.
 const overread = 2 * view.Alignment
 
-func newFrame(tier isa.Tier, cols operator.Window, pixel, phases int, flip byte, widen bool) *frame {
-	f := &frame{tier: tier, image: plainGrid(cols.In*pixel, pixel), flip: flip, widen: widen, hasMargin: padded(cols)}
+func newFrame(tier isa.Tier, cols operator.Window, image grid, phases int, flip byte, widen bool) *frame {
+	f := &frame{tier: tier, image: image, flip: flip, widen: widen, hasMargin: padded(cols)}
+	pixel := image.pixel
 	if widen {
 		pixel *= 2
 	}

@@ -24,6 +24,8 @@ type Layer struct {
 	TermPerRow bool
 
 	isSegment bool
+	// skippedRows lie between two rows of a phase's input.
+	skippedRows int
 }
 
 // A Placement gives the byte offset of the first result, and the bytes between results along each axis.

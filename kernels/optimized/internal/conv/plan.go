@@ -58,6 +58,9 @@ func NewPlan(layers []Layer, threads int, reserve gemm.Reserver) (*Plan, error) 
 	if width := segmentWidth(layers); width > 0 {
 		return newSegmentedPlan(layers, width, threads, reserve)
 	}
+	if count := rowPhases(layers); count > 1 {
+		return newPhasedPlan(layers, count, threads, reserve)
+	}
 	var cost float64
 	for i := range layers {
 		cost += layers[i].Cost()

@@ -73,7 +73,7 @@ func lastBand(layers []Layer, pixels int) int {
 	} else if padded(l.Rows) || padded(l.Cols) { // rows that two bands share are copied for both
 		band = max(band, min(4*(l.Rows.Span()-1), secondCache/4/inputRow))
 	}
-	return min(band, max(1, mostBandBytes/max(l.placement().Row, inputRow)))
+	return min(band, max(1, mostBandBytes/max(l.placement().Row, inputRow*(1+l.skippedRows))))
 }
 
 // chainBand returns how many rows of a chain's output keep all of its frames in cache.
@@ -176,6 +176,8 @@ func (l *Layer) winogradTile() int {
 	w, k := l.Weights, l.Weights.Kernel
 	switch {
 	case !isPlain(l.Rows) || !isPlain(l.Cols) || l.Groups > 1 || min(w.Inputs.Size, w.Channels()) < leastChannels:
+		return 1
+	case l.isSegment: // a phase may look plain, but chains depend on the threads and the method must not
 		return 1
 	case w.IsWide(): // its transformed inputs would pass 16 bits
 		return 1

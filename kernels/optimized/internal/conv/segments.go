@@ -3,22 +3,29 @@ package conv
 import (
 	"unsafe"
 
-	"github.com/tfl-go/tfl/internal/base/sizes"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/kernels/optimized/internal/gemm"
 )
 
 // segments are the pieces of an image of one long row. Bands cannot cut that, so it would be neither in cache
 // nor on several cores. Each piece is a plan of one image, and those in the middle are all the same one.
+// The phases of a dilated layer are segments too.
 type segments struct {
 	list  []segment
 	plans []*Plan
+	// known has each of plans by its layers' windows.
+	known map[[MaxLayers][2]operator.Window]*Plan
 	batch int
 }
 
-// A segment starts at these bytes of an image's input and results.
+func newSegments(batch int) *segments {
+	return &segments{batch: batch, known: map[[MaxLayers][2]operator.Window]*Plan{}}
+}
+
+// A segment is a task of a plan that starts at these bytes of an image's input and results.
 type segment struct {
 	plan    *Plan
+	task    int
 	in, out int
 }
 
@@ -70,39 +77,35 @@ func (l *Layer) inputsOf(first, end int) (start, stop int) {
 }
 
 func newSegmentedPlan(layers []Layer, width, threads int, reserve gemm.Reserver) (*Plan, error) {
-	const tasksPerWorker = 8
 	last := &layers[len(layers)-1]
-	p := &Plan{segments: &segments{batch: last.Batch}, out: last.placement(), imageBytes: layers[0].Cols.In * layers[0].inPixel()}
-	known := map[[MaxLayers]operator.Window]*Plan{}
+	p := &Plan{segments: newSegments(last.Batch), out: last.placement(), imageBytes: layers[0].Cols.In * layers[0].inPixel()}
 	for first := 0; first < last.Cols.Out; first += width {
 		var parts [MaxLayers]Layer
-		var windows [MaxLayers]operator.Window
 		start, stop := first, min(first+width, last.Cols.Out)
 		for i := len(layers) - 1; i >= 0; i-- {
 			parts[i] = layers[i].segment(start, stop)
-			windows[i] = parts[i].Cols
 			start, stop = layers[i].inputsOf(start, stop)
 		}
-		if known[windows] == nil {
-			plan, err := p.addSegmentPlan(parts[:len(layers)], reserve)
-			if err != nil {
-				p.Close()
-				return nil, err
-			}
-			known[windows] = plan
+		plan, err := p.segmentPlan(parts[:len(layers)], 1, reserve)
+		if err != nil {
+			p.Close()
+			return nil, err
 		}
-		p.segments.list = append(p.segments.list, segment{known[windows], start * layers[0].inPixel(), first * p.out.Pixel})
+		p.segments.list = append(p.segments.list, segment{plan, 0, start * layers[0].inPixel(), first * p.out.Pixel})
 	}
-	p.last = p.segments.plans[0].last
-	p.Held += len(p.segments.list) * int(unsafe.Sizeof(segment{}))
-	p.Tasks = 1
-	if threads > 1 {
-		p.Tasks = min(last.Batch*sizes.CeilDiv(last.Cols.Out, width), tasksPerWorker*threads)
-	}
+	p.shareSegments(threads)
 	return p, nil
 }
 
-func (p *Plan) addSegmentPlan(layers []Layer, reserve gemm.Reserver) (*Plan, error) {
+// segmentPlan returns the plan of a segment's layers for that many workers. Segments that are alike share one.
+func (p *Plan) segmentPlan(layers []Layer, workers int, reserve gemm.Reserver) (*Plan, error) {
+	var windows [MaxLayers][2]operator.Window
+	for i := range layers {
+		windows[i] = [2]operator.Window{layers[i].Rows, layers[i].Cols}
+	}
+	if known := p.segments.known[windows]; known != nil {
+		return known, nil
+	}
 	part := new(Plan)
 	err := part.addStages(layers, reserve)
 	p.packed = append(p.packed, part.packed...)
@@ -111,10 +114,21 @@ func (p *Plan) addSegmentPlan(layers []Layer, reserve gemm.Reserver) (*Plan, err
 	}
 	part.last.fetchResults()
 	part.placeScratch()
-	part.share(1, 1)
-	p.segments.plans = append(p.segments.plans, part)
+	part.share(workers, workers)
+	p.segments.plans, p.segments.known[windows] = append(p.segments.plans, part), part
 	p.Scratch, p.Held = max(p.Scratch, part.Scratch), p.Held+part.Held
 	return part, nil
+}
+
+// shareSegments completes a plan whose segments are listed.
+func (p *Plan) shareSegments(threads int) {
+	const tasksPerWorker = 8
+	p.last = p.segments.plans[0].last
+	p.Held += len(p.segments.list) * int(unsafe.Sizeof(segment{}))
+	p.Tasks = 1
+	if threads > 1 {
+		p.Tasks = min(p.segments.batch*len(p.segments.list), tasksPerWorker*threads)
+	}
 }
 
 func (p *Plan) runSegments(task int, b *Buffers, scratch []byte) {
@@ -127,6 +141,7 @@ func (p *Plan) runSegments(task int, b *Buffers, scratch []byte) {
 		if b.Unquantizable != nil { // which has a float for each byte
 			part.Unquantizable = b.Unquantizable[s.in:]
 		}
-		s.plan.runTask(0, &part, scratch)
+		part.RunID = 0 // the rows that the last segment left are of no use
+		s.plan.runTask(s.task, &part, scratch)
 	}
 }

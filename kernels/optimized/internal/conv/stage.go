@@ -135,9 +135,10 @@ func (s *stage) chooseInput(isFed bool) {
 		s.finish.SetInputFlip(flip)
 		flip = 0
 	}
-	s.in = plainGrid(s.Cols.In*s.inPixel(), s.inPixel())
+	image := plainGrid((1+s.skippedRows)*s.Cols.In*s.inPixel(), s.inPixel())
+	s.in = image
 	if isFed || widens || flip != 0 || phases > 1 || readsPastPixels || padded(s.Rows) || padded(s.Cols) {
-		s.useFrame(newFrame(s.Kernel.Tier, s.Cols, s.inPixel(), phases, flip, widens))
+		s.useFrame(newFrame(s.Kernel.Tier, s.Cols, image, phases, flip, widens))
 	}
 	// A dilated window shares more rows with the last band than it adds, and those should not move for each band.
 	if kept := s.Rows.Span() - s.Rows.Stride; isFed && kept > s.schedule.Band*s.Rows.Stride {

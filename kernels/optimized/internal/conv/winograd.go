@@ -37,7 +37,7 @@ func newWinograd(s *stage) *winograd {
 		cols := s.Cols
 		cols.Out = roundUp(cols.Out, w.size)
 		flip, _ := s.Weights.InputFlip()
-		s.useFrame(newFrame(s.Kernel.Tier, cols, s.inPixel(), 1, flip, true))
+		s.useFrame(newFrame(s.Kernel.Tier, cols, s.in, 1, flip, true))
 	}
 	w.layOutBlocks()
 	s.schedule.Band, s.schedule.Block = w.tileRows*w.size, w.pixels.Len()
