@@ -18,6 +18,17 @@ type attentionMatch struct {
 	layer   attention.Layer
 	members []*ir.Node
 	in      []*ir.Value
+	// layout says where the elements of the value at hand lie among the scores, which have a row for each query.
+	layout strided
+}
+
+// A turnedProduct is a BATCH_MATMUL seen as rows times a matrix. A converted einsum often has the operands the
+// other way round, and so gives the transposed result.
+type turnedProduct struct {
+	operator.MatMul
+	rows, matrix, result *ir.Value
+	// turnsRows and turnsResult say that these lie transposed.
+	turnsRows, turnsResult bool
 }
 
 const (
@@ -32,43 +43,64 @@ const (
 // fuseAttention makes one step of the attention that starts at the product of queries and keys, with the
 // transpositions around it.
 func (s Set) fuseAttention(g *ir.Graph, first *ir.Node) {
-	scores, isFit := floatProduct(first)
-	if !isFit || !isSized(first.In[0]) || first.Out[0].Tensor.Len() == 0 {
-		return
+	for _, isTurned := range []bool{false, true} {
+		m := &attentionMatch{members: []*ir.Node{first}, in: make([]*ir.Value, attention.ValuesInput+1)}
+		if out := m.take(first, isTurned); out != nil {
+			slices.SortFunc(m.members, inRunningOrder)
+			g.Replace(&ir.Node{Def: first.Def, Fusion: &attentionOp{s.Tier, &m.layer, len(m.in)}, In: m.in, Out: []*ir.Value{out}}, m.members...)
+			return
+		}
 	}
-	if scores.Batch.Len()*scores.Rows > mostAttentionRows || scores.Cols > mostAttentionKeys {
-		return
-	}
-	m := &attentionMatch{members: []*ir.Node{first}, in: make([]*ir.Value, attention.ValuesInput+1)}
-	weights := m.takeWeighing(first.Out[0], scores.Cols)
-	if weights == nil {
-		return
-	}
-	second := weights.SoleReader()
-	mixing, isFit := floatProduct(second)
-	if !isFit || second.In[0] != weights || !isSized(second.Out[0]) {
-		return
-	}
-	if mixing.Rows != scores.Rows || mixing.Batch.Len() != scores.Batch.Len() {
-		return
-	}
-	m.members = append(m.members, second)
-	out := m.takeOperands(first, second, &scores, &mixing)
-	slices.SortFunc(m.members, inRunningOrder)
-	g.Replace(&ir.Node{Def: first.Def, Fusion: &attentionOp{s.Tier, &m.layer, len(m.in)}, In: m.in, Out: []*ir.Value{out}}, m.members...)
 }
 
-// floatProduct lays out a BATCH_MATMUL of floats whose right side is no constant. N may be nil.
-func floatProduct(n *ir.Node) (m operator.MatMul, isFit bool) {
-	if !n.Is(op.CodeBatchMatMul) {
-		return m, false
+// take returns the attention's result, or nil.
+func (m *attentionMatch) take(first *ir.Node, isTurned bool) *ir.Value {
+	scores, isFit := floatProduct(first, isTurned)
+	if !isFit || scores.Batch.Len()*scores.Rows > mostAttentionRows || scores.Cols > mostAttentionKeys {
+		return nil
 	}
+	if !isSized(scores.rows) || !isSized(scores.matrix) || scores.result.Tensor.Len() == 0 {
+		return nil
+	}
+	m.layout = dense(append(slices.Clone(scores.Batch), scores.Rows, scores.Cols)).turned(isTurned)
+	weights := m.takeWeighing(scores.result, scores.Cols)
+	if weights == nil {
+		return nil
+	}
+	second := weights.SoleReader()
+	mixing, isFit := floatProduct(second, second.In[0] != weights)
+	if !isFit || !isSized(mixing.matrix) || !isSized(mixing.result) || !m.layout.turned(mixing.turnsRows).isDense() {
+		return nil
+	}
+	if mixing.Rows != scores.Rows || mixing.Depth != scores.Cols || mixing.Batch.Len() != scores.Batch.Len() {
+		return nil
+	}
+	m.members = append(m.members, second)
+	return m.takeOperands(&scores, &mixing)
+}
+
+// floatProduct lays out a BATCH_MATMUL of floats whose right side is no constant. If isTurned, that side has the rows.
+func floatProduct(n *ir.Node, isTurned bool) (p turnedProduct, isFit bool) {
 	o, isTuned := n.Op.(*productOp)
-	if !isTuned || o.filter.Scheme != quant.Float || o.filter.IsConstant() {
-		return m, false
+	if !n.Is(op.CodeBatchMatMul) || !isTuned || o.filter.Scheme != quant.Float || o.filter.IsConstant() {
+		return p, false
 	}
 	m, err := operator.NewMatMul(n.Def.Options, n.In[0].Tensor.Shape(), n.In[1].Tensor.Shape())
-	return m, err == nil && isSized(n.In[1]) && !m.LeftTransposed
+	p = turnedProduct{m, n.In[0], n.In[1], n.Out[0], m.LeftTransposed, false}
+	if isTurned {
+		p = turnedProduct{m, n.In[1], n.In[0], n.Out[0], !m.RightTransposed, true}
+		p.Rows, p.Cols, p.RightTransposed = m.Cols, m.Rows, !m.LeftTransposed
+	}
+	return p, err == nil
+}
+
+// operands returns which of the rows' matrices, and which of the others, make result i.
+func (p *turnedProduct) operands(i int) (rows, matrix int) {
+	rows, matrix = p.Operands(i)
+	if p.turnsResult {
+		return matrix, rows
+	}
+	return rows, matrix
 }
 
 func isSized(v *ir.Value) bool { return v.Tensor.Len() > 0 && v.Tensor.Len() <= mostAttentionFloats }
@@ -80,19 +112,26 @@ func (m *attentionMatch) takeWeighing(v *ir.Value, keys int) *ir.Value {
 		if !n.IsOpen() || len(n.Out) != 1 {
 			return nil
 		}
-		shape := n.Out[0].Tensor.Shape()
 		isWeighed := m.layer.Beta != 0
+		step, isEven := m.layout.step(-1)
+		hasWholeRows := rowWidth(v) == keys && step == 1 && isEven
 		switch {
 		case isWeighed && n.Is(op.CodeBatchMatMul):
 			return v
-		case shape.Len() != v.Tensor.Len() || len(shape) == 0 || shape[len(shape)-1] != keys:
+		case n.Out[0].Tensor.Len() != v.Tensor.Len() || len(n.Out[0].Tensor.Shape()) == 0:
 			return nil
-		case n.Is(op.CodeReshape):
-		case isWeighed:
+		case isPlainMove(n):
+			m.layout = m.layout.after(n)
+		case isWeighed || !hasWholeRows:
 			return nil
 		case n.Is(op.CodeSoftmax) && n.Def.Options.(*op.Softmax).Beta > 0:
 			m.layer.Beta = n.Def.Options.(*op.Softmax).Beta
-		case !m.takeTerm(n, v):
+		default:
+			if m.layout = m.layout.reshaped(n.Out[0].Tensor.Shape()); m.layout != nil && !m.takeTerm(n, v, keys) {
+				return nil
+			}
+		}
+		if m.layout == nil {
 			return nil
 		}
 		m.members, v = append(m.members, n), n.Out[0]
@@ -100,7 +139,7 @@ func (m *attentionMatch) takeWeighing(v *ir.Value, keys int) *ir.Value {
 }
 
 // takeTerm reports whether n is one float operation on the scores.
-func (m *attentionMatch) takeTerm(n *ir.Node, scores *ir.Value) bool {
+func (m *attentionMatch) takeTerm(n *ir.Node, scores *ir.Value, keys int) bool {
 	f := formulaOf(n)
 	if f == nil || len(f.terms) != 1 || n.Out[0].Tensor.Type() != tensor.Float32 || len(m.layer.Terms) == maxTerms {
 		return false
@@ -125,32 +164,42 @@ func (m *attentionMatch) takeTerm(n *ir.Node, scores *ir.Value) bool {
 	} else {
 		layout := dense(n.In[other.index].Tensor.Shape()).broadcast(n.Out[0].Tensor.Shape())
 		step, _ := layout.step(-1)
-		term.Input, term.Rows, walk.Repeats = len(m.in), layout[:len(layout)-1].offsets(), step == 0
+		term.Input, walk.Repeats = len(m.in), step == 0
+		starts, places := layout[:len(layout)-1].offsets(), m.layout[:len(layout)-1].offsets()
+		term.Rows = make([]int, len(starts))
+		for i, place := range places {
+			term.Rows[place/keys] = starts[i]
+		}
 		m.in = append(m.in, n.In[other.index])
 	}
 	m.layer.Terms = append(m.layer.Terms, term)
 	return true
 }
 
-// takeOperands finds where the queries, keys, values and results really lie, and returns the last.
-func (m *attentionMatch) takeOperands(first, second *ir.Node, scores, mixing *operator.MatMul) *ir.Value {
+// takeOperands finds where the queries, keys, values and results really lie, and returns the last, or nil.
+func (m *attentionMatch) takeOperands(scores, mixing *turnedProduct) *ir.Value {
+	suitsQueries := func(s strided) bool { return hasPlainRows(s.turned(scores.turnsRows)) }
+	suitsResults := func(s strided) bool { return hasPlainRows(s.turned(mixing.turnsResult)) }
 	isPlainMatrix := func(s strided) bool {
 		down, isEvenDown := s.step(-2)
 		across, isEvenAcross := s.step(-1)
 		return isEvenDown && isEvenAcross && min(down, across) == 1
 	}
-	queries, results := longestDetourTo(first.In[0], hasPlainRows), longestDetourFrom(second.Out[0], hasPlainRows)
-	keys, values := longestDetourTo(first.In[1], isPlainMatrix), longestDetourTo(second.In[1], isPlainMatrix)
+	queries, results := longestDetourTo(scores.rows, suitsQueries), longestDetourFrom(mixing.result, suitsResults)
+	if !suitsQueries(queries.layout) || !suitsResults(results.layout) {
+		return nil
+	}
+	keys, values := longestDetourTo(scores.matrix, isPlainMatrix), longestDetourTo(mixing.matrix, isPlainMatrix)
 	m.in[attention.QueriesInput], m.in[attention.KeysInput], m.in[attention.ValuesInput] = queries.far, keys.far, values.far
 	m.members = slices.Concat(m.members, queries.moves, keys.moves, values.moves, results.moves)
 
 	l := &m.layer
-	l.Keys, l.Values = rightMatrix(keys.layout, scores), rightMatrix(values.layout, mixing)
-	l.Queries, l.Results = rowOffsets(queries.layout), rowOffsets(results.layout)
+	l.Keys, l.Values = rightMatrix(keys.layout, &scores.MatMul), rightMatrix(values.layout, &mixing.MatMul)
+	l.Queries, l.Results = rowOffsets(queries.layout.turned(scores.turnsRows)), rowOffsets(results.layout.turned(mixing.turnsResult))
 	queryStarts, keyStarts, valueStarts := matrixOffsets(queries.layout), matrixOffsets(keys.layout), matrixOffsets(values.layout)
 	for i, start := range matrixOffsets(results.layout) {
-		query, key := scores.Operands(i)
-		_, value := mixing.Operands(i)
+		query, key := scores.operands(i)
+		_, value := mixing.operands(i)
 		l.Heads = append(l.Heads, attention.Head{
 			Queries: queryStarts[query], Keys: keyStarts[key], Values: valueStarts[value], Results: start,
 		})

@@ -45,6 +45,51 @@ func TestAnEncodersAttentionIsOneStepWithItsTranspositions(t *testing.T) {
 	}
 }
 
+// A converted einsum multiplies keys by queries, and transposes the scores for the mask and the softmax, and back.
+func TestAnEinsumsAttentionIsOneStep(t *testing.T) {
+	const tokens, keys, groups, share, width = 13, 17, 2, 3, 5
+	for form := range 4 {
+		g, turnsScores, turnsWeights := modeltest.New(), form&1 != 0, form&2 != 0
+		moved := func(v *modeltest.Value, order ...int32) *modeltest.Value {
+			return g.Op(op.CodeTranspose, nil, v, g.Ints(order...))
+		}
+		shaped := func(v *modeltest.Value, shape ...int32) *modeltest.Value {
+			return g.Op(op.CodeReshape, nil, v, g.Ints(shape...))
+		}
+		times := func(a, b *modeltest.Value) *modeltest.Value { return g.Op(op.CodeBatchMatMul, &op.BatchMatMul{}, a, b) }
+		q := g.Input(tensor.Float32, tokens, groups, share, width)
+		k, v := g.Input(tensor.Float32, keys, groups, width), g.Input(tensor.Float32, keys, groups, width)
+
+		var scores, out *modeltest.Value // by token, group and share
+		if turnsScores {
+			scores = times(moved(k, 1, 0, 2), shaped(moved(q, 1, 3, 0, 2), groups, width, tokens*share))
+			scores = moved(shaped(scores, groups, keys, tokens, share), 2, 0, 3, 1)
+		} else {
+			scores = times(shaped(moved(q, 1, 0, 2, 3), groups, tokens*share, width), moved(k, 1, 2, 0))
+			scores = moved(shaped(scores, groups, tokens, share, keys), 1, 0, 2, 3)
+		}
+		weights := softmaxOf(g, g.Op(op.CodeAdd, &op.Add{}, scores, g.Input(tensor.Float32, tokens, 1, share, keys)))
+		if turnsWeights {
+			out = times(moved(v, 1, 2, 0), shaped(moved(weights, 1, 3, 0, 2), groups, keys, tokens*share))
+			out = moved(shaped(out, groups, width, tokens, share), 2, 0, 3, 1)
+		} else {
+			out = times(shaped(moved(weights, 1, 0, 2, 3), groups, tokens*share, keys), moved(v, 1, 0, 2))
+			out = moved(shaped(out, groups, tokens, share, width), 1, 0, 2, 3)
+		}
+		optest.Run(t, g.Output(out))
+		requireOneAttention(t, g)
+	}
+}
+
+func TestWeightsInAnotherOrderThanTheirScoresAreNoAttention(t *testing.T) {
+	g := modeltest.New()
+	scores := g.Op(op.CodeBatchMatMul, &op.BatchMatMul{}, g.Input(tensor.Float32, 2, 9, 4), g.Input(tensor.Float32, 2, 4, 9))
+	weights := g.Op(op.CodeTranspose, nil, softmaxOf(g, scores), g.Ints(0, 2, 1))
+	g.Output(g.Op(op.CodeBatchMatMul, &op.BatchMatMul{}, weights, g.Input(tensor.Float32, 2, 9, 4)))
+	optest.Run(t, g)
+	assert.Greater(t, len(optest.Steps(t, g)), 1)
+}
+
 // cacheAttention has two heads of queries for each of keys, which see one mask. Its inputs are the mask, then those.
 func cacheAttention(tokens, cache int, keysByRow, valuesByRow bool) *modeltest.Graph {
 	const groups, width = 3, 24

@@ -68,6 +68,21 @@ func (s strided) broadcast(shape tensor.Shape) strided {
 	return result
 }
 
+// turned returns s with its last two axes exchanged, if it is to be.
+func (s strided) turned(is bool) strided {
+	if !is {
+		return s
+	}
+	last := len(s) - 1
+	return append(slices.Clone(s[:last-1]), s[last], s[last-1])
+}
+
+// isDense reports whether the elements lie side by side, in order.
+func (s strided) isDense() bool {
+	parts := joined(s)
+	return len(parts) == 0 || len(parts) == 1 && parts[0].step == 1
+}
+
 // offsets lists where each index of the axes lies.
 func (s strided) offsets() []int {
 	list := []int{0}
