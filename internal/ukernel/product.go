@@ -146,6 +146,10 @@ func (k *Kernel) MultiplyPrepared(p *Product) {
 	}
 }
 
+// MultiplyAgain repeats the last MultiplyPrepared of a product of FewRows, of which no field has changed since.
+// Checking it again would take a tenth of a small product's time.
+func (k *Kernel) MultiplyAgain(p *Product) { multiply(k.Tier, p) }
+
 func (k *Kernel) multiply(p *Product) {
 	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0
 	if p.Ahead > 0 && k.Tier.Has(isa.AVX2) && !k.TakesWords {

@@ -58,16 +58,24 @@ func (d *direct) run(b *Buffers, to target, scratch []byte) {
 		d.frame.copyIn(in, b.In[-d.Rows.Pad*d.frame.image.row:], d.frame.rows)
 	}
 	terms := d.rowTerms(b.Terms, scratch, 0, d.rows.Len())
-	if places := placesOf(in, to, terms, scratch); places != d.aimedAt {
+	now := placesOf(in, to, terms, scratch)
+	isAimed := now == d.aimedAt
+	if !isAimed {
+		d.aimedAt = places{} // until the calls have passed their checks
 		d.aimCalls(in, to, terms, scratch)
-		d.aimedAt = places
-	}
-	multiply := (*ukernel.Kernel).MultiplyPrepared
-	if d.isDepthwise() {
-		multiply = (*ukernel.Kernel).Depthwise
 	}
 	for i := range d.calls {
-		multiply(d.Kernel, &d.calls[i].Product)
+		switch call := &d.calls[i].Product; {
+		case d.isDepthwise():
+			d.Kernel.Depthwise(call)
+		case isAimed && call.Rows.Len() <= ukernel.FewRows:
+			d.Kernel.MultiplyAgain(call)
+		default:
+			d.Kernel.MultiplyPrepared(call)
+		}
+	}
+	if !isAimed {
+		d.aimedAt = now
 	}
 	if d.After != nil {
 		d.after(scratch, to, d.Rows.Out, d.Panels)

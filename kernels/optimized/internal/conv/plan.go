@@ -77,7 +77,8 @@ func NewPlan(layers []Layer, threads int, reserve gemm.Reserver) (*Plan, error) 
 	}
 	const mostTasks = 1 << 20
 	p.share(int(min(cost/TaskCost, mostTasks)), threads)
-	if p.Tasks > 1 || p.last.Batch*p.last.OutputBytes() > secondCache {
+	// One or two panels write nearly in the order of memory, which the CPU follows by itself.
+	if p.Tasks > 1 || p.last.Batch*p.last.OutputBytes() > secondCache && len(p.last.Panels) > 2 {
 		p.last.fetchResults()
 	}
 	if p.Tasks == 1 {
