@@ -6,12 +6,13 @@ import (
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/optimized/internal/gemm"
+	"github.com/tfl-go/tfl/model"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
 )
 
-// A lookupOp is a GATHER or an EMBEDDING_LOOKUP from the DEQUANTIZE of a constant. It dequantizes only what
-// it picks, so that the table stays as small as the file has it.
+// A lookupOp is a GATHER or an EMBEDDING_LOOKUP from the DEQUANTIZE of a constant, or the second from
+// integers into floats. It dequantizes only what it picks, so that the table stays as small as the file has it.
 type lookupOp struct {
 	table, indices int // inputs
 	stored         *tensor.Tensor
@@ -20,11 +21,24 @@ type lookupOp struct {
 
 func (s Set) lookupKernel(n *kernels.Node) (kernels.Op, error) {
 	w := operator.Of(n.Code).Weights
-	stored := s.program.StoredForm(n.Inputs[w.Input])
-	if stored == nil {
+	o, table := &lookupOp{table: w.Input, indices: w.Indices}, n.Inputs[w.Input]
+	switch stored := s.program.StoredForm(table); {
+	case stored != nil:
+		o.stored, o.reals = stored.Constant, realsOf(stored)
+	case n.Code == op.CodeEmbeddingLookup && n.Outputs[0].Type == tensor.Float32 && isScaledByRows(table):
+		o.stored, o.reals = table.Constant, realsOf(table)
+		o.reals.Zeros = nil // which the operator ignores
+	default:
 		return nil, kernels.ErrDeclined
 	}
-	return &lookupOp{table: w.Input, indices: w.Indices, stored: stored.Constant, reals: realsOf(stored)}, nil
+	return o, nil
+}
+
+// isScaledByRows reports whether t is a constant of signed integers, whose scales change along no later axis but in blocks.
+func isScaledByRows(t *model.Tensor) bool {
+	q := t.Quantization
+	isSigned := t.Type == tensor.Int8 || t.Type == tensor.Int4
+	return isSigned && t.Constant != nil && t.Shape.Len() > 0 && q != nil && q.Scale() != 0 && (q.Axis == 0 || q.BlockSize > 0)
 }
 
 // ReadsStoredWeights says that the Op has no use for the floats that its table stands for.

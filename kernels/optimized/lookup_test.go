@@ -48,3 +48,13 @@ func TestLookupsDequantizeOnlyWhatTheyPick(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmbeddingLookupOfIntegersIsTuned(t *testing.T) {
+	for _, typ := range []tensor.Type{tensor.Int8, tensor.Int4} {
+		g, ids := modeltest.New(), modeltest.Tensor([]int32{2, 0, 2})
+		table := g.Constant(optest.Random(1, typ, 3, 5)).PerAxis(0, 0.1, 0.2, 0.7)
+		g.Output(g.Op(op.CodeEmbeddingLookup, nil, g.Input(tensor.Int32, 3), table).As(tensor.Float32))
+		optest.Run(t, g, ids)
+		assert.Equal(t, []string{"lookup in a stored table"}, optest.Steps(t, g, ids))
+	}
+}
