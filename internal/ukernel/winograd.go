@@ -87,6 +87,24 @@ func (w *Winograd) Collect(tier isa.Tier, dst, src []byte, l Lines) {
 	}
 }
 
+// Conclude is Collect for tiles of 4 outputs, which then adds a bias to each float of a line, and clamps it.
+func (w *Winograd) Conclude(tier isa.Tier, dst, src []byte, l Lines, biases []byte, lo, hi float32) {
+	l.check(tier, dst, src, by4.Size, by4.Size+2)
+	concludeBy4(tier, dst, src, &l, biases[:l.Size:len(biases)], lo, hi)
+}
+
+func concludeBy4Go(dst, src []byte, l *Lines, biases []byte, lo, hi float32) {
+	collectBy4Go(dst, src, l)
+	for line := range l.Count {
+		for point := range by4.Size {
+			results := view.As[float32](dst[line*l.DstStep+point*l.DstPoint:])
+			for i, bias := range view.As[float32](biases) {
+				results[i] = min(max(results[i]+bias, lo), hi)
+			}
+		}
+	}
+}
+
 func spreadBy2Go(dst, src []byte, l *Lines)  { transform[float32](l, dst, src, by2.Inputs) }
 func spreadBy4Go(dst, src []byte, l *Lines)  { transform[float32](l, dst, src, by4.Inputs) }
 func collectBy2Go(dst, src []byte, l *Lines) { transform[float32](l, dst, src, by2.Outputs) }

@@ -77,3 +77,21 @@ func collectBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 		collectBy4Go(dst, src, l)
 	}
 }
+
+//go:noescape
+func concludeBy4AVX512(dst, src []byte, l *Lines, biases []byte, lo, hi float32)
+
+//go:noescape
+func concludeBy4AVX2(dst, src []byte, l *Lines, biases []byte, lo, hi float32)
+
+//go:noinline
+func concludeBy4(tier isa.Tier, dst, src []byte, l *Lines, biases []byte, lo, hi float32) {
+	switch {
+	case tier.Has(isa.AVX512BW):
+		concludeBy4AVX512(dst, src, l, biases, lo, hi)
+	case tier.Has(isa.AVX2):
+		concludeBy4AVX2(dst, src, l, biases, lo, hi)
+	default:
+		concludeBy4Go(dst, src, l, biases, lo, hi)
+	}
+}

@@ -57,3 +57,16 @@ func collectBy4(tier isa.Tier, dst, src []byte, l *Lines) {
 		collectBy4Go(dst, src, l)
 	}
 }
+
+//go:noescape
+func concludeBy4NEON(dst, src []byte, l *Lines, biases []byte, lo, hi float32)
+
+//go:noinline
+func concludeBy4(tier isa.Tier, dst, src []byte, l *Lines, biases []byte, lo, hi float32) {
+	switch {
+	case tier.Has(isa.NEON):
+		concludeBy4NEON(dst, src, l, biases, lo, hi)
+	default:
+		concludeBy4Go(dst, src, l, biases, lo, hi)
+	}
+}

@@ -299,6 +299,112 @@ loop3:
 endif1:
 	RET
 
+// func concludeBy4NEON(dst, src []byte, l *Lines, biases []byte, lo, hi float32)
+TEXT ·concludeBy4NEON(SB), 0, $32-88
+	MOVD $const1<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const7<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const8<>(SB), R16
+	FMOVQ (R16), F28
+	MOVD $const9<>(SB), R16
+	FMOVQ (R16), F27
+	MOVD $const10<>(SB), R16
+	FMOVQ (R16), F26
+	MOVW lo+80(FP), R0
+	WORD $0x4e040c00 // dup v0.4s, w0
+	MOVW hi+84(FP), R0
+	WORD $0x4e040c01 // dup v1.4s, w0
+	MOVD biases_base+56(FP), R0
+	MOVD biases_len+64(FP), R1
+	ADD R1, R0
+	MOVD R0, 16(RSP)
+	MOVD l+48(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD Lines_SrcPoint(R0), R2
+	MOVD Lines_SrcPoint(R0), R3
+	MOVD R1, R4
+	LSL $1, R3
+	ADD R2, R4
+	ADD R3, R4
+	MOVD dst_base+0(FP), R5
+	MOVD Lines_DstPoint(R0), R6
+	MOVD Lines_DstPoint(R0), R7
+	MOVD R5, R8
+	LSL $1, R7
+	ADD R6, R8
+	ADD R7, R8
+	MOVD Lines_Count(R0), R9
+	CMP $0, R9
+	BLE endif1
+loop2:
+	MOVD Lines_Size(R0), R10
+loop3:
+	FMOVQ (R1), F4
+	WORD $0x3ce26825 // ldr q5, [x1, x2]
+	WORD $0x3ce36826 // ldr q6, [x1, x3]
+	FMOVQ (R4), F7
+	WORD $0x3ce26888 // ldr q8, [x4, x2]
+	WORD $0x3ce36889 // ldr q9, [x4, x3]
+	MOVD 16(RSP), R11
+	SUB R10, R11
+	FMOVQ (R11), F2
+	WORD $0x4e26d4aa // fadd v10.4s, v5.4s, v6.4s
+	WORD $0x4ea6d4ac // fsub v12.4s, v5.4s, v6.4s
+	WORD $0x4e28d4eb // fadd v11.4s, v7.4s, v8.4s
+	WORD $0x4ea8d4ed // fsub v13.4s, v7.4s, v8.4s
+	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
+	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
+	WORD $0x4e22d5c3 // fadd v3.4s, v14.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	FMOVQ F3, (R5)
+	WORD $0x6e3fdd8e // fmul v14.4s, v12.4s, v31.4s
+	WORD $0x4e3ecdae // fmla v14.4s, v13.4s, v30.4s
+	WORD $0x4e22d5c3 // fadd v3.4s, v14.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R6, R5, R16
+	FMOVQ F3, (R16)
+	WORD $0x6e3ddd4e // fmul v14.4s, v10.4s, v29.4s
+	WORD $0x4e3ccd6e // fmla v14.4s, v11.4s, v28.4s
+	WORD $0x4e22d5c3 // fadd v3.4s, v14.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	ADD R7, R5, R16
+	FMOVQ F3, (R16)
+	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
+	WORD $0x4e3bcd8e // fmla v14.4s, v12.4s, v27.4s
+	WORD $0x4e3acdae // fmla v14.4s, v13.4s, v26.4s
+	WORD $0x4e22d5c3 // fadd v3.4s, v14.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	FMOVQ F3, (R8)
+	ADD $16, R1
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R8
+	SUB $16, R10
+	CMP $0, R10
+	BGT loop3
+	MOVD Lines_SrcStep(R0), R10
+	MOVD Lines_Size(R0), R11
+	SUB R11, R10
+	ADD R10, R1
+	ADD R10, R4
+	MOVD Lines_DstStep(R0), R10
+	MOVD Lines_Size(R0), R11
+	SUB R11, R10
+	ADD R10, R5
+	ADD R10, R8
+	SUB $1, R9
+	CMP $0, R9
+	BGT loop2
+endif1:
+	RET
+
 DATA const0<>+0(SB)/8, $0xc0000000c0000000
 DATA const0<>+8(SB)/8, $0xc0000000c0000000
 GLOBL const0<>(SB), RODATA|NOPTR, $16

@@ -21,3 +21,7 @@ func spreadBy4(_ isa.Tier, dst, src []byte, l *Lines) {
 func collectBy4(_ isa.Tier, dst, src []byte, l *Lines) {
 	collectBy4Go(dst, src, l)
 }
+
+func concludeBy4(_ isa.Tier, dst, src []byte, l *Lines, biases []byte, lo, hi float32) {
+	concludeBy4Go(dst, src, l, biases, lo, hi)
+}

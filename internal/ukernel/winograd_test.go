@@ -30,6 +30,13 @@ func TestWinogradComputesAThreeTapFilter(t *testing.T) {
 			for i, got := range out {
 				require.InDelta(t, taps[0]*in[i]+taps[1]*in[i+width]+taps[2]*in[i+2*width], got, 1e-5)
 			}
+			if size == 4 {
+				biases, results := guard.Random[float32](pages, rand.New(rand.NewPCG(3, 4)), width), guard.Make[float32](pages, len(out))
+				w.Conclude(tier, view.Bytes(results), view.Bytes(points), lines, view.Bytes(biases), -0.5, 1)
+				for i, got := range results {
+					require.InDelta(t, min(max(out[i]+biases[i%width], -0.5), 1), got, 1e-6)
+				}
+			}
 		}
 	})
 }

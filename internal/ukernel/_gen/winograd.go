@@ -10,12 +10,15 @@ func init() {
 	family("winograd",
 		lineKernel("spreadBy2", 4, spreadBy2), lineKernel("collectBy2", 4, collectBy2),
 		lineKernel("spreadBy4", 6, spreadBy4), lineKernel("collectBy4", 6, collectBy4),
+		simd.Kernel{Name: "concludeBy4", Params: "dst, src []byte, l *Lines, biases []byte, lo, hi float32", Body: concludeBy4},
 	)
 }
 
 // lineKernel gives body a vector from each of so many points, all along each of the Lines.
 func lineKernel(name string, inputs int, body func(f *simd.Func, in []simd.Vec, store func(int, simd.Vec))) simd.Kernel {
-	return simd.Kernel{Name: name, Params: "dst, src []byte, l *Lines", Body: func(f *simd.Func) { eachLine(f, inputs, body) }}
+	return simd.Kernel{Name: name, Params: "dst, src []byte, l *Lines", Body: func(f *simd.Func) {
+		eachLine(f, inputs, func(in []simd.Vec, _ simd.Reg, store func(int, simd.Vec)) { body(f, in, store) })
+	}}
 }
 
 // points returns the addresses of up to six points that lie a stride apart from base.
@@ -31,7 +34,8 @@ func points(f *simd.Func, base simd.Reg, stride simd.Mem) (at func(int) simd.Mem
 	}
 }
 
-func eachLine(f *simd.Func, inputs int, body func(f *simd.Func, in []simd.Vec, store func(int, simd.Vec))) {
+// eachLine also tells body how many bytes of the line are left.
+func eachLine(f *simd.Func, inputs int, body func(in []simd.Vec, left simd.Reg, store func(int, simd.Vec))) {
 	l := f.Arg("l")
 	from, advanceFrom := points(f, f.Arg("src"), l.Field("Lines_SrcPoint"))
 	to, advanceTo := points(f, f.Arg("dst"), l.Field("Lines_DstPoint"))
@@ -42,7 +46,7 @@ func eachLine(f *simd.Func, inputs int, body func(f *simd.Func, in []simd.Vec, s
 			for i, v := range in {
 				f.Load(v, from(i), simd.F32, nil)
 			}
-			body(f, in, func(i int, v simd.Vec) { f.Store(to(i), v, simd.F32, nil) })
+			body(in, left, func(i int, v simd.Vec) { f.Store(to(i), v, simd.F32, nil) })
 			advanceFrom(f.Bytes)
 			advanceTo(f.Bytes)
 			f.Dec(left, f.Bytes)
@@ -117,4 +121,26 @@ func collectBy4(f *simd.Func, m []simd.Vec, store func(int, simd.Vec)) {
 		f.FMA(out, pair[1], power(1, n+1), out)
 		store(n+1, out)
 	}
+}
+
+// concludeBy4 is collectBy4 with a bias for each float of a line, and a clamp that keeps a NaN.
+func concludeBy4(f *simd.Func) {
+	lo, hi, bias, result := f.ArgVec("lo"), f.ArgVec("hi"), f.Vec(), f.Vec()
+	var end simd.Mem
+	f.Scope(func() {
+		biases := f.Arg("biases")
+		f.Inc(biases, f.Len("biases"))
+		end = f.Spill(biases)
+	})
+	eachLine(f, 6, func(in []simd.Vec, left simd.Reg, store func(int, simd.Vec)) {
+		at := f.Copy(end)
+		f.Dec(at, left)
+		f.Load(bias, at.At(0), simd.F32, nil)
+		collectBy4(f, in, func(i int, v simd.Vec) {
+			f.AddF(result, v, bias)
+			f.MaxF(result, lo, result)
+			f.MinF(result, hi, result)
+			store(i, result)
+		})
+	})
 }

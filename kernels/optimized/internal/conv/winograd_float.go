@@ -42,6 +42,14 @@ func (w *winograd) finishFloats(last *ukernel.Product, products []byte, to targe
 	for line := range w.side {
 		w.floats.Collect(s.Kernel.Tier, last.A[line*w.outLine:], products[line*w.side*w.outPoint:], w.acrossProducts(tiles, p))
 	}
+	isOnlyClamped := !s.Residual && s.Slopes == nil && s.First == Unbounded()
+	if isOnlyClamped && rows == 4 && 4*p.Cols == p.Stride { // whole tiles of whole vectors have a shorter way
+		down := ukernel.Lines{
+			Count: last.Rows.Len(), Size: p.Stride, DstStep: s.out.pixel, SrcStep: w.outTile, DstPoint: s.out.row, SrcPoint: w.outLine,
+		}
+		w.floats.Conclude(s.Kernel.Tier, to.results[at:], last.A, down, last.Params, s.Last.Min, s.Last.Max)
+		return
+	}
 	for y, b := range w.outputRows[:rows] {
 		last.Taps, last.B = b.Taps, b.Weights
 		s.aim(last, to, at+y*s.out.row)
