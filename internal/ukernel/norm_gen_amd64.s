@@ -961,21 +961,21 @@ endif1:
 
 // func softmaxRowsAVX512(dst, src []float32, rows, length int, beta float32)
 TEXT ·softmaxRowsAVX512(SB), 0, $0-68
-	VMOVUPS const8<>(SB), Z15
-	VMOVUPS const10<>(SB), Z16
-	VMOVUPS const11<>(SB), Z17
-	VMOVUPS const12<>(SB), Z18
-	VMOVUPS const13<>(SB), Z19
-	VMOVUPS const14<>(SB), Z20
-	VMOVUPS const15<>(SB), Z21
-	VMOVUPS const16<>(SB), Z22
-	VMOVUPS const6<>(SB), Z23
-	VMOVUPS const7<>(SB), Z24
-	VMOVUPS const9<>(SB), Z25
+	VMOVUPS const10<>(SB), Z15
+	VMOVUPS const11<>(SB), Z16
+	VMOVUPS const12<>(SB), Z17
+	VMOVUPS const13<>(SB), Z18
+	VMOVUPS const14<>(SB), Z19
+	VMOVUPS const15<>(SB), Z20
+	VMOVUPS const16<>(SB), Z21
+	VMOVUPS const8<>(SB), Z22
+	VMOVUPS const9<>(SB), Z23
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), BX
 	MOVLQSX beta+64(FP), CX
 	VPBROADCASTD CX, Z0
+	VMULPS const6<>(SB), Z0, Z0
+	VMINPS const7<>(SB), Z0, Z0
 	MOVQ length+56(FP), CX
 	MOVQ CX, DX
 	ANDQ $15, DX
@@ -992,16 +992,16 @@ TEXT ·softmaxRowsAVX512(SB), 0, $0-68
 	VPBROADCASTD DX, Z4
 	VCVTDQ2PS Z4, Z4
 	VCMPPS $17, Z4, Z3, K2
-	VMOVUPS Z23, Z5
+	VMOVUPS Z22, Z5
 	VBLENDMPS const1<>(SB), Z5, K2, Z2
 	MOVQ rows+48(FP), SI
 	CMPQ SI, $0
 	JLE endif1
 loop2:
-	VMOVUPS Z23, Z3
-	VMOVUPS Z23, Z6
-	VMOVUPS Z23, Z7
-	VMOVUPS Z23, Z8
+	VMOVUPS Z22, Z3
+	VMOVUPS Z22, Z6
+	VMOVUPS Z22, Z7
+	VMOVUPS Z22, Z8
 	MOVQ CX, DI
 	MOVQ BX, R8
 	CMPQ DI, $64
@@ -1064,30 +1064,30 @@ loop9:
 	VMULPS Z0, Z6, Z6
 	VMULPS Z0, Z7, Z7
 	VMULPS Z0, Z8, Z8
-	VMOVUPS Z24, Z9
-	VMOVUPS Z24, Z11
-	VMOVUPS Z24, Z13
+	VMOVUPS Z23, Z9
+	VMOVUPS Z23, Z11
+	VMOVUPS Z23, Z13
 	VMAXPS Z6, Z9, Z6
 	VMAXPS Z7, Z11, Z7
 	VMAXPS Z8, Z13, Z8
-	VMOVUPS Z15, Z10
-	VMOVUPS Z15, Z12
-	VMOVUPS Z15, Z14
-	VFMADD231PS Z25, Z6, Z10
-	VFMADD231PS Z25, Z7, Z12
-	VFMADD231PS Z25, Z8, Z14
+	VADDPS Z15, Z6, Z10
+	VADDPS Z15, Z7, Z12
+	VADDPS Z15, Z8, Z14
 	VPSLLD $23, Z10, Z9
 	VPSLLD $23, Z12, Z11
 	VPSLLD $23, Z14, Z13
 	VSUBPS Z15, Z10, Z10
 	VSUBPS Z15, Z12, Z12
 	VSUBPS Z15, Z14, Z14
-	VFMADD231PS Z16, Z10, Z6
-	VFMADD231PS Z16, Z12, Z7
-	VFMADD231PS Z16, Z14, Z8
-	VMOVUPS Z17, Z10
-	VMOVUPS Z17, Z12
-	VMOVUPS Z17, Z14
+	VSUBPS Z10, Z6, Z6
+	VSUBPS Z12, Z7, Z7
+	VSUBPS Z14, Z8, Z8
+	VMOVUPS Z16, Z10
+	VMOVUPS Z16, Z12
+	VMOVUPS Z16, Z14
+	VFMADD213PS Z17, Z6, Z10
+	VFMADD213PS Z17, Z7, Z12
+	VFMADD213PS Z17, Z8, Z14
 	VFMADD213PS Z18, Z6, Z10
 	VFMADD213PS Z18, Z7, Z12
 	VFMADD213PS Z18, Z8, Z14
@@ -1100,9 +1100,6 @@ loop9:
 	VFMADD213PS Z21, Z6, Z10
 	VFMADD213PS Z21, Z7, Z12
 	VFMADD213PS Z21, Z8, Z14
-	VFMADD213PS Z22, Z6, Z10
-	VFMADD213PS Z22, Z7, Z12
-	VFMADD213PS Z22, Z8, Z14
 	VMULPS Z9, Z10, Z6
 	VMULPS Z11, Z12, Z7
 	VMULPS Z13, Z14, Z8
@@ -1124,19 +1121,18 @@ loop11:
 	VMOVUPS (R8), Z6
 	VSUBPS Z3, Z6, Z6
 	VMULPS Z0, Z6, Z6
-	VMOVUPS Z24, Z7
+	VMOVUPS Z23, Z7
 	VMAXPS Z6, Z7, Z6
-	VMOVUPS Z15, Z8
-	VFMADD231PS Z25, Z6, Z8
+	VADDPS Z15, Z6, Z8
 	VPSLLD $23, Z8, Z7
 	VSUBPS Z15, Z8, Z8
-	VFMADD231PS Z16, Z8, Z6
-	VMOVUPS Z17, Z8
+	VSUBPS Z8, Z6, Z6
+	VMOVUPS Z16, Z8
+	VFMADD213PS Z17, Z6, Z8
 	VFMADD213PS Z18, Z6, Z8
 	VFMADD213PS Z19, Z6, Z8
 	VFMADD213PS Z20, Z6, Z8
 	VFMADD213PS Z21, Z6, Z8
-	VFMADD213PS Z22, Z6, Z8
 	VMULPS Z7, Z8, Z6
 	VMOVUPS Z6, (R9)
 	VADDPS Z6, Z4, Z4
@@ -1151,19 +1147,18 @@ endif10:
 	VMOVUPS.Z (R8), K1, Z6
 	VSUBPS Z3, Z6, Z6
 	VMULPS Z0, Z6, Z6
-	VMOVUPS Z24, Z7
+	VMOVUPS Z23, Z7
 	VMAXPS Z6, Z7, Z6
-	VMOVUPS Z15, Z8
-	VFMADD231PS Z25, Z6, Z8
+	VADDPS Z15, Z6, Z8
 	VPSLLD $23, Z8, Z7
 	VSUBPS Z15, Z8, Z8
-	VFMADD231PS Z16, Z8, Z6
-	VMOVUPS Z17, Z8
+	VSUBPS Z8, Z6, Z6
+	VMOVUPS Z16, Z8
+	VFMADD213PS Z17, Z6, Z8
 	VFMADD213PS Z18, Z6, Z8
 	VFMADD213PS Z19, Z6, Z8
 	VFMADD213PS Z20, Z6, Z8
 	VFMADD213PS Z21, Z6, Z8
-	VFMADD213PS Z22, Z6, Z8
 	VMULPS Z7, Z8, Z6
 	VMOVUPS Z6, Z5
 	VPANDD Z1, Z6, Z6
@@ -1242,6 +1237,8 @@ TEXT ·softmaxRowsAVX2(SB), 0, $80-68
 	MOVLQSX beta+64(FP), CX
 	VMOVQ CX, X0
 	VPBROADCASTD X0, Y0
+	VMULPS const18<>(SB), Y0, Y0
+	VMINPS const19<>(SB), Y0, Y0
 	VMOVUPS Y0, 16(SP)
 	MOVQ length+56(FP), CX
 	MOVQ CX, DX
@@ -1258,16 +1255,16 @@ TEXT ·softmaxRowsAVX2(SB), 0, $80-68
 	VPBROADCASTD X3, Y3
 	VCVTDQ2PS Y3, Y3
 	VCMPPS $17, Y3, Y2, Y4
-	VMOVUPS const18<>(SB), Y5
+	VMOVUPS const20<>(SB), Y5
 	VBLENDVPS Y4, const4<>(SB), Y5, Y1
 	MOVQ rows+48(FP), SI
 	CMPQ SI, $0
 	JLE endif1
 loop2:
-	VMOVUPS const18<>(SB), Y2
-	VMOVUPS const18<>(SB), Y5
-	VMOVUPS const18<>(SB), Y6
-	VMOVUPS const18<>(SB), Y7
+	VMOVUPS const20<>(SB), Y2
+	VMOVUPS const20<>(SB), Y5
+	VMOVUPS const20<>(SB), Y6
+	VMOVUPS const20<>(SB), Y7
 	MOVQ CX, DI
 	MOVQ BX, R8
 	CMPQ DI, $32
@@ -1337,27 +1334,24 @@ loop11:
 	VMULPS 16(SP), Y5, Y5
 	VMULPS 16(SP), Y6, Y6
 	VMULPS 16(SP), Y7, Y7
-	VMOVUPS const19<>(SB), Y8
-	VMOVUPS const19<>(SB), Y10
-	VMOVUPS const19<>(SB), Y12
+	VMOVUPS const21<>(SB), Y8
+	VMOVUPS const21<>(SB), Y10
+	VMOVUPS const21<>(SB), Y12
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y10, Y6
 	VMAXPS Y7, Y12, Y7
-	VMOVUPS const20<>(SB), Y9
-	VMOVUPS const20<>(SB), Y11
-	VMOVUPS const20<>(SB), Y13
-	VFMADD231PS const21<>(SB), Y5, Y9
-	VFMADD231PS const21<>(SB), Y6, Y11
-	VFMADD231PS const21<>(SB), Y7, Y13
+	VADDPS const22<>(SB), Y5, Y9
+	VADDPS const22<>(SB), Y6, Y11
+	VADDPS const22<>(SB), Y7, Y13
 	VPSLLD $23, Y9, Y8
 	VPSLLD $23, Y11, Y10
 	VPSLLD $23, Y13, Y12
-	VSUBPS const20<>(SB), Y9, Y9
-	VSUBPS const20<>(SB), Y11, Y11
-	VSUBPS const20<>(SB), Y13, Y13
-	VFMADD231PS const22<>(SB), Y9, Y5
-	VFMADD231PS const22<>(SB), Y11, Y6
-	VFMADD231PS const22<>(SB), Y13, Y7
+	VSUBPS const22<>(SB), Y9, Y9
+	VSUBPS const22<>(SB), Y11, Y11
+	VSUBPS const22<>(SB), Y13, Y13
+	VSUBPS Y9, Y5, Y5
+	VSUBPS Y11, Y6, Y6
+	VSUBPS Y13, Y7, Y7
 	VMOVUPS const23<>(SB), Y9
 	VMOVUPS const23<>(SB), Y11
 	VMOVUPS const23<>(SB), Y13
@@ -1397,13 +1391,12 @@ loop13:
 	VMOVUPS (R8), Y5
 	VSUBPS Y2, Y5, Y5
 	VMULPS 16(SP), Y5, Y5
-	VMOVUPS const19<>(SB), Y6
+	VMOVUPS const21<>(SB), Y6
 	VMAXPS Y5, Y6, Y5
-	VMOVUPS const20<>(SB), Y7
-	VFMADD231PS const21<>(SB), Y5, Y7
+	VADDPS const22<>(SB), Y5, Y7
 	VPSLLD $23, Y7, Y6
-	VSUBPS const20<>(SB), Y7, Y7
-	VFMADD231PS const22<>(SB), Y7, Y5
+	VSUBPS const22<>(SB), Y7, Y7
+	VSUBPS Y7, Y5, Y5
 	VMOVUPS const23<>(SB), Y7
 	VFMADD213PS const24<>(SB), Y5, Y7
 	VFMADD213PS const25<>(SB), Y5, Y7
@@ -1433,13 +1426,12 @@ endif16:
 endelse15:
 	VSUBPS Y2, Y5, Y5
 	VMULPS 16(SP), Y5, Y5
-	VMOVUPS const19<>(SB), Y6
+	VMOVUPS const21<>(SB), Y6
 	VMAXPS Y5, Y6, Y5
-	VMOVUPS const20<>(SB), Y7
-	VFMADD231PS const21<>(SB), Y5, Y7
+	VADDPS const22<>(SB), Y5, Y7
 	VPSLLD $23, Y7, Y6
-	VSUBPS const20<>(SB), Y7, Y7
-	VFMADD231PS const22<>(SB), Y7, Y5
+	VSUBPS const22<>(SB), Y7, Y7
+	VSUBPS Y7, Y5, Y5
 	VMOVUPS const23<>(SB), Y7
 	VFMADD213PS const24<>(SB), Y5, Y7
 	VFMADD213PS const25<>(SB), Y5, Y7
@@ -1557,8 +1549,8 @@ endif1:
 
 // func logSoftmaxRowsAVX512(dst, src []float32, rows, length int)
 TEXT ·logSoftmaxRowsAVX512(SB), 0, $0-64
-	VMOVUPS const6<>(SB), Z8
-	VMOVUPS const8<>(SB), Z9
+	VMOVUPS const8<>(SB), Z8
+	VMOVUPS const10<>(SB), Z9
 	VMOVUPS const1<>(SB), Z10
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), BX
@@ -1642,13 +1634,13 @@ endif7:
 loop9:
 	VMOVUPS (R8), Z4
 	VSUBPS Z2, Z4, Z4
-	VMOVUPS const7<>(SB), Z5
+	VMULPS const6<>(SB), Z4, Z4
+	VMOVUPS const9<>(SB), Z5
 	VMAXPS Z4, Z5, Z4
-	VMOVUPS Z9, Z6
-	VFMADD231PS const9<>(SB), Z4, Z6
+	VADDPS Z9, Z4, Z6
 	VPSLLD $23, Z6, Z5
 	VSUBPS Z9, Z6, Z6
-	VFMADD231PS const10<>(SB), Z6, Z4
+	VSUBPS Z6, Z4, Z4
 	VMOVUPS const11<>(SB), Z6
 	VFMADD213PS const12<>(SB), Z4, Z6
 	VFMADD213PS const13<>(SB), Z4, Z6
@@ -1666,13 +1658,13 @@ endif8:
 	JLE endif10
 	VMOVUPS.Z (R8), K1, Z4
 	VSUBPS Z2, Z4, Z4
-	VMOVUPS const7<>(SB), Z5
+	VMULPS const6<>(SB), Z4, Z4
+	VMOVUPS const9<>(SB), Z5
 	VMAXPS Z4, Z5, Z4
-	VMOVUPS Z9, Z6
-	VFMADD231PS const9<>(SB), Z4, Z6
+	VADDPS Z9, Z4, Z6
 	VPSLLD $23, Z6, Z5
 	VSUBPS Z9, Z6, Z6
-	VFMADD231PS const10<>(SB), Z6, Z4
+	VSUBPS Z6, Z4, Z4
 	VMOVUPS const11<>(SB), Z6
 	VFMADD213PS const12<>(SB), Z4, Z6
 	VFMADD213PS const13<>(SB), Z4, Z6
@@ -1798,16 +1790,16 @@ TEXT ·logSoftmaxRowsAVX2(SB), 0, $48-64
 	VPBROADCASTD X3, Y3
 	VCVTDQ2PS Y3, Y3
 	VCMPPS $17, Y3, Y2, Y4
-	VMOVUPS const18<>(SB), Y5
+	VMOVUPS const20<>(SB), Y5
 	VBLENDVPS Y4, const4<>(SB), Y5, Y1
 	MOVQ rows+48(FP), SI
 	CMPQ SI, $0
 	JLE endif1
 loop2:
-	VMOVUPS const18<>(SB), Y2
-	VMOVUPS const18<>(SB), Y4
-	VMOVUPS const18<>(SB), Y5
-	VMOVUPS const18<>(SB), Y6
+	VMOVUPS const20<>(SB), Y2
+	VMOVUPS const20<>(SB), Y4
+	VMOVUPS const20<>(SB), Y5
+	VMOVUPS const20<>(SB), Y6
 	MOVQ CX, DI
 	MOVQ BX, R8
 	CMPQ DI, $32
@@ -1869,13 +1861,13 @@ endif7:
 loop11:
 	VMOVUPS (R8), Y4
 	VSUBPS Y2, Y4, Y4
-	VMOVUPS const19<>(SB), Y5
+	VMULPS const18<>(SB), Y4, Y4
+	VMOVUPS const21<>(SB), Y5
 	VMAXPS Y4, Y5, Y4
-	VMOVUPS const20<>(SB), Y6
-	VFMADD231PS const21<>(SB), Y4, Y6
+	VADDPS const22<>(SB), Y4, Y6
 	VPSLLD $23, Y6, Y5
-	VSUBPS const20<>(SB), Y6, Y6
-	VFMADD231PS const22<>(SB), Y6, Y4
+	VSUBPS const22<>(SB), Y6, Y6
+	VSUBPS Y6, Y4, Y4
 	VMOVUPS const23<>(SB), Y6
 	VFMADD213PS const24<>(SB), Y4, Y6
 	VFMADD213PS const25<>(SB), Y4, Y6
@@ -1902,13 +1894,13 @@ endif14:
 	VMASKMOVPS (R8), Y4, Y4
 endelse13:
 	VSUBPS Y2, Y4, Y4
-	VMOVUPS const19<>(SB), Y5
+	VMULPS const18<>(SB), Y4, Y4
+	VMOVUPS const21<>(SB), Y5
 	VMAXPS Y4, Y5, Y4
-	VMOVUPS const20<>(SB), Y6
-	VFMADD231PS const21<>(SB), Y4, Y6
+	VADDPS const22<>(SB), Y4, Y6
 	VPSLLD $23, Y6, Y5
-	VSUBPS const20<>(SB), Y6, Y6
-	VFMADD231PS const22<>(SB), Y6, Y4
+	VSUBPS const22<>(SB), Y6, Y6
+	VSUBPS Y6, Y4, Y4
 	VMOVUPS const23<>(SB), Y6
 	VFMADD213PS const24<>(SB), Y4, Y6
 	VFMADD213PS const25<>(SB), Y4, Y6
@@ -2110,104 +2102,104 @@ DATA const5<>+16(SB)/8, $0x0000000500000004
 DATA const5<>+24(SB)/8, $0x0000000700000006
 GLOBL const5<>(SB), RODATA|NOPTR, $32
 
-DATA const6<>+0(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+8(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+16(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+24(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+32(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+40(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+48(SB)/8, $0xff7fffffff7fffff
-DATA const6<>+56(SB)/8, $0xff7fffffff7fffff
+DATA const6<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL const6<>(SB), RODATA|NOPTR, $64
 
-DATA const7<>+0(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+8(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+16(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+24(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+32(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+40(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+48(SB)/8, $0xc2af0000c2af0000
-DATA const7<>+56(SB)/8, $0xc2af0000c2af0000
+DATA const7<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+24(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+32(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+40(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+48(SB)/8, $0x7f7fffff7f7fffff
+DATA const7<>+56(SB)/8, $0x7f7fffff7f7fffff
 GLOBL const7<>(SB), RODATA|NOPTR, $64
 
-DATA const8<>+0(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+8(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+16(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+24(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+32(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+40(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+48(SB)/8, $0x4b40007e4b40007e
-DATA const8<>+56(SB)/8, $0x4b40007e4b40007e
+DATA const8<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+8(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+16(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+24(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+32(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+40(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+48(SB)/8, $0xff7fffffff7fffff
+DATA const8<>+56(SB)/8, $0xff7fffffff7fffff
 GLOBL const8<>(SB), RODATA|NOPTR, $64
 
-DATA const9<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const9<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const9<>+0(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+8(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+16(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+24(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+32(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+40(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+48(SB)/8, $0xc2fc0000c2fc0000
+DATA const9<>+56(SB)/8, $0xc2fc0000c2fc0000
 GLOBL const9<>(SB), RODATA|NOPTR, $64
 
-DATA const10<>+0(SB)/8, $0xbf317218bf317218
-DATA const10<>+8(SB)/8, $0xbf317218bf317218
-DATA const10<>+16(SB)/8, $0xbf317218bf317218
-DATA const10<>+24(SB)/8, $0xbf317218bf317218
-DATA const10<>+32(SB)/8, $0xbf317218bf317218
-DATA const10<>+40(SB)/8, $0xbf317218bf317218
-DATA const10<>+48(SB)/8, $0xbf317218bf317218
-DATA const10<>+56(SB)/8, $0xbf317218bf317218
+DATA const10<>+0(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+8(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+16(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+24(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+32(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+40(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+48(SB)/8, $0x4b40007e4b40007e
+DATA const10<>+56(SB)/8, $0x4b40007e4b40007e
 GLOBL const10<>(SB), RODATA|NOPTR, $64
 
-DATA const11<>+0(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+8(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+16(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+24(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+32(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+40(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+48(SB)/8, $0x3c87d3be3c87d3be
-DATA const11<>+56(SB)/8, $0x3c87d3be3c87d3be
+DATA const11<>+0(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+8(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+16(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+24(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+32(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+40(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+48(SB)/8, $0x3b2ddc943b2ddc94
+DATA const11<>+56(SB)/8, $0x3b2ddc943b2ddc94
 GLOBL const11<>(SB), RODATA|NOPTR, $64
 
-DATA const12<>+0(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+8(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+16(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+24(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+32(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+40(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+48(SB)/8, $0x3dab9da53dab9da5
-DATA const12<>+56(SB)/8, $0x3dab9da53dab9da5
+DATA const12<>+0(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+8(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+16(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+24(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+32(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+40(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+48(SB)/8, $0x3c9e75b53c9e75b5
+DATA const12<>+56(SB)/8, $0x3c9e75b53c9e75b5
 GLOBL const12<>(SB), RODATA|NOPTR, $64
 
-DATA const13<>+0(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+8(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+16(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+24(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+32(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+40(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+48(SB)/8, $0x3eaaad383eaaad38
-DATA const13<>+56(SB)/8, $0x3eaaad383eaaad38
+DATA const13<>+0(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+8(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+16(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+24(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+32(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+40(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+48(SB)/8, $0x3de35bad3de35bad
+DATA const13<>+56(SB)/8, $0x3de35bad3de35bad
 GLOBL const13<>(SB), RODATA|NOPTR, $64
 
-DATA const14<>+0(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+8(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+16(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+24(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+32(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+40(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+48(SB)/8, $0x3f7ffee13f7ffee1
-DATA const14<>+56(SB)/8, $0x3f7ffee13f7ffee1
+DATA const14<>+0(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+8(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+16(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+24(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+32(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+40(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+48(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const14<>+56(SB)/8, $0x3ef5fcdc3ef5fcdc
 GLOBL const14<>(SB), RODATA|NOPTR, $64
 
-DATA const15<>+0(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+8(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+16(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+24(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+32(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+40(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+48(SB)/8, $0x3ffffffb3ffffffb
-DATA const15<>+56(SB)/8, $0x3ffffffb3ffffffb
+DATA const15<>+0(SB)/8, $0x3fb172153fb17215
+DATA const15<>+8(SB)/8, $0x3fb172153fb17215
+DATA const15<>+16(SB)/8, $0x3fb172153fb17215
+DATA const15<>+24(SB)/8, $0x3fb172153fb17215
+DATA const15<>+32(SB)/8, $0x3fb172153fb17215
+DATA const15<>+40(SB)/8, $0x3fb172153fb17215
+DATA const15<>+48(SB)/8, $0x3fb172153fb17215
+DATA const15<>+56(SB)/8, $0x3fb172153fb17215
 GLOBL const15<>(SB), RODATA|NOPTR, $64
 
 DATA const16<>+0(SB)/8, $0x4000000040000000
@@ -2230,64 +2222,64 @@ DATA const17<>+48(SB)/8, $0x3f8000003f800000
 DATA const17<>+56(SB)/8, $0x3f8000003f800000
 GLOBL const17<>(SB), RODATA|NOPTR, $64
 
-DATA const18<>+0(SB)/8, $0xff7fffffff7fffff
-DATA const18<>+8(SB)/8, $0xff7fffffff7fffff
-DATA const18<>+16(SB)/8, $0xff7fffffff7fffff
-DATA const18<>+24(SB)/8, $0xff7fffffff7fffff
+DATA const18<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const18<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const18<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const18<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL const18<>(SB), RODATA|NOPTR, $32
 
-DATA const19<>+0(SB)/8, $0xc2af0000c2af0000
-DATA const19<>+8(SB)/8, $0xc2af0000c2af0000
-DATA const19<>+16(SB)/8, $0xc2af0000c2af0000
-DATA const19<>+24(SB)/8, $0xc2af0000c2af0000
+DATA const19<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA const19<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA const19<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA const19<>+24(SB)/8, $0x7f7fffff7f7fffff
 GLOBL const19<>(SB), RODATA|NOPTR, $32
 
-DATA const20<>+0(SB)/8, $0x4b40007e4b40007e
-DATA const20<>+8(SB)/8, $0x4b40007e4b40007e
-DATA const20<>+16(SB)/8, $0x4b40007e4b40007e
-DATA const20<>+24(SB)/8, $0x4b40007e4b40007e
+DATA const20<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const20<>+8(SB)/8, $0xff7fffffff7fffff
+DATA const20<>+16(SB)/8, $0xff7fffffff7fffff
+DATA const20<>+24(SB)/8, $0xff7fffffff7fffff
 GLOBL const20<>(SB), RODATA|NOPTR, $32
 
-DATA const21<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const21<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const21<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const21<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const21<>+0(SB)/8, $0xc2fc0000c2fc0000
+DATA const21<>+8(SB)/8, $0xc2fc0000c2fc0000
+DATA const21<>+16(SB)/8, $0xc2fc0000c2fc0000
+DATA const21<>+24(SB)/8, $0xc2fc0000c2fc0000
 GLOBL const21<>(SB), RODATA|NOPTR, $32
 
-DATA const22<>+0(SB)/8, $0xbf317218bf317218
-DATA const22<>+8(SB)/8, $0xbf317218bf317218
-DATA const22<>+16(SB)/8, $0xbf317218bf317218
-DATA const22<>+24(SB)/8, $0xbf317218bf317218
+DATA const22<>+0(SB)/8, $0x4b40007e4b40007e
+DATA const22<>+8(SB)/8, $0x4b40007e4b40007e
+DATA const22<>+16(SB)/8, $0x4b40007e4b40007e
+DATA const22<>+24(SB)/8, $0x4b40007e4b40007e
 GLOBL const22<>(SB), RODATA|NOPTR, $32
 
-DATA const23<>+0(SB)/8, $0x3c87d3be3c87d3be
-DATA const23<>+8(SB)/8, $0x3c87d3be3c87d3be
-DATA const23<>+16(SB)/8, $0x3c87d3be3c87d3be
-DATA const23<>+24(SB)/8, $0x3c87d3be3c87d3be
+DATA const23<>+0(SB)/8, $0x3b2ddc943b2ddc94
+DATA const23<>+8(SB)/8, $0x3b2ddc943b2ddc94
+DATA const23<>+16(SB)/8, $0x3b2ddc943b2ddc94
+DATA const23<>+24(SB)/8, $0x3b2ddc943b2ddc94
 GLOBL const23<>(SB), RODATA|NOPTR, $32
 
-DATA const24<>+0(SB)/8, $0x3dab9da53dab9da5
-DATA const24<>+8(SB)/8, $0x3dab9da53dab9da5
-DATA const24<>+16(SB)/8, $0x3dab9da53dab9da5
-DATA const24<>+24(SB)/8, $0x3dab9da53dab9da5
+DATA const24<>+0(SB)/8, $0x3c9e75b53c9e75b5
+DATA const24<>+8(SB)/8, $0x3c9e75b53c9e75b5
+DATA const24<>+16(SB)/8, $0x3c9e75b53c9e75b5
+DATA const24<>+24(SB)/8, $0x3c9e75b53c9e75b5
 GLOBL const24<>(SB), RODATA|NOPTR, $32
 
-DATA const25<>+0(SB)/8, $0x3eaaad383eaaad38
-DATA const25<>+8(SB)/8, $0x3eaaad383eaaad38
-DATA const25<>+16(SB)/8, $0x3eaaad383eaaad38
-DATA const25<>+24(SB)/8, $0x3eaaad383eaaad38
+DATA const25<>+0(SB)/8, $0x3de35bad3de35bad
+DATA const25<>+8(SB)/8, $0x3de35bad3de35bad
+DATA const25<>+16(SB)/8, $0x3de35bad3de35bad
+DATA const25<>+24(SB)/8, $0x3de35bad3de35bad
 GLOBL const25<>(SB), RODATA|NOPTR, $32
 
-DATA const26<>+0(SB)/8, $0x3f7ffee13f7ffee1
-DATA const26<>+8(SB)/8, $0x3f7ffee13f7ffee1
-DATA const26<>+16(SB)/8, $0x3f7ffee13f7ffee1
-DATA const26<>+24(SB)/8, $0x3f7ffee13f7ffee1
+DATA const26<>+0(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const26<>+8(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const26<>+16(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const26<>+24(SB)/8, $0x3ef5fcdc3ef5fcdc
 GLOBL const26<>(SB), RODATA|NOPTR, $32
 
-DATA const27<>+0(SB)/8, $0x3ffffffb3ffffffb
-DATA const27<>+8(SB)/8, $0x3ffffffb3ffffffb
-DATA const27<>+16(SB)/8, $0x3ffffffb3ffffffb
-DATA const27<>+24(SB)/8, $0x3ffffffb3ffffffb
+DATA const27<>+0(SB)/8, $0x3fb172153fb17215
+DATA const27<>+8(SB)/8, $0x3fb172153fb17215
+DATA const27<>+16(SB)/8, $0x3fb172153fb17215
+DATA const27<>+24(SB)/8, $0x3fb172153fb17215
 GLOBL const27<>(SB), RODATA|NOPTR, $32
 
 DATA const28<>+0(SB)/8, $0x4000000040000000

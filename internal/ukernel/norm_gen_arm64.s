@@ -823,15 +823,15 @@ endif1:
 TEXT ·softmaxRowsNEON(SB), 0, $48-68
 	MOVD $const3<>(SB), R16
 	FMOVQ (R16), F31
-	MOVD $const0<>(SB), R16
-	FMOVQ (R16), F30
-	MOVD $const1<>(SB), R16
-	FMOVQ (R16), F29
-	MOVD $const2<>(SB), R16
-	FMOVQ (R16), F28
 	MOVD $const4<>(SB), R16
-	FMOVQ (R16), F27
+	FMOVQ (R16), F30
 	MOVD $const5<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F28
+	MOVD $const1<>(SB), R16
+	FMOVQ (R16), F27
+	MOVD $const2<>(SB), R16
 	FMOVQ (R16), F26
 	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F25
@@ -859,29 +859,31 @@ TEXT ·softmaxRowsNEON(SB), 0, $48-68
 	MOVD R2, 16(RSP)
 	MOVW beta+64(FP), R2
 	WORD $0x4e040c40 // dup v0.4s, w2
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x4ebef400 // fmin v0.4s, v0.4s, v30.4s
 	MOVD length+56(FP), R2
 	MOVD R2, R3
 	AND $3, R3
-	WORD $0x4e21db82 // scvtf v2.4s, v28.4s
+	WORD $0x4e21db42 // scvtf v2.4s, v26.4s
 	WORD $0x4e040c63 // dup v3.4s, w3
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
-	WORD $0x6e7d1fc4 // bsl v4.16b, v30.16b, v29.16b
+	WORD $0x6e7b1f84 // bsl v4.16b, v28.16b, v27.16b
 	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
-	WORD $0x4e21db83 // scvtf v3.4s, v28.4s
+	WORD $0x4e21db43 // scvtf v3.4s, v26.4s
 	WORD $0x4e040c64 // dup v4.4s, w3
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
-	WORD $0x6e7f1fa5 // bsl v5.16b, v29.16b, v31.16b
+	WORD $0x6e7d1f65 // bsl v5.16b, v27.16b, v29.16b
 	WORD $0x4ea51ca2 // orr v2.16b, v5.16b, v5.16b
 	MOVD rows+48(FP), R4
 	CMP $0, R4
 	BLE endif1
 loop2:
-	WORD $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
-	WORD $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
-	WORD $0x4ebf1fe7 // orr v7.16b, v31.16b, v31.16b
-	WORD $0x4ebf1fe8 // orr v8.16b, v31.16b, v31.16b
+	WORD $0x4ebd1fa3 // orr v3.16b, v29.16b, v29.16b
+	WORD $0x4ebd1fa6 // orr v6.16b, v29.16b, v29.16b
+	WORD $0x4ebd1fa7 // orr v7.16b, v29.16b, v29.16b
+	WORD $0x4ebd1fa8 // orr v8.16b, v29.16b, v29.16b
 	MOVD R2, R5
 	MOVD R1, R6
 	CMP $16, R5
@@ -978,24 +980,21 @@ loop14:
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
 	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
-	WORD $0x4e26f766 // fmax v6.4s, v27.4s, v6.4s
-	WORD $0x4e27f767 // fmax v7.4s, v27.4s, v7.4s
-	WORD $0x4e28f768 // fmax v8.4s, v27.4s, v8.4s
-	WORD $0x4eba1f4a // orr v10.16b, v26.16b, v26.16b
-	WORD $0x4eba1f4d // orr v13.16b, v26.16b, v26.16b
-	WORD $0x4eba1f50 // orr v16.16b, v26.16b, v26.16b
-	WORD $0x4e39ccca // fmla v10.4s, v6.4s, v25.4s
-	WORD $0x4e39cced // fmla v13.4s, v7.4s, v25.4s
-	WORD $0x4e39cd10 // fmla v16.4s, v8.4s, v25.4s
+	WORD $0x4e26f726 // fmax v6.4s, v25.4s, v6.4s
+	WORD $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
+	WORD $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
+	WORD $0x4e38d4ca // fadd v10.4s, v6.4s, v24.4s
+	WORD $0x4e38d4ed // fadd v13.4s, v7.4s, v24.4s
+	WORD $0x4e38d510 // fadd v16.4s, v8.4s, v24.4s
 	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
 	WORD $0x4f3755ac // shl v12.4s, v13.4s, #23
 	WORD $0x4f37560f // shl v15.4s, v16.4s, #23
-	WORD $0x4ebad54a // fsub v10.4s, v10.4s, v26.4s
-	WORD $0x4ebad5ad // fsub v13.4s, v13.4s, v26.4s
-	WORD $0x4ebad610 // fsub v16.4s, v16.4s, v26.4s
-	WORD $0x4e38cd46 // fmla v6.4s, v10.4s, v24.4s
-	WORD $0x4e38cda7 // fmla v7.4s, v13.4s, v24.4s
-	WORD $0x4e38ce08 // fmla v8.4s, v16.4s, v24.4s
+	WORD $0x4eb8d54a // fsub v10.4s, v10.4s, v24.4s
+	WORD $0x4eb8d5ad // fsub v13.4s, v13.4s, v24.4s
+	WORD $0x4eb8d610 // fsub v16.4s, v16.4s, v24.4s
+	WORD $0x4eaad4c6 // fsub v6.4s, v6.4s, v10.4s
+	WORD $0x4eadd4e7 // fsub v7.4s, v7.4s, v13.4s
+	WORD $0x4eb0d508 // fsub v8.4s, v8.4s, v16.4s
 	WORD $0x4eb71eeb // orr v11.16b, v23.16b, v23.16b
 	WORD $0x4eb71eee // orr v14.16b, v23.16b, v23.16b
 	WORD $0x4eb71ef1 // orr v17.16b, v23.16b, v23.16b
@@ -1050,12 +1049,11 @@ loop16:
 	FMOVQ (R6), F6
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD $0x4e26f766 // fmax v6.4s, v27.4s, v6.4s
-	WORD $0x4eba1f48 // orr v8.16b, v26.16b, v26.16b
-	WORD $0x4e39ccc8 // fmla v8.4s, v6.4s, v25.4s
+	WORD $0x4e26f726 // fmax v6.4s, v25.4s, v6.4s
+	WORD $0x4e38d4c8 // fadd v8.4s, v6.4s, v24.4s
 	WORD $0x4f375507 // shl v7.4s, v8.4s, #23
-	WORD $0x4ebad508 // fsub v8.4s, v8.4s, v26.4s
-	WORD $0x4e38cd06 // fmla v6.4s, v8.4s, v24.4s
+	WORD $0x4eb8d508 // fsub v8.4s, v8.4s, v24.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	WORD $0x4eb71ee9 // orr v9.16b, v23.16b, v23.16b
 	WORD $0x4eb61ec8 // orr v8.16b, v22.16b, v22.16b
 	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
@@ -1119,12 +1117,11 @@ copied20:
 endelse18:
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD $0x4e26f766 // fmax v6.4s, v27.4s, v6.4s
-	WORD $0x4eba1f48 // orr v8.16b, v26.16b, v26.16b
-	WORD $0x4e39ccc8 // fmla v8.4s, v6.4s, v25.4s
+	WORD $0x4e26f726 // fmax v6.4s, v25.4s, v6.4s
+	WORD $0x4e38d4c8 // fadd v8.4s, v6.4s, v24.4s
 	WORD $0x4f375507 // shl v7.4s, v8.4s, #23
-	WORD $0x4ebad508 // fsub v8.4s, v8.4s, v26.4s
-	WORD $0x4e38cd06 // fmla v6.4s, v8.4s, v24.4s
+	WORD $0x4eb8d508 // fsub v8.4s, v8.4s, v24.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	WORD $0x4eb71ee9 // orr v9.16b, v23.16b, v23.16b
 	WORD $0x4eb61ec8 // orr v8.16b, v22.16b, v22.16b
 	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
@@ -1229,7 +1226,7 @@ endif1:
 
 // func logSoftmaxRowsNEON(dst, src []float32, rows, length int)
 TEXT ·logSoftmaxRowsNEON(SB), 0, $48-64
-	MOVD $const3<>(SB), R16
+	MOVD $const5<>(SB), R16
 	FMOVQ (R16), F31
 	MOVD $const0<>(SB), R16
 	FMOVQ (R16), F30
@@ -1237,25 +1234,25 @@ TEXT ·logSoftmaxRowsNEON(SB), 0, $48-64
 	FMOVQ (R16), F29
 	MOVD $const2<>(SB), R16
 	FMOVQ (R16), F28
-	MOVD $const4<>(SB), R16
+	MOVD $const3<>(SB), R16
 	FMOVQ (R16), F27
-	MOVD $const5<>(SB), R16
-	FMOVQ (R16), F26
 	MOVD $const6<>(SB), R16
-	FMOVQ (R16), F25
+	FMOVQ (R16), F26
 	MOVD $const7<>(SB), R16
-	FMOVQ (R16), F24
+	FMOVQ (R16), F25
 	MOVD $const8<>(SB), R16
-	FMOVQ (R16), F23
+	FMOVQ (R16), F24
 	MOVD $const9<>(SB), R16
-	FMOVQ (R16), F22
+	FMOVQ (R16), F23
 	MOVD $const10<>(SB), R16
-	FMOVQ (R16), F21
+	FMOVQ (R16), F22
 	MOVD $const11<>(SB), R16
-	FMOVQ (R16), F20
+	FMOVQ (R16), F21
 	MOVD $const12<>(SB), R16
-	FMOVQ (R16), F19
+	FMOVQ (R16), F20
 	MOVD $const13<>(SB), R16
+	FMOVQ (R16), F19
+	MOVD $const15<>(SB), R16
 	FMOVQ (R16), F18
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
@@ -1376,22 +1373,22 @@ endif7:
 loop14:
 	FMOVQ (R6), F4
 	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
-	WORD $0x4e24f764 // fmax v4.4s, v27.4s, v4.4s
-	WORD $0x4eba1f46 // orr v6.16b, v26.16b, v26.16b
-	WORD $0x4e39cc86 // fmla v6.4s, v4.4s, v25.4s
+	WORD $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	WORD $0x4e24f744 // fmax v4.4s, v26.4s, v4.4s
+	WORD $0x4e39d486 // fadd v6.4s, v4.4s, v25.4s
 	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
-	WORD $0x4ebad4c6 // fsub v6.4s, v6.4s, v26.4s
-	WORD $0x4e38ccc4 // fmla v4.4s, v6.4s, v24.4s
-	WORD $0x4eb71ee7 // orr v7.16b, v23.16b, v23.16b
-	WORD $0x4eb61ec6 // orr v6.16b, v22.16b, v22.16b
+	WORD $0x4eb9d4c6 // fsub v6.4s, v6.4s, v25.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4eb81f07 // orr v7.16b, v24.16b, v24.16b
+	WORD $0x4eb71ee6 // orr v6.16b, v23.16b, v23.16b
 	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4eb51ea7 // orr v7.16b, v21.16b, v21.16b
+	WORD $0x4eb61ec7 // orr v7.16b, v22.16b, v22.16b
 	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	WORD $0x4eb41e86 // orr v6.16b, v20.16b, v20.16b
+	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
 	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4eb31e67 // orr v7.16b, v19.16b, v19.16b
+	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
 	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	WORD $0x4eb21e46 // orr v6.16b, v18.16b, v18.16b
+	WORD $0x4eb31e66 // orr v6.16b, v19.16b, v19.16b
 	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
 	WORD $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
 	WORD $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
@@ -1442,22 +1439,22 @@ copied18:
 	FMOVQ 32(RSP), F4
 endelse16:
 	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
-	WORD $0x4e24f764 // fmax v4.4s, v27.4s, v4.4s
-	WORD $0x4eba1f46 // orr v6.16b, v26.16b, v26.16b
-	WORD $0x4e39cc86 // fmla v6.4s, v4.4s, v25.4s
+	WORD $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	WORD $0x4e24f744 // fmax v4.4s, v26.4s, v4.4s
+	WORD $0x4e39d486 // fadd v6.4s, v4.4s, v25.4s
 	WORD $0x4f3754c5 // shl v5.4s, v6.4s, #23
-	WORD $0x4ebad4c6 // fsub v6.4s, v6.4s, v26.4s
-	WORD $0x4e38ccc4 // fmla v4.4s, v6.4s, v24.4s
-	WORD $0x4eb71ee7 // orr v7.16b, v23.16b, v23.16b
-	WORD $0x4eb61ec6 // orr v6.16b, v22.16b, v22.16b
+	WORD $0x4eb9d4c6 // fsub v6.4s, v6.4s, v25.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4eb81f07 // orr v7.16b, v24.16b, v24.16b
+	WORD $0x4eb71ee6 // orr v6.16b, v23.16b, v23.16b
 	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4eb51ea7 // orr v7.16b, v21.16b, v21.16b
+	WORD $0x4eb61ec7 // orr v7.16b, v22.16b, v22.16b
 	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	WORD $0x4eb41e86 // orr v6.16b, v20.16b, v20.16b
+	WORD $0x4eb51ea6 // orr v6.16b, v21.16b, v21.16b
 	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
-	WORD $0x4eb31e67 // orr v7.16b, v19.16b, v19.16b
+	WORD $0x4eb41e87 // orr v7.16b, v20.16b, v20.16b
 	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
-	WORD $0x4eb21e46 // orr v6.16b, v18.16b, v18.16b
+	WORD $0x4eb31e66 // orr v6.16b, v19.16b, v19.16b
 	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
 	WORD $0x6e25dcc4 // fmul v4.4s, v6.4s, v5.4s
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
@@ -1470,9 +1467,7 @@ endif15:
 	MOVD $const17<>(SB), R16
 	FMOVQ (R16), F7
 	WORD $0x6e27dc64 // fmul v4.4s, v3.4s, v7.4s
-	MOVD $const15<>(SB), R16
-	FMOVQ (R16), F8
-	WORD $0x6ea3e507 // fcmgt v7.4s, v8.4s, v3.4s
+	WORD $0x6ea3e647 // fcmgt v7.4s, v18.4s, v3.4s
 	WORD $0x6e631c87 // bsl v7.16b, v4.16b, v3.16b
 	WORD $0x4ea71ce4 // orr v4.16b, v7.16b, v7.16b
 	MOVD $const18<>(SB), R16
@@ -1489,9 +1484,7 @@ endif15:
 	MOVD $const20<>(SB), R16
 	FMOVQ (R16), F7
 	WORD $0x6ea784a6 // sub v6.4s, v5.4s, v7.4s
-	MOVD $const15<>(SB), R16
-	FMOVQ (R16), F8
-	WORD $0x6ea3e507 // fcmgt v7.4s, v8.4s, v3.4s
+	WORD $0x6ea3e647 // fcmgt v7.4s, v18.4s, v3.4s
 	WORD $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
 	WORD $0x4ea71ce5 // orr v5.16b, v7.16b, v7.16b
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
@@ -1668,44 +1661,44 @@ DATA const2<>+0(SB)/8, $0x0000000100000000
 DATA const2<>+8(SB)/8, $0x0000000300000002
 GLOBL const2<>(SB), RODATA|NOPTR, $16
 
-DATA const3<>+0(SB)/8, $0xff7fffffff7fffff
-DATA const3<>+8(SB)/8, $0xff7fffffff7fffff
+DATA const3<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const3<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL const3<>(SB), RODATA|NOPTR, $16
 
-DATA const4<>+0(SB)/8, $0xc2af0000c2af0000
-DATA const4<>+8(SB)/8, $0xc2af0000c2af0000
+DATA const4<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA const4<>+8(SB)/8, $0x7f7fffff7f7fffff
 GLOBL const4<>(SB), RODATA|NOPTR, $16
 
-DATA const5<>+0(SB)/8, $0x4b40007e4b40007e
-DATA const5<>+8(SB)/8, $0x4b40007e4b40007e
+DATA const5<>+0(SB)/8, $0xff7fffffff7fffff
+DATA const5<>+8(SB)/8, $0xff7fffffff7fffff
 GLOBL const5<>(SB), RODATA|NOPTR, $16
 
-DATA const6<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA const6<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA const6<>+0(SB)/8, $0xc2fc0000c2fc0000
+DATA const6<>+8(SB)/8, $0xc2fc0000c2fc0000
 GLOBL const6<>(SB), RODATA|NOPTR, $16
 
-DATA const7<>+0(SB)/8, $0xbf317218bf317218
-DATA const7<>+8(SB)/8, $0xbf317218bf317218
+DATA const7<>+0(SB)/8, $0x4b40007e4b40007e
+DATA const7<>+8(SB)/8, $0x4b40007e4b40007e
 GLOBL const7<>(SB), RODATA|NOPTR, $16
 
-DATA const8<>+0(SB)/8, $0x3c87d3be3c87d3be
-DATA const8<>+8(SB)/8, $0x3c87d3be3c87d3be
+DATA const8<>+0(SB)/8, $0x3b2ddc943b2ddc94
+DATA const8<>+8(SB)/8, $0x3b2ddc943b2ddc94
 GLOBL const8<>(SB), RODATA|NOPTR, $16
 
-DATA const9<>+0(SB)/8, $0x3dab9da53dab9da5
-DATA const9<>+8(SB)/8, $0x3dab9da53dab9da5
+DATA const9<>+0(SB)/8, $0x3c9e75b53c9e75b5
+DATA const9<>+8(SB)/8, $0x3c9e75b53c9e75b5
 GLOBL const9<>(SB), RODATA|NOPTR, $16
 
-DATA const10<>+0(SB)/8, $0x3eaaad383eaaad38
-DATA const10<>+8(SB)/8, $0x3eaaad383eaaad38
+DATA const10<>+0(SB)/8, $0x3de35bad3de35bad
+DATA const10<>+8(SB)/8, $0x3de35bad3de35bad
 GLOBL const10<>(SB), RODATA|NOPTR, $16
 
-DATA const11<>+0(SB)/8, $0x3f7ffee13f7ffee1
-DATA const11<>+8(SB)/8, $0x3f7ffee13f7ffee1
+DATA const11<>+0(SB)/8, $0x3ef5fcdc3ef5fcdc
+DATA const11<>+8(SB)/8, $0x3ef5fcdc3ef5fcdc
 GLOBL const11<>(SB), RODATA|NOPTR, $16
 
-DATA const12<>+0(SB)/8, $0x3ffffffb3ffffffb
-DATA const12<>+8(SB)/8, $0x3ffffffb3ffffffb
+DATA const12<>+0(SB)/8, $0x3fb172153fb17215
+DATA const12<>+8(SB)/8, $0x3fb172153fb17215
 GLOBL const12<>(SB), RODATA|NOPTR, $16
 
 DATA const13<>+0(SB)/8, $0x4000000040000000

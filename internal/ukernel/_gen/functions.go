@@ -83,14 +83,16 @@ func expF(f *simd.Func, x simd.Vec) {
 	})
 }
 
-// expTermF computes exp(x), for x up to 0, in a sum that also holds exp(0). Results below 2^-125 become 0.
-func expTermF(f *simd.Func, x simd.Vec) {
-	f.MaxF(x, f.Float(-87.5), x)
+// powerTermF computes 2^x, for x up to 0, in a sum that also holds 2^0. Results below 2^-125 become 0.
+func powerTermF(f *simd.Func, x simd.Vec) {
+	f.MaxF(x, f.Float(-126), x)
 	f.Scope(func() {
-		power := f.Vec()
-		splitExp(f, power, x, 1, -1) // half the power, since 2^128 is no float
-		series := f.Vec()
-		horner(f, series, x, expSeries(1, 2)...)
+		power, series, bias := f.Vec(), f.Vec(), f.Float(roundingBias+127-1) // half the power, whose bits are 0 at the limit
+		f.AddF(series, x, bias)
+		f.ShlI(power, series, 23)
+		f.SubF(series, series, bias)
+		f.SubF(x, x, series)
+		horner(f, series, x, expSeries(math.Ln2, 2)...)
 		f.MulF(x, series, power)
 	})
 }

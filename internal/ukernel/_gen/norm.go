@@ -111,7 +111,12 @@ func rowStatistics(f *simd.Func, n simd.Reg, row rowFolder, src stream, mean, ga
 
 func softmaxRows(f *simd.Func) {
 	dst, src := floatStream(f, "dst"), looseStream(f, "src", simd.F32, 4)
-	beta := kept(f, func() simd.Vec { return f.ArgVec("beta") })
+	gain := kept(f, func() simd.Vec {
+		beta := f.ArgVec("beta")
+		f.MulF(beta, beta, f.Float(math.Log2E))
+		f.MinF(beta, beta, f.Float(math.MaxFloat32))
+		return beta
+	})
 	lowest := f.Float(-math.MaxFloat32)
 	row := newRowFolder(f, f.Arg("length"), lowest)
 	f.Repeat(f.Arg("rows"), func() {
@@ -125,8 +130,8 @@ func softmaxRows(f *simd.Func) {
 			}
 			f.Interleave(vectors, func(i int) {
 				f.SubF(exps[i], exps[i], top)
-				f.MulF(exps[i], exps[i], beta)
-				expTermF(f, exps[i])
+				f.MulF(exps[i], exps[i], gain)
+				powerTermF(f, exps[i])
 			})
 			if part != nil { // reading a partial store back would stall
 				f.Move(lastExps, exps[0])
@@ -169,7 +174,8 @@ func logSoftmaxRows(f *simd.Func) {
 		row.fold(sum, f.Int(0), f.AddF, 1, []stream{src}, func(v simd.Vec, at []stream, i int, part *simd.Part) {
 			at[0].load(f, v, i, part)
 			f.SubF(v, v, top)
-			expTermF(f, v)
+			f.MulF(v, v, f.Float(math.Log2E))
+			powerTermF(f, v)
 		})
 		logF(f, sum)
 		row.mapTo(dst, src, func(v simd.Vec) {
