@@ -38,10 +38,12 @@ func TestShuffleTwinByHand(t *testing.T) {
 }
 
 func TestTransposeTwinByHand(t *testing.T) {
-	tile := Tile{kind: transposeKind, size: 2, rows: 2, columns: 2, srcStride: 5, dstStride: 4}
-	dst, nest := make([]byte, 8), tile.Nested(Loop{})
-	nest.Run(dst, 0, []byte("aAbB-cCdD"), 0, 1)
-	require.Equal(t, "aAcCbBdD", string(dst))
+	for kept, want := range map[int]string{2: "aAcCbBdD", 1: "aAcC...."} {
+		tile := Tile{kind: transposeKind, size: 2, rows: 2, columns: 2, kept: kept, srcStride: 5, dstStride: 4}
+		dst, nest := []byte("........"), tile.Nested(Loop{})
+		nest.Run(dst, 0, []byte("aAbB-cCdD"), 0, 1)
+		require.Equal(t, want, string(dst))
+	}
 }
 
 // requireTileMatchesTwin runs tile in four loops, in buffers that are no larger than it claims to need.
