@@ -24,9 +24,9 @@ func foldWindowsGo[In, Out any](dst, src []byte, w *Windows, start Out, fold fun
 	}
 }
 
-func addInto[T float32 | int32](totals, terms []T) {
+func addInto[Total float32 | int32, Term float32 | int32 | int16](totals []Total, terms []Term) {
 	for i, x := range terms[:len(totals)] {
-		totals[i] += x
+		totals[i] += Total(x)
 	}
 }
 
@@ -47,7 +47,7 @@ func flipFloat(x float32, flip uint32) float32 {
 }
 
 func sumFloatWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
-	foldWindowsGo(dst, src, w, 0, addInto[float32], fold.finishSums)
+	foldWindowsGo(dst, src, w, 0, addInto[float32, float32], fold.finishSums)
 }
 
 func deviationWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
@@ -80,15 +80,11 @@ func sumByteWindowsGo(dst, src []byte, fold *Fold, w *Windows) {
 }
 
 func sumShortWindowsGo(dst, src []byte, _ *Fold, w *Windows) {
-	foldWindowsGo(dst, src, w, 0, func(totals []int32, terms []int16) {
-		for i, x := range terms[:len(totals)] {
-			totals[i] += int32(x)
-		}
-	}, nil)
+	foldWindowsGo(dst, src, w, 0, addInto[int32, int16], nil)
 }
 
 func sumIntWindowsGo(dst, src []byte, _ *Fold, w *Windows) {
-	foldWindowsGo(dst, src, w, 0, addInto[int32], nil)
+	foldWindowsGo(dst, src, w, 0, addInto[int32, int32], nil)
 }
 
 func maxByteWindowsGo(dst, src []byte, fold *Fold, w *Windows) {

@@ -113,8 +113,7 @@ func (m *attentionMatch) takeWeighing(v *ir.Value, keys int) *ir.Value {
 			return nil
 		}
 		isWeighed := m.layer.Beta != 0
-		step, isEven := m.layout.step(-1)
-		hasWholeRows := rowWidth(v) == keys && step == 1 && isEven
+		hasWholeRows := rowWidth(v) == keys && hasPlainRows(m.layout)
 		switch {
 		case isWeighed && n.Is(op.CodeBatchMatMul):
 			return v

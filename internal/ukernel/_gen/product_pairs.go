@@ -29,12 +29,10 @@ func (t *tile) sumRowPairs(l loop, rows []simd.Reg, inputs []simd.Vec) {
 	w.inputs = inputs[:len(w.rows)]
 	w.regroupSums()
 	w.eachRun(func() {
-		w.Dec(w.end, 16)
-		w.While(w.a, simd.LE, w.end, func() {
+		w.eachWholeVector(func() {
 			t.markInnerLoop(l, 1)
 			w.stepPairs(2)
 		})
-		w.Inc(w.end, 16)
 		w.If(w.a, simd.LT, w.end, func() { w.stepPairs(1) })
 	})
 	w.regroupSums()
@@ -59,11 +57,10 @@ var zipLongs = [2]simd.Op{{NEON: "zip1.2d"}, {NEON: "zip2.2d"}}
 
 // stepPairs takes one step of eight bytes, or two.
 func (w *walk) stepPairs(steps int) {
-	register := map[int]string{1: "d", 2: "q"}[steps]
 	loaded := w.Vecs(2)
 	for i := 0; i < len(w.rows); i += 2 {
 		for k, v := range loaded {
-			w.Neon("ldr "+register+"%d, [x%d, x%d]", v.N, w.a.N, w.rows[i+k].N)
+			w.loadWordsNEON(v, i+k, 2*steps)
 		}
 		for step := range steps {
 			w.Do(zipLongs[step], w.inputs[i+step], loaded[0], loaded[1])

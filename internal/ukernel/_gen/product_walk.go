@@ -191,15 +191,26 @@ func (w *walk) multiplyX86(sums, weights []simd.Vec, input, product simd.Vec) {
 func (w *walk) sumNEON(chains [][][]simd.Vec) {
 	w.eachRun(func() {
 		if !w.loop.isNarrow {
-			w.Dec(w.end, 16)
-			w.While(w.a, simd.LE, w.end, func() {
+			w.eachWholeVector(func() {
 				w.markInnerLoop(w.loop, len(chains))
 				w.stepsNEON(chains, 4)
 			})
-			w.Inc(w.end, 16)
 		}
 		w.While(w.a, simd.LT, w.end, func() { w.stepsNEON(chains, w.loop.words) })
 	})
+}
+
+// eachWholeVector repeats step, which moves a on, while a vector of the run is left.
+func (w *walk) eachWholeVector(step func()) {
+	w.Dec(w.end, w.Bytes)
+	w.While(w.a, simd.LE, w.end, step)
+	w.Inc(w.end, w.Bytes)
+}
+
+// loadWordsNEON loads the next 1, 2 or 4 words of a row.
+func (w *walk) loadWordsNEON(v simd.Vec, row, words int) {
+	register := map[int]string{1: "s", 2: "d", 4: "q"}[words]
+	w.Neon("ldr "+register+"%d, [x%d, x%d]", v.N, w.a.N, w.rows[row].N)
 }
 
 // markInnerLoop is for tools/neon_estimate.py.
@@ -208,9 +219,8 @@ func (t *tile) markInnerLoop(l loop, chains int) {
 }
 
 func (w *walk) stepsNEON(chains [][][]simd.Vec, words int) {
-	register := map[int]string{1: "s", 2: "d", 4: "q"}[words]
 	for i, v := range w.inputs {
-		w.Neon("ldr "+register+"%d, [x%d, x%d]", v.N, w.a.N, w.rows[i].N)
+		w.loadWordsNEON(v, i, words)
 	}
 	for word := range words {
 		w.Scope(func() { w.multiplyNEON(chains[word%len(chains)], w.read(word%w.loop.words), word) })

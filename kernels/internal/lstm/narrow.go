@@ -94,12 +94,17 @@ func (f *Narrow) Advance(hidden []int8, cell []int16, sums *[4][]int16, input fu
 		squashed := truncatedQ15(narrowTanh(float32(cell[i]) * 0x1p-15))
 		output[i] = int16(quant.RoundingShift(int32(output[i])*int32(squashed), 15))
 	}
+	weights := view.As[int8](input(f.pass.Projection))
+	var bias []int32
+	if f.pass.ProjectionBias != model.Absent {
+		bias = view.As[int32](input(f.pass.ProjectionBias))
+	}
 	for i := range hidden {
 		var sum int64
-		if f.pass.ProjectionBias != model.Absent {
-			sum = int64(view.As[int32](input(f.pass.ProjectionBias))[i])
+		if bias != nil {
+			sum = int64(bias[i])
 		}
-		for j, weight := range view.As[int8](input(f.pass.Projection))[i*len(cell):][:len(cell)] {
+		for j, weight := range weights[i*len(cell):][:len(cell)] {
 			sum += int64(weight) * int64(output[j])
 		}
 		hidden[i] = int8(f.clips.ProjectedRange.Offset(f.projection.ApplyWide(sum), f.hiddenZero))

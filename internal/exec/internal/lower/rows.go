@@ -147,10 +147,11 @@ func (f rowFinder) release(id int) {
 		return
 	}
 	n.isDropped = n.isPlain(op.CodeSlice, 3) || n.isPlain(op.CodeConcatenation, 2) || n.isPlain(op.CodeReshape, 2)
+	if !n.isDropped {
+		return
+	}
 	for _, input := range n.Inputs {
-		if n.isDropped {
-			f.release(input)
-		}
+		f.release(input)
 	}
 }
 
