@@ -158,7 +158,7 @@ func (pl *planner) allocate(values []*value) error {
 			blocks = append(blocks, &v.block)
 		}
 	}
-	size := arena.Place(blocks)
+	size := pl.placeBlocks(blocks)
 	if err := pl.account.take(size, "the arena of inner tensors"); err != nil {
 		return err
 	}
@@ -177,4 +177,14 @@ func (pl *planner) allocate(values []*value) error {
 		}
 	}
 	return nil
+}
+
+// placeBlocks returns the size of the arena.
+func (pl *planner) placeBlocks(blocks []*arena.Block) int64 {
+	// A larger arena gains little, since the cores' own caches no longer hold what they wrote.
+	const mostSpare, partOfLimit = 4 << 20, 64
+	if pl.machine.threads == 1 {
+		return arena.Place(blocks)
+	}
+	return arena.PlaceForWorkers(blocks, min(mostSpare, pl.machine.program.config.MemoryLimit/partOfLimit))
 }

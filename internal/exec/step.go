@@ -172,12 +172,13 @@ func (s *step) setShape(out int, shape tensor.Shape) error {
 	return nil
 }
 
+// Parallel spreads the workers over all of the scratch memory, whatever the step needs of it. Each then
+// finds its part where it was in the last step, and not in another core's cache.
 func (s *step) Parallel(n int, f func(i int, scratch []byte)) {
 	m := s.machine
-	m.team.Run(n, &workers.Job{
-		Context: m.ctx, Task: f,
-		Scratch: m.scratch[padded(s.shared):], Stride: int(padded(s.perWorker)), ScratchSize: s.perWorker,
-	})
+	scratch := m.scratch[padded(s.shared):]
+	stride := len(scratch) / m.threads &^ (view.Alignment - 1)
+	m.team.Run(n, &workers.Job{Context: m.ctx, Task: f, Scratch: scratch, Stride: stride, ScratchSize: s.perWorker})
 }
 
 // padded rounds a size up to whole cache lines.

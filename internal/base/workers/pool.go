@@ -59,7 +59,7 @@ func (t *Team) hire() {
 	h := pool.idle[len(pool.idle)-1]
 	pool.idle = pool.idle[:len(pool.idle)-1]
 	t.helpers = append(t.helpers, h)
-	h.seat.Store(&t.seats[len(t.helpers)])
+	h.seat.Store(t.seats[len(t.helpers)])
 }
 
 func (t *Team) release() {
@@ -80,6 +80,9 @@ func (t *Team) Dismiss() {
 	for len(t.helpers) > 0 {
 		t.release()
 	}
-	t.cores, t.job = 0, Job{}
+	t.cores = 0
+	for _, s := range t.seats {
+		s.ctx, s.task, s.scratch = nil, nil, nil
+	}
 	pool.busy.Add(-1)
 }

@@ -12,6 +12,7 @@ import (
 	"math"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -31,32 +32,49 @@ func (j *Job) scratch(seat int) []byte {
 
 // A Team runs jobs for one goroutine at a time. It holds no goroutines after Dismiss.
 type Team struct {
-	seats   []seat
+	seats    []*seat
+	panicked atomic.Pointer[any]
+
+	_       cpu.CacheLinePad
 	helpers []*helper // helpers[k] has seats[k+1]
 	cores   int32     // how many goroutines the process can run at once; 0 after Dismiss
-
-	_        cpu.CacheLinePad
-	job      Job // read only by the holder of an unfinished task
-	panicked atomic.Pointer[any]
-	_        cpu.CacheLinePad
-	pending  atomic.Int64
-	_        cpu.CacheLinePad
+	dealt   uint64    // tasks, since the team was made
 }
+
+// apart is the size of the largest cache lines. One takes some 100 ns to reach a far core, so each part of a
+// seat has one writer at a time, and a line of its own.
+const apart = 128
 
 // A seat is a share of the tasks, and the right to one piece of scratch memory.
 type seat struct {
+	orders
+	_        [apart - unsafe.Sizeof(orders{})]byte
+	finished atomic.Uint64 // tasks, since the team was made
+	_        [apart - 8]byte
+	occupancy
+	_ [apart - unsafe.Sizeof(occupancy{})]byte
+}
+
+// orders are all that a helper needs to start.
+type orders struct {
+	share atomic.Uint64 // the next task in the low half, the end in the high half
+	// These are read only by the holder of an unfinished task.
+	ctx     context.Context
+	task    func(i int, scratch []byte)
+	scratch []byte
+}
+
+type occupancy struct {
 	team  *Team
 	index int
-	share atomic.Uint64 // the next task in the low half, the end in the high half
-	taken atomic.Bool   // keeps out a new helper while a dismissed one is still looking for tasks
-	_     cpu.CacheLinePad
+	taken atomic.Bool // keeps out a new helper while a dismissed one is still looking for tasks
 }
 
 // NewTeam returns a team that runs at most size tasks at once.
 func NewTeam(size int) *Team {
-	t := &Team{seats: make([]seat, size), helpers: make([]*helper, 0, size-1)}
-	for i := range t.seats {
-		t.seats[i].team, t.seats[i].index = t, i
+	t := &Team{helpers: make([]*helper, 0, size-1)}
+	for i := range size {
+		t.seats = append(t.seats, &seat{occupancy: occupancy{team: t, index: i}})
 	}
 	return t
 }
@@ -75,12 +93,7 @@ func (t *Team) Run(n int, job *Job) {
 		}
 		return
 	}
-	t.job = *job
-	t.pending.Store(int64(n))
-	for k := width - 1; k >= 0; k-- {
-		from, to := uint64(n)*uint64(k)/uint64(width), uint64(n)*uint64(k+1)/uint64(width)
-		t.seats[k].share.Store(to<<32 | from)
-	}
+	t.deal(n, width, job)
 	for _, h := range t.helpers[:width-1] {
 		h.wake()
 	}
@@ -91,9 +104,22 @@ func (t *Team) Run(n int, job *Job) {
 	}
 }
 
+// deal shares n tasks among the first width seats. Every seat learns of the job, since a helper that is
+// still at work in another may take one of them.
+func (t *Team) deal(n, width int, job *Job) {
+	t.dealt += uint64(n)
+	for k, s := range t.seats {
+		s.ctx, s.task, s.scratch = job.Context, job.Task, job.scratch(k)
+	}
+	for k := width - 1; k >= 0; k-- {
+		from, to := uint64(n)*uint64(k)/uint64(width), uint64(n)*uint64(k+1)/uint64(width)
+		t.seats[k].share.Store(to<<32 | from)
+	}
+}
+
 // await waits for the tasks that helpers have started, giving way in case one of them has no core.
 func (t *Team) await() {
-	for spins := 1; t.pending.Load() != 0; spins++ {
+	for spins := 1; t.finished() != t.dealt; spins++ {
 		relax()
 		if spins%4096 == 0 {
 			runtime.Gosched()
@@ -101,22 +127,25 @@ func (t *Team) await() {
 	}
 }
 
+func (t *Team) finished() (tasks uint64) {
+	for _, s := range t.seats {
+		tasks += s.finished.Load()
+	}
+	return tasks
+}
+
 // work runs tasks until none is left to start.
 func (s *seat) work() {
-	t, done := s.team, int64(0)
-	for i, ok := s.claim(false); ok; i, ok = s.claim(false) {
-		s.perform(i)
-		done++
-	}
-	for k := 1; k < len(t.seats); k++ {
-		other := &t.seats[(s.index+k)%len(t.seats)]
-		for i, ok := other.claim(true); ok; i, ok = other.claim(true) {
+	seats := s.team.seats
+	for k := range seats {
+		owner, done := seats[(s.index+k)%len(seats)], uint64(0)
+		for i, ok := owner.claim(owner != s); ok; i, ok = owner.claim(owner != s) {
 			s.perform(i)
 			done++
 		}
-	}
-	if done > 0 {
-		t.pending.Add(-done)
+		if done > 0 { // before looking at the next share, which the caller need not wait for
+			s.finished.Add(done)
+		}
 	}
 }
 
@@ -143,8 +172,8 @@ func (s *seat) claim(last bool) (task int, ok bool) {
 
 func (s *seat) perform(task int) {
 	defer s.team.catch()
-	if job := &s.team.job; job.Context.Err() == nil {
-		job.Task(task, job.scratch(s.index))
+	if s.ctx.Err() == nil {
+		s.task(task, s.scratch)
 	}
 }
 

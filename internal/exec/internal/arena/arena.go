@@ -31,10 +31,25 @@ func (b *Block) padded() int64 { return (b.Size + view.Alignment - 1) &^ (view.A
 // Place sets every block's Offset and returns the size of the arena.
 // The sum of the sizes must not overflow.
 func Place(blocks []*Block) int64 {
+	tracked, crowded := findRivals(inOrder(blocks))
+	return placeBySize(crowded, placeLowest(tracked))
+}
+
+// PlaceForWorkers is Place for blocks of which each worker writes an even part. If it takes at most spare bytes
+// more, only blocks of one size share memory. No worker then writes where another core's cache holds the lines.
+func PlaceForWorkers(blocks []*Block, spare int64) int64 {
+	least := Place(blocks)
+	if size := placeBySize(inOrder(blocks), 0); size-least <= spare {
+		return size
+	}
+	return Place(blocks)
+}
+
+// inOrder returns the blocks that need memory, in order of First.
+func inOrder(blocks []*Block) []*Block {
 	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b *Block) bool { return b.Size == 0 })
 	slices.SortStableFunc(blocks, func(a, b *Block) int { return cmp.Compare(a.First, b.First) })
-	tracked, crowded := findRivals(blocks)
-	return placeBySize(crowded, placeLowest(tracked))
+	return blocks
 }
 
 // A contender is a block, and the others that are alive at some time when it is.

@@ -34,6 +34,14 @@ func TestArenaSize(t *testing.T) {
 	}
 }
 
+func TestForWorkersOnlyBlocksOfOneSizeShareMemoryIfThereIsRoom(t *testing.T) {
+	blocks := chain(640, 640, 640, 128, 128, 128)
+	assert.EqualValues(t, 2*640+2*128, PlaceForWorkers(blocks, 256))
+	assert.Equal(t, blocks[3].Offset, blocks[5].Offset)
+	assert.EqualValues(t, 2*640, PlaceForWorkers(blocks, 255))
+	assert.Less(t, blocks[5].Offset, int64(2*640))
+}
+
 func randomBlocks(seed uint64, n, maxLife int) []*Block {
 	r := rand.New(rand.NewPCG(seed, 0))
 	blocks := make([]*Block, n)
