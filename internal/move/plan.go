@@ -26,7 +26,7 @@ const (
 	cyclesPerByte  = 1.0 / 32 // to and from the outer caches
 	cyclesPerSweep = 40
 	// cyclesToShare is the least work that repays waking the workers.
-	cyclesToShare = 8_000
+	cyclesToShare = 2_500
 )
 
 // tasksPerThread leaves room to even out a worker that starts late.

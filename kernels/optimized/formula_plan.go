@@ -16,7 +16,7 @@ const (
 	// soloTileBytes only keeps calls to assembly short.
 	soloTileBytes = 128 << 10
 	// formulaTaskCycles is the least work that repays handing it to another thread.
-	formulaTaskCycles = 3000
+	formulaTaskCycles = 1000
 )
 
 // A place is where an instruction finds an operand or leaves its result.

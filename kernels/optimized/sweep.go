@@ -7,7 +7,7 @@ import (
 
 // sweepTaskBytes is about what a core reads from its second-level cache in the time that it takes to
 // hand a task to another.
-const sweepTaskBytes = 48 << 10
+const sweepTaskBytes = 16 << 10
 
 // A sweep is one pass from a source to a destination, in units of work whose results do not depend on
 // how they are dealt out to workers.

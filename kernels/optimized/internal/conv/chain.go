@@ -67,7 +67,7 @@ func chainTime(layers []Layer, costs []float64, threads int) float64 {
 			return math.Inf(1)
 		}
 	}
-	workers := int(max(1, min(work/TaskCost, float64(threads))))
+	workers := int(max(1, min(tasksWorth(layers, work), float64(threads))))
 	rows := sizes.CeilDiv(last.Rows.Out, sizes.CeilDiv(workers, last.Batch))
 	var time float64
 	if workers > 1 {

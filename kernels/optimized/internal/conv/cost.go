@@ -7,7 +7,7 @@ const (
 	// callCost keeps one call of a micro-kernel near 100 µs.
 	callCost = 600_000
 	// TaskCost is the least work that is worth handing to another worker.
-	TaskCost = 12_000
+	TaskCost = 24_000
 )
 
 // The cache sizes that tiles aim for: what nearly every core of the last ten years has.
@@ -54,6 +54,15 @@ func (l *Layer) partialCost(cols int) int {
 func (l *Layer) Cost() float64 {
 	pixels := l.choosePixels(l.Cols.Out, mayOverlap)
 	return float64(l.Batch) * float64(l.Rows.Out) * float64(sizes.CeilDiv(l.Cols.Out, pixels)) * float64(l.rowCost(pixels))
+}
+
+// tasksWorth returns how many tasks a chain of that cost is worth. Large tensors count too: the steps beside it
+// are likely to be shared, and a lone core would fetch the others' parts from their caches.
+func tasksWorth(layers []Layer, cost float64) float64 {
+	const perByte = 0.5
+	first, last := &layers[0], &layers[len(layers)-1]
+	input := float64(first.Rows.In) * float64(first.Cols.In) * float64(first.inPixel())
+	return (cost + perByte*float64(last.Batch)*(input+float64(last.OutputBytes()))) / TaskCost
 }
 
 // flushesSubnormals reports whether the layer's calls are long enough to afford ukernel.FlushSubnormals.

@@ -76,7 +76,7 @@ func NewPlan(layers []Layer, threads int, reserve gemm.Reserver) (*Plan, error) 
 		cost += lineCost(l.weightBytes(), math.MaxInt)
 	}
 	const mostTasks = 1 << 20
-	p.share(int(min(cost/TaskCost, mostTasks)), threads)
+	p.share(int(min(tasksWorth(layers, cost), mostTasks)), threads)
 	// One or two panels write nearly in the order of memory, which the CPU follows by itself.
 	if p.Tasks > 1 || p.last.Batch*p.last.OutputBytes() > secondCache && len(p.last.Panels) > 2 {
 		p.last.fetchResults()
