@@ -35,6 +35,7 @@ type Binary struct {
 	line                  line
 
 	leastShort, mostShort int32 // the range of the 16-bit kernels
+	boundA, boundB        int32 // the largest magnitudes that a gate's sum tells apart
 }
 
 type binaryKernel func(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary)

@@ -241,6 +241,24 @@ func mulQ16(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 }
 
 //go:noescape
+func gateSumAVX512(dst, a, b []byte, rows, columns int, p *Binary)
+
+//go:noescape
+func gateSumAVX2(dst, a, b []byte, rows, columns int, p *Binary)
+
+//go:noinline
+func gateSum(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
+	switch {
+	case tier.Has(isa.AVX512BW):
+		gateSumAVX512(dst, a, b, rows, columns, p)
+	case tier.Has(isa.AVX2):
+		gateSumAVX2(dst, a, b, rows, columns, p)
+	default:
+		gateSumGo(dst, a, b, rows, columns, p)
+	}
+}
+
+//go:noescape
 func linearQ8AVX512(dst, a, b []byte, rows, columns int, p *Binary)
 
 //go:noescape

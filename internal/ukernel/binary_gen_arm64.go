@@ -176,6 +176,19 @@ func mulQ16(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 }
 
 //go:noescape
+func gateSumNEON(dst, a, b []byte, rows, columns int, p *Binary)
+
+//go:noinline
+func gateSum(tier isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
+	switch {
+	case tier.Has(isa.NEON):
+		gateSumNEON(dst, a, b, rows, columns, p)
+	default:
+		gateSumGo(dst, a, b, rows, columns, p)
+	}
+}
+
+//go:noescape
 func linearQ8NEON(dst, a, b []byte, rows, columns int, p *Binary)
 
 //go:noinline

@@ -2848,15 +2848,308 @@ endif13:
 endif1:
 	RET
 
+// func gateSumNEON(dst, a, b []byte, rows, columns int, p *Binary)
+TEXT ·gateSumNEON(SB), 0, $32-96
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const1<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const2<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD dst_base+0(FP), R0
+	MOVD p+88(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVBU Binary_A+Walk_Repeats(R1), R4
+	MOVD b_base+48(FP), R5
+	MOVBU Binary_B+Walk_Repeats(R1), R7
+	MOVD $Binary_scaleA+scaling_left(R1), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD $Binary_scaleA+scaling_mantissa(R1), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD $Binary_scaleA+scaling_right(R1), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6ea0b8c6 // neg v6.4s, v6.4s
+	MOVD $Binary_boundA(R1), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	WORD $0x6ea787e8 // sub v8.4s, v31.4s, v7.4s
+	MOVD $Binary_scaleB+scaling_left(R1), R16
+	WORD $0x4d40ca09 // ld1r {v9.4s}, [x16]
+	MOVD $Binary_scaleB+scaling_mantissa(R1), R16
+	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
+	MOVD $Binary_scaleB+scaling_right(R1), R16
+	WORD $0x4d40ca0b // ld1r {v11.4s}, [x16]
+	WORD $0x6ea0b96b // neg v11.4s, v11.4s
+	MOVD $Binary_boundB(R1), R16
+	WORD $0x4d40ca0c // ld1r {v12.4s}, [x16]
+	WORD $0x6eac87ed // sub v13.4s, v31.4s, v12.4s
+	MOVD rows+72(FP), R8
+	CMP $0, R8
+	BLE endif1
+loop2:
+	MOVD R2, R3
+	MOVD Binary_A+Walk_Stride(R1), R9
+	ADD R9, R2
+	CMP $0, R4
+	BEQ endif3
+	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+endif3:
+	MOVD R5, R6
+	MOVD Binary_B+Walk_Stride(R1), R9
+	ADD R9, R5
+	CMP $0, R7
+	BEQ endif4
+	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+endif4:
+	MOVD columns+80(FP), R9
+	CMP $8, R9
+	BLT endif5
+loop6:
+	CMP $0, R4
+	BNE endif7
+	FMOVQ (R3), F0
+	FMOVQ 16(R3), F1
+	ADD $32, R3
+endif7:
+	CMP $0, R7
+	BNE endif8
+	FMOVQ (R6), F2
+	FMOVQ 16(R6), F3
+	ADD $32, R6
+endif8:
+	WORD $0x4ea8640e // smax v14.4s, v0.4s, v8.4s
+	WORD $0x4ea76dce // smin v14.4s, v14.4s, v7.4s
+	WORD $0x4ea445ce // sshl v14.4s, v14.4s, v4.4s
+	WORD $0x6ea5b5ce // sqrdmulh v14.4s, v14.4s, v5.4s
+	WORD $0x4e261dd0 // and v16.16b, v14.16b, v6.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4ea655ce // srshl v14.4s, v14.4s, v6.4s
+	WORD $0x4ead644f // smax v15.4s, v2.4s, v13.4s
+	WORD $0x4eac6def // smin v15.4s, v15.4s, v12.4s
+	WORD $0x4ea945ef // sshl v15.4s, v15.4s, v9.4s
+	WORD $0x6eaab5ef // sqrdmulh v15.4s, v15.4s, v10.4s
+	WORD $0x4e2b1df0 // and v16.16b, v15.16b, v11.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eab55ef // srshl v15.4s, v15.4s, v11.4s
+	WORD $0x4ebe65ef // smax v15.4s, v15.4s, v30.4s
+	WORD $0x4ebd6def // smin v15.4s, v15.4s, v29.4s
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4ebe65ce // smax v14.4s, v14.4s, v30.4s
+	WORD $0x4ebd6dce // smin v14.4s, v14.4s, v29.4s
+	FMOVQ F14, (R0)
+	WORD $0x4ea8642e // smax v14.4s, v1.4s, v8.4s
+	WORD $0x4ea76dce // smin v14.4s, v14.4s, v7.4s
+	WORD $0x4ea445ce // sshl v14.4s, v14.4s, v4.4s
+	WORD $0x6ea5b5ce // sqrdmulh v14.4s, v14.4s, v5.4s
+	WORD $0x4e261dd0 // and v16.16b, v14.16b, v6.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4ea655ce // srshl v14.4s, v14.4s, v6.4s
+	WORD $0x4ead646f // smax v15.4s, v3.4s, v13.4s
+	WORD $0x4eac6def // smin v15.4s, v15.4s, v12.4s
+	WORD $0x4ea945ef // sshl v15.4s, v15.4s, v9.4s
+	WORD $0x6eaab5ef // sqrdmulh v15.4s, v15.4s, v10.4s
+	WORD $0x4e2b1df0 // and v16.16b, v15.16b, v11.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eab55ef // srshl v15.4s, v15.4s, v11.4s
+	WORD $0x4ebe65ef // smax v15.4s, v15.4s, v30.4s
+	WORD $0x4ebd6def // smin v15.4s, v15.4s, v29.4s
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4ebe65ce // smax v14.4s, v14.4s, v30.4s
+	WORD $0x4ebd6dce // smin v14.4s, v14.4s, v29.4s
+	FMOVQ F14, 16(R0)
+	ADD $32, R0
+	SUB $8, R9
+	CMP $8, R9
+	BGE loop6
+endif5:
+	CMP $4, R9
+	BLT endif9
+loop10:
+	CMP $0, R4
+	BNE endif11
+	FMOVQ (R3), F0
+	ADD $16, R3
+endif11:
+	CMP $0, R7
+	BNE endif12
+	FMOVQ (R6), F2
+	ADD $16, R6
+endif12:
+	WORD $0x4ea8640e // smax v14.4s, v0.4s, v8.4s
+	WORD $0x4ea76dce // smin v14.4s, v14.4s, v7.4s
+	WORD $0x4ea445ce // sshl v14.4s, v14.4s, v4.4s
+	WORD $0x6ea5b5ce // sqrdmulh v14.4s, v14.4s, v5.4s
+	WORD $0x4e261dd0 // and v16.16b, v14.16b, v6.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4ea655ce // srshl v14.4s, v14.4s, v6.4s
+	WORD $0x4ead644f // smax v15.4s, v2.4s, v13.4s
+	WORD $0x4eac6def // smin v15.4s, v15.4s, v12.4s
+	WORD $0x4ea945ef // sshl v15.4s, v15.4s, v9.4s
+	WORD $0x6eaab5ef // sqrdmulh v15.4s, v15.4s, v10.4s
+	WORD $0x4e2b1df0 // and v16.16b, v15.16b, v11.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eab55ef // srshl v15.4s, v15.4s, v11.4s
+	WORD $0x4ebe65ef // smax v15.4s, v15.4s, v30.4s
+	WORD $0x4ebd6def // smin v15.4s, v15.4s, v29.4s
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4ebe65ce // smax v14.4s, v14.4s, v30.4s
+	WORD $0x4ebd6dce // smin v14.4s, v14.4s, v29.4s
+	FMOVQ F14, (R0)
+	ADD $16, R0
+	SUB $4, R9
+	CMP $4, R9
+	BGE loop10
+endif9:
+	CMP $0, R9
+	BLE endif13
+	CMP $0, R4
+	BNE endif14
+	WORD $0x4f00e400 // movi v0.16b, #0
+	FMOVQ F0, 16(RSP)
+	CMP $2, R9
+	BLT endif16
+	MOVD (R3), R11
+	MOVD R11, 16(RSP)
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, R3, R16
+	MOVD -8(R16), R11
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, RSP, R16
+	MOVD R11, 8(R16)
+	JMP copied15
+endif16:
+	CMP $1, R9
+	BLT endif17
+	MOVW (R3), R11
+	MOVW R11, 16(RSP)
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, R3, R16
+	MOVW -4(R16), R11
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, RSP, R16
+	MOVW R11, 12(R16)
+	JMP copied15
+endif17:
+copied15:
+	FMOVQ 16(RSP), F0
+	ADD $16, R3
+endif14:
+	CMP $0, R7
+	BNE endif18
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F2, 16(RSP)
+	CMP $2, R9
+	BLT endif20
+	MOVD (R6), R11
+	MOVD R11, 16(RSP)
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, R6, R16
+	MOVD -8(R16), R11
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, RSP, R16
+	MOVD R11, 8(R16)
+	JMP copied19
+endif20:
+	CMP $1, R9
+	BLT endif21
+	MOVW (R6), R11
+	MOVW R11, 16(RSP)
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, R6, R16
+	MOVW -4(R16), R11
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, RSP, R16
+	MOVW R11, 12(R16)
+	JMP copied19
+endif21:
+copied19:
+	FMOVQ 16(RSP), F2
+	ADD $16, R6
+endif18:
+	WORD $0x4ea8640e // smax v14.4s, v0.4s, v8.4s
+	WORD $0x4ea76dce // smin v14.4s, v14.4s, v7.4s
+	WORD $0x4ea445ce // sshl v14.4s, v14.4s, v4.4s
+	WORD $0x6ea5b5ce // sqrdmulh v14.4s, v14.4s, v5.4s
+	WORD $0x4e261dd0 // and v16.16b, v14.16b, v6.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4ea655ce // srshl v14.4s, v14.4s, v6.4s
+	WORD $0x4ead644f // smax v15.4s, v2.4s, v13.4s
+	WORD $0x4eac6def // smin v15.4s, v15.4s, v12.4s
+	WORD $0x4ea945ef // sshl v15.4s, v15.4s, v9.4s
+	WORD $0x6eaab5ef // sqrdmulh v15.4s, v15.4s, v10.4s
+	WORD $0x4e2b1df0 // and v16.16b, v15.16b, v11.16b
+	WORD $0x4f210610 // sshr v16.4s, v16.4s, #31
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s
+	WORD $0x4eab55ef // srshl v15.4s, v15.4s, v11.4s
+	WORD $0x4ebe65ef // smax v15.4s, v15.4s, v30.4s
+	WORD $0x4ebd6def // smin v15.4s, v15.4s, v29.4s
+	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
+	WORD $0x4ebe65ce // smax v14.4s, v14.4s, v30.4s
+	WORD $0x4ebd6dce // smin v14.4s, v14.4s, v29.4s
+	FMOVQ F14, 16(RSP)
+	CMP $2, R9
+	BLT endif23
+	MOVD 16(RSP), R11
+	MOVD R11, (R0)
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, RSP, R16
+	MOVD 8(R16), R11
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, R0, R16
+	MOVD R11, -8(R16)
+	JMP copied22
+endif23:
+	CMP $1, R9
+	BLT endif24
+	MOVW 16(RSP), R11
+	MOVW R11, (R0)
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, RSP, R16
+	MOVW 12(R16), R11
+	MOVD R9, R10
+	LSL $2, R10
+	ADD R10, R0, R16
+	MOVW R11, -4(R16)
+	JMP copied22
+endif24:
+copied22:
+	LSL $2, R9
+	ADD R9, R0
+endif13:
+	SUB $1, R8
+	CMP $0, R8
+	BGT loop2
+endif1:
+	RET
+
 // func linearQ8NEON(dst, a, b []byte, rows, columns int, p *Binary)
 TEXT ·linearQ8NEON(SB), 0, $32-96
-	MOVD $const1<>(SB), R16
-	FMOVQ (R16), F31
-	MOVD $const2<>(SB), R16
-	FMOVQ (R16), F30
 	MOVD $const3<>(SB), R16
-	FMOVQ (R16), F29
+	FMOVQ (R16), F31
 	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const5<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F28
 	MOVD dst_base+0(FP), R0
 	MOVD p+88(FP), R1
@@ -3161,9 +3454,9 @@ endif1:
 
 // func addQ8NEON(dst, a, b []byte, rows, columns int, p *Binary)
 TEXT ·addQ8NEON(SB), 0, $32-96
-	MOVD $const1<>(SB), R16
+	MOVD $const3<>(SB), R16
 	FMOVQ (R16), F31
-	MOVD $const2<>(SB), R16
+	MOVD $const4<>(SB), R16
 	FMOVQ (R16), F30
 	MOVD dst_base+0(FP), R0
 	MOVD p+88(FP), R1
@@ -3290,10 +3583,10 @@ endif8:
 	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
 	WORD $0x4ead56b5 // srshl v21.4s, v21.4s, v13.4s
 	WORD $0x4eb186b5 // add v21.4s, v21.4s, v17.4s
-	MOVD $const3<>(SB), R16
+	MOVD $const5<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190276 // tbl v22.16b, {v19.16b}, v25.16b
-	MOVD $const3<>(SB), R16
+	MOVD $const5<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190298 // tbl v24.16b, {v20.16b}, v25.16b
 	WORD $0x6eaf86d6 // sub v22.4s, v22.4s, v15.4s
@@ -3319,10 +3612,10 @@ endif8:
 	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
 	WORD $0x4ead56d6 // srshl v22.4s, v22.4s, v13.4s
 	WORD $0x4eb186d6 // add v22.4s, v22.4s, v17.4s
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190277 // tbl v23.16b, {v19.16b}, v25.16b
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190298 // tbl v24.16b, {v20.16b}, v25.16b
 	WORD $0x6eaf86f7 // sub v23.4s, v23.4s, v15.4s
@@ -3529,10 +3822,10 @@ endif16:
 	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
 	WORD $0x4ead56b5 // srshl v21.4s, v21.4s, v13.4s
 	WORD $0x4eb186b5 // add v21.4s, v21.4s, v17.4s
-	MOVD $const3<>(SB), R16
+	MOVD $const5<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190276 // tbl v22.16b, {v19.16b}, v25.16b
-	MOVD $const3<>(SB), R16
+	MOVD $const5<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190298 // tbl v24.16b, {v20.16b}, v25.16b
 	WORD $0x6eaf86d6 // sub v22.4s, v22.4s, v15.4s
@@ -3558,10 +3851,10 @@ endif16:
 	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
 	WORD $0x4ead56d6 // srshl v22.4s, v22.4s, v13.4s
 	WORD $0x4eb186d6 // add v22.4s, v22.4s, v17.4s
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190277 // tbl v23.16b, {v19.16b}, v25.16b
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F25
 	WORD $0x4e190298 // tbl v24.16b, {v20.16b}, v25.16b
 	WORD $0x6eaf86f7 // sub v23.4s, v23.4s, v15.4s
@@ -3656,13 +3949,13 @@ endif1:
 
 // func mulQ8NEON(dst, a, b []byte, rows, columns int, p *Binary)
 TEXT ·mulQ8NEON(SB), 0, $32-96
-	MOVD $const1<>(SB), R16
-	FMOVQ (R16), F31
-	MOVD $const2<>(SB), R16
-	FMOVQ (R16), F30
 	MOVD $const3<>(SB), R16
-	FMOVQ (R16), F29
+	FMOVQ (R16), F31
 	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const5<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F28
 	MOVD dst_base+0(FP), R0
 	MOVD p+88(FP), R1
@@ -4019,11 +4312,11 @@ endif1:
 
 // func squaredDifferenceQ8NEON(dst, a, b []byte, rows, columns int, p *Binary)
 TEXT ·squaredDifferenceQ8NEON(SB), 0, $32-96
-	MOVD $const1<>(SB), R16
-	FMOVQ (R16), F31
-	MOVD $const2<>(SB), R16
-	FMOVQ (R16), F30
 	MOVD $const3<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F30
+	MOVD $const5<>(SB), R16
 	FMOVQ (R16), F29
 	MOVD dst_base+0(FP), R0
 	MOVD p+88(FP), R1
@@ -4173,10 +4466,10 @@ endif8:
 	WORD $0x4eb886b5 // add v21.4s, v21.4s, v24.4s
 	WORD $0x4ead56b5 // srshl v21.4s, v21.4s, v13.4s
 	WORD $0x4eb086b5 // add v21.4s, v21.4s, v16.4s
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F24
 	WORD $0x4e180256 // tbl v22.16b, {v18.16b}, v24.16b
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F24
 	WORD $0x4e180277 // tbl v23.16b, {v19.16b}, v24.16b
 	WORD $0x6eae86d6 // sub v22.4s, v22.4s, v14.4s
@@ -4408,10 +4701,10 @@ endif16:
 	WORD $0x4eb886b5 // add v21.4s, v21.4s, v24.4s
 	WORD $0x4ead56b5 // srshl v21.4s, v21.4s, v13.4s
 	WORD $0x4eb086b5 // add v21.4s, v21.4s, v16.4s
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F24
 	WORD $0x4e180256 // tbl v22.16b, {v18.16b}, v24.16b
-	MOVD $const4<>(SB), R16
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F24
 	WORD $0x4e180277 // tbl v23.16b, {v19.16b}, v24.16b
 	WORD $0x6eae86d6 // sub v22.4s, v22.4s, v14.4s
@@ -4506,15 +4799,15 @@ endif1:
 
 // func preluQ8NEON(dst, a, b []byte, rows, columns int, p *Binary)
 TEXT ·preluQ8NEON(SB), 0, $32-96
-	MOVD $const1<>(SB), R16
+	MOVD $const3<>(SB), R16
 	FMOVQ (R16), F31
 	MOVD $const0<>(SB), R16
 	FMOVQ (R16), F30
-	MOVD $const2<>(SB), R16
-	FMOVQ (R16), F29
-	MOVD $const3<>(SB), R16
-	FMOVQ (R16), F28
 	MOVD $const4<>(SB), R16
+	FMOVQ (R16), F29
+	MOVD $const5<>(SB), R16
+	FMOVQ (R16), F28
+	MOVD $const6<>(SB), R16
 	FMOVQ (R16), F27
 	MOVD dst_base+0(FP), R0
 	MOVD p+88(FP), R1
@@ -5424,18 +5717,26 @@ DATA const0<>+0(SB)/8, $0x0000000000000000
 DATA const0<>+8(SB)/8, $0x0000000000000000
 GLOBL const0<>(SB), RODATA|NOPTR, $16
 
-DATA const1<>+0(SB)/8, $0x8080800180808000
-DATA const1<>+8(SB)/8, $0x8080800380808002
+DATA const1<>+0(SB)/8, $0xffff8000ffff8000
+DATA const1<>+8(SB)/8, $0xffff8000ffff8000
 GLOBL const1<>(SB), RODATA|NOPTR, $16
 
-DATA const2<>+0(SB)/8, $0x8080800580808004
-DATA const2<>+8(SB)/8, $0x8080800780808006
+DATA const2<>+0(SB)/8, $0x00007fff00007fff
+DATA const2<>+8(SB)/8, $0x00007fff00007fff
 GLOBL const2<>(SB), RODATA|NOPTR, $16
 
-DATA const3<>+0(SB)/8, $0x8080800980808008
-DATA const3<>+8(SB)/8, $0x8080800b8080800a
+DATA const3<>+0(SB)/8, $0x8080800180808000
+DATA const3<>+8(SB)/8, $0x8080800380808002
 GLOBL const3<>(SB), RODATA|NOPTR, $16
 
-DATA const4<>+0(SB)/8, $0x8080800d8080800c
-DATA const4<>+8(SB)/8, $0x8080800f8080800e
+DATA const4<>+0(SB)/8, $0x8080800580808004
+DATA const4<>+8(SB)/8, $0x8080800780808006
 GLOBL const4<>(SB), RODATA|NOPTR, $16
+
+DATA const5<>+0(SB)/8, $0x8080800980808008
+DATA const5<>+8(SB)/8, $0x8080800b8080800a
+GLOBL const5<>(SB), RODATA|NOPTR, $16
+
+DATA const6<>+0(SB)/8, $0x8080800d8080800c
+DATA const6<>+8(SB)/8, $0x8080800f8080800e
+GLOBL const6<>(SB), RODATA|NOPTR, $16

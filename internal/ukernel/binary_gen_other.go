@@ -58,6 +58,10 @@ func mulQ16(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	mulQ16Go(dst, a, b, rows, columns, p)
 }
 
+func gateSum(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
+	gateSumGo(dst, a, b, rows, columns, p)
+}
+
 func linearQ8(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 	linearQ8Go(dst, a, b, rows, columns, p)
 }

@@ -28,7 +28,7 @@ const ShortTableBytes = 2 << 16
 
 // ShortArithmetic returns the exact kernel of ADD, SUB or MUL on int16 tensors without zero points, or nil.
 func ShortArithmetic(code op.Code, options any, a, b, out tensor.Info) *Binary {
-	const operandBits, resultBits, mostRight = 15, 30, 30
+	const operandBits, resultBits = 15, 30
 	if a.Quantization.ZeroPoint()|b.Quantization.ZeroPoint()|out.Quantization.ZeroPoint() != 0 {
 		return nil
 	}

@@ -1,8 +1,10 @@
 package optimized
 
 import (
+	"github.com/tfl-go/tfl/internal/base/isa"
 	"github.com/tfl-go/tfl/internal/base/view"
 	"github.com/tfl-go/tfl/internal/operator"
+	"github.com/tfl-go/tfl/internal/ukernel"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/op"
 	"github.com/tfl-go/tfl/tensor"
@@ -11,22 +13,23 @@ import (
 // A gatherStep checks the indices once, then moves slices with a loop made for their size.
 type gatherStep struct {
 	*sweepStep
+	tier isa.Tier
 	size int
 }
 
-func prepareGather(p kernels.Prep) (kernels.Step, error) {
+func (s Set) prepareGather(p kernels.Prep) (kernels.Step, error) {
 	g, err := operator.NewGather(p.Input(0).Shape(), p.Input(1).Shape(), p.Node().Options.(*op.Gather))
 	bytes := g.Inner * p.Input(0).Type().Size()
 	if err != nil || bytes == 0 || p.Output(0).Len() == 0 || p.Input(1).Type() == tensor.Int16 {
 		return nil, kernels.ErrDeclined
 	}
 	if p.Input(1).Type() == tensor.Int32 {
-		return newGatherStep[int32](p, g, bytes), nil
+		return newGatherStep[int32](p, s.Tier, g, bytes), nil
 	}
-	return newGatherStep[int64](p, g, bytes), nil
+	return newGatherStep[int64](p, s.Tier, g, bytes), nil
 }
 
-func newGatherStep[I int32 | int64](p kernels.Prep, g operator.Gather, bytes int) gatherStep {
+func newGatherStep[I int32 | int64](p kernels.Prep, tier isa.Tier, g operator.Gather, bytes int) gatherStep {
 	pick := map[int]func(dst, src []byte, indices []I){
 		1: pickWords[uint8, I], 2: pickWords[[2]byte, I], 4: pickWords[[4]byte, I], 8: pickWords[[8]byte, I],
 		16: pickWords[[16]byte, I], 32: pickWords[[32]byte, I], 64: pickWords[[64]byte, I],
@@ -46,7 +49,7 @@ func newGatherStep[I int32 | int64](p kernels.Prep, g operator.Gather, bytes int
 			first += n
 		}
 	})
-	return gatherStep{&sweepStep{"gather", run}, g.Size}
+	return gatherStep{&sweepStep{"gather", run}, tier, g.Size}
 }
 
 func pickWords[W any, I int32 | int64](dst, src []byte, indices []I) {
@@ -57,11 +60,12 @@ func pickWords[W any, I int32 | int64](dst, src []byte, indices []I) {
 }
 
 func (g gatherStep) Run(c kernels.Call) error {
-	indices, bad := c.Input(1), 0
-	if indices.Type() == tensor.Int32 {
-		bad = firstOutside(view.As[int32](indices.Bytes()), g.size)
-	} else {
+	indices, bad := c.Input(1), -1
+	switch {
+	case indices.Type() == tensor.Int64:
 		bad = firstOutside(view.As[int64](indices.Bytes()), g.size)
+	case !ukernel.AllBelow(g.tier, view.As[int32](indices.Bytes()), g.size):
+		bad = firstOutside(view.As[int32](indices.Bytes()), g.size)
 	}
 	if bad >= 0 {
 		_, err := operator.Index(indices, bad, g.size)

@@ -12,7 +12,7 @@ func (s Set) addIndexKernels(r *registry.Table) {
 	for code, prepare := range map[op.Code]kernels.OpFunc{
 		op.CodeCast:               s.cast,
 		op.CodeDynamicUpdateSlice: s.prepareUpdateSlice,
-		op.CodeGather:             prepareGather,
+		op.CodeGather:             s.prepareGather,
 		op.CodeSelect:             prepareSelect,
 		op.CodeSelectV2:           prepareSelect,
 		op.CodeRFFT2D:             s.rowTransforms,

@@ -45,11 +45,7 @@ func isScaledByRows(t *model.Tensor) bool {
 func (o *lookupOp) ReadsStoredWeights() {}
 
 func (o *lookupOp) Prepare(p kernels.Prep) (kernels.Step, error) {
-	options, isGather := p.Node().Options.(*op.Gather)
-	if !isGather {
-		options = &op.Gather{}
-	}
-	g, err := operator.NewGather(p.Input(o.table).Shape(), p.Input(o.indices).Shape(), options)
+	g, err := operator.NewGather(p.Input(o.table).Shape(), p.Input(o.indices).Shape(), gatherOptions(p.Node()))
 	if err != nil {
 		return nil, err
 	}

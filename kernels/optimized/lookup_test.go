@@ -58,3 +58,36 @@ func TestAnEmbeddingLookupOfIntegersIsTuned(t *testing.T) {
 		assert.Equal(t, []string{"lookup in a stored table"}, optest.Steps(t, g, ids))
 	}
 }
+
+func TestEmbeddingBags(t *testing.T) {
+	for name, tc := range map[string]struct {
+		lookup, reduction op.Code
+		axes              []int32
+		fuses             bool
+	}{
+		"the mean of each sentence": {op.CodeGather, op.CodeMean, []int32{1}, true},
+		"the sum of all":            {op.CodeGather, op.CodeSum, []int32{0, 1}, true},
+		"an embedding lookup":       {op.CodeEmbeddingLookup, op.CodeMean, []int32{0}, true},
+		"across sentences":          {op.CodeGather, op.CodeMean, []int32{0}, false},
+		"along the features":        {op.CodeGather, op.CodeSum, []int32{2}, false},
+		"words and features":        {op.CodeGather, op.CodeSum, []int32{1, 2}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, shape := modeltest.New(), []int{2, 3}
+			table := g.Constant(optest.Random(1, tensor.Float32, 4, 19))
+			var rows *modeltest.Value
+			if tc.lookup == op.CodeGather {
+				rows = g.Op(tc.lookup, &op.Gather{}, table, g.Input(tensor.Int32, shape...))
+			} else {
+				shape = []int{6}
+				rows = g.Op(tc.lookup, nil, g.Input(tensor.Int32, shape...), table).As(tensor.Float32)
+			}
+			g.Output(g.Op(tc.reduction, &op.Reducer{}, rows, g.Constant(modeltest.Tensor(tc.axes))))
+			ids := modeltest.Tensor([]int32{3, 0, 3, 1, 2, 2}, shape...)
+			optest.Run(t, g, ids)
+			optest.NoAllocs(t, g, ids)
+			optest.Refuses(t, g, "77", modeltest.Tensor([]int32{3, 0, 3, 1, 77, 2}, shape...))
+			assert.Equal(t, tc.fuses, len(optest.Steps(t, g, ids)) == 1)
+		})
+	}
+}

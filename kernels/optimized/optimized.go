@@ -65,6 +65,7 @@ func (s Set) Passes() []ir.Pass {
 		{Name: "norms", Run: onEach(s.fuseNorm, op.CodeRsqrt, op.CodeSqrt)},
 		{Name: "attention", Run: onEach(s.fuseAttention, op.CodeBatchMatMul)},
 		{Name: "rotary", Run: onEach(s.fuseRotary, op.CodeConcatenation)},
+		{Name: "embedding bags", Run: onEach(s.fuseEmbeddingBag, op.CodeMean, op.CodeSum)},
 		{Name: "int16 tables", Run: tabulateShorts},
 		{Name: "padded pools", Run: onEach(s.fusePaddedPool, op.CodeMaxPool2D, op.CodeAveragePool2D)},
 		{Name: "resize and search", Run: s.fuseResizedSearches},

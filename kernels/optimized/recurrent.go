@@ -130,8 +130,10 @@ func (o *recurrentOp) newLayer(pass *operator.Pass) *recurrentLayer {
 	default:
 		// TFLite lays peepholes over the cells by the projection's width, which only the reference kernel follows.
 		hasPeepholes := len(o.ofGates(pass, func(g operator.Gate) int { return g.Peephole })) > 0
-		covered = covered && (!hasPeepholes || l.cells == l.units)
-		integer := integerCell{lstm.NewTabled(n, &o.Recurrence)}
+		integer := o.newIntegerCell(pass)
+		if integer == nil || hasPeepholes && l.cells != l.units {
+			return nil
+		}
 		l.cell, resultZero = integer, integer.ResultZero
 	}
 	if projection != nil {

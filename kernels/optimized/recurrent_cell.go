@@ -165,19 +165,6 @@ func (f *floatCell) gate(which int, activate rowFunction, sums, state, spare []b
 
 func (f *floatCell) project(hidden, sums []byte) { f.clipProjection(hidden, sums) }
 
-// An integerCell has 8-bit activations, and gates of 16 bits.
-type integerCell struct{ *lstm.Tabled }
-
-func (f integerCell) advance(result, state, fromInput, fromHidden []byte) {
-	f.Advance(view.As[int8](result), view.As[int16](state), view.As[int32](fromInput), view.As[int32](fromHidden))
-}
-
-func (f integerCell) project(hidden, sums []byte) {
-	for i, sum := range view.As[int32](sums[:4*len(hidden)]) {
-		hidden[i] = byte(f.Projected(int64(sum)))
-	}
-}
-
 // A narrowCell has gates of 8 bits.
 type narrowCell struct {
 	*lstm.Narrow

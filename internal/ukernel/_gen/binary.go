@@ -27,6 +27,7 @@ func init() {
 
 		shortBinary("addQ16", shortSum),
 		shortBinary("mulQ16", shortProduct),
+		binaryKernel("gateSum", simd.I32, 2, gateSum),
 		byteBinary("linearQ8", linearSum),
 		byteBinary("addQ8", exactSum),
 		byteBinary("mulQ8", exactProduct),

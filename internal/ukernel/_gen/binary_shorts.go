@@ -1,6 +1,10 @@
 package main
 
-import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+import (
+	"math"
+
+	"github.com/tfl-go/tfl/internal/ukernel/gen/simd"
+)
 
 // shortBinary makes a kernel for int16 tensors of a combiner whose result has yet to be scaled and clamped.
 func shortBinary(name string, setup func(f *simd.Func, p simd.Reg) combiner) simd.Kernel {
@@ -30,3 +34,32 @@ func shortSum(f *simd.Func, p simd.Reg) combiner {
 }
 
 func shortProduct(f *simd.Func, _ simd.Reg) combiner { return f.MulI }
+
+func gateSum(f *simd.Func, p simd.Reg) combiner {
+	bounded := func(side string) func(d, x simd.Vec) {
+		scale, most := loadScaling(f, p, "scale"+side), keptField(f, p.Field("Binary_bound"+side))
+		least := kept(f, func() simd.Vec {
+			negated := f.Vec()
+			f.SubI(negated, f.Int(0), most)
+			return negated
+		})
+		return func(d, x simd.Vec) {
+			f.MaxI(d, x, least)
+			f.MinI(d, d, most)
+			scale(d)
+		}
+	}
+	saturate := func(x simd.Vec) {
+		f.MaxI(x, x, f.Int(math.MinInt16))
+		f.MinI(x, x, f.Int(math.MaxInt16))
+	}
+	scaleA, scaleB := bounded("A"), bounded("B")
+	return func(d, a, b simd.Vec) {
+		other := f.Vec()
+		scaleA(d, a)
+		scaleB(other, b)
+		saturate(other)
+		f.AddI(d, d, other)
+		saturate(d)
+	}
+}

@@ -44,9 +44,7 @@ func ComputedCurves() Curves {
 }
 
 // TabledCurves look each result up.
-func TabledCurves() Curves { return Curves{logisticTable().at, tanhTables[GateBits]().at} }
-
-func (t *table) at(x int16) int16 { return t[uint16(x)] }
+func TabledCurves() Curves { return Curves{logisticTable().At, tanhTables[GateBits]().At} }
 
 // AdvanceBasic takes one batch of the integer form a step on. State may be old.
 func (c Curves) AdvanceBasic(activation []uint8, state, old, sums []int16) {

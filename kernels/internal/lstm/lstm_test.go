@@ -11,8 +11,8 @@ import (
 )
 
 func TestMirroredTablesHoldEveryResult(t *testing.T) {
-	check := func(got *table, f func(int16, int) int16, integerBits int) {
-		var want table
+	check := func(got *Table, f func(int16, int) int16, integerBits int) {
+		var want Table
 		for i := range want {
 			want[i] = f(int16(i), integerBits)
 		}
@@ -30,14 +30,4 @@ func TestNextCell(t *testing.T) {
 	assert.EqualValues(t, 3*one-one/4, s.NextCell(6*one, half, half, -half))
 	s.CellRange = ClipRange(one+0.9, math.MaxInt16)
 	assert.EqualValues(t, -one, s.NextCell(-6*one, 0, half, 0), "the clip is truncated")
-}
-
-func TestAScalerIsItsMultiplier(t *testing.T) {
-	for _, scale := range []float64{0, 1e-9, 0.003, 0.25, 0.7, 1, 5.5, 1e12} {
-		m := quant.NewMultiplier(scale)
-		s := newScaler(m)
-		for _, x := range []int32{math.MinInt32, -70_001, -6, -2, -1, 0, 1, 2, 6, 500, math.MaxInt32} {
-			assert.EqualValues(t, m.Apply(x), s.apply(x), "%d times %g", x, scale)
-		}
-	}
 }
