@@ -18,7 +18,12 @@ func (k *Kernel) DepthwiseCols() int {
 // DepthwiseBytes returns the size of B for that many columns and taps. A weight is as large as the input of
 // a matrix product, whatever the kernel's Weights.
 func (k *Kernel) DepthwiseBytes(cols, taps int) int {
-	return (cols + k.DepthwiseCols() - 1) / k.DepthwiseCols() * k.DepthwiseCols() * taps * k.InputSize()
+	return k.wholeCols(cols) * taps * k.InputSize()
+}
+
+// wholeCols rounds up to a multiple of DepthwiseCols.
+func (k *Kernel) wholeCols(cols int) int {
+	return (cols + k.DepthwiseCols() - 1) &^ (k.DepthwiseCols() - 1)
 }
 
 // DepthwiseLane returns the place of a column's parameters. Interleaving bytes works within each 128
@@ -68,21 +73,27 @@ func (k *Kernel) Depthwise(p *Product) {
 	if p.Rows.Len() == 0 {
 		return
 	}
-	if p.Cols < 1 || len(p.Taps.list)%k.DepthwiseTaps != 0 || k.Integer() && p.Finish.Flags&ToBytes == 0 {
+	if p.Cols < 1 || len(p.Taps.list)&(k.DepthwiseTaps-1) != 0 || k.Integer() && p.Finish.Flags&ToBytes == 0 {
 		panic("ukernel: malformed depthwise product")
 	}
 	_ = p.B[k.DepthwiseBytes(p.Cols, len(p.Taps.list))-1]
-	cols := (p.Cols + k.DepthwiseCols() - 1) &^ (k.DepthwiseCols() - 1)
-	k.check(p, cols/k.Lanes, cols*p.Finish.Size())
-	switch s := p.Slide; {
+	cols := k.wholeCols(p.Cols)
+	k.check(p, k.Vectors(cols), cols*p.Finish.Size())
+	if s := p.Slide; s.Line > 0 && (!k.Slides(s.Width, s.Stride) || p.Rows.Len()%s.Line != 0 || len(p.Taps.list)%s.Width != 0) {
+		panic("ukernel: malformed slide")
+	}
+	p.loop = loopDepthwise
+	k.depthwise(p)
+}
+
+func (k *Kernel) depthwise(p *Product) {
+	switch {
 	case k.Integer():
 		depthwiseI8(k.Tier, p)
-	case s == Slide{}:
-		depthwiseF32(k.Tier, p)
-	case !k.Slides(s.Width, s.Stride) || p.Rows.Len()%s.Line != 0 || len(p.Taps.list)%s.Width != 0:
-		panic("ukernel: malformed slide")
-	default:
+	case p.Slide.Line > 0:
 		slideF32(k.Tier, p)
+	default:
+		depthwiseF32(k.Tier, p)
 	}
 }
 

@@ -8,6 +8,7 @@ import "github.com/tfl-go/tfl/internal/base/isa"
 const (
 	loopGivenSums = iota
 	loopHalved
+	loopDepthwise
 	loopFloat32
 	loopRowPairs
 	loopDotInt8

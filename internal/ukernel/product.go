@@ -146,9 +146,18 @@ func (k *Kernel) MultiplyPrepared(p *Product) {
 	}
 }
 
-// MultiplyAgain repeats the last MultiplyPrepared of a product of FewRows, of which no field has changed since.
+// Again repeats the last MultiplyPrepared or Depthwise of a product, of which no field has changed since.
 // Checking it again would take a tenth of a small product's time.
-func (k *Kernel) MultiplyAgain(p *Product) { multiply(k.Tier, p) }
+func (k *Kernel) Again(p *Product) {
+	switch {
+	case p.loop == loopDepthwise:
+		k.depthwise(p)
+	case p.Rows.Len() <= FewRows:
+		multiply(k.Tier, p)
+	default:
+		k.MultiplyPrepared(p)
+	}
+}
 
 func (k *Kernel) multiply(p *Product) {
 	p.ahead, p.aheadStep = uintptr(unsafe.Pointer(&p.B[0])), 0

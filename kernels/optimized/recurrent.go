@@ -243,8 +243,9 @@ func (s *recurrentStep) advance(c kernels.Call, pass *recurrentPass, step int) {
 	scratch, hidden, batches := c.Scratch(), c.Input(pass.Hidden).Bytes(), s.steps.Batches
 	size, sumBytes := c.Output(0).Type().Size(), 4*pass.gates*pass.cells
 	var states []byte
+	var stateBytes int // of one batch
 	if pass.Cell != model.Absent {
-		states = c.Input(pass.Cell).Bytes()
+		states, stateBytes = c.Input(pass.Cell).Bytes(), pass.cells*c.Input(pass.Cell).Type().Size()
 	}
 	results := hidden
 	if pass.ofResults != nil {
@@ -259,11 +260,11 @@ func (s *recurrentStep) advance(c kernels.Call, pass *recurrentPass, step int) {
 		if pass.ofAux != nil {
 			combine(s.set.Tier, floatAdd, fromInput, fromInput, rowOf(scratch[pass.fromAux:], row, sumBytes))
 		}
-		for g := range len(pass.diagonal) / pass.cells {
+		for g := 0; g*pass.cells < len(pass.diagonal); g++ {
 			weights := view.Bytes(rowOf(pass.diagonal, g, pass.cells))
 			combine(s.set.Tier, floatMul, rowOf(fromHidden, g, len(weights)), weights, rowOf(hidden, b, len(weights)))
 		}
-		pass.advance(rowOf(results, b, pass.resultWidth*size), rowOf(states, b, len(states)/batches), fromInput, fromHidden)
+		pass.advance(rowOf(results, b, pass.resultWidth*size), rowOf(states, b, stateBytes), fromInput, fromHidden)
 	}
 	if pass.ofResults != nil {
 		pass.ofResults.multiply(c, scratch[pass.projected:], results)

@@ -9,9 +9,16 @@ import (
 // A direct is a small layer as calls that lack only their buffers. Streaming models multiply a few
 // rows at a time, and cutting those into tasks, bands and blocks would take as long as the product.
 type direct struct {
-	*product
-	calls   []directCall
+	// What every run needs comes first, since a small model's plans do not fit the first-level cache.
 	aimedAt places // buffers seldom move, and then the calls need no change
+	calls   []directCall
+	kernel  *ukernel.Kernel
+	frame   []byte // in the scratch, or nil
+	fill    frameCopy
+	// spreadsNaN and finishes say that the product has a lone packing, and the layer an After.
+	spreadsNaN, finishes bool
+
+	product *product
 }
 
 type directCall struct {
@@ -31,9 +38,15 @@ func newDirect(s *stage) *direct {
 	case padded(s.Rows) || padded(s.Cols) || s.Batch > 1 || s.Rows.Out > s.schedule.Band || p.rows.Len() > s.schedule.Block:
 		return nil
 	}
-	d, top := &direct{product: p}, 0
-	if s.source == inPlace {
+	d, top := &direct{product: p, kernel: s.Kernel, spreadsNaN: p.lone.Packed != nil, finishes: s.After != nil}, 0
+	switch {
+	case s.source == inPlace:
 		top = -s.Rows.Pad * s.in.row
+	case s.frame.phases > 1:
+		return nil
+	default:
+		d.fill, _ = s.frame.copyOf(s.frame.inside[0], s.frame.rows)
+		d.fill.from -= s.Rows.Pad * s.frame.image.row
 	}
 	for panels := s.Panels; len(panels) > 0; {
 		call := directCall{p.start(), top + p.inputOffset(&panels[0]), panels[0].Col * s.finish.Size()}
@@ -48,55 +61,68 @@ func newDirect(s *stage) *direct {
 
 // takes reports whether the input has no infinity or NaN that needs care.
 func (d *direct) takes(b *Buffers, imageBytes int) bool {
-	return b.Unquantizable == nil && (d.lone.Packed == nil || ukernel.AllFinite(d.Kernel.Tier, b.In, 1, 0, imageBytes/4))
+	return b.Unquantizable == nil && (!d.spreadsNaN || ukernel.AllFinite(d.kernel.Tier, b.In, 1, 0, imageBytes/4))
 }
 
-func (d *direct) run(b *Buffers, to target, scratch []byte) {
-	in := b.In
-	if d.source == copied {
-		in = scratch[d.frameAt:]
-		d.frame.copyIn(in, b.In[-d.Rows.Pad*d.frame.image.row:], d.frame.rows)
-	}
-	terms := d.rowTerms(b.Terms, scratch, 0, d.rows.Len())
-	now := placesOf(in, to, terms, scratch)
-	isAimed := now == d.aimedAt
+// run writes its results from that offset in the output.
+func (d *direct) run(b *Buffers, start int, scratch []byte) {
+	isAimed := d.aimedAt.are(b, scratch)
 	if !isAimed {
-		d.aimedAt = places{} // until the calls have passed their checks
-		d.aimCalls(in, to, terms, scratch)
+		d.aim(b, start, scratch)
+	}
+	if d.frame != nil {
+		d.fill.run(d.frame, b.In)
+	}
+	if b.Terms != nil {
+		d.product.rowTerms(b.Terms, scratch, 0, d.product.rows.Len())
 	}
 	for i := range d.calls {
 		switch call := &d.calls[i].Product; {
-		case d.isDepthwise():
-			d.Kernel.Depthwise(call)
-		case isAimed && call.Rows.Len() <= ukernel.FewRows:
-			d.Kernel.MultiplyAgain(call)
+		case isAimed:
+			d.kernel.Again(call)
+		case d.product.isDepthwise():
+			d.kernel.Depthwise(call)
 		default:
-			d.Kernel.MultiplyPrepared(call)
+			d.kernel.MultiplyPrepared(call)
 		}
 	}
-	if !isAimed {
-		d.aimedAt = now
+	if !isAimed { // only now have the calls passed their checks
+		d.aimedAt = placesOf(b, scratch)
 	}
-	if d.After != nil {
-		d.after(scratch, to, d.Rows.Out, d.Panels)
+	if p := d.product; d.finishes {
+		p.after(scratch, target{b.Out[start:], b.Residual}, p.Rows.Out, p.Panels)
 	}
 }
 
 // places are where the buffers of a run start.
 type places struct {
-	in, results, residual, scratch *byte
-	terms                          *ukernel.RowTerm
+	in, out, residual, scratch *byte
+	terms                      *ukernel.RowTerm
 }
 
-func placesOf(in []byte, to target, terms []ukernel.RowTerm, scratch []byte) places {
-	start := func(b []byte) *byte { return unsafe.SliceData(b) }
-	return places{start(in), start(to.results), start(to.residual), start(scratch), unsafe.SliceData(terms)}
+func placesOf(b *Buffers, scratch []byte) places {
+	return places{startOf(b.In), startOf(b.Out), startOf(b.Residual), startOf(scratch), unsafe.SliceData(b.Terms)}
 }
 
-func (d *direct) aimCalls(in []byte, to target, terms []ukernel.RowTerm, scratch []byte) {
+// are is quicker than comparing with placesOf, which would pass through the stack.
+func (p *places) are(b *Buffers, scratch []byte) bool {
+	return p.in == startOf(b.In) && p.out == startOf(b.Out) && p.residual == startOf(b.Residual) &&
+		p.scratch == startOf(scratch) && p.terms == unsafe.SliceData(b.Terms)
+}
+
+func startOf(b []byte) *byte { return unsafe.SliceData(b) }
+
+func (d *direct) aim(b *Buffers, start int, scratch []byte) {
+	p, in := d.product, b.In
+	d.aimedAt = places{}
+	if p.source == copied {
+		d.frame = scratch[p.frameAt:]
+		in = d.frame
+	}
+	terms := p.rowTerms(b.Terms, scratch, 0, p.rows.Len())
 	for i := range d.calls {
 		call := &d.calls[i]
-		call.A, call.RowTerms, call.Spare = in[call.in:], terms, scratch[d.spareAt:]
-		d.aim(&call.Product, to, call.out)
+		call.A, call.RowTerms, call.Spare = in[call.in:], terms, scratch[p.spareAt:]
+		p.aim(&call.Product, target{b.Out[start:], b.Residual}, call.out)
 	}
 }

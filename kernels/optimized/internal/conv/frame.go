@@ -21,6 +21,9 @@ func plainGrid(row, pixel int) grid { return grid{row: row, pixel: pixel, phases
 // at returns the offset of column x in a row.
 func (g *grid) at(x int) int {
 	x += g.origin
+	if g.phases == 1 { // a division takes as long as copying a small frame
+		return x * g.pixel
+	}
 	return x%g.phases*g.phase + x/g.phases*g.pixel
 }
 
@@ -107,25 +110,41 @@ func (f *frame) padMargins(memory []byte, zero byte) {
 // copyIn fills the first rows of memory from those of image.
 func (f *frame) copyIn(memory, image []byte, rows int) {
 	for _, s := range f.inside {
-		dst, src := memory[f.at(s.first):], image[s.first*f.image.pixel:]
-		switch size := s.count * f.image.pixel; {
-		case f.phases > 1:
-			for y := range rows {
-				f.copyRuns(dst[y*f.row:], src[y*f.image.row:],
-					ukernel.Runs{Count: s.count, Size: f.image.pixel, DstStride: f.pixel, SrcStride: f.phases * f.image.pixel})
-			}
-		case size == f.image.row && s.count*f.pixel == f.row:
-			f.copyRuns(dst, src, ukernel.Runs{Count: 1, Size: rows * size})
-		default:
-			f.copyRuns(dst, src, ukernel.Runs{Count: rows, Size: size, DstStride: f.row, SrcStride: f.image.row})
+		c, count := f.copyOf(s, rows)
+		for y := range count {
+			c.run(memory[y*f.row:], image[y*f.image.row:])
 		}
 	}
 }
 
-func (f *frame) copyRuns(dst, src []byte, runs ukernel.Runs) {
-	if f.widen {
-		ukernel.WidenRuns(f.tier, dst, src, runs, f.flip)
+// A frameCopy is one call that fills a part of a frame.
+type frameCopy struct {
+	ukernel.Runs
+	to, from int
+	tier     isa.Tier
+	flip     byte
+	widen    bool
+}
+
+// copyOf returns the call for a stretch of some rows, and for how many rows in turn it must be made.
+func (f *frame) copyOf(s stretch, rows int) (c frameCopy, count int) {
+	c = frameCopy{to: f.at(s.first), from: s.first * f.image.pixel, tier: f.tier, flip: f.flip, widen: f.widen}
+	switch size := s.count * f.image.pixel; {
+	case f.phases > 1:
+		c.Runs = ukernel.Runs{Count: s.count, Size: f.image.pixel, DstStride: f.pixel, SrcStride: f.phases * f.image.pixel}
+		return c, rows
+	case size == f.image.row && s.count*f.pixel == f.row:
+		c.Runs = ukernel.Runs{Count: 1, Size: rows * size}
+	default:
+		c.Runs = ukernel.Runs{Count: rows, Size: size, DstStride: f.row, SrcStride: f.image.row}
+	}
+	return c, 1
+}
+
+func (c *frameCopy) run(memory, image []byte) {
+	if c.widen {
+		ukernel.WidenRuns(c.tier, memory[c.to:], image[c.from:], c.Runs, c.flip)
 	} else {
-		ukernel.FlipRuns(f.tier, dst, src, runs, f.flip)
+		ukernel.FlipRuns(c.tier, memory[c.to:], image[c.from:], c.Runs, c.flip)
 	}
 }

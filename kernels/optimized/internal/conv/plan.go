@@ -155,7 +155,7 @@ func (p *Plan) Close() {
 func (p *Plan) Run(task int, b *Buffers, scratch []byte) {
 	switch {
 	case p.direct != nil && p.direct.takes(b, p.imageBytes):
-		p.direct.run(b, target{b.Out[p.out.Start:], b.Residual}, scratch)
+		p.direct.run(b, p.out.Start, scratch)
 	case p.segments != nil:
 		p.runSegments(task, b, scratch)
 	default:
