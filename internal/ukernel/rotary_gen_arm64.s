@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func addProductsNEON(tensors *[5][]float32, rows [][5]int32, width int, sign float32)
-TEXT ·addProductsNEON(SB), 0, $48-44
+TEXT ·addProductsNEON(SB), 0, $32-44
 	MOVD tensors+0(FP), R0
 	MOVD rows_base+8(FP), R1
 	MOVW sign+40(FP), R2
@@ -60,172 +60,26 @@ loop4:
 endif3:
 	CMP $0, R8
 	BLE endif5
-	WORD $0x4f00e401 // movi v1.16b, #0
-	FMOVQ F1, 32(RSP)
-	CMP $2, R8
-	BLT endif7
-	MOVD (R4), R10
-	MOVD R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R4, R16
-	MOVD -8(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVD R10, 24(R16)
-	JMP copied6
-endif7:
-	CMP $1, R8
-	BLT endif8
-	MOVW (R4), R10
-	MOVW R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R4, R16
-	MOVW -4(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVW R10, 28(R16)
-	JMP copied6
-endif8:
-copied6:
-	FMOVQ 32(RSP), F1
-	WORD $0x4f00e402 // movi v2.16b, #0
-	FMOVQ F2, 32(RSP)
-	CMP $2, R8
-	BLT endif10
-	MOVD (R5), R10
-	MOVD R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R5, R16
-	MOVD -8(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVD R10, 24(R16)
-	JMP copied9
-endif10:
-	CMP $1, R8
-	BLT endif11
-	MOVW (R5), R10
-	MOVW R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R5, R16
-	MOVW -4(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVW R10, 28(R16)
-	JMP copied9
-endif11:
-copied9:
-	FMOVQ 32(RSP), F2
-	WORD $0x4f00e403 // movi v3.16b, #0
-	FMOVQ F3, 32(RSP)
-	CMP $2, R8
-	BLT endif13
-	MOVD (R6), R10
-	MOVD R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R6, R16
-	MOVD -8(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVD R10, 24(R16)
-	JMP copied12
-endif13:
-	CMP $1, R8
-	BLT endif14
-	MOVW (R6), R10
-	MOVW R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R6, R16
-	MOVW -4(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVW R10, 28(R16)
-	JMP copied12
-endif14:
-copied12:
-	FMOVQ 32(RSP), F3
-	WORD $0x4f00e404 // movi v4.16b, #0
-	FMOVQ F4, 32(RSP)
-	CMP $2, R8
-	BLT endif16
-	MOVD (R7), R10
-	MOVD R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R7, R16
-	MOVD -8(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVD R10, 24(R16)
-	JMP copied15
-endif16:
-	CMP $1, R8
-	BLT endif17
-	MOVW (R7), R10
-	MOVW R10, 32(RSP)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R7, R16
-	MOVW -4(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVW R10, 28(R16)
-	JMP copied15
-endif17:
-copied15:
-	FMOVQ 32(RSP), F4
+	CMP $0, R8
+	BLE endif6
+loop7:
+	WORD $0x4d40c881 // ld1r {v1.4s}, [x4]
+	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
+	WORD $0x4d40c8c3 // ld1r {v3.4s}, [x6]
+	WORD $0x4d40c8e4 // ld1r {v4.4s}, [x7]
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
 	WORD $0x4e20cc61 // fmla v1.4s, v3.4s, v0.4s
-	FMOVQ F1, 32(RSP)
-	CMP $2, R8
-	BLT endif19
-	MOVD 32(RSP), R10
-	MOVD R10, (R3)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVD 24(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R3, R16
-	MOVD R10, -8(R16)
-	JMP copied18
-endif19:
-	CMP $1, R8
-	BLT endif20
-	MOVW 32(RSP), R10
-	MOVW R10, (R3)
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, RSP, R16
-	MOVW 28(R16), R10
-	MOVD R8, R9
-	LSL $2, R9
-	ADD R9, R3, R16
-	MOVW R10, -4(R16)
-	JMP copied18
-endif20:
-copied18:
-	ADD $16, R3
-	ADD $16, R4
-	ADD $16, R5
-	ADD $16, R6
-	ADD $16, R7
+	FMOVS F1, (R3)
+	ADD $4, R3
+	ADD $4, R4
+	ADD $4, R5
+	ADD $4, R6
+	ADD $4, R7
+	SUB $1, R8
+	CMP $0, R8
+	BGT loop7
+endif6:
 endif5:
 	ADD $20, R1
 	SUB $1, R2

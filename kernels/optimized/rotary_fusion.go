@@ -19,8 +19,8 @@ import (
 // In both, each half of the result is the sum or the difference of two products, whatever their factors.
 
 const (
-	// leastRotaryHalf fills a vector.
-	leastRotaryHalf = 8
+	// leastRotaryHalf leaves pairs of neighbours to the formulas, which take many rows in a vector.
+	leastRotaryHalf = 2
 	// mostRotaryRows bounds the tables, which a pass makes before any limit has been checked.
 	mostRotaryRows = 1 << 16
 )

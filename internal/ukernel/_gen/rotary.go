@@ -21,18 +21,28 @@ func addProducts(f *simd.Func) {
 			f.Shift(at[i], 2)
 			f.Inc(at[i], tensors.At(i*sliceBytes))
 		}
-		f.Each(f.Copy(width), f.Lanes(), 1, func(_ int, part *simd.Part) {
+		step := func(bytes int, load func(simd.Vec, simd.Mem), store func(simd.Mem, simd.Vec)) {
 			v := f.Vecs(count - 1)
 			for i, source := range at[1:] {
-				f.Load(v[i], source.At(0), simd.F32, part)
+				load(v[i], source.At(0))
 			}
 			f.MulF(v[0], v[0], v[1])
 			f.MulF(v[2], v[2], v[3])
 			f.FMA(v[0], v[2], sign, v[0])
-			f.Store(at[0].At(0), v[0], simd.F32, part)
+			store(at[0].At(0), v[0])
 			for _, pointer := range at {
-				f.Inc(pointer, f.Bytes)
+				f.Inc(pointer, bytes)
 			}
+		}
+		left := f.Copy(width)
+		f.Each(left, f.Lanes(), 1, func(_ int, part *simd.Part) {
+			if part != nil && !f.IsAVX512() { // without masks, single lanes are quicker than five parts of vectors
+				f.Repeat(left, func() { step(4, f.Broadcast, f.StoreLane) })
+				return
+			}
+			step(f.Bytes,
+				func(v simd.Vec, m simd.Mem) { f.Load(v, m, simd.F32, part) },
+				func(m simd.Mem, v simd.Vec) { f.Store(m, v, simd.F32, part) })
 		})
 		f.Inc(row, 4*count)
 	})
