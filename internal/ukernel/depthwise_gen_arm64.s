@@ -3274,7 +3274,7 @@ summed10:
 	MOVD 32(RSP), R3
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif20
+	BEQ endif21
 	MOVD 64(RSP), R4
 	FMOVQ 32(R4), F16
 	FMOVQ 96(R4), F17
@@ -3286,27 +3286,27 @@ summed10:
 	WORD $0x6eb48400 // sub v0.4s, v0.4s, v20.4s
 	WORD $0x4eb15400 // srshl v0.4s, v0.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow21
+	BEQ lastRow22
 	WORD $0x4eb24484 // sshl v4.4s, v4.4s, v18.4s
 	WORD $0x6eb34494 // ushl v20.4s, v4.4s, v19.4s
 	WORD $0x6eb0b484 // sqrdmulh v4.4s, v4.4s, v16.4s
 	WORD $0x6eb48484 // sub v4.4s, v4.4s, v20.4s
 	WORD $0x4eb15484 // srshl v4.4s, v4.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow21
+	BEQ lastRow22
 	WORD $0x4eb24508 // sshl v8.4s, v8.4s, v18.4s
 	WORD $0x6eb34514 // ushl v20.4s, v8.4s, v19.4s
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
 	WORD $0x6eb48508 // sub v8.4s, v8.4s, v20.4s
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow21
+	BEQ lastRow22
 	WORD $0x4eb2458c // sshl v12.4s, v12.4s, v18.4s
 	WORD $0x6eb34594 // ushl v20.4s, v12.4s, v19.4s
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-lastRow21:
+lastRow22:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -3319,27 +3319,27 @@ lastRow21:
 	WORD $0x6eb48421 // sub v1.4s, v1.4s, v20.4s
 	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow22
+	BEQ lastRow23
 	WORD $0x4eb244a5 // sshl v5.4s, v5.4s, v18.4s
 	WORD $0x6eb344b4 // ushl v20.4s, v5.4s, v19.4s
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
 	WORD $0x6eb484a5 // sub v5.4s, v5.4s, v20.4s
 	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow22
+	BEQ lastRow23
 	WORD $0x4eb24529 // sshl v9.4s, v9.4s, v18.4s
 	WORD $0x6eb34534 // ushl v20.4s, v9.4s, v19.4s
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
 	WORD $0x6eb48529 // sub v9.4s, v9.4s, v20.4s
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow22
+	BEQ lastRow23
 	WORD $0x4eb245ad // sshl v13.4s, v13.4s, v18.4s
 	WORD $0x6eb345b4 // ushl v20.4s, v13.4s, v19.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-lastRow22:
+lastRow23:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -3352,27 +3352,27 @@ lastRow22:
 	WORD $0x6eb48442 // sub v2.4s, v2.4s, v20.4s
 	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow23
+	BEQ lastRow24
 	WORD $0x4eb244c6 // sshl v6.4s, v6.4s, v18.4s
 	WORD $0x6eb344d4 // ushl v20.4s, v6.4s, v19.4s
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
 	WORD $0x6eb484c6 // sub v6.4s, v6.4s, v20.4s
 	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow23
+	BEQ lastRow24
 	WORD $0x4eb2454a // sshl v10.4s, v10.4s, v18.4s
 	WORD $0x6eb34554 // ushl v20.4s, v10.4s, v19.4s
 	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
 	WORD $0x6eb4854a // sub v10.4s, v10.4s, v20.4s
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow23
+	BEQ lastRow24
 	WORD $0x4eb245ce // sshl v14.4s, v14.4s, v18.4s
 	WORD $0x6eb345d4 // ushl v20.4s, v14.4s, v19.4s
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-lastRow23:
+lastRow24:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -3385,47 +3385,47 @@ lastRow23:
 	WORD $0x6eb48463 // sub v3.4s, v3.4s, v20.4s
 	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow24
+	BEQ lastRow25
 	WORD $0x4eb244e7 // sshl v7.4s, v7.4s, v18.4s
 	WORD $0x6eb344f4 // ushl v20.4s, v7.4s, v19.4s
 	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
 	WORD $0x6eb484e7 // sub v7.4s, v7.4s, v20.4s
 	WORD $0x4eb154e7 // srshl v7.4s, v7.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow24
+	BEQ lastRow25
 	WORD $0x4eb2456b // sshl v11.4s, v11.4s, v18.4s
 	WORD $0x6eb34574 // ushl v20.4s, v11.4s, v19.4s
 	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
 	WORD $0x6eb4856b // sub v11.4s, v11.4s, v20.4s
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow24
+	BEQ lastRow25
 	WORD $0x4eb245ef // sshl v15.4s, v15.4s, v18.4s
 	WORD $0x6eb345f4 // ushl v20.4s, v15.4s, v19.4s
 	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
 	WORD $0x6eb485ef // sub v15.4s, v15.4s, v20.4s
 	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
-lastRow24:
-	JMP scaled19
-endif20:
+lastRow25:
+	JMP scaled20
+endif21:
 	MOVD 64(RSP), R4
 	FMOVQ 32(R4), F16
 	FMOVQ 96(R4), F17
 	WORD $0x6eb0b400 // sqrdmulh v0.4s, v0.4s, v16.4s
 	WORD $0x4eb15400 // srshl v0.4s, v0.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow25
+	BEQ lastRow26
 	WORD $0x6eb0b484 // sqrdmulh v4.4s, v4.4s, v16.4s
 	WORD $0x4eb15484 // srshl v4.4s, v4.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow25
+	BEQ lastRow26
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow25
+	BEQ lastRow26
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-lastRow25:
+lastRow26:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -3433,18 +3433,18 @@ lastRow25:
 	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
 	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow26
+	BEQ lastRow27
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
 	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow26
+	BEQ lastRow27
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow26
+	BEQ lastRow27
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-lastRow26:
+lastRow27:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -3452,18 +3452,18 @@ lastRow26:
 	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
 	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow27
+	BEQ lastRow28
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
 	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow27
+	BEQ lastRow28
 	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow27
+	BEQ lastRow28
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-lastRow27:
+lastRow28:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -3471,19 +3471,19 @@ lastRow27:
 	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
 	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow28
+	BEQ lastRow29
 	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
 	WORD $0x4eb154e7 // srshl v7.4s, v7.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow28
+	BEQ lastRow29
 	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow28
+	BEQ lastRow29
 	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
 	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
-lastRow28:
-scaled19:
+lastRow29:
+scaled20:
 	MOVD Product_Finish(R0), R4
 	MOVD $Finish_zero(R4), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
@@ -3500,7 +3500,7 @@ scaled19:
 	WORD $0x6e212840 // sqxtun2 v0.16b, v2.8h
 	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
 	CMP $1, R3
-	BEQ lastRow29
+	BEQ lastRow30
 	WORD $0x0e614884 // sqxtn v4.4h, v4.4s
 	WORD $0x4e6148a4 // sqxtn2 v4.8h, v5.4s
 	WORD $0x4e700c84 // sqadd v4.8h, v4.8h, v16.8h
@@ -3511,7 +3511,7 @@ scaled19:
 	WORD $0x6e2128c4 // sqxtun2 v4.16b, v6.8h
 	WORD $0x6e311c84 // eor v4.16b, v4.16b, v17.16b
 	CMP $2, R3
-	BEQ lastRow29
+	BEQ lastRow30
 	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
 	WORD $0x4e614928 // sqxtn2 v8.8h, v9.4s
 	WORD $0x4e700d08 // sqadd v8.8h, v8.8h, v16.8h
@@ -3522,7 +3522,7 @@ scaled19:
 	WORD $0x6e212948 // sqxtun2 v8.16b, v10.8h
 	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
 	CMP $3, R3
-	BEQ lastRow29
+	BEQ lastRow30
 	WORD $0x0e61498c // sqxtn v12.4h, v12.4s
 	WORD $0x4e6149ac // sqxtn2 v12.8h, v13.4s
 	WORD $0x4e700d8c // sqadd v12.8h, v12.8h, v16.8h
@@ -3532,44 +3532,48 @@ scaled19:
 	WORD $0x2e21298c // sqxtun v12.8b, v12.8h
 	WORD $0x6e2129cc // sqxtun2 v12.16b, v14.8h
 	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-lastRow29:
+lastRow30:
+packed19:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif30
+	BEQ endif31
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_flip(R4), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	MOVD Product_Finish(R0), R4
 	MOVD $Finish_low(R4), R16
-	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
 	MOVD Product_Finish(R0), R4
 	MOVD $Finish_high(R4), R16
-	WORD $0x4d40ca13 // ld1r {v19.4s}, [x16]
-	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
-	WORD $0x6e326400 // umax v0.16b, v0.16b, v18.16b
-	WORD $0x6e336c00 // umin v0.16b, v0.16b, v19.16b
-	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
+	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	WORD $0x6e301c00 // eor v0.16b, v0.16b, v16.16b
+	WORD $0x6e316400 // umax v0.16b, v0.16b, v17.16b
+	WORD $0x6e326c00 // umin v0.16b, v0.16b, v18.16b
+	WORD $0x6e301c00 // eor v0.16b, v0.16b, v16.16b
 	CMP $1, R3
-	BEQ lastRow31
-	WORD $0x6e311c84 // eor v4.16b, v4.16b, v17.16b
-	WORD $0x6e326484 // umax v4.16b, v4.16b, v18.16b
-	WORD $0x6e336c84 // umin v4.16b, v4.16b, v19.16b
-	WORD $0x6e311c84 // eor v4.16b, v4.16b, v17.16b
+	BEQ lastRow32
+	WORD $0x6e301c84 // eor v4.16b, v4.16b, v16.16b
+	WORD $0x6e316484 // umax v4.16b, v4.16b, v17.16b
+	WORD $0x6e326c84 // umin v4.16b, v4.16b, v18.16b
+	WORD $0x6e301c84 // eor v4.16b, v4.16b, v16.16b
 	CMP $2, R3
-	BEQ lastRow31
-	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
-	WORD $0x6e326508 // umax v8.16b, v8.16b, v18.16b
-	WORD $0x6e336d08 // umin v8.16b, v8.16b, v19.16b
-	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
+	BEQ lastRow32
+	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
+	WORD $0x6e316508 // umax v8.16b, v8.16b, v17.16b
+	WORD $0x6e326d08 // umin v8.16b, v8.16b, v18.16b
+	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
 	CMP $3, R3
-	BEQ lastRow31
-	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-	WORD $0x6e32658c // umax v12.16b, v12.16b, v18.16b
-	WORD $0x6e336d8c // umin v12.16b, v12.16b, v19.16b
-	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-lastRow31:
-endif30:
+	BEQ lastRow32
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6e31658c // umax v12.16b, v12.16b, v17.16b
+	WORD $0x6e326d8c // umin v12.16b, v12.16b, v18.16b
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+lastRow32:
+endif31:
 	MOVD 80(RSP), R4
 	SUB $0, R4
 	CMP $16, R4
-	BLT endif33
+	BLT endif34
 	MOVD Product_C(R0), R5
 	MOVD 48(RSP), R6
 	MOVD $1, R17
@@ -3581,34 +3585,34 @@ endif30:
 	ADD R5, R7
 	FMOVQ F0, (R7)
 	CMP $1, R3
-	BEQ lastRow34
+	BEQ lastRow35
 	MOVW 12(R6), R7
 	ADD R5, R7
 	FMOVQ F4, (R7)
 	CMP $2, R3
-	BEQ lastRow34
+	BEQ lastRow35
 	MOVW 20(R6), R7
 	ADD R5, R7
 	FMOVQ F8, (R7)
 	CMP $3, R3
-	BEQ lastRow34
+	BEQ lastRow35
 	MOVW 28(R6), R7
 	ADD R5, R7
 	FMOVQ F12, (R7)
-lastRow34:
-	JMP endelse32
-endif33:
+lastRow35:
+	JMP endelse33
+endif34:
 	FMOVQ F0, 96(RSP)
 	CMP $1, R3
-	BEQ lastRow35
+	BEQ lastRow36
 	FMOVQ F4, 112(RSP)
 	CMP $2, R3
-	BEQ lastRow35
+	BEQ lastRow36
 	FMOVQ F8, 128(RSP)
 	CMP $3, R3
-	BEQ lastRow35
+	BEQ lastRow36
 	FMOVQ F12, 144(RSP)
-lastRow35:
+lastRow36:
 	MOVD Product_C(R0), R5
 	MOVD 48(RSP), R6
 	MOVD $1, R17
@@ -3619,12 +3623,12 @@ lastRow35:
 	MOVD $96(RSP), R7
 	MOVD R3, R8
 	CMP $0, R8
-	BLE endif36
-loop37:
+	BLE endif37
+loop38:
 	MOVW 4(R6), R9
 	ADD R5, R9
 	CMP $8, R4
-	BLT endif39
+	BLT endif40
 	MOVD (R7), R11
 	MOVD R11, (R9)
 	MOVD R4, R10
@@ -3633,10 +3637,10 @@ loop37:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVD R11, -8(R16)
-	JMP copied38
-endif39:
+	JMP copied39
+endif40:
 	CMP $4, R4
-	BLT endif40
+	BLT endif41
 	MOVW (R7), R11
 	MOVW R11, (R9)
 	MOVD R4, R10
@@ -3645,10 +3649,10 @@ endif39:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVW R11, -4(R16)
-	JMP copied38
-endif40:
+	JMP copied39
+endif41:
 	CMP $2, R4
-	BLT endif41
+	BLT endif42
 	MOVH (R7), R11
 	MOVH R11, (R9)
 	MOVD R4, R10
@@ -3657,10 +3661,10 @@ endif40:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVH R11, -2(R16)
-	JMP copied38
-endif41:
+	JMP copied39
+endif42:
 	CMP $1, R4
-	BLT endif42
+	BLT endif43
 	MOVB (R7), R11
 	MOVB R11, (R9)
 	MOVD R4, R10
@@ -3669,16 +3673,16 @@ endif41:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVB R11, -1(R16)
-	JMP copied38
-endif42:
-copied38:
+	JMP copied39
+endif43:
+copied39:
 	ADD $8, R6
 	ADD $16, R7
 	SUB $1, R8
 	CMP $0, R8
-	BGT loop37
-endif36:
-endelse32:
+	BGT loop38
+endif37:
+endelse33:
 	MOVD Product_paramBytes(R0), R3
 	MOVD $4, R17
 	MUL R17, R3
@@ -4004,7 +4008,7 @@ summed10:
 	MOVD 32(RSP), R3
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif20
+	BEQ endif21
 	MOVD 64(RSP), R4
 	FMOVQ 32(R4), F16
 	FMOVQ 96(R4), F17
@@ -4016,27 +4020,27 @@ summed10:
 	WORD $0x6eb48400 // sub v0.4s, v0.4s, v20.4s
 	WORD $0x4eb15400 // srshl v0.4s, v0.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow21
+	BEQ lastRow22
 	WORD $0x4eb24484 // sshl v4.4s, v4.4s, v18.4s
 	WORD $0x6eb34494 // ushl v20.4s, v4.4s, v19.4s
 	WORD $0x6eb0b484 // sqrdmulh v4.4s, v4.4s, v16.4s
 	WORD $0x6eb48484 // sub v4.4s, v4.4s, v20.4s
 	WORD $0x4eb15484 // srshl v4.4s, v4.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow21
+	BEQ lastRow22
 	WORD $0x4eb24508 // sshl v8.4s, v8.4s, v18.4s
 	WORD $0x6eb34514 // ushl v20.4s, v8.4s, v19.4s
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
 	WORD $0x6eb48508 // sub v8.4s, v8.4s, v20.4s
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow21
+	BEQ lastRow22
 	WORD $0x4eb2458c // sshl v12.4s, v12.4s, v18.4s
 	WORD $0x6eb34594 // ushl v20.4s, v12.4s, v19.4s
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x6eb4858c // sub v12.4s, v12.4s, v20.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-lastRow21:
+lastRow22:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -4049,27 +4053,27 @@ lastRow21:
 	WORD $0x6eb48421 // sub v1.4s, v1.4s, v20.4s
 	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow22
+	BEQ lastRow23
 	WORD $0x4eb244a5 // sshl v5.4s, v5.4s, v18.4s
 	WORD $0x6eb344b4 // ushl v20.4s, v5.4s, v19.4s
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
 	WORD $0x6eb484a5 // sub v5.4s, v5.4s, v20.4s
 	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow22
+	BEQ lastRow23
 	WORD $0x4eb24529 // sshl v9.4s, v9.4s, v18.4s
 	WORD $0x6eb34534 // ushl v20.4s, v9.4s, v19.4s
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
 	WORD $0x6eb48529 // sub v9.4s, v9.4s, v20.4s
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow22
+	BEQ lastRow23
 	WORD $0x4eb245ad // sshl v13.4s, v13.4s, v18.4s
 	WORD $0x6eb345b4 // ushl v20.4s, v13.4s, v19.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x6eb485ad // sub v13.4s, v13.4s, v20.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-lastRow22:
+lastRow23:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -4082,27 +4086,27 @@ lastRow22:
 	WORD $0x6eb48442 // sub v2.4s, v2.4s, v20.4s
 	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow23
+	BEQ lastRow24
 	WORD $0x4eb244c6 // sshl v6.4s, v6.4s, v18.4s
 	WORD $0x6eb344d4 // ushl v20.4s, v6.4s, v19.4s
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
 	WORD $0x6eb484c6 // sub v6.4s, v6.4s, v20.4s
 	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow23
+	BEQ lastRow24
 	WORD $0x4eb2454a // sshl v10.4s, v10.4s, v18.4s
 	WORD $0x6eb34554 // ushl v20.4s, v10.4s, v19.4s
 	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
 	WORD $0x6eb4854a // sub v10.4s, v10.4s, v20.4s
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow23
+	BEQ lastRow24
 	WORD $0x4eb245ce // sshl v14.4s, v14.4s, v18.4s
 	WORD $0x6eb345d4 // ushl v20.4s, v14.4s, v19.4s
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x6eb485ce // sub v14.4s, v14.4s, v20.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-lastRow23:
+lastRow24:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -4115,47 +4119,47 @@ lastRow23:
 	WORD $0x6eb48463 // sub v3.4s, v3.4s, v20.4s
 	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow24
+	BEQ lastRow25
 	WORD $0x4eb244e7 // sshl v7.4s, v7.4s, v18.4s
 	WORD $0x6eb344f4 // ushl v20.4s, v7.4s, v19.4s
 	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
 	WORD $0x6eb484e7 // sub v7.4s, v7.4s, v20.4s
 	WORD $0x4eb154e7 // srshl v7.4s, v7.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow24
+	BEQ lastRow25
 	WORD $0x4eb2456b // sshl v11.4s, v11.4s, v18.4s
 	WORD $0x6eb34574 // ushl v20.4s, v11.4s, v19.4s
 	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
 	WORD $0x6eb4856b // sub v11.4s, v11.4s, v20.4s
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow24
+	BEQ lastRow25
 	WORD $0x4eb245ef // sshl v15.4s, v15.4s, v18.4s
 	WORD $0x6eb345f4 // ushl v20.4s, v15.4s, v19.4s
 	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
 	WORD $0x6eb485ef // sub v15.4s, v15.4s, v20.4s
 	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
-lastRow24:
-	JMP scaled19
-endif20:
+lastRow25:
+	JMP scaled20
+endif21:
 	MOVD 64(RSP), R4
 	FMOVQ 32(R4), F16
 	FMOVQ 96(R4), F17
 	WORD $0x6eb0b400 // sqrdmulh v0.4s, v0.4s, v16.4s
 	WORD $0x4eb15400 // srshl v0.4s, v0.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow25
+	BEQ lastRow26
 	WORD $0x6eb0b484 // sqrdmulh v4.4s, v4.4s, v16.4s
 	WORD $0x4eb15484 // srshl v4.4s, v4.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow25
+	BEQ lastRow26
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow25
+	BEQ lastRow26
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
-lastRow25:
+lastRow26:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -4163,18 +4167,18 @@ lastRow25:
 	WORD $0x6eb0b421 // sqrdmulh v1.4s, v1.4s, v16.4s
 	WORD $0x4eb15421 // srshl v1.4s, v1.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow26
+	BEQ lastRow27
 	WORD $0x6eb0b4a5 // sqrdmulh v5.4s, v5.4s, v16.4s
 	WORD $0x4eb154a5 // srshl v5.4s, v5.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow26
+	BEQ lastRow27
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow26
+	BEQ lastRow27
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
 	WORD $0x4eb155ad // srshl v13.4s, v13.4s, v17.4s
-lastRow26:
+lastRow27:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -4182,18 +4186,18 @@ lastRow26:
 	WORD $0x6eb0b442 // sqrdmulh v2.4s, v2.4s, v16.4s
 	WORD $0x4eb15442 // srshl v2.4s, v2.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow27
+	BEQ lastRow28
 	WORD $0x6eb0b4c6 // sqrdmulh v6.4s, v6.4s, v16.4s
 	WORD $0x4eb154c6 // srshl v6.4s, v6.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow27
+	BEQ lastRow28
 	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow27
+	BEQ lastRow28
 	WORD $0x6eb0b5ce // sqrdmulh v14.4s, v14.4s, v16.4s
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
-lastRow27:
+lastRow28:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -4201,19 +4205,19 @@ lastRow27:
 	WORD $0x6eb0b463 // sqrdmulh v3.4s, v3.4s, v16.4s
 	WORD $0x4eb15463 // srshl v3.4s, v3.4s, v17.4s
 	CMP $1, R3
-	BEQ lastRow28
+	BEQ lastRow29
 	WORD $0x6eb0b4e7 // sqrdmulh v7.4s, v7.4s, v16.4s
 	WORD $0x4eb154e7 // srshl v7.4s, v7.4s, v17.4s
 	CMP $2, R3
-	BEQ lastRow28
+	BEQ lastRow29
 	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $3, R3
-	BEQ lastRow28
+	BEQ lastRow29
 	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
 	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
-lastRow28:
-scaled19:
+lastRow29:
+scaled20:
 	MOVD Product_Finish(R0), R4
 	MOVD $Finish_zero(R4), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
@@ -4230,7 +4234,7 @@ scaled19:
 	WORD $0x6e212840 // sqxtun2 v0.16b, v2.8h
 	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
 	CMP $1, R3
-	BEQ lastRow29
+	BEQ lastRow30
 	WORD $0x0e614884 // sqxtn v4.4h, v4.4s
 	WORD $0x4e6148a4 // sqxtn2 v4.8h, v5.4s
 	WORD $0x4e700c84 // sqadd v4.8h, v4.8h, v16.8h
@@ -4241,7 +4245,7 @@ scaled19:
 	WORD $0x6e2128c4 // sqxtun2 v4.16b, v6.8h
 	WORD $0x6e311c84 // eor v4.16b, v4.16b, v17.16b
 	CMP $2, R3
-	BEQ lastRow29
+	BEQ lastRow30
 	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
 	WORD $0x4e614928 // sqxtn2 v8.8h, v9.4s
 	WORD $0x4e700d08 // sqadd v8.8h, v8.8h, v16.8h
@@ -4252,7 +4256,7 @@ scaled19:
 	WORD $0x6e212948 // sqxtun2 v8.16b, v10.8h
 	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
 	CMP $3, R3
-	BEQ lastRow29
+	BEQ lastRow30
 	WORD $0x0e61498c // sqxtn v12.4h, v12.4s
 	WORD $0x4e6149ac // sqxtn2 v12.8h, v13.4s
 	WORD $0x4e700d8c // sqadd v12.8h, v12.8h, v16.8h
@@ -4262,44 +4266,48 @@ scaled19:
 	WORD $0x2e21298c // sqxtun v12.8b, v12.8h
 	WORD $0x6e2129cc // sqxtun2 v12.16b, v14.8h
 	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-lastRow29:
+lastRow30:
+packed19:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif30
+	BEQ endif31
+	MOVD Product_Finish(R0), R4
+	MOVD $Finish_flip(R4), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	MOVD Product_Finish(R0), R4
 	MOVD $Finish_low(R4), R16
-	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
 	MOVD Product_Finish(R0), R4
 	MOVD $Finish_high(R4), R16
-	WORD $0x4d40ca13 // ld1r {v19.4s}, [x16]
-	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
-	WORD $0x6e326400 // umax v0.16b, v0.16b, v18.16b
-	WORD $0x6e336c00 // umin v0.16b, v0.16b, v19.16b
-	WORD $0x6e311c00 // eor v0.16b, v0.16b, v17.16b
+	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	WORD $0x6e301c00 // eor v0.16b, v0.16b, v16.16b
+	WORD $0x6e316400 // umax v0.16b, v0.16b, v17.16b
+	WORD $0x6e326c00 // umin v0.16b, v0.16b, v18.16b
+	WORD $0x6e301c00 // eor v0.16b, v0.16b, v16.16b
 	CMP $1, R3
-	BEQ lastRow31
-	WORD $0x6e311c84 // eor v4.16b, v4.16b, v17.16b
-	WORD $0x6e326484 // umax v4.16b, v4.16b, v18.16b
-	WORD $0x6e336c84 // umin v4.16b, v4.16b, v19.16b
-	WORD $0x6e311c84 // eor v4.16b, v4.16b, v17.16b
+	BEQ lastRow32
+	WORD $0x6e301c84 // eor v4.16b, v4.16b, v16.16b
+	WORD $0x6e316484 // umax v4.16b, v4.16b, v17.16b
+	WORD $0x6e326c84 // umin v4.16b, v4.16b, v18.16b
+	WORD $0x6e301c84 // eor v4.16b, v4.16b, v16.16b
 	CMP $2, R3
-	BEQ lastRow31
-	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
-	WORD $0x6e326508 // umax v8.16b, v8.16b, v18.16b
-	WORD $0x6e336d08 // umin v8.16b, v8.16b, v19.16b
-	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
+	BEQ lastRow32
+	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
+	WORD $0x6e316508 // umax v8.16b, v8.16b, v17.16b
+	WORD $0x6e326d08 // umin v8.16b, v8.16b, v18.16b
+	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
 	CMP $3, R3
-	BEQ lastRow31
-	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-	WORD $0x6e32658c // umax v12.16b, v12.16b, v18.16b
-	WORD $0x6e336d8c // umin v12.16b, v12.16b, v19.16b
-	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-lastRow31:
-endif30:
+	BEQ lastRow32
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6e31658c // umax v12.16b, v12.16b, v17.16b
+	WORD $0x6e326d8c // umin v12.16b, v12.16b, v18.16b
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+lastRow32:
+endif31:
 	MOVD 80(RSP), R4
 	SUB $0, R4
 	CMP $16, R4
-	BLT endif33
+	BLT endif34
 	MOVD Product_C(R0), R5
 	MOVD 48(RSP), R6
 	MOVD $1, R17
@@ -4311,34 +4319,34 @@ endif30:
 	ADD R5, R7
 	FMOVQ F0, (R7)
 	CMP $1, R3
-	BEQ lastRow34
+	BEQ lastRow35
 	MOVW 12(R6), R7
 	ADD R5, R7
 	FMOVQ F4, (R7)
 	CMP $2, R3
-	BEQ lastRow34
+	BEQ lastRow35
 	MOVW 20(R6), R7
 	ADD R5, R7
 	FMOVQ F8, (R7)
 	CMP $3, R3
-	BEQ lastRow34
+	BEQ lastRow35
 	MOVW 28(R6), R7
 	ADD R5, R7
 	FMOVQ F12, (R7)
-lastRow34:
-	JMP endelse32
-endif33:
+lastRow35:
+	JMP endelse33
+endif34:
 	FMOVQ F0, 96(RSP)
 	CMP $1, R3
-	BEQ lastRow35
+	BEQ lastRow36
 	FMOVQ F4, 112(RSP)
 	CMP $2, R3
-	BEQ lastRow35
+	BEQ lastRow36
 	FMOVQ F8, 128(RSP)
 	CMP $3, R3
-	BEQ lastRow35
+	BEQ lastRow36
 	FMOVQ F12, 144(RSP)
-lastRow35:
+lastRow36:
 	MOVD Product_C(R0), R5
 	MOVD 48(RSP), R6
 	MOVD $1, R17
@@ -4349,12 +4357,12 @@ lastRow35:
 	MOVD $96(RSP), R7
 	MOVD R3, R8
 	CMP $0, R8
-	BLE endif36
-loop37:
+	BLE endif37
+loop38:
 	MOVW 4(R6), R9
 	ADD R5, R9
 	CMP $8, R4
-	BLT endif39
+	BLT endif40
 	MOVD (R7), R11
 	MOVD R11, (R9)
 	MOVD R4, R10
@@ -4363,10 +4371,10 @@ loop37:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVD R11, -8(R16)
-	JMP copied38
-endif39:
+	JMP copied39
+endif40:
 	CMP $4, R4
-	BLT endif40
+	BLT endif41
 	MOVW (R7), R11
 	MOVW R11, (R9)
 	MOVD R4, R10
@@ -4375,10 +4383,10 @@ endif39:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVW R11, -4(R16)
-	JMP copied38
-endif40:
+	JMP copied39
+endif41:
 	CMP $2, R4
-	BLT endif41
+	BLT endif42
 	MOVH (R7), R11
 	MOVH R11, (R9)
 	MOVD R4, R10
@@ -4387,10 +4395,10 @@ endif40:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVH R11, -2(R16)
-	JMP copied38
-endif41:
+	JMP copied39
+endif42:
 	CMP $1, R4
-	BLT endif42
+	BLT endif43
 	MOVB (R7), R11
 	MOVB R11, (R9)
 	MOVD R4, R10
@@ -4399,16 +4407,16 @@ endif41:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVB R11, -1(R16)
-	JMP copied38
-endif42:
-copied38:
+	JMP copied39
+endif43:
+copied39:
 	ADD $8, R6
 	ADD $16, R7
 	SUB $1, R8
 	CMP $0, R8
-	BGT loop37
-endif36:
-endelse32:
+	BGT loop38
+endif37:
+endelse33:
 	MOVD Product_paramBytes(R0), R3
 	MOVD $4, R17
 	MUL R17, R3

@@ -39,6 +39,9 @@ const (
 	AnyOrder
 	// FetchResults has x86 ask early for the memory of C and Residual, which may be far or in another core's cache.
 	FetchResults
+
+	// inFloats has x86 try each column's floatMultiplier. It is set for calls that repay a change of rounding.
+	inFloats
 )
 
 // Assembly passes over each group with one jump.
@@ -55,6 +58,7 @@ type Finish struct {
 
 	// Results are worked out as unsigned bytes. Each field repeats its value to fill 32 bits.
 	zero, low, high, flip uint32
+	doubledZero           uint32 // plus 1: see floatMultiplier
 	inputFlip             uint32
 }
 
@@ -74,6 +78,7 @@ func (f *Finish) SetBytes(zero int32, r quant.Range, flip byte) {
 		f.Flags |= ClampBytes
 	}
 	f.zero = uint32(uint16(zero)) * 0x00010001
+	f.doubledZero = uint32(uint16(2*zero+1)) * 0x00010001
 	f.low, f.high, f.flip = fourTimes(byte(r.Min)), fourTimes(byte(r.Max)), fourTimes(flip)
 }
 
@@ -104,6 +109,9 @@ func MirrorsSigns(m quant.Multiplier) bool {
 	return true
 }
 
+// hasShortWay reports whether every multiplier of a Finish with these flags is a ShortMultiplier that x86 applies as one.
+func hasShortWay(flags int) bool { return flags&(AnyMultiplier|Mirrored) != AnyMultiplier }
+
 // The vectors of parameters for each vector of integer columns. Float columns have the first alone, and sums
 // that do not go ToBytes the first four.
 const (
@@ -122,6 +130,8 @@ const (
 	byteParams
 
 	paramScale, paramFloatBias = paramMantissa, paramOddMantissa
+	// A floatMultiplier takes the place of what only the long way needs.
+	paramHigh, paramLow, paramNudge = paramLeft, paramSign, paramLastShift
 )
 
 // ParamBytes returns the size of the parameters of one vector of columns, for a Finish with these flags.
@@ -167,7 +177,7 @@ func (k *Kernel) SetColumn(params []byte, i int, c Column, flags int) {
 	case k.Tier == isa.Go:
 	case k.Tier.Has(isa.NEON): // which shifts right by negative counts
 		right, sign = -right, -sign
-	case flags&(AnyMultiplier|Mirrored) != AnyMultiplier: // taking the product's top half shifts once
+	case hasShortWay(flags): // taking the product's top half shifts once
 		right, rounding = right-1, rounding+1<<(30+right)
 	default:
 		right -= last
@@ -177,6 +187,12 @@ func (k *Kernel) SetColumn(params []byte, i int, c Column, flags int) {
 	set(paramLeft, lane, int32(min(max(m.Shift, 0), 32)))
 	set(paramRight, lane, right)
 	set(paramSign, lane, sign)
+	if k.Tier.Has(isa.AVX2) && hasShortWay(flags) {
+		inFloats := newFloatMultiplier(m)
+		for param, x := range [...]float32{inFloats.high, inFloats.low, inFloats.nudge} {
+			set(paramHigh+param, lane, int32(math.Float32bits(x)))
+		}
+	}
 	if lane%2 == 1 {
 		set(paramOddMantissa, lane-1, m.Mantissa)
 	}

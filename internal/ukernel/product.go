@@ -152,6 +152,8 @@ func (k *Kernel) Again(p *Product) {
 	switch {
 	case p.loop == loopDepthwise:
 		k.depthwise(p)
+	case p.Rows.Len() == 1:
+		multiplyRow(k.Tier, p)
 	case p.Rows.Len() <= FewRows:
 		multiply(k.Tier, p)
 	default:
@@ -164,7 +166,11 @@ func (k *Kernel) multiply(p *Product) {
 	if p.Ahead > 0 && k.Tier.Has(isa.AVX2) && !k.TakesWords {
 		p.fetchAhead(1)
 	}
-	multiply(k.Tier, p)
+	if p.Rows.Len() == 1 {
+		multiplyRow(k.Tier, p)
+	} else {
+		multiply(k.Tier, p)
+	}
 }
 
 // fetchAhead spreads the fetching over the steps of all the tiles, which take so many words: a cache line in each at most.
@@ -251,6 +257,9 @@ func (k *Kernel) measure(p *Product, vectors, run int) {
 	p.measureInput(run)
 	p.lastResult = int(p.Rows.reach[p.Rows.Len()-1].Out) + p.Cols*p.Finish.Size() - 1
 	p.kernel, p.flags = k, p.Finish.Flags
+	if p.flags&ToBytes != 0 && hasShortWay(p.flags) && p.Rows.Len()*vectors >= leastInFloats {
+		p.flags |= inFloats
+	}
 	p.paramBytes = k.ParamBytes(p.flags)
 	p.lastParam, p.lastSlope = vectors*p.paramBytes-1, vectors*k.Lanes-1
 	if !k.Integer() && p.flags&integerSteps != 0 {

@@ -25,6 +25,24 @@ func multiply(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func multiplyRowAVX512(p *Product)
+
+//go:noescape
+func multiplyRowAVX2(p *Product)
+
+//go:noinline
+func multiplyRow(tier isa.Tier, p *Product) {
+	switch {
+	case tier.Has(isa.AVX512BW):
+		multiplyRowAVX512(p)
+	case tier.Has(isa.AVX2):
+		multiplyRowAVX2(p)
+	default:
+		multiplyRowGo(p)
+	}
+}
+
+//go:noescape
 func widenWeightsAVX512(p *Product, vectors int)
 
 //go:noescape

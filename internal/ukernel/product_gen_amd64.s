@@ -2890,10 +2890,208 @@ lastRow201:
 endif198:
 	TESTQ $const_ToBytes, Product_flags(AX)
 	JEQ endif202
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif204
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit205
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z9
+	VMOVUPS Z9, Z8
+	VPTESTMD const4<>(SB), Z8, K1
+	KORTESTW K1, K1
+	JNE unfit205
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif205
+	JNE endif207
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 448(DX), Z10
+	VMOVUPS 512(DX), Z11
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z11, Z0, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow208
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z11, Z1, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $2
+	JEQ lastRow208
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z11, Z2, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z11, Z3, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $4
+	JEQ lastRow208
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z11, Z4, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z11, Z5, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z11, Z6, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	CMPQ CX, $7
+	JEQ lastRow208
+	VMOVUPS Z9, Z8
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z11, Z7, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+lastRow208:
+	JMP endelse206
+endif207:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z9
+	VMOVUPS 448(DX), Z10
+	VMOVUPS 512(DX), Z11
+	VPANDD const4<>(SB), Z0, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z11, Z0, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow209
+	VPANDD const4<>(SB), Z1, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z11, Z1, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $2
+	JEQ lastRow209
+	VPANDD const4<>(SB), Z2, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z11, Z2, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	VPANDD const4<>(SB), Z3, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z11, Z3, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $4
+	JEQ lastRow209
+	VPANDD const4<>(SB), Z4, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z11, Z4, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	VPANDD const4<>(SB), Z5, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z11, Z5, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	VPANDD const4<>(SB), Z6, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z11, Z6, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	CMPQ CX, $7
+	JEQ lastRow209
+	VPANDD const4<>(SB), Z7, Z8
+	VPORD Z9, Z8, Z8
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z11, Z7, Z8
+	VFMADD132PS.RD_SAE Z10, Z8, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+lastRow209:
+endelse206:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Z8
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Z9
+	VPACKSSDW Z0, Z0, Z0
+	VPADDSW Z8, Z0, Z0
+	VPSRAW $1, Z0, Z0
+	VPACKUSWB Z0, Z0, Z0
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z0, Z10, Z0
+	VPXORD Z9, Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow210
+	VPACKSSDW Z1, Z1, Z1
+	VPADDSW Z8, Z1, Z1
+	VPSRAW $1, Z1, Z1
+	VPACKUSWB Z1, Z1, Z1
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z1, Z10, Z1
+	VPXORD Z9, Z1, Z1
+	CMPQ CX, $2
+	JEQ lastRow210
+	VPACKSSDW Z2, Z2, Z2
+	VPADDSW Z8, Z2, Z2
+	VPSRAW $1, Z2, Z2
+	VPACKUSWB Z2, Z2, Z2
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z2, Z10, Z2
+	VPXORD Z9, Z2, Z2
+	VPACKSSDW Z3, Z3, Z3
+	VPADDSW Z8, Z3, Z3
+	VPSRAW $1, Z3, Z3
+	VPACKUSWB Z3, Z3, Z3
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z3, Z10, Z3
+	VPXORD Z9, Z3, Z3
+	CMPQ CX, $4
+	JEQ lastRow210
+	VPACKSSDW Z4, Z4, Z4
+	VPADDSW Z8, Z4, Z4
+	VPSRAW $1, Z4, Z4
+	VPACKUSWB Z4, Z4, Z4
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z4, Z10, Z4
+	VPXORD Z9, Z4, Z4
+	VPACKSSDW Z5, Z5, Z5
+	VPADDSW Z8, Z5, Z5
+	VPSRAW $1, Z5, Z5
+	VPACKUSWB Z5, Z5, Z5
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z5, Z10, Z5
+	VPXORD Z9, Z5, Z5
+	VPACKSSDW Z6, Z6, Z6
+	VPADDSW Z8, Z6, Z6
+	VPSRAW $1, Z6, Z6
+	VPACKUSWB Z6, Z6, Z6
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z6, Z10, Z6
+	VPXORD Z9, Z6, Z6
+	CMPQ CX, $7
+	JEQ lastRow210
+	VPACKSSDW Z7, Z7, Z7
+	VPADDSW Z8, Z7, Z7
+	VPSRAW $1, Z7, Z7
+	VPACKUSWB Z7, Z7, Z7
+	VMOVUPS const5<>(SB), Z10
+	VPERMD Z7, Z10, Z7
+	VPXORD Z9, Z7, Z7
+lastRow210:
+	JMP packed203
+unfit205:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif211
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif212
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -2914,7 +3112,7 @@ endif198:
 	VPXORD Z0, Z9, Z9
 	VPSUBD Z0, Z9, Z0
 	CMPQ CX, $1
-	JEQ lastRow206
+	JEQ lastRow213
 	VPABSD Z1, Z9
 	VPSHUFD $245, Z9, Z8
 	VPMULDQ Z10, Z9, Z9
@@ -2927,7 +3125,7 @@ endif198:
 	VPXORD Z1, Z9, Z9
 	VPSUBD Z1, Z9, Z1
 	CMPQ CX, $2
-	JEQ lastRow206
+	JEQ lastRow213
 	VPABSD Z2, Z9
 	VPSHUFD $245, Z9, Z8
 	VPMULDQ Z10, Z9, Z9
@@ -2951,7 +3149,7 @@ endif198:
 	VPXORD Z3, Z9, Z9
 	VPSUBD Z3, Z9, Z3
 	CMPQ CX, $4
-	JEQ lastRow206
+	JEQ lastRow213
 	VPABSD Z4, Z9
 	VPSHUFD $245, Z9, Z8
 	VPMULDQ Z10, Z9, Z9
@@ -2986,7 +3184,7 @@ endif198:
 	VPXORD Z6, Z9, Z9
 	VPSUBD Z6, Z9, Z6
 	CMPQ CX, $7
-	JEQ lastRow206
+	JEQ lastRow213
 	VPABSD Z7, Z9
 	VPSHUFD $245, Z9, Z8
 	VPMULDQ Z10, Z9, Z9
@@ -2998,9 +3196,9 @@ endif198:
 	VPSRAD $31, Z7, Z7
 	VPXORD Z7, Z9, Z9
 	VPSUBD Z7, Z9, Z7
-lastRow206:
-	JMP scaled203
-endif205:
+lastRow213:
+	JMP scaled204
+endif212:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -3027,7 +3225,7 @@ endif205:
 	VPADDD Z17, Z0, Z0
 	VPSRAVD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow207
+	JEQ lastRow214
 	VPSLLVD Z15, Z1, Z1
 	VPSRLVD Z16, Z1, Z14
 	VPSHUFD $245, Z1, Z8
@@ -3043,7 +3241,7 @@ endif205:
 	VPADDD Z17, Z1, Z1
 	VPSRAVD Z17, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow207
+	JEQ lastRow214
 	VPSLLVD Z15, Z2, Z2
 	VPSRLVD Z16, Z2, Z14
 	VPSHUFD $245, Z2, Z8
@@ -3073,7 +3271,7 @@ endif205:
 	VPADDD Z17, Z3, Z3
 	VPSRAVD Z17, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow207
+	JEQ lastRow214
 	VPSLLVD Z15, Z4, Z4
 	VPSRLVD Z16, Z4, Z14
 	VPSHUFD $245, Z4, Z8
@@ -3117,7 +3315,7 @@ endif205:
 	VPADDD Z17, Z6, Z6
 	VPSRAVD Z17, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow207
+	JEQ lastRow214
 	VPSLLVD Z15, Z7, Z7
 	VPSRLVD Z16, Z7, Z14
 	VPSHUFD $245, Z7, Z8
@@ -3132,9 +3330,9 @@ endif205:
 	VPSRAVD Z13, Z8, Z7
 	VPADDD Z17, Z7, Z7
 	VPSRAVD Z17, Z7, Z7
-lastRow207:
-	JMP scaled203
-endif204:
+lastRow214:
+	JMP scaled204
+endif211:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -3151,7 +3349,7 @@ endif204:
 	VPSHUFD $245, Z0, K1, Z8
 	VPSRAVD Z13, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow208
+	JEQ lastRow215
 	VPSHUFD $245, Z1, Z8
 	VPMULDQ Z9, Z1, Z1
 	VPMULDQ Z10, Z8, Z8
@@ -3160,7 +3358,7 @@ endif204:
 	VPSHUFD $245, Z1, K1, Z8
 	VPSRAVD Z13, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow208
+	JEQ lastRow215
 	VPSHUFD $245, Z2, Z8
 	VPMULDQ Z9, Z2, Z2
 	VPMULDQ Z10, Z8, Z8
@@ -3176,7 +3374,7 @@ endif204:
 	VPSHUFD $245, Z3, K1, Z8
 	VPSRAVD Z13, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow208
+	JEQ lastRow215
 	VPSHUFD $245, Z4, Z8
 	VPMULDQ Z9, Z4, Z4
 	VPMULDQ Z10, Z8, Z8
@@ -3199,7 +3397,7 @@ endif204:
 	VPSHUFD $245, Z6, K1, Z8
 	VPSRAVD Z13, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow208
+	JEQ lastRow215
 	VPSHUFD $245, Z7, Z8
 	VPMULDQ Z9, Z7, Z7
 	VPMULDQ Z10, Z8, Z8
@@ -3207,8 +3405,8 @@ endif204:
 	VPADDQ Z12, Z8, Z8
 	VPSHUFD $245, Z7, K1, Z8
 	VPSRAVD Z13, Z8, Z7
-lastRow208:
-scaled203:
+lastRow215:
+scaled204:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z8
 	MOVQ Product_Finish(AX), DX
@@ -3216,129 +3414,132 @@ scaled203:
 	VPACKSSDW Z0, Z0, Z0
 	VPADDSW Z8, Z0, Z0
 	VPACKUSWB Z0, Z0, Z0
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z0, Z10, Z0
 	VPXORD Z9, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow209
+	JEQ lastRow216
 	VPACKSSDW Z1, Z1, Z1
 	VPADDSW Z8, Z1, Z1
 	VPACKUSWB Z1, Z1, Z1
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z1, Z10, Z1
 	VPXORD Z9, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow209
+	JEQ lastRow216
 	VPACKSSDW Z2, Z2, Z2
 	VPADDSW Z8, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z2, Z10, Z2
 	VPXORD Z9, Z2, Z2
 	VPACKSSDW Z3, Z3, Z3
 	VPADDSW Z8, Z3, Z3
 	VPACKUSWB Z3, Z3, Z3
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z3, Z10, Z3
 	VPXORD Z9, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow209
+	JEQ lastRow216
 	VPACKSSDW Z4, Z4, Z4
 	VPADDSW Z8, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z4, Z10, Z4
 	VPXORD Z9, Z4, Z4
 	VPACKSSDW Z5, Z5, Z5
 	VPADDSW Z8, Z5, Z5
 	VPACKUSWB Z5, Z5, Z5
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z5, Z10, Z5
 	VPXORD Z9, Z5, Z5
 	VPACKSSDW Z6, Z6, Z6
 	VPADDSW Z8, Z6, Z6
 	VPACKUSWB Z6, Z6, Z6
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z6, Z10, Z6
 	VPXORD Z9, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow209
+	JEQ lastRow216
 	VPACKSSDW Z7, Z7, Z7
 	VPADDSW Z8, Z7, Z7
 	VPACKUSWB Z7, Z7, Z7
-	VMOVUPS const4<>(SB), Z10
+	VMOVUPS const5<>(SB), Z10
 	VPERMD Z7, Z10, Z7
 	VPXORD Z9, Z7, Z7
-lastRow209:
+lastRow216:
+packed203:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif210
+	JEQ endif217
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Z10
+	VBROADCASTSS Finish_flip(DX), Z8
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Z11
-	VPXORD Z9, Z0, Z0
-	VPMAXUB Z10, Z0, Z0
-	VPMINUB Z11, Z0, Z0
-	VPXORD Z9, Z0, Z0
+	VBROADCASTSS Finish_low(DX), Z9
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Z10
+	VPXORD Z8, Z0, Z0
+	VPMAXUB Z9, Z0, Z0
+	VPMINUB Z10, Z0, Z0
+	VPXORD Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow211
-	VPXORD Z9, Z1, Z1
-	VPMAXUB Z10, Z1, Z1
-	VPMINUB Z11, Z1, Z1
-	VPXORD Z9, Z1, Z1
+	JEQ lastRow218
+	VPXORD Z8, Z1, Z1
+	VPMAXUB Z9, Z1, Z1
+	VPMINUB Z10, Z1, Z1
+	VPXORD Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow211
-	VPXORD Z9, Z2, Z2
-	VPMAXUB Z10, Z2, Z2
-	VPMINUB Z11, Z2, Z2
-	VPXORD Z9, Z2, Z2
-	VPXORD Z9, Z3, Z3
-	VPMAXUB Z10, Z3, Z3
-	VPMINUB Z11, Z3, Z3
-	VPXORD Z9, Z3, Z3
+	JEQ lastRow218
+	VPXORD Z8, Z2, Z2
+	VPMAXUB Z9, Z2, Z2
+	VPMINUB Z10, Z2, Z2
+	VPXORD Z8, Z2, Z2
+	VPXORD Z8, Z3, Z3
+	VPMAXUB Z9, Z3, Z3
+	VPMINUB Z10, Z3, Z3
+	VPXORD Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow211
-	VPXORD Z9, Z4, Z4
-	VPMAXUB Z10, Z4, Z4
-	VPMINUB Z11, Z4, Z4
-	VPXORD Z9, Z4, Z4
-	VPXORD Z9, Z5, Z5
-	VPMAXUB Z10, Z5, Z5
-	VPMINUB Z11, Z5, Z5
-	VPXORD Z9, Z5, Z5
-	VPXORD Z9, Z6, Z6
-	VPMAXUB Z10, Z6, Z6
-	VPMINUB Z11, Z6, Z6
-	VPXORD Z9, Z6, Z6
+	JEQ lastRow218
+	VPXORD Z8, Z4, Z4
+	VPMAXUB Z9, Z4, Z4
+	VPMINUB Z10, Z4, Z4
+	VPXORD Z8, Z4, Z4
+	VPXORD Z8, Z5, Z5
+	VPMAXUB Z9, Z5, Z5
+	VPMINUB Z10, Z5, Z5
+	VPXORD Z8, Z5, Z5
+	VPXORD Z8, Z6, Z6
+	VPMAXUB Z9, Z6, Z6
+	VPMINUB Z10, Z6, Z6
+	VPXORD Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow211
-	VPXORD Z9, Z7, Z7
-	VPMAXUB Z10, Z7, Z7
-	VPMINUB Z11, Z7, Z7
-	VPXORD Z9, Z7, Z7
-lastRow211:
-endif210:
+	JEQ lastRow218
+	VPXORD Z8, Z7, Z7
+	VPMAXUB Z9, Z7, Z7
+	VPMINUB Z10, Z7, Z7
+	VPXORD Z8, Z7, Z7
+lastRow218:
+endif217:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif213
+	JLT endif220
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow214
+	JEQ lastRow221
 	MOVLQSX 12(DI), R8
 	VMOVUPS X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow214
+	JEQ lastRow221
 	MOVLQSX 20(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow214
+	JEQ lastRow221
 	MOVLQSX 36(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3346,12 +3547,12 @@ endif210:
 	MOVLQSX 52(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow214
+	JEQ lastRow221
 	MOVLQSX 60(DI), R8
 	VMOVUPS X7, (SI)(R8*1)
-lastRow214:
-	JMP endelse212
-endif213:
+lastRow221:
+	JMP endelse219
+endif220:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3361,17 +3562,17 @@ endif213:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow215
+	JEQ lastRow222
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow215
+	JEQ lastRow222
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow215
+	JEQ lastRow222
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3379,32 +3580,32 @@ endif213:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow215
+	JEQ lastRow222
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z7, K1, (SI)(R8*1)
-lastRow215:
-endelse212:
+lastRow222:
+endelse219:
 	JMP finished195
 endif202:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif216
+	JEQ endif223
 	VCVTDQ2PS Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow217
+	JEQ lastRow224
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow217
+	JEQ lastRow224
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow217
+	JEQ lastRow224
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow217
+	JEQ lastRow224
 	VCVTDQ2PS Z7, Z7
-lastRow217:
+lastRow224:
 converted197:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
@@ -3416,13 +3617,13 @@ converted197:
 	VMULPS Z8, Z0, Z0
 	VADDPS Z10, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow218
+	JEQ lastRow225
 	VBROADCASTSS 12(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z1, Z1
 	VADDPS Z10, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow218
+	JEQ lastRow225
 	VBROADCASTSS 20(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z2, Z2
@@ -3432,7 +3633,7 @@ converted197:
 	VMULPS Z8, Z3, Z3
 	VADDPS Z10, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow218
+	JEQ lastRow225
 	VBROADCASTSS 36(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z4, Z4
@@ -3446,80 +3647,80 @@ converted197:
 	VMULPS Z8, Z6, Z6
 	VADDPS Z10, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow218
+	JEQ lastRow225
 	VBROADCASTSS 60(DX), Z8
 	VMULPS Z9, Z8, Z8
 	VMULPS Z8, Z7, Z7
 	VADDPS Z10, Z7, Z7
-lastRow218:
-endif216:
+lastRow225:
+endif223:
 endif196:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif219
+	JEQ endif226
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif220
+	JEQ endif227
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow221
+	JEQ lastRow228
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow221
+	JEQ lastRow228
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow221
+	JEQ lastRow228
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow221
+	JEQ lastRow228
 	VMAXPS Z7, Z8, Z7
-lastRow221:
+lastRow228:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow222
+	JEQ lastRow229
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow222
+	JEQ lastRow229
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow222
+	JEQ lastRow229
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow222
+	JEQ lastRow229
 	VMINPS Z7, Z8, Z7
-lastRow222:
-endif220:
+lastRow229:
+endif227:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif223
+	JEQ endif230
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif225
+	JLT endif232
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow226
+	JEQ lastRow233
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow226
+	JEQ lastRow233
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow226
+	JEQ lastRow233
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	MOVLQSX 44(DI), R8
@@ -3527,12 +3728,12 @@ endif220:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow226
+	JEQ lastRow233
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z7, Z7
-lastRow226:
-	JMP endelse224
-endif225:
+lastRow233:
+	JMP endelse231
+endif232:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3543,12 +3744,12 @@ endif225:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow227
+	JEQ lastRow234
 	MOVLQSX 12(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z1, Z1
 	CMPQ CX, $2
-	JEQ lastRow227
+	JEQ lastRow234
 	MOVLQSX 20(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z2, Z2
@@ -3556,7 +3757,7 @@ endif225:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z3, Z3
 	CMPQ CX, $4
-	JEQ lastRow227
+	JEQ lastRow234
 	MOVLQSX 36(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z4, Z4
@@ -3567,15 +3768,15 @@ endif225:
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z6, Z6
 	CMPQ CX, $7
-	JEQ lastRow227
+	JEQ lastRow234
 	MOVLQSX 60(DI), R8
 	VMOVUPS.Z (SI)(R8*1), K1, Z8
 	VADDPS Z8, Z7, Z7
-lastRow227:
-endelse224:
-endif223:
+lastRow234:
+endelse231:
+endif230:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif228
+	JEQ endif235
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -3585,12 +3786,12 @@ endif223:
 	VCMPPS $17, Z8, Z0, K1
 	VBLENDMPS Z10, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow229
+	JEQ lastRow236
 	VMULPS Z9, Z1, Z10
 	VCMPPS $17, Z8, Z1, K1
 	VBLENDMPS Z10, Z1, K1, Z1
 	CMPQ CX, $2
-	JEQ lastRow229
+	JEQ lastRow236
 	VMULPS Z9, Z2, Z10
 	VCMPPS $17, Z8, Z2, K1
 	VBLENDMPS Z10, Z2, K1, Z2
@@ -3598,7 +3799,7 @@ endif223:
 	VCMPPS $17, Z8, Z3, K1
 	VBLENDMPS Z10, Z3, K1, Z3
 	CMPQ CX, $4
-	JEQ lastRow229
+	JEQ lastRow236
 	VMULPS Z9, Z4, Z10
 	VCMPPS $17, Z8, Z4, K1
 	VBLENDMPS Z10, Z4, K1, Z4
@@ -3609,78 +3810,78 @@ endif223:
 	VCMPPS $17, Z8, Z6, K1
 	VBLENDMPS Z10, Z6, K1, Z6
 	CMPQ CX, $7
-	JEQ lastRow229
+	JEQ lastRow236
 	VMULPS Z9, Z7, Z10
 	VCMPPS $17, Z8, Z7, K1
 	VBLENDMPS Z10, Z7, K1, Z7
-lastRow229:
-endif228:
-endif219:
+lastRow236:
+endif235:
+endif226:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif230
+	JEQ endif237
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z8
 	VMAXPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow231
+	JEQ lastRow238
 	VMAXPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow231
+	JEQ lastRow238
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow231
+	JEQ lastRow238
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 	VMAXPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow231
+	JEQ lastRow238
 	VMAXPS Z7, Z8, Z7
-lastRow231:
-endif230:
+lastRow238:
+endif237:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif232
+	JEQ endif239
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z8
 	VMINPS Z0, Z8, Z0
 	CMPQ CX, $1
-	JEQ lastRow233
+	JEQ lastRow240
 	VMINPS Z1, Z8, Z1
 	CMPQ CX, $2
-	JEQ lastRow233
+	JEQ lastRow240
 	VMINPS Z2, Z8, Z2
 	VMINPS Z3, Z8, Z3
 	CMPQ CX, $4
-	JEQ lastRow233
+	JEQ lastRow240
 	VMINPS Z4, Z8, Z4
 	VMINPS Z5, Z8, Z5
 	VMINPS Z6, Z8, Z6
 	CMPQ CX, $7
-	JEQ lastRow233
+	JEQ lastRow240
 	VMINPS Z7, Z8, Z7
-lastRow233:
-endif232:
+lastRow240:
+endif239:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif235
+	JLT endif242
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow236
+	JEQ lastRow243
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow236
+	JEQ lastRow243
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow236
+	JEQ lastRow243
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3688,12 +3889,12 @@ endif232:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow236
+	JEQ lastRow243
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, (SI)(R8*1)
-lastRow236:
-	JMP endelse234
-endif235:
+lastRow243:
+	JMP endelse241
+endif242:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -3703,17 +3904,17 @@ endif235:
 	MOVLQSX 4(DI), R8
 	VMOVUPS Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow237
+	JEQ lastRow244
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z1, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow237
+	JEQ lastRow244
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z2, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Z3, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow237
+	JEQ lastRow244
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z4, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -3721,11 +3922,11 @@ endif235:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Z6, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow237
+	JEQ lastRow244
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z7, K1, (SI)(R8*1)
-lastRow237:
-endelse234:
+lastRow244:
+endelse241:
 finished195:
 	MOVQ 2144(SP), CX
 	SUBQ CX, 16(SP)
@@ -3737,63 +3938,63 @@ endif4:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $32
-	JGT endif238
+	JGT endif245
 	CMPQ 16(SP), $0
-	JLE endif239
-loop240:
+	JLE endif246
+loop247:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter242
+	JLT shorter249
 	CMPQ CX, $56
-	JGE endif243
+	JGE endif250
 	CMPQ CX, $14
-	JEQ shorter242
+	JEQ shorter249
 	CMPQ CX, $21
-	JEQ shorter242
+	JEQ shorter249
 	CMPQ CX, $28
-	JEQ shorter242
+	JEQ shorter249
 	CMPQ CX, $35
-	JEQ shorter242
+	JEQ shorter249
 	CMPQ CX, $42
-	JEQ shorter242
+	JEQ shorter249
 	CMPQ CX, $49
-	JEQ shorter242
-endif243:
+	JEQ shorter249
+endif250:
 	MOVQ $8, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen241
-shorter242:
+	JMP chosen248
+shorter249:
 	CMPQ CX, $7
-	JLT shorter244
+	JLT shorter251
 	MOVQ $7, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen241
-shorter244:
+	JMP chosen248
+shorter251:
 	CMPQ CX, $4
-	JLT shorter245
+	JLT shorter252
 	MOVQ $4, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen241
-shorter245:
+	JMP chosen248
+shorter252:
 	CMPQ CX, $2
-	JLT shorter246
+	JLT shorter253
 	MOVQ $2, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen241
-shorter246:
+	JMP chosen248
+shorter253:
 	CMPQ CX, $1
-	JLT shorter247
+	JLT shorter254
 	MOVQ $1, DX
 	MOVQ DX, 2160(SP)
-	JMP chosen241
-shorter247:
-chosen241:
+	JMP chosen248
+shorter254:
+chosen248:
 	CMPQ 2160(SP), $8
-	JNE endif249
+	JNE endif256
 
 	// 8 rows by 2 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif250
+	JEQ endif257
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -3822,7 +4023,7 @@ chosen241:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif252
+	JEQ endif259
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -3850,8 +4051,8 @@ chosen241:
 	MOVLQSX 60(DX), SI
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
-endif252:
-endif250:
+endif259:
+endif257:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z2
@@ -3881,15 +4082,15 @@ endif250:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif255
+	JNE endif262
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop256:
+loop263:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop257:
+loop264:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -3919,24 +4120,24 @@ loop257:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop257
+	JLT loop264
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop256
-	JMP summed254
-endif255:
+	JLT loop263
+	JMP summed261
+endif262:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif258
+	JNE endif265
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z16
 	MOVQ Product_Taps(AX), R15
-loop259:
+loop266:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop260:
+loop267:
 	VMOVUPS (R14), Z17
 	VMOVUPS 64(R14), Z18
 	VPXORD.BCST (R12)(CX*1), Z16, Z19
@@ -3966,22 +4167,22 @@ loop260:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop260
+	JLT loop267
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop259
-	JMP summed254
-endif258:
+	JLT loop266
+	JMP summed261
+endif265:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif261
+	JNE endif268
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop262:
+loop269:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop263:
+loop270:
 	VPMOVSXBW (R14), Z16
 	VPMOVSXBW 32(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -4027,22 +4228,22 @@ loop263:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop263
+	JLT loop270
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop262
-	JMP summed254
-endif261:
+	JLT loop269
+	JMP summed261
+endif268:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif264
+	JNE endif271
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop265:
+loop272:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop266:
+loop273:
 	VMOVUPS (R14), Z16
 	VMOVUPS 64(R14), Z17
 	VBROADCASTSS (R12)(CX*1), Z18
@@ -4088,14 +4289,14 @@ loop266:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop266
+	JLT loop273
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop265
-	JMP summed254
-endif264:
+	JLT loop272
+	JMP summed261
+endif271:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif267
+	JNE endif274
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4132,16 +4333,16 @@ endif264:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop268:
+loop275:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop269:
+loop276:
 	LEAQ 32(R12), R13
-loop270:
+loop277:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4239,7 +4440,7 @@ loop270:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop270
+	JLT loop277
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
 	VPADDD Z0, Z17, Z17
@@ -4321,11 +4522,11 @@ loop270:
 	VMOVDQU8 Z17, 960(R14)
 	VPXORD Z15, Z15, Z15
 	CMPQ R12, 2072(SP)
-	JLT loop269
+	JLT loop276
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop268
+	JLT loop275
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4342,10 +4543,10 @@ loop270:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed254
-endif267:
+	JMP summed261
+endif274:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif271
+	JNE endif278
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4382,16 +4583,16 @@ endif267:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop272:
+loop279:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop273:
+loop280:
 	LEAQ 32(R12), R13
-loop274:
+loop281:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4457,7 +4658,7 @@ loop274:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop274
+	JLT loop281
 	VCVTPH2PS (R15), Z16
 	VMOVUPS (R14), Z17
 	VCVTDQ2PS Z0, Z0
@@ -4544,11 +4745,11 @@ loop274:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop273
+	JLT loop280
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop272
+	JLT loop279
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4565,10 +4766,10 @@ loop274:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed254
-endif271:
+	JMP summed261
+endif278:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif275
+	JNE endif282
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -4605,16 +4806,16 @@ endif271:
 	VMOVDQU8 Z15, 960(R14)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R13
-loop276:
+loop283:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop277:
+loop284:
 	LEAQ 32(R12), R13
-loop278:
+loop285:
 	VMOVUPS (R15), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -4712,7 +4913,7 @@ loop278:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop278
+	JLT loop285
 	VCVTPH2PS (R15), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z17
@@ -4815,11 +5016,11 @@ loop278:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop277
+	JLT loop284
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop276
+	JLT loop283
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -4836,10 +5037,10 @@ loop278:
 	VMOVUPS 832(R14), Z13
 	VMOVUPS 896(R14), Z14
 	VMOVUPS 960(R14), Z15
-	JMP summed254
-endif275:
+	JMP summed261
+endif282:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif279
+	JNE endif286
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -4865,17 +5066,17 @@ endif275:
 	ADDQ R12, R11
 	VPADDD (R11), Z14, Z14
 	VPADDD 64(R11), Z15, Z15
-	JMP summed254
-endif279:
-summed254:
-	JMP summed248
-endif249:
+	JMP summed261
+endif286:
+summed261:
+	JMP summed255
+endif256:
 	CMPQ 2160(SP), $7
-	JNE endif280
+	JNE endif287
 
 	// 7 rows by 2 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif281
+	JEQ endif288
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -4901,7 +5102,7 @@ endif249:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif283
+	JEQ endif290
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -4926,8 +5127,8 @@ endif249:
 	MOVLQSX 52(DX), SI
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
-endif283:
-endif281:
+endif290:
+endif288:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z2
@@ -4954,16 +5155,16 @@ endif281:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif286
+	JNE endif293
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop287:
+loop294:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop288:
+loop295:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -4992,26 +5193,26 @@ loop288:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop288
+	JLT loop295
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop287
+	JLT loop294
 	MOVQ R14, Product_ahead(AX)
-	JMP summed285
-endif286:
+	JMP summed292
+endif293:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif289
+	JNE endif296
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z14
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop290:
+loop297:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop291:
+loop298:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z15
@@ -5040,24 +5241,24 @@ loop291:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop291
+	JLT loop298
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop290
+	JLT loop297
 	MOVQ R14, Product_ahead(AX)
-	JMP summed285
-endif289:
+	JMP summed292
+endif296:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif292
+	JNE endif299
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop293:
+loop300:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop294:
+loop301:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z14
@@ -5100,24 +5301,24 @@ loop294:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop294
+	JLT loop301
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop293
+	JLT loop300
 	MOVQ R14, Product_ahead(AX)
-	JMP summed285
-endif292:
+	JMP summed292
+endif299:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif295
+	JNE endif302
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop296:
+loop303:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop297:
+loop304:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z14
@@ -5160,15 +5361,15 @@ loop297:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop297
+	JLT loop304
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop296
+	JLT loop303
 	MOVQ R14, Product_ahead(AX)
-	JMP summed285
-endif295:
+	JMP summed292
+endif302:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif298
+	JNE endif305
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5201,16 +5402,16 @@ endif295:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop299:
+loop306:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop300:
+loop307:
 	LEAQ 32(R11), R12
-loop301:
+loop308:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5298,7 +5499,7 @@ loop301:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop301
+	JLT loop308
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
 	VPADDD Z0, Z15, Z15
@@ -5370,11 +5571,11 @@ loop301:
 	VMOVDQU8 Z15, 832(R13)
 	VPXORD Z13, Z13, Z13
 	CMPQ R11, 2072(SP)
-	JLT loop300
+	JLT loop307
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop299
+	JLT loop306
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5389,10 +5590,10 @@ loop301:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed285
-endif298:
+	JMP summed292
+endif305:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif302
+	JNE endif309
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5425,16 +5626,16 @@ endif298:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop303:
+loop310:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop304:
+loop311:
 	LEAQ 32(R11), R12
-loop305:
+loop312:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5494,7 +5695,7 @@ loop305:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop305
+	JLT loop312
 	VCVTPH2PS (R14), Z14
 	VMOVUPS (R13), Z15
 	VCVTDQ2PS Z0, Z0
@@ -5571,11 +5772,11 @@ loop305:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop304
+	JLT loop311
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop303
+	JLT loop310
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5590,10 +5791,10 @@ loop305:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed285
-endif302:
+	JMP summed292
+endif309:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif306
+	JNE endif313
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -5626,16 +5827,16 @@ endif302:
 	VMOVDQU8 Z13, 832(R13)
 	VPXORD Z13, Z13, Z13
 	MOVQ Product_Taps(AX), R12
-loop307:
+loop314:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop308:
+loop315:
 	LEAQ 32(R11), R12
-loop309:
+loop316:
 	VMOVUPS (R14), Z14
 	VPANDD const0<>(SB), Z14, Z14
 	VPSUBB const1<>(SB), Z14, Z14
@@ -5723,7 +5924,7 @@ loop309:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop309
+	JLT loop316
 	VCVTPH2PS (R14), Z14
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z15
@@ -5814,11 +6015,11 @@ loop309:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop308
+	JLT loop315
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop307
+	JLT loop314
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -5833,10 +6034,10 @@ loop309:
 	VMOVUPS 704(R13), Z11
 	VMOVUPS 768(R13), Z12
 	VMOVUPS 832(R13), Z13
-	JMP summed285
-endif306:
+	JMP summed292
+endif313:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif310
+	JNE endif317
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -5859,17 +6060,17 @@ endif306:
 	ADDQ R11, R10
 	VPADDD (R10), Z12, Z12
 	VPADDD 64(R10), Z13, Z13
-	JMP summed285
-endif310:
-summed285:
-	JMP summed248
-endif280:
+	JMP summed292
+endif317:
+summed292:
+	JMP summed255
+endif287:
 	CMPQ 2160(SP), $4
-	JNE endif311
+	JNE endif318
 
 	// 4 rows by 2 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif312
+	JEQ endif319
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -5886,7 +6087,7 @@ endif280:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif314
+	JEQ endif321
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -5902,8 +6103,8 @@ endif280:
 	MOVLQSX 28(DX), SI
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
-endif314:
-endif312:
+endif321:
+endif319:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z2
@@ -5921,15 +6122,15 @@ endif312:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif317
+	JNE endif324
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop318:
+loop325:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop319:
+loop326:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -5947,24 +6148,24 @@ loop319:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop319
+	JLT loop326
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop318
-	JMP summed316
-endif317:
+	JLT loop325
+	JMP summed323
+endif324:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif320
+	JNE endif327
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z8
 	MOVQ Product_Taps(AX), R11
-loop321:
+loop328:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop322:
+loop329:
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VPXORD.BCST (R8)(CX*1), Z8, Z11
@@ -5982,22 +6183,22 @@ loop322:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop322
+	JLT loop329
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop321
-	JMP summed316
-endif320:
+	JLT loop328
+	JMP summed323
+endif327:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif323
+	JNE endif330
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop324:
+loop331:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop325:
+loop332:
 	VPMOVSXBW (R10), Z8
 	VPMOVSXBW 32(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -6023,22 +6224,22 @@ loop325:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop325
+	JLT loop332
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop324
-	JMP summed316
-endif323:
+	JLT loop331
+	JMP summed323
+endif330:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif326
+	JNE endif333
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop327:
+loop334:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop328:
+loop335:
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VBROADCASTSS (R8)(CX*1), Z10
@@ -6064,14 +6265,14 @@ loop328:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop328
+	JLT loop335
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop327
-	JMP summed316
-endif326:
+	JLT loop334
+	JMP summed323
+endif333:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif329
+	JNE endif336
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -6092,16 +6293,16 @@ endif326:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop330:
+loop337:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop331:
+loop338:
 	LEAQ 32(R8), R9
-loop332:
+loop339:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -6159,7 +6360,7 @@ loop332:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop332
+	JLT loop339
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
 	VPADDD Z0, Z9, Z9
@@ -6201,11 +6402,11 @@ loop332:
 	VMOVDQU8 Z9, 448(R10)
 	VPXORD Z7, Z7, Z7
 	CMPQ R8, 2072(SP)
-	JLT loop331
+	JLT loop338
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop330
+	JLT loop337
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -6214,10 +6415,10 @@ loop332:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed316
-endif329:
+	JMP summed323
+endif336:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif333
+	JNE endif340
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -6238,16 +6439,16 @@ endif329:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop334:
+loop341:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop335:
+loop342:
 	LEAQ 32(R8), R9
-loop336:
+loop343:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -6289,7 +6490,7 @@ loop336:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop336
+	JLT loop343
 	VCVTPH2PS (R11), Z8
 	VMOVUPS (R10), Z9
 	VCVTDQ2PS Z0, Z0
@@ -6336,11 +6537,11 @@ loop336:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop335
+	JLT loop342
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop334
+	JLT loop341
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -6349,10 +6550,10 @@ loop336:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed316
-endif333:
+	JMP summed323
+endif340:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif337
+	JNE endif344
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -6373,16 +6574,16 @@ endif333:
 	VMOVDQU8 Z7, 448(R10)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R9
-loop338:
+loop345:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop339:
+loop346:
 	LEAQ 32(R8), R9
-loop340:
+loop347:
 	VMOVUPS (R11), Z8
 	VPANDD const0<>(SB), Z8, Z8
 	VPSUBB const1<>(SB), Z8, Z8
@@ -6440,7 +6641,7 @@ loop340:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop340
+	JLT loop347
 	VCVTPH2PS (R11), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z9
@@ -6495,11 +6696,11 @@ loop340:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop339
+	JLT loop346
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop338
+	JLT loop345
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -6508,10 +6709,10 @@ loop340:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP summed316
-endif337:
+	JMP summed323
+endif344:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif341
+	JNE endif348
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -6525,13 +6726,13 @@ endif337:
 	ADDQ R8, DI
 	VPADDD (DI), Z6, Z6
 	VPADDD 64(DI), Z7, Z7
-	JMP summed316
-endif341:
-summed316:
-	JMP summed248
-endif311:
+	JMP summed323
+endif348:
+summed323:
+	JMP summed255
+endif318:
 	CMPQ 2160(SP), $2
-	JNE endif342
+	JNE endif349
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -6545,15 +6746,15 @@ endif311:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif344
+	JNE endif351
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop345:
+loop352:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop346:
+loop353:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -6567,24 +6768,24 @@ loop346:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop346
+	JLT loop353
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop345
-	JMP summed343
-endif344:
+	JLT loop352
+	JMP summed350
+endif351:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif347
+	JNE endif354
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
 	MOVQ Product_Taps(AX), R9
-loop348:
+loop355:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop349:
+loop356:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z5
@@ -6598,22 +6799,22 @@ loop349:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop349
+	JLT loop356
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop348
-	JMP summed343
-endif347:
+	JLT loop355
+	JMP summed350
+endif354:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif350
+	JNE endif357
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop351:
+loop358:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop352:
+loop359:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Z4
 	VPMOVSXBW 32(R8), Z5
@@ -6630,22 +6831,22 @@ loop352:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop352
+	JLT loop359
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop351
-	JMP summed343
-endif350:
+	JLT loop358
+	JMP summed350
+endif357:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif353
+	JNE endif360
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop354:
+loop361:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop355:
+loop362:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z4
@@ -6663,14 +6864,14 @@ loop355:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop355
+	JLT loop362
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop354
-	JMP summed343
-endif353:
+	JLT loop361
+	JMP summed350
+endif360:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif356
+	JNE endif363
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z4
@@ -6679,12 +6880,12 @@ endif353:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop357:
+loop364:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop358:
+loop365:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Z7
 	VPSLLW $4, Z7, Z9
@@ -6703,14 +6904,14 @@ loop358:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop358
+	JLT loop365
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop357
-	JMP summed343
-endif356:
+	JLT loop364
+	JMP summed350
+endif363:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif359
+	JNE endif366
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6723,16 +6924,16 @@ endif356:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop360:
+loop367:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop361:
+loop368:
 	LEAQ 32(SI), DI
-loop362:
+loop369:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6772,7 +6973,7 @@ loop362:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop362
+	JLT loop369
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
 	VPADDD Z0, Z5, Z5
@@ -6794,19 +6995,19 @@ loop362:
 	VMOVDQU8 Z5, 192(R8)
 	VPXORD Z3, Z3, Z3
 	CMPQ SI, 2072(SP)
-	JLT loop361
+	JLT loop368
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop360
+	JLT loop367
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed343
-endif359:
+	JMP summed350
+endif366:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif363
+	JNE endif370
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6819,16 +7020,16 @@ endif359:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop364:
+loop371:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop365:
+loop372:
 	LEAQ 32(SI), DI
-loop366:
+loop373:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6860,7 +7061,7 @@ loop366:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop366
+	JLT loop373
 	VCVTPH2PS (R9), Z4
 	VMOVUPS (R8), Z5
 	VCVTDQ2PS Z0, Z0
@@ -6887,19 +7088,19 @@ loop366:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop365
+	JLT loop372
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop364
+	JLT loop371
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed343
-endif363:
+	JMP summed350
+endif370:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif367
+	JNE endif374
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -6912,16 +7113,16 @@ endif363:
 	VMOVDQU8 Z3, 192(R8)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), DI
-loop368:
+loop375:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop369:
+loop376:
 	LEAQ 32(SI), DI
-loop370:
+loop377:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	VMOVUPS (R9), Z4
@@ -6961,7 +7162,7 @@ loop370:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop370
+	JLT loop377
 	VCVTPH2PS (R9), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z5
@@ -6992,27 +7193,27 @@ loop370:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop369
+	JLT loop376
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop368
+	JLT loop375
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
-	JMP summed343
-endif367:
+	JMP summed350
+endif374:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif371
+	JNE endif378
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop372:
+loop379:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop373:
+loop380:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Z4
 	VCVTPH2PS 32(R8), Z5
@@ -7025,17 +7226,17 @@ loop373:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop373
+	JLT loop380
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop372
-	JMP summed343
-endif371:
+	JLT loop379
+	JMP summed350
+endif378:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif374
+	JNE endif381
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop375:
+loop382:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -7044,7 +7245,7 @@ loop375:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop376:
+loop383:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VCVTDQ2PS Z4, Z4
@@ -7061,17 +7262,17 @@ loop376:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop376
+	JLT loop383
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop375
-	JMP summed343
-endif374:
+	JLT loop382
+	JMP summed350
+endif381:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif377
+	JNE endif384
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop378:
+loop385:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -7080,7 +7281,7 @@ loop378:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop379:
+loop386:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z4
 	VPSLLD $28, Z4, Z4
@@ -7115,14 +7316,14 @@ loop379:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop379
+	JLT loop386
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop378
-	JMP summed343
-endif377:
+	JLT loop385
+	JMP summed350
+endif384:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif380
+	JNE endif387
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -7130,13 +7331,13 @@ endif377:
 	ADDQ SI, DX
 	VPADDD (DX), Z2, Z2
 	VPADDD 64(DX), Z3, Z3
-	JMP summed343
-endif380:
-summed343:
-	JMP summed248
-endif342:
+	JMP summed350
+endif387:
+summed350:
+	JMP summed255
+endif349:
 	CMPQ 2160(SP), $1
-	JNE endif381
+	JNE endif388
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -7147,22 +7348,22 @@ endif342:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif383
+	JNE endif390
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif385
+	JEQ endif392
 	VPXORD Z2, Z2, Z2
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), R8
-loop386:
+loop393:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif387
-loop388:
+	JGE endif394
+loop395:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z4
@@ -7182,10 +7383,10 @@ loop388:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop388
-endif387:
+	JLT loop395
+endif394:
 	CMPQ DX, SI
-	JNE endif389
+	JNE endif396
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z4
@@ -7195,21 +7396,21 @@ endif387:
 	VFMADD231PS Z5, Z6, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif389:
+endif396:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop386
+	JLT loop393
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
-	JMP endelse384
-endif385:
+	JMP endelse391
+endif392:
 	MOVQ Product_Taps(AX), R8
-loop390:
+loop397:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop391:
+loop398:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -7220,30 +7421,30 @@ loop391:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop391
+	JLT loop398
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop390
-endelse384:
-	JMP summed382
-endif383:
+	JLT loop397
+endelse391:
+	JMP summed389
+endif390:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif392
+	JNE endif399
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z2
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
 	MOVQ Product_Taps(AX), R8
-loop393:
+loop400:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif394
-loop395:
+	JGE endif401
+loop402:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -7263,10 +7464,10 @@ loop395:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop395
-endif394:
+	JLT loop402
+endif401:
 	CMPQ DX, SI
-	JNE endif396
+	JNE endif403
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z5
@@ -7276,24 +7477,24 @@ endif394:
 	VPDPBUSD Z6, Z7, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif396:
+endif403:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop393
+	JLT loop400
 	VPADDD Z3, Z0, Z0
 	VPADDD Z4, Z1, Z1
-	JMP summed382
-endif392:
+	JMP summed389
+endif399:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif397
+	JNE endif404
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop398:
+loop405:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop399:
+loop406:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Z2
 	VPMOVSXBW 32(DI), Z3
@@ -7305,22 +7506,22 @@ loop399:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop399
+	JLT loop406
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop398
-	JMP summed382
-endif397:
+	JLT loop405
+	JMP summed389
+endif404:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif400
+	JNE endif407
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop401:
+loop408:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop402:
+loop409:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VMOVUPS (DI), Z2
@@ -7333,14 +7534,14 @@ loop402:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop402
+	JLT loop409
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop401
-	JMP summed382
-endif400:
+	JLT loop408
+	JMP summed389
+endif407:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif403
+	JNE endif410
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z2
@@ -7351,15 +7552,15 @@ endif400:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop404:
+loop411:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif405
-loop406:
+	JGE endif412
+loop413:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -7389,10 +7590,10 @@ loop406:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop406
-endif405:
+	JLT loop413
+endif412:
 	CMPQ DX, SI
-	JNE endif407
+	JNE endif414
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Z7
 	VPSLLW $4, Z7, Z9
@@ -7407,16 +7608,16 @@ endif405:
 	VPDPBUSD Z8, Z9, Z1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif407:
+endif414:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop404
+	JLT loop411
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
-	JMP summed382
-endif403:
+	JMP summed389
+endif410:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif408
+	JNE endif415
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7425,16 +7626,16 @@ endif403:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop409:
+loop416:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop410:
+loop417:
 	LEAQ 32(DX), SI
-loop411:
+loop418:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7464,7 +7665,7 @@ loop411:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop411
+	JLT loop418
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
 	VPADDD Z0, Z3, Z3
@@ -7476,17 +7677,17 @@ loop411:
 	VMOVDQU8 Z3, 64(DI)
 	VPXORD Z1, Z1, Z1
 	CMPQ DX, 2072(SP)
-	JLT loop410
+	JLT loop417
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop409
+	JLT loop416
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed382
-endif408:
+	JMP summed389
+endif415:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif412
+	JNE endif419
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7495,16 +7696,16 @@ endif408:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop413:
+loop420:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop414:
+loop421:
 	LEAQ 32(DX), SI
-loop415:
+loop422:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7530,7 +7731,7 @@ loop415:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop415
+	JLT loop422
 	VCVTPH2PS (R8), Z2
 	VMOVUPS (DI), Z3
 	VCVTDQ2PS Z0, Z0
@@ -7547,17 +7748,17 @@ loop415:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop414
+	JLT loop421
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop413
+	JLT loop420
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed382
-endif412:
+	JMP summed389
+endif419:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif416
+	JNE endif423
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -7566,16 +7767,16 @@ endif412:
 	VMOVDQU8 Z1, 64(DI)
 	VPXORD Z1, Z1, Z1
 	MOVQ Product_Taps(AX), SI
-loop417:
+loop424:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop418:
+loop425:
 	LEAQ 32(DX), SI
-loop419:
+loop426:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VMOVUPS (R8), Z2
@@ -7605,7 +7806,7 @@ loop419:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop419
+	JLT loop426
 	VCVTPH2PS (R8), Z2
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z3
@@ -7624,25 +7825,25 @@ loop419:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop418
+	JLT loop425
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop417
+	JLT loop424
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
-	JMP summed382
-endif416:
+	JMP summed389
+endif423:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif420
+	JNE endif427
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop421:
+loop428:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop422:
+loop429:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Z2
 	VCVTPH2PS 32(DI), Z3
@@ -7652,17 +7853,17 @@ loop422:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop422
+	JLT loop429
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop421
-	JMP summed382
-endif420:
+	JLT loop428
+	JMP summed389
+endif427:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif423
+	JNE endif430
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop424:
+loop431:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -7671,7 +7872,7 @@ loop424:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop425:
+loop432:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VCVTDQ2PS Z2, Z2
@@ -7685,17 +7886,17 @@ loop425:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop425
+	JLT loop432
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop424
-	JMP summed382
-endif423:
+	JLT loop431
+	JMP summed389
+endif430:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif426
+	JNE endif433
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop427:
+loop434:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -7704,7 +7905,7 @@ loop427:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop428:
+loop435:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z2
 	VPSLLD $28, Z2, Z2
@@ -7733,33 +7934,33 @@ loop428:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop428
+	JLT loop435
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop427
-	JMP summed382
-endif426:
+	JLT loop434
+	JMP summed389
+endif433:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif429
+	JNE endif436
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
-	JMP summed382
-endif429:
-summed382:
-	JMP summed248
-endif381:
-summed248:
+	JMP summed389
+endif436:
+summed389:
+	JMP summed255
+endif388:
+summed255:
 
 	// the epilogue of 2 vectors
 	MOVQ 2160(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif431
+	JEQ endif438
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif433
+	JEQ endif440
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif434
+	JEQ endif441
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -7768,12 +7969,12 @@ summed248:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow435
+	JEQ lastRow442
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow435
+	JEQ lastRow442
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z4
@@ -7781,7 +7982,7 @@ summed248:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow435
+	JEQ lastRow442
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z8
@@ -7792,23 +7993,23 @@ summed248:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow435
+	JEQ lastRow442
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z14
-lastRow435:
+lastRow442:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow436
+	JEQ lastRow443
 	VBROADCASTSS 8(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow436
+	JEQ lastRow443
 	VBROADCASTSS 16(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z5
@@ -7816,7 +8017,7 @@ lastRow435:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow436
+	JEQ lastRow443
 	VBROADCASTSS 32(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z9
@@ -7827,13 +8028,13 @@ lastRow435:
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow436
+	JEQ lastRow443
 	VBROADCASTSS 56(DX), Z16
 	VCVTDQ2PS Z16, Z16
 	VFMADD231PS Z17, Z16, Z15
-lastRow436:
-	JMP converted432
-endif434:
+lastRow443:
+	JMP converted439
+endif441:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -7842,12 +8043,12 @@ endif434:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow437
+	JEQ lastRow444
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow437
+	JEQ lastRow444
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z4, Z4
@@ -7855,7 +8056,7 @@ endif434:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow437
+	JEQ lastRow444
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z8, Z8
@@ -7866,23 +8067,23 @@ endif434:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow437
+	JEQ lastRow444
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z14, Z14
-lastRow437:
+lastRow444:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z17
 	VBROADCASTSS (DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow438
+	JEQ lastRow445
 	VBROADCASTSS 8(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow438
+	JEQ lastRow445
 	VBROADCASTSS 16(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z5, Z5
@@ -7890,7 +8091,7 @@ lastRow437:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow438
+	JEQ lastRow445
 	VBROADCASTSS 32(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z9, Z9
@@ -7901,18 +8102,333 @@ lastRow437:
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow438
+	JEQ lastRow445
 	VBROADCASTSS 56(DX), Z16
 	VPMULLD Z17, Z16, Z16
 	VPADDD Z16, Z15, Z15
-lastRow438:
-endif433:
+lastRow445:
+endif440:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif439
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif441
+	JEQ endif446
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit449
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z17
+	VMOVUPS Z17, Z16
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z17
+	VPORD Z17, Z16, Z16
+	VPTESTMD const4<>(SB), Z16, K1
+	KORTESTW K1, K1
+	JNE unfit449
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif442
+	JNE endif451
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z17
+	VMOVUPS 448(DX), Z18
+	VMOVUPS 512(DX), Z19
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z19, Z0, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow452
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z19, Z2, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	CMPQ CX, $2
+	JEQ lastRow452
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z19, Z4, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z19, Z6, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	CMPQ CX, $4
+	JEQ lastRow452
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z8, Z8
+	VFMADD231PS.RD_SAE Z19, Z8, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z8
+	VCVTPS2DQ.RD_SAE Z8, Z8
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z10, Z10
+	VFMADD231PS.RD_SAE Z19, Z10, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z10
+	VCVTPS2DQ.RD_SAE Z10, Z10
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z12, Z12
+	VFMADD231PS.RD_SAE Z19, Z12, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z12
+	VCVTPS2DQ.RD_SAE Z12, Z12
+	CMPQ CX, $7
+	JEQ lastRow452
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z14, Z14
+	VFMADD231PS.RD_SAE Z19, Z14, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z14
+	VCVTPS2DQ.RD_SAE Z14, Z14
+lastRow452:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z17
+	VMOVUPS 448(DX), Z18
+	VMOVUPS 512(DX), Z19
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z19, Z1, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow453
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z19, Z3, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow453
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z19, Z5, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z19, Z7, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+	CMPQ CX, $4
+	JEQ lastRow453
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z9, Z9
+	VFMADD231PS.RD_SAE Z19, Z9, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z9
+	VCVTPS2DQ.RD_SAE Z9, Z9
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z11, Z11
+	VFMADD231PS.RD_SAE Z19, Z11, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z11
+	VCVTPS2DQ.RD_SAE Z11, Z11
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z13, Z13
+	VFMADD231PS.RD_SAE Z19, Z13, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z13
+	VCVTPS2DQ.RD_SAE Z13, Z13
+	CMPQ CX, $7
+	JEQ lastRow453
+	VMOVUPS Z17, Z16
+	VCVTDQ2PS.RD_SAE Z15, Z15
+	VFMADD231PS.RD_SAE Z19, Z15, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z15
+	VCVTPS2DQ.RD_SAE Z15, Z15
+lastRow453:
+	JMP endelse450
+endif451:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z17
+	VMOVUPS 448(DX), Z18
+	VMOVUPS 512(DX), Z19
+	VPANDD const4<>(SB), Z0, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z19, Z0, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow454
+	VPANDD const4<>(SB), Z2, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z19, Z2, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	CMPQ CX, $2
+	JEQ lastRow454
+	VPANDD const4<>(SB), Z4, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z19, Z4, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	VPANDD const4<>(SB), Z6, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z19, Z6, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	CMPQ CX, $4
+	JEQ lastRow454
+	VPANDD const4<>(SB), Z8, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z8, Z8
+	VFMADD231PS.RD_SAE Z19, Z8, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z8
+	VCVTPS2DQ.RD_SAE Z8, Z8
+	VPANDD const4<>(SB), Z10, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z10, Z10
+	VFMADD231PS.RD_SAE Z19, Z10, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z10
+	VCVTPS2DQ.RD_SAE Z10, Z10
+	VPANDD const4<>(SB), Z12, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z12, Z12
+	VFMADD231PS.RD_SAE Z19, Z12, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z12
+	VCVTPS2DQ.RD_SAE Z12, Z12
+	CMPQ CX, $7
+	JEQ lastRow454
+	VPANDD const4<>(SB), Z14, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z14, Z14
+	VFMADD231PS.RD_SAE Z19, Z14, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z14
+	VCVTPS2DQ.RD_SAE Z14, Z14
+lastRow454:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z17
+	VMOVUPS 448(DX), Z18
+	VMOVUPS 512(DX), Z19
+	VPANDD const4<>(SB), Z1, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z19, Z1, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow455
+	VPANDD const4<>(SB), Z3, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z19, Z3, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow455
+	VPANDD const4<>(SB), Z5, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z19, Z5, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	VPANDD const4<>(SB), Z7, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z19, Z7, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+	CMPQ CX, $4
+	JEQ lastRow455
+	VPANDD const4<>(SB), Z9, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z9, Z9
+	VFMADD231PS.RD_SAE Z19, Z9, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z9
+	VCVTPS2DQ.RD_SAE Z9, Z9
+	VPANDD const4<>(SB), Z11, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z11, Z11
+	VFMADD231PS.RD_SAE Z19, Z11, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z11
+	VCVTPS2DQ.RD_SAE Z11, Z11
+	VPANDD const4<>(SB), Z13, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z13, Z13
+	VFMADD231PS.RD_SAE Z19, Z13, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z13
+	VCVTPS2DQ.RD_SAE Z13, Z13
+	CMPQ CX, $7
+	JEQ lastRow455
+	VPANDD const4<>(SB), Z15, Z16
+	VPORD Z17, Z16, Z16
+	VCVTDQ2PS.RD_SAE Z15, Z15
+	VFMADD231PS.RD_SAE Z19, Z15, Z16
+	VFMADD132PS.RD_SAE Z18, Z16, Z15
+	VCVTPS2DQ.RD_SAE Z15, Z15
+lastRow455:
+endelse450:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Z16
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Z17
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z16, Z0, Z0
+	VPSRAW $1, Z0, Z0
+	VPACKUSWB Z0, Z0, Z0
+	VMOVUPS const5<>(SB), Z1
+	VPERMD Z0, Z1, Z0
+	VPXORD Z17, Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow456
+	VPACKSSDW Z3, Z2, Z2
+	VPADDSW Z16, Z2, Z2
+	VPSRAW $1, Z2, Z2
+	VPACKUSWB Z2, Z2, Z2
+	VMOVUPS const5<>(SB), Z3
+	VPERMD Z2, Z3, Z2
+	VPXORD Z17, Z2, Z2
+	CMPQ CX, $2
+	JEQ lastRow456
+	VPACKSSDW Z5, Z4, Z4
+	VPADDSW Z16, Z4, Z4
+	VPSRAW $1, Z4, Z4
+	VPACKUSWB Z4, Z4, Z4
+	VMOVUPS const5<>(SB), Z5
+	VPERMD Z4, Z5, Z4
+	VPXORD Z17, Z4, Z4
+	VPACKSSDW Z7, Z6, Z6
+	VPADDSW Z16, Z6, Z6
+	VPSRAW $1, Z6, Z6
+	VPACKUSWB Z6, Z6, Z6
+	VMOVUPS const5<>(SB), Z7
+	VPERMD Z6, Z7, Z6
+	VPXORD Z17, Z6, Z6
+	CMPQ CX, $4
+	JEQ lastRow456
+	VPACKSSDW Z9, Z8, Z8
+	VPADDSW Z16, Z8, Z8
+	VPSRAW $1, Z8, Z8
+	VPACKUSWB Z8, Z8, Z8
+	VMOVUPS const5<>(SB), Z9
+	VPERMD Z8, Z9, Z8
+	VPXORD Z17, Z8, Z8
+	VPACKSSDW Z11, Z10, Z10
+	VPADDSW Z16, Z10, Z10
+	VPSRAW $1, Z10, Z10
+	VPACKUSWB Z10, Z10, Z10
+	VMOVUPS const5<>(SB), Z11
+	VPERMD Z10, Z11, Z10
+	VPXORD Z17, Z10, Z10
+	VPACKSSDW Z13, Z12, Z12
+	VPADDSW Z16, Z12, Z12
+	VPSRAW $1, Z12, Z12
+	VPACKUSWB Z12, Z12, Z12
+	VMOVUPS const5<>(SB), Z13
+	VPERMD Z12, Z13, Z12
+	VPXORD Z17, Z12, Z12
+	CMPQ CX, $7
+	JEQ lastRow456
+	VPACKSSDW Z15, Z14, Z14
+	VPADDSW Z16, Z14, Z14
+	VPSRAW $1, Z14, Z14
+	VPACKUSWB Z14, Z14, Z14
+	VMOVUPS const5<>(SB), Z15
+	VPERMD Z14, Z15, Z14
+	VPXORD Z17, Z14, Z14
+lastRow456:
+	JMP packed447
+unfit449:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif457
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif458
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -7933,7 +8449,7 @@ endif433:
 	VPXORD Z0, Z17, Z17
 	VPSUBD Z0, Z17, Z0
 	CMPQ CX, $1
-	JEQ lastRow443
+	JEQ lastRow459
 	VPABSD Z2, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -7946,7 +8462,7 @@ endif433:
 	VPXORD Z2, Z17, Z17
 	VPSUBD Z2, Z17, Z2
 	CMPQ CX, $2
-	JEQ lastRow443
+	JEQ lastRow459
 	VPABSD Z4, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -7970,7 +8486,7 @@ endif433:
 	VPXORD Z6, Z17, Z17
 	VPSUBD Z6, Z17, Z6
 	CMPQ CX, $4
-	JEQ lastRow443
+	JEQ lastRow459
 	VPABSD Z8, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -8005,7 +8521,7 @@ endif433:
 	VPXORD Z12, Z17, Z17
 	VPSUBD Z12, Z17, Z12
 	CMPQ CX, $7
-	JEQ lastRow443
+	JEQ lastRow459
 	VPABSD Z14, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -8017,7 +8533,7 @@ endif433:
 	VPSRAD $31, Z14, Z14
 	VPXORD Z14, Z17, Z17
 	VPSUBD Z14, Z17, Z14
-lastRow443:
+lastRow459:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z18
 	VMOVUPS 192(SI), Z19
@@ -8036,7 +8552,7 @@ lastRow443:
 	VPXORD Z1, Z17, Z17
 	VPSUBD Z1, Z17, Z1
 	CMPQ CX, $1
-	JEQ lastRow444
+	JEQ lastRow460
 	VPABSD Z3, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -8049,7 +8565,7 @@ lastRow443:
 	VPXORD Z3, Z17, Z17
 	VPSUBD Z3, Z17, Z3
 	CMPQ CX, $2
-	JEQ lastRow444
+	JEQ lastRow460
 	VPABSD Z5, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -8073,7 +8589,7 @@ lastRow443:
 	VPXORD Z7, Z17, Z17
 	VPSUBD Z7, Z17, Z7
 	CMPQ CX, $4
-	JEQ lastRow444
+	JEQ lastRow460
 	VPABSD Z9, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -8108,7 +8624,7 @@ lastRow443:
 	VPXORD Z13, Z17, Z17
 	VPSUBD Z13, Z17, Z13
 	CMPQ CX, $7
-	JEQ lastRow444
+	JEQ lastRow460
 	VPABSD Z15, Z17
 	VPSHUFD $245, Z17, Z16
 	VPMULDQ Z18, Z17, Z17
@@ -8120,9 +8636,9 @@ lastRow443:
 	VPSRAD $31, Z15, Z15
 	VPXORD Z15, Z17, Z17
 	VPSUBD Z15, Z17, Z15
-lastRow444:
-	JMP scaled440
-endif442:
+lastRow460:
+	JMP scaled448
+endif458:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -8149,7 +8665,7 @@ endif442:
 	VPADDD Z25, Z0, Z0
 	VPSRAVD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow445
+	JEQ lastRow461
 	VPSLLVD Z23, Z2, Z2
 	VPSRLVD Z24, Z2, Z22
 	VPSHUFD $245, Z2, Z16
@@ -8165,7 +8681,7 @@ endif442:
 	VPADDD Z25, Z2, Z2
 	VPSRAVD Z25, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow445
+	JEQ lastRow461
 	VPSLLVD Z23, Z4, Z4
 	VPSRLVD Z24, Z4, Z22
 	VPSHUFD $245, Z4, Z16
@@ -8195,7 +8711,7 @@ endif442:
 	VPADDD Z25, Z6, Z6
 	VPSRAVD Z25, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow445
+	JEQ lastRow461
 	VPSLLVD Z23, Z8, Z8
 	VPSRLVD Z24, Z8, Z22
 	VPSHUFD $245, Z8, Z16
@@ -8239,7 +8755,7 @@ endif442:
 	VPADDD Z25, Z12, Z12
 	VPSRAVD Z25, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow445
+	JEQ lastRow461
 	VPSLLVD Z23, Z14, Z14
 	VPSRLVD Z24, Z14, Z22
 	VPSHUFD $245, Z14, Z16
@@ -8254,7 +8770,7 @@ endif442:
 	VPSRAVD Z21, Z16, Z14
 	VPADDD Z25, Z14, Z14
 	VPSRAVD Z25, Z14, Z14
-lastRow445:
+lastRow461:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -8279,7 +8795,7 @@ lastRow445:
 	VPADDD Z25, Z1, Z1
 	VPSRAVD Z25, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow446
+	JEQ lastRow462
 	VPSLLVD Z23, Z3, Z3
 	VPSRLVD Z24, Z3, Z22
 	VPSHUFD $245, Z3, Z16
@@ -8295,7 +8811,7 @@ lastRow445:
 	VPADDD Z25, Z3, Z3
 	VPSRAVD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow446
+	JEQ lastRow462
 	VPSLLVD Z23, Z5, Z5
 	VPSRLVD Z24, Z5, Z22
 	VPSHUFD $245, Z5, Z16
@@ -8325,7 +8841,7 @@ lastRow445:
 	VPADDD Z25, Z7, Z7
 	VPSRAVD Z25, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow446
+	JEQ lastRow462
 	VPSLLVD Z23, Z9, Z9
 	VPSRLVD Z24, Z9, Z22
 	VPSHUFD $245, Z9, Z16
@@ -8369,7 +8885,7 @@ lastRow445:
 	VPADDD Z25, Z13, Z13
 	VPSRAVD Z25, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow446
+	JEQ lastRow462
 	VPSLLVD Z23, Z15, Z15
 	VPSRLVD Z24, Z15, Z22
 	VPSHUFD $245, Z15, Z16
@@ -8384,9 +8900,9 @@ lastRow445:
 	VPSRAVD Z21, Z16, Z15
 	VPADDD Z25, Z15, Z15
 	VPSRAVD Z25, Z15, Z15
-lastRow446:
-	JMP scaled440
-endif441:
+lastRow462:
+	JMP scaled448
+endif457:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -8403,7 +8919,7 @@ endif441:
 	VPSHUFD $245, Z0, K1, Z16
 	VPSRAVD Z21, Z16, Z0
 	CMPQ CX, $1
-	JEQ lastRow447
+	JEQ lastRow463
 	VPSHUFD $245, Z2, Z16
 	VPMULDQ Z17, Z2, Z2
 	VPMULDQ Z18, Z16, Z16
@@ -8412,7 +8928,7 @@ endif441:
 	VPSHUFD $245, Z2, K1, Z16
 	VPSRAVD Z21, Z16, Z2
 	CMPQ CX, $2
-	JEQ lastRow447
+	JEQ lastRow463
 	VPSHUFD $245, Z4, Z16
 	VPMULDQ Z17, Z4, Z4
 	VPMULDQ Z18, Z16, Z16
@@ -8428,7 +8944,7 @@ endif441:
 	VPSHUFD $245, Z6, K1, Z16
 	VPSRAVD Z21, Z16, Z6
 	CMPQ CX, $4
-	JEQ lastRow447
+	JEQ lastRow463
 	VPSHUFD $245, Z8, Z16
 	VPMULDQ Z17, Z8, Z8
 	VPMULDQ Z18, Z16, Z16
@@ -8451,7 +8967,7 @@ endif441:
 	VPSHUFD $245, Z12, K1, Z16
 	VPSRAVD Z21, Z16, Z12
 	CMPQ CX, $7
-	JEQ lastRow447
+	JEQ lastRow463
 	VPSHUFD $245, Z14, Z16
 	VPMULDQ Z17, Z14, Z14
 	VPMULDQ Z18, Z16, Z16
@@ -8459,7 +8975,7 @@ endif441:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z14, K1, Z16
 	VPSRAVD Z21, Z16, Z14
-lastRow447:
+lastRow463:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -8474,7 +8990,7 @@ lastRow447:
 	VPSHUFD $245, Z1, K1, Z16
 	VPSRAVD Z21, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow448
+	JEQ lastRow464
 	VPSHUFD $245, Z3, Z16
 	VPMULDQ Z17, Z3, Z3
 	VPMULDQ Z18, Z16, Z16
@@ -8483,7 +8999,7 @@ lastRow447:
 	VPSHUFD $245, Z3, K1, Z16
 	VPSRAVD Z21, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow448
+	JEQ lastRow464
 	VPSHUFD $245, Z5, Z16
 	VPMULDQ Z17, Z5, Z5
 	VPMULDQ Z18, Z16, Z16
@@ -8499,7 +9015,7 @@ lastRow447:
 	VPSHUFD $245, Z7, K1, Z16
 	VPSRAVD Z21, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow448
+	JEQ lastRow464
 	VPSHUFD $245, Z9, Z16
 	VPMULDQ Z17, Z9, Z9
 	VPMULDQ Z18, Z16, Z16
@@ -8522,7 +9038,7 @@ lastRow447:
 	VPSHUFD $245, Z13, K1, Z16
 	VPSRAVD Z21, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow448
+	JEQ lastRow464
 	VPSHUFD $245, Z15, Z16
 	VPMULDQ Z17, Z15, Z15
 	VPMULDQ Z18, Z16, Z16
@@ -8530,8 +9046,8 @@ lastRow447:
 	VPADDQ Z20, Z16, Z16
 	VPSHUFD $245, Z15, K1, Z16
 	VPSRAVD Z21, Z16, Z15
-lastRow448:
-scaled440:
+lastRow464:
+scaled448:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z16
 	MOVQ Product_Finish(AX), DX
@@ -8539,129 +9055,132 @@ scaled440:
 	VPACKSSDW Z1, Z0, Z0
 	VPADDSW Z16, Z0, Z0
 	VPACKUSWB Z0, Z0, Z0
-	VMOVUPS const4<>(SB), Z1
+	VMOVUPS const5<>(SB), Z1
 	VPERMD Z0, Z1, Z0
 	VPXORD Z17, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow449
+	JEQ lastRow465
 	VPACKSSDW Z3, Z2, Z2
 	VPADDSW Z16, Z2, Z2
 	VPACKUSWB Z2, Z2, Z2
-	VMOVUPS const4<>(SB), Z3
+	VMOVUPS const5<>(SB), Z3
 	VPERMD Z2, Z3, Z2
 	VPXORD Z17, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow449
+	JEQ lastRow465
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z16, Z4, Z4
 	VPACKUSWB Z4, Z4, Z4
-	VMOVUPS const4<>(SB), Z5
+	VMOVUPS const5<>(SB), Z5
 	VPERMD Z4, Z5, Z4
 	VPXORD Z17, Z4, Z4
 	VPACKSSDW Z7, Z6, Z6
 	VPADDSW Z16, Z6, Z6
 	VPACKUSWB Z6, Z6, Z6
-	VMOVUPS const4<>(SB), Z7
+	VMOVUPS const5<>(SB), Z7
 	VPERMD Z6, Z7, Z6
 	VPXORD Z17, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow449
+	JEQ lastRow465
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z16, Z8, Z8
 	VPACKUSWB Z8, Z8, Z8
-	VMOVUPS const4<>(SB), Z9
+	VMOVUPS const5<>(SB), Z9
 	VPERMD Z8, Z9, Z8
 	VPXORD Z17, Z8, Z8
 	VPACKSSDW Z11, Z10, Z10
 	VPADDSW Z16, Z10, Z10
 	VPACKUSWB Z10, Z10, Z10
-	VMOVUPS const4<>(SB), Z11
+	VMOVUPS const5<>(SB), Z11
 	VPERMD Z10, Z11, Z10
 	VPXORD Z17, Z10, Z10
 	VPACKSSDW Z13, Z12, Z12
 	VPADDSW Z16, Z12, Z12
 	VPACKUSWB Z12, Z12, Z12
-	VMOVUPS const4<>(SB), Z13
+	VMOVUPS const5<>(SB), Z13
 	VPERMD Z12, Z13, Z12
 	VPXORD Z17, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow449
+	JEQ lastRow465
 	VPACKSSDW Z15, Z14, Z14
 	VPADDSW Z16, Z14, Z14
 	VPACKUSWB Z14, Z14, Z14
-	VMOVUPS const4<>(SB), Z15
+	VMOVUPS const5<>(SB), Z15
 	VPERMD Z14, Z15, Z14
 	VPXORD Z17, Z14, Z14
-lastRow449:
+lastRow465:
+packed447:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif450
+	JEQ endif466
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Z18
+	VBROADCASTSS Finish_flip(DX), Z16
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Z19
-	VPXORD Z17, Z0, Z0
-	VPMAXUB Z18, Z0, Z0
-	VPMINUB Z19, Z0, Z0
-	VPXORD Z17, Z0, Z0
+	VBROADCASTSS Finish_low(DX), Z17
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Z18
+	VPXORD Z16, Z0, Z0
+	VPMAXUB Z17, Z0, Z0
+	VPMINUB Z18, Z0, Z0
+	VPXORD Z16, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow451
-	VPXORD Z17, Z2, Z2
-	VPMAXUB Z18, Z2, Z2
-	VPMINUB Z19, Z2, Z2
-	VPXORD Z17, Z2, Z2
+	JEQ lastRow467
+	VPXORD Z16, Z2, Z2
+	VPMAXUB Z17, Z2, Z2
+	VPMINUB Z18, Z2, Z2
+	VPXORD Z16, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow451
-	VPXORD Z17, Z4, Z4
-	VPMAXUB Z18, Z4, Z4
-	VPMINUB Z19, Z4, Z4
-	VPXORD Z17, Z4, Z4
-	VPXORD Z17, Z6, Z6
-	VPMAXUB Z18, Z6, Z6
-	VPMINUB Z19, Z6, Z6
-	VPXORD Z17, Z6, Z6
+	JEQ lastRow467
+	VPXORD Z16, Z4, Z4
+	VPMAXUB Z17, Z4, Z4
+	VPMINUB Z18, Z4, Z4
+	VPXORD Z16, Z4, Z4
+	VPXORD Z16, Z6, Z6
+	VPMAXUB Z17, Z6, Z6
+	VPMINUB Z18, Z6, Z6
+	VPXORD Z16, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow451
-	VPXORD Z17, Z8, Z8
-	VPMAXUB Z18, Z8, Z8
-	VPMINUB Z19, Z8, Z8
-	VPXORD Z17, Z8, Z8
-	VPXORD Z17, Z10, Z10
-	VPMAXUB Z18, Z10, Z10
-	VPMINUB Z19, Z10, Z10
-	VPXORD Z17, Z10, Z10
-	VPXORD Z17, Z12, Z12
-	VPMAXUB Z18, Z12, Z12
-	VPMINUB Z19, Z12, Z12
-	VPXORD Z17, Z12, Z12
+	JEQ lastRow467
+	VPXORD Z16, Z8, Z8
+	VPMAXUB Z17, Z8, Z8
+	VPMINUB Z18, Z8, Z8
+	VPXORD Z16, Z8, Z8
+	VPXORD Z16, Z10, Z10
+	VPMAXUB Z17, Z10, Z10
+	VPMINUB Z18, Z10, Z10
+	VPXORD Z16, Z10, Z10
+	VPXORD Z16, Z12, Z12
+	VPMAXUB Z17, Z12, Z12
+	VPMINUB Z18, Z12, Z12
+	VPXORD Z16, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow451
-	VPXORD Z17, Z14, Z14
-	VPMAXUB Z18, Z14, Z14
-	VPMINUB Z19, Z14, Z14
-	VPXORD Z17, Z14, Z14
-lastRow451:
-endif450:
+	JEQ lastRow467
+	VPXORD Z16, Z14, Z14
+	VPMAXUB Z17, Z14, Z14
+	VPMINUB Z18, Z14, Z14
+	VPXORD Z16, Z14, Z14
+lastRow467:
+endif466:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif453
+	JLT endif469
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow454
+	JEQ lastRow470
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow454
+	JEQ lastRow470
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow454
+	JEQ lastRow470
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -8669,12 +9188,12 @@ endif450:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y12, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow454
+	JEQ lastRow470
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y14, (SI)(R8*1)
-lastRow454:
-	JMP endelse452
-endif453:
+lastRow470:
+	JMP endelse468
+endif469:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8684,17 +9203,17 @@ endif453:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow455
+	JEQ lastRow471
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z2, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow455
+	JEQ lastRow471
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow455
+	JEQ lastRow471
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -8702,29 +9221,29 @@ endif453:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow455
+	JEQ lastRow471
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z14, K1, (SI)(R8*1)
-lastRow455:
-endelse452:
-	JMP finished430
-endif439:
+lastRow471:
+endelse468:
+	JMP finished437
+endif446:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif456
+	JEQ endif472
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow457
+	JEQ lastRow473
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow457
+	JEQ lastRow473
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow457
+	JEQ lastRow473
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -8732,11 +9251,11 @@ endif439:
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow457
+	JEQ lastRow473
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
-lastRow457:
-converted432:
+lastRow473:
+converted439:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -8747,13 +9266,13 @@ converted432:
 	VMULPS Z16, Z0, Z0
 	VADDPS Z18, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow458
+	JEQ lastRow474
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z2, Z2
 	VADDPS Z18, Z2, Z2
 	CMPQ CX, $2
-	JEQ lastRow458
+	JEQ lastRow474
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z4, Z4
@@ -8763,7 +9282,7 @@ converted432:
 	VMULPS Z16, Z6, Z6
 	VADDPS Z18, Z6, Z6
 	CMPQ CX, $4
-	JEQ lastRow458
+	JEQ lastRow474
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z8, Z8
@@ -8777,12 +9296,12 @@ converted432:
 	VMULPS Z16, Z12, Z12
 	VADDPS Z18, Z12, Z12
 	CMPQ CX, $7
-	JEQ lastRow458
+	JEQ lastRow474
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z14, Z14
 	VADDPS Z18, Z14, Z14
-lastRow458:
+lastRow474:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z17
 	VMOVUPS 192(SI), Z18
@@ -8791,13 +9310,13 @@ lastRow458:
 	VMULPS Z16, Z1, Z1
 	VADDPS Z18, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow459
+	JEQ lastRow475
 	VBROADCASTSS 12(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z3, Z3
 	VADDPS Z18, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow459
+	JEQ lastRow475
 	VBROADCASTSS 20(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z5, Z5
@@ -8807,7 +9326,7 @@ lastRow458:
 	VMULPS Z16, Z7, Z7
 	VADDPS Z18, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow459
+	JEQ lastRow475
 	VBROADCASTSS 36(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z9, Z9
@@ -8821,34 +9340,34 @@ lastRow458:
 	VMULPS Z16, Z13, Z13
 	VADDPS Z18, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow459
+	JEQ lastRow475
 	VBROADCASTSS 60(DX), Z16
 	VMULPS Z17, Z16, Z16
 	VMULPS Z16, Z15, Z15
 	VADDPS Z18, Z15, Z15
-lastRow459:
-endif456:
-endif431:
+lastRow475:
+endif472:
+endif438:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif460
+	JEQ endif476
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif461
+	JEQ endif477
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow462
+	JEQ lastRow478
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow462
+	JEQ lastRow478
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow462
+	JEQ lastRow478
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -8856,26 +9375,26 @@ endif431:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow462
+	JEQ lastRow478
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow462:
+lastRow478:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow463
+	JEQ lastRow479
 	VMINPS Z2, Z16, Z2
 	VMINPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow463
+	JEQ lastRow479
 	VMINPS Z4, Z16, Z4
 	VMINPS Z5, Z16, Z5
 	VMINPS Z6, Z16, Z6
 	VMINPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow463
+	JEQ lastRow479
 	VMINPS Z8, Z16, Z8
 	VMINPS Z9, Z16, Z9
 	VMINPS Z10, Z16, Z10
@@ -8883,17 +9402,17 @@ lastRow462:
 	VMINPS Z12, Z16, Z12
 	VMINPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow463
+	JEQ lastRow479
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
-lastRow463:
-endif461:
+lastRow479:
+endif477:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif464
+	JEQ endif480
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif466
+	JLT endif482
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -8901,12 +9420,12 @@ endif461:
 	VADDPS (SI)(R8*1), Z0, Z0
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow467
+	JEQ lastRow483
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	VADDPS 64(SI)(R8*1), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow467
+	JEQ lastRow483
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -8914,7 +9433,7 @@ endif461:
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow467
+	JEQ lastRow483
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -8925,13 +9444,13 @@ endif461:
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow467
+	JEQ lastRow483
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z14, Z14
 	VADDPS 64(SI)(R8*1), Z15, Z15
-lastRow467:
-	JMP endelse465
-endif466:
+lastRow483:
+	JMP endelse481
+endif482:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -8943,13 +9462,13 @@ endif466:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow468
+	JEQ lastRow484
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z2, Z2
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow468
+	JEQ lastRow484
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
@@ -8959,7 +9478,7 @@ endif466:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z7, Z7
 	CMPQ CX, $4
-	JEQ lastRow468
+	JEQ lastRow484
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
@@ -8973,16 +9492,16 @@ endif466:
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z13, Z13
 	CMPQ CX, $7
-	JEQ lastRow468
+	JEQ lastRow484
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z14, Z14
 	VMOVUPS.Z 64(SI)(R8*1), K1, Z16
 	VADDPS Z16, Z15, Z15
-lastRow468:
-endelse465:
-endif464:
+lastRow484:
+endelse481:
+endif480:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif469
+	JEQ endif485
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -8992,12 +9511,12 @@ endif464:
 	VCMPPS $17, Z16, Z0, K1
 	VBLENDMPS Z18, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow470
+	JEQ lastRow486
 	VMULPS Z17, Z2, Z18
 	VCMPPS $17, Z16, Z2, K1
 	VBLENDMPS Z18, Z2, K1, Z2
 	CMPQ CX, $2
-	JEQ lastRow470
+	JEQ lastRow486
 	VMULPS Z17, Z4, Z18
 	VCMPPS $17, Z16, Z4, K1
 	VBLENDMPS Z18, Z4, K1, Z4
@@ -9005,7 +9524,7 @@ endif464:
 	VCMPPS $17, Z16, Z6, K1
 	VBLENDMPS Z18, Z6, K1, Z6
 	CMPQ CX, $4
-	JEQ lastRow470
+	JEQ lastRow486
 	VMULPS Z17, Z8, Z18
 	VCMPPS $17, Z16, Z8, K1
 	VBLENDMPS Z18, Z8, K1, Z8
@@ -9016,22 +9535,22 @@ endif464:
 	VCMPPS $17, Z16, Z12, K1
 	VBLENDMPS Z18, Z12, K1, Z12
 	CMPQ CX, $7
-	JEQ lastRow470
+	JEQ lastRow486
 	VMULPS Z17, Z14, Z18
 	VCMPPS $17, Z16, Z14, K1
 	VBLENDMPS Z18, Z14, K1, Z14
-lastRow470:
+lastRow486:
 	VMOVUPS 64(DX), Z17
 	VMULPS Z17, Z1, Z18
 	VCMPPS $17, Z16, Z1, K1
 	VBLENDMPS Z18, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow471
+	JEQ lastRow487
 	VMULPS Z17, Z3, Z18
 	VCMPPS $17, Z16, Z3, K1
 	VBLENDMPS Z18, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow471
+	JEQ lastRow487
 	VMULPS Z17, Z5, Z18
 	VCMPPS $17, Z16, Z5, K1
 	VBLENDMPS Z18, Z5, K1, Z5
@@ -9039,7 +9558,7 @@ lastRow470:
 	VCMPPS $17, Z16, Z7, K1
 	VBLENDMPS Z18, Z7, K1, Z7
 	CMPQ CX, $4
-	JEQ lastRow471
+	JEQ lastRow487
 	VMULPS Z17, Z9, Z18
 	VCMPPS $17, Z16, Z9, K1
 	VBLENDMPS Z18, Z9, K1, Z9
@@ -9050,31 +9569,31 @@ lastRow470:
 	VCMPPS $17, Z16, Z13, K1
 	VBLENDMPS Z18, Z13, K1, Z13
 	CMPQ CX, $7
-	JEQ lastRow471
+	JEQ lastRow487
 	VMULPS Z17, Z15, Z18
 	VCMPPS $17, Z16, Z15, K1
 	VBLENDMPS Z18, Z15, K1, Z15
-lastRow471:
-endif469:
-endif460:
+lastRow487:
+endif485:
+endif476:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif472
+	JEQ endif488
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow473
+	JEQ lastRow489
 	VMAXPS Z2, Z16, Z2
 	VMAXPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow473
+	JEQ lastRow489
 	VMAXPS Z4, Z16, Z4
 	VMAXPS Z5, Z16, Z5
 	VMAXPS Z6, Z16, Z6
 	VMAXPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow473
+	JEQ lastRow489
 	VMAXPS Z8, Z16, Z8
 	VMAXPS Z9, Z16, Z9
 	VMAXPS Z10, Z16, Z10
@@ -9082,29 +9601,29 @@ endif460:
 	VMAXPS Z12, Z16, Z12
 	VMAXPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow473
+	JEQ lastRow489
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
-lastRow473:
-endif472:
+lastRow489:
+endif488:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif474
+	JEQ endif490
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z16
 	VMINPS Z0, Z16, Z0
 	VMINPS Z1, Z16, Z1
 	CMPQ CX, $1
-	JEQ lastRow475
+	JEQ lastRow491
 	VMINPS Z2, Z16, Z2
 	VMINPS Z3, Z16, Z3
 	CMPQ CX, $2
-	JEQ lastRow475
+	JEQ lastRow491
 	VMINPS Z4, Z16, Z4
 	VMINPS Z5, Z16, Z5
 	VMINPS Z6, Z16, Z6
 	VMINPS Z7, Z16, Z7
 	CMPQ CX, $4
-	JEQ lastRow475
+	JEQ lastRow491
 	VMINPS Z8, Z16, Z8
 	VMINPS Z9, Z16, Z9
 	VMINPS Z10, Z16, Z10
@@ -9112,15 +9631,15 @@ endif472:
 	VMINPS Z12, Z16, Z12
 	VMINPS Z13, Z16, Z13
 	CMPQ CX, $7
-	JEQ lastRow475
+	JEQ lastRow491
 	VMINPS Z14, Z16, Z14
 	VMINPS Z15, Z16, Z15
-lastRow475:
-endif474:
+lastRow491:
+endif490:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $16
-	JLT endif477
+	JLT endif493
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -9128,12 +9647,12 @@ endif474:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow478
+	JEQ lastRow494
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow478
+	JEQ lastRow494
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
@@ -9141,7 +9660,7 @@ endif474:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow478
+	JEQ lastRow494
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -9152,13 +9671,13 @@ endif474:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow478
+	JEQ lastRow494
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, 64(SI)(R8*1)
-lastRow478:
-	JMP endelse476
-endif477:
+lastRow494:
+	JMP endelse492
+endif493:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -9169,12 +9688,12 @@ endif477:
 	VMOVUPS Z0, (SI)(R8*1)
 	VMOVUPS Z1, K1, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow479
+	JEQ lastRow495
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z2, (SI)(R8*1)
 	VMOVUPS Z3, K1, 64(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow479
+	JEQ lastRow495
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, K1, 64(SI)(R8*1)
@@ -9182,7 +9701,7 @@ endif477:
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, K1, 64(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow479
+	JEQ lastRow495
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, K1, 64(SI)(R8*1)
@@ -9193,80 +9712,80 @@ endif477:
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, K1, 64(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow479
+	JEQ lastRow495
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z14, (SI)(R8*1)
 	VMOVUPS Z15, K1, 64(SI)(R8*1)
-lastRow479:
-endelse476:
-finished430:
+lastRow495:
+endelse492:
+finished437:
 	MOVQ 2160(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop240
-endif239:
+	JGT loop247
+endif246:
 	JMP done1
-endif238:
+endif245:
 	CMPQ Product_Cols(AX), $48
-	JGT endif480
+	JGT endif496
 	CMPQ 16(SP), $0
-	JLE endif481
-loop482:
+	JLE endif497
+loop498:
 	MOVQ 16(SP), CX
 	CMPQ CX, $8
-	JLT shorter484
+	JLT shorter500
 	CMPQ CX, $56
-	JGE endif485
+	JGE endif501
 	CMPQ CX, $14
-	JEQ shorter484
+	JEQ shorter500
 	CMPQ CX, $21
-	JEQ shorter484
+	JEQ shorter500
 	CMPQ CX, $28
-	JEQ shorter484
+	JEQ shorter500
 	CMPQ CX, $35
-	JEQ shorter484
+	JEQ shorter500
 	CMPQ CX, $42
-	JEQ shorter484
+	JEQ shorter500
 	CMPQ CX, $49
-	JEQ shorter484
-endif485:
+	JEQ shorter500
+endif501:
 	MOVQ $8, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen483
-shorter484:
+	JMP chosen499
+shorter500:
 	CMPQ CX, $7
-	JLT shorter486
+	JLT shorter502
 	MOVQ $7, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen483
-shorter486:
+	JMP chosen499
+shorter502:
 	CMPQ CX, $4
-	JLT shorter487
+	JLT shorter503
 	MOVQ $4, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen483
-shorter487:
+	JMP chosen499
+shorter503:
 	CMPQ CX, $2
-	JLT shorter488
+	JLT shorter504
 	MOVQ $2, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen483
-shorter488:
+	JMP chosen499
+shorter504:
 	CMPQ CX, $1
-	JLT shorter489
+	JLT shorter505
 	MOVQ $1, DX
 	MOVQ DX, 2176(SP)
-	JMP chosen483
-shorter489:
-chosen483:
+	JMP chosen499
+shorter505:
+chosen499:
 	CMPQ 2176(SP), $8
-	JNE endif491
+	JNE endif507
 
 	// 8 rows by 3 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif492
+	JEQ endif508
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -9303,7 +9822,7 @@ chosen483:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif494
+	JEQ endif510
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -9339,8 +9858,8 @@ chosen483:
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
-endif494:
-endif492:
+endif510:
+endif508:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z3
@@ -9379,15 +9898,15 @@ endif492:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif497
+	JNE endif513
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop498:
+loop514:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop499:
+loop515:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -9426,24 +9945,24 @@ loop499:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop499
+	JLT loop515
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop498
-	JMP summed496
-endif497:
+	JLT loop514
+	JMP summed512
+endif513:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif500
+	JNE endif516
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Finish(AX), R15
 	VBROADCASTSS Finish_inputFlip(R15), Z24
 	MOVQ Product_Taps(AX), R15
-loop501:
+loop517:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop502:
+loop518:
 	VMOVUPS (R14), Z25
 	VMOVUPS 64(R14), Z26
 	VMOVUPS 128(R14), Z27
@@ -9482,22 +10001,22 @@ loop502:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop502
+	JLT loop518
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop501
-	JMP summed496
-endif500:
+	JLT loop517
+	JMP summed512
+endif516:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif503
+	JNE endif519
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop504:
+loop520:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop505:
+loop521:
 	VPMOVSXBW (R14), Z24
 	VPMOVSXBW 32(R14), Z25
 	VPMOVSXBW 64(R14), Z26
@@ -9560,22 +10079,22 @@ loop505:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop505
+	JLT loop521
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop504
-	JMP summed496
-endif503:
+	JLT loop520
+	JMP summed512
+endif519:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif506
+	JNE endif522
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop507:
+loop523:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop508:
+loop524:
 	VMOVUPS (R14), Z24
 	VMOVUPS 64(R14), Z25
 	VMOVUPS 128(R14), Z26
@@ -9638,14 +10157,14 @@ loop508:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop508
+	JLT loop524
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop507
-	JMP summed496
-endif506:
+	JLT loop523
+	JMP summed512
+endif522:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif509
+	JNE endif525
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -9698,16 +10217,16 @@ endif506:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop510:
+loop526:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop511:
+loop527:
 	LEAQ 32(R12), R13
-loop512:
+loop528:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -9844,7 +10363,7 @@ loop512:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop512
+	JLT loop528
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
 	VPADDD Z0, Z25, Z25
@@ -9966,11 +10485,11 @@ loop512:
 	VMOVDQU8 Z25, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	CMPQ R12, 2072(SP)
-	JLT loop511
+	JLT loop527
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop510
+	JLT loop526
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -9995,10 +10514,10 @@ loop512:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed496
-endif509:
+	JMP summed512
+endif525:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif513
+	JNE endif529
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -10051,16 +10570,16 @@ endif509:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop514:
+loop530:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop515:
+loop531:
 	LEAQ 32(R12), R13
-loop516:
+loop532:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -10149,7 +10668,7 @@ loop516:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop516
+	JLT loop532
 	VCVTPH2PS (R15), Z24
 	VMOVUPS (R14), Z25
 	VCVTDQ2PS Z0, Z0
@@ -10277,11 +10796,11 @@ loop516:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop515
+	JLT loop531
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop514
+	JLT loop530
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -10306,10 +10825,10 @@ loop516:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed496
-endif513:
+	JMP summed512
+endif529:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif517
+	JNE endif533
 	MOVQ Product_B(AX), R15
 	LEAQ 95(SP), R14
 	ANDQ $-64, R14
@@ -10362,16 +10881,16 @@ endif513:
 	VMOVDQU8 Z23, 1472(R14)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R13
-loop518:
+loop534:
 	MOVQ R13, 2064(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ R13, 2072(SP)
-loop519:
+loop535:
 	LEAQ 32(R12), R13
-loop520:
+loop536:
 	VMOVUPS (R15), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -10508,7 +11027,7 @@ loop520:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop520
+	JLT loop536
 	VCVTPH2PS (R15), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R14), Z25
@@ -10660,11 +11179,11 @@ loop520:
 	SARQ $1, R13
 	ADDQ R13, R15
 	CMPQ R12, 2072(SP)
-	JLT loop519
+	JLT loop535
 	MOVQ 2064(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop518
+	JLT loop534
 	VMOVUPS (R14), Z0
 	VMOVUPS 64(R14), Z1
 	VMOVUPS 128(R14), Z2
@@ -10689,10 +11208,10 @@ loop520:
 	VMOVUPS 1344(R14), Z21
 	VMOVUPS 1408(R14), Z22
 	VMOVUPS 1472(R14), Z23
-	JMP summed496
-endif517:
+	JMP summed512
+endif533:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif521
+	JNE endif537
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Z0, Z0
@@ -10726,17 +11245,17 @@ endif517:
 	VPADDD (R11), Z21, Z21
 	VPADDD 64(R11), Z22, Z22
 	VPADDD 128(R11), Z23, Z23
-	JMP summed496
-endif521:
-summed496:
-	JMP summed490
-endif491:
+	JMP summed512
+endif537:
+summed512:
+	JMP summed506
+endif507:
 	CMPQ 2176(SP), $7
-	JNE endif522
+	JNE endif538
 
 	// 7 rows by 3 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif523
+	JEQ endif539
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -10769,7 +11288,7 @@ endif491:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif525
+	JEQ endif541
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -10801,8 +11320,8 @@ endif491:
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
-endif525:
-endif523:
+endif541:
+endif539:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z3
@@ -10837,16 +11356,16 @@ endif523:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif528
+	JNE endif544
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop529:
+loop545:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop530:
+loop546:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -10883,26 +11402,26 @@ loop530:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop530
+	JLT loop546
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop529
+	JLT loop545
 	MOVQ R14, Product_ahead(AX)
-	JMP summed527
-endif528:
+	JMP summed543
+endif544:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif531
+	JNE endif547
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Finish(AX), R14
 	VBROADCASTSS Finish_inputFlip(R14), Z21
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop532:
+loop548:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop533:
+loop549:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z22
@@ -10939,24 +11458,24 @@ loop533:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop533
+	JLT loop549
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop532
+	JLT loop548
 	MOVQ R14, Product_ahead(AX)
-	JMP summed527
-endif531:
+	JMP summed543
+endif547:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif534
+	JNE endif550
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop535:
+loop551:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop536:
+loop552:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VPMOVSXBW (R13), Z21
@@ -11014,24 +11533,24 @@ loop536:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop536
+	JLT loop552
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop535
+	JLT loop551
 	MOVQ R14, Product_ahead(AX)
-	JMP summed527
-endif534:
+	JMP summed543
+endif550:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif537
+	JNE endif553
 	MOVQ Product_B(AX), R13
 	MOVQ Product_ahead(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop538:
+loop554:
 	MOVLQSX (R15), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop539:
+loop555:
 	PREFETCHT1 (R14)
 	ADDQ Product_aheadStep(AX), R14
 	VMOVUPS (R13), Z21
@@ -11089,15 +11608,15 @@ loop539:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop539
+	JLT loop555
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop538
+	JLT loop554
 	MOVQ R14, Product_ahead(AX)
-	JMP summed527
-endif537:
+	JMP summed543
+endif553:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif540
+	JNE endif556
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -11144,16 +11663,16 @@ endif537:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop541:
+loop557:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop542:
+loop558:
 	LEAQ 32(R11), R12
-loop543:
+loop559:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -11276,7 +11795,7 @@ loop543:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop543
+	JLT loop559
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
 	VPADDD Z0, Z22, Z22
@@ -11383,11 +11902,11 @@ loop543:
 	VMOVDQU8 Z22, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	CMPQ R11, 2072(SP)
-	JLT loop542
+	JLT loop558
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop541
+	JLT loop557
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -11409,10 +11928,10 @@ loop543:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed527
-endif540:
+	JMP summed543
+endif556:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif544
+	JNE endif560
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -11459,16 +11978,16 @@ endif540:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop545:
+loop561:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop546:
+loop562:
 	LEAQ 32(R11), R12
-loop547:
+loop563:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -11549,7 +12068,7 @@ loop547:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop547
+	JLT loop563
 	VCVTPH2PS (R14), Z21
 	VMOVUPS (R13), Z22
 	VCVTDQ2PS Z0, Z0
@@ -11662,11 +12181,11 @@ loop547:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop546
+	JLT loop562
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop545
+	JLT loop561
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -11688,10 +12207,10 @@ loop547:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed527
-endif544:
+	JMP summed543
+endif560:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif548
+	JNE endif564
 	MOVQ Product_B(AX), R14
 	LEAQ 95(SP), R13
 	ANDQ $-64, R13
@@ -11738,16 +12257,16 @@ endif544:
 	VMOVDQU8 Z20, 1280(R13)
 	VPXORD Z20, Z20, Z20
 	MOVQ Product_Taps(AX), R12
-loop549:
+loop565:
 	MOVQ R12, 2064(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ R12, 2072(SP)
-loop550:
+loop566:
 	LEAQ 32(R11), R12
-loop551:
+loop567:
 	VMOVUPS (R14), Z21
 	VPANDD const0<>(SB), Z21, Z21
 	VPSUBB const1<>(SB), Z21, Z21
@@ -11870,7 +12389,7 @@ loop551:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop551
+	JLT loop567
 	VCVTPH2PS (R14), Z21
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R13), Z22
@@ -12004,11 +12523,11 @@ loop551:
 	SARQ $1, R12
 	ADDQ R12, R14
 	CMPQ R11, 2072(SP)
-	JLT loop550
+	JLT loop566
 	MOVQ 2064(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop549
+	JLT loop565
 	VMOVUPS (R13), Z0
 	VMOVUPS 64(R13), Z1
 	VMOVUPS 128(R13), Z2
@@ -12030,10 +12549,10 @@ loop551:
 	VMOVUPS 1152(R13), Z18
 	VMOVUPS 1216(R13), Z19
 	VMOVUPS 1280(R13), Z20
-	JMP summed527
-endif548:
+	JMP summed543
+endif564:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif552
+	JNE endif568
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Z0, Z0
@@ -12063,17 +12582,17 @@ endif548:
 	VPADDD (R10), Z18, Z18
 	VPADDD 64(R10), Z19, Z19
 	VPADDD 128(R10), Z20, Z20
-	JMP summed527
-endif552:
-summed527:
-	JMP summed490
-endif522:
+	JMP summed543
+endif568:
+summed543:
+	JMP summed506
+endif538:
 	CMPQ 2176(SP), $4
-	JNE endif553
+	JNE endif569
 
 	// 4 rows by 3 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif554
+	JEQ endif570
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -12094,7 +12613,7 @@ endif522:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $64 // PREFETCHW 64(CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif556
+	JEQ endif572
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -12114,8 +12633,8 @@ endif522:
 	PREFETCHT0 (CX)(SI*1)
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
-endif556:
-endif554:
+endif572:
+endif570:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z3
@@ -12138,16 +12657,16 @@ endif554:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif559
+	JNE endif575
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop560:
+loop576:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop561:
+loop577:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -12172,26 +12691,26 @@ loop561:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop561
+	JLT loop577
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop560
+	JLT loop576
 	MOVQ R11, Product_ahead(AX)
-	JMP summed558
-endif559:
+	JMP summed574
+endif575:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif562
+	JNE endif578
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z12
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop563:
+loop579:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop564:
+loop580:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z13
@@ -12216,24 +12735,24 @@ loop564:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop564
+	JLT loop580
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop563
+	JLT loop579
 	MOVQ R11, Product_ahead(AX)
-	JMP summed558
-endif562:
+	JMP summed574
+endif578:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif565
+	JNE endif581
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop566:
+loop582:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop567:
+loop583:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z12
@@ -12270,24 +12789,24 @@ loop567:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop567
+	JLT loop583
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop566
+	JLT loop582
 	MOVQ R11, Product_ahead(AX)
-	JMP summed558
-endif565:
+	JMP summed574
+endif581:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif568
+	JNE endif584
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop569:
+loop585:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop570:
+loop586:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z12
@@ -12324,15 +12843,15 @@ loop570:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop570
+	JLT loop586
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop569
+	JLT loop585
 	MOVQ R11, Product_ahead(AX)
-	JMP summed558
-endif568:
+	JMP summed574
+endif584:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif571
+	JNE endif587
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -12361,16 +12880,16 @@ endif568:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop572:
+loop588:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop573:
+loop589:
 	LEAQ 32(R8), R9
-loop574:
+loop590:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -12451,7 +12970,7 @@ loop574:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop574
+	JLT loop590
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
 	VPADDD Z0, Z13, Z13
@@ -12513,11 +13032,11 @@ loop574:
 	VMOVDQU8 Z13, 704(R10)
 	VPXORD Z11, Z11, Z11
 	CMPQ R8, 2072(SP)
-	JLT loop573
+	JLT loop589
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop572
+	JLT loop588
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -12530,10 +13049,10 @@ loop574:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed558
-endif571:
+	JMP summed574
+endif587:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif575
+	JNE endif591
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -12562,16 +13081,16 @@ endif571:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop576:
+loop592:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop577:
+loop593:
 	LEAQ 32(R8), R9
-loop578:
+loop594:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -12628,7 +13147,7 @@ loop578:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop578
+	JLT loop594
 	VCVTPH2PS (R11), Z12
 	VMOVUPS (R10), Z13
 	VCVTDQ2PS Z0, Z0
@@ -12696,11 +13215,11 @@ loop578:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop577
+	JLT loop593
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop576
+	JLT loop592
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -12713,10 +13232,10 @@ loop578:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed558
-endif575:
+	JMP summed574
+endif591:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif579
+	JNE endif595
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -12745,16 +13264,16 @@ endif575:
 	VMOVDQU8 Z11, 704(R10)
 	VPXORD Z11, Z11, Z11
 	MOVQ Product_Taps(AX), R9
-loop580:
+loop596:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop581:
+loop597:
 	LEAQ 32(R8), R9
-loop582:
+loop598:
 	VMOVUPS (R11), Z12
 	VPANDD const0<>(SB), Z12, Z12
 	VPSUBB const1<>(SB), Z12, Z12
@@ -12835,7 +13354,7 @@ loop582:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop582
+	JLT loop598
 	VCVTPH2PS (R11), Z12
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z13
@@ -12915,11 +13434,11 @@ loop582:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop581
+	JLT loop597
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop580
+	JLT loop596
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -12932,10 +13451,10 @@ loop582:
 	VMOVUPS 576(R10), Z9
 	VMOVUPS 640(R10), Z10
 	VMOVUPS 704(R10), Z11
-	JMP summed558
-endif579:
+	JMP summed574
+endif595:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif583
+	JNE endif599
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -12953,13 +13472,13 @@ endif579:
 	VPADDD (DI), Z9, Z9
 	VPADDD 64(DI), Z10, Z10
 	VPADDD 128(DI), Z11, Z11
-	JMP summed558
-endif583:
-summed558:
-	JMP summed490
-endif553:
+	JMP summed574
+endif599:
+summed574:
+	JMP summed506
+endif569:
 	CMPQ 2176(SP), $2
-	JNE endif584
+	JNE endif600
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -12976,15 +13495,15 @@ endif553:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif586
+	JNE endif602
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop587:
+loop603:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop588:
+loop604:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13002,24 +13521,24 @@ loop588:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop588
+	JLT loop604
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop587
-	JMP summed585
-endif586:
+	JLT loop603
+	JMP summed601
+endif602:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif589
+	JNE endif605
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z6
 	MOVQ Product_Taps(AX), R9
-loop590:
+loop606:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop591:
+loop607:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13037,22 +13556,22 @@ loop591:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop591
+	JLT loop607
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop590
-	JMP summed585
-endif589:
+	JLT loop606
+	JMP summed601
+endif605:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif592
+	JNE endif608
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop593:
+loop609:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop594:
+loop610:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z6
@@ -13075,22 +13594,22 @@ loop594:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop594
+	JLT loop610
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop593
-	JMP summed585
-endif592:
+	JLT loop609
+	JMP summed601
+endif608:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif595
+	JNE endif611
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop596:
+loop612:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop597:
+loop613:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -13114,14 +13633,14 @@ loop597:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop597
+	JLT loop613
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop596
-	JMP summed585
-endif595:
+	JLT loop612
+	JMP summed601
+endif611:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif598
+	JNE endif614
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z6
@@ -13130,12 +13649,12 @@ endif595:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop599:
+loop615:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop600:
+loop616:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z9
@@ -13161,14 +13680,14 @@ loop600:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop600
+	JLT loop616
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop599
-	JMP summed585
-endif598:
+	JLT loop615
+	JMP summed601
+endif614:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif601
+	JNE endif617
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -13185,16 +13704,16 @@ endif598:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop602:
+loop618:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop603:
+loop619:
 	LEAQ 32(SI), DI
-loop604:
+loop620:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -13250,7 +13769,7 @@ loop604:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop604
+	JLT loop620
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
 	VPADDD Z0, Z7, Z7
@@ -13282,21 +13801,21 @@ loop604:
 	VMOVDQU8 Z7, 320(R8)
 	VPXORD Z5, Z5, Z5
 	CMPQ SI, 2072(SP)
-	JLT loop603
+	JLT loop619
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop602
+	JLT loop618
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed585
-endif601:
+	JMP summed601
+endif617:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif605
+	JNE endif621
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -13313,16 +13832,16 @@ endif601:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop606:
+loop622:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop607:
+loop623:
 	LEAQ 32(SI), DI
-loop608:
+loop624:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -13366,7 +13885,7 @@ loop608:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop608
+	JLT loop624
 	VCVTPH2PS (R9), Z6
 	VMOVUPS (R8), Z7
 	VCVTDQ2PS Z0, Z0
@@ -13404,21 +13923,21 @@ loop608:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop607
+	JLT loop623
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop606
+	JLT loop622
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed585
-endif605:
+	JMP summed601
+endif621:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif609
+	JNE endif625
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -13435,16 +13954,16 @@ endif605:
 	VMOVDQU8 Z5, 320(R8)
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), DI
-loop610:
+loop626:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop611:
+loop627:
 	LEAQ 32(SI), DI
-loop612:
+loop628:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -13500,7 +14019,7 @@ loop612:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop612
+	JLT loop628
 	VCVTPH2PS (R9), Z6
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z7
@@ -13544,29 +14063,29 @@ loop612:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop611
+	JLT loop627
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop610
+	JLT loop626
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
 	VMOVUPS 192(R8), Z3
 	VMOVUPS 256(R8), Z4
 	VMOVUPS 320(R8), Z5
-	JMP summed585
-endif609:
+	JMP summed601
+endif625:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif613
+	JNE endif629
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop614:
+loop630:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop615:
+loop631:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z6
@@ -13583,17 +14102,17 @@ loop615:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop615
+	JLT loop631
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop614
-	JMP summed585
-endif613:
+	JLT loop630
+	JMP summed601
+endif629:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif616
+	JNE endif632
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop617:
+loop633:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -13602,7 +14121,7 @@ loop617:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop618:
+loop634:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VCVTDQ2PS Z6, Z6
@@ -13624,17 +14143,17 @@ loop618:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop618
+	JLT loop634
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop617
-	JMP summed585
-endif616:
+	JLT loop633
+	JMP summed601
+endif632:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif619
+	JNE endif635
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop620:
+loop636:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -13643,7 +14162,7 @@ loop620:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop621:
+loop637:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z6
 	VPSLLD $28, Z6, Z6
@@ -13691,14 +14210,14 @@ loop621:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop621
+	JLT loop637
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop620
-	JMP summed585
-endif619:
+	JLT loop636
+	JMP summed601
+endif635:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif622
+	JNE endif638
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -13708,13 +14227,13 @@ endif619:
 	VPADDD (DX), Z3, Z3
 	VPADDD 64(DX), Z4, Z4
 	VPADDD 128(DX), Z5, Z5
-	JMP summed585
-endif622:
-summed585:
-	JMP summed490
-endif584:
+	JMP summed601
+endif638:
+summed601:
+	JMP summed506
+endif600:
 	CMPQ 2176(SP), $1
-	JNE endif623
+	JNE endif639
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -13727,23 +14246,23 @@ endif584:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif625
+	JNE endif641
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif627
+	JEQ endif643
 	VPXORD Z3, Z3, Z3
 	VPXORD Z4, Z4, Z4
 	VPXORD Z5, Z5, Z5
 	MOVQ Product_Taps(AX), R8
-loop628:
+loop644:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif629
-loop630:
+	JGE endif645
+loop646:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13769,10 +14288,10 @@ loop630:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop630
-endif629:
+	JLT loop646
+endif645:
 	CMPQ DX, SI
-	JNE endif631
+	JNE endif647
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13785,22 +14304,22 @@ endif629:
 	VFMADD231PS Z8, Z9, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif631:
+endif647:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop628
+	JLT loop644
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
-	JMP endelse626
-endif627:
+	JMP endelse642
+endif643:
 	MOVQ Product_Taps(AX), R8
-loop632:
+loop648:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop633:
+loop649:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13814,15 +14333,15 @@ loop633:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop633
+	JLT loop649
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop632
-endelse626:
-	JMP summed624
-endif625:
+	JLT loop648
+endelse642:
+	JMP summed640
+endif641:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif634
+	JNE endif650
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z3
@@ -13830,15 +14349,15 @@ endif625:
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	MOVQ Product_Taps(AX), R8
-loop635:
+loop651:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif636
-loop637:
+	JGE endif652
+loop653:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13864,10 +14383,10 @@ loop637:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop637
-endif636:
+	JLT loop653
+endif652:
 	CMPQ DX, SI
-	JNE endif638
+	JNE endif654
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13880,25 +14399,25 @@ endif636:
 	VPDPBUSD Z9, Z10, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif638:
+endif654:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop635
+	JLT loop651
 	VPADDD Z4, Z0, Z0
 	VPADDD Z5, Z1, Z1
 	VPADDD Z6, Z2, Z2
-	JMP summed624
-endif634:
+	JMP summed640
+endif650:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif639
+	JNE endif655
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop640:
+loop656:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop641:
+loop657:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z3
@@ -13914,22 +14433,22 @@ loop641:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop641
+	JLT loop657
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop640
-	JMP summed624
-endif639:
+	JLT loop656
+	JMP summed640
+endif655:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif642
+	JNE endif658
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop643:
+loop659:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop644:
+loop660:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -13946,14 +14465,14 @@ loop644:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop644
+	JLT loop660
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop643
-	JMP summed624
-endif642:
+	JLT loop659
+	JMP summed640
+endif658:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif645
+	JNE endif661
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z3
@@ -13965,15 +14484,15 @@ endif642:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop646:
+loop662:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif647
-loop648:
+	JGE endif663
+loop664:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -14015,10 +14534,10 @@ loop648:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop648
-endif647:
+	JLT loop664
+endif663:
 	CMPQ DX, SI
-	JNE endif649
+	JNE endif665
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z9
@@ -14039,17 +14558,17 @@ endif647:
 	VPDPBUSD Z11, Z12, Z2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif649:
+endif665:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop646
+	JLT loop662
 	VPADDD Z6, Z0, Z0
 	VPADDD Z7, Z1, Z1
 	VPADDD Z8, Z2, Z2
-	JMP summed624
-endif645:
+	JMP summed640
+endif661:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif650
+	JNE endif666
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -14060,16 +14579,16 @@ endif645:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop651:
+loop667:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop652:
+loop668:
 	LEAQ 32(DX), SI
-loop653:
+loop669:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -14111,7 +14630,7 @@ loop653:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop653
+	JLT loop669
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
 	VPADDD Z0, Z4, Z4
@@ -14128,18 +14647,18 @@ loop653:
 	VMOVDQU8 Z4, 128(DI)
 	VPXORD Z2, Z2, Z2
 	CMPQ DX, 2072(SP)
-	JLT loop652
+	JLT loop668
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop651
+	JLT loop667
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed624
-endif650:
+	JMP summed640
+endif666:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif654
+	JNE endif670
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -14150,16 +14669,16 @@ endif650:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop655:
+loop671:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop656:
+loop672:
 	LEAQ 32(DX), SI
-loop657:
+loop673:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -14195,7 +14714,7 @@ loop657:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop657
+	JLT loop673
 	VCVTPH2PS (R8), Z3
 	VMOVUPS (DI), Z4
 	VCVTDQ2PS Z0, Z0
@@ -14218,18 +14737,18 @@ loop657:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop656
+	JLT loop672
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop655
+	JLT loop671
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed624
-endif654:
+	JMP summed640
+endif670:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif658
+	JNE endif674
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -14240,16 +14759,16 @@ endif654:
 	VMOVDQU8 Z2, 128(DI)
 	VPXORD Z2, Z2, Z2
 	MOVQ Product_Taps(AX), SI
-loop659:
+loop675:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop660:
+loop676:
 	LEAQ 32(DX), SI
-loop661:
+loop677:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -14291,7 +14810,7 @@ loop661:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop661
+	JLT loop677
 	VCVTPH2PS (R8), Z3
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z4
@@ -14317,26 +14836,26 @@ loop661:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop660
+	JLT loop676
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop659
+	JLT loop675
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
-	JMP summed624
-endif658:
+	JMP summed640
+endif674:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif662
+	JNE endif678
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop663:
+loop679:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop664:
+loop680:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z3
@@ -14349,17 +14868,17 @@ loop664:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop664
+	JLT loop680
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop663
-	JMP summed624
-endif662:
+	JLT loop679
+	JMP summed640
+endif678:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif665
+	JNE endif681
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop666:
+loop682:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -14368,7 +14887,7 @@ loop666:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop667:
+loop683:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VCVTDQ2PS Z3, Z3
@@ -14386,17 +14905,17 @@ loop667:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop667
+	JLT loop683
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop666
-	JMP summed624
-endif665:
+	JLT loop682
+	JMP summed640
+endif681:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif668
+	JNE endif684
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop669:
+loop685:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -14405,7 +14924,7 @@ loop669:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop670:
+loop686:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z3
 	VPSLLD $28, Z3, Z3
@@ -14445,34 +14964,34 @@ loop670:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop670
+	JLT loop686
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop669
-	JMP summed624
-endif668:
+	JLT loop685
+	JMP summed640
+endif684:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif671
+	JNE endif687
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
-	JMP summed624
-endif671:
-summed624:
-	JMP summed490
-endif623:
-summed490:
+	JMP summed640
+endif687:
+summed640:
+	JMP summed506
+endif639:
+summed506:
 
 	// the epilogue of 3 vectors
 	MOVQ 2176(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif673
+	JEQ endif689
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif675
+	JEQ endif691
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif676
+	JEQ endif692
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -14481,12 +15000,12 @@ summed490:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow677
+	JEQ lastRow693
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow677
+	JEQ lastRow693
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
@@ -14494,7 +15013,7 @@ summed490:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow677
+	JEQ lastRow693
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
@@ -14505,23 +15024,23 @@ summed490:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow677
+	JEQ lastRow693
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow677:
+lastRow693:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow678
+	JEQ lastRow694
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow678
+	JEQ lastRow694
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
@@ -14529,7 +15048,7 @@ lastRow677:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow678
+	JEQ lastRow694
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
@@ -14540,23 +15059,23 @@ lastRow677:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow678
+	JEQ lastRow694
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow678:
+lastRow694:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow679
+	JEQ lastRow695
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow679
+	JEQ lastRow695
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -14564,7 +15083,7 @@ lastRow678:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow679
+	JEQ lastRow695
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
@@ -14575,13 +15094,13 @@ lastRow678:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow679
+	JEQ lastRow695
 	VBROADCASTSS 56(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow679:
-	JMP converted674
-endif676:
+lastRow695:
+	JMP converted690
+endif692:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -14590,12 +15109,12 @@ endif676:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow680
+	JEQ lastRow696
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow680
+	JEQ lastRow696
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
@@ -14603,7 +15122,7 @@ endif676:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow680
+	JEQ lastRow696
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
@@ -14614,23 +15133,23 @@ endif676:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow680
+	JEQ lastRow696
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow680:
+lastRow696:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow681
+	JEQ lastRow697
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow681
+	JEQ lastRow697
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
@@ -14638,7 +15157,7 @@ lastRow680:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow681
+	JEQ lastRow697
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
@@ -14649,23 +15168,23 @@ lastRow680:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow681
+	JEQ lastRow697
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow681:
+lastRow697:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow682
+	JEQ lastRow698
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow682
+	JEQ lastRow698
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -14673,7 +15192,7 @@ lastRow681:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow682
+	JEQ lastRow698
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
@@ -14684,18 +15203,474 @@ lastRow681:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow682
+	JEQ lastRow698
 	VBROADCASTSS 56(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow682:
-endif675:
+lastRow698:
+endif691:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif683
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif685
+	JEQ endif699
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit702
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS Z25, Z24
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VPORD Z25, Z24, Z24
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VPORD Z25, Z24, Z24
+	VPTESTMD const4<>(SB), Z24, K1
+	KORTESTW K1, K1
+	JNE unfit702
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif686
+	JNE endif704
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z27, Z0, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow705
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z27, Z3, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow705
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z27, Z6, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z9, Z9
+	VFMADD231PS.RD_SAE Z27, Z9, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z9
+	VCVTPS2DQ.RD_SAE Z9, Z9
+	CMPQ CX, $4
+	JEQ lastRow705
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z12, Z12
+	VFMADD231PS.RD_SAE Z27, Z12, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z12
+	VCVTPS2DQ.RD_SAE Z12, Z12
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z15, Z15
+	VFMADD231PS.RD_SAE Z27, Z15, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z15
+	VCVTPS2DQ.RD_SAE Z15, Z15
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z18, Z18
+	VFMADD231PS.RD_SAE Z27, Z18, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z18
+	VCVTPS2DQ.RD_SAE Z18, Z18
+	CMPQ CX, $7
+	JEQ lastRow705
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z21, Z21
+	VFMADD231PS.RD_SAE Z27, Z21, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z21
+	VCVTPS2DQ.RD_SAE Z21, Z21
+lastRow705:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z27, Z1, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow706
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z27, Z4, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	CMPQ CX, $2
+	JEQ lastRow706
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z27, Z7, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z10, Z10
+	VFMADD231PS.RD_SAE Z27, Z10, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z10
+	VCVTPS2DQ.RD_SAE Z10, Z10
+	CMPQ CX, $4
+	JEQ lastRow706
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z13, Z13
+	VFMADD231PS.RD_SAE Z27, Z13, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z13
+	VCVTPS2DQ.RD_SAE Z13, Z13
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z16, Z16
+	VFMADD231PS.RD_SAE Z27, Z16, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z16
+	VCVTPS2DQ.RD_SAE Z16, Z16
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z19, Z19
+	VFMADD231PS.RD_SAE Z27, Z19, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z19
+	VCVTPS2DQ.RD_SAE Z19, Z19
+	CMPQ CX, $7
+	JEQ lastRow706
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z22, Z22
+	VFMADD231PS.RD_SAE Z27, Z22, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z22
+	VCVTPS2DQ.RD_SAE Z22, Z22
+lastRow706:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z27, Z2, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	CMPQ CX, $1
+	JEQ lastRow707
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z27, Z5, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	CMPQ CX, $2
+	JEQ lastRow707
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z8, Z8
+	VFMADD231PS.RD_SAE Z27, Z8, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z8
+	VCVTPS2DQ.RD_SAE Z8, Z8
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z11, Z11
+	VFMADD231PS.RD_SAE Z27, Z11, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z11
+	VCVTPS2DQ.RD_SAE Z11, Z11
+	CMPQ CX, $4
+	JEQ lastRow707
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z14, Z14
+	VFMADD231PS.RD_SAE Z27, Z14, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z14
+	VCVTPS2DQ.RD_SAE Z14, Z14
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z17, Z17
+	VFMADD231PS.RD_SAE Z27, Z17, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z17
+	VCVTPS2DQ.RD_SAE Z17, Z17
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z20, Z20
+	VFMADD231PS.RD_SAE Z27, Z20, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z20
+	VCVTPS2DQ.RD_SAE Z20, Z20
+	CMPQ CX, $7
+	JEQ lastRow707
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z23, Z23
+	VFMADD231PS.RD_SAE Z27, Z23, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z23
+	VCVTPS2DQ.RD_SAE Z23, Z23
+lastRow707:
+	JMP endelse703
+endif704:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z0, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z27, Z0, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow708
+	VPANDD const4<>(SB), Z3, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z27, Z3, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow708
+	VPANDD const4<>(SB), Z6, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z27, Z6, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	VPANDD const4<>(SB), Z9, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z9, Z9
+	VFMADD231PS.RD_SAE Z27, Z9, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z9
+	VCVTPS2DQ.RD_SAE Z9, Z9
+	CMPQ CX, $4
+	JEQ lastRow708
+	VPANDD const4<>(SB), Z12, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z12, Z12
+	VFMADD231PS.RD_SAE Z27, Z12, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z12
+	VCVTPS2DQ.RD_SAE Z12, Z12
+	VPANDD const4<>(SB), Z15, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z15, Z15
+	VFMADD231PS.RD_SAE Z27, Z15, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z15
+	VCVTPS2DQ.RD_SAE Z15, Z15
+	VPANDD const4<>(SB), Z18, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z18, Z18
+	VFMADD231PS.RD_SAE Z27, Z18, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z18
+	VCVTPS2DQ.RD_SAE Z18, Z18
+	CMPQ CX, $7
+	JEQ lastRow708
+	VPANDD const4<>(SB), Z21, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z21, Z21
+	VFMADD231PS.RD_SAE Z27, Z21, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z21
+	VCVTPS2DQ.RD_SAE Z21, Z21
+lastRow708:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z1, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z27, Z1, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow709
+	VPANDD const4<>(SB), Z4, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z27, Z4, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	CMPQ CX, $2
+	JEQ lastRow709
+	VPANDD const4<>(SB), Z7, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z27, Z7, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+	VPANDD const4<>(SB), Z10, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z10, Z10
+	VFMADD231PS.RD_SAE Z27, Z10, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z10
+	VCVTPS2DQ.RD_SAE Z10, Z10
+	CMPQ CX, $4
+	JEQ lastRow709
+	VPANDD const4<>(SB), Z13, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z13, Z13
+	VFMADD231PS.RD_SAE Z27, Z13, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z13
+	VCVTPS2DQ.RD_SAE Z13, Z13
+	VPANDD const4<>(SB), Z16, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z16, Z16
+	VFMADD231PS.RD_SAE Z27, Z16, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z16
+	VCVTPS2DQ.RD_SAE Z16, Z16
+	VPANDD const4<>(SB), Z19, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z19, Z19
+	VFMADD231PS.RD_SAE Z27, Z19, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z19
+	VCVTPS2DQ.RD_SAE Z19, Z19
+	CMPQ CX, $7
+	JEQ lastRow709
+	VPANDD const4<>(SB), Z22, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z22, Z22
+	VFMADD231PS.RD_SAE Z27, Z22, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z22
+	VCVTPS2DQ.RD_SAE Z22, Z22
+lastRow709:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z2, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z27, Z2, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	CMPQ CX, $1
+	JEQ lastRow710
+	VPANDD const4<>(SB), Z5, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z27, Z5, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	CMPQ CX, $2
+	JEQ lastRow710
+	VPANDD const4<>(SB), Z8, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z8, Z8
+	VFMADD231PS.RD_SAE Z27, Z8, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z8
+	VCVTPS2DQ.RD_SAE Z8, Z8
+	VPANDD const4<>(SB), Z11, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z11, Z11
+	VFMADD231PS.RD_SAE Z27, Z11, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z11
+	VCVTPS2DQ.RD_SAE Z11, Z11
+	CMPQ CX, $4
+	JEQ lastRow710
+	VPANDD const4<>(SB), Z14, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z14, Z14
+	VFMADD231PS.RD_SAE Z27, Z14, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z14
+	VCVTPS2DQ.RD_SAE Z14, Z14
+	VPANDD const4<>(SB), Z17, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z17, Z17
+	VFMADD231PS.RD_SAE Z27, Z17, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z17
+	VCVTPS2DQ.RD_SAE Z17, Z17
+	VPANDD const4<>(SB), Z20, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z20, Z20
+	VFMADD231PS.RD_SAE Z27, Z20, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z20
+	VCVTPS2DQ.RD_SAE Z20, Z20
+	CMPQ CX, $7
+	JEQ lastRow710
+	VPANDD const4<>(SB), Z23, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z23, Z23
+	VFMADD231PS.RD_SAE Z27, Z23, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z23
+	VCVTPS2DQ.RD_SAE Z23, Z23
+lastRow710:
+endelse703:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Z24
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Z25
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z24, Z0, Z0
+	VPSRAW $1, Z0, Z0
+	VPACKSSDW Z2, Z2, Z2
+	VPADDSW Z24, Z2, Z2
+	VPSRAW $1, Z2, Z2
+	VPACKUSWB Z2, Z0, Z0
+	VMOVUPS const5<>(SB), Z2
+	VPERMD Z0, Z2, Z0
+	VPXORD Z25, Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow711
+	VPACKSSDW Z4, Z3, Z3
+	VPADDSW Z24, Z3, Z3
+	VPSRAW $1, Z3, Z3
+	VPACKSSDW Z5, Z5, Z5
+	VPADDSW Z24, Z5, Z5
+	VPSRAW $1, Z5, Z5
+	VPACKUSWB Z5, Z3, Z3
+	VMOVUPS const5<>(SB), Z5
+	VPERMD Z3, Z5, Z3
+	VPXORD Z25, Z3, Z3
+	CMPQ CX, $2
+	JEQ lastRow711
+	VPACKSSDW Z7, Z6, Z6
+	VPADDSW Z24, Z6, Z6
+	VPSRAW $1, Z6, Z6
+	VPACKSSDW Z8, Z8, Z8
+	VPADDSW Z24, Z8, Z8
+	VPSRAW $1, Z8, Z8
+	VPACKUSWB Z8, Z6, Z6
+	VMOVUPS const5<>(SB), Z8
+	VPERMD Z6, Z8, Z6
+	VPXORD Z25, Z6, Z6
+	VPACKSSDW Z10, Z9, Z9
+	VPADDSW Z24, Z9, Z9
+	VPSRAW $1, Z9, Z9
+	VPACKSSDW Z11, Z11, Z11
+	VPADDSW Z24, Z11, Z11
+	VPSRAW $1, Z11, Z11
+	VPACKUSWB Z11, Z9, Z9
+	VMOVUPS const5<>(SB), Z11
+	VPERMD Z9, Z11, Z9
+	VPXORD Z25, Z9, Z9
+	CMPQ CX, $4
+	JEQ lastRow711
+	VPACKSSDW Z13, Z12, Z12
+	VPADDSW Z24, Z12, Z12
+	VPSRAW $1, Z12, Z12
+	VPACKSSDW Z14, Z14, Z14
+	VPADDSW Z24, Z14, Z14
+	VPSRAW $1, Z14, Z14
+	VPACKUSWB Z14, Z12, Z12
+	VMOVUPS const5<>(SB), Z14
+	VPERMD Z12, Z14, Z12
+	VPXORD Z25, Z12, Z12
+	VPACKSSDW Z16, Z15, Z15
+	VPADDSW Z24, Z15, Z15
+	VPSRAW $1, Z15, Z15
+	VPACKSSDW Z17, Z17, Z17
+	VPADDSW Z24, Z17, Z17
+	VPSRAW $1, Z17, Z17
+	VPACKUSWB Z17, Z15, Z15
+	VMOVUPS const5<>(SB), Z17
+	VPERMD Z15, Z17, Z15
+	VPXORD Z25, Z15, Z15
+	VPACKSSDW Z19, Z18, Z18
+	VPADDSW Z24, Z18, Z18
+	VPSRAW $1, Z18, Z18
+	VPACKSSDW Z20, Z20, Z20
+	VPADDSW Z24, Z20, Z20
+	VPSRAW $1, Z20, Z20
+	VPACKUSWB Z20, Z18, Z18
+	VMOVUPS const5<>(SB), Z20
+	VPERMD Z18, Z20, Z18
+	VPXORD Z25, Z18, Z18
+	CMPQ CX, $7
+	JEQ lastRow711
+	VPACKSSDW Z22, Z21, Z21
+	VPADDSW Z24, Z21, Z21
+	VPSRAW $1, Z21, Z21
+	VPACKSSDW Z23, Z23, Z23
+	VPADDSW Z24, Z23, Z23
+	VPSRAW $1, Z23, Z23
+	VPACKUSWB Z23, Z21, Z21
+	VMOVUPS const5<>(SB), Z23
+	VPERMD Z21, Z23, Z21
+	VPXORD Z25, Z21, Z21
+lastRow711:
+	JMP packed700
+unfit702:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif712
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif713
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -14715,7 +15690,7 @@ endif675:
 	VPXORD Z0, Z25, Z25
 	VPSUBD Z0, Z25, Z0
 	CMPQ CX, $1
-	JEQ lastRow687
+	JEQ lastRow714
 	VPABSD Z3, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14728,7 +15703,7 @@ endif675:
 	VPXORD Z3, Z25, Z25
 	VPSUBD Z3, Z25, Z3
 	CMPQ CX, $2
-	JEQ lastRow687
+	JEQ lastRow714
 	VPABSD Z6, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14752,7 +15727,7 @@ endif675:
 	VPXORD Z9, Z25, Z25
 	VPSUBD Z9, Z25, Z9
 	CMPQ CX, $4
-	JEQ lastRow687
+	JEQ lastRow714
 	VPABSD Z12, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14787,7 +15762,7 @@ endif675:
 	VPXORD Z18, Z25, Z25
 	VPSUBD Z18, Z25, Z18
 	CMPQ CX, $7
-	JEQ lastRow687
+	JEQ lastRow714
 	VPABSD Z21, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14799,7 +15774,7 @@ endif675:
 	VPSRAD $31, Z21, Z21
 	VPXORD Z21, Z25, Z25
 	VPSUBD Z21, Z25, Z21
-lastRow687:
+lastRow714:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
@@ -14817,7 +15792,7 @@ lastRow687:
 	VPXORD Z1, Z25, Z25
 	VPSUBD Z1, Z25, Z1
 	CMPQ CX, $1
-	JEQ lastRow688
+	JEQ lastRow715
 	VPABSD Z4, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14830,7 +15805,7 @@ lastRow687:
 	VPXORD Z4, Z25, Z25
 	VPSUBD Z4, Z25, Z4
 	CMPQ CX, $2
-	JEQ lastRow688
+	JEQ lastRow715
 	VPABSD Z7, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14854,7 +15829,7 @@ lastRow687:
 	VPXORD Z10, Z25, Z25
 	VPSUBD Z10, Z25, Z10
 	CMPQ CX, $4
-	JEQ lastRow688
+	JEQ lastRow715
 	VPABSD Z13, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14889,7 +15864,7 @@ lastRow687:
 	VPXORD Z19, Z25, Z25
 	VPSUBD Z19, Z25, Z19
 	CMPQ CX, $7
-	JEQ lastRow688
+	JEQ lastRow715
 	VPABSD Z22, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14901,7 +15876,7 @@ lastRow687:
 	VPSRAD $31, Z22, Z22
 	VPXORD Z22, Z25, Z25
 	VPSUBD Z22, Z25, Z22
-lastRow688:
+lastRow715:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
@@ -14919,7 +15894,7 @@ lastRow688:
 	VPXORD Z2, Z25, Z25
 	VPSUBD Z2, Z25, Z2
 	CMPQ CX, $1
-	JEQ lastRow689
+	JEQ lastRow716
 	VPABSD Z5, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14932,7 +15907,7 @@ lastRow688:
 	VPXORD Z5, Z25, Z25
 	VPSUBD Z5, Z25, Z5
 	CMPQ CX, $2
-	JEQ lastRow689
+	JEQ lastRow716
 	VPABSD Z8, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14956,7 +15931,7 @@ lastRow688:
 	VPXORD Z11, Z25, Z25
 	VPSUBD Z11, Z25, Z11
 	CMPQ CX, $4
-	JEQ lastRow689
+	JEQ lastRow716
 	VPABSD Z14, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -14991,7 +15966,7 @@ lastRow688:
 	VPXORD Z20, Z25, Z25
 	VPSUBD Z20, Z25, Z20
 	CMPQ CX, $7
-	JEQ lastRow689
+	JEQ lastRow716
 	VPABSD Z23, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -15003,9 +15978,9 @@ lastRow688:
 	VPSRAD $31, Z23, Z23
 	VPXORD Z23, Z25, Z25
 	VPSUBD Z23, Z25, Z23
-lastRow689:
-	JMP scaled684
-endif686:
+lastRow716:
+	JMP scaled701
+endif713:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -15029,7 +16004,7 @@ endif686:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow690
+	JEQ lastRow717
 	VPSLLVD 448(SI), Z3, Z3
 	VPSRLVD 512(SI), Z3, Z30
 	VPSHUFD $245, Z3, Z24
@@ -15045,7 +16020,7 @@ endif686:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow690
+	JEQ lastRow717
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -15075,7 +16050,7 @@ endif686:
 	VPADDD 576(SI), Z9, Z9
 	VPSRAVD 576(SI), Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow690
+	JEQ lastRow717
 	VPSLLVD 448(SI), Z12, Z12
 	VPSRLVD 512(SI), Z12, Z30
 	VPSHUFD $245, Z12, Z24
@@ -15119,7 +16094,7 @@ endif686:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow690
+	JEQ lastRow717
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -15134,7 +16109,7 @@ endif686:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow690:
+lastRow717:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -15156,7 +16131,7 @@ lastRow690:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow691
+	JEQ lastRow718
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -15172,7 +16147,7 @@ lastRow690:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow691
+	JEQ lastRow718
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -15202,7 +16177,7 @@ lastRow690:
 	VPADDD 576(SI), Z10, Z10
 	VPSRAVD 576(SI), Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow691
+	JEQ lastRow718
 	VPSLLVD 448(SI), Z13, Z13
 	VPSRLVD 512(SI), Z13, Z30
 	VPSHUFD $245, Z13, Z24
@@ -15246,7 +16221,7 @@ lastRow690:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow691
+	JEQ lastRow718
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -15261,7 +16236,7 @@ lastRow690:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow691:
+lastRow718:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -15283,7 +16258,7 @@ lastRow691:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow692
+	JEQ lastRow719
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -15299,7 +16274,7 @@ lastRow691:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow692
+	JEQ lastRow719
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -15329,7 +16304,7 @@ lastRow691:
 	VPADDD 576(SI), Z11, Z11
 	VPSRAVD 576(SI), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow692
+	JEQ lastRow719
 	VPSLLVD 448(SI), Z14, Z14
 	VPSRLVD 512(SI), Z14, Z30
 	VPSHUFD $245, Z14, Z24
@@ -15373,7 +16348,7 @@ lastRow691:
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow692
+	JEQ lastRow719
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -15388,9 +16363,9 @@ lastRow691:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow692:
-	JMP scaled684
-endif685:
+lastRow719:
+	JMP scaled701
+endif712:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -15407,7 +16382,7 @@ endif685:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow693
+	JEQ lastRow720
 	VPSHUFD $245, Z3, Z24
 	VPMULDQ Z25, Z3, Z3
 	VPMULDQ Z26, Z24, Z24
@@ -15416,7 +16391,7 @@ endif685:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $2
-	JEQ lastRow693
+	JEQ lastRow720
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -15432,7 +16407,7 @@ endif685:
 	VPSHUFD $245, Z9, K1, Z24
 	VPSRAVD Z29, Z24, Z9
 	CMPQ CX, $4
-	JEQ lastRow693
+	JEQ lastRow720
 	VPSHUFD $245, Z12, Z24
 	VPMULDQ Z25, Z12, Z12
 	VPMULDQ Z26, Z24, Z24
@@ -15455,7 +16430,7 @@ endif685:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $7
-	JEQ lastRow693
+	JEQ lastRow720
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -15463,7 +16438,7 @@ endif685:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow693:
+lastRow720:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -15478,7 +16453,7 @@ lastRow693:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow694
+	JEQ lastRow721
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -15487,7 +16462,7 @@ lastRow693:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow694
+	JEQ lastRow721
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -15503,7 +16478,7 @@ lastRow693:
 	VPSHUFD $245, Z10, K1, Z24
 	VPSRAVD Z29, Z24, Z10
 	CMPQ CX, $4
-	JEQ lastRow694
+	JEQ lastRow721
 	VPSHUFD $245, Z13, Z24
 	VPMULDQ Z25, Z13, Z13
 	VPMULDQ Z26, Z24, Z24
@@ -15526,7 +16501,7 @@ lastRow693:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $7
-	JEQ lastRow694
+	JEQ lastRow721
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -15534,7 +16509,7 @@ lastRow693:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow694:
+lastRow721:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -15549,7 +16524,7 @@ lastRow694:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow695
+	JEQ lastRow722
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -15558,7 +16533,7 @@ lastRow694:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow695
+	JEQ lastRow722
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -15574,7 +16549,7 @@ lastRow694:
 	VPSHUFD $245, Z11, K1, Z24
 	VPSRAVD Z29, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow695
+	JEQ lastRow722
 	VPSHUFD $245, Z14, Z24
 	VPMULDQ Z25, Z14, Z14
 	VPMULDQ Z26, Z24, Z24
@@ -15597,7 +16572,7 @@ lastRow694:
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow695
+	JEQ lastRow722
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -15605,8 +16580,8 @@ lastRow694:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow695:
-scaled684:
+lastRow722:
+scaled701:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -15616,27 +16591,27 @@ scaled684:
 	VPACKSSDW Z2, Z2, Z2
 	VPADDSW Z24, Z2, Z2
 	VPACKUSWB Z2, Z0, Z0
-	VMOVUPS const4<>(SB), Z2
+	VMOVUPS const5<>(SB), Z2
 	VPERMD Z0, Z2, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow696
+	JEQ lastRow723
 	VPACKSSDW Z4, Z3, Z3
 	VPADDSW Z24, Z3, Z3
 	VPACKSSDW Z5, Z5, Z5
 	VPADDSW Z24, Z5, Z5
 	VPACKUSWB Z5, Z3, Z3
-	VMOVUPS const4<>(SB), Z5
+	VMOVUPS const5<>(SB), Z5
 	VPERMD Z3, Z5, Z3
 	VPXORD Z25, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow696
+	JEQ lastRow723
 	VPACKSSDW Z7, Z6, Z6
 	VPADDSW Z24, Z6, Z6
 	VPACKSSDW Z8, Z8, Z8
 	VPADDSW Z24, Z8, Z8
 	VPACKUSWB Z8, Z6, Z6
-	VMOVUPS const4<>(SB), Z8
+	VMOVUPS const5<>(SB), Z8
 	VPERMD Z6, Z8, Z6
 	VPXORD Z25, Z6, Z6
 	VPACKSSDW Z10, Z9, Z9
@@ -15644,17 +16619,17 @@ scaled684:
 	VPACKSSDW Z11, Z11, Z11
 	VPADDSW Z24, Z11, Z11
 	VPACKUSWB Z11, Z9, Z9
-	VMOVUPS const4<>(SB), Z11
+	VMOVUPS const5<>(SB), Z11
 	VPERMD Z9, Z11, Z9
 	VPXORD Z25, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow696
+	JEQ lastRow723
 	VPACKSSDW Z13, Z12, Z12
 	VPADDSW Z24, Z12, Z12
 	VPACKSSDW Z14, Z14, Z14
 	VPADDSW Z24, Z14, Z14
 	VPACKUSWB Z14, Z12, Z12
-	VMOVUPS const4<>(SB), Z14
+	VMOVUPS const5<>(SB), Z14
 	VPERMD Z12, Z14, Z12
 	VPXORD Z25, Z12, Z12
 	VPACKSSDW Z16, Z15, Z15
@@ -15662,7 +16637,7 @@ scaled684:
 	VPACKSSDW Z17, Z17, Z17
 	VPADDSW Z24, Z17, Z17
 	VPACKUSWB Z17, Z15, Z15
-	VMOVUPS const4<>(SB), Z17
+	VMOVUPS const5<>(SB), Z17
 	VPERMD Z15, Z17, Z15
 	VPXORD Z25, Z15, Z15
 	VPACKSSDW Z19, Z18, Z18
@@ -15670,72 +16645,75 @@ scaled684:
 	VPACKSSDW Z20, Z20, Z20
 	VPADDSW Z24, Z20, Z20
 	VPACKUSWB Z20, Z18, Z18
-	VMOVUPS const4<>(SB), Z20
+	VMOVUPS const5<>(SB), Z20
 	VPERMD Z18, Z20, Z18
 	VPXORD Z25, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow696
+	JEQ lastRow723
 	VPACKSSDW Z22, Z21, Z21
 	VPADDSW Z24, Z21, Z21
 	VPACKSSDW Z23, Z23, Z23
 	VPADDSW Z24, Z23, Z23
 	VPACKUSWB Z23, Z21, Z21
-	VMOVUPS const4<>(SB), Z23
+	VMOVUPS const5<>(SB), Z23
 	VPERMD Z21, Z23, Z21
 	VPXORD Z25, Z21, Z21
-lastRow696:
+lastRow723:
+packed700:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif697
+	JEQ endif724
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Z26
+	VBROADCASTSS Finish_flip(DX), Z24
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Z27
-	VPXORD Z25, Z0, Z0
-	VPMAXUB Z26, Z0, Z0
-	VPMINUB Z27, Z0, Z0
-	VPXORD Z25, Z0, Z0
+	VBROADCASTSS Finish_low(DX), Z25
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Z26
+	VPXORD Z24, Z0, Z0
+	VPMAXUB Z25, Z0, Z0
+	VPMINUB Z26, Z0, Z0
+	VPXORD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow698
-	VPXORD Z25, Z3, Z3
-	VPMAXUB Z26, Z3, Z3
-	VPMINUB Z27, Z3, Z3
-	VPXORD Z25, Z3, Z3
+	JEQ lastRow725
+	VPXORD Z24, Z3, Z3
+	VPMAXUB Z25, Z3, Z3
+	VPMINUB Z26, Z3, Z3
+	VPXORD Z24, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow698
-	VPXORD Z25, Z6, Z6
-	VPMAXUB Z26, Z6, Z6
-	VPMINUB Z27, Z6, Z6
-	VPXORD Z25, Z6, Z6
-	VPXORD Z25, Z9, Z9
-	VPMAXUB Z26, Z9, Z9
-	VPMINUB Z27, Z9, Z9
-	VPXORD Z25, Z9, Z9
+	JEQ lastRow725
+	VPXORD Z24, Z6, Z6
+	VPMAXUB Z25, Z6, Z6
+	VPMINUB Z26, Z6, Z6
+	VPXORD Z24, Z6, Z6
+	VPXORD Z24, Z9, Z9
+	VPMAXUB Z25, Z9, Z9
+	VPMINUB Z26, Z9, Z9
+	VPXORD Z24, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow698
-	VPXORD Z25, Z12, Z12
-	VPMAXUB Z26, Z12, Z12
-	VPMINUB Z27, Z12, Z12
-	VPXORD Z25, Z12, Z12
-	VPXORD Z25, Z15, Z15
-	VPMAXUB Z26, Z15, Z15
-	VPMINUB Z27, Z15, Z15
-	VPXORD Z25, Z15, Z15
-	VPXORD Z25, Z18, Z18
-	VPMAXUB Z26, Z18, Z18
-	VPMINUB Z27, Z18, Z18
-	VPXORD Z25, Z18, Z18
+	JEQ lastRow725
+	VPXORD Z24, Z12, Z12
+	VPMAXUB Z25, Z12, Z12
+	VPMINUB Z26, Z12, Z12
+	VPXORD Z24, Z12, Z12
+	VPXORD Z24, Z15, Z15
+	VPMAXUB Z25, Z15, Z15
+	VPMINUB Z26, Z15, Z15
+	VPXORD Z24, Z15, Z15
+	VPXORD Z24, Z18, Z18
+	VPMAXUB Z25, Z18, Z18
+	VPMINUB Z26, Z18, Z18
+	VPXORD Z24, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow698
-	VPXORD Z25, Z21, Z21
-	VPMAXUB Z26, Z21, Z21
-	VPMINUB Z27, Z21, Z21
-	VPXORD Z25, Z21, Z21
-lastRow698:
-endif697:
+	JEQ lastRow725
+	VPXORD Z24, Z21, Z21
+	VPMAXUB Z25, Z21, Z21
+	VPMINUB Z26, Z21, Z21
+	VPXORD Z24, Z21, Z21
+lastRow725:
+endif724:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $48
-	JLT endif700
+	JLT endif727
 	MOVQ $48, SI
 	MOVQ $-1, DI
 	BZHIQ SI, DI, DI
@@ -15746,17 +16724,17 @@ endif697:
 	MOVLQSX 4(R8), R9
 	VMOVDQU8 Z0, K1, (DI)(R9*1)
 	CMPQ CX, $1
-	JEQ lastRow701
+	JEQ lastRow728
 	MOVLQSX 12(R8), R9
 	VMOVDQU8 Z3, K1, (DI)(R9*1)
 	CMPQ CX, $2
-	JEQ lastRow701
+	JEQ lastRow728
 	MOVLQSX 20(R8), R9
 	VMOVDQU8 Z6, K1, (DI)(R9*1)
 	MOVLQSX 28(R8), R9
 	VMOVDQU8 Z9, K1, (DI)(R9*1)
 	CMPQ CX, $4
-	JEQ lastRow701
+	JEQ lastRow728
 	MOVLQSX 36(R8), R9
 	VMOVDQU8 Z12, K1, (DI)(R9*1)
 	MOVLQSX 44(R8), R9
@@ -15764,12 +16742,12 @@ endif697:
 	MOVLQSX 52(R8), R9
 	VMOVDQU8 Z18, K1, (DI)(R9*1)
 	CMPQ CX, $7
-	JEQ lastRow701
+	JEQ lastRow728
 	MOVLQSX 60(R8), R9
 	VMOVDQU8 Z21, K1, (DI)(R9*1)
-lastRow701:
-	JMP endelse699
-endif700:
+lastRow728:
+	JMP endelse726
+endif727:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -15779,17 +16757,17 @@ endif700:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow702
+	JEQ lastRow729
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z3, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow702
+	JEQ lastRow729
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z6, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z9, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow702
+	JEQ lastRow729
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -15797,25 +16775,25 @@ endif700:
 	MOVLQSX 52(DI), R8
 	VMOVDQU8 Z18, K1, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow702
+	JEQ lastRow729
 	MOVLQSX 60(DI), R8
 	VMOVDQU8 Z21, K1, (SI)(R8*1)
-lastRow702:
-endelse699:
-	JMP finished672
-endif683:
+lastRow729:
+endelse726:
+	JMP finished688
+endif699:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif703
+	JEQ endif730
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow704
+	JEQ lastRow731
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow704
+	JEQ lastRow731
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	VCVTDQ2PS Z8, Z8
@@ -15823,7 +16801,7 @@ endif683:
 	VCVTDQ2PS Z10, Z10
 	VCVTDQ2PS Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow704
+	JEQ lastRow731
 	VCVTDQ2PS Z12, Z12
 	VCVTDQ2PS Z13, Z13
 	VCVTDQ2PS Z14, Z14
@@ -15834,12 +16812,12 @@ endif683:
 	VCVTDQ2PS Z19, Z19
 	VCVTDQ2PS Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow704
+	JEQ lastRow731
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow704:
-converted674:
+lastRow731:
+converted690:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -15850,13 +16828,13 @@ converted674:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow705
+	JEQ lastRow732
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $2
-	JEQ lastRow705
+	JEQ lastRow732
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
@@ -15866,7 +16844,7 @@ converted674:
 	VMULPS Z24, Z9, Z9
 	VADDPS Z26, Z9, Z9
 	CMPQ CX, $4
-	JEQ lastRow705
+	JEQ lastRow732
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z12, Z12
@@ -15880,12 +16858,12 @@ converted674:
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $7
-	JEQ lastRow705
+	JEQ lastRow732
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow705:
+lastRow732:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -15894,13 +16872,13 @@ lastRow705:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow706
+	JEQ lastRow733
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow706
+	JEQ lastRow733
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
@@ -15910,7 +16888,7 @@ lastRow705:
 	VMULPS Z24, Z10, Z10
 	VADDPS Z26, Z10, Z10
 	CMPQ CX, $4
-	JEQ lastRow706
+	JEQ lastRow733
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z13, Z13
@@ -15924,12 +16902,12 @@ lastRow705:
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $7
-	JEQ lastRow706
+	JEQ lastRow733
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow706:
+lastRow733:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -15938,13 +16916,13 @@ lastRow706:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow707
+	JEQ lastRow734
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow707
+	JEQ lastRow734
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -15954,7 +16932,7 @@ lastRow706:
 	VMULPS Z24, Z11, Z11
 	VADDPS Z26, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow707
+	JEQ lastRow734
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z14, Z14
@@ -15968,30 +16946,30 @@ lastRow706:
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow707
+	JEQ lastRow734
 	VBROADCASTSS 60(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow707:
-endif703:
-endif673:
+lastRow734:
+endif730:
+endif689:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif708
+	JEQ endif735
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif709
+	JEQ endif736
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow710
+	JEQ lastRow737
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow710
+	JEQ lastRow737
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -15999,7 +16977,7 @@ endif673:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow710
+	JEQ lastRow737
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -16010,23 +16988,23 @@ endif673:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow710
+	JEQ lastRow737
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow710:
+lastRow737:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow711
+	JEQ lastRow738
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow711
+	JEQ lastRow738
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -16034,7 +17012,7 @@ lastRow710:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow711
+	JEQ lastRow738
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -16045,18 +17023,18 @@ lastRow710:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow711
+	JEQ lastRow738
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow711:
-endif709:
+lastRow738:
+endif736:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif712
+	JEQ endif739
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif714
+	JLT endif741
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -16065,13 +17043,13 @@ endif709:
 	VADDPS 64(SI)(R8*1), Z1, Z1
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow715
+	JEQ lastRow742
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VADDPS 128(SI)(R8*1), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow715
+	JEQ lastRow742
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -16081,7 +17059,7 @@ endif709:
 	VADDPS 64(SI)(R8*1), Z10, Z10
 	VADDPS 128(SI)(R8*1), Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow715
+	JEQ lastRow742
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -16095,14 +17073,14 @@ endif709:
 	VADDPS 64(SI)(R8*1), Z19, Z19
 	VADDPS 128(SI)(R8*1), Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow715
+	JEQ lastRow742
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VADDPS 128(SI)(R8*1), Z23, Z23
-lastRow715:
-	JMP endelse713
-endif714:
+lastRow742:
+	JMP endelse740
+endif741:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -16115,14 +17093,14 @@ endif714:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow716
+	JEQ lastRow743
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z3, Z3
 	VADDPS 64(SI)(R8*1), Z4, Z4
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow716
+	JEQ lastRow743
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z6, Z6
 	VADDPS 64(SI)(R8*1), Z7, Z7
@@ -16134,7 +17112,7 @@ endif714:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z11, Z11
 	CMPQ CX, $4
-	JEQ lastRow716
+	JEQ lastRow743
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z12, Z12
 	VADDPS 64(SI)(R8*1), Z13, Z13
@@ -16151,17 +17129,17 @@ endif714:
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z20, Z20
 	CMPQ CX, $7
-	JEQ lastRow716
+	JEQ lastRow743
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Z21, Z21
 	VADDPS 64(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 128(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow716:
-endelse713:
-endif712:
+lastRow743:
+endelse740:
+endif739:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif717
+	JEQ endif744
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -16171,12 +17149,12 @@ endif712:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow718
+	JEQ lastRow745
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $2
-	JEQ lastRow718
+	JEQ lastRow745
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
@@ -16184,7 +17162,7 @@ endif712:
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
 	CMPQ CX, $4
-	JEQ lastRow718
+	JEQ lastRow745
 	VMULPS Z25, Z12, Z26
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
@@ -16195,22 +17173,22 @@ endif712:
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $7
-	JEQ lastRow718
+	JEQ lastRow745
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow718:
+lastRow745:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow719
+	JEQ lastRow746
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow719
+	JEQ lastRow746
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
@@ -16218,7 +17196,7 @@ lastRow718:
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
 	CMPQ CX, $4
-	JEQ lastRow719
+	JEQ lastRow746
 	VMULPS Z25, Z13, Z26
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
@@ -16229,22 +17207,22 @@ lastRow718:
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $7
-	JEQ lastRow719
+	JEQ lastRow746
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow719:
+lastRow746:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow720
+	JEQ lastRow747
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow720
+	JEQ lastRow747
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -16252,7 +17230,7 @@ lastRow719:
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
 	CMPQ CX, $4
-	JEQ lastRow720
+	JEQ lastRow747
 	VMULPS Z25, Z14, Z26
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
@@ -16263,27 +17241,27 @@ lastRow719:
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
 	CMPQ CX, $7
-	JEQ lastRow720
+	JEQ lastRow747
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow720:
-endif717:
-endif708:
+lastRow747:
+endif744:
+endif735:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif721
+	JEQ endif748
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow722
+	JEQ lastRow749
 	VMAXPS Z3, Z24, Z3
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow722
+	JEQ lastRow749
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	VMAXPS Z8, Z24, Z8
@@ -16291,7 +17269,7 @@ endif708:
 	VMAXPS Z10, Z24, Z10
 	VMAXPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow722
+	JEQ lastRow749
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z24, Z13
 	VMAXPS Z14, Z24, Z14
@@ -16302,26 +17280,26 @@ endif708:
 	VMAXPS Z19, Z24, Z19
 	VMAXPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow722
+	JEQ lastRow749
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow722:
-endif721:
+lastRow749:
+endif748:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif723
+	JEQ endif750
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z24, Z1
 	VMINPS Z2, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow724
+	JEQ lastRow751
 	VMINPS Z3, Z24, Z3
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow724
+	JEQ lastRow751
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	VMINPS Z8, Z24, Z8
@@ -16329,7 +17307,7 @@ endif721:
 	VMINPS Z10, Z24, Z10
 	VMINPS Z11, Z24, Z11
 	CMPQ CX, $4
-	JEQ lastRow724
+	JEQ lastRow751
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z24, Z13
 	VMINPS Z14, Z24, Z14
@@ -16340,16 +17318,16 @@ endif721:
 	VMINPS Z19, Z24, Z19
 	VMINPS Z20, Z24, Z20
 	CMPQ CX, $7
-	JEQ lastRow724
+	JEQ lastRow751
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow724:
-endif723:
+lastRow751:
+endif750:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $32, DX
 	CMPQ DX, $16
-	JLT endif726
+	JLT endif753
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -16358,13 +17336,13 @@ endif723:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow727
+	JEQ lastRow754
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow727
+	JEQ lastRow754
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -16374,7 +17352,7 @@ endif723:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow727
+	JEQ lastRow754
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -16388,14 +17366,14 @@ endif723:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow727
+	JEQ lastRow754
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, 128(SI)(R8*1)
-lastRow727:
-	JMP endelse725
-endif726:
+lastRow754:
+	JMP endelse752
+endif753:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -16407,13 +17385,13 @@ endif726:
 	VMOVUPS Z1, 64(SI)(R8*1)
 	VMOVUPS Z2, K1, 128(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow728
+	JEQ lastRow755
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z3, (SI)(R8*1)
 	VMOVUPS Z4, 64(SI)(R8*1)
 	VMOVUPS Z5, K1, 128(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow728
+	JEQ lastRow755
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z6, (SI)(R8*1)
 	VMOVUPS Z7, 64(SI)(R8*1)
@@ -16423,7 +17401,7 @@ endif726:
 	VMOVUPS Z10, 64(SI)(R8*1)
 	VMOVUPS Z11, K1, 128(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow728
+	JEQ lastRow755
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z12, (SI)(R8*1)
 	VMOVUPS Z13, 64(SI)(R8*1)
@@ -16437,77 +17415,77 @@ endif726:
 	VMOVUPS Z19, 64(SI)(R8*1)
 	VMOVUPS Z20, K1, 128(SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow728
+	JEQ lastRow755
 	MOVLQSX 60(DI), R8
 	VMOVUPS Z21, (SI)(R8*1)
 	VMOVUPS Z22, 64(SI)(R8*1)
 	VMOVUPS Z23, K1, 128(SI)(R8*1)
-lastRow728:
-endelse725:
-finished672:
+lastRow755:
+endelse752:
+finished688:
 	MOVQ 2176(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop482
-endif481:
+	JGT loop498
+endif497:
 	JMP done1
-endif480:
+endif496:
 	CMPQ Product_Cols(AX), $64
-	JGT endif729
+	JGT endif756
 	CMPQ 16(SP), $0
-	JLE endif730
-loop731:
+	JLE endif757
+loop758:
 	MOVQ 16(SP), CX
 	CMPQ CX, $6
-	JLT shorter733
+	JLT shorter760
 	CMPQ CX, $30
-	JGE endif734
+	JGE endif761
 	CMPQ CX, $10
-	JEQ shorter733
+	JEQ shorter760
 	CMPQ CX, $15
-	JEQ shorter733
+	JEQ shorter760
 	CMPQ CX, $20
-	JEQ shorter733
+	JEQ shorter760
 	CMPQ CX, $25
-	JEQ shorter733
-endif734:
+	JEQ shorter760
+endif761:
 	MOVQ $6, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen732
-shorter733:
+	JMP chosen759
+shorter760:
 	CMPQ CX, $5
-	JLT shorter735
+	JLT shorter762
 	MOVQ $5, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen732
-shorter735:
+	JMP chosen759
+shorter762:
 	CMPQ CX, $4
-	JLT shorter736
+	JLT shorter763
 	MOVQ $4, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen732
-shorter736:
+	JMP chosen759
+shorter763:
 	CMPQ CX, $2
-	JLT shorter737
+	JLT shorter764
 	MOVQ $2, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen732
-shorter737:
+	JMP chosen759
+shorter764:
 	CMPQ CX, $1
-	JLT shorter738
+	JLT shorter765
 	MOVQ $1, DX
 	MOVQ DX, 2192(SP)
-	JMP chosen732
-shorter738:
-chosen732:
+	JMP chosen759
+shorter765:
+chosen759:
 	CMPQ 2192(SP), $6
-	JNE endif740
+	JNE endif767
 
 	// 6 rows by 4 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif741
+	JEQ endif768
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -16542,7 +17520,7 @@ chosen732:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif743
+	JEQ endif770
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -16576,8 +17554,8 @@ chosen732:
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
 	PREFETCHT0 192(CX)(SI*1)
-endif743:
-endif741:
+endif770:
+endif768:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z4
@@ -16615,16 +17593,16 @@ endif741:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif746
+	JNE endif773
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop747:
+loop774:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop748:
+loop775:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -16664,26 +17642,26 @@ loop748:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop748
+	JLT loop775
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop747
+	JLT loop774
 	MOVQ R13, Product_ahead(AX)
-	JMP summed745
-endif746:
+	JMP summed772
+endif773:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif749
+	JNE endif776
 	MOVQ Product_B(AX), R12
 	MOVQ Product_Finish(AX), R13
 	VBROADCASTSS Finish_inputFlip(R13), Z24
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop750:
+loop777:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop751:
+loop778:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z25
@@ -16723,24 +17701,24 @@ loop751:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop751
+	JLT loop778
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop750
+	JLT loop777
 	MOVQ R13, Product_ahead(AX)
-	JMP summed745
-endif749:
+	JMP summed772
+endif776:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif752
+	JNE endif779
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop753:
+loop780:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop754:
+loop781:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Z24
@@ -16804,24 +17782,24 @@ loop754:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop754
+	JLT loop781
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop753
+	JLT loop780
 	MOVQ R13, Product_ahead(AX)
-	JMP summed745
-endif752:
+	JMP summed772
+endif779:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif755
+	JNE endif782
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop756:
+loop783:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop757:
+loop784:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Z24
@@ -16885,15 +17863,15 @@ loop757:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop757
+	JLT loop784
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop756
+	JLT loop783
 	MOVQ R13, Product_ahead(AX)
-	JMP summed745
-endif755:
+	JMP summed772
+endif782:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif758
+	JNE endif785
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -16946,16 +17924,16 @@ endif755:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop759:
+loop786:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop760:
+loop787:
 	LEAQ 32(R10), R11
-loop761:
+loop788:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -17095,7 +18073,7 @@ loop761:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop761
+	JLT loop788
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
 	VPADDD Z0, Z25, Z25
@@ -17217,11 +18195,11 @@ loop761:
 	VMOVDQU8 Z25, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	CMPQ R10, 2072(SP)
-	JLT loop760
+	JLT loop787
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop759
+	JLT loop786
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -17246,10 +18224,10 @@ loop761:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed745
-endif758:
+	JMP summed772
+endif785:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif762
+	JNE endif789
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -17302,16 +18280,16 @@ endif758:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop763:
+loop790:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop764:
+loop791:
 	LEAQ 32(R10), R11
-loop765:
+loop792:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -17403,7 +18381,7 @@ loop765:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop765
+	JLT loop792
 	VCVTPH2PS (R13), Z24
 	VMOVUPS (R12), Z25
 	VCVTDQ2PS Z0, Z0
@@ -17532,11 +18510,11 @@ loop765:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop764
+	JLT loop791
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop763
+	JLT loop790
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -17561,10 +18539,10 @@ loop765:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed745
-endif762:
+	JMP summed772
+endif789:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif766
+	JNE endif793
 	MOVQ Product_B(AX), R13
 	LEAQ 95(SP), R12
 	ANDQ $-64, R12
@@ -17617,16 +18595,16 @@ endif762:
 	VMOVDQU8 Z23, 1472(R12)
 	VPXORD Z23, Z23, Z23
 	MOVQ Product_Taps(AX), R11
-loop767:
+loop794:
 	MOVQ R11, 2064(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ R11, 2072(SP)
-loop768:
+loop795:
 	LEAQ 32(R10), R11
-loop769:
+loop796:
 	VMOVUPS (R13), Z24
 	VPANDD const0<>(SB), Z24, Z24
 	VPSUBB const1<>(SB), Z24, Z24
@@ -17766,7 +18744,7 @@ loop769:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop769
+	JLT loop796
 	VCVTPH2PS (R13), Z24
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R12), Z25
@@ -17919,11 +18897,11 @@ loop769:
 	SARQ $1, R11
 	ADDQ R11, R13
 	CMPQ R10, 2072(SP)
-	JLT loop768
+	JLT loop795
 	MOVQ 2064(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop767
+	JLT loop794
 	VMOVUPS (R12), Z0
 	VMOVUPS 64(R12), Z1
 	VMOVUPS 128(R12), Z2
@@ -17948,10 +18926,10 @@ loop769:
 	VMOVUPS 1344(R12), Z21
 	VMOVUPS 1408(R12), Z22
 	VMOVUPS 1472(R12), Z23
-	JMP summed745
-endif766:
+	JMP summed772
+endif793:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif770
+	JNE endif797
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Z0, Z0
@@ -17983,17 +18961,17 @@ endif766:
 	VPADDD 64(R9), Z21, Z21
 	VPADDD 128(R9), Z22, Z22
 	VPADDD 192(R9), Z23, Z23
-	JMP summed745
-endif770:
-summed745:
-	JMP summed739
-endif740:
+	JMP summed772
+endif797:
+summed772:
+	JMP summed766
+endif767:
 	CMPQ 2192(SP), $5
-	JNE endif771
+	JNE endif798
 
 	// 5 rows by 4 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif772
+	JEQ endif799
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -18023,7 +19001,7 @@ endif740:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif774
+	JEQ endif801
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -18052,8 +19030,8 @@ endif740:
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
 	PREFETCHT0 192(CX)(SI*1)
-endif774:
-endif772:
+endif801:
+endif799:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z4
@@ -18086,16 +19064,16 @@ endif772:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif777
+	JNE endif804
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop778:
+loop805:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop779:
+loop806:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -18130,26 +19108,26 @@ loop779:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop779
+	JLT loop806
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop778
+	JLT loop805
 	MOVQ R12, Product_ahead(AX)
-	JMP summed776
-endif777:
+	JMP summed803
+endif804:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif780
+	JNE endif807
 	MOVQ Product_B(AX), R11
 	MOVQ Product_Finish(AX), R12
 	VBROADCASTSS Finish_inputFlip(R12), Z20
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop781:
+loop808:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop782:
+loop809:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z21
@@ -18184,24 +19162,24 @@ loop782:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop782
+	JLT loop809
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop781
+	JLT loop808
 	MOVQ R12, Product_ahead(AX)
-	JMP summed776
-endif780:
+	JMP summed803
+endif807:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif783
+	JNE endif810
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop784:
+loop811:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop785:
+loop812:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Z20
@@ -18256,24 +19234,24 @@ loop785:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop785
+	JLT loop812
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop784
+	JLT loop811
 	MOVQ R12, Product_ahead(AX)
-	JMP summed776
-endif783:
+	JMP summed803
+endif810:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif786
+	JNE endif813
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop787:
+loop814:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop788:
+loop815:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Z20
@@ -18328,15 +19306,15 @@ loop788:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop788
+	JLT loop815
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop787
+	JLT loop814
 	MOVQ R12, Product_ahead(AX)
-	JMP summed776
-endif786:
+	JMP summed803
+endif813:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif789
+	JNE endif816
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -18381,16 +19359,16 @@ endif786:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop790:
+loop817:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop791:
+loop818:
 	LEAQ 32(R9), R10
-loop792:
+loop819:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -18512,7 +19490,7 @@ loop792:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop792
+	JLT loop819
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
 	VPADDD Z0, Z21, Z21
@@ -18614,11 +19592,11 @@ loop792:
 	VMOVDQU8 Z21, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	CMPQ R9, 2072(SP)
-	JLT loop791
+	JLT loop818
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop790
+	JLT loop817
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -18639,10 +19617,10 @@ loop792:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed776
-endif789:
+	JMP summed803
+endif816:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif793
+	JNE endif820
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -18687,16 +19665,16 @@ endif789:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop794:
+loop821:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop795:
+loop822:
 	LEAQ 32(R9), R10
-loop796:
+loop823:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -18778,7 +19756,7 @@ loop796:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop796
+	JLT loop823
 	VCVTPH2PS (R12), Z20
 	VMOVUPS (R11), Z21
 	VCVTDQ2PS Z0, Z0
@@ -18887,11 +19865,11 @@ loop796:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop795
+	JLT loop822
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop794
+	JLT loop821
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -18912,10 +19890,10 @@ loop796:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed776
-endif793:
+	JMP summed803
+endif820:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif797
+	JNE endif824
 	MOVQ Product_B(AX), R12
 	LEAQ 95(SP), R11
 	ANDQ $-64, R11
@@ -18960,16 +19938,16 @@ endif793:
 	VMOVDQU8 Z19, 1216(R11)
 	VPXORD Z19, Z19, Z19
 	MOVQ Product_Taps(AX), R10
-loop798:
+loop825:
 	MOVQ R10, 2064(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ R10, 2072(SP)
-loop799:
+loop826:
 	LEAQ 32(R9), R10
-loop800:
+loop827:
 	VMOVUPS (R12), Z20
 	VPANDD const0<>(SB), Z20, Z20
 	VPSUBB const1<>(SB), Z20, Z20
@@ -19091,7 +20069,7 @@ loop800:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop800
+	JLT loop827
 	VCVTPH2PS (R12), Z20
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R11), Z21
@@ -19220,11 +20198,11 @@ loop800:
 	SARQ $1, R10
 	ADDQ R10, R12
 	CMPQ R9, 2072(SP)
-	JLT loop799
+	JLT loop826
 	MOVQ 2064(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop798
+	JLT loop825
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
 	VMOVUPS 128(R11), Z2
@@ -19245,10 +20223,10 @@ loop800:
 	VMOVUPS 1088(R11), Z17
 	VMOVUPS 1152(R11), Z18
 	VMOVUPS 1216(R11), Z19
-	JMP summed776
-endif797:
+	JMP summed803
+endif824:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif801
+	JNE endif828
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Z0, Z0
@@ -19275,17 +20253,17 @@ endif797:
 	VPADDD 64(R8), Z17, Z17
 	VPADDD 128(R8), Z18, Z18
 	VPADDD 192(R8), Z19, Z19
-	JMP summed776
-endif801:
-summed776:
-	JMP summed739
-endif771:
+	JMP summed803
+endif828:
+summed803:
+	JMP summed766
+endif798:
 	CMPQ 2192(SP), $4
-	JNE endif802
+	JNE endif829
 
 	// 4 rows by 4 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif803
+	JEQ endif830
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -19310,7 +20288,7 @@ endif771:
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $128 // PREFETCHW 128(CX)(SI*1)
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $192 // PREFETCHW 192(CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif805
+	JEQ endif832
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -19334,8 +20312,8 @@ endif771:
 	PREFETCHT0 64(CX)(SI*1)
 	PREFETCHT0 128(CX)(SI*1)
 	PREFETCHT0 192(CX)(SI*1)
-endif805:
-endif803:
+endif832:
+endif830:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, Z4
@@ -19363,16 +20341,16 @@ endif803:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif808
+	JNE endif835
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop809:
+loop836:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop810:
+loop837:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -19402,26 +20380,26 @@ loop810:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop810
+	JLT loop837
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop809
+	JLT loop836
 	MOVQ R11, Product_ahead(AX)
-	JMP summed807
-endif808:
+	JMP summed834
+endif835:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif811
+	JNE endif838
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Finish(AX), R11
 	VBROADCASTSS Finish_inputFlip(R11), Z16
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop812:
+loop839:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop813:
+loop840:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z17
@@ -19451,24 +20429,24 @@ loop813:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop813
+	JLT loop840
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop812
+	JLT loop839
 	MOVQ R11, Product_ahead(AX)
-	JMP summed807
-endif811:
+	JMP summed834
+endif838:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif814
+	JNE endif841
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop815:
+loop842:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop816:
+loop843:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VPMOVSXBW (R10), Z16
@@ -19514,24 +20492,24 @@ loop816:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop816
+	JLT loop843
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop815
+	JLT loop842
 	MOVQ R11, Product_ahead(AX)
-	JMP summed807
-endif814:
+	JMP summed834
+endif841:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif817
+	JNE endif844
 	MOVQ Product_B(AX), R10
 	MOVQ Product_ahead(AX), R11
 	MOVQ Product_Taps(AX), R12
-loop818:
+loop845:
 	MOVLQSX (R12), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop819:
+loop846:
 	PREFETCHT1 (R11)
 	ADDQ Product_aheadStep(AX), R11
 	VMOVUPS (R10), Z16
@@ -19577,15 +20555,15 @@ loop819:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop819
+	JLT loop846
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop818
+	JLT loop845
 	MOVQ R11, Product_ahead(AX)
-	JMP summed807
-endif817:
+	JMP summed834
+endif844:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif820
+	JNE endif847
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -19622,16 +20600,16 @@ endif817:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop821:
+loop848:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop822:
+loop849:
 	LEAQ 32(R8), R9
-loop823:
+loop850:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -19735,7 +20713,7 @@ loop823:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop823
+	JLT loop850
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
 	VPADDD Z0, Z17, Z17
@@ -19817,11 +20795,11 @@ loop823:
 	VMOVDQU8 Z17, 960(R10)
 	VPXORD Z15, Z15, Z15
 	CMPQ R8, 2072(SP)
-	JLT loop822
+	JLT loop849
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop821
+	JLT loop848
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -19838,10 +20816,10 @@ loop823:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed807
-endif820:
+	JMP summed834
+endif847:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif824
+	JNE endif851
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -19878,16 +20856,16 @@ endif820:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop825:
+loop852:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop826:
+loop853:
 	LEAQ 32(R8), R9
-loop827:
+loop854:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -19959,7 +20937,7 @@ loop827:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop827
+	JLT loop854
 	VCVTPH2PS (R11), Z16
 	VMOVUPS (R10), Z17
 	VCVTDQ2PS Z0, Z0
@@ -20048,11 +21026,11 @@ loop827:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop826
+	JLT loop853
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop825
+	JLT loop852
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -20069,10 +21047,10 @@ loop827:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed807
-endif824:
+	JMP summed834
+endif851:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif828
+	JNE endif855
 	MOVQ Product_B(AX), R11
 	LEAQ 95(SP), R10
 	ANDQ $-64, R10
@@ -20109,16 +21087,16 @@ endif824:
 	VMOVDQU8 Z15, 960(R10)
 	VPXORD Z15, Z15, Z15
 	MOVQ Product_Taps(AX), R9
-loop829:
+loop856:
 	MOVQ R9, 2064(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ R9, 2072(SP)
-loop830:
+loop857:
 	LEAQ 32(R8), R9
-loop831:
+loop858:
 	VMOVUPS (R11), Z16
 	VPANDD const0<>(SB), Z16, Z16
 	VPSUBB const1<>(SB), Z16, Z16
@@ -20222,7 +21200,7 @@ loop831:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop831
+	JLT loop858
 	VCVTPH2PS (R11), Z16
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R10), Z17
@@ -20327,11 +21305,11 @@ loop831:
 	SARQ $1, R9
 	ADDQ R9, R11
 	CMPQ R8, 2072(SP)
-	JLT loop830
+	JLT loop857
 	MOVQ 2064(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop829
+	JLT loop856
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
@@ -20348,10 +21326,10 @@ loop831:
 	VMOVUPS 832(R10), Z13
 	VMOVUPS 896(R10), Z14
 	VMOVUPS 960(R10), Z15
-	JMP summed807
-endif828:
+	JMP summed834
+endif855:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif832
+	JNE endif859
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Z0, Z0
@@ -20373,13 +21351,13 @@ endif828:
 	VPADDD 64(DI), Z13, Z13
 	VPADDD 128(DI), Z14, Z14
 	VPADDD 192(DI), Z15, Z15
-	JMP summed807
-endif832:
-summed807:
-	JMP summed739
-endif802:
+	JMP summed834
+endif859:
+summed834:
+	JMP summed766
+endif829:
 	CMPQ 2192(SP), $2
-	JNE endif833
+	JNE endif860
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -20399,15 +21377,15 @@ endif802:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif835
+	JNE endif862
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop836:
+loop863:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop837:
+loop864:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20429,24 +21407,24 @@ loop837:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop837
+	JLT loop864
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop836
-	JMP summed834
-endif835:
+	JLT loop863
+	JMP summed861
+endif862:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif838
+	JNE endif865
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z8
 	MOVQ Product_Taps(AX), R9
-loop839:
+loop866:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop840:
+loop867:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20468,22 +21446,22 @@ loop840:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop840
+	JLT loop867
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop839
-	JMP summed834
-endif838:
+	JLT loop866
+	JMP summed861
+endif865:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif841
+	JNE endif868
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop842:
+loop869:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop843:
+loop870:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVSXBW (R8), Z8
@@ -20511,22 +21489,22 @@ loop843:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop843
+	JLT loop870
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop842
-	JMP summed834
-endif841:
+	JLT loop869
+	JMP summed861
+endif868:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif844
+	JNE endif871
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop845:
+loop872:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop846:
+loop873:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -20556,14 +21534,14 @@ loop846:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop846
+	JLT loop873
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop845
-	JMP summed834
-endif844:
+	JLT loop872
+	JMP summed861
+endif871:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif847
+	JNE endif874
 	MOVQ Product_B(AX), R8
 	LEAQ const0<>(SB), R9
 	VMOVUPS (R9), Z8
@@ -20572,12 +21550,12 @@ endif844:
 	MOVQ Product_Finish(AX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z10
 	MOVQ Product_Taps(AX), R9
-loop848:
+loop875:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop849:
+loop876:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VPMOVZXBW (R8), Z11
@@ -20609,14 +21587,14 @@ loop849:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop849
+	JLT loop876
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop848
-	JMP summed834
-endif847:
+	JLT loop875
+	JMP summed861
+endif874:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif850
+	JNE endif877
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -20637,16 +21615,16 @@ endif847:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop851:
+loop878:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop852:
+loop879:
 	LEAQ 32(SI), DI
-loop853:
+loop880:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -20718,7 +21696,7 @@ loop853:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop853
+	JLT loop880
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
 	VPADDD Z0, Z9, Z9
@@ -20760,11 +21738,11 @@ loop853:
 	VMOVDQU8 Z9, 448(R8)
 	VPXORD Z7, Z7, Z7
 	CMPQ SI, 2072(SP)
-	JLT loop852
+	JLT loop879
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop851
+	JLT loop878
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -20773,10 +21751,10 @@ loop853:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed834
-endif850:
+	JMP summed861
+endif877:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif854
+	JNE endif881
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -20797,16 +21775,16 @@ endif850:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop855:
+loop882:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop856:
+loop883:
 	LEAQ 32(SI), DI
-loop857:
+loop884:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -20862,7 +21840,7 @@ loop857:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop857
+	JLT loop884
 	VCVTPH2PS (R9), Z8
 	VMOVUPS (R8), Z9
 	VCVTDQ2PS Z0, Z0
@@ -20911,11 +21889,11 @@ loop857:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop856
+	JLT loop883
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop855
+	JLT loop882
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -20924,10 +21902,10 @@ loop857:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed834
-endif854:
+	JMP summed861
+endif881:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif858
+	JNE endif885
 	MOVQ Product_B(AX), R9
 	LEAQ 95(SP), R8
 	ANDQ $-64, R8
@@ -20948,16 +21926,16 @@ endif854:
 	VMOVDQU8 Z7, 448(R8)
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), DI
-loop859:
+loop886:
 	MOVQ DI, 2064(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 2072(SP)
-loop860:
+loop887:
 	LEAQ 32(SI), DI
-loop861:
+loop888:
 	PREFETCHT0 1024(R9)
 	PREFETCHT0 1088(R9)
 	PREFETCHT0 1152(R9)
@@ -21029,7 +22007,7 @@ loop861:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop861
+	JLT loop888
 	VCVTPH2PS (R9), Z8
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (R8), Z9
@@ -21086,11 +22064,11 @@ loop861:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 2072(SP)
-	JLT loop860
+	JLT loop887
 	MOVQ 2064(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop859
+	JLT loop886
 	VMOVUPS (R8), Z0
 	VMOVUPS 64(R8), Z1
 	VMOVUPS 128(R8), Z2
@@ -21099,18 +22077,18 @@ loop861:
 	VMOVUPS 320(R8), Z5
 	VMOVUPS 384(R8), Z6
 	VMOVUPS 448(R8), Z7
-	JMP summed834
-endif858:
+	JMP summed861
+endif885:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif862
+	JNE endif889
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop863:
+loop890:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop864:
+loop891:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	VCVTPH2PS (R8), Z8
@@ -21130,17 +22108,17 @@ loop864:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop864
+	JLT loop891
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop863
-	JMP summed834
-endif862:
+	JLT loop890
+	JMP summed861
+endif889:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif865
+	JNE endif892
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop866:
+loop893:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -21149,7 +22127,7 @@ loop866:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop867:
+loop894:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VCVTDQ2PS Z8, Z8
@@ -21176,17 +22154,17 @@ loop867:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop867
+	JLT loop894
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop866
-	JMP summed834
-endif865:
+	JLT loop893
+	JMP summed861
+endif892:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif868
+	JNE endif895
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop869:
+loop896:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -21195,7 +22173,7 @@ loop869:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop870:
+loop897:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Z8
 	VPSLLD $28, Z8, Z8
@@ -21256,14 +22234,14 @@ loop870:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop870
+	JLT loop897
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop869
-	JMP summed834
-endif868:
+	JLT loop896
+	JMP summed861
+endif895:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif871
+	JNE endif898
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Z0, Z0
@@ -21275,13 +22253,13 @@ endif868:
 	VPADDD 64(DX), Z5, Z5
 	VPADDD 128(DX), Z6, Z6
 	VPADDD 192(DX), Z7, Z7
-	JMP summed834
-endif871:
-summed834:
-	JMP summed739
-endif833:
+	JMP summed861
+endif898:
+summed861:
+	JMP summed766
+endif860:
 	CMPQ 2192(SP), $1
-	JNE endif872
+	JNE endif899
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -21296,24 +22274,24 @@ endif833:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif874
+	JNE endif901
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif876
+	JEQ endif903
 	VPXORD Z4, Z4, Z4
 	VPXORD Z5, Z5, Z5
 	VPXORD Z6, Z6, Z6
 	VPXORD Z7, Z7, Z7
 	MOVQ Product_Taps(AX), R8
-loop877:
+loop904:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif878
-loop879:
+	JGE endif905
+loop906:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -21345,10 +22323,10 @@ loop879:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop879
-endif878:
+	JLT loop906
+endif905:
 	CMPQ DX, SI
-	JNE endif880
+	JNE endif907
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -21364,23 +22342,23 @@ endif878:
 	VFMADD231PS Z11, Z12, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif880:
+endif907:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop877
+	JLT loop904
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP endelse875
-endif876:
+	JMP endelse902
+endif903:
 	MOVQ Product_Taps(AX), R8
-loop881:
+loop908:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop882:
+loop909:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -21397,15 +22375,15 @@ loop882:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop882
+	JLT loop909
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop881
-endelse875:
-	JMP summed873
-endif874:
+	JLT loop908
+endelse902:
+	JMP summed900
+endif901:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif883
+	JNE endif910
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Finish(AX), R8
 	VBROADCASTSS Finish_inputFlip(R8), Z4
@@ -21414,15 +22392,15 @@ endif874:
 	VPXORD Z7, Z7, Z7
 	VPXORD Z8, Z8, Z8
 	MOVQ Product_Taps(AX), R8
-loop884:
+loop911:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif885
-loop886:
+	JGE endif912
+loop913:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -21454,10 +22432,10 @@ loop886:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop886
-endif885:
+	JLT loop913
+endif912:
 	CMPQ DX, SI
-	JNE endif887
+	JNE endif914
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -21473,26 +22451,26 @@ endif885:
 	VPDPBUSD Z12, Z13, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif887:
+endif914:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop884
+	JLT loop911
 	VPADDD Z5, Z0, Z0
 	VPADDD Z6, Z1, Z1
 	VPADDD Z7, Z2, Z2
 	VPADDD Z8, Z3, Z3
-	JMP summed873
-endif883:
+	JMP summed900
+endif910:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif888
+	JNE endif915
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop889:
+loop916:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop890:
+loop917:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVSXBW (DI), Z4
@@ -21511,22 +22489,22 @@ loop890:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop890
+	JLT loop917
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop889
-	JMP summed873
-endif888:
+	JLT loop916
+	JMP summed900
+endif915:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif891
+	JNE endif918
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop892:
+loop919:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop893:
+loop920:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	PREFETCHT0 1152(DI)
@@ -21547,14 +22525,14 @@ loop893:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop893
+	JLT loop920
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop892
-	JMP summed873
-endif891:
+	JLT loop919
+	JMP summed900
+endif918:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif894
+	JNE endif921
 	MOVQ Product_B(AX), DI
 	LEAQ const0<>(SB), R8
 	VMOVUPS (R8), Z4
@@ -21567,15 +22545,15 @@ endif891:
 	VPXORD Z9, Z9, Z9
 	VPXORD Z10, Z10, Z10
 	MOVQ Product_Taps(AX), R8
-loop895:
+loop922:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif896
-loop897:
+	JGE endif923
+loop924:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -21627,10 +22605,10 @@ loop897:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop897
-endif896:
+	JLT loop924
+endif923:
 	CMPQ DX, SI
-	JNE endif898
+	JNE endif925
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VPMOVZXBW (DI), Z11
@@ -21656,18 +22634,18 @@ endif896:
 	VPDPBUSD Z14, Z15, Z3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif898:
+endif925:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop895
+	JLT loop922
 	VPADDD Z7, Z0, Z0
 	VPADDD Z8, Z1, Z1
 	VPADDD Z9, Z2, Z2
 	VPADDD Z10, Z3, Z3
-	JMP summed873
-endif894:
+	JMP summed900
+endif921:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif899
+	JNE endif926
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -21680,16 +22658,16 @@ endif894:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop900:
+loop927:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop901:
+loop928:
 	LEAQ 32(DX), SI
-loop902:
+loop929:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -21743,7 +22721,7 @@ loop902:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop902
+	JLT loop929
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
 	VPADDD Z0, Z5, Z5
@@ -21765,19 +22743,19 @@ loop902:
 	VMOVDQU8 Z5, 192(DI)
 	VPXORD Z3, Z3, Z3
 	CMPQ DX, 2072(SP)
-	JLT loop901
+	JLT loop928
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop900
+	JLT loop927
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed873
-endif899:
+	JMP summed900
+endif926:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif903
+	JNE endif930
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -21790,16 +22768,16 @@ endif899:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop904:
+loop931:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop905:
+loop932:
 	LEAQ 32(DX), SI
-loop906:
+loop933:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -21845,7 +22823,7 @@ loop906:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop906
+	JLT loop933
 	VCVTPH2PS (R8), Z4
 	VMOVUPS (DI), Z5
 	VCVTDQ2PS Z0, Z0
@@ -21874,19 +22852,19 @@ loop906:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop905
+	JLT loop932
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop904
+	JLT loop931
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed873
-endif903:
+	JMP summed900
+endif930:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif907
+	JNE endif934
 	MOVQ Product_B(AX), R8
 	LEAQ 95(SP), DI
 	ANDQ $-64, DI
@@ -21899,16 +22877,16 @@ endif903:
 	VMOVDQU8 Z3, 192(DI)
 	VPXORD Z3, Z3, Z3
 	MOVQ Product_Taps(AX), SI
-loop908:
+loop935:
 	MOVQ SI, 2064(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 2072(SP)
-loop909:
+loop936:
 	LEAQ 32(DX), SI
-loop910:
+loop937:
 	PREFETCHT0 1024(R8)
 	PREFETCHT0 1088(R8)
 	PREFETCHT0 1152(R8)
@@ -21962,7 +22940,7 @@ loop910:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop910
+	JLT loop937
 	VCVTPH2PS (R8), Z4
 	VPMADDWD Z31, Z0, Z0
 	VMOVUPS (DI), Z5
@@ -21995,27 +22973,27 @@ loop910:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 2072(SP)
-	JLT loop909
+	JLT loop936
 	MOVQ 2064(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop908
+	JLT loop935
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
-	JMP summed873
-endif907:
+	JMP summed900
+endif934:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif911
+	JNE endif938
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop912:
+loop939:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop913:
+loop940:
 	PREFETCHT0 1024(DI)
 	PREFETCHT0 1088(DI)
 	VCVTPH2PS (DI), Z4
@@ -22030,17 +23008,17 @@ loop913:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop913
+	JLT loop940
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop912
-	JMP summed873
-endif911:
+	JLT loop939
+	JMP summed900
+endif938:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif914
+	JNE endif941
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop915:
+loop942:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -22049,7 +23027,7 @@ loop915:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop916:
+loop943:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -22071,17 +23049,17 @@ loop916:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop916
+	JLT loop943
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop915
-	JMP summed873
-endif914:
+	JLT loop942
+	JMP summed900
+endif941:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif917
+	JNE endif944
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop918:
+loop945:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -22090,7 +23068,7 @@ loop918:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop919:
+loop946:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Z4
 	VPSLLD $28, Z4, Z4
@@ -22141,35 +23119,35 @@ loop919:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop919
+	JLT loop946
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop918
-	JMP summed873
-endif917:
+	JLT loop945
+	JMP summed900
+endif944:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif920
+	JNE endif947
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Z0, Z0
 	VPADDD 64(CX), Z1, Z1
 	VPADDD 128(CX), Z2, Z2
 	VPADDD 192(CX), Z3, Z3
-	JMP summed873
-endif920:
-summed873:
-	JMP summed739
-endif872:
-summed739:
+	JMP summed900
+endif947:
+summed900:
+	JMP summed766
+endif899:
+summed766:
 
 	// the epilogue of 4 vectors
 	MOVQ 2192(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif922
+	JEQ endif949
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif924
+	JEQ endif951
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif925
+	JEQ endif952
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -22178,12 +23156,12 @@ summed739:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow926
+	JEQ lastRow953
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow926
+	JEQ lastRow953
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z8
@@ -22191,28 +23169,28 @@ summed739:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow926
+	JEQ lastRow953
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow926
+	JEQ lastRow953
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z20
-lastRow926:
+lastRow953:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow927
+	JEQ lastRow954
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow927
+	JEQ lastRow954
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z9
@@ -22220,28 +23198,28 @@ lastRow926:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow927
+	JEQ lastRow954
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow927
+	JEQ lastRow954
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z21
-lastRow927:
+lastRow954:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow928
+	JEQ lastRow955
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow928
+	JEQ lastRow955
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z10
@@ -22249,28 +23227,28 @@ lastRow927:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow928
+	JEQ lastRow955
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow928
+	JEQ lastRow955
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z22
-lastRow928:
+lastRow955:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow929
+	JEQ lastRow956
 	VBROADCASTSS 8(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow929
+	JEQ lastRow956
 	VBROADCASTSS 16(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z11
@@ -22278,18 +23256,18 @@ lastRow928:
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow929
+	JEQ lastRow956
 	VBROADCASTSS 32(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow929
+	JEQ lastRow956
 	VBROADCASTSS 40(DX), Z24
 	VCVTDQ2PS Z24, Z24
 	VFMADD231PS Z25, Z24, Z23
-lastRow929:
-	JMP converted923
-endif925:
+lastRow956:
+	JMP converted950
+endif952:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -22298,12 +23276,12 @@ endif925:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow930
+	JEQ lastRow957
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow930
+	JEQ lastRow957
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z8, Z8
@@ -22311,28 +23289,28 @@ endif925:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow930
+	JEQ lastRow957
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow930
+	JEQ lastRow957
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z20, Z20
-lastRow930:
+lastRow957:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow931
+	JEQ lastRow958
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow931
+	JEQ lastRow958
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z9, Z9
@@ -22340,28 +23318,28 @@ lastRow930:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow931
+	JEQ lastRow958
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow931
+	JEQ lastRow958
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z21, Z21
-lastRow931:
+lastRow958:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow932
+	JEQ lastRow959
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow932
+	JEQ lastRow959
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z10, Z10
@@ -22369,28 +23347,28 @@ lastRow931:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow932
+	JEQ lastRow959
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow932
+	JEQ lastRow959
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z22, Z22
-lastRow932:
+lastRow959:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Z25
 	VBROADCASTSS (DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow933
+	JEQ lastRow960
 	VBROADCASTSS 8(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow933
+	JEQ lastRow960
 	VBROADCASTSS 16(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z11, Z11
@@ -22398,23 +23376,488 @@ lastRow932:
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow933
+	JEQ lastRow960
 	VBROADCASTSS 32(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow933
+	JEQ lastRow960
 	VBROADCASTSS 40(DX), Z24
 	VPMULLD Z25, Z24, Z24
 	VPADDD Z24, Z23, Z23
-lastRow933:
-endif924:
+lastRow960:
+endif951:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif934
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif936
+	JEQ endif961
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit964
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS Z25, Z24
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VPORD Z25, Z24, Z24
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VPORD Z25, Z24, Z24
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VPORD Z25, Z24, Z24
+	VPTESTMD const4<>(SB), Z24, K1
+	KORTESTW K1, K1
+	JNE unfit964
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif937
+	JNE endif966
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z27, Z0, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow967
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z27, Z4, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	CMPQ CX, $2
+	JEQ lastRow967
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z8, Z8
+	VFMADD231PS.RD_SAE Z27, Z8, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z8
+	VCVTPS2DQ.RD_SAE Z8, Z8
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z12, Z12
+	VFMADD231PS.RD_SAE Z27, Z12, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z12
+	VCVTPS2DQ.RD_SAE Z12, Z12
+	CMPQ CX, $4
+	JEQ lastRow967
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z16, Z16
+	VFMADD231PS.RD_SAE Z27, Z16, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z16
+	VCVTPS2DQ.RD_SAE Z16, Z16
+	CMPQ CX, $5
+	JEQ lastRow967
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z20, Z20
+	VFMADD231PS.RD_SAE Z27, Z20, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z20
+	VCVTPS2DQ.RD_SAE Z20, Z20
+lastRow967:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z27, Z1, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow968
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z27, Z5, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	CMPQ CX, $2
+	JEQ lastRow968
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z9, Z9
+	VFMADD231PS.RD_SAE Z27, Z9, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z9
+	VCVTPS2DQ.RD_SAE Z9, Z9
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z13, Z13
+	VFMADD231PS.RD_SAE Z27, Z13, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z13
+	VCVTPS2DQ.RD_SAE Z13, Z13
+	CMPQ CX, $4
+	JEQ lastRow968
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z17, Z17
+	VFMADD231PS.RD_SAE Z27, Z17, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z17
+	VCVTPS2DQ.RD_SAE Z17, Z17
+	CMPQ CX, $5
+	JEQ lastRow968
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z21, Z21
+	VFMADD231PS.RD_SAE Z27, Z21, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z21
+	VCVTPS2DQ.RD_SAE Z21, Z21
+lastRow968:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z27, Z2, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	CMPQ CX, $1
+	JEQ lastRow969
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z27, Z6, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	CMPQ CX, $2
+	JEQ lastRow969
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z10, Z10
+	VFMADD231PS.RD_SAE Z27, Z10, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z10
+	VCVTPS2DQ.RD_SAE Z10, Z10
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z14, Z14
+	VFMADD231PS.RD_SAE Z27, Z14, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z14
+	VCVTPS2DQ.RD_SAE Z14, Z14
+	CMPQ CX, $4
+	JEQ lastRow969
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z18, Z18
+	VFMADD231PS.RD_SAE Z27, Z18, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z18
+	VCVTPS2DQ.RD_SAE Z18, Z18
+	CMPQ CX, $5
+	JEQ lastRow969
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z22, Z22
+	VFMADD231PS.RD_SAE Z27, Z22, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z22
+	VCVTPS2DQ.RD_SAE Z22, Z22
+lastRow969:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z27, Z3, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $1
+	JEQ lastRow970
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z27, Z7, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+	CMPQ CX, $2
+	JEQ lastRow970
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z11, Z11
+	VFMADD231PS.RD_SAE Z27, Z11, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z11
+	VCVTPS2DQ.RD_SAE Z11, Z11
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z15, Z15
+	VFMADD231PS.RD_SAE Z27, Z15, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z15
+	VCVTPS2DQ.RD_SAE Z15, Z15
+	CMPQ CX, $4
+	JEQ lastRow970
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z19, Z19
+	VFMADD231PS.RD_SAE Z27, Z19, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z19
+	VCVTPS2DQ.RD_SAE Z19, Z19
+	CMPQ CX, $5
+	JEQ lastRow970
+	VMOVUPS Z25, Z24
+	VCVTDQ2PS.RD_SAE Z23, Z23
+	VFMADD231PS.RD_SAE Z27, Z23, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z23
+	VCVTPS2DQ.RD_SAE Z23, Z23
+lastRow970:
+	JMP endelse965
+endif966:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z0, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z0, Z0
+	VFMADD231PS.RD_SAE Z27, Z0, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z0
+	VCVTPS2DQ.RD_SAE Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow971
+	VPANDD const4<>(SB), Z4, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z4, Z4
+	VFMADD231PS.RD_SAE Z27, Z4, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z4
+	VCVTPS2DQ.RD_SAE Z4, Z4
+	CMPQ CX, $2
+	JEQ lastRow971
+	VPANDD const4<>(SB), Z8, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z8, Z8
+	VFMADD231PS.RD_SAE Z27, Z8, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z8
+	VCVTPS2DQ.RD_SAE Z8, Z8
+	VPANDD const4<>(SB), Z12, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z12, Z12
+	VFMADD231PS.RD_SAE Z27, Z12, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z12
+	VCVTPS2DQ.RD_SAE Z12, Z12
+	CMPQ CX, $4
+	JEQ lastRow971
+	VPANDD const4<>(SB), Z16, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z16, Z16
+	VFMADD231PS.RD_SAE Z27, Z16, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z16
+	VCVTPS2DQ.RD_SAE Z16, Z16
+	CMPQ CX, $5
+	JEQ lastRow971
+	VPANDD const4<>(SB), Z20, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z20, Z20
+	VFMADD231PS.RD_SAE Z27, Z20, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z20
+	VCVTPS2DQ.RD_SAE Z20, Z20
+lastRow971:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z1, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z1, Z1
+	VFMADD231PS.RD_SAE Z27, Z1, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z1
+	VCVTPS2DQ.RD_SAE Z1, Z1
+	CMPQ CX, $1
+	JEQ lastRow972
+	VPANDD const4<>(SB), Z5, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z5, Z5
+	VFMADD231PS.RD_SAE Z27, Z5, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z5
+	VCVTPS2DQ.RD_SAE Z5, Z5
+	CMPQ CX, $2
+	JEQ lastRow972
+	VPANDD const4<>(SB), Z9, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z9, Z9
+	VFMADD231PS.RD_SAE Z27, Z9, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z9
+	VCVTPS2DQ.RD_SAE Z9, Z9
+	VPANDD const4<>(SB), Z13, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z13, Z13
+	VFMADD231PS.RD_SAE Z27, Z13, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z13
+	VCVTPS2DQ.RD_SAE Z13, Z13
+	CMPQ CX, $4
+	JEQ lastRow972
+	VPANDD const4<>(SB), Z17, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z17, Z17
+	VFMADD231PS.RD_SAE Z27, Z17, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z17
+	VCVTPS2DQ.RD_SAE Z17, Z17
+	CMPQ CX, $5
+	JEQ lastRow972
+	VPANDD const4<>(SB), Z21, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z21, Z21
+	VFMADD231PS.RD_SAE Z27, Z21, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z21
+	VCVTPS2DQ.RD_SAE Z21, Z21
+lastRow972:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z2, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z2, Z2
+	VFMADD231PS.RD_SAE Z27, Z2, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z2
+	VCVTPS2DQ.RD_SAE Z2, Z2
+	CMPQ CX, $1
+	JEQ lastRow973
+	VPANDD const4<>(SB), Z6, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z6, Z6
+	VFMADD231PS.RD_SAE Z27, Z6, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z6
+	VCVTPS2DQ.RD_SAE Z6, Z6
+	CMPQ CX, $2
+	JEQ lastRow973
+	VPANDD const4<>(SB), Z10, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z10, Z10
+	VFMADD231PS.RD_SAE Z27, Z10, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z10
+	VCVTPS2DQ.RD_SAE Z10, Z10
+	VPANDD const4<>(SB), Z14, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z14, Z14
+	VFMADD231PS.RD_SAE Z27, Z14, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z14
+	VCVTPS2DQ.RD_SAE Z14, Z14
+	CMPQ CX, $4
+	JEQ lastRow973
+	VPANDD const4<>(SB), Z18, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z18, Z18
+	VFMADD231PS.RD_SAE Z27, Z18, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z18
+	VCVTPS2DQ.RD_SAE Z18, Z18
+	CMPQ CX, $5
+	JEQ lastRow973
+	VPANDD const4<>(SB), Z22, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z22, Z22
+	VFMADD231PS.RD_SAE Z27, Z22, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z22
+	VCVTPS2DQ.RD_SAE Z22, Z22
+lastRow973:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 576(DX), Z25
+	VMOVUPS 448(DX), Z26
+	VMOVUPS 512(DX), Z27
+	VPANDD const4<>(SB), Z3, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z3, Z3
+	VFMADD231PS.RD_SAE Z27, Z3, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z3
+	VCVTPS2DQ.RD_SAE Z3, Z3
+	CMPQ CX, $1
+	JEQ lastRow974
+	VPANDD const4<>(SB), Z7, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z7, Z7
+	VFMADD231PS.RD_SAE Z27, Z7, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z7
+	VCVTPS2DQ.RD_SAE Z7, Z7
+	CMPQ CX, $2
+	JEQ lastRow974
+	VPANDD const4<>(SB), Z11, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z11, Z11
+	VFMADD231PS.RD_SAE Z27, Z11, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z11
+	VCVTPS2DQ.RD_SAE Z11, Z11
+	VPANDD const4<>(SB), Z15, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z15, Z15
+	VFMADD231PS.RD_SAE Z27, Z15, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z15
+	VCVTPS2DQ.RD_SAE Z15, Z15
+	CMPQ CX, $4
+	JEQ lastRow974
+	VPANDD const4<>(SB), Z19, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z19, Z19
+	VFMADD231PS.RD_SAE Z27, Z19, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z19
+	VCVTPS2DQ.RD_SAE Z19, Z19
+	CMPQ CX, $5
+	JEQ lastRow974
+	VPANDD const4<>(SB), Z23, Z24
+	VPORD Z25, Z24, Z24
+	VCVTDQ2PS.RD_SAE Z23, Z23
+	VFMADD231PS.RD_SAE Z27, Z23, Z24
+	VFMADD132PS.RD_SAE Z26, Z24, Z23
+	VCVTPS2DQ.RD_SAE Z23, Z23
+lastRow974:
+endelse965:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Z24
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Z25
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z24, Z0, Z0
+	VPSRAW $1, Z0, Z0
+	VPACKSSDW Z3, Z2, Z2
+	VPADDSW Z24, Z2, Z2
+	VPSRAW $1, Z2, Z2
+	VPACKUSWB Z2, Z0, Z0
+	VMOVUPS const5<>(SB), Z3
+	VPERMD Z0, Z3, Z0
+	VPXORD Z25, Z0, Z0
+	CMPQ CX, $1
+	JEQ lastRow975
+	VPACKSSDW Z5, Z4, Z4
+	VPADDSW Z24, Z4, Z4
+	VPSRAW $1, Z4, Z4
+	VPACKSSDW Z7, Z6, Z6
+	VPADDSW Z24, Z6, Z6
+	VPSRAW $1, Z6, Z6
+	VPACKUSWB Z6, Z4, Z4
+	VMOVUPS const5<>(SB), Z7
+	VPERMD Z4, Z7, Z4
+	VPXORD Z25, Z4, Z4
+	CMPQ CX, $2
+	JEQ lastRow975
+	VPACKSSDW Z9, Z8, Z8
+	VPADDSW Z24, Z8, Z8
+	VPSRAW $1, Z8, Z8
+	VPACKSSDW Z11, Z10, Z10
+	VPADDSW Z24, Z10, Z10
+	VPSRAW $1, Z10, Z10
+	VPACKUSWB Z10, Z8, Z8
+	VMOVUPS const5<>(SB), Z11
+	VPERMD Z8, Z11, Z8
+	VPXORD Z25, Z8, Z8
+	VPACKSSDW Z13, Z12, Z12
+	VPADDSW Z24, Z12, Z12
+	VPSRAW $1, Z12, Z12
+	VPACKSSDW Z15, Z14, Z14
+	VPADDSW Z24, Z14, Z14
+	VPSRAW $1, Z14, Z14
+	VPACKUSWB Z14, Z12, Z12
+	VMOVUPS const5<>(SB), Z15
+	VPERMD Z12, Z15, Z12
+	VPXORD Z25, Z12, Z12
+	CMPQ CX, $4
+	JEQ lastRow975
+	VPACKSSDW Z17, Z16, Z16
+	VPADDSW Z24, Z16, Z16
+	VPSRAW $1, Z16, Z16
+	VPACKSSDW Z19, Z18, Z18
+	VPADDSW Z24, Z18, Z18
+	VPSRAW $1, Z18, Z18
+	VPACKUSWB Z18, Z16, Z16
+	VMOVUPS const5<>(SB), Z19
+	VPERMD Z16, Z19, Z16
+	VPXORD Z25, Z16, Z16
+	CMPQ CX, $5
+	JEQ lastRow975
+	VPACKSSDW Z21, Z20, Z20
+	VPADDSW Z24, Z20, Z20
+	VPSRAW $1, Z20, Z20
+	VPACKSSDW Z23, Z22, Z22
+	VPADDSW Z24, Z22, Z22
+	VPSRAW $1, Z22, Z22
+	VPACKUSWB Z22, Z20, Z20
+	VMOVUPS const5<>(SB), Z23
+	VPERMD Z20, Z23, Z20
+	VPXORD Z25, Z20, Z20
+lastRow975:
+	JMP packed962
+unfit964:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif976
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif977
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -22434,7 +23877,7 @@ endif924:
 	VPXORD Z0, Z25, Z25
 	VPSUBD Z0, Z25, Z0
 	CMPQ CX, $1
-	JEQ lastRow938
+	JEQ lastRow978
 	VPABSD Z4, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22447,7 +23890,7 @@ endif924:
 	VPXORD Z4, Z25, Z25
 	VPSUBD Z4, Z25, Z4
 	CMPQ CX, $2
-	JEQ lastRow938
+	JEQ lastRow978
 	VPABSD Z8, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22471,7 +23914,7 @@ endif924:
 	VPXORD Z12, Z25, Z25
 	VPSUBD Z12, Z25, Z12
 	CMPQ CX, $4
-	JEQ lastRow938
+	JEQ lastRow978
 	VPABSD Z16, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22484,7 +23927,7 @@ endif924:
 	VPXORD Z16, Z25, Z25
 	VPSUBD Z16, Z25, Z16
 	CMPQ CX, $5
-	JEQ lastRow938
+	JEQ lastRow978
 	VPABSD Z20, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22496,7 +23939,7 @@ endif924:
 	VPSRAD $31, Z20, Z20
 	VPXORD Z20, Z25, Z25
 	VPSUBD Z20, Z25, Z20
-lastRow938:
+lastRow978:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
@@ -22514,7 +23957,7 @@ lastRow938:
 	VPXORD Z1, Z25, Z25
 	VPSUBD Z1, Z25, Z1
 	CMPQ CX, $1
-	JEQ lastRow939
+	JEQ lastRow979
 	VPABSD Z5, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22527,7 +23970,7 @@ lastRow938:
 	VPXORD Z5, Z25, Z25
 	VPSUBD Z5, Z25, Z5
 	CMPQ CX, $2
-	JEQ lastRow939
+	JEQ lastRow979
 	VPABSD Z9, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22551,7 +23994,7 @@ lastRow938:
 	VPXORD Z13, Z25, Z25
 	VPSUBD Z13, Z25, Z13
 	CMPQ CX, $4
-	JEQ lastRow939
+	JEQ lastRow979
 	VPABSD Z17, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22564,7 +24007,7 @@ lastRow938:
 	VPXORD Z17, Z25, Z25
 	VPSUBD Z17, Z25, Z17
 	CMPQ CX, $5
-	JEQ lastRow939
+	JEQ lastRow979
 	VPABSD Z21, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22576,7 +24019,7 @@ lastRow938:
 	VPSRAD $31, Z21, Z21
 	VPXORD Z21, Z25, Z25
 	VPSUBD Z21, Z25, Z21
-lastRow939:
+lastRow979:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
@@ -22594,7 +24037,7 @@ lastRow939:
 	VPXORD Z2, Z25, Z25
 	VPSUBD Z2, Z25, Z2
 	CMPQ CX, $1
-	JEQ lastRow940
+	JEQ lastRow980
 	VPABSD Z6, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22607,7 +24050,7 @@ lastRow939:
 	VPXORD Z6, Z25, Z25
 	VPSUBD Z6, Z25, Z6
 	CMPQ CX, $2
-	JEQ lastRow940
+	JEQ lastRow980
 	VPABSD Z10, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22631,7 +24074,7 @@ lastRow939:
 	VPXORD Z14, Z25, Z25
 	VPSUBD Z14, Z25, Z14
 	CMPQ CX, $4
-	JEQ lastRow940
+	JEQ lastRow980
 	VPABSD Z18, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22644,7 +24087,7 @@ lastRow939:
 	VPXORD Z18, Z25, Z25
 	VPSUBD Z18, Z25, Z18
 	CMPQ CX, $5
-	JEQ lastRow940
+	JEQ lastRow980
 	VPABSD Z22, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22656,7 +24099,7 @@ lastRow939:
 	VPSRAD $31, Z22, Z22
 	VPXORD Z22, Z25, Z25
 	VPSUBD Z22, Z25, Z22
-lastRow940:
+lastRow980:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z26
 	VMOVUPS 192(SI), Z27
@@ -22674,7 +24117,7 @@ lastRow940:
 	VPXORD Z3, Z25, Z25
 	VPSUBD Z3, Z25, Z3
 	CMPQ CX, $1
-	JEQ lastRow941
+	JEQ lastRow981
 	VPABSD Z7, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22687,7 +24130,7 @@ lastRow940:
 	VPXORD Z7, Z25, Z25
 	VPSUBD Z7, Z25, Z7
 	CMPQ CX, $2
-	JEQ lastRow941
+	JEQ lastRow981
 	VPABSD Z11, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22711,7 +24154,7 @@ lastRow940:
 	VPXORD Z15, Z25, Z25
 	VPSUBD Z15, Z25, Z15
 	CMPQ CX, $4
-	JEQ lastRow941
+	JEQ lastRow981
 	VPABSD Z19, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22724,7 +24167,7 @@ lastRow940:
 	VPXORD Z19, Z25, Z25
 	VPSUBD Z19, Z25, Z19
 	CMPQ CX, $5
-	JEQ lastRow941
+	JEQ lastRow981
 	VPABSD Z23, Z25
 	VPSHUFD $245, Z25, Z24
 	VPMULDQ Z26, Z25, Z25
@@ -22736,9 +24179,9 @@ lastRow940:
 	VPSRAD $31, Z23, Z23
 	VPXORD Z23, Z25, Z25
 	VPSUBD Z23, Z25, Z23
-lastRow941:
-	JMP scaled935
-endif937:
+lastRow981:
+	JMP scaled963
+endif977:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -22762,7 +24205,7 @@ endif937:
 	VPADDD 576(SI), Z0, Z0
 	VPSRAVD 576(SI), Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow942
+	JEQ lastRow982
 	VPSLLVD 448(SI), Z4, Z4
 	VPSRLVD 512(SI), Z4, Z30
 	VPSHUFD $245, Z4, Z24
@@ -22778,7 +24221,7 @@ endif937:
 	VPADDD 576(SI), Z4, Z4
 	VPSRAVD 576(SI), Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow942
+	JEQ lastRow982
 	VPSLLVD 448(SI), Z8, Z8
 	VPSRLVD 512(SI), Z8, Z30
 	VPSHUFD $245, Z8, Z24
@@ -22808,7 +24251,7 @@ endif937:
 	VPADDD 576(SI), Z12, Z12
 	VPSRAVD 576(SI), Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow942
+	JEQ lastRow982
 	VPSLLVD 448(SI), Z16, Z16
 	VPSRLVD 512(SI), Z16, Z30
 	VPSHUFD $245, Z16, Z24
@@ -22824,7 +24267,7 @@ endif937:
 	VPADDD 576(SI), Z16, Z16
 	VPSRAVD 576(SI), Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow942
+	JEQ lastRow982
 	VPSLLVD 448(SI), Z20, Z20
 	VPSRLVD 512(SI), Z20, Z30
 	VPSHUFD $245, Z20, Z24
@@ -22839,7 +24282,7 @@ endif937:
 	VPSRAVD Z29, Z24, Z20
 	VPADDD 576(SI), Z20, Z20
 	VPSRAVD 576(SI), Z20, Z20
-lastRow942:
+lastRow982:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -22861,7 +24304,7 @@ lastRow942:
 	VPADDD 576(SI), Z1, Z1
 	VPSRAVD 576(SI), Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow943
+	JEQ lastRow983
 	VPSLLVD 448(SI), Z5, Z5
 	VPSRLVD 512(SI), Z5, Z30
 	VPSHUFD $245, Z5, Z24
@@ -22877,7 +24320,7 @@ lastRow942:
 	VPADDD 576(SI), Z5, Z5
 	VPSRAVD 576(SI), Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow943
+	JEQ lastRow983
 	VPSLLVD 448(SI), Z9, Z9
 	VPSRLVD 512(SI), Z9, Z30
 	VPSHUFD $245, Z9, Z24
@@ -22907,7 +24350,7 @@ lastRow942:
 	VPADDD 576(SI), Z13, Z13
 	VPSRAVD 576(SI), Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow943
+	JEQ lastRow983
 	VPSLLVD 448(SI), Z17, Z17
 	VPSRLVD 512(SI), Z17, Z30
 	VPSHUFD $245, Z17, Z24
@@ -22923,7 +24366,7 @@ lastRow942:
 	VPADDD 576(SI), Z17, Z17
 	VPSRAVD 576(SI), Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow943
+	JEQ lastRow983
 	VPSLLVD 448(SI), Z21, Z21
 	VPSRLVD 512(SI), Z21, Z30
 	VPSHUFD $245, Z21, Z24
@@ -22938,7 +24381,7 @@ lastRow942:
 	VPSRAVD Z29, Z24, Z21
 	VPADDD 576(SI), Z21, Z21
 	VPSRAVD 576(SI), Z21, Z21
-lastRow943:
+lastRow983:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -22960,7 +24403,7 @@ lastRow943:
 	VPADDD 576(SI), Z2, Z2
 	VPSRAVD 576(SI), Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow944
+	JEQ lastRow984
 	VPSLLVD 448(SI), Z6, Z6
 	VPSRLVD 512(SI), Z6, Z30
 	VPSHUFD $245, Z6, Z24
@@ -22976,7 +24419,7 @@ lastRow943:
 	VPADDD 576(SI), Z6, Z6
 	VPSRAVD 576(SI), Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow944
+	JEQ lastRow984
 	VPSLLVD 448(SI), Z10, Z10
 	VPSRLVD 512(SI), Z10, Z30
 	VPSHUFD $245, Z10, Z24
@@ -23006,7 +24449,7 @@ lastRow943:
 	VPADDD 576(SI), Z14, Z14
 	VPSRAVD 576(SI), Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow944
+	JEQ lastRow984
 	VPSLLVD 448(SI), Z18, Z18
 	VPSRLVD 512(SI), Z18, Z30
 	VPSHUFD $245, Z18, Z24
@@ -23022,7 +24465,7 @@ lastRow943:
 	VPADDD 576(SI), Z18, Z18
 	VPSRAVD 576(SI), Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow944
+	JEQ lastRow984
 	VPSLLVD 448(SI), Z22, Z22
 	VPSRLVD 512(SI), Z22, Z30
 	VPSHUFD $245, Z22, Z24
@@ -23037,7 +24480,7 @@ lastRow943:
 	VPSRAVD Z29, Z24, Z22
 	VPADDD 576(SI), Z22, Z22
 	VPSRAVD 576(SI), Z22, Z22
-lastRow944:
+lastRow984:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23059,7 +24502,7 @@ lastRow944:
 	VPADDD 576(SI), Z3, Z3
 	VPSRAVD 576(SI), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow945
+	JEQ lastRow985
 	VPSLLVD 448(SI), Z7, Z7
 	VPSRLVD 512(SI), Z7, Z30
 	VPSHUFD $245, Z7, Z24
@@ -23075,7 +24518,7 @@ lastRow944:
 	VPADDD 576(SI), Z7, Z7
 	VPSRAVD 576(SI), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow945
+	JEQ lastRow985
 	VPSLLVD 448(SI), Z11, Z11
 	VPSRLVD 512(SI), Z11, Z30
 	VPSHUFD $245, Z11, Z24
@@ -23105,7 +24548,7 @@ lastRow944:
 	VPADDD 576(SI), Z15, Z15
 	VPSRAVD 576(SI), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow945
+	JEQ lastRow985
 	VPSLLVD 448(SI), Z19, Z19
 	VPSRLVD 512(SI), Z19, Z30
 	VPSHUFD $245, Z19, Z24
@@ -23121,7 +24564,7 @@ lastRow944:
 	VPADDD 576(SI), Z19, Z19
 	VPSRAVD 576(SI), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow945
+	JEQ lastRow985
 	VPSLLVD 448(SI), Z23, Z23
 	VPSRLVD 512(SI), Z23, Z30
 	VPSHUFD $245, Z23, Z24
@@ -23136,9 +24579,9 @@ lastRow944:
 	VPSRAVD Z29, Z24, Z23
 	VPADDD 576(SI), Z23, Z23
 	VPSRAVD 576(SI), Z23, Z23
-lastRow945:
-	JMP scaled935
-endif936:
+lastRow985:
+	JMP scaled963
+endif976:
 	MOVQ $21845, DX
 	KMOVW DX, K1
 	MOVQ Product_Params(AX), SI
@@ -23155,7 +24598,7 @@ endif936:
 	VPSHUFD $245, Z0, K1, Z24
 	VPSRAVD Z29, Z24, Z0
 	CMPQ CX, $1
-	JEQ lastRow946
+	JEQ lastRow986
 	VPSHUFD $245, Z4, Z24
 	VPMULDQ Z25, Z4, Z4
 	VPMULDQ Z26, Z24, Z24
@@ -23164,7 +24607,7 @@ endif936:
 	VPSHUFD $245, Z4, K1, Z24
 	VPSRAVD Z29, Z24, Z4
 	CMPQ CX, $2
-	JEQ lastRow946
+	JEQ lastRow986
 	VPSHUFD $245, Z8, Z24
 	VPMULDQ Z25, Z8, Z8
 	VPMULDQ Z26, Z24, Z24
@@ -23180,7 +24623,7 @@ endif936:
 	VPSHUFD $245, Z12, K1, Z24
 	VPSRAVD Z29, Z24, Z12
 	CMPQ CX, $4
-	JEQ lastRow946
+	JEQ lastRow986
 	VPSHUFD $245, Z16, Z24
 	VPMULDQ Z25, Z16, Z16
 	VPMULDQ Z26, Z24, Z24
@@ -23189,7 +24632,7 @@ endif936:
 	VPSHUFD $245, Z16, K1, Z24
 	VPSRAVD Z29, Z24, Z16
 	CMPQ CX, $5
-	JEQ lastRow946
+	JEQ lastRow986
 	VPSHUFD $245, Z20, Z24
 	VPMULDQ Z25, Z20, Z20
 	VPMULDQ Z26, Z24, Z24
@@ -23197,7 +24640,7 @@ endif936:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z20, K1, Z24
 	VPSRAVD Z29, Z24, Z20
-lastRow946:
+lastRow986:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23212,7 +24655,7 @@ lastRow946:
 	VPSHUFD $245, Z1, K1, Z24
 	VPSRAVD Z29, Z24, Z1
 	CMPQ CX, $1
-	JEQ lastRow947
+	JEQ lastRow987
 	VPSHUFD $245, Z5, Z24
 	VPMULDQ Z25, Z5, Z5
 	VPMULDQ Z26, Z24, Z24
@@ -23221,7 +24664,7 @@ lastRow946:
 	VPSHUFD $245, Z5, K1, Z24
 	VPSRAVD Z29, Z24, Z5
 	CMPQ CX, $2
-	JEQ lastRow947
+	JEQ lastRow987
 	VPSHUFD $245, Z9, Z24
 	VPMULDQ Z25, Z9, Z9
 	VPMULDQ Z26, Z24, Z24
@@ -23237,7 +24680,7 @@ lastRow946:
 	VPSHUFD $245, Z13, K1, Z24
 	VPSRAVD Z29, Z24, Z13
 	CMPQ CX, $4
-	JEQ lastRow947
+	JEQ lastRow987
 	VPSHUFD $245, Z17, Z24
 	VPMULDQ Z25, Z17, Z17
 	VPMULDQ Z26, Z24, Z24
@@ -23246,7 +24689,7 @@ lastRow946:
 	VPSHUFD $245, Z17, K1, Z24
 	VPSRAVD Z29, Z24, Z17
 	CMPQ CX, $5
-	JEQ lastRow947
+	JEQ lastRow987
 	VPSHUFD $245, Z21, Z24
 	VPMULDQ Z25, Z21, Z21
 	VPMULDQ Z26, Z24, Z24
@@ -23254,7 +24697,7 @@ lastRow946:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z21, K1, Z24
 	VPSRAVD Z29, Z24, Z21
-lastRow947:
+lastRow987:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23269,7 +24712,7 @@ lastRow947:
 	VPSHUFD $245, Z2, K1, Z24
 	VPSRAVD Z29, Z24, Z2
 	CMPQ CX, $1
-	JEQ lastRow948
+	JEQ lastRow988
 	VPSHUFD $245, Z6, Z24
 	VPMULDQ Z25, Z6, Z6
 	VPMULDQ Z26, Z24, Z24
@@ -23278,7 +24721,7 @@ lastRow947:
 	VPSHUFD $245, Z6, K1, Z24
 	VPSRAVD Z29, Z24, Z6
 	CMPQ CX, $2
-	JEQ lastRow948
+	JEQ lastRow988
 	VPSHUFD $245, Z10, Z24
 	VPMULDQ Z25, Z10, Z10
 	VPMULDQ Z26, Z24, Z24
@@ -23294,7 +24737,7 @@ lastRow947:
 	VPSHUFD $245, Z14, K1, Z24
 	VPSRAVD Z29, Z24, Z14
 	CMPQ CX, $4
-	JEQ lastRow948
+	JEQ lastRow988
 	VPSHUFD $245, Z18, Z24
 	VPMULDQ Z25, Z18, Z18
 	VPMULDQ Z26, Z24, Z24
@@ -23303,7 +24746,7 @@ lastRow947:
 	VPSHUFD $245, Z18, K1, Z24
 	VPSRAVD Z29, Z24, Z18
 	CMPQ CX, $5
-	JEQ lastRow948
+	JEQ lastRow988
 	VPSHUFD $245, Z22, Z24
 	VPMULDQ Z25, Z22, Z22
 	VPMULDQ Z26, Z24, Z24
@@ -23311,7 +24754,7 @@ lastRow947:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z22, K1, Z24
 	VPSRAVD Z29, Z24, Z22
-lastRow948:
+lastRow988:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23326,7 +24769,7 @@ lastRow948:
 	VPSHUFD $245, Z3, K1, Z24
 	VPSRAVD Z29, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow949
+	JEQ lastRow989
 	VPSHUFD $245, Z7, Z24
 	VPMULDQ Z25, Z7, Z7
 	VPMULDQ Z26, Z24, Z24
@@ -23335,7 +24778,7 @@ lastRow948:
 	VPSHUFD $245, Z7, K1, Z24
 	VPSRAVD Z29, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow949
+	JEQ lastRow989
 	VPSHUFD $245, Z11, Z24
 	VPMULDQ Z25, Z11, Z11
 	VPMULDQ Z26, Z24, Z24
@@ -23351,7 +24794,7 @@ lastRow948:
 	VPSHUFD $245, Z15, K1, Z24
 	VPSRAVD Z29, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow949
+	JEQ lastRow989
 	VPSHUFD $245, Z19, Z24
 	VPMULDQ Z25, Z19, Z19
 	VPMULDQ Z26, Z24, Z24
@@ -23360,7 +24803,7 @@ lastRow948:
 	VPSHUFD $245, Z19, K1, Z24
 	VPSRAVD Z29, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow949
+	JEQ lastRow989
 	VPSHUFD $245, Z23, Z24
 	VPMULDQ Z25, Z23, Z23
 	VPMULDQ Z26, Z24, Z24
@@ -23368,8 +24811,8 @@ lastRow948:
 	VPADDQ Z28, Z24, Z24
 	VPSHUFD $245, Z23, K1, Z24
 	VPSRAVD Z29, Z24, Z23
-lastRow949:
-scaled935:
+lastRow989:
+scaled963:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Z24
 	MOVQ Product_Finish(AX), DX
@@ -23379,27 +24822,27 @@ scaled935:
 	VPACKSSDW Z3, Z2, Z2
 	VPADDSW Z24, Z2, Z2
 	VPACKUSWB Z2, Z0, Z0
-	VMOVUPS const4<>(SB), Z3
+	VMOVUPS const5<>(SB), Z3
 	VPERMD Z0, Z3, Z0
 	VPXORD Z25, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow950
+	JEQ lastRow990
 	VPACKSSDW Z5, Z4, Z4
 	VPADDSW Z24, Z4, Z4
 	VPACKSSDW Z7, Z6, Z6
 	VPADDSW Z24, Z6, Z6
 	VPACKUSWB Z6, Z4, Z4
-	VMOVUPS const4<>(SB), Z7
+	VMOVUPS const5<>(SB), Z7
 	VPERMD Z4, Z7, Z4
 	VPXORD Z25, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow950
+	JEQ lastRow990
 	VPACKSSDW Z9, Z8, Z8
 	VPADDSW Z24, Z8, Z8
 	VPACKSSDW Z11, Z10, Z10
 	VPADDSW Z24, Z10, Z10
 	VPACKUSWB Z10, Z8, Z8
-	VMOVUPS const4<>(SB), Z11
+	VMOVUPS const5<>(SB), Z11
 	VPERMD Z8, Z11, Z8
 	VPXORD Z25, Z8, Z8
 	VPACKSSDW Z13, Z12, Z12
@@ -23407,100 +24850,103 @@ scaled935:
 	VPACKSSDW Z15, Z14, Z14
 	VPADDSW Z24, Z14, Z14
 	VPACKUSWB Z14, Z12, Z12
-	VMOVUPS const4<>(SB), Z15
+	VMOVUPS const5<>(SB), Z15
 	VPERMD Z12, Z15, Z12
 	VPXORD Z25, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow950
+	JEQ lastRow990
 	VPACKSSDW Z17, Z16, Z16
 	VPADDSW Z24, Z16, Z16
 	VPACKSSDW Z19, Z18, Z18
 	VPADDSW Z24, Z18, Z18
 	VPACKUSWB Z18, Z16, Z16
-	VMOVUPS const4<>(SB), Z19
+	VMOVUPS const5<>(SB), Z19
 	VPERMD Z16, Z19, Z16
 	VPXORD Z25, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow950
+	JEQ lastRow990
 	VPACKSSDW Z21, Z20, Z20
 	VPADDSW Z24, Z20, Z20
 	VPACKSSDW Z23, Z22, Z22
 	VPADDSW Z24, Z22, Z22
 	VPACKUSWB Z22, Z20, Z20
-	VMOVUPS const4<>(SB), Z23
+	VMOVUPS const5<>(SB), Z23
 	VPERMD Z20, Z23, Z20
 	VPXORD Z25, Z20, Z20
-lastRow950:
+lastRow990:
+packed962:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif951
+	JEQ endif991
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Z26
+	VBROADCASTSS Finish_flip(DX), Z24
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Z27
-	VPXORD Z25, Z0, Z0
-	VPMAXUB Z26, Z0, Z0
-	VPMINUB Z27, Z0, Z0
-	VPXORD Z25, Z0, Z0
+	VBROADCASTSS Finish_low(DX), Z25
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Z26
+	VPXORD Z24, Z0, Z0
+	VPMAXUB Z25, Z0, Z0
+	VPMINUB Z26, Z0, Z0
+	VPXORD Z24, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow952
-	VPXORD Z25, Z4, Z4
-	VPMAXUB Z26, Z4, Z4
-	VPMINUB Z27, Z4, Z4
-	VPXORD Z25, Z4, Z4
+	JEQ lastRow992
+	VPXORD Z24, Z4, Z4
+	VPMAXUB Z25, Z4, Z4
+	VPMINUB Z26, Z4, Z4
+	VPXORD Z24, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow952
-	VPXORD Z25, Z8, Z8
-	VPMAXUB Z26, Z8, Z8
-	VPMINUB Z27, Z8, Z8
-	VPXORD Z25, Z8, Z8
-	VPXORD Z25, Z12, Z12
-	VPMAXUB Z26, Z12, Z12
-	VPMINUB Z27, Z12, Z12
-	VPXORD Z25, Z12, Z12
+	JEQ lastRow992
+	VPXORD Z24, Z8, Z8
+	VPMAXUB Z25, Z8, Z8
+	VPMINUB Z26, Z8, Z8
+	VPXORD Z24, Z8, Z8
+	VPXORD Z24, Z12, Z12
+	VPMAXUB Z25, Z12, Z12
+	VPMINUB Z26, Z12, Z12
+	VPXORD Z24, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow952
-	VPXORD Z25, Z16, Z16
-	VPMAXUB Z26, Z16, Z16
-	VPMINUB Z27, Z16, Z16
-	VPXORD Z25, Z16, Z16
+	JEQ lastRow992
+	VPXORD Z24, Z16, Z16
+	VPMAXUB Z25, Z16, Z16
+	VPMINUB Z26, Z16, Z16
+	VPXORD Z24, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow952
-	VPXORD Z25, Z20, Z20
-	VPMAXUB Z26, Z20, Z20
-	VPMINUB Z27, Z20, Z20
-	VPXORD Z25, Z20, Z20
-lastRow952:
-endif951:
+	JEQ lastRow992
+	VPXORD Z24, Z20, Z20
+	VPMAXUB Z25, Z20, Z20
+	VPMINUB Z26, Z20, Z20
+	VPXORD Z24, Z20, Z20
+lastRow992:
+endif991:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $64
-	JLT endif954
+	JLT endif994
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow955
+	JEQ lastRow995
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow955
+	JEQ lastRow995
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow955
+	JEQ lastRow995
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow955
+	JEQ lastRow995
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, (SI)(R8*1)
-lastRow955:
-	JMP endelse953
-endif954:
+lastRow995:
+	JMP endelse993
+endif994:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -23510,41 +24956,41 @@ endif954:
 	MOVLQSX 4(DI), R8
 	VMOVDQU8 Z0, K1, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow956
+	JEQ lastRow996
 	MOVLQSX 12(DI), R8
 	VMOVDQU8 Z4, K1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow956
+	JEQ lastRow996
 	MOVLQSX 20(DI), R8
 	VMOVDQU8 Z8, K1, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVDQU8 Z12, K1, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow956
+	JEQ lastRow996
 	MOVLQSX 36(DI), R8
 	VMOVDQU8 Z16, K1, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow956
+	JEQ lastRow996
 	MOVLQSX 44(DI), R8
 	VMOVDQU8 Z20, K1, (SI)(R8*1)
-lastRow956:
-endelse953:
-	JMP finished921
-endif934:
+lastRow996:
+endelse993:
+	JMP finished948
+endif961:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif957
+	JEQ endif997
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow958
+	JEQ lastRow998
 	VCVTDQ2PS Z4, Z4
 	VCVTDQ2PS Z5, Z5
 	VCVTDQ2PS Z6, Z6
 	VCVTDQ2PS Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow958
+	JEQ lastRow998
 	VCVTDQ2PS Z8, Z8
 	VCVTDQ2PS Z9, Z9
 	VCVTDQ2PS Z10, Z10
@@ -23554,19 +25000,19 @@ endif934:
 	VCVTDQ2PS Z14, Z14
 	VCVTDQ2PS Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow958
+	JEQ lastRow998
 	VCVTDQ2PS Z16, Z16
 	VCVTDQ2PS Z17, Z17
 	VCVTDQ2PS Z18, Z18
 	VCVTDQ2PS Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow958
+	JEQ lastRow998
 	VCVTDQ2PS Z20, Z20
 	VCVTDQ2PS Z21, Z21
 	VCVTDQ2PS Z22, Z22
 	VCVTDQ2PS Z23, Z23
-lastRow958:
-converted923:
+lastRow998:
+converted950:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -23577,13 +25023,13 @@ converted923:
 	VMULPS Z24, Z0, Z0
 	VADDPS Z26, Z0, Z0
 	CMPQ CX, $1
-	JEQ lastRow959
+	JEQ lastRow999
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z4, Z4
 	VADDPS Z26, Z4, Z4
 	CMPQ CX, $2
-	JEQ lastRow959
+	JEQ lastRow999
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z8, Z8
@@ -23593,18 +25039,18 @@ converted923:
 	VMULPS Z24, Z12, Z12
 	VADDPS Z26, Z12, Z12
 	CMPQ CX, $4
-	JEQ lastRow959
+	JEQ lastRow999
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z16, Z16
 	VADDPS Z26, Z16, Z16
 	CMPQ CX, $5
-	JEQ lastRow959
+	JEQ lastRow999
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z20, Z20
 	VADDPS Z26, Z20, Z20
-lastRow959:
+lastRow999:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23613,13 +25059,13 @@ lastRow959:
 	VMULPS Z24, Z1, Z1
 	VADDPS Z26, Z1, Z1
 	CMPQ CX, $1
-	JEQ lastRow960
+	JEQ lastRow1000
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z5, Z5
 	VADDPS Z26, Z5, Z5
 	CMPQ CX, $2
-	JEQ lastRow960
+	JEQ lastRow1000
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z9, Z9
@@ -23629,18 +25075,18 @@ lastRow959:
 	VMULPS Z24, Z13, Z13
 	VADDPS Z26, Z13, Z13
 	CMPQ CX, $4
-	JEQ lastRow960
+	JEQ lastRow1000
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z17, Z17
 	VADDPS Z26, Z17, Z17
 	CMPQ CX, $5
-	JEQ lastRow960
+	JEQ lastRow1000
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z21, Z21
 	VADDPS Z26, Z21, Z21
-lastRow960:
+lastRow1000:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23649,13 +25095,13 @@ lastRow960:
 	VMULPS Z24, Z2, Z2
 	VADDPS Z26, Z2, Z2
 	CMPQ CX, $1
-	JEQ lastRow961
+	JEQ lastRow1001
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z6, Z6
 	VADDPS Z26, Z6, Z6
 	CMPQ CX, $2
-	JEQ lastRow961
+	JEQ lastRow1001
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z10, Z10
@@ -23665,18 +25111,18 @@ lastRow960:
 	VMULPS Z24, Z14, Z14
 	VADDPS Z26, Z14, Z14
 	CMPQ CX, $4
-	JEQ lastRow961
+	JEQ lastRow1001
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z18, Z18
 	VADDPS Z26, Z18, Z18
 	CMPQ CX, $5
-	JEQ lastRow961
+	JEQ lastRow1001
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z22, Z22
 	VADDPS Z26, Z22, Z22
-lastRow961:
+lastRow1001:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 128(SI), Z25
 	VMOVUPS 192(SI), Z26
@@ -23685,13 +25131,13 @@ lastRow961:
 	VMULPS Z24, Z3, Z3
 	VADDPS Z26, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow962
+	JEQ lastRow1002
 	VBROADCASTSS 12(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z7, Z7
 	VADDPS Z26, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow962
+	JEQ lastRow1002
 	VBROADCASTSS 20(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z11, Z11
@@ -23701,24 +25147,24 @@ lastRow961:
 	VMULPS Z24, Z15, Z15
 	VADDPS Z26, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow962
+	JEQ lastRow1002
 	VBROADCASTSS 36(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z19, Z19
 	VADDPS Z26, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow962
+	JEQ lastRow1002
 	VBROADCASTSS 44(DX), Z24
 	VMULPS Z25, Z24, Z24
 	VMULPS Z24, Z23, Z23
 	VADDPS Z26, Z23, Z23
-lastRow962:
-endif957:
-endif922:
+lastRow1002:
+endif997:
+endif949:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif963
+	JEQ endif1003
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif964
+	JEQ endif1004
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -23726,13 +25172,13 @@ endif922:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow965
+	JEQ lastRow1005
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow965
+	JEQ lastRow1005
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -23742,18 +25188,18 @@ endif922:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow965
+	JEQ lastRow1005
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow965
+	JEQ lastRow1005
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow965:
+lastRow1005:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -23761,13 +25207,13 @@ lastRow965:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow966
+	JEQ lastRow1006
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow966
+	JEQ lastRow1006
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -23777,25 +25223,25 @@ lastRow965:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow966
+	JEQ lastRow1006
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow966
+	JEQ lastRow1006
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow966:
-endif964:
+lastRow1006:
+endif1004:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif967
+	JEQ endif1007
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif969
+	JLT endif1009
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -23805,14 +25251,14 @@ endif964:
 	VADDPS 128(SI)(R8*1), Z2, Z2
 	VADDPS 192(SI)(R8*1), Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow970
+	JEQ lastRow1010
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
 	VADDPS 128(SI)(R8*1), Z6, Z6
 	VADDPS 192(SI)(R8*1), Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow970
+	JEQ lastRow1010
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -23824,22 +25270,22 @@ endif964:
 	VADDPS 128(SI)(R8*1), Z14, Z14
 	VADDPS 192(SI)(R8*1), Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow970
+	JEQ lastRow1010
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
 	VADDPS 128(SI)(R8*1), Z18, Z18
 	VADDPS 192(SI)(R8*1), Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow970
+	JEQ lastRow1010
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VADDPS 192(SI)(R8*1), Z23, Z23
-lastRow970:
-	JMP endelse968
-endif969:
+lastRow1010:
+	JMP endelse1008
+endif1009:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -23853,7 +25299,7 @@ endif969:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z3, Z3
 	CMPQ CX, $1
-	JEQ lastRow971
+	JEQ lastRow1011
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Z4, Z4
 	VADDPS 64(SI)(R8*1), Z5, Z5
@@ -23861,7 +25307,7 @@ endif969:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z7, Z7
 	CMPQ CX, $2
-	JEQ lastRow971
+	JEQ lastRow1011
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Z8, Z8
 	VADDPS 64(SI)(R8*1), Z9, Z9
@@ -23875,7 +25321,7 @@ endif969:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z15, Z15
 	CMPQ CX, $4
-	JEQ lastRow971
+	JEQ lastRow1011
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Z16, Z16
 	VADDPS 64(SI)(R8*1), Z17, Z17
@@ -23883,18 +25329,18 @@ endif969:
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z19, Z19
 	CMPQ CX, $5
-	JEQ lastRow971
+	JEQ lastRow1011
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Z20, Z20
 	VADDPS 64(SI)(R8*1), Z21, Z21
 	VADDPS 128(SI)(R8*1), Z22, Z22
 	VMOVUPS.Z 192(SI)(R8*1), K1, Z24
 	VADDPS Z24, Z23, Z23
-lastRow971:
-endelse968:
-endif967:
+lastRow1011:
+endelse1008:
+endif1007:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif972
+	JEQ endif1012
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -23904,12 +25350,12 @@ endif967:
 	VCMPPS $17, Z24, Z0, K1
 	VBLENDMPS Z26, Z0, K1, Z0
 	CMPQ CX, $1
-	JEQ lastRow973
+	JEQ lastRow1013
 	VMULPS Z25, Z4, Z26
 	VCMPPS $17, Z24, Z4, K1
 	VBLENDMPS Z26, Z4, K1, Z4
 	CMPQ CX, $2
-	JEQ lastRow973
+	JEQ lastRow1013
 	VMULPS Z25, Z8, Z26
 	VCMPPS $17, Z24, Z8, K1
 	VBLENDMPS Z26, Z8, K1, Z8
@@ -23917,27 +25363,27 @@ endif967:
 	VCMPPS $17, Z24, Z12, K1
 	VBLENDMPS Z26, Z12, K1, Z12
 	CMPQ CX, $4
-	JEQ lastRow973
+	JEQ lastRow1013
 	VMULPS Z25, Z16, Z26
 	VCMPPS $17, Z24, Z16, K1
 	VBLENDMPS Z26, Z16, K1, Z16
 	CMPQ CX, $5
-	JEQ lastRow973
+	JEQ lastRow1013
 	VMULPS Z25, Z20, Z26
 	VCMPPS $17, Z24, Z20, K1
 	VBLENDMPS Z26, Z20, K1, Z20
-lastRow973:
+lastRow1013:
 	VMOVUPS 64(DX), Z25
 	VMULPS Z25, Z1, Z26
 	VCMPPS $17, Z24, Z1, K1
 	VBLENDMPS Z26, Z1, K1, Z1
 	CMPQ CX, $1
-	JEQ lastRow974
+	JEQ lastRow1014
 	VMULPS Z25, Z5, Z26
 	VCMPPS $17, Z24, Z5, K1
 	VBLENDMPS Z26, Z5, K1, Z5
 	CMPQ CX, $2
-	JEQ lastRow974
+	JEQ lastRow1014
 	VMULPS Z25, Z9, Z26
 	VCMPPS $17, Z24, Z9, K1
 	VBLENDMPS Z26, Z9, K1, Z9
@@ -23945,27 +25391,27 @@ lastRow973:
 	VCMPPS $17, Z24, Z13, K1
 	VBLENDMPS Z26, Z13, K1, Z13
 	CMPQ CX, $4
-	JEQ lastRow974
+	JEQ lastRow1014
 	VMULPS Z25, Z17, Z26
 	VCMPPS $17, Z24, Z17, K1
 	VBLENDMPS Z26, Z17, K1, Z17
 	CMPQ CX, $5
-	JEQ lastRow974
+	JEQ lastRow1014
 	VMULPS Z25, Z21, Z26
 	VCMPPS $17, Z24, Z21, K1
 	VBLENDMPS Z26, Z21, K1, Z21
-lastRow974:
+lastRow1014:
 	VMOVUPS 128(DX), Z25
 	VMULPS Z25, Z2, Z26
 	VCMPPS $17, Z24, Z2, K1
 	VBLENDMPS Z26, Z2, K1, Z2
 	CMPQ CX, $1
-	JEQ lastRow975
+	JEQ lastRow1015
 	VMULPS Z25, Z6, Z26
 	VCMPPS $17, Z24, Z6, K1
 	VBLENDMPS Z26, Z6, K1, Z6
 	CMPQ CX, $2
-	JEQ lastRow975
+	JEQ lastRow1015
 	VMULPS Z25, Z10, Z26
 	VCMPPS $17, Z24, Z10, K1
 	VBLENDMPS Z26, Z10, K1, Z10
@@ -23973,27 +25419,27 @@ lastRow974:
 	VCMPPS $17, Z24, Z14, K1
 	VBLENDMPS Z26, Z14, K1, Z14
 	CMPQ CX, $4
-	JEQ lastRow975
+	JEQ lastRow1015
 	VMULPS Z25, Z18, Z26
 	VCMPPS $17, Z24, Z18, K1
 	VBLENDMPS Z26, Z18, K1, Z18
 	CMPQ CX, $5
-	JEQ lastRow975
+	JEQ lastRow1015
 	VMULPS Z25, Z22, Z26
 	VCMPPS $17, Z24, Z22, K1
 	VBLENDMPS Z26, Z22, K1, Z22
-lastRow975:
+lastRow1015:
 	VMOVUPS 192(DX), Z25
 	VMULPS Z25, Z3, Z26
 	VCMPPS $17, Z24, Z3, K1
 	VBLENDMPS Z26, Z3, K1, Z3
 	CMPQ CX, $1
-	JEQ lastRow976
+	JEQ lastRow1016
 	VMULPS Z25, Z7, Z26
 	VCMPPS $17, Z24, Z7, K1
 	VBLENDMPS Z26, Z7, K1, Z7
 	CMPQ CX, $2
-	JEQ lastRow976
+	JEQ lastRow1016
 	VMULPS Z25, Z11, Z26
 	VCMPPS $17, Z24, Z11, K1
 	VBLENDMPS Z26, Z11, K1, Z11
@@ -24001,20 +25447,20 @@ lastRow975:
 	VCMPPS $17, Z24, Z15, K1
 	VBLENDMPS Z26, Z15, K1, Z15
 	CMPQ CX, $4
-	JEQ lastRow976
+	JEQ lastRow1016
 	VMULPS Z25, Z19, Z26
 	VCMPPS $17, Z24, Z19, K1
 	VBLENDMPS Z26, Z19, K1, Z19
 	CMPQ CX, $5
-	JEQ lastRow976
+	JEQ lastRow1016
 	VMULPS Z25, Z23, Z26
 	VCMPPS $17, Z24, Z23, K1
 	VBLENDMPS Z26, Z23, K1, Z23
-lastRow976:
-endif972:
-endif963:
+lastRow1016:
+endif1012:
+endif1003:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif977
+	JEQ endif1017
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Z24
 	VMAXPS Z0, Z24, Z0
@@ -24022,13 +25468,13 @@ endif963:
 	VMAXPS Z2, Z24, Z2
 	VMAXPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow978
+	JEQ lastRow1018
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z24, Z5
 	VMAXPS Z6, Z24, Z6
 	VMAXPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow978
+	JEQ lastRow1018
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z24, Z9
 	VMAXPS Z10, Z24, Z10
@@ -24038,21 +25484,21 @@ endif963:
 	VMAXPS Z14, Z24, Z14
 	VMAXPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow978
+	JEQ lastRow1018
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z24, Z17
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow978
+	JEQ lastRow1018
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z24, Z21
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
-lastRow978:
-endif977:
+lastRow1018:
+endif1017:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif979
+	JEQ endif1019
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Z24
 	VMINPS Z0, Z24, Z0
@@ -24060,13 +25506,13 @@ endif977:
 	VMINPS Z2, Z24, Z2
 	VMINPS Z3, Z24, Z3
 	CMPQ CX, $1
-	JEQ lastRow980
+	JEQ lastRow1020
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z24, Z5
 	VMINPS Z6, Z24, Z6
 	VMINPS Z7, Z24, Z7
 	CMPQ CX, $2
-	JEQ lastRow980
+	JEQ lastRow1020
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z24, Z9
 	VMINPS Z10, Z24, Z10
@@ -24076,23 +25522,23 @@ endif977:
 	VMINPS Z14, Z24, Z14
 	VMINPS Z15, Z24, Z15
 	CMPQ CX, $4
-	JEQ lastRow980
+	JEQ lastRow1020
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z24, Z17
 	VMINPS Z18, Z24, Z18
 	VMINPS Z19, Z24, Z19
 	CMPQ CX, $5
-	JEQ lastRow980
+	JEQ lastRow1020
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z24, Z21
 	VMINPS Z22, Z24, Z22
 	VMINPS Z23, Z24, Z23
-lastRow980:
-endif979:
+lastRow1020:
+endif1019:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $48, DX
 	CMPQ DX, $16
-	JLT endif982
+	JLT endif1022
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -24102,14 +25548,14 @@ endif979:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow983
+	JEQ lastRow1023
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow983
+	JEQ lastRow1023
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -24121,22 +25567,22 @@ endif979:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow983
+	JEQ lastRow1023
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow983
+	JEQ lastRow1023
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, 192(SI)(R8*1)
-lastRow983:
-	JMP endelse981
-endif982:
+lastRow1023:
+	JMP endelse1021
+endif1022:
 	MOVQ $-1, SI
 	BZHIQ DX, SI, SI
 	KMOVQ SI, K1
@@ -24149,14 +25595,14 @@ endif982:
 	VMOVUPS Z2, 128(SI)(R8*1)
 	VMOVUPS Z3, K1, 192(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow984
+	JEQ lastRow1024
 	MOVLQSX 12(DI), R8
 	VMOVUPS Z4, (SI)(R8*1)
 	VMOVUPS Z5, 64(SI)(R8*1)
 	VMOVUPS Z6, 128(SI)(R8*1)
 	VMOVUPS Z7, K1, 192(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow984
+	JEQ lastRow1024
 	MOVLQSX 20(DI), R8
 	VMOVUPS Z8, (SI)(R8*1)
 	VMOVUPS Z9, 64(SI)(R8*1)
@@ -24168,41 +25614,41 @@ endif982:
 	VMOVUPS Z14, 128(SI)(R8*1)
 	VMOVUPS Z15, K1, 192(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow984
+	JEQ lastRow1024
 	MOVLQSX 36(DI), R8
 	VMOVUPS Z16, (SI)(R8*1)
 	VMOVUPS Z17, 64(SI)(R8*1)
 	VMOVUPS Z18, 128(SI)(R8*1)
 	VMOVUPS Z19, K1, 192(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow984
+	JEQ lastRow1024
 	MOVLQSX 44(DI), R8
 	VMOVUPS Z20, (SI)(R8*1)
 	VMOVUPS Z21, 64(SI)(R8*1)
 	VMOVUPS Z22, 128(SI)(R8*1)
 	VMOVUPS Z23, K1, 192(SI)(R8*1)
-lastRow984:
-endelse981:
-finished921:
+lastRow1024:
+endelse1021:
+finished948:
 	MOVQ 2192(SP), CX
 	SUBQ CX, 16(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 16(SP), $0
-	JGT loop731
-endif730:
+	JGT loop758
+endif757:
 	JMP done1
-endif729:
+endif756:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif985
+	JEQ endif1025
 	LDMXCSR (SP)
-endif985:
+endif1025:
 	VZEROUPPER
 	RET
 
 // func multiplyAVX2(p *Product)
-TEXT ·multiplyAVX2(SB), 0, $1216-8
+TEXT ·multiplyAVX2(SB), 0, $1232-8
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
@@ -24212,66 +25658,73 @@ TEXT ·multiplyAVX2(SB), 0, $1216-8
 	ORL $32832, 4(SP)
 	LDMXCSR 4(SP)
 endif2:
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ endif3
+	STMXCSR 16(SP)
+	STMXCSR 20(SP)
+	ORL $8192, 20(SP)
+	LDMXCSR 20(SP)
+endif3:
 	MOVQ Product_Rows+8(AX), CX
-	MOVQ CX, 16(SP)
+	MOVQ CX, 32(SP)
 	CMPQ Product_Cols(AX), $8
-	JGT endif3
-	CMPQ 16(SP), $0
-	JLE endif4
-loop5:
-	MOVQ 16(SP), CX
+	JGT endif4
+	CMPQ 32(SP), $0
+	JLE endif5
+loop6:
+	MOVQ 32(SP), CX
 	CMPQ CX, $8
-	JLT shorter7
+	JLT shorter8
 	CMPQ CX, $56
-	JGE endif8
+	JGE endif9
 	CMPQ CX, $14
-	JEQ shorter7
+	JEQ shorter8
 	CMPQ CX, $21
-	JEQ shorter7
+	JEQ shorter8
 	CMPQ CX, $28
-	JEQ shorter7
+	JEQ shorter8
 	CMPQ CX, $35
-	JEQ shorter7
+	JEQ shorter8
 	CMPQ CX, $42
-	JEQ shorter7
+	JEQ shorter8
 	CMPQ CX, $49
-	JEQ shorter7
-endif8:
+	JEQ shorter8
+endif9:
 	MOVQ $8, DX
-	MOVQ DX, 576(SP)
-	JMP chosen6
-shorter7:
+	MOVQ DX, 592(SP)
+	JMP chosen7
+shorter8:
 	CMPQ CX, $7
-	JLT shorter9
-	MOVQ $7, DX
-	MOVQ DX, 576(SP)
-	JMP chosen6
-shorter9:
-	CMPQ CX, $4
 	JLT shorter10
-	MOVQ $4, DX
-	MOVQ DX, 576(SP)
-	JMP chosen6
+	MOVQ $7, DX
+	MOVQ DX, 592(SP)
+	JMP chosen7
 shorter10:
-	CMPQ CX, $2
+	CMPQ CX, $4
 	JLT shorter11
-	MOVQ $2, DX
-	MOVQ DX, 576(SP)
-	JMP chosen6
+	MOVQ $4, DX
+	MOVQ DX, 592(SP)
+	JMP chosen7
 shorter11:
-	CMPQ CX, $1
+	CMPQ CX, $2
 	JLT shorter12
-	MOVQ $1, DX
-	MOVQ DX, 576(SP)
-	JMP chosen6
+	MOVQ $2, DX
+	MOVQ DX, 592(SP)
+	JMP chosen7
 shorter12:
-chosen6:
-	CMPQ 576(SP), $8
-	JNE endif14
+	CMPQ CX, $1
+	JLT shorter13
+	MOVQ $1, DX
+	MOVQ DX, 592(SP)
+	JMP chosen7
+shorter13:
+chosen7:
+	CMPQ 592(SP), $8
+	JNE endif15
 
 	// 8 rows by 1 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif15
+	JEQ endif16
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -24292,7 +25745,7 @@ chosen6:
 	MOVLQSX 60(DX), SI
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif17
+	JEQ endif18
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -24312,8 +25765,8 @@ chosen6:
 	PREFETCHT0 (CX)(SI*1)
 	MOVLQSX 60(DX), SI
 	PREFETCHT0 (CX)(SI*1)
-endif17:
-endif15:
+endif18:
+endif16:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y1
@@ -24334,15 +25787,15 @@ endif15:
 	MOVLQSX 48(R12), R10
 	MOVLQSX 56(R12), R11
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif20
+	JNE endif21
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop21:
+loop22:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop22:
+loop23:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -24363,22 +25816,22 @@ loop22:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop22
+	JLT loop23
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop21
-	JMP summed19
-endif20:
+	JLT loop22
+	JMP summed20
+endif21:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif23
+	JNE endif24
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop24:
+loop25:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop25:
+loop26:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
@@ -24399,22 +25852,22 @@ loop25:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop25
+	JLT loop26
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop24
-	JMP summed19
-endif23:
+	JLT loop25
+	JMP summed20
+endif24:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif26
+	JNE endif27
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop27:
+loop28:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop28:
+loop29:
 	VPMOVSXBW (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -24443,22 +25896,22 @@ loop28:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop28
+	JLT loop29
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop27
-	JMP summed19
-endif26:
+	JLT loop28
+	JMP summed20
+endif27:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif29
+	JNE endif30
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop30:
+loop31:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-loop31:
+loop32:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -24487,16 +25940,16 @@ loop31:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop31
+	JLT loop32
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop30
-	JMP summed19
-endif29:
+	JLT loop31
+	JMP summed20
+endif30:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif32
+	JNE endif33
 	MOVQ Product_B(AX), R15
-	LEAQ 63(SP), R14
+	LEAQ 79(SP), R14
 	ANDQ $-32, R14
 	VMOVUPS Y0, (R14)
 	VPXOR Y0, Y0, Y0
@@ -24515,19 +25968,19 @@ endif29:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop33:
-	MOVQ R13, 528(SP)
+loop34:
+	MOVQ R13, 544(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-	MOVQ R13, 536(SP)
-loop34:
-	LEAQ 32(R12), R13
+	MOVQ R13, 552(SP)
 loop35:
+	LEAQ 32(R12), R13
+loop36:
 	VMOVUPS (R15), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDUBSW Y8, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -24554,8 +26007,8 @@ loop35:
 	VPADDW Y10, Y7, Y7
 	VMOVUPS (R15), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS 4(R12)(CX*1), Y9
 	VPMADDUBSW Y8, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -24583,53 +26036,53 @@ loop35:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop35
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop36
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
 	VPADDD Y0, Y9, Y9
 	VMOVUPS Y9, (R14)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R14), Y9
 	VPADDD Y1, Y9, Y9
 	VMOVUPS Y9, 32(R14)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R14), Y9
 	VPADDD Y2, Y9, Y9
 	VMOVUPS Y9, 64(R14)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R14), Y9
 	VPADDD Y3, Y9, Y9
 	VMOVUPS Y9, 96(R14)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R14), Y9
 	VPADDD Y4, Y9, Y9
 	VMOVUPS Y9, 128(R14)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R14), Y9
 	VPADDD Y5, Y9, Y9
 	VMOVUPS Y9, 160(R14)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R14), Y9
 	VPADDD Y6, Y9, Y9
 	VMOVUPS Y9, 192(R14)
 	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R14), Y9
 	VPADDD Y7, Y9, Y9
 	VMOVUPS Y9, 224(R14)
 	VPXOR Y7, Y7, Y7
-	CMPQ R12, 536(SP)
+	CMPQ R12, 552(SP)
+	JLT loop35
+	MOVQ 544(SP), R13
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
 	JLT loop34
-	MOVQ 528(SP), R13
-	ADDQ $4, R13
-	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop33
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -24638,12 +26091,12 @@ loop35:
 	VMOVUPS 160(R14), Y5
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
-	JMP summed19
-endif32:
+	JMP summed20
+endif33:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif36
+	JNE endif37
 	MOVQ Product_B(AX), R15
-	LEAQ 63(SP), R14
+	LEAQ 79(SP), R14
 	ANDQ $-32, R14
 	VMOVUPS Y0, (R14)
 	VPXOR Y0, Y0, Y0
@@ -24662,19 +26115,19 @@ endif32:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop37:
-	MOVQ R13, 528(SP)
-	MOVLQSX (R13), R12
-	ADDQ Product_A(AX), R12
-	MOVQ Product_Run(AX), R13
-	ADDQ R12, R13
-	MOVQ R13, 536(SP)
 loop38:
-	LEAQ 32(R12), R13
+	MOVQ R13, 544(SP)
+	MOVLQSX (R13), R12
+	ADDQ Product_A(AX), R12
+	MOVQ Product_Run(AX), R13
+	ADDQ R12, R13
+	MOVQ R13, 552(SP)
 loop39:
+	LEAQ 32(R12), R13
+loop40:
 	VMOVUPS (R15), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
 	VBROADCASTSS (R12)(DX*1), Y9
@@ -24693,8 +26146,8 @@ loop39:
 	LONG $0x5035c2c4; BYTE $0xf8 // {vex} vpdpbusd ymm7, ymm9, ymm8
 	VMOVUPS (R15), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS 4(R12)(CX*1), Y9
 	LONG $0x5035c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm9, ymm8
 	VBROADCASTSS 4(R12)(DX*1), Y9
@@ -24714,7 +26167,7 @@ loop39:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop39
+	JLT loop40
 	VCVTPH2PS (R15), Y8
 	VMOVUPS (R14), Y9
 	VCVTDQ2PS Y0, Y0
@@ -24759,12 +26212,12 @@ loop39:
 	MOVQ Product_BStride(AX), R13
 	SARQ $1, R13
 	ADDQ R13, R15
-	CMPQ R12, 536(SP)
-	JLT loop38
-	MOVQ 528(SP), R13
+	CMPQ R12, 552(SP)
+	JLT loop39
+	MOVQ 544(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop37
+	JLT loop38
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -24773,12 +26226,12 @@ loop39:
 	VMOVUPS 160(R14), Y5
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
-	JMP summed19
-endif36:
+	JMP summed20
+endif37:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif40
+	JNE endif41
 	MOVQ Product_B(AX), R15
-	LEAQ 63(SP), R14
+	LEAQ 79(SP), R14
 	ANDQ $-32, R14
 	VMOVUPS Y0, (R14)
 	VPXOR Y0, Y0, Y0
@@ -24797,19 +26250,19 @@ endif36:
 	VMOVUPS Y7, 224(R14)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R13
-loop41:
-	MOVQ R13, 528(SP)
+loop42:
+	MOVQ R13, 544(SP)
 	MOVLQSX (R13), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
-	MOVQ R13, 536(SP)
-loop42:
-	LEAQ 32(R12), R13
+	MOVQ R13, 552(SP)
 loop43:
+	LEAQ 32(R12), R13
+loop44:
 	VMOVUPS (R15), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDUBSW Y8, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -24836,8 +26289,8 @@ loop43:
 	VPADDW Y10, Y7, Y7
 	VMOVUPS (R15), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS 4(R12)(CX*1), Y9
 	VPMADDUBSW Y8, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -24865,51 +26318,51 @@ loop43:
 	ADDQ Product_BStride(AX), R15
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop43
+	JLT loop44
 	VCVTPH2PS (R15), Y8
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R14), Y9
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y8, Y0, Y9
 	VMOVUPS Y9, (R14)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R14), Y9
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y8, Y1, Y9
 	VMOVUPS Y9, 32(R14)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R14), Y9
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y8, Y2, Y9
 	VMOVUPS Y9, 64(R14)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R14), Y9
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y8, Y3, Y9
 	VMOVUPS Y9, 96(R14)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R14), Y9
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y8, Y4, Y9
 	VMOVUPS Y9, 128(R14)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R14), Y9
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y8, Y5, Y9
 	VMOVUPS Y9, 160(R14)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R14), Y9
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y8, Y6, Y9
 	VMOVUPS Y9, 192(R14)
 	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R14), Y9
 	VCVTDQ2PS Y7, Y7
 	VFMADD231PS Y8, Y7, Y9
@@ -24918,12 +26371,12 @@ loop43:
 	MOVQ Product_BStride(AX), R13
 	SARQ $1, R13
 	ADDQ R13, R15
-	CMPQ R12, 536(SP)
-	JLT loop42
-	MOVQ 528(SP), R13
+	CMPQ R12, 552(SP)
+	JLT loop43
+	MOVQ 544(SP), R13
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop41
+	JLT loop42
 	VMOVUPS (R14), Y0
 	VMOVUPS 32(R14), Y1
 	VMOVUPS 64(R14), Y2
@@ -24932,10 +26385,10 @@ loop43:
 	VMOVUPS 160(R14), Y5
 	VMOVUPS 192(R14), Y6
 	VMOVUPS 224(R14), Y7
-	JMP summed19
-endif40:
+	JMP summed20
+endif41:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif44
+	JNE endif45
 	MOVQ BX, R12
 	SARQ $1, R12
 	ADDQ Product_halving+halving_rows(AX), R12
@@ -24958,14 +26411,14 @@ endif40:
 	VPSUBD Y8, Y0, Y0
 	MOVQ Product_B(AX), R14
 	MOVQ Product_Taps(AX), R15
-loop45:
+loop46:
 	MOVLQSX (R15), R12
 	ADDQ Product_A(AX), R12
 	MOVQ Product_Run(AX), R13
 	ADDQ R12, R13
 	MOVQ Product_halving+halving_run(AX), R13
 	ADDQ R12, R13
-loop46:
+loop47:
 	VMOVUPS (R14), Y12
 	VMOVUPS 32(R14), Y13
 	VBROADCASTSS (R12)(CX*1), Y8
@@ -25019,12 +26472,12 @@ loop46:
 	ADDQ $64, R14
 	ADDQ $8, R12
 	CMPQ R12, R13
-	JLT loop46
+	JLT loop47
 	SUBQ Product_halving+halving_run(AX), R13
 	ADDQ Product_Run(AX), R13
 	CMPQ R12, R13
-	JGE endif47
-loop48:
+	JGE endif48
+loop49:
 	VMOVUPS (R14), Y8
 	VBROADCASTSS (R12)(CX*1), Y9
 	VPMADDWD Y8, Y9, Y10
@@ -25053,15 +26506,15 @@ loop48:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $4, R12
 	CMPQ R12, R13
-	JLT loop48
-endif47:
+	JLT loop49
+endif48:
 	ADDQ $4, R15
 	CMPQ R15, Product_tapsEnd(AX)
-	JLT loop45
-	JMP summed19
-endif44:
+	JLT loop46
+	JMP summed20
+endif45:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif49
+	JNE endif50
 	MOVQ Product_A(AX), R12
 	ADDQ R12, CX
 	VPADDD (CX), Y0, Y0
@@ -25079,17 +26532,17 @@ endif44:
 	VPADDD (R10), Y6, Y6
 	ADDQ R12, R11
 	VPADDD (R11), Y7, Y7
-	JMP summed19
-endif49:
-summed19:
-	JMP summed13
-endif14:
-	CMPQ 576(SP), $7
-	JNE endif50
+	JMP summed20
+endif50:
+summed20:
+	JMP summed14
+endif15:
+	CMPQ 592(SP), $7
+	JNE endif51
 
 	// 7 rows by 1 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif51
+	JEQ endif52
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -25108,7 +26561,7 @@ endif14:
 	MOVLQSX 52(DX), SI
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif53
+	JEQ endif54
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -25126,8 +26579,8 @@ endif14:
 	PREFETCHT0 (CX)(SI*1)
 	MOVLQSX 52(DX), SI
 	PREFETCHT0 (CX)(SI*1)
-endif53:
-endif51:
+endif54:
+endif52:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y1
@@ -25146,15 +26599,15 @@ endif51:
 	MOVLQSX 40(R11), R9
 	MOVLQSX 48(R11), R10
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif56
+	JNE endif57
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop57:
+loop58:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop58:
+loop59:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VFMADD231PS Y7, Y8, Y0
@@ -25173,22 +26626,22 @@ loop58:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop58
+	JLT loop59
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop57
-	JMP summed55
-endif56:
+	JLT loop58
+	JMP summed56
+endif57:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif59
+	JNE endif60
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop60:
+loop61:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop61:
+loop62:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
@@ -25207,22 +26660,22 @@ loop61:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop61
+	JLT loop62
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop60
-	JMP summed55
-endif59:
+	JLT loop61
+	JMP summed56
+endif60:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif62
+	JNE endif63
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop63:
+loop64:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop64:
+loop65:
 	VPMOVSXBW (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -25248,22 +26701,22 @@ loop64:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop64
+	JLT loop65
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop63
-	JMP summed55
-endif62:
+	JLT loop64
+	JMP summed56
+endif63:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif65
+	JNE endif66
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop66:
+loop67:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-loop67:
+loop68:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -25289,16 +26742,16 @@ loop67:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop67
+	JLT loop68
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop66
-	JMP summed55
-endif65:
+	JLT loop67
+	JMP summed56
+endif66:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif68
+	JNE endif69
 	MOVQ Product_B(AX), R14
-	LEAQ 63(SP), R13
+	LEAQ 79(SP), R13
 	ANDQ $-32, R13
 	VMOVUPS Y0, (R13)
 	VPXOR Y0, Y0, Y0
@@ -25315,19 +26768,19 @@ endif65:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop69:
-	MOVQ R12, 528(SP)
+loop70:
+	MOVQ R12, 544(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-	MOVQ R12, 536(SP)
-loop70:
-	LEAQ 32(R11), R12
+	MOVQ R12, 552(SP)
 loop71:
+	LEAQ 32(R11), R12
+loop72:
 	VMOVUPS (R14), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDUBSW Y7, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -25351,8 +26804,8 @@ loop71:
 	VPADDW Y9, Y6, Y6
 	VMOVUPS (R14), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS 4(R11)(CX*1), Y8
 	VPMADDUBSW Y7, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -25377,48 +26830,48 @@ loop71:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop71
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop72
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
 	VPADDD Y0, Y8, Y8
 	VMOVUPS Y8, (R13)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R13), Y8
 	VPADDD Y1, Y8, Y8
 	VMOVUPS Y8, 32(R13)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R13), Y8
 	VPADDD Y2, Y8, Y8
 	VMOVUPS Y8, 64(R13)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R13), Y8
 	VPADDD Y3, Y8, Y8
 	VMOVUPS Y8, 96(R13)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R13), Y8
 	VPADDD Y4, Y8, Y8
 	VMOVUPS Y8, 128(R13)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R13), Y8
 	VPADDD Y5, Y8, Y8
 	VMOVUPS Y8, 160(R13)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R13), Y8
 	VPADDD Y6, Y8, Y8
 	VMOVUPS Y8, 192(R13)
 	VPXOR Y6, Y6, Y6
-	CMPQ R11, 536(SP)
+	CMPQ R11, 552(SP)
+	JLT loop71
+	MOVQ 544(SP), R12
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
 	JLT loop70
-	MOVQ 528(SP), R12
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop69
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -25426,12 +26879,12 @@ loop71:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed55
-endif68:
+	JMP summed56
+endif69:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif72
+	JNE endif73
 	MOVQ Product_B(AX), R14
-	LEAQ 63(SP), R13
+	LEAQ 79(SP), R13
 	ANDQ $-32, R13
 	VMOVUPS Y0, (R13)
 	VPXOR Y0, Y0, Y0
@@ -25448,19 +26901,19 @@ endif68:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop73:
-	MOVQ R12, 528(SP)
-	MOVLQSX (R12), R11
-	ADDQ Product_A(AX), R11
-	MOVQ Product_Run(AX), R12
-	ADDQ R11, R12
-	MOVQ R12, 536(SP)
 loop74:
-	LEAQ 32(R11), R12
+	MOVQ R12, 544(SP)
+	MOVLQSX (R12), R11
+	ADDQ Product_A(AX), R11
+	MOVQ Product_Run(AX), R12
+	ADDQ R11, R12
+	MOVQ R12, 552(SP)
 loop75:
+	LEAQ 32(R11), R12
+loop76:
 	VMOVUPS (R14), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
 	VBROADCASTSS (R11)(DX*1), Y8
@@ -25477,8 +26930,8 @@ loop75:
 	LONG $0x503de2c4; BYTE $0xf7 // {vex} vpdpbusd ymm6, ymm8, ymm7
 	VMOVUPS (R14), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS 4(R11)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc7 // {vex} vpdpbusd ymm0, ymm8, ymm7
 	VBROADCASTSS 4(R11)(DX*1), Y8
@@ -25496,7 +26949,7 @@ loop75:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop75
+	JLT loop76
 	VCVTPH2PS (R14), Y7
 	VMOVUPS (R13), Y8
 	VCVTDQ2PS Y0, Y0
@@ -25536,12 +26989,12 @@ loop75:
 	MOVQ Product_BStride(AX), R12
 	SARQ $1, R12
 	ADDQ R12, R14
-	CMPQ R11, 536(SP)
-	JLT loop74
-	MOVQ 528(SP), R12
+	CMPQ R11, 552(SP)
+	JLT loop75
+	MOVQ 544(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop73
+	JLT loop74
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -25549,12 +27002,12 @@ loop75:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed55
-endif72:
+	JMP summed56
+endif73:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif76
+	JNE endif77
 	MOVQ Product_B(AX), R14
-	LEAQ 63(SP), R13
+	LEAQ 79(SP), R13
 	ANDQ $-32, R13
 	VMOVUPS Y0, (R13)
 	VPXOR Y0, Y0, Y0
@@ -25571,19 +27024,19 @@ endif72:
 	VMOVUPS Y6, 192(R13)
 	VPXOR Y6, Y6, Y6
 	MOVQ Product_Taps(AX), R12
-loop77:
-	MOVQ R12, 528(SP)
+loop78:
+	MOVQ R12, 544(SP)
 	MOVLQSX (R12), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
-	MOVQ R12, 536(SP)
-loop78:
-	LEAQ 32(R11), R12
+	MOVQ R12, 552(SP)
 loop79:
+	LEAQ 32(R11), R12
+loop80:
 	VMOVUPS (R14), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDUBSW Y7, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -25607,8 +27060,8 @@ loop79:
 	VPADDW Y9, Y6, Y6
 	VMOVUPS (R14), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS 4(R11)(CX*1), Y8
 	VPMADDUBSW Y7, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -25633,45 +27086,45 @@ loop79:
 	ADDQ Product_BStride(AX), R14
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop79
+	JLT loop80
 	VCVTPH2PS (R14), Y7
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R13), Y8
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y7, Y0, Y8
 	VMOVUPS Y8, (R13)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R13), Y8
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y7, Y1, Y8
 	VMOVUPS Y8, 32(R13)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R13), Y8
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y7, Y2, Y8
 	VMOVUPS Y8, 64(R13)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R13), Y8
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y7, Y3, Y8
 	VMOVUPS Y8, 96(R13)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R13), Y8
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y7, Y4, Y8
 	VMOVUPS Y8, 128(R13)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R13), Y8
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y7, Y5, Y8
 	VMOVUPS Y8, 160(R13)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R13), Y8
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y8
@@ -25680,12 +27133,12 @@ loop79:
 	MOVQ Product_BStride(AX), R12
 	SARQ $1, R12
 	ADDQ R12, R14
-	CMPQ R11, 536(SP)
-	JLT loop78
-	MOVQ 528(SP), R12
+	CMPQ R11, 552(SP)
+	JLT loop79
+	MOVQ 544(SP), R12
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop77
+	JLT loop78
 	VMOVUPS (R13), Y0
 	VMOVUPS 32(R13), Y1
 	VMOVUPS 64(R13), Y2
@@ -25693,10 +27146,10 @@ loop79:
 	VMOVUPS 128(R13), Y4
 	VMOVUPS 160(R13), Y5
 	VMOVUPS 192(R13), Y6
-	JMP summed55
-endif76:
+	JMP summed56
+endif77:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif80
+	JNE endif81
 	MOVQ BX, R11
 	SARQ $1, R11
 	ADDQ Product_halving+halving_rows(AX), R11
@@ -25717,14 +27170,14 @@ endif76:
 	VPSUBD Y7, Y0, Y0
 	MOVQ Product_B(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop81:
+loop82:
 	MOVLQSX (R14), R11
 	ADDQ Product_A(AX), R11
 	MOVQ Product_Run(AX), R12
 	ADDQ R11, R12
 	MOVQ Product_halving+halving_run(AX), R12
 	ADDQ R11, R12
-loop82:
+loop83:
 	VMOVUPS (R13), Y11
 	VMOVUPS 32(R13), Y12
 	VBROADCASTSS (R11)(CX*1), Y7
@@ -25772,12 +27225,12 @@ loop82:
 	ADDQ $64, R13
 	ADDQ $8, R11
 	CMPQ R11, R12
-	JLT loop82
+	JLT loop83
 	SUBQ Product_halving+halving_run(AX), R12
 	ADDQ Product_Run(AX), R12
 	CMPQ R11, R12
-	JGE endif83
-loop84:
+	JGE endif84
+loop85:
 	VMOVUPS (R13), Y7
 	VBROADCASTSS (R11)(CX*1), Y8
 	VPMADDWD Y7, Y8, Y9
@@ -25803,15 +27256,15 @@ loop84:
 	ADDQ Product_BStride(AX), R13
 	ADDQ $4, R11
 	CMPQ R11, R12
-	JLT loop84
-endif83:
+	JLT loop85
+endif84:
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop81
-	JMP summed55
-endif80:
+	JLT loop82
+	JMP summed56
+endif81:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif85
+	JNE endif86
 	MOVQ Product_A(AX), R11
 	ADDQ R11, CX
 	VPADDD (CX), Y0, Y0
@@ -25827,17 +27280,17 @@ endif80:
 	VPADDD (R9), Y5, Y5
 	ADDQ R11, R10
 	VPADDD (R10), Y6, Y6
-	JMP summed55
-endif85:
-summed55:
-	JMP summed13
-endif50:
-	CMPQ 576(SP), $4
-	JNE endif86
+	JMP summed56
+endif86:
+summed56:
+	JMP summed14
+endif51:
+	CMPQ 592(SP), $4
+	JNE endif87
 
 	// 4 rows by 1 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif87
+	JEQ endif88
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -25850,7 +27303,7 @@ endif50:
 	MOVLQSX 28(DX), SI
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif89
+	JEQ endif90
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -25862,8 +27315,8 @@ endif50:
 	PREFETCHT0 (CX)(SI*1)
 	MOVLQSX 28(DX), SI
 	PREFETCHT0 (CX)(SI*1)
-endif89:
-endif87:
+endif90:
+endif88:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y1
@@ -25876,15 +27329,15 @@ endif87:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif92
+	JNE endif93
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop93:
+loop94:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop94:
+loop95:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y0
@@ -25897,22 +27350,22 @@ loop94:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop94
+	JLT loop95
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop93
-	JMP summed91
-endif92:
+	JLT loop94
+	JMP summed92
+endif93:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif95
+	JNE endif96
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop96:
+loop97:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop97:
+loop98:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
@@ -25925,22 +27378,22 @@ loop97:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop97
+	JLT loop98
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop96
-	JMP summed91
-endif95:
+	JLT loop97
+	JMP summed92
+endif96:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif98
+	JNE endif99
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop99:
+loop100:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop100:
+loop101:
 	VPMOVSXBW (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -25957,22 +27410,22 @@ loop100:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop100
+	JLT loop101
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop99
-	JMP summed91
-endif98:
+	JLT loop100
+	JMP summed92
+endif99:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif101
+	JNE endif102
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop102:
+loop103:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop103:
+loop104:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -25989,16 +27442,16 @@ loop103:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop103
+	JLT loop104
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop102
-	JMP summed91
-endif101:
+	JLT loop103
+	JMP summed92
+endif102:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif104
+	JNE endif105
 	MOVQ Product_B(AX), R11
-	LEAQ 63(SP), R10
+	LEAQ 79(SP), R10
 	ANDQ $-32, R10
 	VMOVUPS Y0, (R10)
 	VPXOR Y0, Y0, Y0
@@ -26009,19 +27462,19 @@ endif101:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop105:
-	MOVQ R9, 528(SP)
+loop106:
+	MOVQ R9, 544(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-	MOVQ R9, 536(SP)
-loop106:
-	LEAQ 32(R8), R9
+	MOVQ R9, 552(SP)
 loop107:
+	LEAQ 32(R8), R9
+loop108:
 	VMOVUPS (R11), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDUBSW Y4, Y5, Y6
 	VPADDW Y6, Y0, Y0
@@ -26036,8 +27489,8 @@ loop107:
 	VPADDW Y6, Y3, Y3
 	VMOVUPS (R11), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VBROADCASTSS 4(R8)(CX*1), Y5
 	VPMADDUBSW Y4, Y5, Y6
 	VPADDW Y6, Y0, Y0
@@ -26053,43 +27506,43 @@ loop107:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop107
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop108
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
 	VPADDD Y0, Y5, Y5
 	VMOVUPS Y5, (R10)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R10), Y5
 	VPADDD Y1, Y5, Y5
 	VMOVUPS Y5, 32(R10)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R10), Y5
 	VPADDD Y2, Y5, Y5
 	VMOVUPS Y5, 64(R10)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R10), Y5
 	VPADDD Y3, Y5, Y5
 	VMOVUPS Y5, 96(R10)
 	VPXOR Y3, Y3, Y3
-	CMPQ R8, 536(SP)
+	CMPQ R8, 552(SP)
+	JLT loop107
+	MOVQ 544(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
 	JLT loop106
-	MOVQ 528(SP), R9
-	ADDQ $4, R9
-	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop105
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed91
-endif104:
+	JMP summed92
+endif105:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif108
+	JNE endif109
 	MOVQ Product_B(AX), R11
-	LEAQ 63(SP), R10
+	LEAQ 79(SP), R10
 	ANDQ $-32, R10
 	VMOVUPS Y0, (R10)
 	VPXOR Y0, Y0, Y0
@@ -26100,19 +27553,19 @@ endif104:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop109:
-	MOVQ R9, 528(SP)
-	MOVLQSX (R9), R8
-	ADDQ Product_A(AX), R8
-	MOVQ Product_Run(AX), R9
-	ADDQ R8, R9
-	MOVQ R9, 536(SP)
 loop110:
-	LEAQ 32(R8), R9
+	MOVQ R9, 544(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 552(SP)
 loop111:
+	LEAQ 32(R8), R9
+loop112:
 	VMOVUPS (R11), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	VBROADCASTSS (R8)(DX*1), Y5
@@ -26123,8 +27576,8 @@ loop111:
 	LONG $0x5055e2c4; BYTE $0xdc // {vex} vpdpbusd ymm3, ymm5, ymm4
 	VMOVUPS (R11), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VBROADCASTSS 4(R8)(CX*1), Y5
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	VBROADCASTSS 4(R8)(DX*1), Y5
@@ -26136,7 +27589,7 @@ loop111:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop111
+	JLT loop112
 	VCVTPH2PS (R11), Y4
 	VMOVUPS (R10), Y5
 	VCVTDQ2PS Y0, Y0
@@ -26161,22 +27614,22 @@ loop111:
 	MOVQ Product_BStride(AX), R9
 	SARQ $1, R9
 	ADDQ R9, R11
-	CMPQ R8, 536(SP)
-	JLT loop110
-	MOVQ 528(SP), R9
+	CMPQ R8, 552(SP)
+	JLT loop111
+	MOVQ 544(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop109
+	JLT loop110
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed91
-endif108:
+	JMP summed92
+endif109:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif112
+	JNE endif113
 	MOVQ Product_B(AX), R11
-	LEAQ 63(SP), R10
+	LEAQ 79(SP), R10
 	ANDQ $-32, R10
 	VMOVUPS Y0, (R10)
 	VPXOR Y0, Y0, Y0
@@ -26187,19 +27640,19 @@ endif108:
 	VMOVUPS Y3, 96(R10)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R9
-loop113:
-	MOVQ R9, 528(SP)
+loop114:
+	MOVQ R9, 544(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-	MOVQ R9, 536(SP)
-loop114:
-	LEAQ 32(R8), R9
+	MOVQ R9, 552(SP)
 loop115:
+	LEAQ 32(R8), R9
+loop116:
 	VMOVUPS (R11), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDUBSW Y4, Y5, Y6
 	VPADDW Y6, Y0, Y0
@@ -26214,8 +27667,8 @@ loop115:
 	VPADDW Y6, Y3, Y3
 	VMOVUPS (R11), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VBROADCASTSS 4(R8)(CX*1), Y5
 	VPMADDUBSW Y4, Y5, Y6
 	VPADDW Y6, Y0, Y0
@@ -26231,27 +27684,27 @@ loop115:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop115
+	JLT loop116
 	VCVTPH2PS (R11), Y4
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R10), Y5
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS Y5, (R10)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R10), Y5
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y4, Y1, Y5
 	VMOVUPS Y5, 32(R10)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R10), Y5
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y4, Y2, Y5
 	VMOVUPS Y5, 64(R10)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R10), Y5
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y4, Y3, Y5
@@ -26260,20 +27713,20 @@ loop115:
 	MOVQ Product_BStride(AX), R9
 	SARQ $1, R9
 	ADDQ R9, R11
-	CMPQ R8, 536(SP)
-	JLT loop114
-	MOVQ 528(SP), R9
+	CMPQ R8, 552(SP)
+	JLT loop115
+	MOVQ 544(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop113
+	JLT loop114
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	JMP summed91
-endif112:
+	JMP summed92
+endif113:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif116
+	JNE endif117
 	MOVQ BX, R8
 	SARQ $1, R8
 	ADDQ Product_halving+halving_rows(AX), R8
@@ -26288,14 +27741,14 @@ endif112:
 	VPSUBD Y4, Y0, Y0
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop117:
+loop118:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ Product_halving+halving_run(AX), R9
 	ADDQ R8, R9
-loop118:
+loop119:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y4
@@ -26325,12 +27778,12 @@ loop118:
 	ADDQ $64, R10
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop118
+	JLT loop119
 	SUBQ Product_halving+halving_run(AX), R9
 	ADDQ Product_Run(AX), R9
 	CMPQ R8, R9
-	JGE endif119
-loop120:
+	JGE endif120
+loop121:
 	VMOVUPS (R10), Y4
 	VBROADCASTSS (R8)(CX*1), Y5
 	VPMADDWD Y4, Y5, Y6
@@ -26347,15 +27800,15 @@ loop120:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop120
-endif119:
+	JLT loop121
+endif120:
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop117
-	JMP summed91
-endif116:
+	JLT loop118
+	JMP summed92
+endif117:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif121
+	JNE endif122
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -26365,13 +27818,13 @@ endif116:
 	VPADDD (SI), Y2, Y2
 	ADDQ R8, DI
 	VPADDD (DI), Y3, Y3
-	JMP summed91
-endif121:
-summed91:
-	JMP summed13
-endif86:
-	CMPQ 576(SP), $2
-	JNE endif122
+	JMP summed92
+endif122:
+summed92:
+	JMP summed14
+endif87:
+	CMPQ 592(SP), $2
+	JNE endif123
 
 	// 2 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -26382,15 +27835,15 @@ endif86:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif124
+	JNE endif125
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop125:
+loop126:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop126:
+loop127:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -26400,22 +27853,22 @@ loop126:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop126
+	JLT loop127
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop125
-	JMP summed123
-endif124:
+	JLT loop126
+	JMP summed124
+endif125:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif127
+	JNE endif128
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop128:
+loop129:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop129:
+loop130:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -26425,22 +27878,22 @@ loop129:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop129
+	JLT loop130
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop128
-	JMP summed123
-endif127:
+	JLT loop129
+	JMP summed124
+endif128:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif130
+	JNE endif131
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop131:
+loop132:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop132:
+loop133:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -26452,22 +27905,22 @@ loop132:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop132
+	JLT loop133
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop131
-	JMP summed123
-endif130:
+	JLT loop132
+	JMP summed124
+endif131:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif133
+	JNE endif134
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop134:
+loop135:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop135:
+loop136:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -26479,26 +27932,26 @@ loop135:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop135
+	JLT loop136
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop134
-	JMP summed123
-endif133:
+	JLT loop135
+	JMP summed124
+endif134:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif136
+	JNE endif137
 	MOVQ Product_B(AX), R8
-	LEAQ const5<>(SB), R9
+	LEAQ const6<>(SB), R9
 	VMOVUPS (R9), Y2
-	LEAQ const8<>(SB), R9
+	LEAQ const9<>(SB), R9
 	VMOVUPS (R9), Y3
 	MOVQ Product_Taps(AX), R9
-loop137:
+loop138:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop138:
+loop139:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y4
 	VPSLLW $4, Y4, Y5
@@ -26512,36 +27965,36 @@ loop138:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop138
+	JLT loop139
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop137
-	JMP summed123
-endif136:
+	JLT loop138
+	JMP summed124
+endif137:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif139
+	JNE endif140
 	MOVQ Product_B(AX), R9
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop140:
-	MOVQ DI, 528(SP)
+loop141:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop141:
-	LEAQ 32(SI), DI
+	MOVQ DI, 552(SP)
 loop142:
+	LEAQ 32(SI), DI
+loop143:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VBROADCASTSS (SI)(CX*1), Y3
 	VPMADDUBSW Y2, Y3, Y4
 	VPADDW Y4, Y0, Y0
@@ -26550,8 +28003,8 @@ loop142:
 	VPADDW Y4, Y1, Y1
 	VMOVUPS (R9), Y2
 	VPSRLD $4, Y2, Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VBROADCASTSS 4(SI)(CX*1), Y3
 	VPMADDUBSW Y2, Y3, Y4
 	VPADDW Y4, Y0, Y0
@@ -26561,59 +28014,59 @@ loop142:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop142
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop143
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
 	VPADDD Y0, Y3, Y3
 	VMOVUPS Y3, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y3
 	VPADDD Y1, Y3, Y3
 	VMOVUPS Y3, 32(R8)
 	VPXOR Y1, Y1, Y1
-	CMPQ SI, 536(SP)
+	CMPQ SI, 552(SP)
+	JLT loop142
+	MOVQ 544(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
 	JLT loop141
-	MOVQ 528(SP), DI
-	ADDQ $4, DI
-	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop140
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed123
-endif139:
+	JMP summed124
+endif140:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif143
+	JNE endif144
 	MOVQ Product_B(AX), R9
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop144:
-	MOVQ DI, 528(SP)
-	MOVLQSX (DI), SI
-	ADDQ Product_A(AX), SI
-	MOVQ Product_Run(AX), DI
-	ADDQ SI, DI
-	MOVQ DI, 536(SP)
 loop145:
-	LEAQ 32(SI), DI
+	MOVQ DI, 544(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 552(SP)
 loop146:
+	LEAQ 32(SI), DI
+loop147:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VBROADCASTSS (SI)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	VBROADCASTSS (SI)(DX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xca // {vex} vpdpbusd ymm1, ymm3, ymm2
 	VMOVUPS (R9), Y2
 	VPSRLD $4, Y2, Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VBROADCASTSS 4(SI)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	VBROADCASTSS 4(SI)(DX*1), Y3
@@ -26621,7 +28074,7 @@ loop146:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop146
+	JLT loop147
 	VCVTPH2PS (R9), Y2
 	VMOVUPS (R8), Y3
 	VCVTDQ2PS Y0, Y0
@@ -26636,40 +28089,40 @@ loop146:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop145
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop146
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop144
+	JLT loop145
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed123
-endif143:
+	JMP summed124
+endif144:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif147
+	JNE endif148
 	MOVQ Product_B(AX), R9
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
 	VMOVUPS Y1, 32(R8)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), DI
-loop148:
-	MOVQ DI, 528(SP)
+loop149:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop149:
-	LEAQ 32(SI), DI
+	MOVQ DI, 552(SP)
 loop150:
+	LEAQ 32(SI), DI
+loop151:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VBROADCASTSS (SI)(CX*1), Y3
 	VPMADDUBSW Y2, Y3, Y4
 	VPADDW Y4, Y0, Y0
@@ -26678,8 +28131,8 @@ loop150:
 	VPADDW Y4, Y1, Y1
 	VMOVUPS (R9), Y2
 	VPSRLD $4, Y2, Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VBROADCASTSS 4(SI)(CX*1), Y3
 	VPMADDUBSW Y2, Y3, Y4
 	VPADDW Y4, Y0, Y0
@@ -26689,15 +28142,15 @@ loop150:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop150
+	JLT loop151
 	VCVTPH2PS (R9), Y2
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y3
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y2, Y0, Y3
 	VMOVUPS Y3, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y3
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y2, Y1, Y3
@@ -26706,26 +28159,26 @@ loop150:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop149
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop150
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop148
+	JLT loop149
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
-	JMP summed123
-endif147:
+	JMP summed124
+endif148:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif151
+	JNE endif152
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop152:
+loop153:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop153:
+loop154:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -26735,17 +28188,17 @@ loop153:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop153
+	JLT loop154
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop152
-	JMP summed123
-endif151:
+	JLT loop153
+	JMP summed124
+endif152:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif154
+	JNE endif155
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop155:
+loop156:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -26754,7 +28207,7 @@ loop155:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop156:
+loop157:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VCVTDQ2PS Y2, Y2
@@ -26766,17 +28219,17 @@ loop156:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop156
+	JLT loop157
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop155
-	JMP summed123
-endif154:
+	JLT loop156
+	JMP summed124
+endif155:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif157
+	JNE endif158
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop158:
+loop159:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -26785,7 +28238,7 @@ loop158:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop159:
+loop160:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y2
 	VPSLLD $28, Y2, Y2
@@ -26807,14 +28260,14 @@ loop159:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop159
+	JLT loop160
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop158
-	JMP summed123
-endif157:
+	JLT loop159
+	JMP summed124
+endif158:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif160
+	JNE endif161
 	MOVQ BX, SI
 	SARQ $1, SI
 	ADDQ Product_halving+halving_rows(AX), SI
@@ -26825,14 +28278,14 @@ endif157:
 	VPSUBD Y2, Y0, Y0
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop161:
+loop162:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ Product_halving+halving_run(AX), DI
 	ADDQ SI, DI
-loop162:
+loop163:
 	VMOVUPS (R8), Y6
 	VMOVUPS 32(R8), Y7
 	VBROADCASTSS (SI)(CX*1), Y2
@@ -26850,12 +28303,12 @@ loop162:
 	ADDQ $64, R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop162
+	JLT loop163
 	SUBQ Product_halving+halving_run(AX), DI
 	ADDQ Product_Run(AX), DI
 	CMPQ SI, DI
-	JGE endif163
-loop164:
+	JGE endif164
+loop165:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VBROADCASTSS (SI)(CX*1), Y3
@@ -26867,27 +28320,27 @@ loop164:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop164
-endif163:
+	JLT loop165
+endif164:
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop161
-	JMP summed123
-endif160:
+	JLT loop162
+	JMP summed124
+endif161:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif165
+	JNE endif166
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
 	ADDQ SI, DX
 	VPADDD (DX), Y1, Y1
-	JMP summed123
-endif165:
-summed123:
-	JMP summed13
-endif122:
-	CMPQ 576(SP), $1
-	JNE endif166
+	JMP summed124
+endif166:
+summed124:
+	JMP summed14
+endif123:
+	CMPQ 592(SP), $1
+	JNE endif167
 
 	// 1 rows by 1 vectors
 	MOVQ Product_Params(AX), CX
@@ -26896,21 +28349,21 @@ endif122:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif168
+	JNE endif169
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif170
+	JEQ endif171
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop171:
+loop172:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif172
-loop173:
+	JGE endif173
+loop174:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -26924,30 +28377,30 @@ loop173:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop173
-endif172:
+	JLT loop174
+endif173:
 	CMPQ DX, SI
-	JNE endif174
+	JNE endif175
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	VFMADD231PS Y2, Y3, Y0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif174:
+endif175:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop171
+	JLT loop172
 	VADDPS Y1, Y0, Y0
-	JMP endelse169
-endif170:
+	JMP endelse170
+endif171:
 	MOVQ Product_Taps(AX), R8
-loop175:
+loop176:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop176:
+loop177:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -26955,27 +28408,27 @@ loop176:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop176
+	JLT loop177
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop175
-endelse169:
-	JMP summed167
-endif168:
+	JLT loop176
+endelse170:
+	JMP summed168
+endif169:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif177
+	JNE endif178
 	MOVQ Product_B(AX), DI
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop178:
+loop179:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif179
-loop180:
+	JGE endif180
+loop181:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -26989,33 +28442,33 @@ loop180:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop180
-endif179:
+	JLT loop181
+endif180:
 	CMPQ DX, SI
-	JNE endif181
+	JNE endif182
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif181:
+endif182:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop178
+	JLT loop179
 	VPADDD Y1, Y0, Y0
-	JMP summed167
-endif177:
+	JMP summed168
+endif178:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif182
+	JNE endif183
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop183:
+loop184:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop184:
+loop185:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -27024,22 +28477,22 @@ loop184:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop184
+	JLT loop185
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop183
-	JMP summed167
-endif182:
+	JLT loop184
+	JMP summed168
+endif183:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif185
+	JNE endif186
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop186:
+loop187:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop187:
+loop188:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -27048,30 +28501,30 @@ loop187:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop187
+	JLT loop188
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop186
-	JMP summed167
-endif185:
+	JLT loop187
+	JMP summed168
+endif186:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif188
+	JNE endif189
 	MOVQ Product_B(AX), DI
-	LEAQ const5<>(SB), R8
+	LEAQ const6<>(SB), R8
 	VMOVUPS (R8), Y1
-	LEAQ const8<>(SB), R8
+	LEAQ const9<>(SB), R8
 	VMOVUPS (R8), Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop189:
+loop190:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif190
-loop191:
+	JGE endif191
+loop192:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -27093,10 +28546,10 @@ loop191:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop191
-endif190:
+	JLT loop192
+endif191:
 	CMPQ DX, SI
-	JNE endif192
+	JNE endif193
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -27107,153 +28560,98 @@ endif190:
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif192:
+endif193:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop189
+	JLT loop190
 	VPADDD Y3, Y0, Y0
-	JMP summed167
-endif188:
+	JMP summed168
+endif189:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif193
+	JNE endif194
 	MOVQ Product_B(AX), R8
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop194:
-	MOVQ SI, 528(SP)
+loop195:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop195:
-	LEAQ 32(DX), SI
+	MOVQ SI, 552(SP)
 loop196:
+	LEAQ 32(DX), SI
+loop197:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
-	VPAND const5<>(SB), Y1, Y1
-	VPSUBB const6<>(SB), Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
 	VBROADCASTSS (DX)(CX*1), Y2
 	VPMADDUBSW Y1, Y2, Y3
 	VPADDW Y3, Y0, Y0
 	VMOVUPS (R8), Y1
 	VPSRLD $4, Y1, Y1
-	VPAND const5<>(SB), Y1, Y1
-	VPSUBB const6<>(SB), Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
 	VBROADCASTSS 4(DX)(CX*1), Y2
 	VPMADDUBSW Y1, Y2, Y3
 	VPADDW Y3, Y0, Y0
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop196
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop197
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
-	CMPQ DX, 536(SP)
+	CMPQ DX, 552(SP)
+	JLT loop196
+	MOVQ 544(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
 	JLT loop195
-	MOVQ 528(SP), SI
-	ADDQ $4, SI
-	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop194
 	VMOVUPS (DI), Y0
-	JMP summed167
-endif193:
+	JMP summed168
+endif194:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif197
+	JNE endif198
 	MOVQ Product_B(AX), R8
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop198:
-	MOVQ SI, 528(SP)
-	MOVLQSX (SI), DX
-	ADDQ Product_A(AX), DX
-	MOVQ Product_Run(AX), SI
-	ADDQ DX, SI
-	MOVQ SI, 536(SP)
 loop199:
-	LEAQ 32(DX), SI
-loop200:
-	PREFETCHT0 1024(R8)
-	VMOVUPS (R8), Y1
-	VPAND const5<>(SB), Y1, Y1
-	VPSUBB const6<>(SB), Y1, Y1
-	VBROADCASTSS (DX)(CX*1), Y2
-	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
-	VMOVUPS (R8), Y1
-	VPSRLD $4, Y1, Y1
-	VPAND const5<>(SB), Y1, Y1
-	VPSUBB const6<>(SB), Y1, Y1
-	VBROADCASTSS 4(DX)(CX*1), Y2
-	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
-	ADDQ Product_BStride(AX), R8
-	ADDQ $8, DX
-	CMPQ DX, SI
-	JLT loop200
-	VCVTPH2PS (R8), Y1
-	VMOVUPS (DI), Y2
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y1, Y0, Y2
-	VMOVUPS Y2, (DI)
-	VPXOR Y0, Y0, Y0
-	MOVQ Product_BStride(AX), SI
-	SARQ $1, SI
-	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop199
-	MOVQ 528(SP), SI
-	ADDQ $4, SI
-	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop198
-	VMOVUPS (DI), Y0
-	JMP summed167
-endif197:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif201
-	MOVQ Product_B(AX), R8
-	LEAQ 63(SP), DI
-	ANDQ $-32, DI
-	VMOVUPS Y0, (DI)
-	VPXOR Y0, Y0, Y0
-	MOVQ Product_Taps(AX), SI
-loop202:
-	MOVQ SI, 528(SP)
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop203:
+	MOVQ SI, 552(SP)
+loop200:
 	LEAQ 32(DX), SI
-loop204:
+loop201:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
-	VPAND const5<>(SB), Y1, Y1
-	VPSUBB const6<>(SB), Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
 	VBROADCASTSS (DX)(CX*1), Y2
-	VPMADDUBSW Y1, Y2, Y3
-	VPADDW Y3, Y0, Y0
+	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
 	VMOVUPS (R8), Y1
 	VPSRLD $4, Y1, Y1
-	VPAND const5<>(SB), Y1, Y1
-	VPSUBB const6<>(SB), Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
 	VBROADCASTSS 4(DX)(CX*1), Y2
-	VPMADDUBSW Y1, Y2, Y3
-	VPADDW Y3, Y0, Y0
+	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop204
+	JLT loop201
 	VCVTPH2PS (R8), Y1
-	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y1, Y0, Y2
@@ -27262,25 +28660,80 @@ loop204:
 	MOVQ Product_BStride(AX), SI
 	SARQ $1, SI
 	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop203
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop200
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop202
+	JLT loop199
 	VMOVUPS (DI), Y0
-	JMP summed167
-endif201:
+	JMP summed168
+endif198:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif202
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), SI
+loop203:
+	MOVQ SI, 544(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 552(SP)
+loop204:
+	LEAQ 32(DX), SI
+loop205:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDUBSW Y1, Y2, Y3
+	VPADDW Y3, Y0, Y0
+	VMOVUPS (R8), Y1
+	VPSRLD $4, Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	VPMADDUBSW Y1, Y2, Y3
+	VPADDW Y3, Y0, Y0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop205
+	VCVTPH2PS (R8), Y1
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y2
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS Y2, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 552(SP)
+	JLT loop204
+	MOVQ 544(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop203
+	VMOVUPS (DI), Y0
+	JMP summed168
+endif202:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif205
+	JNE endif206
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop206:
+loop207:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop207:
+loop208:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -27288,17 +28741,17 @@ loop207:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop207
+	JLT loop208
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop206
-	JMP summed167
-endif205:
+	JLT loop207
+	JMP summed168
+endif206:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif208
+	JNE endif209
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop209:
+loop210:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -27307,7 +28760,7 @@ loop209:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop210:
+loop211:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -27317,17 +28770,17 @@ loop210:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop210
+	JLT loop211
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop209
-	JMP summed167
-endif208:
+	JLT loop210
+	JMP summed168
+endif209:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif211
+	JNE endif212
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop212:
+loop213:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -27336,7 +28789,7 @@ loop212:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop213:
+loop214:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -27354,14 +28807,14 @@ loop213:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop213
+	JLT loop214
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop212
-	JMP summed167
-endif211:
+	JLT loop213
+	JMP summed168
+endif212:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif214
+	JNE endif215
 	MOVQ BX, DX
 	SARQ $1, DX
 	ADDQ Product_halving+halving_rows(AX), DX
@@ -27370,14 +28823,14 @@ endif211:
 	VPSUBD Y1, Y0, Y0
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop215:
+loop216:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ Product_halving+halving_run(AX), SI
 	ADDQ DX, SI
-loop216:
+loop217:
 	VMOVUPS (DI), Y5
 	VMOVUPS 32(DI), Y6
 	VBROADCASTSS (DX)(CX*1), Y1
@@ -27389,12 +28842,12 @@ loop216:
 	ADDQ $64, DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop216
+	JLT loop217
 	SUBQ Product_halving+halving_run(AX), SI
 	ADDQ Product_Run(AX), SI
 	CMPQ DX, SI
-	JGE endif217
-loop218:
+	JGE endif218
+loop219:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -27403,33 +28856,33 @@ loop218:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop218
-endif217:
+	JLT loop219
+endif218:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop215
-	JMP summed167
-endif214:
+	JLT loop216
+	JMP summed168
+endif215:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif219
+	JNE endif220
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
-	JMP summed167
-endif219:
-summed167:
-	JMP summed13
-endif166:
-summed13:
+	JMP summed168
+endif220:
+summed168:
+	JMP summed14
+endif167:
+summed14:
 
 	// the epilogue of 1 vectors
-	MOVQ 576(SP), CX
+	MOVQ 592(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif221
+	JEQ endif222
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif223
-	TESTQ $const_FloatSums, Product_flags(AX)
 	JEQ endif224
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif225
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -27438,12 +28891,12 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow225
+	JEQ lastRow226
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow225
+	JEQ lastRow226
 	VBROADCASTSS 16(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
@@ -27451,7 +28904,7 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow225
+	JEQ lastRow226
 	VBROADCASTSS 32(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
@@ -27462,13 +28915,13 @@ summed13:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow225
+	JEQ lastRow226
 	VBROADCASTSS 56(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow225:
-	JMP converted222
-endif224:
+lastRow226:
+	JMP converted223
+endif225:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -27477,12 +28930,12 @@ endif224:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow226
+	JEQ lastRow227
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow226
+	JEQ lastRow227
 	VBROADCASTSS 16(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
@@ -27490,7 +28943,7 @@ endif224:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow226
+	JEQ lastRow227
 	VBROADCASTSS 32(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
@@ -27501,18 +28954,215 @@ endif224:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow226
+	JEQ lastRow227
 	VBROADCASTSS 56(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow226:
-endif223:
+lastRow227:
+endif224:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif227
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif229
+	JEQ endif228
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit231
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS Y9, Y8
+	VTESTPS Y8, Y8
+	JNE unfit231
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif230
+	JNE endif233
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y11, Y0, Y8
+	VFMADD132PS Y10, Y8, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow234
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y11, Y1, Y8
+	VFMADD132PS Y10, Y8, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $2
+	JEQ lastRow234
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y11, Y2, Y8
+	VFMADD132PS Y10, Y8, Y2
+	VCVTPS2DQ Y2, Y2
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y11, Y3, Y8
+	VFMADD132PS Y10, Y8, Y3
+	VCVTPS2DQ Y3, Y3
+	CMPQ CX, $4
+	JEQ lastRow234
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y11, Y4, Y8
+	VFMADD132PS Y10, Y8, Y4
+	VCVTPS2DQ Y4, Y4
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y11, Y5, Y8
+	VFMADD132PS Y10, Y8, Y5
+	VCVTPS2DQ Y5, Y5
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y11, Y6, Y8
+	VFMADD132PS Y10, Y8, Y6
+	VCVTPS2DQ Y6, Y6
+	CMPQ CX, $7
+	JEQ lastRow234
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y11, Y7, Y8
+	VFMADD132PS Y10, Y8, Y7
+	VCVTPS2DQ Y7, Y7
+lastRow234:
+	JMP endelse232
+endif233:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VPAND const10<>(SB), Y0, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y11, Y0, Y8
+	VFMADD132PS Y10, Y8, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow235
+	VPAND const10<>(SB), Y1, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y11, Y1, Y8
+	VFMADD132PS Y10, Y8, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $2
+	JEQ lastRow235
+	VPAND const10<>(SB), Y2, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y11, Y2, Y8
+	VFMADD132PS Y10, Y8, Y2
+	VCVTPS2DQ Y2, Y2
+	VPAND const10<>(SB), Y3, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y11, Y3, Y8
+	VFMADD132PS Y10, Y8, Y3
+	VCVTPS2DQ Y3, Y3
+	CMPQ CX, $4
+	JEQ lastRow235
+	VPAND const10<>(SB), Y4, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y11, Y4, Y8
+	VFMADD132PS Y10, Y8, Y4
+	VCVTPS2DQ Y4, Y4
+	VPAND const10<>(SB), Y5, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y11, Y5, Y8
+	VFMADD132PS Y10, Y8, Y5
+	VCVTPS2DQ Y5, Y5
+	VPAND const10<>(SB), Y6, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y11, Y6, Y8
+	VFMADD132PS Y10, Y8, Y6
+	VCVTPS2DQ Y6, Y6
+	CMPQ CX, $7
+	JEQ lastRow235
+	VPAND const10<>(SB), Y7, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y11, Y7, Y8
+	VFMADD132PS Y10, Y8, Y7
+	VCVTPS2DQ Y7, Y7
+lastRow235:
+endelse232:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Y8
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Y9
+	VPACKSSDW Y0, Y0, Y0
+	VPADDSW Y8, Y0, Y0
+	VPSRAW $1, Y0, Y0
+	VPACKUSWB Y0, Y0, Y0
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y0, Y10, Y0
+	VPXOR Y9, Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow236
+	VPACKSSDW Y1, Y1, Y1
+	VPADDSW Y8, Y1, Y1
+	VPSRAW $1, Y1, Y1
+	VPACKUSWB Y1, Y1, Y1
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y1, Y10, Y1
+	VPXOR Y9, Y1, Y1
+	CMPQ CX, $2
+	JEQ lastRow236
+	VPACKSSDW Y2, Y2, Y2
+	VPADDSW Y8, Y2, Y2
+	VPSRAW $1, Y2, Y2
+	VPACKUSWB Y2, Y2, Y2
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y2, Y10, Y2
+	VPXOR Y9, Y2, Y2
+	VPACKSSDW Y3, Y3, Y3
+	VPADDSW Y8, Y3, Y3
+	VPSRAW $1, Y3, Y3
+	VPACKUSWB Y3, Y3, Y3
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y3, Y10, Y3
+	VPXOR Y9, Y3, Y3
+	CMPQ CX, $4
+	JEQ lastRow236
+	VPACKSSDW Y4, Y4, Y4
+	VPADDSW Y8, Y4, Y4
+	VPSRAW $1, Y4, Y4
+	VPACKUSWB Y4, Y4, Y4
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y4, Y10, Y4
+	VPXOR Y9, Y4, Y4
+	VPACKSSDW Y5, Y5, Y5
+	VPADDSW Y8, Y5, Y5
+	VPSRAW $1, Y5, Y5
+	VPACKUSWB Y5, Y5, Y5
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y5, Y10, Y5
+	VPXOR Y9, Y5, Y5
+	VPACKSSDW Y6, Y6, Y6
+	VPADDSW Y8, Y6, Y6
+	VPSRAW $1, Y6, Y6
+	VPACKUSWB Y6, Y6, Y6
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y6, Y10, Y6
+	VPXOR Y9, Y6, Y6
+	CMPQ CX, $7
+	JEQ lastRow236
+	VPACKSSDW Y7, Y7, Y7
+	VPADDSW Y8, Y7, Y7
+	VPSRAW $1, Y7, Y7
+	VPACKUSWB Y7, Y7, Y7
+	VMOVUPS const11<>(SB), Y10
+	VPERMD Y7, Y10, Y7
+	VPXOR Y9, Y7, Y7
+lastRow236:
+	JMP packed229
+unfit231:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif237
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif238
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -27529,7 +29179,7 @@ endif223:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y0, Y9, Y0
 	CMPQ CX, $1
-	JEQ lastRow231
+	JEQ lastRow239
 	VPABSD Y1, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -27541,7 +29191,7 @@ endif223:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y1, Y9, Y1
 	CMPQ CX, $2
-	JEQ lastRow231
+	JEQ lastRow239
 	VPABSD Y2, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -27563,7 +29213,7 @@ endif223:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y3, Y9, Y3
 	CMPQ CX, $4
-	JEQ lastRow231
+	JEQ lastRow239
 	VPABSD Y4, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -27595,7 +29245,7 @@ endif223:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y6, Y9, Y6
 	CMPQ CX, $7
-	JEQ lastRow231
+	JEQ lastRow239
 	VPABSD Y7, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -27606,9 +29256,9 @@ endif223:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y7, Y9, Y7
-lastRow231:
-	JMP scaled228
-endif230:
+lastRow239:
+	JMP scaled230
+endif238:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -27631,7 +29281,7 @@ endif230:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow232
+	JEQ lastRow240
 	VPSLLVD 224(DX), Y1, Y1
 	VPSRLVD 256(DX), Y1, Y14
 	VPSHUFD $245, Y1, Y8
@@ -27648,7 +29298,7 @@ endif230:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow232
+	JEQ lastRow240
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y8
@@ -27680,7 +29330,7 @@ endif230:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow232
+	JEQ lastRow240
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -27727,7 +29377,7 @@ endif230:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow232
+	JEQ lastRow240
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -27743,9 +29393,9 @@ endif230:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow232:
-	JMP scaled228
-endif229:
+lastRow240:
+	JMP scaled230
+endif237:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -27761,7 +29411,7 @@ endif229:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow233
+	JEQ lastRow241
 	VPSHUFD $245, Y1, Y8
 	VPMULDQ Y9, Y1, Y1
 	VPMULDQ Y10, Y8, Y8
@@ -27771,7 +29421,7 @@ endif229:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow233
+	JEQ lastRow241
 	VPSHUFD $245, Y2, Y8
 	VPMULDQ Y9, Y2, Y2
 	VPMULDQ Y10, Y8, Y8
@@ -27789,7 +29439,7 @@ endif229:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow233
+	JEQ lastRow241
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -27815,7 +29465,7 @@ endif229:
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow233
+	JEQ lastRow241
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -27824,8 +29474,8 @@ endif229:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow233:
-scaled228:
+lastRow241:
+scaled230:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -27833,129 +29483,132 @@ scaled228:
 	VPACKSSDW Y0, Y0, Y0
 	VPADDSW Y8, Y0, Y0
 	VPACKUSWB Y0, Y0, Y0
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y0, Y10, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow234
+	JEQ lastRow242
 	VPACKSSDW Y1, Y1, Y1
 	VPADDSW Y8, Y1, Y1
 	VPACKUSWB Y1, Y1, Y1
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y1, Y10, Y1
 	VPXOR Y9, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow234
+	JEQ lastRow242
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y2, Y10, Y2
 	VPXOR Y9, Y2, Y2
 	VPACKSSDW Y3, Y3, Y3
 	VPADDSW Y8, Y3, Y3
 	VPACKUSWB Y3, Y3, Y3
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y3, Y10, Y3
 	VPXOR Y9, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow234
+	JEQ lastRow242
 	VPACKSSDW Y4, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y4, Y10, Y4
 	VPXOR Y9, Y4, Y4
 	VPACKSSDW Y5, Y5, Y5
 	VPADDSW Y8, Y5, Y5
 	VPACKUSWB Y5, Y5, Y5
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y5, Y10, Y5
 	VPXOR Y9, Y5, Y5
 	VPACKSSDW Y6, Y6, Y6
 	VPADDSW Y8, Y6, Y6
 	VPACKUSWB Y6, Y6, Y6
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y6, Y10, Y6
 	VPXOR Y9, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow234
+	JEQ lastRow242
 	VPACKSSDW Y7, Y7, Y7
 	VPADDSW Y8, Y7, Y7
 	VPACKUSWB Y7, Y7, Y7
-	VMOVUPS const9<>(SB), Y10
+	VMOVUPS const11<>(SB), Y10
 	VPERMD Y7, Y10, Y7
 	VPXOR Y9, Y7, Y7
-lastRow234:
+lastRow242:
+packed229:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif235
+	JEQ endif243
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Y10
+	VBROADCASTSS Finish_flip(DX), Y8
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Y11
-	VPXOR Y9, Y0, Y0
-	VPMAXUB Y10, Y0, Y0
-	VPMINUB Y11, Y0, Y0
-	VPXOR Y9, Y0, Y0
+	VBROADCASTSS Finish_low(DX), Y9
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Y10
+	VPXOR Y8, Y0, Y0
+	VPMAXUB Y9, Y0, Y0
+	VPMINUB Y10, Y0, Y0
+	VPXOR Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow236
-	VPXOR Y9, Y1, Y1
-	VPMAXUB Y10, Y1, Y1
-	VPMINUB Y11, Y1, Y1
-	VPXOR Y9, Y1, Y1
+	JEQ lastRow244
+	VPXOR Y8, Y1, Y1
+	VPMAXUB Y9, Y1, Y1
+	VPMINUB Y10, Y1, Y1
+	VPXOR Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow236
-	VPXOR Y9, Y2, Y2
-	VPMAXUB Y10, Y2, Y2
-	VPMINUB Y11, Y2, Y2
-	VPXOR Y9, Y2, Y2
-	VPXOR Y9, Y3, Y3
-	VPMAXUB Y10, Y3, Y3
-	VPMINUB Y11, Y3, Y3
-	VPXOR Y9, Y3, Y3
+	JEQ lastRow244
+	VPXOR Y8, Y2, Y2
+	VPMAXUB Y9, Y2, Y2
+	VPMINUB Y10, Y2, Y2
+	VPXOR Y8, Y2, Y2
+	VPXOR Y8, Y3, Y3
+	VPMAXUB Y9, Y3, Y3
+	VPMINUB Y10, Y3, Y3
+	VPXOR Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow236
-	VPXOR Y9, Y4, Y4
-	VPMAXUB Y10, Y4, Y4
-	VPMINUB Y11, Y4, Y4
-	VPXOR Y9, Y4, Y4
-	VPXOR Y9, Y5, Y5
-	VPMAXUB Y10, Y5, Y5
-	VPMINUB Y11, Y5, Y5
-	VPXOR Y9, Y5, Y5
-	VPXOR Y9, Y6, Y6
-	VPMAXUB Y10, Y6, Y6
-	VPMINUB Y11, Y6, Y6
-	VPXOR Y9, Y6, Y6
+	JEQ lastRow244
+	VPXOR Y8, Y4, Y4
+	VPMAXUB Y9, Y4, Y4
+	VPMINUB Y10, Y4, Y4
+	VPXOR Y8, Y4, Y4
+	VPXOR Y8, Y5, Y5
+	VPMAXUB Y9, Y5, Y5
+	VPMINUB Y10, Y5, Y5
+	VPXOR Y8, Y5, Y5
+	VPXOR Y8, Y6, Y6
+	VPMAXUB Y9, Y6, Y6
+	VPMINUB Y10, Y6, Y6
+	VPXOR Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow236
-	VPXOR Y9, Y7, Y7
-	VPMAXUB Y10, Y7, Y7
-	VPMINUB Y11, Y7, Y7
-	VPXOR Y9, Y7, Y7
-lastRow236:
-endif235:
+	JEQ lastRow244
+	VPXOR Y8, Y7, Y7
+	VPMAXUB Y9, Y7, Y7
+	VPMINUB Y10, Y7, Y7
+	VPXOR Y8, Y7, Y7
+lastRow244:
+endif243:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif238
+	JLT endif246
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow239
+	JEQ lastRow247
 	MOVLQSX 12(DI), R8
 	VMOVQ X1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow239
+	JEQ lastRow247
 	MOVLQSX 20(DI), R8
 	VMOVQ X2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow239
+	JEQ lastRow247
 	MOVLQSX 36(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -27963,41 +29616,41 @@ endif235:
 	MOVLQSX 52(DI), R8
 	VMOVQ X6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow239
+	JEQ lastRow247
 	MOVLQSX 60(DI), R8
 	VMOVQ X7, (SI)(R8*1)
-lastRow239:
-	JMP endelse237
-endif238:
-	VMOVUPS Y0, 592(SP)
+lastRow247:
+	JMP endelse245
+endif246:
+	VMOVUPS Y0, 608(SP)
 	CMPQ CX, $1
-	JEQ lastRow240
-	VMOVUPS Y1, 624(SP)
+	JEQ lastRow248
+	VMOVUPS Y1, 640(SP)
 	CMPQ CX, $2
-	JEQ lastRow240
-	VMOVUPS Y2, 656(SP)
-	VMOVUPS Y3, 688(SP)
+	JEQ lastRow248
+	VMOVUPS Y2, 672(SP)
+	VMOVUPS Y3, 704(SP)
 	CMPQ CX, $4
-	JEQ lastRow240
-	VMOVUPS Y4, 720(SP)
-	VMOVUPS Y5, 752(SP)
-	VMOVUPS Y6, 784(SP)
+	JEQ lastRow248
+	VMOVUPS Y4, 736(SP)
+	VMOVUPS Y5, 768(SP)
+	VMOVUPS Y6, 800(SP)
 	CMPQ CX, $7
-	JEQ lastRow240
-	VMOVUPS Y7, 816(SP)
-lastRow240:
+	JEQ lastRow248
+	VMOVUPS Y7, 832(SP)
+lastRow248:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 592(SP), R8
+	LEAQ 608(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif241
-loop242:
+	JLE endif249
+loop250:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif244
+	JLT endif252
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -28010,78 +29663,78 @@ loop242:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied243
-endif244:
+	JMP copied251
+endif252:
 	CMPQ DX, $8
-	JLT endif245
+	JLT endif253
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied243
-endif245:
+	JMP copied251
+endif253:
 	CMPQ DX, $4
-	JLT endif246
+	JLT endif254
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied243
-endif246:
+	JMP copied251
+endif254:
 	CMPQ DX, $2
-	JLT endif247
+	JLT endif255
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied243
-endif247:
+	JMP copied251
+endif255:
 	CMPQ DX, $1
-	JLT endif248
+	JLT endif256
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied243
-endif248:
-copied243:
+	JMP copied251
+endif256:
+copied251:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop242
-endif241:
-endelse237:
-	JMP finished220
-endif227:
+	JGT loop250
+endif249:
+endelse245:
+	JMP finished221
+endif228:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif249
+	JEQ endif257
 	VCVTDQ2PS Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow250
+	JEQ lastRow258
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow250
+	JEQ lastRow258
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow250
+	JEQ lastRow258
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow250
+	JEQ lastRow258
 	VCVTDQ2PS Y7, Y7
-lastRow250:
-converted222:
+lastRow258:
+converted223:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -28092,13 +29745,13 @@ converted222:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow251
+	JEQ lastRow259
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow251
+	JEQ lastRow259
 	VBROADCASTSS 20(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y2, Y2
@@ -28108,7 +29761,7 @@ converted222:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow251
+	JEQ lastRow259
 	VBROADCASTSS 36(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
@@ -28122,80 +29775,80 @@ converted222:
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow251
+	JEQ lastRow259
 	VBROADCASTSS 60(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow251:
-endif249:
-endif221:
+lastRow259:
+endif257:
+endif222:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif252
+	JEQ endif260
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif253
+	JEQ endif261
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow254
+	JEQ lastRow262
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow254
+	JEQ lastRow262
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow254
+	JEQ lastRow262
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow254
+	JEQ lastRow262
 	VMAXPS Y7, Y8, Y7
-lastRow254:
+lastRow262:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow255
+	JEQ lastRow263
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow255
+	JEQ lastRow263
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow255
+	JEQ lastRow263
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow255
+	JEQ lastRow263
 	VMINPS Y7, Y8, Y7
-lastRow255:
-endif253:
+lastRow263:
+endif261:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif256
+	JEQ endif264
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif258
+	JLT endif266
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VADDPS (SI)(R8*1), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow259
+	JEQ lastRow267
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow259
+	JEQ lastRow267
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow259
+	JEQ lastRow267
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	MOVLQSX 44(DI), R8
@@ -28203,76 +29856,76 @@ endif253:
 	MOVLQSX 52(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow259
+	JEQ lastRow267
 	MOVLQSX 60(DI), R8
 	VADDPS (SI)(R8*1), Y7, Y7
-lastRow259:
-	JMP endelse257
-endif258:
+lastRow267:
+	JMP endelse265
+endif266:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow260
+	JEQ lastRow268
 	MOVLQSX 12(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow260
+	JEQ lastRow268
 	MOVLQSX 20(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y2, Y2
 	MOVLQSX 28(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow260
+	JEQ lastRow268
 	MOVLQSX 36(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y4, Y4
 	MOVLQSX 44(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y5, Y5
 	MOVLQSX 52(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow260
+	JEQ lastRow268
 	MOVLQSX 60(DI), R8
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS (SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow260:
-endelse257:
-endif256:
+lastRow268:
+endelse265:
+endif264:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif261
+	JEQ endif269
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -28282,12 +29935,12 @@ endif256:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow262
+	JEQ lastRow270
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $2
-	JEQ lastRow262
+	JEQ lastRow270
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
@@ -28295,7 +29948,7 @@ endif256:
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $4
-	JEQ lastRow262
+	JEQ lastRow270
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
@@ -28306,78 +29959,78 @@ endif256:
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
 	CMPQ CX, $7
-	JEQ lastRow262
+	JEQ lastRow270
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow262:
-endif261:
-endif252:
+lastRow270:
+endif269:
+endif260:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif263
+	JEQ endif271
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow264
+	JEQ lastRow272
 	VMAXPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow264
+	JEQ lastRow272
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow264
+	JEQ lastRow272
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow264
+	JEQ lastRow272
 	VMAXPS Y7, Y8, Y7
-lastRow264:
-endif263:
+lastRow272:
+endif271:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif265
+	JEQ endif273
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow266
+	JEQ lastRow274
 	VMINPS Y1, Y8, Y1
 	CMPQ CX, $2
-	JEQ lastRow266
+	JEQ lastRow274
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $4
-	JEQ lastRow266
+	JEQ lastRow274
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	CMPQ CX, $7
-	JEQ lastRow266
+	JEQ lastRow274
 	VMINPS Y7, Y8, Y7
-lastRow266:
-endif265:
+lastRow274:
+endif273:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $8
-	JLT endif268
+	JLT endif276
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow269
+	JEQ lastRow277
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y1, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow269
+	JEQ lastRow277
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow269
+	JEQ lastRow277
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 44(DI), R8
@@ -28385,41 +30038,41 @@ endif265:
 	MOVLQSX 52(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $7
-	JEQ lastRow269
+	JEQ lastRow277
 	MOVLQSX 60(DI), R8
 	VMOVUPS Y7, (SI)(R8*1)
-lastRow269:
-	JMP endelse267
-endif268:
-	VMOVUPS Y0, 592(SP)
+lastRow277:
+	JMP endelse275
+endif276:
+	VMOVUPS Y0, 608(SP)
 	CMPQ CX, $1
-	JEQ lastRow270
-	VMOVUPS Y1, 624(SP)
+	JEQ lastRow278
+	VMOVUPS Y1, 640(SP)
 	CMPQ CX, $2
-	JEQ lastRow270
-	VMOVUPS Y2, 656(SP)
-	VMOVUPS Y3, 688(SP)
+	JEQ lastRow278
+	VMOVUPS Y2, 672(SP)
+	VMOVUPS Y3, 704(SP)
 	CMPQ CX, $4
-	JEQ lastRow270
-	VMOVUPS Y4, 720(SP)
-	VMOVUPS Y5, 752(SP)
-	VMOVUPS Y6, 784(SP)
+	JEQ lastRow278
+	VMOVUPS Y4, 736(SP)
+	VMOVUPS Y5, 768(SP)
+	VMOVUPS Y6, 800(SP)
 	CMPQ CX, $7
-	JEQ lastRow270
-	VMOVUPS Y7, 816(SP)
-lastRow270:
+	JEQ lastRow278
+	VMOVUPS Y7, 832(SP)
+lastRow278:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 592(SP), R8
+	LEAQ 608(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif271
-loop272:
+	JLE endif279
+loop280:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif274
+	JLT endif282
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -28436,10 +30089,10 @@ loop272:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied273
-endif274:
+	JMP copied281
+endif282:
 	CMPQ DX, $2
-	JLT endif275
+	JLT endif283
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -28448,10 +30101,10 @@ endif274:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied273
-endif275:
+	JMP copied281
+endif283:
 	CMPQ DX, $1
-	JLT endif276
+	JLT endif284
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
@@ -28460,80 +30113,80 @@ endif275:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied273
-endif276:
-copied273:
+	JMP copied281
+endif284:
+copied281:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop272
-endif271:
-endelse267:
-finished220:
-	MOVQ 576(SP), CX
-	SUBQ CX, 16(SP)
+	JGT loop280
+endif279:
+endelse275:
+finished221:
+	MOVQ 592(SP), CX
+	SUBQ CX, 32(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
-	CMPQ 16(SP), $0
-	JGT loop5
-endif4:
+	CMPQ 32(SP), $0
+	JGT loop6
+endif5:
 	JMP done1
-endif3:
+endif4:
 	CMPQ Product_Cols(AX), $16
-	JGT endif277
-	CMPQ 16(SP), $0
-	JLE endif278
-loop279:
-	MOVQ 16(SP), CX
+	JGT endif285
+	CMPQ 32(SP), $0
+	JLE endif286
+loop287:
+	MOVQ 32(SP), CX
 	CMPQ CX, $6
-	JLT shorter281
+	JLT shorter289
 	CMPQ CX, $30
-	JGE endif282
+	JGE endif290
 	CMPQ CX, $10
-	JEQ shorter281
+	JEQ shorter289
 	CMPQ CX, $15
-	JEQ shorter281
+	JEQ shorter289
 	CMPQ CX, $20
-	JEQ shorter281
+	JEQ shorter289
 	CMPQ CX, $25
-	JEQ shorter281
-endif282:
+	JEQ shorter289
+endif290:
 	MOVQ $6, DX
-	MOVQ DX, 848(SP)
-	JMP chosen280
-shorter281:
+	MOVQ DX, 864(SP)
+	JMP chosen288
+shorter289:
 	CMPQ CX, $5
-	JLT shorter283
+	JLT shorter291
 	MOVQ $5, DX
-	MOVQ DX, 848(SP)
-	JMP chosen280
-shorter283:
+	MOVQ DX, 864(SP)
+	JMP chosen288
+shorter291:
 	CMPQ CX, $4
-	JLT shorter284
+	JLT shorter292
 	MOVQ $4, DX
-	MOVQ DX, 848(SP)
-	JMP chosen280
-shorter284:
+	MOVQ DX, 864(SP)
+	JMP chosen288
+shorter292:
 	CMPQ CX, $2
-	JLT shorter285
+	JLT shorter293
 	MOVQ $2, DX
-	MOVQ DX, 848(SP)
-	JMP chosen280
-shorter285:
+	MOVQ DX, 864(SP)
+	JMP chosen288
+shorter293:
 	CMPQ CX, $1
-	JLT shorter286
+	JLT shorter294
 	MOVQ $1, DX
-	MOVQ DX, 848(SP)
-	JMP chosen280
-shorter286:
-chosen280:
-	CMPQ 848(SP), $6
-	JNE endif288
+	MOVQ DX, 864(SP)
+	JMP chosen288
+shorter294:
+chosen288:
+	CMPQ 864(SP), $6
+	JNE endif296
 
 	// 6 rows by 2 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif289
+	JEQ endif297
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -28550,7 +30203,7 @@ chosen280:
 	MOVLQSX 44(DX), SI
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif291
+	JEQ endif299
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -28566,8 +30219,8 @@ chosen280:
 	PREFETCHT0 (CX)(SI*1)
 	MOVLQSX 44(DX), SI
 	PREFETCHT0 (CX)(SI*1)
-endif291:
-endif289:
+endif299:
+endif297:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y2
@@ -28591,16 +30244,16 @@ endif289:
 	MOVLQSX 32(R10), R8
 	MOVLQSX 40(R10), R9
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif294
+	JNE endif302
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop295:
+loop303:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop296:
+loop304:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -28626,24 +30279,24 @@ loop296:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop296
+	JLT loop304
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop295
+	JLT loop303
 	MOVQ R13, Product_ahead(AX)
-	JMP summed293
-endif294:
+	JMP summed301
+endif302:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif297
+	JNE endif305
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop298:
+loop306:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop299:
+loop307:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -28669,24 +30322,24 @@ loop299:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop299
+	JLT loop307
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop298
+	JLT loop306
 	MOVQ R13, Product_ahead(AX)
-	JMP summed293
-endif297:
+	JMP summed301
+endif305:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif300
+	JNE endif308
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop301:
+loop309:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop302:
+loop310:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VPMOVSXBW (R12), Y12
@@ -28724,24 +30377,24 @@ loop302:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop302
+	JLT loop310
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop301
+	JLT loop309
 	MOVQ R13, Product_ahead(AX)
-	JMP summed293
-endif300:
+	JMP summed301
+endif308:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif303
+	JNE endif311
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop304:
+loop312:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-loop305:
+loop313:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VMOVUPS (R12), Y12
@@ -28779,394 +30432,17 @@ loop305:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop305
+	JLT loop313
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop304
-	MOVQ R13, Product_ahead(AX)
-	JMP summed293
-endif303:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif306
-	MOVQ Product_B(AX), R13
-	LEAQ 63(SP), R12
-	ANDQ $-32, R12
-	VMOVUPS Y0, (R12)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R12)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R12)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R12)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R12)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R12)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R12)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS Y7, 224(R12)
-	VPXOR Y7, Y7, Y7
-	VMOVUPS Y8, 256(R12)
-	VPXOR Y8, Y8, Y8
-	VMOVUPS Y9, 288(R12)
-	VPXOR Y9, Y9, Y9
-	VMOVUPS Y10, 320(R12)
-	VPXOR Y10, Y10, Y10
-	VMOVUPS Y11, 352(R12)
-	VPXOR Y11, Y11, Y11
-	MOVQ Product_Taps(AX), R11
-loop307:
-	MOVQ R11, 528(SP)
-	MOVLQSX (R11), R10
-	ADDQ Product_A(AX), R10
-	MOVQ Product_Run(AX), R11
-	ADDQ R10, R11
-	MOVQ R11, 536(SP)
-loop308:
-	LEAQ 32(R10), R11
-loop309:
-	VMOVUPS (R13), Y12
-	VPAND const5<>(SB), Y12, Y12
-	VPSUBB const6<>(SB), Y12, Y12
-	VMOVUPS 32(R13), Y13
-	VPAND const5<>(SB), Y13, Y13
-	VPSUBB const6<>(SB), Y13, Y13
-	VBROADCASTSS (R10)(CX*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y0, Y0
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y1, Y1
-	VBROADCASTSS (R10)(DX*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y2, Y2
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y3, Y3
-	VBROADCASTSS (R10)(SI*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y4, Y4
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y5, Y5
-	VBROADCASTSS (R10)(DI*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y6, Y6
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y7, Y7
-	VBROADCASTSS (R10)(R8*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y8, Y8
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y9, Y9
-	VBROADCASTSS (R10)(R9*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y10, Y10
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y11, Y11
-	VMOVUPS (R13), Y12
-	VPSRLD $4, Y12, Y12
-	VPAND const5<>(SB), Y12, Y12
-	VPSUBB const6<>(SB), Y12, Y12
-	VMOVUPS 32(R13), Y13
-	VPSRLD $4, Y13, Y13
-	VPAND const5<>(SB), Y13, Y13
-	VPSUBB const6<>(SB), Y13, Y13
-	VBROADCASTSS 4(R10)(CX*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y0, Y0
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y1, Y1
-	VBROADCASTSS 4(R10)(DX*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y2, Y2
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y3, Y3
-	VBROADCASTSS 4(R10)(SI*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y4, Y4
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y5, Y5
-	VBROADCASTSS 4(R10)(DI*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y6, Y6
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y7, Y7
-	VBROADCASTSS 4(R10)(R8*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y8, Y8
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y9, Y9
-	VBROADCASTSS 4(R10)(R9*1), Y14
-	VPMADDUBSW Y12, Y14, Y15
-	VPADDW Y15, Y10, Y10
-	VPMADDUBSW Y13, Y14, Y15
-	VPADDW Y15, Y11, Y11
-	ADDQ Product_BStride(AX), R13
-	ADDQ $8, R10
-	CMPQ R10, R11
-	JLT loop309
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (R12), Y13
-	VPADDD Y0, Y13, Y13
-	VMOVUPS Y13, (R12)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
-	VMOVUPS 64(R12), Y13
-	VPADDD Y2, Y13, Y13
-	VMOVUPS Y13, 64(R12)
-	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y4, Y4
-	VMOVUPS 128(R12), Y13
-	VPADDD Y4, Y13, Y13
-	VMOVUPS Y13, 128(R12)
-	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y6, Y6
-	VMOVUPS 192(R12), Y13
-	VPADDD Y6, Y13, Y13
-	VMOVUPS Y13, 192(R12)
-	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y8, Y8
-	VMOVUPS 256(R12), Y13
-	VPADDD Y8, Y13, Y13
-	VMOVUPS Y13, 256(R12)
-	VPXOR Y8, Y8, Y8
-	VPMADDWD const7<>(SB), Y10, Y10
-	VMOVUPS 320(R12), Y13
-	VPADDD Y10, Y13, Y13
-	VMOVUPS Y13, 320(R12)
-	VPXOR Y10, Y10, Y10
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(R12), Y13
-	VPADDD Y1, Y13, Y13
-	VMOVUPS Y13, 32(R12)
-	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
-	VMOVUPS 96(R12), Y13
-	VPADDD Y3, Y13, Y13
-	VMOVUPS Y13, 96(R12)
-	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y5, Y5
-	VMOVUPS 160(R12), Y13
-	VPADDD Y5, Y13, Y13
-	VMOVUPS Y13, 160(R12)
-	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y7, Y7
-	VMOVUPS 224(R12), Y13
-	VPADDD Y7, Y13, Y13
-	VMOVUPS Y13, 224(R12)
-	VPXOR Y7, Y7, Y7
-	VPMADDWD const7<>(SB), Y9, Y9
-	VMOVUPS 288(R12), Y13
-	VPADDD Y9, Y13, Y13
-	VMOVUPS Y13, 288(R12)
-	VPXOR Y9, Y9, Y9
-	VPMADDWD const7<>(SB), Y11, Y11
-	VMOVUPS 352(R12), Y13
-	VPADDD Y11, Y13, Y13
-	VMOVUPS Y13, 352(R12)
-	VPXOR Y11, Y11, Y11
-	CMPQ R10, 536(SP)
-	JLT loop308
-	MOVQ 528(SP), R11
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop307
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	VMOVUPS 128(R12), Y4
-	VMOVUPS 160(R12), Y5
-	VMOVUPS 192(R12), Y6
-	VMOVUPS 224(R12), Y7
-	VMOVUPS 256(R12), Y8
-	VMOVUPS 288(R12), Y9
-	VMOVUPS 320(R12), Y10
-	VMOVUPS 352(R12), Y11
-	JMP summed293
-endif306:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif310
-	MOVQ Product_B(AX), R13
-	LEAQ 63(SP), R12
-	ANDQ $-32, R12
-	VMOVUPS Y0, (R12)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R12)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R12)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R12)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R12)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R12)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R12)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS Y7, 224(R12)
-	VPXOR Y7, Y7, Y7
-	VMOVUPS Y8, 256(R12)
-	VPXOR Y8, Y8, Y8
-	VMOVUPS Y9, 288(R12)
-	VPXOR Y9, Y9, Y9
-	VMOVUPS Y10, 320(R12)
-	VPXOR Y10, Y10, Y10
-	VMOVUPS Y11, 352(R12)
-	VPXOR Y11, Y11, Y11
-	MOVQ Product_Taps(AX), R11
-loop311:
-	MOVQ R11, 528(SP)
-	MOVLQSX (R11), R10
-	ADDQ Product_A(AX), R10
-	MOVQ Product_Run(AX), R11
-	ADDQ R10, R11
-	MOVQ R11, 536(SP)
-loop312:
-	LEAQ 32(R10), R11
-loop313:
-	VMOVUPS (R13), Y12
-	VPAND const5<>(SB), Y12, Y12
-	VPSUBB const6<>(SB), Y12, Y12
-	VMOVUPS 32(R13), Y13
-	VPAND const5<>(SB), Y13, Y13
-	VPSUBB const6<>(SB), Y13, Y13
-	VBROADCASTSS (R10)(CX*1), Y14
-	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
-	VBROADCASTSS (R10)(DX*1), Y14
-	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
-	VBROADCASTSS (R10)(SI*1), Y14
-	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
-	VBROADCASTSS (R10)(DI*1), Y14
-	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
-	VBROADCASTSS (R10)(R8*1), Y14
-	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
-	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
-	VBROADCASTSS (R10)(R9*1), Y14
-	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
-	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
-	VMOVUPS (R13), Y12
-	VPSRLD $4, Y12, Y12
-	VPAND const5<>(SB), Y12, Y12
-	VPSUBB const6<>(SB), Y12, Y12
-	VMOVUPS 32(R13), Y13
-	VPSRLD $4, Y13, Y13
-	VPAND const5<>(SB), Y13, Y13
-	VPSUBB const6<>(SB), Y13, Y13
-	VBROADCASTSS 4(R10)(CX*1), Y14
-	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
-	VBROADCASTSS 4(R10)(DX*1), Y14
-	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
-	VBROADCASTSS 4(R10)(SI*1), Y14
-	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
-	VBROADCASTSS 4(R10)(DI*1), Y14
-	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
-	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
-	VBROADCASTSS 4(R10)(R8*1), Y14
-	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
-	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
-	VBROADCASTSS 4(R10)(R9*1), Y14
-	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
-	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
-	ADDQ Product_BStride(AX), R13
-	ADDQ $8, R10
-	CMPQ R10, R11
-	JLT loop313
-	VCVTPH2PS (R13), Y12
-	VMOVUPS (R12), Y13
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y12, Y0, Y13
-	VMOVUPS Y13, (R12)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS 64(R12), Y13
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y12, Y2, Y13
-	VMOVUPS Y13, 64(R12)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS 128(R12), Y13
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y12, Y4, Y13
-	VMOVUPS Y13, 128(R12)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS 192(R12), Y13
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y12, Y6, Y13
-	VMOVUPS Y13, 192(R12)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS 256(R12), Y13
-	VCVTDQ2PS Y8, Y8
-	VFMADD231PS Y12, Y8, Y13
-	VMOVUPS Y13, 256(R12)
-	VPXOR Y8, Y8, Y8
-	VMOVUPS 320(R12), Y13
-	VCVTDQ2PS Y10, Y10
-	VFMADD231PS Y12, Y10, Y13
-	VMOVUPS Y13, 320(R12)
-	VPXOR Y10, Y10, Y10
-	VCVTPH2PS 16(R13), Y12
-	VMOVUPS 32(R12), Y13
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y12, Y1, Y13
-	VMOVUPS Y13, 32(R12)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS 96(R12), Y13
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y12, Y3, Y13
-	VMOVUPS Y13, 96(R12)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS 160(R12), Y13
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y12, Y5, Y13
-	VMOVUPS Y13, 160(R12)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS 224(R12), Y13
-	VCVTDQ2PS Y7, Y7
-	VFMADD231PS Y12, Y7, Y13
-	VMOVUPS Y13, 224(R12)
-	VPXOR Y7, Y7, Y7
-	VMOVUPS 288(R12), Y13
-	VCVTDQ2PS Y9, Y9
-	VFMADD231PS Y12, Y9, Y13
-	VMOVUPS Y13, 288(R12)
-	VPXOR Y9, Y9, Y9
-	VMOVUPS 352(R12), Y13
-	VCVTDQ2PS Y11, Y11
-	VFMADD231PS Y12, Y11, Y13
-	VMOVUPS Y13, 352(R12)
-	VPXOR Y11, Y11, Y11
-	MOVQ Product_BStride(AX), R11
-	SARQ $1, R11
-	ADDQ R11, R13
-	CMPQ R10, 536(SP)
 	JLT loop312
-	MOVQ 528(SP), R11
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop311
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	VMOVUPS 128(R12), Y4
-	VMOVUPS 160(R12), Y5
-	VMOVUPS 192(R12), Y6
-	VMOVUPS 224(R12), Y7
-	VMOVUPS 256(R12), Y8
-	VMOVUPS 288(R12), Y9
-	VMOVUPS 320(R12), Y10
-	VMOVUPS 352(R12), Y11
-	JMP summed293
-endif310:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	MOVQ R13, Product_ahead(AX)
+	JMP summed301
+endif311:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif314
 	MOVQ Product_B(AX), R13
-	LEAQ 63(SP), R12
+	LEAQ 79(SP), R12
 	ANDQ $-32, R12
 	VMOVUPS Y0, (R12)
 	VPXOR Y0, Y0, Y0
@@ -29194,21 +30470,21 @@ endif310:
 	VPXOR Y11, Y11, Y11
 	MOVQ Product_Taps(AX), R11
 loop315:
-	MOVQ R11, 528(SP)
+	MOVQ R11, 544(SP)
 	MOVLQSX (R11), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
-	MOVQ R11, 536(SP)
+	MOVQ R11, 552(SP)
 loop316:
 	LEAQ 32(R10), R11
 loop317:
 	VMOVUPS (R13), Y12
-	VPAND const5<>(SB), Y12, Y12
-	VPSUBB const6<>(SB), Y12, Y12
+	VPAND const6<>(SB), Y12, Y12
+	VPSUBB const7<>(SB), Y12, Y12
 	VMOVUPS 32(R13), Y13
-	VPAND const5<>(SB), Y13, Y13
-	VPSUBB const6<>(SB), Y13, Y13
+	VPAND const6<>(SB), Y13, Y13
+	VPSUBB const7<>(SB), Y13, Y13
 	VBROADCASTSS (R10)(CX*1), Y14
 	VPMADDUBSW Y12, Y14, Y15
 	VPADDW Y15, Y0, Y0
@@ -29241,12 +30517,12 @@ loop317:
 	VPADDW Y15, Y11, Y11
 	VMOVUPS (R13), Y12
 	VPSRLD $4, Y12, Y12
-	VPAND const5<>(SB), Y12, Y12
-	VPSUBB const6<>(SB), Y12, Y12
+	VPAND const6<>(SB), Y12, Y12
+	VPSUBB const7<>(SB), Y12, Y12
 	VMOVUPS 32(R13), Y13
 	VPSRLD $4, Y13, Y13
-	VPAND const5<>(SB), Y13, Y13
-	VPSUBB const6<>(SB), Y13, Y13
+	VPAND const6<>(SB), Y13, Y13
+	VPSUBB const7<>(SB), Y13, Y13
 	VBROADCASTSS 4(R10)(CX*1), Y14
 	VPMADDUBSW Y12, Y14, Y15
 	VPADDW Y15, Y0, Y0
@@ -29281,86 +30557,69 @@ loop317:
 	ADDQ $8, R10
 	CMPQ R10, R11
 	JLT loop317
-	VCVTPH2PS (R13), Y12
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R12), Y13
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y12, Y0, Y13
+	VPADDD Y0, Y13, Y13
 	VMOVUPS Y13, (R12)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R12), Y13
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y12, Y2, Y13
+	VPADDD Y2, Y13, Y13
 	VMOVUPS Y13, 64(R12)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R12), Y13
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y12, Y4, Y13
+	VPADDD Y4, Y13, Y13
 	VMOVUPS Y13, 128(R12)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R12), Y13
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y12, Y6, Y13
+	VPADDD Y6, Y13, Y13
 	VMOVUPS Y13, 192(R12)
 	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y8, Y8
+	VPMADDWD const8<>(SB), Y8, Y8
 	VMOVUPS 256(R12), Y13
-	VCVTDQ2PS Y8, Y8
-	VFMADD231PS Y12, Y8, Y13
+	VPADDD Y8, Y13, Y13
 	VMOVUPS Y13, 256(R12)
 	VPXOR Y8, Y8, Y8
-	VPMADDWD const7<>(SB), Y10, Y10
+	VPMADDWD const8<>(SB), Y10, Y10
 	VMOVUPS 320(R12), Y13
-	VCVTDQ2PS Y10, Y10
-	VFMADD231PS Y12, Y10, Y13
+	VPADDD Y10, Y13, Y13
 	VMOVUPS Y13, 320(R12)
 	VPXOR Y10, Y10, Y10
-	VCVTPH2PS 16(R13), Y12
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R12), Y13
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y12, Y1, Y13
+	VPADDD Y1, Y13, Y13
 	VMOVUPS Y13, 32(R12)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R12), Y13
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y12, Y3, Y13
+	VPADDD Y3, Y13, Y13
 	VMOVUPS Y13, 96(R12)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R12), Y13
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y12, Y5, Y13
+	VPADDD Y5, Y13, Y13
 	VMOVUPS Y13, 160(R12)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R12), Y13
-	VCVTDQ2PS Y7, Y7
-	VFMADD231PS Y12, Y7, Y13
+	VPADDD Y7, Y13, Y13
 	VMOVUPS Y13, 224(R12)
 	VPXOR Y7, Y7, Y7
-	VPMADDWD const7<>(SB), Y9, Y9
+	VPMADDWD const8<>(SB), Y9, Y9
 	VMOVUPS 288(R12), Y13
-	VCVTDQ2PS Y9, Y9
-	VFMADD231PS Y12, Y9, Y13
+	VPADDD Y9, Y13, Y13
 	VMOVUPS Y13, 288(R12)
 	VPXOR Y9, Y9, Y9
-	VPMADDWD const7<>(SB), Y11, Y11
+	VPMADDWD const8<>(SB), Y11, Y11
 	VMOVUPS 352(R12), Y13
-	VCVTDQ2PS Y11, Y11
-	VFMADD231PS Y12, Y11, Y13
+	VPADDD Y11, Y13, Y13
 	VMOVUPS Y13, 352(R12)
 	VPXOR Y11, Y11, Y11
-	MOVQ Product_BStride(AX), R11
-	SARQ $1, R11
-	ADDQ R11, R13
-	CMPQ R10, 536(SP)
+	CMPQ R10, 552(SP)
 	JLT loop316
-	MOVQ 528(SP), R11
+	MOVQ 544(SP), R11
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
 	JLT loop315
@@ -29376,10 +30635,404 @@ loop317:
 	VMOVUPS 288(R12), Y9
 	VMOVUPS 320(R12), Y10
 	VMOVUPS 352(R12), Y11
-	JMP summed293
+	JMP summed301
 endif314:
-	CMPQ Product_loop(AX), $const_loopHalved
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
 	JNE endif318
+	MOVQ Product_B(AX), R13
+	LEAQ 79(SP), R12
+	ANDQ $-32, R12
+	VMOVUPS Y0, (R12)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R12)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R12)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R12)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R12)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R12)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R12)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R12)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS Y8, 256(R12)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS Y9, 288(R12)
+	VPXOR Y9, Y9, Y9
+	VMOVUPS Y10, 320(R12)
+	VPXOR Y10, Y10, Y10
+	VMOVUPS Y11, 352(R12)
+	VPXOR Y11, Y11, Y11
+	MOVQ Product_Taps(AX), R11
+loop319:
+	MOVQ R11, 544(SP)
+	MOVLQSX (R11), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+	MOVQ R11, 552(SP)
+loop320:
+	LEAQ 32(R10), R11
+loop321:
+	VMOVUPS (R13), Y12
+	VPAND const6<>(SB), Y12, Y12
+	VPSUBB const7<>(SB), Y12, Y12
+	VMOVUPS 32(R13), Y13
+	VPAND const6<>(SB), Y13, Y13
+	VPSUBB const7<>(SB), Y13, Y13
+	VBROADCASTSS (R10)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
+	VBROADCASTSS (R10)(DX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	VBROADCASTSS (R10)(SI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
+	VBROADCASTSS (R10)(DI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
+	VBROADCASTSS (R10)(R8*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	VBROADCASTSS (R10)(R9*1), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
+	VMOVUPS (R13), Y12
+	VPSRLD $4, Y12, Y12
+	VPAND const6<>(SB), Y12, Y12
+	VPSUBB const7<>(SB), Y12, Y12
+	VMOVUPS 32(R13), Y13
+	VPSRLD $4, Y13, Y13
+	VPAND const6<>(SB), Y13, Y13
+	VPSUBB const7<>(SB), Y13, Y13
+	VBROADCASTSS 4(R10)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm14, ymm13
+	VBROADCASTSS 4(R10)(DX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	VBROADCASTSS 4(R10)(SI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xe4 // {vex} vpdpbusd ymm4, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xed // {vex} vpdpbusd ymm5, ymm14, ymm13
+	VBROADCASTSS 4(R10)(DI*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf4 // {vex} vpdpbusd ymm6, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xfd // {vex} vpdpbusd ymm7, ymm14, ymm13
+	VBROADCASTSS 4(R10)(R8*1), Y14
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	VBROADCASTSS 4(R10)(R9*1), Y14
+	LONG $0x500d42c4; BYTE $0xd4 // {vex} vpdpbusd ymm10, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xdd // {vex} vpdpbusd ymm11, ymm14, ymm13
+	ADDQ Product_BStride(AX), R13
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLT loop321
+	VCVTPH2PS (R13), Y12
+	VMOVUPS (R12), Y13
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y12, Y0, Y13
+	VMOVUPS Y13, (R12)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R12), Y13
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y12, Y2, Y13
+	VMOVUPS Y13, 64(R12)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 128(R12), Y13
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y12, Y4, Y13
+	VMOVUPS Y13, 128(R12)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 192(R12), Y13
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y12, Y6, Y13
+	VMOVUPS Y13, 192(R12)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS 256(R12), Y13
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y12, Y8, Y13
+	VMOVUPS Y13, 256(R12)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS 320(R12), Y13
+	VCVTDQ2PS Y10, Y10
+	VFMADD231PS Y12, Y10, Y13
+	VMOVUPS Y13, 320(R12)
+	VPXOR Y10, Y10, Y10
+	VCVTPH2PS 16(R13), Y12
+	VMOVUPS 32(R12), Y13
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y12, Y1, Y13
+	VMOVUPS Y13, 32(R12)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R12), Y13
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y12, Y3, Y13
+	VMOVUPS Y13, 96(R12)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 160(R12), Y13
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y12, Y5, Y13
+	VMOVUPS Y13, 160(R12)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 224(R12), Y13
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y12, Y7, Y13
+	VMOVUPS Y13, 224(R12)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS 288(R12), Y13
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y12, Y9, Y13
+	VMOVUPS Y13, 288(R12)
+	VPXOR Y9, Y9, Y9
+	VMOVUPS 352(R12), Y13
+	VCVTDQ2PS Y11, Y11
+	VFMADD231PS Y12, Y11, Y13
+	VMOVUPS Y13, 352(R12)
+	VPXOR Y11, Y11, Y11
+	MOVQ Product_BStride(AX), R11
+	SARQ $1, R11
+	ADDQ R11, R13
+	CMPQ R10, 552(SP)
+	JLT loop320
+	MOVQ 544(SP), R11
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop319
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	JMP summed301
+endif318:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif322
+	MOVQ Product_B(AX), R13
+	LEAQ 79(SP), R12
+	ANDQ $-32, R12
+	VMOVUPS Y0, (R12)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R12)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R12)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R12)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R12)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R12)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R12)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R12)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS Y8, 256(R12)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS Y9, 288(R12)
+	VPXOR Y9, Y9, Y9
+	VMOVUPS Y10, 320(R12)
+	VPXOR Y10, Y10, Y10
+	VMOVUPS Y11, 352(R12)
+	VPXOR Y11, Y11, Y11
+	MOVQ Product_Taps(AX), R11
+loop323:
+	MOVQ R11, 544(SP)
+	MOVLQSX (R11), R10
+	ADDQ Product_A(AX), R10
+	MOVQ Product_Run(AX), R11
+	ADDQ R10, R11
+	MOVQ R11, 552(SP)
+loop324:
+	LEAQ 32(R10), R11
+loop325:
+	VMOVUPS (R13), Y12
+	VPAND const6<>(SB), Y12, Y12
+	VPSUBB const7<>(SB), Y12, Y12
+	VMOVUPS 32(R13), Y13
+	VPAND const6<>(SB), Y13, Y13
+	VPSUBB const7<>(SB), Y13, Y13
+	VBROADCASTSS (R10)(CX*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y0, Y0
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y1, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y2, Y2
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y3, Y3
+	VBROADCASTSS (R10)(SI*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y4, Y4
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y5, Y5
+	VBROADCASTSS (R10)(DI*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y6, Y6
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y7, Y7
+	VBROADCASTSS (R10)(R8*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y8, Y8
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y9, Y9
+	VBROADCASTSS (R10)(R9*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y10, Y10
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y11, Y11
+	VMOVUPS (R13), Y12
+	VPSRLD $4, Y12, Y12
+	VPAND const6<>(SB), Y12, Y12
+	VPSUBB const7<>(SB), Y12, Y12
+	VMOVUPS 32(R13), Y13
+	VPSRLD $4, Y13, Y13
+	VPAND const6<>(SB), Y13, Y13
+	VPSUBB const7<>(SB), Y13, Y13
+	VBROADCASTSS 4(R10)(CX*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y0, Y0
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y1, Y1
+	VBROADCASTSS 4(R10)(DX*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y2, Y2
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y3, Y3
+	VBROADCASTSS 4(R10)(SI*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y4, Y4
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y5, Y5
+	VBROADCASTSS 4(R10)(DI*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y6, Y6
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y7, Y7
+	VBROADCASTSS 4(R10)(R8*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y8, Y8
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y9, Y9
+	VBROADCASTSS 4(R10)(R9*1), Y14
+	VPMADDUBSW Y12, Y14, Y15
+	VPADDW Y15, Y10, Y10
+	VPMADDUBSW Y13, Y14, Y15
+	VPADDW Y15, Y11, Y11
+	ADDQ Product_BStride(AX), R13
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLT loop325
+	VCVTPH2PS (R13), Y12
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (R12), Y13
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y12, Y0, Y13
+	VMOVUPS Y13, (R12)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(R12), Y13
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y12, Y2, Y13
+	VMOVUPS Y13, 64(R12)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const8<>(SB), Y4, Y4
+	VMOVUPS 128(R12), Y13
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y12, Y4, Y13
+	VMOVUPS Y13, 128(R12)
+	VPXOR Y4, Y4, Y4
+	VPMADDWD const8<>(SB), Y6, Y6
+	VMOVUPS 192(R12), Y13
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y12, Y6, Y13
+	VMOVUPS Y13, 192(R12)
+	VPXOR Y6, Y6, Y6
+	VPMADDWD const8<>(SB), Y8, Y8
+	VMOVUPS 256(R12), Y13
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y12, Y8, Y13
+	VMOVUPS Y13, 256(R12)
+	VPXOR Y8, Y8, Y8
+	VPMADDWD const8<>(SB), Y10, Y10
+	VMOVUPS 320(R12), Y13
+	VCVTDQ2PS Y10, Y10
+	VFMADD231PS Y12, Y10, Y13
+	VMOVUPS Y13, 320(R12)
+	VPXOR Y10, Y10, Y10
+	VCVTPH2PS 16(R13), Y12
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(R12), Y13
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y12, Y1, Y13
+	VMOVUPS Y13, 32(R12)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(R12), Y13
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y12, Y3, Y13
+	VMOVUPS Y13, 96(R12)
+	VPXOR Y3, Y3, Y3
+	VPMADDWD const8<>(SB), Y5, Y5
+	VMOVUPS 160(R12), Y13
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y12, Y5, Y13
+	VMOVUPS Y13, 160(R12)
+	VPXOR Y5, Y5, Y5
+	VPMADDWD const8<>(SB), Y7, Y7
+	VMOVUPS 224(R12), Y13
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y12, Y7, Y13
+	VMOVUPS Y13, 224(R12)
+	VPXOR Y7, Y7, Y7
+	VPMADDWD const8<>(SB), Y9, Y9
+	VMOVUPS 288(R12), Y13
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y12, Y9, Y13
+	VMOVUPS Y13, 288(R12)
+	VPXOR Y9, Y9, Y9
+	VPMADDWD const8<>(SB), Y11, Y11
+	VMOVUPS 352(R12), Y13
+	VCVTDQ2PS Y11, Y11
+	VFMADD231PS Y12, Y11, Y13
+	VMOVUPS Y13, 352(R12)
+	VPXOR Y11, Y11, Y11
+	MOVQ Product_BStride(AX), R11
+	SARQ $1, R11
+	ADDQ R11, R13
+	CMPQ R10, 552(SP)
+	JLT loop324
+	MOVQ 544(SP), R11
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop323
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	JMP summed301
+endif322:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif326
 	MOVQ BX, R10
 	SARQ $1, R10
 	ADDQ Product_halving+halving_rows(AX), R10
@@ -29406,14 +31059,14 @@ endif314:
 	MOVQ Product_B(AX), R12
 	MOVQ Product_ahead(AX), R13
 	MOVQ Product_Taps(AX), R14
-loop319:
+loop327:
 	MOVLQSX (R14), R10
 	ADDQ Product_A(AX), R10
 	MOVQ Product_Run(AX), R11
 	ADDQ R10, R11
 	MOVQ Product_halving+halving_run(AX), R11
 	ADDQ R10, R11
-loop320:
+loop328:
 	PREFETCHT1 (R13)
 	ADDQ Product_aheadStep(AX), R13
 	VBROADCASTSS (R10)(CX*1), Y12
@@ -29479,12 +31132,12 @@ loop320:
 	ADDQ $128, R12
 	ADDQ $8, R10
 	CMPQ R10, R11
-	JLT loop320
+	JLT loop328
 	SUBQ Product_halving+halving_run(AX), R11
 	ADDQ Product_Run(AX), R11
 	CMPQ R10, R11
-	JGE endif321
-loop322:
+	JGE endif329
+loop330:
 	VMOVUPS (R12), Y12
 	VMOVUPS 32(R12), Y13
 	VBROADCASTSS (R10)(CX*1), Y14
@@ -29520,16 +31173,16 @@ loop322:
 	ADDQ Product_BStride(AX), R12
 	ADDQ $4, R10
 	CMPQ R10, R11
-	JLT loop322
-endif321:
+	JLT loop330
+endif329:
 	ADDQ $4, R14
 	CMPQ R14, Product_tapsEnd(AX)
-	JLT loop319
+	JLT loop327
 	MOVQ R13, Product_ahead(AX)
-	JMP summed293
-endif318:
+	JMP summed301
+endif326:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif323
+	JNE endif331
 	MOVQ Product_A(AX), R10
 	ADDQ R10, CX
 	VPADDD (CX), Y0, Y0
@@ -29549,17 +31202,17 @@ endif318:
 	ADDQ R10, R9
 	VPADDD (R9), Y10, Y10
 	VPADDD 32(R9), Y11, Y11
-	JMP summed293
-endif323:
-summed293:
-	JMP summed287
-endif288:
-	CMPQ 848(SP), $5
-	JNE endif324
+	JMP summed301
+endif331:
+summed301:
+	JMP summed295
+endif296:
+	CMPQ 864(SP), $5
+	JNE endif332
 
 	// 5 rows by 2 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif325
+	JEQ endif333
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -29574,7 +31227,7 @@ endif288:
 	MOVLQSX 36(DX), SI
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif327
+	JEQ endif335
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -29588,8 +31241,8 @@ endif288:
 	PREFETCHT0 (CX)(SI*1)
 	MOVLQSX 36(DX), SI
 	PREFETCHT0 (CX)(SI*1)
-endif327:
-endif325:
+endif335:
+endif333:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y2
@@ -29610,16 +31263,16 @@ endif325:
 	MOVLQSX 24(R9), DI
 	MOVLQSX 32(R9), R8
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif330
+	JNE endif338
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop331:
+loop339:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop332:
+loop340:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -29642,24 +31295,24 @@ loop332:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop332
+	JLT loop340
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop331
+	JLT loop339
 	MOVQ R12, Product_ahead(AX)
-	JMP summed329
-endif330:
+	JMP summed337
+endif338:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif333
+	JNE endif341
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop334:
+loop342:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop335:
+loop343:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -29682,24 +31335,24 @@ loop335:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop335
+	JLT loop343
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop334
+	JLT loop342
 	MOVQ R12, Product_ahead(AX)
-	JMP summed329
-endif333:
+	JMP summed337
+endif341:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif336
+	JNE endif344
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop337:
+loop345:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop338:
+loop346:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VPMOVSXBW (R11), Y10
@@ -29732,24 +31385,24 @@ loop338:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop338
+	JLT loop346
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop337
+	JLT loop345
 	MOVQ R12, Product_ahead(AX)
-	JMP summed329
-endif336:
+	JMP summed337
+endif344:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif339
+	JNE endif347
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop340:
+loop348:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-loop341:
+loop349:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y10
@@ -29782,346 +31435,17 @@ loop341:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop341
+	JLT loop349
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop340
-	MOVQ R12, Product_ahead(AX)
-	JMP summed329
-endif339:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif342
-	MOVQ Product_B(AX), R12
-	LEAQ 63(SP), R11
-	ANDQ $-32, R11
-	VMOVUPS Y0, (R11)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R11)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R11)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R11)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R11)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R11)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R11)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS Y7, 224(R11)
-	VPXOR Y7, Y7, Y7
-	VMOVUPS Y8, 256(R11)
-	VPXOR Y8, Y8, Y8
-	VMOVUPS Y9, 288(R11)
-	VPXOR Y9, Y9, Y9
-	MOVQ Product_Taps(AX), R10
-loop343:
-	MOVQ R10, 528(SP)
-	MOVLQSX (R10), R9
-	ADDQ Product_A(AX), R9
-	MOVQ Product_Run(AX), R10
-	ADDQ R9, R10
-	MOVQ R10, 536(SP)
-loop344:
-	LEAQ 32(R9), R10
-loop345:
-	VMOVUPS (R12), Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
-	VMOVUPS 32(R12), Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
-	VBROADCASTSS (R9)(CX*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y0, Y0
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y1, Y1
-	VBROADCASTSS (R9)(DX*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y2, Y2
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y3, Y3
-	VBROADCASTSS (R9)(SI*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y4, Y4
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y5, Y5
-	VBROADCASTSS (R9)(DI*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y6, Y6
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y7, Y7
-	VBROADCASTSS (R9)(R8*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y8, Y8
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y9, Y9
-	VMOVUPS (R12), Y10
-	VPSRLD $4, Y10, Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
-	VMOVUPS 32(R12), Y11
-	VPSRLD $4, Y11, Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
-	VBROADCASTSS 4(R9)(CX*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y0, Y0
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y1, Y1
-	VBROADCASTSS 4(R9)(DX*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y2, Y2
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y3, Y3
-	VBROADCASTSS 4(R9)(SI*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y4, Y4
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y5, Y5
-	VBROADCASTSS 4(R9)(DI*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y6, Y6
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y7, Y7
-	VBROADCASTSS 4(R9)(R8*1), Y12
-	VPMADDUBSW Y10, Y12, Y13
-	VPADDW Y13, Y8, Y8
-	VPMADDUBSW Y11, Y12, Y13
-	VPADDW Y13, Y9, Y9
-	ADDQ Product_BStride(AX), R12
-	ADDQ $8, R9
-	CMPQ R9, R10
-	JLT loop345
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (R11), Y11
-	VPADDD Y0, Y11, Y11
-	VMOVUPS Y11, (R11)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
-	VMOVUPS 64(R11), Y11
-	VPADDD Y2, Y11, Y11
-	VMOVUPS Y11, 64(R11)
-	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y4, Y4
-	VMOVUPS 128(R11), Y11
-	VPADDD Y4, Y11, Y11
-	VMOVUPS Y11, 128(R11)
-	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y6, Y6
-	VMOVUPS 192(R11), Y11
-	VPADDD Y6, Y11, Y11
-	VMOVUPS Y11, 192(R11)
-	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y8, Y8
-	VMOVUPS 256(R11), Y11
-	VPADDD Y8, Y11, Y11
-	VMOVUPS Y11, 256(R11)
-	VPXOR Y8, Y8, Y8
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(R11), Y11
-	VPADDD Y1, Y11, Y11
-	VMOVUPS Y11, 32(R11)
-	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
-	VMOVUPS 96(R11), Y11
-	VPADDD Y3, Y11, Y11
-	VMOVUPS Y11, 96(R11)
-	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y5, Y5
-	VMOVUPS 160(R11), Y11
-	VPADDD Y5, Y11, Y11
-	VMOVUPS Y11, 160(R11)
-	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y7, Y7
-	VMOVUPS 224(R11), Y11
-	VPADDD Y7, Y11, Y11
-	VMOVUPS Y11, 224(R11)
-	VPXOR Y7, Y7, Y7
-	VPMADDWD const7<>(SB), Y9, Y9
-	VMOVUPS 288(R11), Y11
-	VPADDD Y9, Y11, Y11
-	VMOVUPS Y11, 288(R11)
-	VPXOR Y9, Y9, Y9
-	CMPQ R9, 536(SP)
-	JLT loop344
-	MOVQ 528(SP), R10
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop343
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	VMOVUPS 128(R11), Y4
-	VMOVUPS 160(R11), Y5
-	VMOVUPS 192(R11), Y6
-	VMOVUPS 224(R11), Y7
-	VMOVUPS 256(R11), Y8
-	VMOVUPS 288(R11), Y9
-	JMP summed329
-endif342:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif346
-	MOVQ Product_B(AX), R12
-	LEAQ 63(SP), R11
-	ANDQ $-32, R11
-	VMOVUPS Y0, (R11)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R11)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R11)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R11)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R11)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R11)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R11)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS Y7, 224(R11)
-	VPXOR Y7, Y7, Y7
-	VMOVUPS Y8, 256(R11)
-	VPXOR Y8, Y8, Y8
-	VMOVUPS Y9, 288(R11)
-	VPXOR Y9, Y9, Y9
-	MOVQ Product_Taps(AX), R10
-loop347:
-	MOVQ R10, 528(SP)
-	MOVLQSX (R10), R9
-	ADDQ Product_A(AX), R9
-	MOVQ Product_Run(AX), R10
-	ADDQ R9, R10
-	MOVQ R10, 536(SP)
-loop348:
-	LEAQ 32(R9), R10
-loop349:
-	VMOVUPS (R12), Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
-	VMOVUPS 32(R12), Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
-	VBROADCASTSS (R9)(CX*1), Y12
-	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
-	VBROADCASTSS (R9)(DX*1), Y12
-	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
-	VBROADCASTSS (R9)(SI*1), Y12
-	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
-	VBROADCASTSS (R9)(DI*1), Y12
-	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
-	VBROADCASTSS (R9)(R8*1), Y12
-	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
-	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
-	VMOVUPS (R12), Y10
-	VPSRLD $4, Y10, Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
-	VMOVUPS 32(R12), Y11
-	VPSRLD $4, Y11, Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
-	VBROADCASTSS 4(R9)(CX*1), Y12
-	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
-	VBROADCASTSS 4(R9)(DX*1), Y12
-	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
-	VBROADCASTSS 4(R9)(SI*1), Y12
-	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
-	VBROADCASTSS 4(R9)(DI*1), Y12
-	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
-	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
-	VBROADCASTSS 4(R9)(R8*1), Y12
-	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
-	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
-	ADDQ Product_BStride(AX), R12
-	ADDQ $8, R9
-	CMPQ R9, R10
-	JLT loop349
-	VCVTPH2PS (R12), Y10
-	VMOVUPS (R11), Y11
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y10, Y0, Y11
-	VMOVUPS Y11, (R11)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS 64(R11), Y11
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y10, Y2, Y11
-	VMOVUPS Y11, 64(R11)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS 128(R11), Y11
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y10, Y4, Y11
-	VMOVUPS Y11, 128(R11)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS 192(R11), Y11
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y10, Y6, Y11
-	VMOVUPS Y11, 192(R11)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS 256(R11), Y11
-	VCVTDQ2PS Y8, Y8
-	VFMADD231PS Y10, Y8, Y11
-	VMOVUPS Y11, 256(R11)
-	VPXOR Y8, Y8, Y8
-	VCVTPH2PS 16(R12), Y10
-	VMOVUPS 32(R11), Y11
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y10, Y1, Y11
-	VMOVUPS Y11, 32(R11)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS 96(R11), Y11
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y10, Y3, Y11
-	VMOVUPS Y11, 96(R11)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS 160(R11), Y11
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y10, Y5, Y11
-	VMOVUPS Y11, 160(R11)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS 224(R11), Y11
-	VCVTDQ2PS Y7, Y7
-	VFMADD231PS Y10, Y7, Y11
-	VMOVUPS Y11, 224(R11)
-	VPXOR Y7, Y7, Y7
-	VMOVUPS 288(R11), Y11
-	VCVTDQ2PS Y9, Y9
-	VFMADD231PS Y10, Y9, Y11
-	VMOVUPS Y11, 288(R11)
-	VPXOR Y9, Y9, Y9
-	MOVQ Product_BStride(AX), R10
-	SARQ $1, R10
-	ADDQ R10, R12
-	CMPQ R9, 536(SP)
 	JLT loop348
-	MOVQ 528(SP), R10
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop347
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	VMOVUPS 128(R11), Y4
-	VMOVUPS 160(R11), Y5
-	VMOVUPS 192(R11), Y6
-	VMOVUPS 224(R11), Y7
-	VMOVUPS 256(R11), Y8
-	VMOVUPS 288(R11), Y9
-	JMP summed329
-endif346:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	MOVQ R12, Product_ahead(AX)
+	JMP summed337
+endif347:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif350
 	MOVQ Product_B(AX), R12
-	LEAQ 63(SP), R11
+	LEAQ 79(SP), R11
 	ANDQ $-32, R11
 	VMOVUPS Y0, (R11)
 	VPXOR Y0, Y0, Y0
@@ -30145,21 +31469,21 @@ endif346:
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
 loop351:
-	MOVQ R10, 528(SP)
+	MOVQ R10, 544(SP)
 	MOVLQSX (R10), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
-	MOVQ R10, 536(SP)
+	MOVQ R10, 552(SP)
 loop352:
 	LEAQ 32(R9), R10
 loop353:
 	VMOVUPS (R12), Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R12), Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS (R9)(CX*1), Y12
 	VPMADDUBSW Y10, Y12, Y13
 	VPADDW Y13, Y0, Y0
@@ -30187,12 +31511,12 @@ loop353:
 	VPADDW Y13, Y9, Y9
 	VMOVUPS (R12), Y10
 	VPSRLD $4, Y10, Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R12), Y11
 	VPSRLD $4, Y11, Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS 4(R9)(CX*1), Y12
 	VPMADDUBSW Y10, Y12, Y13
 	VPADDW Y13, Y0, Y0
@@ -30222,74 +31546,59 @@ loop353:
 	ADDQ $8, R9
 	CMPQ R9, R10
 	JLT loop353
-	VCVTPH2PS (R12), Y10
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R11), Y11
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y10, Y0, Y11
+	VPADDD Y0, Y11, Y11
 	VMOVUPS Y11, (R11)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R11), Y11
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y10, Y2, Y11
+	VPADDD Y2, Y11, Y11
 	VMOVUPS Y11, 64(R11)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R11), Y11
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y10, Y4, Y11
+	VPADDD Y4, Y11, Y11
 	VMOVUPS Y11, 128(R11)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R11), Y11
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y10, Y6, Y11
+	VPADDD Y6, Y11, Y11
 	VMOVUPS Y11, 192(R11)
 	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y8, Y8
+	VPMADDWD const8<>(SB), Y8, Y8
 	VMOVUPS 256(R11), Y11
-	VCVTDQ2PS Y8, Y8
-	VFMADD231PS Y10, Y8, Y11
+	VPADDD Y8, Y11, Y11
 	VMOVUPS Y11, 256(R11)
 	VPXOR Y8, Y8, Y8
-	VCVTPH2PS 16(R12), Y10
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R11), Y11
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y10, Y1, Y11
+	VPADDD Y1, Y11, Y11
 	VMOVUPS Y11, 32(R11)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R11), Y11
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y10, Y3, Y11
+	VPADDD Y3, Y11, Y11
 	VMOVUPS Y11, 96(R11)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R11), Y11
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y10, Y5, Y11
+	VPADDD Y5, Y11, Y11
 	VMOVUPS Y11, 160(R11)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R11), Y11
-	VCVTDQ2PS Y7, Y7
-	VFMADD231PS Y10, Y7, Y11
+	VPADDD Y7, Y11, Y11
 	VMOVUPS Y11, 224(R11)
 	VPXOR Y7, Y7, Y7
-	VPMADDWD const7<>(SB), Y9, Y9
+	VPMADDWD const8<>(SB), Y9, Y9
 	VMOVUPS 288(R11), Y11
-	VCVTDQ2PS Y9, Y9
-	VFMADD231PS Y10, Y9, Y11
+	VPADDD Y9, Y11, Y11
 	VMOVUPS Y11, 288(R11)
 	VPXOR Y9, Y9, Y9
-	MOVQ Product_BStride(AX), R10
-	SARQ $1, R10
-	ADDQ R10, R12
-	CMPQ R9, 536(SP)
+	CMPQ R9, 552(SP)
 	JLT loop352
-	MOVQ 528(SP), R10
+	MOVQ 544(SP), R10
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
 	JLT loop351
@@ -30303,10 +31612,354 @@ loop353:
 	VMOVUPS 224(R11), Y7
 	VMOVUPS 256(R11), Y8
 	VMOVUPS 288(R11), Y9
-	JMP summed329
+	JMP summed337
 endif350:
-	CMPQ Product_loop(AX), $const_loopHalved
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
 	JNE endif354
+	MOVQ Product_B(AX), R12
+	LEAQ 79(SP), R11
+	ANDQ $-32, R11
+	VMOVUPS Y0, (R11)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R11)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R11)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R11)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R11)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R11)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R11)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R11)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS Y8, 256(R11)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS Y9, 288(R11)
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_Taps(AX), R10
+loop355:
+	MOVQ R10, 544(SP)
+	MOVLQSX (R10), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+	MOVQ R10, 552(SP)
+loop356:
+	LEAQ 32(R9), R10
+loop357:
+	VMOVUPS (R12), Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
+	VMOVUPS 32(R12), Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
+	VBROADCASTSS (R9)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
+	VBROADCASTSS (R9)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS (R9)(SI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
+	VBROADCASTSS (R9)(DI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	VBROADCASTSS (R9)(R8*1), Y12
+	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
+	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
+	VMOVUPS (R12), Y10
+	VPSRLD $4, Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
+	VMOVUPS 32(R12), Y11
+	VPSRLD $4, Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
+	VBROADCASTSS 4(R9)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm12, ymm11
+	VBROADCASTSS 4(R9)(DX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	VBROADCASTSS 4(R9)(SI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe2 // {vex} vpdpbusd ymm4, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xeb // {vex} vpdpbusd ymm5, ymm12, ymm11
+	VBROADCASTSS 4(R9)(DI*1), Y12
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	VBROADCASTSS 4(R9)(R8*1), Y12
+	LONG $0x501d42c4; BYTE $0xc2 // {vex} vpdpbusd ymm8, ymm12, ymm10
+	LONG $0x501d42c4; BYTE $0xcb // {vex} vpdpbusd ymm9, ymm12, ymm11
+	ADDQ Product_BStride(AX), R12
+	ADDQ $8, R9
+	CMPQ R9, R10
+	JLT loop357
+	VCVTPH2PS (R12), Y10
+	VMOVUPS (R11), Y11
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y10, Y0, Y11
+	VMOVUPS Y11, (R11)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R11), Y11
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y10, Y2, Y11
+	VMOVUPS Y11, 64(R11)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 128(R11), Y11
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y10, Y4, Y11
+	VMOVUPS Y11, 128(R11)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 192(R11), Y11
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y10, Y6, Y11
+	VMOVUPS Y11, 192(R11)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS 256(R11), Y11
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y10, Y8, Y11
+	VMOVUPS Y11, 256(R11)
+	VPXOR Y8, Y8, Y8
+	VCVTPH2PS 16(R12), Y10
+	VMOVUPS 32(R11), Y11
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y10, Y1, Y11
+	VMOVUPS Y11, 32(R11)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R11), Y11
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y10, Y3, Y11
+	VMOVUPS Y11, 96(R11)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 160(R11), Y11
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y10, Y5, Y11
+	VMOVUPS Y11, 160(R11)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 224(R11), Y11
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y10, Y7, Y11
+	VMOVUPS Y11, 224(R11)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS 288(R11), Y11
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS Y11, 288(R11)
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_BStride(AX), R10
+	SARQ $1, R10
+	ADDQ R10, R12
+	CMPQ R9, 552(SP)
+	JLT loop356
+	MOVQ 544(SP), R10
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop355
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	VMOVUPS 128(R11), Y4
+	VMOVUPS 160(R11), Y5
+	VMOVUPS 192(R11), Y6
+	VMOVUPS 224(R11), Y7
+	VMOVUPS 256(R11), Y8
+	VMOVUPS 288(R11), Y9
+	JMP summed337
+endif354:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif358
+	MOVQ Product_B(AX), R12
+	LEAQ 79(SP), R11
+	ANDQ $-32, R11
+	VMOVUPS Y0, (R11)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R11)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R11)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R11)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R11)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R11)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R11)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R11)
+	VPXOR Y7, Y7, Y7
+	VMOVUPS Y8, 256(R11)
+	VPXOR Y8, Y8, Y8
+	VMOVUPS Y9, 288(R11)
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_Taps(AX), R10
+loop359:
+	MOVQ R10, 544(SP)
+	MOVLQSX (R10), R9
+	ADDQ Product_A(AX), R9
+	MOVQ Product_Run(AX), R10
+	ADDQ R9, R10
+	MOVQ R10, 552(SP)
+loop360:
+	LEAQ 32(R9), R10
+loop361:
+	VMOVUPS (R12), Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
+	VMOVUPS 32(R12), Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
+	VBROADCASTSS (R9)(CX*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y0, Y0
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y1, Y1
+	VBROADCASTSS (R9)(DX*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y2, Y2
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y3, Y3
+	VBROADCASTSS (R9)(SI*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y4, Y4
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y5, Y5
+	VBROADCASTSS (R9)(DI*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y6, Y6
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y7, Y7
+	VBROADCASTSS (R9)(R8*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y8, Y8
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y9, Y9
+	VMOVUPS (R12), Y10
+	VPSRLD $4, Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
+	VMOVUPS 32(R12), Y11
+	VPSRLD $4, Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
+	VBROADCASTSS 4(R9)(CX*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y0, Y0
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y1, Y1
+	VBROADCASTSS 4(R9)(DX*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y2, Y2
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y3, Y3
+	VBROADCASTSS 4(R9)(SI*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y4, Y4
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y5, Y5
+	VBROADCASTSS 4(R9)(DI*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y6, Y6
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y7, Y7
+	VBROADCASTSS 4(R9)(R8*1), Y12
+	VPMADDUBSW Y10, Y12, Y13
+	VPADDW Y13, Y8, Y8
+	VPMADDUBSW Y11, Y12, Y13
+	VPADDW Y13, Y9, Y9
+	ADDQ Product_BStride(AX), R12
+	ADDQ $8, R9
+	CMPQ R9, R10
+	JLT loop361
+	VCVTPH2PS (R12), Y10
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (R11), Y11
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y10, Y0, Y11
+	VMOVUPS Y11, (R11)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(R11), Y11
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y10, Y2, Y11
+	VMOVUPS Y11, 64(R11)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const8<>(SB), Y4, Y4
+	VMOVUPS 128(R11), Y11
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y10, Y4, Y11
+	VMOVUPS Y11, 128(R11)
+	VPXOR Y4, Y4, Y4
+	VPMADDWD const8<>(SB), Y6, Y6
+	VMOVUPS 192(R11), Y11
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y10, Y6, Y11
+	VMOVUPS Y11, 192(R11)
+	VPXOR Y6, Y6, Y6
+	VPMADDWD const8<>(SB), Y8, Y8
+	VMOVUPS 256(R11), Y11
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y10, Y8, Y11
+	VMOVUPS Y11, 256(R11)
+	VPXOR Y8, Y8, Y8
+	VCVTPH2PS 16(R12), Y10
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(R11), Y11
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y10, Y1, Y11
+	VMOVUPS Y11, 32(R11)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(R11), Y11
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y10, Y3, Y11
+	VMOVUPS Y11, 96(R11)
+	VPXOR Y3, Y3, Y3
+	VPMADDWD const8<>(SB), Y5, Y5
+	VMOVUPS 160(R11), Y11
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y10, Y5, Y11
+	VMOVUPS Y11, 160(R11)
+	VPXOR Y5, Y5, Y5
+	VPMADDWD const8<>(SB), Y7, Y7
+	VMOVUPS 224(R11), Y11
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y10, Y7, Y11
+	VMOVUPS Y11, 224(R11)
+	VPXOR Y7, Y7, Y7
+	VPMADDWD const8<>(SB), Y9, Y9
+	VMOVUPS 288(R11), Y11
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y10, Y9, Y11
+	VMOVUPS Y11, 288(R11)
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_BStride(AX), R10
+	SARQ $1, R10
+	ADDQ R10, R12
+	CMPQ R9, 552(SP)
+	JLT loop360
+	MOVQ 544(SP), R10
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop359
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	VMOVUPS 128(R11), Y4
+	VMOVUPS 160(R11), Y5
+	VMOVUPS 192(R11), Y6
+	VMOVUPS 224(R11), Y7
+	VMOVUPS 256(R11), Y8
+	VMOVUPS 288(R11), Y9
+	JMP summed337
+endif358:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif362
 	MOVQ BX, R9
 	SARQ $1, R9
 	ADDQ Product_halving+halving_rows(AX), R9
@@ -30330,14 +31983,14 @@ endif350:
 	MOVQ Product_B(AX), R11
 	MOVQ Product_ahead(AX), R12
 	MOVQ Product_Taps(AX), R13
-loop355:
+loop363:
 	MOVLQSX (R13), R9
 	ADDQ Product_A(AX), R9
 	MOVQ Product_Run(AX), R10
 	ADDQ R9, R10
 	MOVQ Product_halving+halving_run(AX), R10
 	ADDQ R9, R10
-loop356:
+loop364:
 	PREFETCHT1 (R12)
 	ADDQ Product_aheadStep(AX), R12
 	VMOVUPS (R11), Y14
@@ -30395,12 +32048,12 @@ loop356:
 	ADDQ $128, R11
 	ADDQ $8, R9
 	CMPQ R9, R10
-	JLT loop356
+	JLT loop364
 	SUBQ Product_halving+halving_run(AX), R10
 	ADDQ Product_Run(AX), R10
 	CMPQ R9, R10
-	JGE endif357
-loop358:
+	JGE endif365
+loop366:
 	VMOVUPS (R11), Y10
 	VMOVUPS 32(R11), Y11
 	VBROADCASTSS (R9)(CX*1), Y12
@@ -30431,16 +32084,16 @@ loop358:
 	ADDQ Product_BStride(AX), R11
 	ADDQ $4, R9
 	CMPQ R9, R10
-	JLT loop358
-endif357:
+	JLT loop366
+endif365:
 	ADDQ $4, R13
 	CMPQ R13, Product_tapsEnd(AX)
-	JLT loop355
+	JLT loop363
 	MOVQ R12, Product_ahead(AX)
-	JMP summed329
-endif354:
+	JMP summed337
+endif362:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif359
+	JNE endif367
 	MOVQ Product_A(AX), R9
 	ADDQ R9, CX
 	VPADDD (CX), Y0, Y0
@@ -30457,17 +32110,17 @@ endif354:
 	ADDQ R9, R8
 	VPADDD (R8), Y8, Y8
 	VPADDD 32(R8), Y9, Y9
-	JMP summed329
-endif359:
-summed329:
-	JMP summed287
-endif324:
-	CMPQ 848(SP), $4
-	JNE endif360
+	JMP summed337
+endif367:
+summed337:
+	JMP summed295
+endif332:
+	CMPQ 864(SP), $4
+	JNE endif368
 
 	// 4 rows by 2 vectors
 	TESTQ $const_FetchResults, Product_flags(AX)
-	JEQ endif361
+	JEQ endif369
 	MOVQ Product_C(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -30480,7 +32133,7 @@ endif324:
 	MOVLQSX 28(DX), SI
 	LONG $0x8c0d0f40; BYTE $0x31; LONG $0 // PREFETCHW (CX)(SI*1)
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif363
+	JEQ endif371
 	MOVQ Product_Residual(AX), CX
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
@@ -30492,8 +32145,8 @@ endif324:
 	PREFETCHT0 (CX)(SI*1)
 	MOVLQSX 28(DX), SI
 	PREFETCHT0 (CX)(SI*1)
-endif363:
-endif361:
+endif371:
+endif369:
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, Y2
@@ -30511,15 +32164,15 @@ endif361:
 	MOVLQSX 16(R8), SI
 	MOVLQSX 24(R8), DI
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif366
+	JNE endif374
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop367:
+loop375:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop368:
+loop376:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -30537,22 +32190,22 @@ loop368:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop368
+	JLT loop376
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop367
-	JMP summed365
-endif366:
+	JLT loop375
+	JMP summed373
+endif374:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif369
+	JNE endif377
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop370:
+loop378:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop371:
+loop379:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -30570,22 +32223,22 @@ loop371:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop371
+	JLT loop379
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop370
-	JMP summed365
-endif369:
+	JLT loop378
+	JMP summed373
+endif377:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif372
+	JNE endif380
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop373:
+loop381:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop374:
+loop382:
 	VPMOVSXBW (R10), Y8
 	VPMOVSXBW 16(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -30611,22 +32264,22 @@ loop374:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop374
+	JLT loop382
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop373
-	JMP summed365
-endif372:
+	JLT loop381
+	JMP summed373
+endif380:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif375
+	JNE endif383
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop376:
+loop384:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-loop377:
+loop385:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -30652,297 +32305,16 @@ loop377:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop377
+	JLT loop385
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop376
-	JMP summed365
-endif375:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif378
-	MOVQ Product_B(AX), R11
-	LEAQ 63(SP), R10
-	ANDQ $-32, R10
-	VMOVUPS Y0, (R10)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R10)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R10)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R10)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R10)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R10)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R10)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS Y7, 224(R10)
-	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R9
-loop379:
-	MOVQ R9, 528(SP)
-	MOVLQSX (R9), R8
-	ADDQ Product_A(AX), R8
-	MOVQ Product_Run(AX), R9
-	ADDQ R8, R9
-	MOVQ R9, 536(SP)
-loop380:
-	LEAQ 32(R8), R9
-loop381:
-	VMOVUPS (R11), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
-	VMOVUPS 32(R11), Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
-	VBROADCASTSS (R8)(CX*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y0, Y0
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y1, Y1
-	VBROADCASTSS (R8)(DX*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y2, Y2
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y3, Y3
-	VBROADCASTSS (R8)(SI*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y4, Y4
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y5, Y5
-	VBROADCASTSS (R8)(DI*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y6, Y6
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y7, Y7
-	VMOVUPS (R11), Y8
-	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
-	VMOVUPS 32(R11), Y9
-	VPSRLD $4, Y9, Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
-	VBROADCASTSS 4(R8)(CX*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y0, Y0
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y1, Y1
-	VBROADCASTSS 4(R8)(DX*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y2, Y2
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y3, Y3
-	VBROADCASTSS 4(R8)(SI*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y4, Y4
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y5, Y5
-	VBROADCASTSS 4(R8)(DI*1), Y10
-	VPMADDUBSW Y8, Y10, Y11
-	VPADDW Y11, Y6, Y6
-	VPMADDUBSW Y9, Y10, Y11
-	VPADDW Y11, Y7, Y7
-	ADDQ Product_BStride(AX), R11
-	ADDQ $8, R8
-	CMPQ R8, R9
-	JLT loop381
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (R10), Y9
-	VPADDD Y0, Y9, Y9
-	VMOVUPS Y9, (R10)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
-	VMOVUPS 64(R10), Y9
-	VPADDD Y2, Y9, Y9
-	VMOVUPS Y9, 64(R10)
-	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y4, Y4
-	VMOVUPS 128(R10), Y9
-	VPADDD Y4, Y9, Y9
-	VMOVUPS Y9, 128(R10)
-	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y6, Y6
-	VMOVUPS 192(R10), Y9
-	VPADDD Y6, Y9, Y9
-	VMOVUPS Y9, 192(R10)
-	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(R10), Y9
-	VPADDD Y1, Y9, Y9
-	VMOVUPS Y9, 32(R10)
-	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
-	VMOVUPS 96(R10), Y9
-	VPADDD Y3, Y9, Y9
-	VMOVUPS Y9, 96(R10)
-	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y5, Y5
-	VMOVUPS 160(R10), Y9
-	VPADDD Y5, Y9, Y9
-	VMOVUPS Y9, 160(R10)
-	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y7, Y7
-	VMOVUPS 224(R10), Y9
-	VPADDD Y7, Y9, Y9
-	VMOVUPS Y9, 224(R10)
-	VPXOR Y7, Y7, Y7
-	CMPQ R8, 536(SP)
-	JLT loop380
-	MOVQ 528(SP), R9
-	ADDQ $4, R9
-	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop379
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS 128(R10), Y4
-	VMOVUPS 160(R10), Y5
-	VMOVUPS 192(R10), Y6
-	VMOVUPS 224(R10), Y7
-	JMP summed365
-endif378:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif382
-	MOVQ Product_B(AX), R11
-	LEAQ 63(SP), R10
-	ANDQ $-32, R10
-	VMOVUPS Y0, (R10)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R10)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R10)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R10)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS Y4, 128(R10)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS Y5, 160(R10)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS Y6, 192(R10)
-	VPXOR Y6, Y6, Y6
-	VMOVUPS Y7, 224(R10)
-	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R9
-loop383:
-	MOVQ R9, 528(SP)
-	MOVLQSX (R9), R8
-	ADDQ Product_A(AX), R8
-	MOVQ Product_Run(AX), R9
-	ADDQ R8, R9
-	MOVQ R9, 536(SP)
-loop384:
-	LEAQ 32(R8), R9
-loop385:
-	VMOVUPS (R11), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
-	VMOVUPS 32(R11), Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
-	VBROADCASTSS (R8)(CX*1), Y10
-	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
-	VBROADCASTSS (R8)(DX*1), Y10
-	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
-	VBROADCASTSS (R8)(SI*1), Y10
-	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
-	VBROADCASTSS (R8)(DI*1), Y10
-	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
-	VMOVUPS (R11), Y8
-	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
-	VMOVUPS 32(R11), Y9
-	VPSRLD $4, Y9, Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
-	VBROADCASTSS 4(R8)(CX*1), Y10
-	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
-	VBROADCASTSS 4(R8)(DX*1), Y10
-	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
-	VBROADCASTSS 4(R8)(SI*1), Y10
-	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
-	VBROADCASTSS 4(R8)(DI*1), Y10
-	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
-	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
-	ADDQ Product_BStride(AX), R11
-	ADDQ $8, R8
-	CMPQ R8, R9
-	JLT loop385
-	VCVTPH2PS (R11), Y8
-	VMOVUPS (R10), Y9
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y8, Y0, Y9
-	VMOVUPS Y9, (R10)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS 64(R10), Y9
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y8, Y2, Y9
-	VMOVUPS Y9, 64(R10)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS 128(R10), Y9
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y8, Y4, Y9
-	VMOVUPS Y9, 128(R10)
-	VPXOR Y4, Y4, Y4
-	VMOVUPS 192(R10), Y9
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y8, Y6, Y9
-	VMOVUPS Y9, 192(R10)
-	VPXOR Y6, Y6, Y6
-	VCVTPH2PS 16(R11), Y8
-	VMOVUPS 32(R10), Y9
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y8, Y1, Y9
-	VMOVUPS Y9, 32(R10)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS 96(R10), Y9
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y8, Y3, Y9
-	VMOVUPS Y9, 96(R10)
-	VPXOR Y3, Y3, Y3
-	VMOVUPS 160(R10), Y9
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y8, Y5, Y9
-	VMOVUPS Y9, 160(R10)
-	VPXOR Y5, Y5, Y5
-	VMOVUPS 224(R10), Y9
-	VCVTDQ2PS Y7, Y7
-	VFMADD231PS Y8, Y7, Y9
-	VMOVUPS Y9, 224(R10)
-	VPXOR Y7, Y7, Y7
-	MOVQ Product_BStride(AX), R9
-	SARQ $1, R9
-	ADDQ R9, R11
-	CMPQ R8, 536(SP)
 	JLT loop384
-	MOVQ 528(SP), R9
-	ADDQ $4, R9
-	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop383
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS 128(R10), Y4
-	VMOVUPS 160(R10), Y5
-	VMOVUPS 192(R10), Y6
-	VMOVUPS 224(R10), Y7
-	JMP summed365
-endif382:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JMP summed373
+endif383:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif386
 	MOVQ Product_B(AX), R11
-	LEAQ 63(SP), R10
+	LEAQ 79(SP), R10
 	ANDQ $-32, R10
 	VMOVUPS Y0, (R10)
 	VPXOR Y0, Y0, Y0
@@ -30962,21 +32334,21 @@ endif382:
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R9
 loop387:
-	MOVQ R9, 528(SP)
+	MOVQ R9, 544(SP)
 	MOVLQSX (R9), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
-	MOVQ R9, 536(SP)
+	MOVQ R9, 552(SP)
 loop388:
 	LEAQ 32(R8), R9
 loop389:
 	VMOVUPS (R11), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R11), Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VBROADCASTSS (R8)(CX*1), Y10
 	VPMADDUBSW Y8, Y10, Y11
 	VPADDW Y11, Y0, Y0
@@ -30999,12 +32371,12 @@ loop389:
 	VPADDW Y11, Y7, Y7
 	VMOVUPS (R11), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R11), Y9
 	VPSRLD $4, Y9, Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VBROADCASTSS 4(R8)(CX*1), Y10
 	VPMADDUBSW Y8, Y10, Y11
 	VPADDW Y11, Y0, Y0
@@ -31029,62 +32401,49 @@ loop389:
 	ADDQ $8, R8
 	CMPQ R8, R9
 	JLT loop389
-	VCVTPH2PS (R11), Y8
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R10), Y9
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y8, Y0, Y9
+	VPADDD Y0, Y9, Y9
 	VMOVUPS Y9, (R10)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R10), Y9
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y8, Y2, Y9
+	VPADDD Y2, Y9, Y9
 	VMOVUPS Y9, 64(R10)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R10), Y9
-	VCVTDQ2PS Y4, Y4
-	VFMADD231PS Y8, Y4, Y9
+	VPADDD Y4, Y9, Y9
 	VMOVUPS Y9, 128(R10)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R10), Y9
-	VCVTDQ2PS Y6, Y6
-	VFMADD231PS Y8, Y6, Y9
+	VPADDD Y6, Y9, Y9
 	VMOVUPS Y9, 192(R10)
 	VPXOR Y6, Y6, Y6
-	VCVTPH2PS 16(R11), Y8
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R10), Y9
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y8, Y1, Y9
+	VPADDD Y1, Y9, Y9
 	VMOVUPS Y9, 32(R10)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R10), Y9
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y8, Y3, Y9
+	VPADDD Y3, Y9, Y9
 	VMOVUPS Y9, 96(R10)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R10), Y9
-	VCVTDQ2PS Y5, Y5
-	VFMADD231PS Y8, Y5, Y9
+	VPADDD Y5, Y9, Y9
 	VMOVUPS Y9, 160(R10)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R10), Y9
-	VCVTDQ2PS Y7, Y7
-	VFMADD231PS Y8, Y7, Y9
+	VPADDD Y7, Y9, Y9
 	VMOVUPS Y9, 224(R10)
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_BStride(AX), R9
-	SARQ $1, R9
-	ADDQ R9, R11
-	CMPQ R8, 536(SP)
+	CMPQ R8, 552(SP)
 	JLT loop388
-	MOVQ 528(SP), R9
+	MOVQ 544(SP), R9
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
 	JLT loop387
@@ -31096,10 +32455,304 @@ loop389:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP summed365
+	JMP summed373
 endif386:
-	CMPQ Product_loop(AX), $const_loopHalved
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
 	JNE endif390
+	MOVQ Product_B(AX), R11
+	LEAQ 79(SP), R10
+	ANDQ $-32, R10
+	VMOVUPS Y0, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R10)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R10)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R10)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R10)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R10)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R9
+loop391:
+	MOVQ R9, 544(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 552(SP)
+loop392:
+	LEAQ 32(R8), R9
+loop393:
+	VMOVUPS (R11), Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
+	VBROADCASTSS (R8)(CX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
+	VBROADCASTSS (R8)(DX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
+	VBROADCASTSS (R8)(SI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
+	VBROADCASTSS (R8)(DI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
+	VMOVUPS (R11), Y8
+	VPSRLD $4, Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VPSRLD $4, Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
+	VBROADCASTSS 4(R8)(CX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm10, ymm9
+	VBROADCASTSS 4(R8)(DX*1), Y10
+	LONG $0x502dc2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xd9 // {vex} vpdpbusd ymm3, ymm10, ymm9
+	VBROADCASTSS 4(R8)(SI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm10, ymm9
+	VBROADCASTSS 4(R8)(DI*1), Y10
+	LONG $0x502dc2c4; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm10, ymm8
+	LONG $0x502dc2c4; BYTE $0xf9 // {vex} vpdpbusd ymm7, ymm10, ymm9
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop393
+	VCVTPH2PS (R11), Y8
+	VMOVUPS (R10), Y9
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS Y9, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS 64(R10), Y9
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y8, Y2, Y9
+	VMOVUPS Y9, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS 128(R10), Y9
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y8, Y4, Y9
+	VMOVUPS Y9, 128(R10)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS 192(R10), Y9
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y8, Y6, Y9
+	VMOVUPS Y9, 192(R10)
+	VPXOR Y6, Y6, Y6
+	VCVTPH2PS 16(R11), Y8
+	VMOVUPS 32(R10), Y9
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y8, Y1, Y9
+	VMOVUPS Y9, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS 96(R10), Y9
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y8, Y3, Y9
+	VMOVUPS Y9, 96(R10)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS 160(R10), Y9
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS Y9, 160(R10)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS 224(R10), Y9
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS Y9, 224(R10)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 552(SP)
+	JLT loop392
+	MOVQ 544(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop391
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS 128(R10), Y4
+	VMOVUPS 160(R10), Y5
+	VMOVUPS 192(R10), Y6
+	VMOVUPS 224(R10), Y7
+	JMP summed373
+endif390:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif394
+	MOVQ Product_B(AX), R11
+	LEAQ 79(SP), R10
+	ANDQ $-32, R10
+	VMOVUPS Y0, (R10)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R10)
+	VPXOR Y3, Y3, Y3
+	VMOVUPS Y4, 128(R10)
+	VPXOR Y4, Y4, Y4
+	VMOVUPS Y5, 160(R10)
+	VPXOR Y5, Y5, Y5
+	VMOVUPS Y6, 192(R10)
+	VPXOR Y6, Y6, Y6
+	VMOVUPS Y7, 224(R10)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R9
+loop395:
+	MOVQ R9, 544(SP)
+	MOVLQSX (R9), R8
+	ADDQ Product_A(AX), R8
+	MOVQ Product_Run(AX), R9
+	ADDQ R8, R9
+	MOVQ R9, 552(SP)
+loop396:
+	LEAQ 32(R8), R9
+loop397:
+	VMOVUPS (R11), Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
+	VBROADCASTSS (R8)(CX*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y0, Y0
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y1, Y1
+	VBROADCASTSS (R8)(DX*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y2, Y2
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y3, Y3
+	VBROADCASTSS (R8)(SI*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y4, Y4
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y5, Y5
+	VBROADCASTSS (R8)(DI*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y6, Y6
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y7, Y7
+	VMOVUPS (R11), Y8
+	VPSRLD $4, Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VPSRLD $4, Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
+	VBROADCASTSS 4(R8)(CX*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y0, Y0
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y1, Y1
+	VBROADCASTSS 4(R8)(DX*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y2, Y2
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y3, Y3
+	VBROADCASTSS 4(R8)(SI*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y4, Y4
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y5, Y5
+	VBROADCASTSS 4(R8)(DI*1), Y10
+	VPMADDUBSW Y8, Y10, Y11
+	VPADDW Y11, Y6, Y6
+	VPMADDUBSW Y9, Y10, Y11
+	VPADDW Y11, Y7, Y7
+	ADDQ Product_BStride(AX), R11
+	ADDQ $8, R8
+	CMPQ R8, R9
+	JLT loop397
+	VCVTPH2PS (R11), Y8
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (R10), Y9
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y8, Y0, Y9
+	VMOVUPS Y9, (R10)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(R10), Y9
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y8, Y2, Y9
+	VMOVUPS Y9, 64(R10)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const8<>(SB), Y4, Y4
+	VMOVUPS 128(R10), Y9
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y8, Y4, Y9
+	VMOVUPS Y9, 128(R10)
+	VPXOR Y4, Y4, Y4
+	VPMADDWD const8<>(SB), Y6, Y6
+	VMOVUPS 192(R10), Y9
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y8, Y6, Y9
+	VMOVUPS Y9, 192(R10)
+	VPXOR Y6, Y6, Y6
+	VCVTPH2PS 16(R11), Y8
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(R10), Y9
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y8, Y1, Y9
+	VMOVUPS Y9, 32(R10)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(R10), Y9
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y8, Y3, Y9
+	VMOVUPS Y9, 96(R10)
+	VPXOR Y3, Y3, Y3
+	VPMADDWD const8<>(SB), Y5, Y5
+	VMOVUPS 160(R10), Y9
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y8, Y5, Y9
+	VMOVUPS Y9, 160(R10)
+	VPXOR Y5, Y5, Y5
+	VPMADDWD const8<>(SB), Y7, Y7
+	VMOVUPS 224(R10), Y9
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y8, Y7, Y9
+	VMOVUPS Y9, 224(R10)
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_BStride(AX), R9
+	SARQ $1, R9
+	ADDQ R9, R11
+	CMPQ R8, 552(SP)
+	JLT loop396
+	MOVQ 544(SP), R9
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop395
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS 128(R10), Y4
+	VMOVUPS 160(R10), Y5
+	VMOVUPS 192(R10), Y6
+	VMOVUPS 224(R10), Y7
+	JMP summed373
+endif394:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif398
 	MOVQ BX, R8
 	SARQ $1, R8
 	ADDQ Product_halving+halving_rows(AX), R8
@@ -31119,14 +32772,14 @@ endif386:
 	VPSUBD Y8, Y1, Y1
 	MOVQ Product_B(AX), R10
 	MOVQ Product_Taps(AX), R11
-loop391:
+loop399:
 	MOVLQSX (R11), R8
 	ADDQ Product_A(AX), R8
 	MOVQ Product_Run(AX), R9
 	ADDQ R8, R9
 	MOVQ Product_halving+halving_run(AX), R9
 	ADDQ R8, R9
-loop392:
+loop400:
 	VMOVUPS (R10), Y12
 	VMOVUPS 32(R10), Y13
 	VMOVUPS 64(R10), Y14
@@ -31174,12 +32827,12 @@ loop392:
 	ADDQ $128, R10
 	ADDQ $8, R8
 	CMPQ R8, R9
-	JLT loop392
+	JLT loop400
 	SUBQ Product_halving+halving_run(AX), R9
 	ADDQ Product_Run(AX), R9
 	CMPQ R8, R9
-	JGE endif393
-loop394:
+	JGE endif401
+loop402:
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
 	VBROADCASTSS (R8)(CX*1), Y10
@@ -31205,15 +32858,15 @@ loop394:
 	ADDQ Product_BStride(AX), R10
 	ADDQ $4, R8
 	CMPQ R8, R9
-	JLT loop394
-endif393:
+	JLT loop402
+endif401:
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop391
-	JMP summed365
-endif390:
+	JLT loop399
+	JMP summed373
+endif398:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif395
+	JNE endif403
 	MOVQ Product_A(AX), R8
 	ADDQ R8, CX
 	VPADDD (CX), Y0, Y0
@@ -31227,13 +32880,13 @@ endif390:
 	ADDQ R8, DI
 	VPADDD (DI), Y6, Y6
 	VPADDD 32(DI), Y7, Y7
-	JMP summed365
-endif395:
-summed365:
-	JMP summed287
-endif360:
-	CMPQ 848(SP), $2
-	JNE endif396
+	JMP summed373
+endif403:
+summed373:
+	JMP summed295
+endif368:
+	CMPQ 864(SP), $2
+	JNE endif404
 
 	// 2 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -31247,15 +32900,15 @@ endif360:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif398
+	JNE endif406
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop399:
+loop407:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop400:
+loop408:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -31268,22 +32921,22 @@ loop400:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop400
+	JLT loop408
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop399
-	JMP summed397
-endif398:
+	JLT loop407
+	JMP summed405
+endif406:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif401
+	JNE endif409
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop402:
+loop410:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop403:
+loop411:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -31296,22 +32949,22 @@ loop403:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop403
+	JLT loop411
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop402
-	JMP summed397
-endif401:
+	JLT loop410
+	JMP summed405
+endif409:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif404
+	JNE endif412
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop405:
+loop413:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop406:
+loop414:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBW (R8), Y4
 	VPMOVSXBW 16(R8), Y5
@@ -31328,22 +32981,22 @@ loop406:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop406
+	JLT loop414
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop405
-	JMP summed397
-endif404:
+	JLT loop413
+	JMP summed405
+endif412:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif407
+	JNE endif415
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop408:
+loop416:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop409:
+loop417:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -31360,26 +33013,26 @@ loop409:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop409
+	JLT loop417
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop408
-	JMP summed397
-endif407:
+	JLT loop416
+	JMP summed405
+endif415:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif410
+	JNE endif418
 	MOVQ Product_B(AX), R8
-	LEAQ const5<>(SB), R9
+	LEAQ const6<>(SB), R9
 	VMOVUPS (R9), Y4
-	LEAQ const8<>(SB), R9
+	LEAQ const9<>(SB), R9
 	VMOVUPS (R9), Y5
 	MOVQ Product_Taps(AX), R9
-loop411:
+loop419:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop412:
+loop420:
 	PREFETCHT0 1024(R8)
 	VPMOVZXBW (R8), Y6
 	VPSLLW $4, Y6, Y8
@@ -31400,203 +33053,16 @@ loop412:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop412
+	JLT loop420
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop411
-	JMP summed397
-endif410:
-	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif413
-	MOVQ Product_B(AX), R9
-	LEAQ 63(SP), R8
-	ANDQ $-32, R8
-	VMOVUPS Y0, (R8)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R8)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R8)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R8)
-	VPXOR Y3, Y3, Y3
-	MOVQ Product_Taps(AX), DI
-loop414:
-	MOVQ DI, 528(SP)
-	MOVLQSX (DI), SI
-	ADDQ Product_A(AX), SI
-	MOVQ Product_Run(AX), DI
-	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop415:
-	LEAQ 32(SI), DI
-loop416:
-	PREFETCHT0 1024(R9)
-	VMOVUPS (R9), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
-	VMOVUPS 32(R9), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
-	VBROADCASTSS (SI)(CX*1), Y6
-	VPMADDUBSW Y4, Y6, Y7
-	VPADDW Y7, Y0, Y0
-	VPMADDUBSW Y5, Y6, Y7
-	VPADDW Y7, Y1, Y1
-	VBROADCASTSS (SI)(DX*1), Y6
-	VPMADDUBSW Y4, Y6, Y7
-	VPADDW Y7, Y2, Y2
-	VPMADDUBSW Y5, Y6, Y7
-	VPADDW Y7, Y3, Y3
-	VMOVUPS (R9), Y4
-	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
-	VMOVUPS 32(R9), Y5
-	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
-	VBROADCASTSS 4(SI)(CX*1), Y6
-	VPMADDUBSW Y4, Y6, Y7
-	VPADDW Y7, Y0, Y0
-	VPMADDUBSW Y5, Y6, Y7
-	VPADDW Y7, Y1, Y1
-	VBROADCASTSS 4(SI)(DX*1), Y6
-	VPMADDUBSW Y4, Y6, Y7
-	VPADDW Y7, Y2, Y2
-	VPMADDUBSW Y5, Y6, Y7
-	VPADDW Y7, Y3, Y3
-	ADDQ Product_BStride(AX), R9
-	ADDQ $8, SI
-	CMPQ SI, DI
-	JLT loop416
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (R8), Y5
-	VPADDD Y0, Y5, Y5
-	VMOVUPS Y5, (R8)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
-	VMOVUPS 64(R8), Y5
-	VPADDD Y2, Y5, Y5
-	VMOVUPS Y5, 64(R8)
-	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(R8), Y5
-	VPADDD Y1, Y5, Y5
-	VMOVUPS Y5, 32(R8)
-	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
-	VMOVUPS 96(R8), Y5
-	VPADDD Y3, Y5, Y5
-	VMOVUPS Y5, 96(R8)
-	VPXOR Y3, Y3, Y3
-	CMPQ SI, 536(SP)
-	JLT loop415
-	MOVQ 528(SP), DI
-	ADDQ $4, DI
-	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop414
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	JMP summed397
-endif413:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif417
-	MOVQ Product_B(AX), R9
-	LEAQ 63(SP), R8
-	ANDQ $-32, R8
-	VMOVUPS Y0, (R8)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(R8)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS Y2, 64(R8)
-	VPXOR Y2, Y2, Y2
-	VMOVUPS Y3, 96(R8)
-	VPXOR Y3, Y3, Y3
-	MOVQ Product_Taps(AX), DI
-loop418:
-	MOVQ DI, 528(SP)
-	MOVLQSX (DI), SI
-	ADDQ Product_A(AX), SI
-	MOVQ Product_Run(AX), DI
-	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop419:
-	LEAQ 32(SI), DI
-loop420:
-	PREFETCHT0 1024(R9)
-	VMOVUPS (R9), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
-	VMOVUPS 32(R9), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
-	VBROADCASTSS (SI)(CX*1), Y6
-	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
-	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
-	VBROADCASTSS (SI)(DX*1), Y6
-	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
-	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
-	VMOVUPS (R9), Y4
-	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
-	VMOVUPS 32(R9), Y5
-	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
-	VBROADCASTSS 4(SI)(CX*1), Y6
-	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
-	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
-	VBROADCASTSS 4(SI)(DX*1), Y6
-	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
-	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
-	ADDQ Product_BStride(AX), R9
-	ADDQ $8, SI
-	CMPQ SI, DI
-	JLT loop420
-	VCVTPH2PS (R9), Y4
-	VMOVUPS (R8), Y5
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS Y5, (R8)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS 64(R8), Y5
-	VCVTDQ2PS Y2, Y2
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS Y5, 64(R8)
-	VPXOR Y2, Y2, Y2
-	VCVTPH2PS 16(R9), Y4
-	VMOVUPS 32(R8), Y5
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS Y5, 32(R8)
-	VPXOR Y1, Y1, Y1
-	VMOVUPS 96(R8), Y5
-	VCVTDQ2PS Y3, Y3
-	VFMADD231PS Y4, Y3, Y5
-	VMOVUPS Y5, 96(R8)
-	VPXOR Y3, Y3, Y3
-	MOVQ Product_BStride(AX), DI
-	SARQ $1, DI
-	ADDQ DI, R9
-	CMPQ SI, 536(SP)
 	JLT loop419
-	MOVQ 528(SP), DI
-	ADDQ $4, DI
-	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop418
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	JMP summed397
-endif417:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JMP summed405
+endif418:
+	CMPQ Product_loop(AX), $const_loopWordInt4
 	JNE endif421
 	MOVQ Product_B(AX), R9
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -31608,22 +33074,22 @@ endif417:
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), DI
 loop422:
-	MOVQ DI, 528(SP)
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
+	MOVQ DI, 552(SP)
 loop423:
 	LEAQ 32(SI), DI
 loop424:
 	PREFETCHT0 1024(R9)
 	VMOVUPS (R9), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R9), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS (SI)(CX*1), Y6
 	VPMADDUBSW Y4, Y6, Y7
 	VPADDW Y7, Y0, Y0
@@ -31636,12 +33102,12 @@ loop424:
 	VPADDW Y7, Y3, Y3
 	VMOVUPS (R9), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R9), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS 4(SI)(CX*1), Y6
 	VPMADDUBSW Y4, Y6, Y7
 	VPADDW Y7, Y0, Y0
@@ -31656,27 +33122,110 @@ loop424:
 	ADDQ $8, SI
 	CMPQ SI, DI
 	JLT loop424
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (R8), Y5
+	VPADDD Y0, Y5, Y5
+	VMOVUPS Y5, (R8)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(R8), Y5
+	VPADDD Y2, Y5, Y5
+	VMOVUPS Y5, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(R8), Y5
+	VPADDD Y1, Y5, Y5
+	VMOVUPS Y5, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(R8), Y5
+	VPADDD Y3, Y5, Y5
+	VMOVUPS Y5, 96(R8)
+	VPXOR Y3, Y3, Y3
+	CMPQ SI, 552(SP)
+	JLT loop423
+	MOVQ 544(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop422
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	JMP summed405
+endif421:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif425
+	MOVQ Product_B(AX), R9
+	LEAQ 79(SP), R8
+	ANDQ $-32, R8
+	VMOVUPS Y0, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R8)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), DI
+loop426:
+	MOVQ DI, 544(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 552(SP)
+loop427:
+	LEAQ 32(SI), DI
+loop428:
+	PREFETCHT0 1024(R9)
+	VMOVUPS (R9), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R9), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS (SI)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VBROADCASTSS (SI)(DX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	VMOVUPS (R9), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R9), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS 4(SI)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	VBROADCASTSS 4(SI)(DX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop428
 	VCVTPH2PS (R9), Y4
-	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (R8), Y5
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS Y5, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y2, Y2
 	VMOVUPS 64(R8), Y5
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y4, Y2, Y5
 	VMOVUPS Y5, 64(R8)
 	VPXOR Y2, Y2, Y2
 	VCVTPH2PS 16(R9), Y4
-	VPMADDWD const7<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y5
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y4, Y1, Y5
 	VMOVUPS Y5, 32(R8)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y3, Y3
 	VMOVUPS 96(R8), Y5
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y4, Y3, Y5
@@ -31685,28 +33234,132 @@ loop424:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop423
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop427
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop422
+	JLT loop426
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
-	JMP summed397
-endif421:
+	JMP summed405
+endif425:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif429
+	MOVQ Product_B(AX), R9
+	LEAQ 79(SP), R8
+	ANDQ $-32, R8
+	VMOVUPS Y0, (R8)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(R8)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), DI
+loop430:
+	MOVQ DI, 544(SP)
+	MOVLQSX (DI), SI
+	ADDQ Product_A(AX), SI
+	MOVQ Product_Run(AX), DI
+	ADDQ SI, DI
+	MOVQ DI, 552(SP)
+loop431:
+	LEAQ 32(SI), DI
+loop432:
+	PREFETCHT0 1024(R9)
+	VMOVUPS (R9), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R9), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS (SI)(CX*1), Y6
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y0, Y0
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y1, Y1
+	VBROADCASTSS (SI)(DX*1), Y6
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y2, Y2
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y3, Y3
+	VMOVUPS (R9), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R9), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS 4(SI)(CX*1), Y6
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y0, Y0
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y1, Y1
+	VBROADCASTSS 4(SI)(DX*1), Y6
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y2, Y2
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y3, Y3
+	ADDQ Product_BStride(AX), R9
+	ADDQ $8, SI
+	CMPQ SI, DI
+	JLT loop432
+	VCVTPH2PS (R9), Y4
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (R8), Y5
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS Y5, (R8)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(R8), Y5
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS Y5, 64(R8)
+	VPXOR Y2, Y2, Y2
+	VCVTPH2PS 16(R9), Y4
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(R8), Y5
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS Y5, 32(R8)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(R8), Y5
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, 96(R8)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_BStride(AX), DI
+	SARQ $1, DI
+	ADDQ DI, R9
+	CMPQ SI, 552(SP)
+	JLT loop431
+	MOVQ 544(SP), DI
+	ADDQ $4, DI
+	CMPQ DI, Product_tapsEnd(AX)
+	JLT loop430
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	JMP summed405
+endif429:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif425
+	JNE endif433
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop426:
+loop434:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop427:
+loop435:
 	PREFETCHT0 1024(R8)
 	VCVTPH2PS (R8), Y4
 	VCVTPH2PS 16(R8), Y5
@@ -31719,17 +33372,17 @@ loop427:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop427
+	JLT loop435
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop426
-	JMP summed397
-endif425:
+	JLT loop434
+	JMP summed405
+endif433:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif428
+	JNE endif436
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop429:
+loop437:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -31738,7 +33391,7 @@ loop429:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop430:
+loop438:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VCVTDQ2PS Y4, Y4
@@ -31755,17 +33408,17 @@ loop430:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop430
+	JLT loop438
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop429
-	JMP summed397
-endif428:
+	JLT loop437
+	JMP summed405
+endif436:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif431
+	JNE endif439
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R10
-loop432:
+loop440:
 	MOVLQSX (R10), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -31774,7 +33427,7 @@ loop432:
 	MOVQ Product_BStride(AX), R11
 	SHLQ $2, R11
 	ADDQ R11, R8
-loop433:
+loop441:
 	PREFETCHT0 1024(R8)
 	VPMOVSXBD (R8), Y4
 	VPSLLD $28, Y4, Y4
@@ -31809,14 +33462,14 @@ loop433:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop433
+	JLT loop441
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop432
-	JMP summed397
-endif431:
+	JLT loop440
+	JMP summed405
+endif439:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif434
+	JNE endif442
 	MOVQ BX, SI
 	SARQ $1, SI
 	ADDQ Product_halving+halving_rows(AX), SI
@@ -31830,14 +33483,14 @@ endif431:
 	VPSUBD Y4, Y1, Y1
 	MOVQ Product_B(AX), R8
 	MOVQ Product_Taps(AX), R9
-loop435:
+loop443:
 	MOVLQSX (R9), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ Product_halving+halving_run(AX), DI
 	ADDQ SI, DI
-loop436:
+loop444:
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 	VMOVUPS 64(R8), Y10
@@ -31865,12 +33518,12 @@ loop436:
 	ADDQ $128, R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop436
+	JLT loop444
 	SUBQ Product_halving+halving_run(AX), DI
 	ADDQ Product_Run(AX), DI
 	CMPQ SI, DI
-	JGE endif437
-loop438:
+	JGE endif445
+loop446:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y4
 	VMOVUPS 32(R8), Y5
@@ -31887,15 +33540,15 @@ loop438:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop438
-endif437:
+	JLT loop446
+endif445:
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop435
-	JMP summed397
-endif434:
+	JLT loop443
+	JMP summed405
+endif442:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif439
+	JNE endif447
 	MOVQ Product_A(AX), SI
 	ADDQ SI, CX
 	VPADDD (CX), Y0, Y0
@@ -31903,13 +33556,13 @@ endif434:
 	ADDQ SI, DX
 	VPADDD (DX), Y2, Y2
 	VPADDD 32(DX), Y3, Y3
-	JMP summed397
-endif439:
-summed397:
-	JMP summed287
-endif396:
-	CMPQ 848(SP), $1
-	JNE endif440
+	JMP summed405
+endif447:
+summed405:
+	JMP summed295
+endif404:
+	CMPQ 864(SP), $1
+	JNE endif448
 
 	// 1 rows by 2 vectors
 	MOVQ Product_Params(AX), CX
@@ -31920,22 +33573,22 @@ endif396:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif442
+	JNE endif450
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif444
+	JEQ endif452
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop445:
+loop453:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif446
-loop447:
+	JGE endif454
+loop455:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -31953,10 +33606,10 @@ loop447:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop447
-endif446:
+	JLT loop455
+endif454:
 	CMPQ DX, SI
-	JNE endif448
+	JNE endif456
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -31965,21 +33618,21 @@ endif446:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif448:
+endif456:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop445
+	JLT loop453
 	VADDPS Y2, Y0, Y0
 	VADDPS Y3, Y1, Y1
-	JMP endelse443
-endif444:
+	JMP endelse451
+endif452:
 	MOVQ Product_Taps(AX), R8
-loop449:
+loop457:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop450:
+loop458:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -31989,28 +33642,28 @@ loop450:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop450
+	JLT loop458
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop449
-endelse443:
-	JMP summed441
-endif442:
+	JLT loop457
+endelse451:
+	JMP summed449
+endif450:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif451
+	JNE endif459
 	MOVQ Product_B(AX), DI
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop452:
+loop460:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif453
-loop454:
+	JGE endif461
+loop462:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -32028,10 +33681,10 @@ loop454:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop454
-endif453:
+	JLT loop462
+endif461:
 	CMPQ DX, SI
-	JNE endif455
+	JNE endif463
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -32040,24 +33693,24 @@ endif453:
 	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif455:
+endif463:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop452
+	JLT loop460
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	JMP summed441
-endif451:
+	JMP summed449
+endif459:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif456
+	JNE endif464
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop457:
+loop465:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop458:
+loop466:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -32069,22 +33722,22 @@ loop458:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop458
+	JLT loop466
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop457
-	JMP summed441
-endif456:
+	JLT loop465
+	JMP summed449
+endif464:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif459
+	JNE endif467
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop460:
+loop468:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop461:
+loop469:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -32096,31 +33749,31 @@ loop461:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop461
+	JLT loop469
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop460
-	JMP summed441
-endif459:
+	JLT loop468
+	JMP summed449
+endif467:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif462
+	JNE endif470
 	MOVQ Product_B(AX), DI
-	LEAQ const5<>(SB), R8
+	LEAQ const6<>(SB), R8
 	VMOVUPS (R8), Y2
-	LEAQ const8<>(SB), R8
+	LEAQ const9<>(SB), R8
 	VMOVUPS (R8), Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R8
-loop463:
+loop471:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif464
-loop465:
+	JGE endif472
+loop473:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -32154,10 +33807,10 @@ loop465:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop465
-endif464:
+	JLT loop473
+endif472:
 	CMPQ DX, SI
-	JNE endif466
+	JNE endif474
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -32174,157 +33827,18 @@ endif464:
 	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif466:
+endif474:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop463
+	JLT loop471
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	JMP summed441
-endif462:
+	JMP summed449
+endif470:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif467
-	MOVQ Product_B(AX), R8
-	LEAQ 63(SP), DI
-	ANDQ $-32, DI
-	VMOVUPS Y0, (DI)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(DI)
-	VPXOR Y1, Y1, Y1
-	MOVQ Product_Taps(AX), SI
-loop468:
-	MOVQ SI, 528(SP)
-	MOVLQSX (SI), DX
-	ADDQ Product_A(AX), DX
-	MOVQ Product_Run(AX), SI
-	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop469:
-	LEAQ 32(DX), SI
-loop470:
-	PREFETCHT0 1024(R8)
-	VMOVUPS (R8), Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
-	VMOVUPS 32(R8), Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
-	VBROADCASTSS (DX)(CX*1), Y4
-	VPMADDUBSW Y2, Y4, Y5
-	VPADDW Y5, Y0, Y0
-	VPMADDUBSW Y3, Y4, Y5
-	VPADDW Y5, Y1, Y1
-	VMOVUPS (R8), Y2
-	VPSRLD $4, Y2, Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
-	VMOVUPS 32(R8), Y3
-	VPSRLD $4, Y3, Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
-	VBROADCASTSS 4(DX)(CX*1), Y4
-	VPMADDUBSW Y2, Y4, Y5
-	VPADDW Y5, Y0, Y0
-	VPMADDUBSW Y3, Y4, Y5
-	VPADDW Y5, Y1, Y1
-	ADDQ Product_BStride(AX), R8
-	ADDQ $8, DX
-	CMPQ DX, SI
-	JLT loop470
-	VPMADDWD const7<>(SB), Y0, Y0
-	VMOVUPS (DI), Y3
-	VPADDD Y0, Y3, Y3
-	VMOVUPS Y3, (DI)
-	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
-	VMOVUPS 32(DI), Y3
-	VPADDD Y1, Y3, Y3
-	VMOVUPS Y3, 32(DI)
-	VPXOR Y1, Y1, Y1
-	CMPQ DX, 536(SP)
-	JLT loop469
-	MOVQ 528(SP), SI
-	ADDQ $4, SI
-	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop468
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y1
-	JMP summed441
-endif467:
-	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif471
-	MOVQ Product_B(AX), R8
-	LEAQ 63(SP), DI
-	ANDQ $-32, DI
-	VMOVUPS Y0, (DI)
-	VPXOR Y0, Y0, Y0
-	VMOVUPS Y1, 32(DI)
-	VPXOR Y1, Y1, Y1
-	MOVQ Product_Taps(AX), SI
-loop472:
-	MOVQ SI, 528(SP)
-	MOVLQSX (SI), DX
-	ADDQ Product_A(AX), DX
-	MOVQ Product_Run(AX), SI
-	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop473:
-	LEAQ 32(DX), SI
-loop474:
-	PREFETCHT0 1024(R8)
-	VMOVUPS (R8), Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
-	VMOVUPS 32(R8), Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
-	VBROADCASTSS (DX)(CX*1), Y4
-	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
-	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
-	VMOVUPS (R8), Y2
-	VPSRLD $4, Y2, Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
-	VMOVUPS 32(R8), Y3
-	VPSRLD $4, Y3, Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
-	VBROADCASTSS 4(DX)(CX*1), Y4
-	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
-	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
-	ADDQ Product_BStride(AX), R8
-	ADDQ $8, DX
-	CMPQ DX, SI
-	JLT loop474
-	VCVTPH2PS (R8), Y2
-	VMOVUPS (DI), Y3
-	VCVTDQ2PS Y0, Y0
-	VFMADD231PS Y2, Y0, Y3
-	VMOVUPS Y3, (DI)
-	VPXOR Y0, Y0, Y0
-	VCVTPH2PS 16(R8), Y2
-	VMOVUPS 32(DI), Y3
-	VCVTDQ2PS Y1, Y1
-	VFMADD231PS Y2, Y1, Y3
-	VMOVUPS Y3, 32(DI)
-	VPXOR Y1, Y1, Y1
-	MOVQ Product_BStride(AX), SI
-	SARQ $1, SI
-	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop473
-	MOVQ 528(SP), SI
-	ADDQ $4, SI
-	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop472
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y1
-	JMP summed441
-endif471:
-	CMPQ Product_loop(AX), $const_loopBlockInt4
 	JNE endif475
 	MOVQ Product_B(AX), R8
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -32332,22 +33846,22 @@ endif471:
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
 loop476:
-	MOVQ SI, 528(SP)
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
+	MOVQ SI, 552(SP)
 loop477:
 	LEAQ 32(DX), SI
 loop478:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VMOVUPS 32(R8), Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VBROADCASTSS (DX)(CX*1), Y4
 	VPMADDUBSW Y2, Y4, Y5
 	VPADDW Y5, Y0, Y0
@@ -32355,12 +33869,12 @@ loop478:
 	VPADDW Y5, Y1, Y1
 	VMOVUPS (R8), Y2
 	VPSRLD $4, Y2, Y2
-	VPAND const5<>(SB), Y2, Y2
-	VPSUBB const6<>(SB), Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
 	VMOVUPS 32(R8), Y3
 	VPSRLD $4, Y3, Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VBROADCASTSS 4(DX)(CX*1), Y4
 	VPMADDUBSW Y2, Y4, Y5
 	VPADDW Y5, Y0, Y0
@@ -32370,15 +33884,78 @@ loop478:
 	ADDQ $8, DX
 	CMPQ DX, SI
 	JLT loop478
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y3
+	VPADDD Y0, Y3, Y3
+	VMOVUPS Y3, (DI)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y3
+	VPADDD Y1, Y3, Y3
+	VMOVUPS Y3, 32(DI)
+	VPXOR Y1, Y1, Y1
+	CMPQ DX, 552(SP)
+	JLT loop477
+	MOVQ 544(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop476
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	JMP summed449
+endif475:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif479
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), SI
+loop480:
+	MOVQ SI, 544(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 552(SP)
+loop481:
+	LEAQ 32(DX), SI
+loop482:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
+	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
+	VMOVUPS (R8), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
+	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop482
 	VCVTPH2PS (R8), Y2
-	VPMADDWD const7<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y2, Y0, Y3
 	VMOVUPS Y3, (DI)
 	VPXOR Y0, Y0, Y0
 	VCVTPH2PS 16(R8), Y2
-	VPMADDWD const7<>(SB), Y1, Y1
 	VMOVUPS 32(DI), Y3
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y2, Y1, Y3
@@ -32387,26 +33964,102 @@ loop478:
 	MOVQ Product_BStride(AX), SI
 	SARQ $1, SI
 	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop477
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop481
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop476
+	JLT loop480
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed441
-endif475:
+	JMP summed449
+endif479:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif483
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), SI
+loop484:
+	MOVQ SI, 544(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 552(SP)
+loop485:
+	LEAQ 32(DX), SI
+loop486:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDUBSW Y2, Y4, Y5
+	VPADDW Y5, Y0, Y0
+	VPMADDUBSW Y3, Y4, Y5
+	VPADDW Y5, Y1, Y1
+	VMOVUPS (R8), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	VPMADDUBSW Y2, Y4, Y5
+	VPADDW Y5, Y0, Y0
+	VPMADDUBSW Y3, Y4, Y5
+	VPADDW Y5, Y1, Y1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop486
+	VCVTPH2PS (R8), Y2
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y3
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS Y3, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y2
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y3
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS Y3, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 552(SP)
+	JLT loop485
+	MOVQ 544(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop484
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	JMP summed449
+endif483:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif479
+	JNE endif487
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop480:
+loop488:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop481:
+loop489:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -32416,17 +34069,17 @@ loop481:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop481
+	JLT loop489
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop480
-	JMP summed441
-endif479:
+	JLT loop488
+	JMP summed449
+endif487:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif482
+	JNE endif490
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop483:
+loop491:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -32435,7 +34088,7 @@ loop483:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop484:
+loop492:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -32449,17 +34102,17 @@ loop484:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop484
+	JLT loop492
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop483
-	JMP summed441
-endif482:
+	JLT loop491
+	JMP summed449
+endif490:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif485
+	JNE endif493
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop486:
+loop494:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -32468,7 +34121,7 @@ loop486:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop487:
+loop495:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -32497,14 +34150,14 @@ loop487:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop487
+	JLT loop495
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop486
-	JMP summed441
-endif485:
+	JLT loop494
+	JMP summed449
+endif493:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif488
+	JNE endif496
 	MOVQ BX, DX
 	SARQ $1, DX
 	ADDQ Product_halving+halving_rows(AX), DX
@@ -32515,14 +34168,14 @@ endif485:
 	VPSUBD Y2, Y1, Y1
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop489:
+loop497:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ Product_halving+halving_run(AX), SI
 	ADDQ DX, SI
-loop490:
+loop498:
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS 64(DI), Y8
@@ -32540,12 +34193,12 @@ loop490:
 	ADDQ $128, DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop490
+	JLT loop498
 	SUBQ Product_halving+halving_run(AX), SI
 	ADDQ Product_Run(AX), SI
 	CMPQ DX, SI
-	JGE endif491
-loop492:
+	JGE endif499
+loop500:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -32557,34 +34210,34 @@ loop492:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop492
-endif491:
+	JLT loop500
+endif499:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop489
-	JMP summed441
-endif488:
+	JLT loop497
+	JMP summed449
+endif496:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif493
+	JNE endif501
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed441
-endif493:
-summed441:
-	JMP summed287
-endif440:
-summed287:
+	JMP summed449
+endif501:
+summed449:
+	JMP summed295
+endif448:
+summed295:
 
 	// the epilogue of 2 vectors
-	MOVQ 848(SP), CX
+	MOVQ 864(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif495
+	JEQ endif503
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif497
+	JEQ endif505
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif498
+	JEQ endif506
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32593,12 +34246,12 @@ summed287:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow499
+	JEQ lastRow507
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow499
+	JEQ lastRow507
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y4
@@ -32606,28 +34259,28 @@ summed287:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow499
+	JEQ lastRow507
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow499
+	JEQ lastRow507
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y10
-lastRow499:
+lastRow507:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow500
+	JEQ lastRow508
 	VBROADCASTSS 8(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow500
+	JEQ lastRow508
 	VBROADCASTSS 16(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y5
@@ -32635,18 +34288,18 @@ lastRow499:
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow500
+	JEQ lastRow508
 	VBROADCASTSS 32(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow500
+	JEQ lastRow508
 	VBROADCASTSS 40(DX), Y12
 	VCVTDQ2PS Y12, Y12
 	VFMADD231PS Y13, Y12, Y11
-lastRow500:
-	JMP converted496
-endif498:
+lastRow508:
+	JMP converted504
+endif506:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -32655,12 +34308,12 @@ endif498:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow501
+	JEQ lastRow509
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow501
+	JEQ lastRow509
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y4, Y4
@@ -32668,28 +34321,28 @@ endif498:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow501
+	JEQ lastRow509
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow501
+	JEQ lastRow509
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y10, Y10
-lastRow501:
+lastRow509:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y13
 	VBROADCASTSS (DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow502
+	JEQ lastRow510
 	VBROADCASTSS 8(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow502
+	JEQ lastRow510
 	VBROADCASTSS 16(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y5, Y5
@@ -32697,23 +34350,279 @@ lastRow501:
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow502
+	JEQ lastRow510
 	VBROADCASTSS 32(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow502
+	JEQ lastRow510
 	VBROADCASTSS 40(DX), Y12
 	VPMULLD Y13, Y12, Y12
 	VPADDD Y12, Y11, Y11
-lastRow502:
-endif497:
+lastRow510:
+endif505:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif503
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif505
+	JEQ endif511
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit514
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y13
+	VMOVUPS Y13, Y12
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y13
+	VPOR Y13, Y12, Y12
+	VTESTPS Y12, Y12
+	JNE unfit514
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif506
+	JNE endif516
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y13
+	VMOVUPS 224(DX), Y14
+	VMOVUPS 256(DX), Y15
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y15, Y0, Y12
+	VFMADD132PS Y14, Y12, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow517
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y15, Y2, Y12
+	VFMADD132PS Y14, Y12, Y2
+	VCVTPS2DQ Y2, Y2
+	CMPQ CX, $2
+	JEQ lastRow517
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y15, Y4, Y12
+	VFMADD132PS Y14, Y12, Y4
+	VCVTPS2DQ Y4, Y4
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y15, Y6, Y12
+	VFMADD132PS Y14, Y12, Y6
+	VCVTPS2DQ Y6, Y6
+	CMPQ CX, $4
+	JEQ lastRow517
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y15, Y8, Y12
+	VFMADD132PS Y14, Y12, Y8
+	VCVTPS2DQ Y8, Y8
+	CMPQ CX, $5
+	JEQ lastRow517
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y10, Y10
+	VFMADD231PS Y15, Y10, Y12
+	VFMADD132PS Y14, Y12, Y10
+	VCVTPS2DQ Y10, Y10
+lastRow517:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y13
+	VMOVUPS 224(DX), Y14
+	VMOVUPS 256(DX), Y15
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y15, Y1, Y12
+	VFMADD132PS Y14, Y12, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow518
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y15, Y3, Y12
+	VFMADD132PS Y14, Y12, Y3
+	VCVTPS2DQ Y3, Y3
+	CMPQ CX, $2
+	JEQ lastRow518
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y15, Y5, Y12
+	VFMADD132PS Y14, Y12, Y5
+	VCVTPS2DQ Y5, Y5
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y15, Y7, Y12
+	VFMADD132PS Y14, Y12, Y7
+	VCVTPS2DQ Y7, Y7
+	CMPQ CX, $4
+	JEQ lastRow518
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y15, Y9, Y12
+	VFMADD132PS Y14, Y12, Y9
+	VCVTPS2DQ Y9, Y9
+	CMPQ CX, $5
+	JEQ lastRow518
+	VMOVUPS Y13, Y12
+	VCVTDQ2PS Y11, Y11
+	VFMADD231PS Y15, Y11, Y12
+	VFMADD132PS Y14, Y12, Y11
+	VCVTPS2DQ Y11, Y11
+lastRow518:
+	JMP endelse515
+endif516:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y13
+	VMOVUPS 224(DX), Y14
+	VMOVUPS 256(DX), Y15
+	VPAND const10<>(SB), Y0, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y15, Y0, Y12
+	VFMADD132PS Y14, Y12, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow519
+	VPAND const10<>(SB), Y2, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y15, Y2, Y12
+	VFMADD132PS Y14, Y12, Y2
+	VCVTPS2DQ Y2, Y2
+	CMPQ CX, $2
+	JEQ lastRow519
+	VPAND const10<>(SB), Y4, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y15, Y4, Y12
+	VFMADD132PS Y14, Y12, Y4
+	VCVTPS2DQ Y4, Y4
+	VPAND const10<>(SB), Y6, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y15, Y6, Y12
+	VFMADD132PS Y14, Y12, Y6
+	VCVTPS2DQ Y6, Y6
+	CMPQ CX, $4
+	JEQ lastRow519
+	VPAND const10<>(SB), Y8, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y8, Y8
+	VFMADD231PS Y15, Y8, Y12
+	VFMADD132PS Y14, Y12, Y8
+	VCVTPS2DQ Y8, Y8
+	CMPQ CX, $5
+	JEQ lastRow519
+	VPAND const10<>(SB), Y10, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y10, Y10
+	VFMADD231PS Y15, Y10, Y12
+	VFMADD132PS Y14, Y12, Y10
+	VCVTPS2DQ Y10, Y10
+lastRow519:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y13
+	VMOVUPS 224(DX), Y14
+	VMOVUPS 256(DX), Y15
+	VPAND const10<>(SB), Y1, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y15, Y1, Y12
+	VFMADD132PS Y14, Y12, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow520
+	VPAND const10<>(SB), Y3, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y15, Y3, Y12
+	VFMADD132PS Y14, Y12, Y3
+	VCVTPS2DQ Y3, Y3
+	CMPQ CX, $2
+	JEQ lastRow520
+	VPAND const10<>(SB), Y5, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y15, Y5, Y12
+	VFMADD132PS Y14, Y12, Y5
+	VCVTPS2DQ Y5, Y5
+	VPAND const10<>(SB), Y7, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y15, Y7, Y12
+	VFMADD132PS Y14, Y12, Y7
+	VCVTPS2DQ Y7, Y7
+	CMPQ CX, $4
+	JEQ lastRow520
+	VPAND const10<>(SB), Y9, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y9, Y9
+	VFMADD231PS Y15, Y9, Y12
+	VFMADD132PS Y14, Y12, Y9
+	VCVTPS2DQ Y9, Y9
+	CMPQ CX, $5
+	JEQ lastRow520
+	VPAND const10<>(SB), Y11, Y12
+	VPOR Y13, Y12, Y12
+	VCVTDQ2PS Y11, Y11
+	VFMADD231PS Y15, Y11, Y12
+	VFMADD132PS Y14, Y12, Y11
+	VCVTPS2DQ Y11, Y11
+lastRow520:
+endelse515:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Y12
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Y13
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y12, Y0, Y0
+	VPSRAW $1, Y0, Y0
+	VPACKUSWB Y0, Y0, Y0
+	VMOVUPS const11<>(SB), Y1
+	VPERMD Y0, Y1, Y0
+	VPXOR Y13, Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow521
+	VPACKSSDW Y3, Y2, Y2
+	VPADDSW Y12, Y2, Y2
+	VPSRAW $1, Y2, Y2
+	VPACKUSWB Y2, Y2, Y2
+	VMOVUPS const11<>(SB), Y3
+	VPERMD Y2, Y3, Y2
+	VPXOR Y13, Y2, Y2
+	CMPQ CX, $2
+	JEQ lastRow521
+	VPACKSSDW Y5, Y4, Y4
+	VPADDSW Y12, Y4, Y4
+	VPSRAW $1, Y4, Y4
+	VPACKUSWB Y4, Y4, Y4
+	VMOVUPS const11<>(SB), Y5
+	VPERMD Y4, Y5, Y4
+	VPXOR Y13, Y4, Y4
+	VPACKSSDW Y7, Y6, Y6
+	VPADDSW Y12, Y6, Y6
+	VPSRAW $1, Y6, Y6
+	VPACKUSWB Y6, Y6, Y6
+	VMOVUPS const11<>(SB), Y7
+	VPERMD Y6, Y7, Y6
+	VPXOR Y13, Y6, Y6
+	CMPQ CX, $4
+	JEQ lastRow521
+	VPACKSSDW Y9, Y8, Y8
+	VPADDSW Y12, Y8, Y8
+	VPSRAW $1, Y8, Y8
+	VPACKUSWB Y8, Y8, Y8
+	VMOVUPS const11<>(SB), Y9
+	VPERMD Y8, Y9, Y8
+	VPXOR Y13, Y8, Y8
+	CMPQ CX, $5
+	JEQ lastRow521
+	VPACKSSDW Y11, Y10, Y10
+	VPADDSW Y12, Y10, Y10
+	VPSRAW $1, Y10, Y10
+	VPACKUSWB Y10, Y10, Y10
+	VMOVUPS const11<>(SB), Y11
+	VPERMD Y10, Y11, Y10
+	VPXOR Y13, Y10, Y10
+lastRow521:
+	JMP packed512
+unfit514:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif522
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif523
 	MOVQ Product_Params(AX), DX
 	VPABSD Y0, Y13
 	VPSHUFD $245, Y13, Y12
@@ -32726,7 +34635,7 @@ endif497:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y0, Y13, Y0
 	CMPQ CX, $1
-	JEQ lastRow507
+	JEQ lastRow524
 	VPABSD Y2, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32738,7 +34647,7 @@ endif497:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y2, Y13, Y2
 	CMPQ CX, $2
-	JEQ lastRow507
+	JEQ lastRow524
 	VPABSD Y4, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32760,7 +34669,7 @@ endif497:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y6, Y13, Y6
 	CMPQ CX, $4
-	JEQ lastRow507
+	JEQ lastRow524
 	VPABSD Y8, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32772,7 +34681,7 @@ endif497:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y8, Y13, Y8
 	CMPQ CX, $5
-	JEQ lastRow507
+	JEQ lastRow524
 	VPABSD Y10, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32783,7 +34692,7 @@ endif497:
 	VPBLENDD $85, Y13, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y10, Y13, Y10
-lastRow507:
+lastRow524:
 	ADDQ Product_paramBytes(AX), DX
 	VPABSD Y1, Y13
 	VPSHUFD $245, Y13, Y12
@@ -32796,7 +34705,7 @@ lastRow507:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y1, Y13, Y1
 	CMPQ CX, $1
-	JEQ lastRow508
+	JEQ lastRow525
 	VPABSD Y3, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32808,7 +34717,7 @@ lastRow507:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y3, Y13, Y3
 	CMPQ CX, $2
-	JEQ lastRow508
+	JEQ lastRow525
 	VPABSD Y5, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32830,7 +34739,7 @@ lastRow507:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y7, Y13, Y7
 	CMPQ CX, $4
-	JEQ lastRow508
+	JEQ lastRow525
 	VPABSD Y9, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32842,7 +34751,7 @@ lastRow507:
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y9, Y13, Y9
 	CMPQ CX, $5
-	JEQ lastRow508
+	JEQ lastRow525
 	VPABSD Y11, Y13
 	VPSHUFD $245, Y13, Y12
 	VPMULDQ 64(DX), Y13, Y13
@@ -32853,9 +34762,9 @@ lastRow507:
 	VPBLENDD $85, Y13, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y13
 	VPSIGND Y11, Y13, Y11
-lastRow508:
-	JMP scaled504
-endif506:
+lastRow525:
+	JMP scaled513
+endif523:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y0, Y0
@@ -32874,7 +34783,7 @@ endif506:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow509
+	JEQ lastRow526
 	VPSLLVD 224(DX), Y2, Y2
 	VPSRLVD 256(DX), Y2, Y14
 	VPSHUFD $245, Y2, Y12
@@ -32891,7 +34800,7 @@ endif506:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow509
+	JEQ lastRow526
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y12
@@ -32923,7 +34832,7 @@ endif506:
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow509
+	JEQ lastRow526
 	VPSLLVD 224(DX), Y8, Y8
 	VPSRLVD 256(DX), Y8, Y14
 	VPSHUFD $245, Y8, Y12
@@ -32940,7 +34849,7 @@ endif506:
 	VPADDD 288(DX), Y8, Y8
 	VPSRAVD 288(DX), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow509
+	JEQ lastRow526
 	VPSLLVD 224(DX), Y10, Y10
 	VPSRLVD 256(DX), Y10, Y14
 	VPSHUFD $245, Y10, Y12
@@ -32956,7 +34865,7 @@ endif506:
 	VPSRAVD 192(DX), Y12, Y10
 	VPADDD 288(DX), Y10, Y10
 	VPSRAVD 288(DX), Y10, Y10
-lastRow509:
+lastRow526:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSLLVD 224(DX), Y1, Y1
@@ -32975,7 +34884,7 @@ lastRow509:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow510
+	JEQ lastRow527
 	VPSLLVD 224(DX), Y3, Y3
 	VPSRLVD 256(DX), Y3, Y14
 	VPSHUFD $245, Y3, Y12
@@ -32992,7 +34901,7 @@ lastRow509:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow510
+	JEQ lastRow527
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y12
@@ -33024,7 +34933,7 @@ lastRow509:
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow510
+	JEQ lastRow527
 	VPSLLVD 224(DX), Y9, Y9
 	VPSRLVD 256(DX), Y9, Y14
 	VPSHUFD $245, Y9, Y12
@@ -33041,7 +34950,7 @@ lastRow509:
 	VPADDD 288(DX), Y9, Y9
 	VPSRAVD 288(DX), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow510
+	JEQ lastRow527
 	VPSLLVD 224(DX), Y11, Y11
 	VPSRLVD 256(DX), Y11, Y14
 	VPSHUFD $245, Y11, Y12
@@ -33057,9 +34966,9 @@ lastRow509:
 	VPSRAVD 192(DX), Y12, Y11
 	VPADDD 288(DX), Y11, Y11
 	VPSRAVD 288(DX), Y11, Y11
-lastRow510:
-	JMP scaled504
-endif505:
+lastRow527:
+	JMP scaled513
+endif522:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y0, Y12
@@ -33071,7 +34980,7 @@ endif505:
 	VPBLENDD $85, Y0, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y0
 	CMPQ CX, $1
-	JEQ lastRow511
+	JEQ lastRow528
 	VPSHUFD $245, Y2, Y12
 	VPMULDQ Y13, Y2, Y2
 	VPMULDQ 96(DX), Y12, Y12
@@ -33081,7 +34990,7 @@ endif505:
 	VPBLENDD $85, Y2, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y2
 	CMPQ CX, $2
-	JEQ lastRow511
+	JEQ lastRow528
 	VPSHUFD $245, Y4, Y12
 	VPMULDQ Y13, Y4, Y4
 	VPMULDQ 96(DX), Y12, Y12
@@ -33099,7 +35008,7 @@ endif505:
 	VPBLENDD $85, Y6, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y6
 	CMPQ CX, $4
-	JEQ lastRow511
+	JEQ lastRow528
 	VPSHUFD $245, Y8, Y12
 	VPMULDQ Y13, Y8, Y8
 	VPMULDQ 96(DX), Y12, Y12
@@ -33109,7 +35018,7 @@ endif505:
 	VPBLENDD $85, Y8, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y8
 	CMPQ CX, $5
-	JEQ lastRow511
+	JEQ lastRow528
 	VPSHUFD $245, Y10, Y12
 	VPMULDQ Y13, Y10, Y10
 	VPMULDQ 96(DX), Y12, Y12
@@ -33118,7 +35027,7 @@ endif505:
 	VPSHUFD $245, Y10, Y10
 	VPBLENDD $85, Y10, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y10
-lastRow511:
+lastRow528:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y13
 	VPSHUFD $245, Y1, Y12
@@ -33130,7 +35039,7 @@ lastRow511:
 	VPBLENDD $85, Y1, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow512
+	JEQ lastRow529
 	VPSHUFD $245, Y3, Y12
 	VPMULDQ Y13, Y3, Y3
 	VPMULDQ 96(DX), Y12, Y12
@@ -33140,7 +35049,7 @@ lastRow511:
 	VPBLENDD $85, Y3, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow512
+	JEQ lastRow529
 	VPSHUFD $245, Y5, Y12
 	VPMULDQ Y13, Y5, Y5
 	VPMULDQ 96(DX), Y12, Y12
@@ -33158,7 +35067,7 @@ lastRow511:
 	VPBLENDD $85, Y7, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow512
+	JEQ lastRow529
 	VPSHUFD $245, Y9, Y12
 	VPMULDQ Y13, Y9, Y9
 	VPMULDQ 96(DX), Y12, Y12
@@ -33168,7 +35077,7 @@ lastRow511:
 	VPBLENDD $85, Y9, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow512
+	JEQ lastRow529
 	VPSHUFD $245, Y11, Y12
 	VPMULDQ Y13, Y11, Y11
 	VPMULDQ 96(DX), Y12, Y12
@@ -33177,8 +35086,8 @@ lastRow511:
 	VPSHUFD $245, Y11, Y11
 	VPBLENDD $85, Y11, Y12, Y12
 	VPSRAVD 192(DX), Y12, Y11
-lastRow512:
-scaled504:
+lastRow529:
+scaled513:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y12
 	MOVQ Product_Finish(AX), DX
@@ -33186,145 +35095,148 @@ scaled504:
 	VPACKSSDW Y1, Y0, Y0
 	VPADDSW Y12, Y0, Y0
 	VPACKUSWB Y0, Y0, Y0
-	VMOVUPS const9<>(SB), Y1
+	VMOVUPS const11<>(SB), Y1
 	VPERMD Y0, Y1, Y0
 	VPXOR Y13, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow513
+	JEQ lastRow530
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y12, Y2, Y2
 	VPACKUSWB Y2, Y2, Y2
-	VMOVUPS const9<>(SB), Y3
+	VMOVUPS const11<>(SB), Y3
 	VPERMD Y2, Y3, Y2
 	VPXOR Y13, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow513
+	JEQ lastRow530
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y12, Y4, Y4
 	VPACKUSWB Y4, Y4, Y4
-	VMOVUPS const9<>(SB), Y5
+	VMOVUPS const11<>(SB), Y5
 	VPERMD Y4, Y5, Y4
 	VPXOR Y13, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
 	VPADDSW Y12, Y6, Y6
 	VPACKUSWB Y6, Y6, Y6
-	VMOVUPS const9<>(SB), Y7
+	VMOVUPS const11<>(SB), Y7
 	VPERMD Y6, Y7, Y6
 	VPXOR Y13, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow513
+	JEQ lastRow530
 	VPACKSSDW Y9, Y8, Y8
 	VPADDSW Y12, Y8, Y8
 	VPACKUSWB Y8, Y8, Y8
-	VMOVUPS const9<>(SB), Y9
+	VMOVUPS const11<>(SB), Y9
 	VPERMD Y8, Y9, Y8
 	VPXOR Y13, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow513
+	JEQ lastRow530
 	VPACKSSDW Y11, Y10, Y10
 	VPADDSW Y12, Y10, Y10
 	VPACKUSWB Y10, Y10, Y10
-	VMOVUPS const9<>(SB), Y11
+	VMOVUPS const11<>(SB), Y11
 	VPERMD Y10, Y11, Y10
 	VPXOR Y13, Y10, Y10
-lastRow513:
+lastRow530:
+packed512:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif514
+	JEQ endif531
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Y14
+	VBROADCASTSS Finish_flip(DX), Y12
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Y15
-	VPXOR Y13, Y0, Y0
-	VPMAXUB Y14, Y0, Y0
-	VPMINUB Y15, Y0, Y0
-	VPXOR Y13, Y0, Y0
+	VBROADCASTSS Finish_low(DX), Y13
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Y14
+	VPXOR Y12, Y0, Y0
+	VPMAXUB Y13, Y0, Y0
+	VPMINUB Y14, Y0, Y0
+	VPXOR Y12, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow515
-	VPXOR Y13, Y2, Y2
-	VPMAXUB Y14, Y2, Y2
-	VPMINUB Y15, Y2, Y2
-	VPXOR Y13, Y2, Y2
+	JEQ lastRow532
+	VPXOR Y12, Y2, Y2
+	VPMAXUB Y13, Y2, Y2
+	VPMINUB Y14, Y2, Y2
+	VPXOR Y12, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow515
-	VPXOR Y13, Y4, Y4
-	VPMAXUB Y14, Y4, Y4
-	VPMINUB Y15, Y4, Y4
-	VPXOR Y13, Y4, Y4
-	VPXOR Y13, Y6, Y6
-	VPMAXUB Y14, Y6, Y6
-	VPMINUB Y15, Y6, Y6
-	VPXOR Y13, Y6, Y6
+	JEQ lastRow532
+	VPXOR Y12, Y4, Y4
+	VPMAXUB Y13, Y4, Y4
+	VPMINUB Y14, Y4, Y4
+	VPXOR Y12, Y4, Y4
+	VPXOR Y12, Y6, Y6
+	VPMAXUB Y13, Y6, Y6
+	VPMINUB Y14, Y6, Y6
+	VPXOR Y12, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow515
-	VPXOR Y13, Y8, Y8
-	VPMAXUB Y14, Y8, Y8
-	VPMINUB Y15, Y8, Y8
-	VPXOR Y13, Y8, Y8
+	JEQ lastRow532
+	VPXOR Y12, Y8, Y8
+	VPMAXUB Y13, Y8, Y8
+	VPMINUB Y14, Y8, Y8
+	VPXOR Y12, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow515
-	VPXOR Y13, Y10, Y10
-	VPMAXUB Y14, Y10, Y10
-	VPMINUB Y15, Y10, Y10
-	VPXOR Y13, Y10, Y10
-lastRow515:
-endif514:
+	JEQ lastRow532
+	VPXOR Y12, Y10, Y10
+	VPMAXUB Y13, Y10, Y10
+	VPMINUB Y14, Y10, Y10
+	VPXOR Y12, Y10, Y10
+lastRow532:
+endif531:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $16
-	JLT endif517
+	JLT endif534
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow518
+	JEQ lastRow535
 	MOVLQSX 12(DI), R8
 	VMOVUPS X2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow518
+	JEQ lastRow535
 	MOVLQSX 20(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS X6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow518
+	JEQ lastRow535
 	MOVLQSX 36(DI), R8
 	VMOVUPS X8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow518
+	JEQ lastRow535
 	MOVLQSX 44(DI), R8
 	VMOVUPS X10, (SI)(R8*1)
-lastRow518:
-	JMP endelse516
-endif517:
-	VMOVUPS Y0, 864(SP)
+lastRow535:
+	JMP endelse533
+endif534:
+	VMOVUPS Y0, 880(SP)
 	CMPQ CX, $1
-	JEQ lastRow519
-	VMOVUPS Y2, 896(SP)
+	JEQ lastRow536
+	VMOVUPS Y2, 912(SP)
 	CMPQ CX, $2
-	JEQ lastRow519
-	VMOVUPS Y4, 928(SP)
-	VMOVUPS Y6, 960(SP)
+	JEQ lastRow536
+	VMOVUPS Y4, 944(SP)
+	VMOVUPS Y6, 976(SP)
 	CMPQ CX, $4
-	JEQ lastRow519
-	VMOVUPS Y8, 992(SP)
+	JEQ lastRow536
+	VMOVUPS Y8, 1008(SP)
 	CMPQ CX, $5
-	JEQ lastRow519
-	VMOVUPS Y10, 1024(SP)
-lastRow519:
+	JEQ lastRow536
+	VMOVUPS Y10, 1040(SP)
+lastRow536:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 864(SP), R8
+	LEAQ 880(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif520
-loop521:
+	JLE endif537
+loop538:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif523
+	JLT endif540
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -33337,82 +35249,82 @@ loop521:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied522
-endif523:
+	JMP copied539
+endif540:
 	CMPQ DX, $8
-	JLT endif524
+	JLT endif541
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied522
-endif524:
+	JMP copied539
+endif541:
 	CMPQ DX, $4
-	JLT endif525
+	JLT endif542
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied522
-endif525:
+	JMP copied539
+endif542:
 	CMPQ DX, $2
-	JLT endif526
+	JLT endif543
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied522
-endif526:
+	JMP copied539
+endif543:
 	CMPQ DX, $1
-	JLT endif527
+	JLT endif544
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied522
-endif527:
-copied522:
+	JMP copied539
+endif544:
+copied539:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop521
-endif520:
-endelse516:
-	JMP finished494
-endif503:
+	JGT loop538
+endif537:
+endelse533:
+	JMP finished502
+endif511:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif528
+	JEQ endif545
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow529
+	JEQ lastRow546
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow529
+	JEQ lastRow546
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow529
+	JEQ lastRow546
 	VCVTDQ2PS Y8, Y8
 	VCVTDQ2PS Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow529
+	JEQ lastRow546
 	VCVTDQ2PS Y10, Y10
 	VCVTDQ2PS Y11, Y11
-lastRow529:
-converted496:
+lastRow546:
+converted504:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -33422,13 +35334,13 @@ converted496:
 	VMULPS Y12, Y0, Y0
 	VADDPS 96(SI), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow530
+	JEQ lastRow547
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y2, Y2
 	VADDPS 96(SI), Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow530
+	JEQ lastRow547
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y4, Y4
@@ -33438,18 +35350,18 @@ converted496:
 	VMULPS Y12, Y6, Y6
 	VADDPS 96(SI), Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow530
+	JEQ lastRow547
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y8, Y8
 	VADDPS 96(SI), Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow530
+	JEQ lastRow547
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y10, Y10
 	VADDPS 96(SI), Y10, Y10
-lastRow530:
+lastRow547:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y13
 	VBROADCASTSS 4(DX), Y12
@@ -33457,13 +35369,13 @@ lastRow530:
 	VMULPS Y12, Y1, Y1
 	VADDPS 96(SI), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow531
+	JEQ lastRow548
 	VBROADCASTSS 12(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y3, Y3
 	VADDPS 96(SI), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow531
+	JEQ lastRow548
 	VBROADCASTSS 20(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y5, Y5
@@ -33473,77 +35385,77 @@ lastRow530:
 	VMULPS Y12, Y7, Y7
 	VADDPS 96(SI), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow531
+	JEQ lastRow548
 	VBROADCASTSS 36(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y9, Y9
 	VADDPS 96(SI), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow531
+	JEQ lastRow548
 	VBROADCASTSS 44(DX), Y12
 	VMULPS Y13, Y12, Y12
 	VMULPS Y12, Y11, Y11
 	VADDPS 96(SI), Y11, Y11
-lastRow531:
-endif528:
-endif495:
+lastRow548:
+endif545:
+endif503:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif532
+	JEQ endif549
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif533
+	JEQ endif550
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow534
+	JEQ lastRow551
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow534
+	JEQ lastRow551
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow534
+	JEQ lastRow551
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow534
+	JEQ lastRow551
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow534:
+lastRow551:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow535
+	JEQ lastRow552
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow535
+	JEQ lastRow552
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow535
+	JEQ lastRow552
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow535
+	JEQ lastRow552
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow535:
-endif533:
+lastRow552:
+endif550:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif536
+	JEQ endif553
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif538
+	JLT endif555
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33551,12 +35463,12 @@ endif533:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow539
+	JEQ lastRow556
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VADDPS 32(SI)(R8*1), Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow539
+	JEQ lastRow556
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -33564,18 +35476,18 @@ endif533:
 	VADDPS (SI)(R8*1), Y6, Y6
 	VADDPS 32(SI)(R8*1), Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow539
+	JEQ lastRow556
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VADDPS 32(SI)(R8*1), Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow539
+	JEQ lastRow556
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VADDPS 32(SI)(R8*1), Y11, Y11
-lastRow539:
-	JMP endelse537
-endif538:
+lastRow556:
+	JMP endelse554
+endif555:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33583,57 +35495,57 @@ endif538:
 	VADDPS (SI)(R8*1), Y0, Y0
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
+	VPCMPGTD const12<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow540
+	JEQ lastRow557
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y2, Y2
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
+	VPCMPGTD const12<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow540
+	JEQ lastRow557
 	MOVLQSX 20(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
+	VPCMPGTD const12<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y5, Y5
 	MOVLQSX 28(DI), R8
 	VADDPS (SI)(R8*1), Y6, Y6
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
+	VPCMPGTD const12<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow540
+	JEQ lastRow557
 	MOVLQSX 36(DI), R8
 	VADDPS (SI)(R8*1), Y8, Y8
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
+	VPCMPGTD const12<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow540
+	JEQ lastRow557
 	MOVLQSX 44(DI), R8
 	VADDPS (SI)(R8*1), Y10, Y10
 	VMOVQ DX, X12
 	VPBROADCASTD X12, Y12
-	VPCMPGTD const10<>(SB), Y12, Y12
+	VPCMPGTD const12<>(SB), Y12, Y12
 	VMASKMOVPS 32(SI)(R8*1), Y12, Y12
 	VADDPS Y12, Y11, Y11
-lastRow540:
-endelse537:
-endif536:
+lastRow557:
+endelse554:
+endif553:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif541
+	JEQ endif558
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -33643,12 +35555,12 @@ endif536:
 	VCMPPS $17, Y12, Y0, Y15
 	VBLENDVPS Y15, Y14, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow542
+	JEQ lastRow559
 	VMULPS Y13, Y2, Y14
 	VCMPPS $17, Y12, Y2, Y15
 	VBLENDVPS Y15, Y14, Y2, Y2
 	CMPQ CX, $2
-	JEQ lastRow542
+	JEQ lastRow559
 	VMULPS Y13, Y4, Y14
 	VCMPPS $17, Y12, Y4, Y15
 	VBLENDVPS Y15, Y14, Y4, Y4
@@ -33656,27 +35568,27 @@ endif536:
 	VCMPPS $17, Y12, Y6, Y15
 	VBLENDVPS Y15, Y14, Y6, Y6
 	CMPQ CX, $4
-	JEQ lastRow542
+	JEQ lastRow559
 	VMULPS Y13, Y8, Y14
 	VCMPPS $17, Y12, Y8, Y15
 	VBLENDVPS Y15, Y14, Y8, Y8
 	CMPQ CX, $5
-	JEQ lastRow542
+	JEQ lastRow559
 	VMULPS Y13, Y10, Y14
 	VCMPPS $17, Y12, Y10, Y15
 	VBLENDVPS Y15, Y14, Y10, Y10
-lastRow542:
+lastRow559:
 	VMOVUPS 32(DX), Y13
 	VMULPS Y13, Y1, Y14
 	VCMPPS $17, Y12, Y1, Y15
 	VBLENDVPS Y15, Y14, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow543
+	JEQ lastRow560
 	VMULPS Y13, Y3, Y14
 	VCMPPS $17, Y12, Y3, Y15
 	VBLENDVPS Y15, Y14, Y3, Y3
 	CMPQ CX, $2
-	JEQ lastRow543
+	JEQ lastRow560
 	VMULPS Y13, Y5, Y14
 	VCMPPS $17, Y12, Y5, Y15
 	VBLENDVPS Y15, Y14, Y5, Y5
@@ -33684,74 +35596,74 @@ lastRow542:
 	VCMPPS $17, Y12, Y7, Y15
 	VBLENDVPS Y15, Y14, Y7, Y7
 	CMPQ CX, $4
-	JEQ lastRow543
+	JEQ lastRow560
 	VMULPS Y13, Y9, Y14
 	VCMPPS $17, Y12, Y9, Y15
 	VBLENDVPS Y15, Y14, Y9, Y9
 	CMPQ CX, $5
-	JEQ lastRow543
+	JEQ lastRow560
 	VMULPS Y13, Y11, Y14
 	VCMPPS $17, Y12, Y11, Y15
 	VBLENDVPS Y15, Y14, Y11, Y11
-lastRow543:
-endif541:
-endif532:
+lastRow560:
+endif558:
+endif549:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif544
+	JEQ endif561
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow545
+	JEQ lastRow562
 	VMAXPS Y2, Y12, Y2
 	VMAXPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow545
+	JEQ lastRow562
 	VMAXPS Y4, Y12, Y4
 	VMAXPS Y5, Y12, Y5
 	VMAXPS Y6, Y12, Y6
 	VMAXPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow545
+	JEQ lastRow562
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow545
+	JEQ lastRow562
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
-lastRow545:
-endif544:
+lastRow562:
+endif561:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif546
+	JEQ endif563
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y12
 	VMINPS Y0, Y12, Y0
 	VMINPS Y1, Y12, Y1
 	CMPQ CX, $1
-	JEQ lastRow547
+	JEQ lastRow564
 	VMINPS Y2, Y12, Y2
 	VMINPS Y3, Y12, Y3
 	CMPQ CX, $2
-	JEQ lastRow547
+	JEQ lastRow564
 	VMINPS Y4, Y12, Y4
 	VMINPS Y5, Y12, Y5
 	VMINPS Y6, Y12, Y6
 	VMINPS Y7, Y12, Y7
 	CMPQ CX, $4
-	JEQ lastRow547
+	JEQ lastRow564
 	VMINPS Y8, Y12, Y8
 	VMINPS Y9, Y12, Y9
 	CMPQ CX, $5
-	JEQ lastRow547
+	JEQ lastRow564
 	VMINPS Y10, Y12, Y10
 	VMINPS Y11, Y12, Y11
-lastRow547:
-endif546:
+lastRow564:
+endif563:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $8, DX
 	CMPQ DX, $8
-	JLT endif549
+	JLT endif566
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -33759,12 +35671,12 @@ endif546:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow550
+	JEQ lastRow567
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	VMOVUPS Y3, 32(SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow550
+	JEQ lastRow567
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
@@ -33772,69 +35684,69 @@ endif546:
 	VMOVUPS Y6, (SI)(R8*1)
 	VMOVUPS Y7, 32(SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow550
+	JEQ lastRow567
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	VMOVUPS Y9, 32(SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow550
+	JEQ lastRow567
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
 	VMOVUPS Y11, 32(SI)(R8*1)
-lastRow550:
-	JMP endelse548
-endif549:
+lastRow567:
+	JMP endelse565
+endif566:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow551
+	JEQ lastRow568
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y2, (SI)(R8*1)
 	CMPQ CX, $2
-	JEQ lastRow551
+	JEQ lastRow568
 	MOVLQSX 20(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	MOVLQSX 28(DI), R8
 	VMOVUPS Y6, (SI)(R8*1)
 	CMPQ CX, $4
-	JEQ lastRow551
+	JEQ lastRow568
 	MOVLQSX 36(DI), R8
 	VMOVUPS Y8, (SI)(R8*1)
 	CMPQ CX, $5
-	JEQ lastRow551
+	JEQ lastRow568
 	MOVLQSX 44(DI), R8
 	VMOVUPS Y10, (SI)(R8*1)
-lastRow551:
-	VMOVUPS Y1, 864(SP)
+lastRow568:
+	VMOVUPS Y1, 880(SP)
 	CMPQ CX, $1
-	JEQ lastRow552
-	VMOVUPS Y3, 896(SP)
+	JEQ lastRow569
+	VMOVUPS Y3, 912(SP)
 	CMPQ CX, $2
-	JEQ lastRow552
-	VMOVUPS Y5, 928(SP)
-	VMOVUPS Y7, 960(SP)
+	JEQ lastRow569
+	VMOVUPS Y5, 944(SP)
+	VMOVUPS Y7, 976(SP)
 	CMPQ CX, $4
-	JEQ lastRow552
-	VMOVUPS Y9, 992(SP)
+	JEQ lastRow569
+	VMOVUPS Y9, 1008(SP)
 	CMPQ CX, $5
-	JEQ lastRow552
-	VMOVUPS Y11, 1024(SP)
-lastRow552:
+	JEQ lastRow569
+	VMOVUPS Y11, 1040(SP)
+lastRow569:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 864(SP), R8
+	LEAQ 880(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif553
-loop554:
+	JLE endif570
+loop571:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif556
+	JLT endif573
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -33851,10 +35763,10 @@ loop554:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 16(R10)(R11*1)
-	JMP copied555
-endif556:
+	JMP copied572
+endif573:
 	CMPQ DX, $2
-	JLT endif557
+	JLT endif574
 	MOVQ (R8), R12
 	MOVQ R12, 32(R10)
 	MOVQ DX, R11
@@ -33863,10 +35775,10 @@ endif556:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 24(R10)(R11*1)
-	JMP copied555
-endif557:
+	JMP copied572
+endif574:
 	CMPQ DX, $1
-	JLT endif558
+	JLT endif575
 	MOVL (R8), R12
 	MOVL R12, 32(R10)
 	MOVQ DX, R11
@@ -33875,47 +35787,47 @@ endif557:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 28(R10)(R11*1)
-	JMP copied555
-endif558:
-copied555:
+	JMP copied572
+endif575:
+copied572:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop554
-endif553:
-endelse548:
-finished494:
-	MOVQ 848(SP), CX
-	SUBQ CX, 16(SP)
+	JGT loop571
+endif570:
+endelse565:
+finished502:
+	MOVQ 864(SP), CX
+	SUBQ CX, 32(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
-	CMPQ 16(SP), $0
-	JGT loop279
-endif278:
+	CMPQ 32(SP), $0
+	JGT loop287
+endif286:
 	JMP done1
-endif277:
+endif285:
 	CMPQ Product_Cols(AX), $24
-	JGT endif559
-	CMPQ 16(SP), $0
-	JLE endif560
-loop561:
-	MOVQ 16(SP), CX
+	JGT endif576
+	CMPQ 32(SP), $0
+	JLE endif577
+loop578:
+	MOVQ 32(SP), CX
 	CMPQ CX, $2
-	JLT shorter563
+	JLT shorter580
 	MOVQ $2, DX
-	MOVQ DX, 1056(SP)
-	JMP chosen562
-shorter563:
+	MOVQ DX, 1072(SP)
+	JMP chosen579
+shorter580:
 	CMPQ CX, $1
-	JLT shorter564
+	JLT shorter581
 	MOVQ $1, DX
-	MOVQ DX, 1056(SP)
-	JMP chosen562
-shorter564:
-chosen562:
-	CMPQ 1056(SP), $2
-	JNE endif566
+	MOVQ DX, 1072(SP)
+	JMP chosen579
+shorter581:
+chosen579:
+	CMPQ 1072(SP), $2
+	JNE endif583
 
 	// 2 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -33932,19 +35844,19 @@ chosen562:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif568
+	JNE endif585
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop569:
+loop586:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop570:
+loop587:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33962,26 +35874,26 @@ loop570:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop570
+	JLT loop587
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop569
-	JMP summed567
-endif568:
+	JLT loop586
+	JMP summed584
+endif585:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif571
+	JNE endif588
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop572:
+loop589:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop573:
+loop590:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -33999,26 +35911,26 @@ loop573:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop573
+	JLT loop590
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop572
-	JMP summed567
-endif571:
+	JLT loop589
+	JMP summed584
+endif588:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif574
+	JNE endif591
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop575:
+loop592:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop576:
+loop593:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y6
@@ -34041,26 +35953,26 @@ loop576:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop576
+	JLT loop593
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop575
-	JMP summed567
-endif574:
+	JLT loop592
+	JMP summed584
+endif591:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif577
+	JNE endif594
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop578:
+loop595:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop579:
+loop596:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -34084,30 +35996,30 @@ loop579:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop579
+	JLT loop596
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop578
-	JMP summed567
-endif577:
+	JLT loop595
+	JMP summed584
+endif594:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif580
+	JNE endif597
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ const5<>(SB), R11
+	LEAQ const6<>(SB), R11
 	VMOVUPS (R11), Y6
-	LEAQ const8<>(SB), R11
+	LEAQ const9<>(SB), R11
 	VMOVUPS (R11), Y7
 	MOVQ Product_Taps(AX), R11
-loop581:
+loop598:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop582:
+loop599:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y8
@@ -34136,20 +36048,20 @@ loop582:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop582
+	JLT loop599
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop581
-	JMP summed567
-endif580:
+	JLT loop598
+	JMP summed584
+endif597:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif583
+	JNE endif600
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -34164,28 +36076,28 @@ endif580:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop584:
-	MOVQ DI, 528(SP)
+loop601:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop585:
+	MOVQ DI, 552(SP)
+loop602:
 	LEAQ 32(SI), DI
-loop586:
+loop603:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
 	VMOVUPS (R9), Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R9), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VMOVUPS (R9)(R10*1), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS (SI)(CX*1), Y9
 	VPMADDUBSW Y6, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -34202,16 +36114,16 @@ loop586:
 	VPADDW Y10, Y5, Y5
 	VMOVUPS (R9), Y6
 	VPSRLD $4, Y6, Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R9), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VMOVUPS (R9)(R10*1), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS 4(SI)(CX*1), Y9
 	VPMADDUBSW Y6, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -34229,59 +36141,59 @@ loop586:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop586
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop603
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
 	VMOVUPS Y7, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R8), Y7
 	VPADDD Y3, Y7, Y7
 	VMOVUPS Y7, 96(R8)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y7
 	VPADDD Y1, Y7, Y7
 	VMOVUPS Y7, 32(R8)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R8), Y7
 	VPADDD Y4, Y7, Y7
 	VMOVUPS Y7, 128(R8)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R8), Y7
 	VPADDD Y2, Y7, Y7
 	VMOVUPS Y7, 64(R8)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R8), Y7
 	VPADDD Y5, Y7, Y7
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
-	CMPQ SI, 536(SP)
-	JLT loop585
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop602
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop584
+	JLT loop601
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed567
-endif583:
+	JMP summed584
+endif600:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif587
+	JNE endif604
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -34296,28 +36208,28 @@ endif583:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop588:
-	MOVQ DI, 528(SP)
+loop605:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop589:
+	MOVQ DI, 552(SP)
+loop606:
 	LEAQ 32(SI), DI
-loop590:
+loop607:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
 	VMOVUPS (R9), Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R9), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VMOVUPS (R9)(R10*1), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS (SI)(CX*1), Y9
 	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
 	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
@@ -34328,16 +36240,16 @@ loop590:
 	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
 	VMOVUPS (R9), Y6
 	VPSRLD $4, Y6, Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R9), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VMOVUPS (R9)(R10*1), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS 4(SI)(CX*1), Y9
 	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
 	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
@@ -34349,7 +36261,7 @@ loop590:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop590
+	JLT loop607
 	VCVTPH2PS (R9), Y6
 	VMOVUPS (R8), Y7
 	VCVTDQ2PS Y0, Y0
@@ -34388,28 +36300,28 @@ loop590:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop589
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop606
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop588
+	JLT loop605
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed567
-endif587:
+	JMP summed584
+endif604:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif591
+	JNE endif608
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -34424,28 +36336,28 @@ endif587:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop592:
-	MOVQ DI, 528(SP)
+loop609:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop593:
+	MOVQ DI, 552(SP)
+loop610:
 	LEAQ 32(SI), DI
-loop594:
+loop611:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
 	VMOVUPS (R9), Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R9), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VMOVUPS (R9)(R10*1), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS (SI)(CX*1), Y9
 	VPMADDUBSW Y6, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -34462,16 +36374,16 @@ loop594:
 	VPADDW Y10, Y5, Y5
 	VMOVUPS (R9), Y6
 	VPSRLD $4, Y6, Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R9), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VMOVUPS (R9)(R10*1), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VBROADCASTSS 4(SI)(CX*1), Y9
 	VPMADDUBSW Y6, Y9, Y10
 	VPADDW Y10, Y0, Y0
@@ -34489,41 +36401,41 @@ loop594:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop594
+	JLT loop611
 	VCVTPH2PS (R9), Y6
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y6, Y0, Y7
 	VMOVUPS Y7, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R8), Y7
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y6, Y3, Y7
 	VMOVUPS Y7, 96(R8)
 	VPXOR Y3, Y3, Y3
 	VCVTPH2PS 16(R9), Y6
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y7
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y6, Y1, Y7
 	VMOVUPS Y7, 32(R8)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R8), Y7
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y6, Y4, Y7
 	VMOVUPS Y7, 128(R8)
 	VPXOR Y4, Y4, Y4
 	VCVTPH2PS (R9)(R10*1), Y6
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R8), Y7
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y6, Y2, Y7
 	VMOVUPS Y7, 64(R8)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R8), Y7
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y6, Y5, Y7
@@ -34534,34 +36446,34 @@ loop594:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop593
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop610
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop592
+	JLT loop609
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
 	VMOVUPS 96(R8), Y3
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
-	JMP summed567
-endif591:
+	JMP summed584
+endif608:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif595
+	JNE endif612
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop596:
+loop613:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop597:
+loop614:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y6
@@ -34578,21 +36490,21 @@ loop597:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop597
+	JLT loop614
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop596
-	JMP summed567
-endif595:
+	JLT loop613
+	JMP summed584
+endif612:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif598
+	JNE endif615
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop599:
+loop616:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -34601,7 +36513,7 @@ loop599:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop600:
+loop617:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -34624,21 +36536,21 @@ loop600:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop600
+	JLT loop617
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop599
-	JMP summed567
-endif598:
+	JLT loop616
+	JMP summed584
+endif615:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif601
+	JNE endif618
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop602:
+loop619:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -34647,7 +36559,7 @@ loop602:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop603:
+loop620:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y6
@@ -34696,17 +36608,17 @@ loop603:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop603
+	JLT loop620
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop602
-	JMP summed567
-endif601:
-summed567:
-	JMP summed565
-endif566:
-	CMPQ 1056(SP), $1
-	JNE endif604
+	JLT loop619
+	JMP summed584
+endif618:
+summed584:
+	JMP summed582
+endif583:
+	CMPQ 1072(SP), $1
+	JNE endif621
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -34719,27 +36631,27 @@ endif566:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif606
+	JNE endif623
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif608
+	JEQ endif625
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop609:
+loop626:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif610
-loop611:
+	JGE endif627
+loop628:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34765,10 +36677,10 @@ loop611:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop611
-endif610:
+	JLT loop628
+endif627:
 	CMPQ DX, SI
-	JNE endif612
+	JNE endif629
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34781,22 +36693,22 @@ endif610:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif612:
+endif629:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop609
+	JLT loop626
 	VADDPS Y3, Y0, Y0
 	VADDPS Y4, Y1, Y1
 	VADDPS Y5, Y2, Y2
-	JMP endelse607
-endif608:
+	JMP endelse624
+endif625:
 	MOVQ Product_Taps(AX), R10
-loop613:
+loop630:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop614:
+loop631:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34810,15 +36722,15 @@ loop614:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop614
+	JLT loop631
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop613
-endelse607:
-	JMP summed605
-endif606:
+	JLT loop630
+endelse624:
+	JMP summed622
+endif623:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif615
+	JNE endif632
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -34828,15 +36740,15 @@ endif606:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R10
-loop616:
+loop633:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif617
-loop618:
+	JGE endif634
+loop635:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34862,10 +36774,10 @@ loop618:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop618
-endif617:
+	JLT loop635
+endif634:
 	CMPQ DX, SI
-	JNE endif619
+	JNE endif636
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34878,29 +36790,29 @@ endif617:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif619:
+endif636:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop616
+	JLT loop633
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed605
-endif615:
+	JMP summed622
+endif632:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif620
+	JNE endif637
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop621:
+loop638:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop622:
+loop639:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y3
@@ -34916,26 +36828,26 @@ loop622:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop622
+	JLT loop639
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop621
-	JMP summed605
-endif620:
+	JLT loop638
+	JMP summed622
+endif637:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif623
+	JNE endif640
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop624:
+loop641:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop625:
+loop642:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -34952,36 +36864,36 @@ loop625:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop625
+	JLT loop642
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop624
-	JMP summed605
-endif623:
+	JLT loop641
+	JMP summed622
+endif640:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif626
+	JNE endif643
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
-	LEAQ const5<>(SB), R10
+	LEAQ const6<>(SB), R10
 	VMOVUPS (R10), Y3
-	LEAQ const8<>(SB), R10
+	LEAQ const9<>(SB), R10
 	VMOVUPS (R10), Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop627:
+loop644:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif628
-loop629:
+	JGE endif645
+loop646:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -35029,10 +36941,10 @@ loop629:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop629
-endif628:
+	JLT loop646
+endif645:
 	CMPQ DX, SI
-	JNE endif630
+	JNE endif647
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y8
@@ -35056,23 +36968,23 @@ endif628:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif630:
+endif647:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop627
+	JLT loop644
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed605
-endif626:
+	JMP summed622
+endif643:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif631
+	JNE endif648
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -35081,28 +36993,28 @@ endif626:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop632:
-	MOVQ SI, 528(SP)
+loop649:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop633:
+	MOVQ SI, 552(SP)
+loop650:
 	LEAQ 32(DX), SI
-loop634:
+loop651:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
 	VMOVUPS (R8), Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VMOVUPS 32(R8), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS (R8)(R9*1), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS (DX)(CX*1), Y6
 	VPMADDUBSW Y3, Y6, Y7
 	VPADDW Y7, Y0, Y0
@@ -35112,16 +37024,16 @@ loop634:
 	VPADDW Y7, Y2, Y2
 	VMOVUPS (R8), Y3
 	VPSRLD $4, Y3, Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VMOVUPS 32(R8), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS (R8)(R9*1), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS 4(DX)(CX*1), Y6
 	VPMADDUBSW Y3, Y6, Y7
 	VPADDW Y7, Y0, Y0
@@ -35132,41 +37044,41 @@ loop634:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop634
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop651
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
 	VMOVUPS Y4, (DI)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(DI), Y4
 	VPADDD Y1, Y4, Y4
 	VMOVUPS Y4, 32(DI)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(DI), Y4
 	VPADDD Y2, Y4, Y4
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
-	CMPQ DX, 536(SP)
-	JLT loop633
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop650
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop632
+	JLT loop649
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed605
-endif631:
+	JMP summed622
+endif648:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif635
+	JNE endif652
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -35175,44 +37087,44 @@ endif631:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop636:
-	MOVQ SI, 528(SP)
+loop653:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop637:
+	MOVQ SI, 552(SP)
+loop654:
 	LEAQ 32(DX), SI
-loop638:
+loop655:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
 	VMOVUPS (R8), Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VMOVUPS 32(R8), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS (R8)(R9*1), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS (DX)(CX*1), Y6
 	LONG $0x504de2c4; BYTE $0xc3 // {vex} vpdpbusd ymm0, ymm6, ymm3
 	LONG $0x504de2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm6, ymm4
 	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
 	VMOVUPS (R8), Y3
 	VPSRLD $4, Y3, Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VMOVUPS 32(R8), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS (R8)(R9*1), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS 4(DX)(CX*1), Y6
 	LONG $0x504de2c4; BYTE $0xc3 // {vex} vpdpbusd ymm0, ymm6, ymm3
 	LONG $0x504de2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm6, ymm4
@@ -35220,7 +37132,7 @@ loop638:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop638
+	JLT loop655
 	VCVTPH2PS (R8), Y3
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
@@ -35244,25 +37156,25 @@ loop638:
 	MOVQ Product_BStride(AX), SI
 	SARQ $1, SI
 	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop637
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop654
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop636
+	JLT loop653
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed605
-endif635:
+	JMP summed622
+endif652:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif639
+	JNE endif656
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -35271,28 +37183,28 @@ endif635:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop640:
-	MOVQ SI, 528(SP)
+loop657:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop641:
+	MOVQ SI, 552(SP)
+loop658:
 	LEAQ 32(DX), SI
-loop642:
+loop659:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
 	VMOVUPS (R8), Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VMOVUPS 32(R8), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS (R8)(R9*1), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS (DX)(CX*1), Y6
 	VPMADDUBSW Y3, Y6, Y7
 	VPADDW Y7, Y0, Y0
@@ -35302,16 +37214,16 @@ loop642:
 	VPADDW Y7, Y2, Y2
 	VMOVUPS (R8), Y3
 	VPSRLD $4, Y3, Y3
-	VPAND const5<>(SB), Y3, Y3
-	VPSUBB const6<>(SB), Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
 	VMOVUPS 32(R8), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS (R8)(R9*1), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VBROADCASTSS 4(DX)(CX*1), Y6
 	VPMADDUBSW Y3, Y6, Y7
 	VPADDW Y7, Y0, Y0
@@ -35322,23 +37234,23 @@ loop642:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop642
+	JLT loop659
 	VCVTPH2PS (R8), Y3
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y3, Y0, Y4
 	VMOVUPS Y4, (DI)
 	VPXOR Y0, Y0, Y0
 	VCVTPH2PS 16(R8), Y3
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(DI), Y4
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y3, Y1, Y4
 	VMOVUPS Y4, 32(DI)
 	VPXOR Y1, Y1, Y1
 	VCVTPH2PS (R8)(R9*1), Y3
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(DI), Y4
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y3, Y2, Y4
@@ -35349,31 +37261,31 @@ loop642:
 	MOVQ Product_BStride(AX), SI
 	SARQ $1, SI
 	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop641
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop658
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop640
+	JLT loop657
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed605
-endif639:
+	JMP summed622
+endif656:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif643
+	JNE endif660
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop644:
+loop661:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop645:
+loop662:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y3
@@ -35386,21 +37298,21 @@ loop645:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop645
+	JLT loop662
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop644
-	JMP summed605
-endif643:
+	JLT loop661
+	JMP summed622
+endif660:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif646
+	JNE endif663
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop647:
+loop664:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -35409,7 +37321,7 @@ loop647:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop648:
+loop665:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -35428,21 +37340,21 @@ loop648:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop648
+	JLT loop665
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop647
-	JMP summed605
-endif646:
+	JLT loop664
+	JMP summed622
+endif663:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif649
+	JNE endif666
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop650:
+loop667:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -35451,7 +37363,7 @@ loop650:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop651:
+loop668:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y3
@@ -35492,25 +37404,25 @@ loop651:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop651
+	JLT loop668
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop650
-	JMP summed605
-endif649:
-summed605:
-	JMP summed565
-endif604:
-summed565:
+	JLT loop667
+	JMP summed622
+endif666:
+summed622:
+	JMP summed582
+endif621:
+summed582:
 
 	// the epilogue of 3 vectors
-	MOVQ 1056(SP), CX
+	MOVQ 1072(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif653
+	JEQ endif670
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif655
+	JEQ endif672
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif656
+	JEQ endif673
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -35519,35 +37431,35 @@ summed565:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow657
+	JEQ lastRow674
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow657:
+lastRow674:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow658
+	JEQ lastRow675
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow658:
+lastRow675:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow659
+	JEQ lastRow676
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow659:
-	JMP converted654
-endif656:
+lastRow676:
+	JMP converted671
+endif673:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -35556,40 +37468,195 @@ endif656:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow660
+	JEQ lastRow677
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow660:
+lastRow677:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow661
+	JEQ lastRow678
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow661:
+lastRow678:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow662
+	JEQ lastRow679
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow662:
-endif655:
+lastRow679:
+endif672:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif663
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif665
+	JEQ endif680
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit683
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS Y7, Y6
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y7
+	VPOR Y7, Y6, Y6
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y7
+	VPOR Y7, Y6, Y6
+	VTESTPS Y6, Y6
+	JNE unfit683
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif666
+	JNE endif685
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS 224(DX), Y8
+	VMOVUPS 256(DX), Y9
+	VMOVUPS Y7, Y6
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y9, Y0, Y6
+	VFMADD132PS Y8, Y6, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow686
+	VMOVUPS Y7, Y6
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y9, Y3, Y6
+	VFMADD132PS Y8, Y6, Y3
+	VCVTPS2DQ Y3, Y3
+lastRow686:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS 224(DX), Y8
+	VMOVUPS 256(DX), Y9
+	VMOVUPS Y7, Y6
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y9, Y1, Y6
+	VFMADD132PS Y8, Y6, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow687
+	VMOVUPS Y7, Y6
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y9, Y4, Y6
+	VFMADD132PS Y8, Y6, Y4
+	VCVTPS2DQ Y4, Y4
+lastRow687:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS 224(DX), Y8
+	VMOVUPS 256(DX), Y9
+	VMOVUPS Y7, Y6
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y9, Y2, Y6
+	VFMADD132PS Y8, Y6, Y2
+	VCVTPS2DQ Y2, Y2
+	CMPQ CX, $1
+	JEQ lastRow688
+	VMOVUPS Y7, Y6
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y9, Y5, Y6
+	VFMADD132PS Y8, Y6, Y5
+	VCVTPS2DQ Y5, Y5
+lastRow688:
+	JMP endelse684
+endif685:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS 224(DX), Y8
+	VMOVUPS 256(DX), Y9
+	VPAND const10<>(SB), Y0, Y6
+	VPOR Y7, Y6, Y6
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y9, Y0, Y6
+	VFMADD132PS Y8, Y6, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow689
+	VPAND const10<>(SB), Y3, Y6
+	VPOR Y7, Y6, Y6
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y9, Y3, Y6
+	VFMADD132PS Y8, Y6, Y3
+	VCVTPS2DQ Y3, Y3
+lastRow689:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS 224(DX), Y8
+	VMOVUPS 256(DX), Y9
+	VPAND const10<>(SB), Y1, Y6
+	VPOR Y7, Y6, Y6
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y9, Y1, Y6
+	VFMADD132PS Y8, Y6, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow690
+	VPAND const10<>(SB), Y4, Y6
+	VPOR Y7, Y6, Y6
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y9, Y4, Y6
+	VFMADD132PS Y8, Y6, Y4
+	VCVTPS2DQ Y4, Y4
+lastRow690:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y7
+	VMOVUPS 224(DX), Y8
+	VMOVUPS 256(DX), Y9
+	VPAND const10<>(SB), Y2, Y6
+	VPOR Y7, Y6, Y6
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y9, Y2, Y6
+	VFMADD132PS Y8, Y6, Y2
+	VCVTPS2DQ Y2, Y2
+	CMPQ CX, $1
+	JEQ lastRow691
+	VPAND const10<>(SB), Y5, Y6
+	VPOR Y7, Y6, Y6
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y9, Y5, Y6
+	VFMADD132PS Y8, Y6, Y5
+	VCVTPS2DQ Y5, Y5
+lastRow691:
+endelse684:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Y6
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Y7
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y6, Y0, Y0
+	VPSRAW $1, Y0, Y0
+	VPACKSSDW Y2, Y2, Y2
+	VPADDSW Y6, Y2, Y2
+	VPSRAW $1, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const11<>(SB), Y2
+	VPERMD Y0, Y2, Y0
+	VPXOR Y7, Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow692
+	VPACKSSDW Y4, Y3, Y3
+	VPADDSW Y6, Y3, Y3
+	VPSRAW $1, Y3, Y3
+	VPACKSSDW Y5, Y5, Y5
+	VPADDSW Y6, Y5, Y5
+	VPSRAW $1, Y5, Y5
+	VPACKUSWB Y5, Y3, Y3
+	VMOVUPS const11<>(SB), Y5
+	VPERMD Y3, Y5, Y3
+	VPXOR Y7, Y3, Y3
+lastRow692:
+	JMP packed681
+unfit683:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif693
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif694
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y8
 	VMOVUPS 96(DX), Y9
@@ -35607,7 +37674,7 @@ endif655:
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y0, Y7, Y0
 	CMPQ CX, $1
-	JEQ lastRow667
+	JEQ lastRow695
 	VPABSD Y3, Y7
 	VPSHUFD $245, Y7, Y6
 	VPMULDQ Y8, Y7, Y7
@@ -35618,7 +37685,7 @@ endif655:
 	VPBLENDD $85, Y7, Y6, Y6
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y3, Y7, Y3
-lastRow667:
+lastRow695:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y8
 	VMOVUPS 96(DX), Y9
@@ -35636,7 +37703,7 @@ lastRow667:
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y1, Y7, Y1
 	CMPQ CX, $1
-	JEQ lastRow668
+	JEQ lastRow696
 	VPABSD Y4, Y7
 	VPSHUFD $245, Y7, Y6
 	VPMULDQ Y8, Y7, Y7
@@ -35647,7 +37714,7 @@ lastRow667:
 	VPBLENDD $85, Y7, Y6, Y6
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y4, Y7, Y4
-lastRow668:
+lastRow696:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y8
 	VMOVUPS 96(DX), Y9
@@ -35665,7 +37732,7 @@ lastRow668:
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y2, Y7, Y2
 	CMPQ CX, $1
-	JEQ lastRow669
+	JEQ lastRow697
 	VPABSD Y5, Y7
 	VPSHUFD $245, Y7, Y6
 	VPMULDQ Y8, Y7, Y7
@@ -35676,9 +37743,9 @@ lastRow668:
 	VPBLENDD $85, Y7, Y6, Y6
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y5, Y7, Y5
-lastRow669:
-	JMP scaled664
-endif666:
+lastRow697:
+	JMP scaled682
+endif694:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -35702,7 +37769,7 @@ endif666:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow670
+	JEQ lastRow698
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -35718,7 +37785,7 @@ endif666:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow670:
+lastRow698:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -35742,7 +37809,7 @@ lastRow670:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow671
+	JEQ lastRow699
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -35758,7 +37825,7 @@ lastRow670:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow671:
+lastRow699:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -35782,7 +37849,7 @@ lastRow671:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow672
+	JEQ lastRow700
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -35798,9 +37865,9 @@ lastRow671:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow672:
-	JMP scaled664
-endif665:
+lastRow700:
+	JMP scaled682
+endif693:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -35816,7 +37883,7 @@ endif665:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow673
+	JEQ lastRow701
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -35825,7 +37892,7 @@ endif665:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow673:
+lastRow701:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -35841,7 +37908,7 @@ lastRow673:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow674
+	JEQ lastRow702
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -35850,7 +37917,7 @@ lastRow673:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow674:
+lastRow702:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -35866,7 +37933,7 @@ lastRow674:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow675
+	JEQ lastRow703
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -35875,8 +37942,8 @@ lastRow674:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow675:
-scaled664:
+lastRow703:
+scaled682:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -35886,60 +37953,63 @@ scaled664:
 	VPACKSSDW Y2, Y2, Y2
 	VPADDSW Y6, Y2, Y2
 	VPACKUSWB Y2, Y0, Y0
-	VMOVUPS const9<>(SB), Y2
+	VMOVUPS const11<>(SB), Y2
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow676
+	JEQ lastRow704
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
 	VPADDSW Y6, Y5, Y5
 	VPACKUSWB Y5, Y3, Y3
-	VMOVUPS const9<>(SB), Y5
+	VMOVUPS const11<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow676:
+lastRow704:
+packed681:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif677
+	JEQ endif705
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Y8
+	VBROADCASTSS Finish_flip(DX), Y6
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Y9
-	VPXOR Y7, Y0, Y0
-	VPMAXUB Y8, Y0, Y0
-	VPMINUB Y9, Y0, Y0
-	VPXOR Y7, Y0, Y0
+	VBROADCASTSS Finish_low(DX), Y7
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Y8
+	VPXOR Y6, Y0, Y0
+	VPMAXUB Y7, Y0, Y0
+	VPMINUB Y8, Y0, Y0
+	VPXOR Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow678
-	VPXOR Y7, Y3, Y3
-	VPMAXUB Y8, Y3, Y3
-	VPMINUB Y9, Y3, Y3
-	VPXOR Y7, Y3, Y3
-lastRow678:
-endif677:
+	JEQ lastRow706
+	VPXOR Y6, Y3, Y3
+	VPMAXUB Y7, Y3, Y3
+	VPMINUB Y8, Y3, Y3
+	VPXOR Y6, Y3, Y3
+lastRow706:
+endif705:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif680
+	JLT endif708
 	MOVQ $24, SI
-	VMOVUPS Y0, 1072(SP)
+	VMOVUPS Y0, 1088(SP)
 	CMPQ CX, $1
-	JEQ lastRow681
-	VMOVUPS Y3, 1104(SP)
-lastRow681:
+	JEQ lastRow709
+	VMOVUPS Y3, 1120(SP)
+lastRow709:
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
-	LEAQ 1072(SP), R9
+	LEAQ 1088(SP), R9
 	MOVQ CX, R10
 	CMPQ R10, $0
-	JLE endif682
-loop683:
+	JLE endif710
+loop711:
 	MOVLQSX 4(R8), R11
 	ADDQ DI, R11
 	CMPQ SI, $16
-	JLT endif685
+	JLT endif713
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
@@ -35952,74 +38022,74 @@ loop683:
 	MOVQ -16(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -16(R11)(R12*1)
-	JMP copied684
-endif685:
+	JMP copied712
+endif713:
 	CMPQ SI, $8
-	JLT endif686
+	JLT endif714
 	MOVQ (R9), R13
 	MOVQ R13, (R11)
 	MOVQ SI, R12
 	MOVQ -8(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVQ R13, -8(R11)(R12*1)
-	JMP copied684
-endif686:
+	JMP copied712
+endif714:
 	CMPQ SI, $4
-	JLT endif687
+	JLT endif715
 	MOVL (R9), R13
 	MOVL R13, (R11)
 	MOVQ SI, R12
 	MOVL -4(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVL R13, -4(R11)(R12*1)
-	JMP copied684
-endif687:
+	JMP copied712
+endif715:
 	CMPQ SI, $2
-	JLT endif688
+	JLT endif716
 	MOVW (R9), R13
 	MOVW R13, (R11)
 	MOVQ SI, R12
 	MOVW -2(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVW R13, -2(R11)(R12*1)
-	JMP copied684
-endif688:
+	JMP copied712
+endif716:
 	CMPQ SI, $1
-	JLT endif689
+	JLT endif717
 	MOVB (R9), R13
 	MOVB R13, (R11)
 	MOVQ SI, R12
 	MOVB -1(R9)(R12*1), R13
 	MOVQ SI, R12
 	MOVB R13, -1(R11)(R12*1)
-	JMP copied684
-endif689:
-copied684:
+	JMP copied712
+endif717:
+copied712:
 	ADDQ $8, R8
 	ADDQ $32, R9
 	SUBQ $1, R10
 	CMPQ R10, $0
-	JGT loop683
-endif682:
-	JMP endelse679
-endif680:
-	VMOVUPS Y0, 1072(SP)
+	JGT loop711
+endif710:
+	JMP endelse707
+endif708:
+	VMOVUPS Y0, 1088(SP)
 	CMPQ CX, $1
-	JEQ lastRow690
-	VMOVUPS Y3, 1104(SP)
-lastRow690:
+	JEQ lastRow718
+	VMOVUPS Y3, 1120(SP)
+lastRow718:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 1072(SP), R8
+	LEAQ 1088(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif691
-loop692:
+	JLE endif719
+loop720:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif694
+	JLT endif722
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -36032,70 +38102,70 @@ loop692:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied693
-endif694:
+	JMP copied721
+endif722:
 	CMPQ DX, $8
-	JLT endif695
+	JLT endif723
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied693
-endif695:
+	JMP copied721
+endif723:
 	CMPQ DX, $4
-	JLT endif696
+	JLT endif724
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied693
-endif696:
+	JMP copied721
+endif724:
 	CMPQ DX, $2
-	JLT endif697
+	JLT endif725
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied693
-endif697:
+	JMP copied721
+endif725:
 	CMPQ DX, $1
-	JLT endif698
+	JLT endif726
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied693
-endif698:
-copied693:
+	JMP copied721
+endif726:
+copied721:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop692
-endif691:
-endelse679:
-	JMP finished652
-endif663:
+	JGT loop720
+endif719:
+endelse707:
+	JMP finished669
+endif680:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif699
+	JEQ endif727
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow700
+	JEQ lastRow728
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow700:
-converted654:
+lastRow728:
+converted671:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -36106,12 +38176,12 @@ converted654:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow701
+	JEQ lastRow729
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow701:
+lastRow729:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -36120,12 +38190,12 @@ lastRow701:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow702
+	JEQ lastRow730
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow702:
+lastRow730:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -36134,47 +38204,47 @@ lastRow702:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow703
+	JEQ lastRow731
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow703:
-endif699:
-endif653:
+lastRow731:
+endif727:
+endif670:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif704
+	JEQ endif732
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif705
+	JEQ endif733
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow706
+	JEQ lastRow734
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow706:
+lastRow734:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow707
+	JEQ lastRow735
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow707:
-endif705:
+lastRow735:
+endif733:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif708
+	JEQ endif736
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif710
+	JLT endif738
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36183,14 +38253,14 @@ endif705:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow711
+	JEQ lastRow739
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow711:
-	JMP endelse709
-endif710:
+lastRow739:
+	JMP endelse737
+endif738:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36199,24 +38269,24 @@ endif710:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VMOVQ DX, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD const10<>(SB), Y6, Y6
+	VPCMPGTD const12<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow712
+	JEQ lastRow740
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VMOVQ DX, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD const10<>(SB), Y6, Y6
+	VPCMPGTD const12<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow712:
-endelse709:
-endif708:
+lastRow740:
+endelse737:
+endif736:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif713
+	JEQ endif741
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -36226,65 +38296,65 @@ endif708:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow714
+	JEQ lastRow742
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow714:
+lastRow742:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow715
+	JEQ lastRow743
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow715:
+lastRow743:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow716
+	JEQ lastRow744
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow716:
-endif713:
-endif704:
+lastRow744:
+endif741:
+endif732:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif717
+	JEQ endif745
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow718
+	JEQ lastRow746
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow718:
-endif717:
+lastRow746:
+endif745:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif719
+	JEQ endif747
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow720
+	JEQ lastRow748
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow720:
-endif719:
+lastRow748:
+endif747:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif722
+	JLT endif750
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36293,14 +38363,14 @@ endif719:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow723
+	JEQ lastRow751
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow723:
-	JMP endelse721
-endif722:
+lastRow751:
+	JMP endelse749
+endif750:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -36308,28 +38378,28 @@ endif722:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow724
+	JEQ lastRow752
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow724:
-	VMOVUPS Y2, 1072(SP)
+lastRow752:
+	VMOVUPS Y2, 1088(SP)
 	CMPQ CX, $1
-	JEQ lastRow725
-	VMOVUPS Y5, 1104(SP)
-lastRow725:
+	JEQ lastRow753
+	VMOVUPS Y5, 1120(SP)
+lastRow753:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 1072(SP), R8
+	LEAQ 1088(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif726
-loop727:
+	JLE endif754
+loop755:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif729
+	JLT endif757
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -36346,10 +38416,10 @@ loop727:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 48(R10)(R11*1)
-	JMP copied728
-endif729:
+	JMP copied756
+endif757:
 	CMPQ DX, $2
-	JLT endif730
+	JLT endif758
 	MOVQ (R8), R12
 	MOVQ R12, 64(R10)
 	MOVQ DX, R11
@@ -36358,10 +38428,10 @@ endif729:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 56(R10)(R11*1)
-	JMP copied728
-endif730:
+	JMP copied756
+endif758:
 	CMPQ DX, $1
-	JLT endif731
+	JLT endif759
 	MOVL (R8), R12
 	MOVL R12, 64(R10)
 	MOVQ DX, R11
@@ -36370,47 +38440,47 @@ endif730:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 60(R10)(R11*1)
-	JMP copied728
-endif731:
-copied728:
+	JMP copied756
+endif759:
+copied756:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop727
-endif726:
-endelse721:
-finished652:
-	MOVQ 1056(SP), CX
-	SUBQ CX, 16(SP)
+	JGT loop755
+endif754:
+endelse749:
+finished669:
+	MOVQ 1072(SP), CX
+	SUBQ CX, 32(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
-	CMPQ 16(SP), $0
-	JGT loop561
-endif560:
+	CMPQ 32(SP), $0
+	JGT loop578
+endif577:
 	JMP done1
-endif559:
+endif576:
 	CMPQ Product_Cols(AX), $32
-	JGT endif732
-	CMPQ 16(SP), $0
-	JLE endif733
-loop734:
-	MOVQ 16(SP), CX
+	JGT endif760
+	CMPQ 32(SP), $0
+	JLE endif761
+loop762:
+	MOVQ 32(SP), CX
 	CMPQ CX, $2
-	JLT shorter736
+	JLT shorter764
 	MOVQ $2, DX
-	MOVQ DX, 1136(SP)
-	JMP chosen735
-shorter736:
+	MOVQ DX, 1152(SP)
+	JMP chosen763
+shorter764:
 	CMPQ CX, $1
-	JLT shorter737
+	JLT shorter765
 	MOVQ $1, DX
-	MOVQ DX, 1136(SP)
-	JMP chosen735
-shorter737:
-chosen735:
-	CMPQ 1136(SP), $2
-	JNE endif739
+	MOVQ DX, 1152(SP)
+	JMP chosen763
+shorter765:
+chosen763:
+	CMPQ 1152(SP), $2
+	JNE endif767
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -36430,19 +38500,19 @@ chosen735:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif741
+	JNE endif769
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop742:
+loop770:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop743:
+loop771:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -36463,26 +38533,26 @@ loop743:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop743
+	JLT loop771
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop742
-	JMP summed740
-endif741:
+	JLT loop770
+	JMP summed768
+endif769:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif744
+	JNE endif772
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop745:
+loop773:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop746:
+loop774:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -36503,26 +38573,26 @@ loop746:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop746
+	JLT loop774
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop745
-	JMP summed740
-endif744:
+	JLT loop773
+	JMP summed768
+endif772:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif747
+	JNE endif775
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop748:
+loop776:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop749:
+loop777:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVSXBW (R8), Y8
@@ -36550,26 +38620,26 @@ loop749:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop749
+	JLT loop777
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop748
-	JMP summed740
-endif747:
+	JLT loop776
+	JMP summed768
+endif775:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif750
+	JNE endif778
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop751:
+loop779:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop752:
+loop780:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -36598,30 +38668,30 @@ loop752:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop752
+	JLT loop780
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop751
-	JMP summed740
-endif750:
+	JLT loop779
+	JMP summed768
+endif778:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif753
+	JNE endif781
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ const5<>(SB), R11
+	LEAQ const6<>(SB), R11
 	VMOVUPS (R11), Y8
-	LEAQ const8<>(SB), R11
+	LEAQ const9<>(SB), R11
 	VMOVUPS (R11), Y9
 	MOVQ Product_Taps(AX), R11
-loop754:
+loop782:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop755:
+loop783:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VPMOVZXBW (R8), Y10
@@ -36657,20 +38727,20 @@ loop755:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop755
+	JLT loop783
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop754
-	JMP summed740
-endif753:
+	JLT loop782
+	JMP summed768
+endif781:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif756
+	JNE endif784
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -36689,31 +38759,31 @@ endif753:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop757:
-	MOVQ DI, 528(SP)
+loop785:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop758:
+	MOVQ DI, 552(SP)
+loop786:
 	LEAQ 32(SI), DI
-loop759:
+loop787:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
 	VMOVUPS (R9), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R9), Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VMOVUPS (R9)(R10*1), Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R9)(R10*1), Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS (SI)(CX*1), Y12
 	VPMADDUBSW Y8, Y12, Y13
 	VPADDW Y13, Y0, Y0
@@ -36734,20 +38804,20 @@ loop759:
 	VPADDW Y13, Y7, Y7
 	VMOVUPS (R9), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R9), Y9
 	VPSRLD $4, Y9, Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VMOVUPS (R9)(R10*1), Y10
 	VPSRLD $4, Y10, Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R9)(R10*1), Y11
 	VPSRLD $4, Y11, Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS 4(SI)(CX*1), Y12
 	VPMADDUBSW Y8, Y12, Y13
 	VPADDW Y13, Y0, Y0
@@ -36769,53 +38839,53 @@ loop759:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop759
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop787
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
 	VMOVUPS Y9, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R8), Y9
 	VPADDD Y4, Y9, Y9
 	VMOVUPS Y9, 128(R8)
 	VPXOR Y4, Y4, Y4
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y9
 	VPADDD Y1, Y9, Y9
 	VMOVUPS Y9, 32(R8)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R8), Y9
 	VPADDD Y5, Y9, Y9
 	VMOVUPS Y9, 160(R8)
 	VPXOR Y5, Y5, Y5
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R8), Y9
 	VPADDD Y2, Y9, Y9
 	VMOVUPS Y9, 64(R8)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R8), Y9
 	VPADDD Y6, Y9, Y9
 	VMOVUPS Y9, 192(R8)
 	VPXOR Y6, Y6, Y6
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R8), Y9
 	VPADDD Y3, Y9, Y9
 	VMOVUPS Y9, 96(R8)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R8), Y9
 	VPADDD Y7, Y9, Y9
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
-	CMPQ SI, 536(SP)
-	JLT loop758
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop786
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop757
+	JLT loop785
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -36824,16 +38894,16 @@ loop759:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed740
-endif756:
+	JMP summed768
+endif784:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif760
+	JNE endif788
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -36852,31 +38922,31 @@ endif756:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop761:
-	MOVQ DI, 528(SP)
+loop789:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop762:
+	MOVQ DI, 552(SP)
+loop790:
 	LEAQ 32(SI), DI
-loop763:
+loop791:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
 	VMOVUPS (R9), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R9), Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VMOVUPS (R9)(R10*1), Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R9)(R10*1), Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS (SI)(CX*1), Y12
 	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
 	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
@@ -36889,20 +38959,20 @@ loop763:
 	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
 	VMOVUPS (R9), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R9), Y9
 	VPSRLD $4, Y9, Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VMOVUPS (R9)(R10*1), Y10
 	VPSRLD $4, Y10, Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R9)(R10*1), Y11
 	VPSRLD $4, Y11, Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS 4(SI)(CX*1), Y12
 	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
 	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
@@ -36916,7 +38986,7 @@ loop763:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop763
+	JLT loop791
 	VCVTPH2PS (R9), Y8
 	VMOVUPS (R8), Y9
 	VCVTDQ2PS Y0, Y0
@@ -36966,12 +39036,12 @@ loop763:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop762
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop790
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop761
+	JLT loop789
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -36980,16 +39050,16 @@ loop763:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed740
-endif760:
+	JMP summed768
+endif788:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif764
+	JNE endif792
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R9, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
-	LEAQ 63(SP), R8
+	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
 	VPXOR Y0, Y0, Y0
@@ -37008,31 +39078,31 @@ endif760:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop765:
-	MOVQ DI, 528(SP)
+loop793:
+	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-	MOVQ DI, 536(SP)
-loop766:
+	MOVQ DI, 552(SP)
+loop794:
 	LEAQ 32(SI), DI
-loop767:
+loop795:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
 	VMOVUPS (R9), Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R9), Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VMOVUPS (R9)(R10*1), Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R9)(R10*1), Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS (SI)(CX*1), Y12
 	VPMADDUBSW Y8, Y12, Y13
 	VPADDW Y13, Y0, Y0
@@ -37053,20 +39123,20 @@ loop767:
 	VPADDW Y13, Y7, Y7
 	VMOVUPS (R9), Y8
 	VPSRLD $4, Y8, Y8
-	VPAND const5<>(SB), Y8, Y8
-	VPSUBB const6<>(SB), Y8, Y8
+	VPAND const6<>(SB), Y8, Y8
+	VPSUBB const7<>(SB), Y8, Y8
 	VMOVUPS 32(R9), Y9
 	VPSRLD $4, Y9, Y9
-	VPAND const5<>(SB), Y9, Y9
-	VPSUBB const6<>(SB), Y9, Y9
+	VPAND const6<>(SB), Y9, Y9
+	VPSUBB const7<>(SB), Y9, Y9
 	VMOVUPS (R9)(R10*1), Y10
 	VPSRLD $4, Y10, Y10
-	VPAND const5<>(SB), Y10, Y10
-	VPSUBB const6<>(SB), Y10, Y10
+	VPAND const6<>(SB), Y10, Y10
+	VPSUBB const7<>(SB), Y10, Y10
 	VMOVUPS 32(R9)(R10*1), Y11
 	VPSRLD $4, Y11, Y11
-	VPAND const5<>(SB), Y11, Y11
-	VPSUBB const6<>(SB), Y11, Y11
+	VPAND const6<>(SB), Y11, Y11
+	VPSUBB const7<>(SB), Y11, Y11
 	VBROADCASTSS 4(SI)(CX*1), Y12
 	VPMADDUBSW Y8, Y12, Y13
 	VPADDW Y13, Y0, Y0
@@ -37088,54 +39158,54 @@ loop767:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop767
+	JLT loop795
 	VCVTPH2PS (R9), Y8
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y8, Y0, Y9
 	VMOVUPS Y9, (R8)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y4, Y4
+	VPMADDWD const8<>(SB), Y4, Y4
 	VMOVUPS 128(R8), Y9
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y8, Y4, Y9
 	VMOVUPS Y9, 128(R8)
 	VPXOR Y4, Y4, Y4
 	VCVTPH2PS 16(R9), Y8
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(R8), Y9
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y8, Y1, Y9
 	VMOVUPS Y9, 32(R8)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y5, Y5
+	VPMADDWD const8<>(SB), Y5, Y5
 	VMOVUPS 160(R8), Y9
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y8, Y5, Y9
 	VMOVUPS Y9, 160(R8)
 	VPXOR Y5, Y5, Y5
 	VCVTPH2PS (R9)(R10*1), Y8
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(R8), Y9
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y8, Y2, Y9
 	VMOVUPS Y9, 64(R8)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y6, Y6
+	VPMADDWD const8<>(SB), Y6, Y6
 	VMOVUPS 192(R8), Y9
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y8, Y6, Y9
 	VMOVUPS Y9, 192(R8)
 	VPXOR Y6, Y6, Y6
 	VCVTPH2PS 16(R9)(R10*1), Y8
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(R8), Y9
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y8, Y3, Y9
 	VMOVUPS Y9, 96(R8)
 	VPXOR Y3, Y3, Y3
-	VPMADDWD const7<>(SB), Y7, Y7
+	VPMADDWD const8<>(SB), Y7, Y7
 	VMOVUPS 224(R8), Y9
 	VCVTDQ2PS Y7, Y7
 	VFMADD231PS Y8, Y7, Y9
@@ -37146,12 +39216,12 @@ loop767:
 	MOVQ Product_BStride(AX), DI
 	SARQ $1, DI
 	ADDQ DI, R9
-	CMPQ SI, 536(SP)
-	JLT loop766
-	MOVQ 528(SP), DI
+	CMPQ SI, 552(SP)
+	JLT loop794
+	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop765
+	JLT loop793
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -37160,22 +39230,22 @@ loop767:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed740
-endif764:
+	JMP summed768
+endif792:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif768
+	JNE endif796
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop769:
+loop797:
 	MOVLQSX (R11), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop770:
+loop798:
 	PREFETCHT0 (R10)
 	ADDQ $64, R10
 	VCVTPH2PS (R8), Y8
@@ -37195,21 +39265,21 @@ loop770:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop770
+	JLT loop798
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop769
-	JMP summed740
-endif768:
+	JLT loop797
+	JMP summed768
+endif796:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif771
+	JNE endif799
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop772:
+loop800:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -37218,7 +39288,7 @@ loop772:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop773:
+loop801:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -37246,21 +39316,21 @@ loop773:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop773
+	JLT loop801
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop772
-	JMP summed740
-endif771:
+	JLT loop800
+	JMP summed768
+endif799:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif774
+	JNE endif802
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
 	MOVQ R8, R11
 	ADDQ R10, R11
 	ADDQ R10, R11
 	MOVQ Product_Taps(AX), R12
-loop775:
+loop803:
 	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
@@ -37269,7 +39339,7 @@ loop775:
 	MOVQ Product_BStride(AX), R13
 	SHLQ $2, R13
 	ADDQ R13, R8
-loop776:
+loop804:
 	PREFETCHT0 (R11)
 	ADDQ $32, R11
 	VPMOVSXBD (R8), Y8
@@ -37331,17 +39401,17 @@ loop776:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop776
+	JLT loop804
 	ADDQ $4, R12
 	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop775
-	JMP summed740
-endif774:
-summed740:
-	JMP summed738
-endif739:
-	CMPQ 1136(SP), $1
-	JNE endif777
+	JLT loop803
+	JMP summed768
+endif802:
+summed768:
+	JMP summed766
+endif767:
+	CMPQ 1152(SP), $1
+	JNE endif805
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -37356,28 +39426,28 @@ endif739:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif779
+	JNE endif807
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif781
+	JEQ endif809
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop782:
+loop810:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif783
-loop784:
+	JGE endif811
+loop812:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -37407,10 +39477,10 @@ loop784:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop784
-endif783:
+	JLT loop812
+endif811:
 	CMPQ DX, SI
-	JNE endif785
+	JNE endif813
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -37425,23 +39495,23 @@ endif783:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif785:
+endif813:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop782
+	JLT loop810
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
 	VADDPS Y7, Y3, Y3
-	JMP endelse780
-endif781:
+	JMP endelse808
+endif809:
 	MOVQ Product_Taps(AX), R10
-loop786:
+loop814:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop787:
+loop815:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -37457,15 +39527,15 @@ loop787:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop787
+	JLT loop815
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop786
-endelse780:
-	JMP summed778
-endif779:
+	JLT loop814
+endelse808:
+	JMP summed806
+endif807:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif788
+	JNE endif816
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
@@ -37476,15 +39546,15 @@ endif779:
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), R10
-loop789:
+loop817:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif790
-loop791:
+	JGE endif818
+loop819:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -37514,10 +39584,10 @@ loop791:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop791
-endif790:
+	JLT loop819
+endif818:
 	CMPQ DX, SI
-	JNE endif792
+	JNE endif820
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -37532,30 +39602,30 @@ endif790:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif792:
+endif820:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop789
+	JLT loop817
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	JMP summed778
-endif788:
+	JMP summed806
+endif816:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif793
+	JNE endif821
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop794:
+loop822:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop795:
+loop823:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVSXBW (DI), Y4
@@ -37574,26 +39644,26 @@ loop795:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop795
+	JLT loop823
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop794
-	JMP summed778
-endif793:
+	JLT loop822
+	JMP summed806
+endif821:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif796
+	JNE endif824
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop797:
+loop825:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop798:
+loop826:
 	PREFETCHT0 (R9)
 	PREFETCHT0 64(R9)
 	ADDQ $128, R9
@@ -37613,37 +39683,37 @@ loop798:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop798
+	JLT loop826
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop797
-	JMP summed778
-endif796:
+	JLT loop825
+	JMP summed806
+endif824:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif799
+	JNE endif827
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
-	LEAQ const5<>(SB), R10
+	LEAQ const6<>(SB), R10
 	VMOVUPS (R10), Y4
-	LEAQ const8<>(SB), R10
+	LEAQ const9<>(SB), R10
 	VMOVUPS (R10), Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
 	MOVQ Product_Taps(AX), R10
-loop800:
+loop828:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif801
-loop802:
+	JGE endif829
+loop830:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -37703,10 +39773,10 @@ loop802:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop802
-endif801:
+	JLT loop830
+endif829:
 	CMPQ DX, SI
-	JNE endif803
+	JNE endif831
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VPMOVZXBW (DI), Y10
@@ -37736,24 +39806,24 @@ endif801:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif803:
+endif831:
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop800
+	JLT loop828
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
-	JMP summed778
-endif799:
+	JMP summed806
+endif827:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif804
+	JNE endif832
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -37764,31 +39834,31 @@ endif799:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop805:
-	MOVQ SI, 528(SP)
+loop833:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop806:
+	MOVQ SI, 552(SP)
+loop834:
 	LEAQ 32(DX), SI
-loop807:
+loop835:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
 	VMOVUPS (R8), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R8), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VMOVUPS (R8)(R9*1), Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R8)(R9*1), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS (DX)(CX*1), Y8
 	VPMADDUBSW Y4, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -37800,20 +39870,20 @@ loop807:
 	VPADDW Y9, Y3, Y3
 	VMOVUPS (R8), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R8), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VMOVUPS (R8)(R9*1), Y6
 	VPSRLD $4, Y6, Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R8)(R9*1), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS 4(DX)(CX*1), Y8
 	VPMADDUBSW Y4, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -37826,47 +39896,47 @@ loop807:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop807
-	VPMADDWD const7<>(SB), Y0, Y0
+	JLT loop835
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
 	VMOVUPS Y5, (DI)
 	VPXOR Y0, Y0, Y0
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(DI), Y5
 	VPADDD Y1, Y5, Y5
 	VMOVUPS Y5, 32(DI)
 	VPXOR Y1, Y1, Y1
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(DI), Y5
 	VPADDD Y2, Y5, Y5
 	VMOVUPS Y5, 64(DI)
 	VPXOR Y2, Y2, Y2
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(DI), Y5
 	VPADDD Y3, Y5, Y5
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
-	CMPQ DX, 536(SP)
-	JLT loop806
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop834
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop805
+	JLT loop833
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed778
-endif804:
+	JMP summed806
+endif832:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif808
+	JNE endif836
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -37877,31 +39947,31 @@ endif804:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop809:
-	MOVQ SI, 528(SP)
+loop837:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop810:
+	MOVQ SI, 552(SP)
+loop838:
 	LEAQ 32(DX), SI
-loop811:
+loop839:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
 	VMOVUPS (R8), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R8), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VMOVUPS (R8)(R9*1), Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R8)(R9*1), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS (DX)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm8, ymm4
 	LONG $0x503de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm8, ymm5
@@ -37909,20 +39979,20 @@ loop811:
 	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
 	VMOVUPS (R8), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R8), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VMOVUPS (R8)(R9*1), Y6
 	VPSRLD $4, Y6, Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R8)(R9*1), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS 4(DX)(CX*1), Y8
 	LONG $0x503de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm8, ymm4
 	LONG $0x503de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm8, ymm5
@@ -37931,7 +40001,7 @@ loop811:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop811
+	JLT loop839
 	VCVTPH2PS (R8), Y4
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
@@ -37961,26 +40031,26 @@ loop811:
 	MOVQ Product_BStride(AX), SI
 	SARQ $1, SI
 	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop810
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop838
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop809
+	JLT loop837
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed778
-endif808:
+	JMP summed806
+endif836:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif812
+	JNE endif840
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ R8, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
-	LEAQ 63(SP), DI
+	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
@@ -37991,31 +40061,31 @@ endif808:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop813:
-	MOVQ SI, 528(SP)
+loop841:
+	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-	MOVQ SI, 536(SP)
-loop814:
+	MOVQ SI, 552(SP)
+loop842:
 	LEAQ 32(DX), SI
-loop815:
+loop843:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
 	VMOVUPS (R8), Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R8), Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VMOVUPS (R8)(R9*1), Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R8)(R9*1), Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS (DX)(CX*1), Y8
 	VPMADDUBSW Y4, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -38027,20 +40097,20 @@ loop815:
 	VPADDW Y9, Y3, Y3
 	VMOVUPS (R8), Y4
 	VPSRLD $4, Y4, Y4
-	VPAND const5<>(SB), Y4, Y4
-	VPSUBB const6<>(SB), Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
 	VMOVUPS 32(R8), Y5
 	VPSRLD $4, Y5, Y5
-	VPAND const5<>(SB), Y5, Y5
-	VPSUBB const6<>(SB), Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
 	VMOVUPS (R8)(R9*1), Y6
 	VPSRLD $4, Y6, Y6
-	VPAND const5<>(SB), Y6, Y6
-	VPSUBB const6<>(SB), Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
 	VMOVUPS 32(R8)(R9*1), Y7
 	VPSRLD $4, Y7, Y7
-	VPAND const5<>(SB), Y7, Y7
-	VPSUBB const6<>(SB), Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
 	VBROADCASTSS 4(DX)(CX*1), Y8
 	VPMADDUBSW Y4, Y8, Y9
 	VPADDW Y9, Y0, Y0
@@ -38053,30 +40123,30 @@ loop815:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop815
+	JLT loop843
 	VCVTPH2PS (R8), Y4
-	VPMADDWD const7<>(SB), Y0, Y0
+	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
 	VFMADD231PS Y4, Y0, Y5
 	VMOVUPS Y5, (DI)
 	VPXOR Y0, Y0, Y0
 	VCVTPH2PS 16(R8), Y4
-	VPMADDWD const7<>(SB), Y1, Y1
+	VPMADDWD const8<>(SB), Y1, Y1
 	VMOVUPS 32(DI), Y5
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS Y4, Y1, Y5
 	VMOVUPS Y5, 32(DI)
 	VPXOR Y1, Y1, Y1
 	VCVTPH2PS (R8)(R9*1), Y4
-	VPMADDWD const7<>(SB), Y2, Y2
+	VPMADDWD const8<>(SB), Y2, Y2
 	VMOVUPS 64(DI), Y5
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS Y4, Y2, Y5
 	VMOVUPS Y5, 64(DI)
 	VPXOR Y2, Y2, Y2
 	VCVTPH2PS 16(R8)(R9*1), Y4
-	VPMADDWD const7<>(SB), Y3, Y3
+	VPMADDWD const8<>(SB), Y3, Y3
 	VMOVUPS 96(DI), Y5
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y4, Y3, Y5
@@ -38087,32 +40157,32 @@ loop815:
 	MOVQ Product_BStride(AX), SI
 	SARQ $1, SI
 	ADDQ SI, R8
-	CMPQ DX, 536(SP)
-	JLT loop814
-	MOVQ 528(SP), SI
+	CMPQ DX, 552(SP)
+	JLT loop842
+	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop813
+	JLT loop841
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed778
-endif812:
+	JMP summed806
+endif840:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif816
+	JNE endif844
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
 	MOVQ DI, R9
 	ADDQ R8, R9
 	ADDQ R8, R9
 	MOVQ Product_Taps(AX), R10
-loop817:
+loop845:
 	MOVLQSX (R10), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop818:
+loop846:
 	PREFETCHT0 (R9)
 	ADDQ $64, R9
 	VCVTPH2PS (DI), Y4
@@ -38127,21 +40197,21 @@ loop818:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop818
+	JLT loop846
 	ADDQ $4, R10
 	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop817
-	JMP summed778
-endif816:
+	JLT loop845
+	JMP summed806
+endif844:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif819
+	JNE endif847
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop820:
+loop848:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -38150,7 +40220,7 @@ loop820:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop821:
+loop849:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -38173,21 +40243,21 @@ loop821:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop821
+	JLT loop849
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop820
-	JMP summed778
-endif819:
+	JLT loop848
+	JMP summed806
+endif847:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif822
+	JNE endif850
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
 	MOVQ DI, R10
 	ADDQ R9, R10
 	ADDQ R9, R10
 	MOVQ Product_Taps(AX), R11
-loop823:
+loop851:
 	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -38196,7 +40266,7 @@ loop823:
 	MOVQ Product_BStride(AX), R12
 	SHLQ $2, R12
 	ADDQ R12, DI
-loop824:
+loop852:
 	PREFETCHT0 (R10)
 	ADDQ $32, R10
 	VPMOVSXBD (DI), Y4
@@ -38248,25 +40318,25 @@ loop824:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop824
+	JLT loop852
 	ADDQ $4, R11
 	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop823
-	JMP summed778
-endif822:
-summed778:
-	JMP summed738
-endif777:
-summed738:
+	JLT loop851
+	JMP summed806
+endif850:
+summed806:
+	JMP summed766
+endif805:
+summed766:
 
 	// the epilogue of 4 vectors
-	MOVQ 1136(SP), CX
+	MOVQ 1152(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif826
+	JEQ endif854
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif828
+	JEQ endif856
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif829
+	JEQ endif857
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -38275,46 +40345,46 @@ summed738:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow830
+	JEQ lastRow858
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow830:
+lastRow858:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow831
+	JEQ lastRow859
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow831:
+lastRow859:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow832
+	JEQ lastRow860
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow832:
+lastRow860:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow833
+	JEQ lastRow861
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow833:
-	JMP converted827
-endif829:
+lastRow861:
+	JMP converted855
+endif857:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -38323,51 +40393,245 @@ endif829:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow834
+	JEQ lastRow862
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow834:
+lastRow862:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow835
+	JEQ lastRow863
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow835:
+lastRow863:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow836
+	JEQ lastRow864
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow836:
+lastRow864:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow837
+	JEQ lastRow865
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow837:
-endif828:
+lastRow865:
+endif856:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif838
-	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif840
+	JEQ endif866
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ unfit869
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS Y9, Y8
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VPOR Y9, Y8, Y8
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VPOR Y9, Y8, Y8
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VPOR Y9, Y8, Y8
+	VTESTPS Y8, Y8
+	JNE unfit869
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif841
+	JNE endif871
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y11, Y0, Y8
+	VFMADD132PS Y10, Y8, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow872
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y11, Y4, Y8
+	VFMADD132PS Y10, Y8, Y4
+	VCVTPS2DQ Y4, Y4
+lastRow872:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y11, Y1, Y8
+	VFMADD132PS Y10, Y8, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow873
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y11, Y5, Y8
+	VFMADD132PS Y10, Y8, Y5
+	VCVTPS2DQ Y5, Y5
+lastRow873:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y11, Y2, Y8
+	VFMADD132PS Y10, Y8, Y2
+	VCVTPS2DQ Y2, Y2
+	CMPQ CX, $1
+	JEQ lastRow874
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y11, Y6, Y8
+	VFMADD132PS Y10, Y8, Y6
+	VCVTPS2DQ Y6, Y6
+lastRow874:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y11, Y3, Y8
+	VFMADD132PS Y10, Y8, Y3
+	VCVTPS2DQ Y3, Y3
+	CMPQ CX, $1
+	JEQ lastRow875
+	VMOVUPS Y9, Y8
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y11, Y7, Y8
+	VFMADD132PS Y10, Y8, Y7
+	VCVTPS2DQ Y7, Y7
+lastRow875:
+	JMP endelse870
+endif871:
+	MOVQ Product_Params(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VPAND const10<>(SB), Y0, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y11, Y0, Y8
+	VFMADD132PS Y10, Y8, Y0
+	VCVTPS2DQ Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow876
+	VPAND const10<>(SB), Y4, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS Y11, Y4, Y8
+	VFMADD132PS Y10, Y8, Y4
+	VCVTPS2DQ Y4, Y4
+lastRow876:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VPAND const10<>(SB), Y1, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y11, Y1, Y8
+	VFMADD132PS Y10, Y8, Y1
+	VCVTPS2DQ Y1, Y1
+	CMPQ CX, $1
+	JEQ lastRow877
+	VPAND const10<>(SB), Y5, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y5, Y5
+	VFMADD231PS Y11, Y5, Y8
+	VFMADD132PS Y10, Y8, Y5
+	VCVTPS2DQ Y5, Y5
+lastRow877:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VPAND const10<>(SB), Y2, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y11, Y2, Y8
+	VFMADD132PS Y10, Y8, Y2
+	VCVTPS2DQ Y2, Y2
+	CMPQ CX, $1
+	JEQ lastRow878
+	VPAND const10<>(SB), Y6, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y6, Y6
+	VFMADD231PS Y11, Y6, Y8
+	VFMADD132PS Y10, Y8, Y6
+	VCVTPS2DQ Y6, Y6
+lastRow878:
+	ADDQ Product_paramBytes(AX), DX
+	VMOVUPS 288(DX), Y9
+	VMOVUPS 224(DX), Y10
+	VMOVUPS 256(DX), Y11
+	VPAND const10<>(SB), Y3, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y11, Y3, Y8
+	VFMADD132PS Y10, Y8, Y3
+	VCVTPS2DQ Y3, Y3
+	CMPQ CX, $1
+	JEQ lastRow879
+	VPAND const10<>(SB), Y7, Y8
+	VPOR Y9, Y8, Y8
+	VCVTDQ2PS Y7, Y7
+	VFMADD231PS Y11, Y7, Y8
+	VFMADD132PS Y10, Y8, Y7
+	VCVTPS2DQ Y7, Y7
+lastRow879:
+endelse870:
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_doubledZero(DX), Y8
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_flip(DX), Y9
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y8, Y0, Y0
+	VPSRAW $1, Y0, Y0
+	VPACKSSDW Y3, Y2, Y2
+	VPADDSW Y8, Y2, Y2
+	VPSRAW $1, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const11<>(SB), Y3
+	VPERMD Y0, Y3, Y0
+	VPXOR Y9, Y0, Y0
+	CMPQ CX, $1
+	JEQ lastRow880
+	VPACKSSDW Y5, Y4, Y4
+	VPADDSW Y8, Y4, Y4
+	VPSRAW $1, Y4, Y4
+	VPACKSSDW Y7, Y6, Y6
+	VPADDSW Y8, Y6, Y6
+	VPSRAW $1, Y6, Y6
+	VPACKUSWB Y6, Y4, Y4
+	VMOVUPS const11<>(SB), Y7
+	VPERMD Y4, Y7, Y4
+	VPXOR Y9, Y4, Y4
+lastRow880:
+	JMP packed867
+unfit869:
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif881
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif882
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -38384,7 +40648,7 @@ endif828:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y0, Y9, Y0
 	CMPQ CX, $1
-	JEQ lastRow842
+	JEQ lastRow883
 	VPABSD Y4, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -38395,7 +40659,7 @@ endif828:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y4, Y9, Y4
-lastRow842:
+lastRow883:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -38412,7 +40676,7 @@ lastRow842:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y1, Y9, Y1
 	CMPQ CX, $1
-	JEQ lastRow843
+	JEQ lastRow884
 	VPABSD Y5, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -38423,7 +40687,7 @@ lastRow842:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y5, Y9, Y5
-lastRow843:
+lastRow884:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -38440,7 +40704,7 @@ lastRow843:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y2, Y9, Y2
 	CMPQ CX, $1
-	JEQ lastRow844
+	JEQ lastRow885
 	VPABSD Y6, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -38451,7 +40715,7 @@ lastRow843:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y6, Y9, Y6
-lastRow844:
+lastRow885:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -38468,7 +40732,7 @@ lastRow844:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y3, Y9, Y3
 	CMPQ CX, $1
-	JEQ lastRow845
+	JEQ lastRow886
 	VPABSD Y7, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -38479,9 +40743,9 @@ lastRow844:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y7, Y9, Y7
-lastRow845:
-	JMP scaled839
-endif841:
+lastRow886:
+	JMP scaled868
+endif882:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38504,7 +40768,7 @@ endif841:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow846
+	JEQ lastRow887
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -38520,7 +40784,7 @@ endif841:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow846:
+lastRow887:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38543,7 +40807,7 @@ lastRow846:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow847
+	JEQ lastRow888
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -38559,7 +40823,7 @@ lastRow846:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow847:
+lastRow888:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38582,7 +40846,7 @@ lastRow847:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow848
+	JEQ lastRow889
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -38598,7 +40862,7 @@ lastRow847:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow848:
+lastRow889:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38621,7 +40885,7 @@ lastRow848:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow849
+	JEQ lastRow890
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -38637,9 +40901,9 @@ lastRow848:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow849:
-	JMP scaled839
-endif840:
+lastRow890:
+	JMP scaled868
+endif881:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38655,7 +40919,7 @@ endif840:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow850
+	JEQ lastRow891
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -38664,7 +40928,7 @@ endif840:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow850:
+lastRow891:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38680,7 +40944,7 @@ lastRow850:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow851
+	JEQ lastRow892
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -38689,7 +40953,7 @@ lastRow850:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow851:
+lastRow892:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38705,7 +40969,7 @@ lastRow851:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow852
+	JEQ lastRow893
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -38714,7 +40978,7 @@ lastRow851:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow852:
+lastRow893:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -38730,7 +40994,7 @@ lastRow852:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow853
+	JEQ lastRow894
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -38739,8 +41003,8 @@ lastRow852:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow853:
-scaled839:
+lastRow894:
+scaled868:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -38750,71 +41014,74 @@ scaled839:
 	VPACKSSDW Y3, Y2, Y2
 	VPADDSW Y8, Y2, Y2
 	VPACKUSWB Y2, Y0, Y0
-	VMOVUPS const9<>(SB), Y3
+	VMOVUPS const11<>(SB), Y3
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow854
+	JEQ lastRow895
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
 	VPADDSW Y8, Y6, Y6
 	VPACKUSWB Y6, Y4, Y4
-	VMOVUPS const9<>(SB), Y7
+	VMOVUPS const11<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow854:
+lastRow895:
+packed867:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif855
+	JEQ endif896
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_low(DX), Y10
+	VBROADCASTSS Finish_flip(DX), Y8
 	MOVQ Product_Finish(AX), DX
-	VBROADCASTSS Finish_high(DX), Y11
-	VPXOR Y9, Y0, Y0
-	VPMAXUB Y10, Y0, Y0
-	VPMINUB Y11, Y0, Y0
-	VPXOR Y9, Y0, Y0
+	VBROADCASTSS Finish_low(DX), Y9
+	MOVQ Product_Finish(AX), DX
+	VBROADCASTSS Finish_high(DX), Y10
+	VPXOR Y8, Y0, Y0
+	VPMAXUB Y9, Y0, Y0
+	VPMINUB Y10, Y0, Y0
+	VPXOR Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow856
-	VPXOR Y9, Y4, Y4
-	VPMAXUB Y10, Y4, Y4
-	VPMINUB Y11, Y4, Y4
-	VPXOR Y9, Y4, Y4
-lastRow856:
-endif855:
+	JEQ lastRow897
+	VPXOR Y8, Y4, Y4
+	VPMAXUB Y9, Y4, Y4
+	VPMINUB Y10, Y4, Y4
+	VPXOR Y8, Y4, Y4
+lastRow897:
+endif896:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif858
+	JLT endif899
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow859
+	JEQ lastRow900
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow859:
-	JMP endelse857
-endif858:
-	VMOVUPS Y0, 1152(SP)
+lastRow900:
+	JMP endelse898
+endif899:
+	VMOVUPS Y0, 1168(SP)
 	CMPQ CX, $1
-	JEQ lastRow860
-	VMOVUPS Y4, 1184(SP)
-lastRow860:
+	JEQ lastRow901
+	VMOVUPS Y4, 1200(SP)
+lastRow901:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 1152(SP), R8
+	LEAQ 1168(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif861
-loop862:
+	JLE endif902
+loop903:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $16
-	JLT endif864
+	JLT endif905
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
@@ -38827,72 +41094,72 @@ loop862:
 	MOVQ -16(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -16(R10)(R11*1)
-	JMP copied863
-endif864:
+	JMP copied904
+endif905:
 	CMPQ DX, $8
-	JLT endif865
+	JLT endif906
 	MOVQ (R8), R12
 	MOVQ R12, (R10)
 	MOVQ DX, R11
 	MOVQ -8(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVQ R12, -8(R10)(R11*1)
-	JMP copied863
-endif865:
+	JMP copied904
+endif906:
 	CMPQ DX, $4
-	JLT endif866
+	JLT endif907
 	MOVL (R8), R12
 	MOVL R12, (R10)
 	MOVQ DX, R11
 	MOVL -4(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVL R12, -4(R10)(R11*1)
-	JMP copied863
-endif866:
+	JMP copied904
+endif907:
 	CMPQ DX, $2
-	JLT endif867
+	JLT endif908
 	MOVW (R8), R12
 	MOVW R12, (R10)
 	MOVQ DX, R11
 	MOVW -2(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVW R12, -2(R10)(R11*1)
-	JMP copied863
-endif867:
+	JMP copied904
+endif908:
 	CMPQ DX, $1
-	JLT endif868
+	JLT endif909
 	MOVB (R8), R12
 	MOVB R12, (R10)
 	MOVQ DX, R11
 	MOVB -1(R8)(R11*1), R12
 	MOVQ DX, R11
 	MOVB R12, -1(R10)(R11*1)
-	JMP copied863
-endif868:
-copied863:
+	JMP copied904
+endif909:
+copied904:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop862
-endif861:
-endelse857:
-	JMP finished825
-endif838:
+	JGT loop903
+endif902:
+endelse898:
+	JMP finished853
+endif866:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif869
+	JEQ endif910
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow870
+	JEQ lastRow911
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow870:
-converted827:
+lastRow911:
+converted855:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -38903,12 +41170,12 @@ converted827:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow871
+	JEQ lastRow912
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow871:
+lastRow912:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -38917,12 +41184,12 @@ lastRow871:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow872
+	JEQ lastRow913
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow872:
+lastRow913:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -38931,12 +41198,12 @@ lastRow872:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow873
+	JEQ lastRow914
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow873:
+lastRow914:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -38945,18 +41212,18 @@ lastRow873:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow874
+	JEQ lastRow915
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow874:
-endif869:
-endif826:
+lastRow915:
+endif910:
+endif854:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif875
+	JEQ endif916
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif876
+	JEQ endif917
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -38964,12 +41231,12 @@ endif826:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow877
+	JEQ lastRow918
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow877:
+lastRow918:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -38977,19 +41244,19 @@ lastRow877:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow878
+	JEQ lastRow919
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow878:
-endif876:
+lastRow919:
+endif917:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif879
+	JEQ endif920
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif881
+	JLT endif922
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -38999,15 +41266,15 @@ endif876:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow882
+	JEQ lastRow923
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow882:
-	JMP endelse880
-endif881:
+lastRow923:
+	JMP endelse921
+endif922:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -39017,25 +41284,25 @@ endif881:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow883
+	JEQ lastRow924
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VMOVQ DX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD const10<>(SB), Y8, Y8
+	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow883:
-endelse880:
-endif879:
+lastRow924:
+endelse921:
+endif920:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif884
+	JEQ endif925
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -39045,45 +41312,45 @@ endif879:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow885
+	JEQ lastRow926
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow885:
+lastRow926:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow886
+	JEQ lastRow927
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow886:
+lastRow927:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow887
+	JEQ lastRow928
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow887:
+lastRow928:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow888
+	JEQ lastRow929
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow888:
-endif884:
-endif875:
+lastRow929:
+endif925:
+endif916:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif889
+	JEQ endif930
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -39091,15 +41358,15 @@ endif875:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow890
+	JEQ lastRow931
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow890:
-endif889:
+lastRow931:
+endif930:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif891
+	JEQ endif932
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -39107,17 +41374,17 @@ endif889:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow892
+	JEQ lastRow933
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow892:
-endif891:
+lastRow933:
+endif932:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif894
+	JLT endif935
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -39127,15 +41394,15 @@ endif891:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow895
+	JEQ lastRow936
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow895:
-	JMP endelse893
-endif894:
+lastRow936:
+	JMP endelse934
+endif935:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -39144,29 +41411,29 @@ endif894:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow896
+	JEQ lastRow937
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow896:
-	VMOVUPS Y3, 1152(SP)
+lastRow937:
+	VMOVUPS Y3, 1168(SP)
 	CMPQ CX, $1
-	JEQ lastRow897
-	VMOVUPS Y7, 1184(SP)
-lastRow897:
+	JEQ lastRow938
+	VMOVUPS Y7, 1200(SP)
+lastRow938:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
-	LEAQ 1152(SP), R8
+	LEAQ 1168(SP), R8
 	MOVQ CX, R9
 	CMPQ R9, $0
-	JLE endif898
-loop899:
+	JLE endif939
+loop940:
 	MOVLQSX 4(DI), R10
 	ADDQ SI, R10
 	CMPQ DX, $4
-	JLT endif901
+	JLT endif942
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -39183,10 +41450,10 @@ loop899:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 80(R10)(R11*1)
-	JMP copied900
-endif901:
+	JMP copied941
+endif942:
 	CMPQ DX, $2
-	JLT endif902
+	JLT endif943
 	MOVQ (R8), R12
 	MOVQ R12, 96(R10)
 	MOVQ DX, R11
@@ -39195,10 +41462,10 @@ endif901:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVQ R12, 88(R10)(R11*1)
-	JMP copied900
-endif902:
+	JMP copied941
+endif943:
 	CMPQ DX, $1
-	JLT endif903
+	JLT endif944
 	MOVL (R8), R12
 	MOVL R12, 96(R10)
 	MOVQ DX, R11
@@ -39207,31 +41474,8693 @@ endif902:
 	MOVQ DX, R11
 	SHLQ $2, R11
 	MOVL R12, 92(R10)(R11*1)
-	JMP copied900
-endif903:
-copied900:
+	JMP copied941
+endif944:
+copied941:
 	ADDQ $8, DI
 	ADDQ $32, R8
 	SUBQ $1, R9
 	CMPQ R9, $0
-	JGT loop899
-endif898:
-endelse893:
-finished825:
-	MOVQ 1136(SP), CX
-	SUBQ CX, 16(SP)
+	JGT loop940
+endif939:
+endelse934:
+finished853:
+	MOVQ 1152(SP), CX
+	SUBQ CX, 32(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
-	CMPQ 16(SP), $0
-	JGT loop734
-endif733:
+	CMPQ 32(SP), $0
+	JGT loop762
+endif761:
 	JMP done1
-endif732:
+endif760:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif904
+	JEQ endif945
 	LDMXCSR (SP)
-endif904:
+endif945:
+	TESTQ $const_inFloats, Product_flags(AX)
+	JEQ endif946
+	LDMXCSR 16(SP)
+endif946:
+	VZEROUPPER
+	RET
+
+// func multiplyRowAVX512(p *Product)
+TEXT ·multiplyRowAVX512(SB), 0, $2384-8
+	VMOVUPS const0<>(SB), Z17
+	VMOVUPS const1<>(SB), Z18
+	VMOVUPS const2<>(SB), Z19
+	VMOVUPS const5<>(SB), Z20
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	TESTQ $const_FlushSubnormals, Product_flags(AX)
+	JEQ endif2
+	STMXCSR (SP)
+	STMXCSR 4(SP)
+	ORL $32832, 4(SP)
+	LDMXCSR 4(SP)
+endif2:
+	CMPQ Product_Cols(AX), $48
+	JLE endif3
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Z2
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Z3
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif5
+	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif7
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	MOVQ Product_Taps(AX), R8
+loop8:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif9
+loop10:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	VBROADCASTSS (DX)(CX*1), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	VBROADCASTSS (DX)(CX*1), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop10
+endif9:
+	CMPQ DX, SI
+	JNE endif11
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	VBROADCASTSS (DX)(CX*1), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif11:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop8
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+	JMP endelse6
+endif7:
+	MOVQ Product_Taps(AX), R8
+loop12:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop13:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop13
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop12
+endelse6:
+	JMP summed4
+endif5:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif14
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	MOVQ Product_Taps(AX), R8
+loop15:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif16
+loop17:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	VPXORD.BCST (DX)(CX*1), Z4, Z13
+	VPDPBUSD Z9, Z13, Z0
+	VPDPBUSD Z10, Z13, Z1
+	VPDPBUSD Z11, Z13, Z2
+	VPDPBUSD Z12, Z13, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	VPXORD.BCST (DX)(CX*1), Z4, Z13
+	VPDPBUSD Z9, Z13, Z5
+	VPDPBUSD Z10, Z13, Z6
+	VPDPBUSD Z11, Z13, Z7
+	VPDPBUSD Z12, Z13, Z8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop17
+endif16:
+	CMPQ DX, SI
+	JNE endif18
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z9
+	VMOVUPS 64(DI), Z10
+	VMOVUPS 128(DI), Z11
+	VMOVUPS 192(DI), Z12
+	VPXORD.BCST (DX)(CX*1), Z4, Z13
+	VPDPBUSD Z9, Z13, Z0
+	VPDPBUSD Z10, Z13, Z1
+	VPDPBUSD Z11, Z13, Z2
+	VPDPBUSD Z12, Z13, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif18:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop15
+	VPADDD Z5, Z0, Z0
+	VPADDD Z6, Z1, Z1
+	VPADDD Z7, Z2, Z2
+	VPADDD Z8, Z3, Z3
+	JMP summed4
+endif14:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif19
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop20:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop21:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVSXBW (DI), Z4
+	VPMOVSXBW 32(DI), Z5
+	VPMOVSXBW 64(DI), Z6
+	VPMOVSXBW 96(DI), Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VPMADDWD Z4, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD Z5, Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMADDWD Z6, Z8, Z9
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z9, Z2, Z2
+	VPADDD Z8, Z3, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop21
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop20
+	JMP summed4
+endif19:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif22
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop23:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop24:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	PREFETCHT0 1216(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VPMADDWD Z4, Z8, Z9
+	VPADDD Z9, Z0, Z0
+	VPMADDWD Z5, Z8, Z9
+	VPADDD Z9, Z1, Z1
+	VPMADDWD Z6, Z8, Z9
+	VPMADDWD Z7, Z8, Z8
+	VPADDD Z9, Z2, Z2
+	VPADDD Z8, Z3, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop24
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop23
+	JMP summed4
+endif22:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif25
+	MOVQ Product_B(AX), DI
+	LEAQ const0<>(SB), R8
+	VMOVUPS (R8), Z4
+	LEAQ const3<>(SB), R8
+	VMOVUPS (R8), Z5
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	VPXORD Z9, Z9, Z9
+	VPXORD Z10, Z10, Z10
+	MOVQ Product_Taps(AX), R8
+loop26:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif27
+loop28:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVZXBW (DI), Z11
+	VPSLLW $4, Z11, Z15
+	VPTERNLOGD $168, Z4, Z15, Z11
+	VPSHUFB Z11, Z5, Z11
+	VPMOVZXBW 32(DI), Z12
+	VPSLLW $4, Z12, Z15
+	VPTERNLOGD $168, Z4, Z15, Z12
+	VPSHUFB Z12, Z5, Z12
+	VPMOVZXBW 64(DI), Z13
+	VPSLLW $4, Z13, Z15
+	VPTERNLOGD $168, Z4, Z15, Z13
+	VPSHUFB Z13, Z5, Z13
+	VPMOVZXBW 96(DI), Z14
+	VPSLLW $4, Z14, Z15
+	VPTERNLOGD $168, Z4, Z15, Z14
+	VPSHUFB Z14, Z5, Z14
+	VPXORD.BCST (DX)(CX*1), Z6, Z15
+	VPDPBUSD Z11, Z15, Z0
+	VPDPBUSD Z12, Z15, Z1
+	VPDPBUSD Z13, Z15, Z2
+	VPDPBUSD Z14, Z15, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVZXBW (DI), Z11
+	VPSLLW $4, Z11, Z15
+	VPTERNLOGD $168, Z4, Z15, Z11
+	VPSHUFB Z11, Z5, Z11
+	VPMOVZXBW 32(DI), Z12
+	VPSLLW $4, Z12, Z15
+	VPTERNLOGD $168, Z4, Z15, Z12
+	VPSHUFB Z12, Z5, Z12
+	VPMOVZXBW 64(DI), Z13
+	VPSLLW $4, Z13, Z15
+	VPTERNLOGD $168, Z4, Z15, Z13
+	VPSHUFB Z13, Z5, Z13
+	VPMOVZXBW 96(DI), Z14
+	VPSLLW $4, Z14, Z15
+	VPTERNLOGD $168, Z4, Z15, Z14
+	VPSHUFB Z14, Z5, Z14
+	VPXORD.BCST (DX)(CX*1), Z6, Z15
+	VPDPBUSD Z11, Z15, Z7
+	VPDPBUSD Z12, Z15, Z8
+	VPDPBUSD Z13, Z15, Z9
+	VPDPBUSD Z14, Z15, Z10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop28
+endif27:
+	CMPQ DX, SI
+	JNE endif29
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVZXBW (DI), Z11
+	VPSLLW $4, Z11, Z15
+	VPTERNLOGD $168, Z4, Z15, Z11
+	VPSHUFB Z11, Z5, Z11
+	VPMOVZXBW 32(DI), Z12
+	VPSLLW $4, Z12, Z15
+	VPTERNLOGD $168, Z4, Z15, Z12
+	VPSHUFB Z12, Z5, Z12
+	VPMOVZXBW 64(DI), Z13
+	VPSLLW $4, Z13, Z15
+	VPTERNLOGD $168, Z4, Z15, Z13
+	VPSHUFB Z13, Z5, Z13
+	VPMOVZXBW 96(DI), Z14
+	VPSLLW $4, Z14, Z15
+	VPTERNLOGD $168, Z4, Z15, Z14
+	VPSHUFB Z14, Z5, Z14
+	VPXORD.BCST (DX)(CX*1), Z6, Z15
+	VPDPBUSD Z11, Z15, Z0
+	VPDPBUSD Z12, Z15, Z1
+	VPDPBUSD Z13, Z15, Z2
+	VPDPBUSD Z14, Z15, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif29:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop26
+	VPADDD Z7, Z0, Z0
+	VPADDD Z8, Z1, Z1
+	VPADDD Z9, Z2, Z2
+	VPADDD Z10, Z3, Z3
+	JMP summed4
+endif25:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif30
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), SI
+loop31:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop32:
+	LEAQ 32(DX), SI
+loop33:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	PREFETCHT0 1216(R8)
+	VMOVUPS (R8), Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPANDD Z17, Z6, Z6
+	VPSUBB Z18, Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPANDD Z17, Z7, Z7
+	VPSUBB Z18, Z7, Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VPMADDUBSW Z4, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VPMADDUBSW Z5, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VPMADDUBSW Z6, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	VMOVUPS (R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPSRLD $4, Z6, Z6
+	VPANDD Z17, Z6, Z6
+	VPSUBB Z18, Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD Z17, Z7, Z7
+	VPSUBB Z18, Z7, Z7
+	VBROADCASTSS 4(DX)(CX*1), Z8
+	VPMADDUBSW Z4, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VPMADDUBSW Z5, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VPMADDUBSW Z6, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop33
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z5
+	VPADDD Z0, Z5, Z5
+	VMOVDQU8 Z5, (DI)
+	VPXORD Z0, Z0, Z0
+	VPMADDWD Z19, Z1, Z1
+	VMOVUPS 64(DI), Z5
+	VPADDD Z1, Z5, Z5
+	VMOVDQU8 Z5, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VPMADDWD Z19, Z2, Z2
+	VMOVUPS 128(DI), Z5
+	VPADDD Z2, Z5, Z5
+	VMOVDQU8 Z5, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VPMADDWD Z19, Z3, Z3
+	VMOVUPS 192(DI), Z5
+	VPADDD Z3, Z5, Z5
+	VMOVDQU8 Z5, 192(DI)
+	VPXORD Z3, Z3, Z3
+	CMPQ DX, 2056(SP)
+	JLT loop32
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop31
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	JMP summed4
+endif30:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif34
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), SI
+loop35:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop36:
+	LEAQ 32(DX), SI
+loop37:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	PREFETCHT0 1216(R8)
+	VMOVUPS (R8), Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPANDD Z17, Z6, Z6
+	VPSUBB Z18, Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPANDD Z17, Z7, Z7
+	VPSUBB Z18, Z7, Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VPDPBUSD Z4, Z8, Z0
+	VPDPBUSD Z5, Z8, Z1
+	VPDPBUSD Z6, Z8, Z2
+	VPDPBUSD Z7, Z8, Z3
+	VMOVUPS (R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPSRLD $4, Z6, Z6
+	VPANDD Z17, Z6, Z6
+	VPSUBB Z18, Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD Z17, Z7, Z7
+	VPSUBB Z18, Z7, Z7
+	VBROADCASTSS 4(DX)(CX*1), Z8
+	VPDPBUSD Z4, Z8, Z0
+	VPDPBUSD Z5, Z8, Z1
+	VPDPBUSD Z6, Z8, Z2
+	VPDPBUSD Z7, Z8, Z3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop37
+	VCVTPH2PS (R8), Z4
+	VMOVUPS (DI), Z5
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z4, Z0, Z5
+	VMOVDQU8 Z5, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z4
+	VMOVUPS 64(DI), Z5
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z4, Z1, Z5
+	VMOVDQU8 Z5, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VCVTPH2PS 64(R8), Z4
+	VMOVUPS 128(DI), Z5
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z4, Z2, Z5
+	VMOVDQU8 Z5, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VCVTPH2PS 96(R8), Z4
+	VMOVUPS 192(DI), Z5
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z4, Z3, Z5
+	VMOVDQU8 Z5, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop36
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop35
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	JMP summed4
+endif34:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif38
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VMOVDQU8 Z3, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), SI
+loop39:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop40:
+	LEAQ 32(DX), SI
+loop41:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	PREFETCHT0 1216(R8)
+	VMOVUPS (R8), Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPANDD Z17, Z6, Z6
+	VPSUBB Z18, Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPANDD Z17, Z7, Z7
+	VPSUBB Z18, Z7, Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VPMADDUBSW Z4, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VPMADDUBSW Z5, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VPMADDUBSW Z6, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	VMOVUPS (R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 64(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VMOVUPS 128(R8), Z6
+	VPSRLD $4, Z6, Z6
+	VPANDD Z17, Z6, Z6
+	VPSUBB Z18, Z6, Z6
+	VMOVUPS 192(R8), Z7
+	VPSRLD $4, Z7, Z7
+	VPANDD Z17, Z7, Z7
+	VPSUBB Z18, Z7, Z7
+	VBROADCASTSS 4(DX)(CX*1), Z8
+	VPMADDUBSW Z4, Z8, Z9
+	VPADDW Z9, Z0, Z0
+	VPMADDUBSW Z5, Z8, Z9
+	VPADDW Z9, Z1, Z1
+	VPMADDUBSW Z6, Z8, Z9
+	VPADDW Z9, Z2, Z2
+	VPMADDUBSW Z7, Z8, Z9
+	VPADDW Z9, Z3, Z3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop41
+	VCVTPH2PS (R8), Z4
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z5
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z4, Z0, Z5
+	VMOVDQU8 Z5, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z4
+	VPMADDWD Z19, Z1, Z1
+	VMOVUPS 64(DI), Z5
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z4, Z1, Z5
+	VMOVDQU8 Z5, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VCVTPH2PS 64(R8), Z4
+	VPMADDWD Z19, Z2, Z2
+	VMOVUPS 128(DI), Z5
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z4, Z2, Z5
+	VMOVDQU8 Z5, 128(DI)
+	VPXORD Z2, Z2, Z2
+	VCVTPH2PS 96(R8), Z4
+	VPMADDWD Z19, Z3, Z3
+	VMOVUPS 192(DI), Z5
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS Z4, Z3, Z5
+	VMOVDQU8 Z5, 192(DI)
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop40
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop39
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	JMP summed4
+endif38:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif42
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop43:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop44:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VCVTPH2PS (DI), Z4
+	VCVTPH2PS 32(DI), Z5
+	VCVTPH2PS 64(DI), Z6
+	VCVTPH2PS 96(DI), Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop44
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop43
+	JMP summed4
+endif42:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif45
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop46:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop47:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS (R8), Z4, Z4
+	VPMOVSXBD 16(DI), Z5
+	VCVTDQ2PS Z5, Z5
+	VMULPS 64(R8), Z5, Z5
+	VPMOVSXBD 32(DI), Z6
+	VCVTDQ2PS Z6, Z6
+	VMULPS 128(R8), Z6, Z6
+	VPMOVSXBD 48(DI), Z7
+	VCVTDQ2PS Z7, Z7
+	VMULPS 192(R8), Z7, Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop47
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop46
+	JMP summed4
+endif45:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif48
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop49:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop50:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z4
+	VPSLLD $28, Z4, Z4
+	VPSRAD $28, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS (R8), Z4, Z4
+	VPMOVSXBD 16(DI), Z5
+	VPSLLD $28, Z5, Z5
+	VPSRAD $28, Z5, Z5
+	VCVTDQ2PS Z5, Z5
+	VMULPS 64(R8), Z5, Z5
+	VPMOVSXBD 32(DI), Z6
+	VPSLLD $28, Z6, Z6
+	VPSRAD $28, Z6, Z6
+	VCVTDQ2PS Z6, Z6
+	VMULPS 128(R8), Z6, Z6
+	VPMOVSXBD 48(DI), Z7
+	VPSLLD $28, Z7, Z7
+	VPSRAD $28, Z7, Z7
+	VCVTDQ2PS Z7, Z7
+	VMULPS 192(R8), Z7, Z7
+	VBROADCASTSS (DX)(CX*1), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	VPMOVSXBD (DI), Z4
+	VPSRAD $4, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS (R8), Z4, Z4
+	VPMOVSXBD 16(DI), Z5
+	VPSRAD $4, Z5, Z5
+	VCVTDQ2PS Z5, Z5
+	VMULPS 64(R8), Z5, Z5
+	VPMOVSXBD 32(DI), Z6
+	VPSRAD $4, Z6, Z6
+	VCVTDQ2PS Z6, Z6
+	VMULPS 128(R8), Z6, Z6
+	VPMOVSXBD 48(DI), Z7
+	VPSRAD $4, Z7, Z7
+	VCVTDQ2PS Z7, Z7
+	VMULPS 192(R8), Z7, Z7
+	VBROADCASTSS 4(DX)(CX*1), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop50
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop49
+	JMP summed4
+endif48:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif51
+	MOVQ Product_A(AX), DX
+	ADDQ DX, CX
+	VPADDD (CX), Z0, Z0
+	VPADDD 64(CX), Z1, Z1
+	VPADDD 128(CX), Z2, Z2
+	VPADDD 192(CX), Z3, Z3
+	JMP summed4
+endif51:
+summed4:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif53
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif55
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif56
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z4
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS 64(DX), Z4, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z4
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS 64(DX), Z4, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z4
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS 64(DX), Z4, Z2
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z4
+	VCVTDQ2PS Z4, Z4
+	VFMADD231PS 64(DX), Z4, Z3
+	JMP converted54
+endif56:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z4
+	VPMULLD 64(DX), Z4, Z4
+	VPADDD Z4, Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z4
+	VPMULLD 64(DX), Z4, Z4
+	VPADDD Z4, Z1, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z4
+	VPMULLD 64(DX), Z4, Z4
+	VPADDD Z4, Z2, Z2
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z4
+	VPMULLD 64(DX), Z4, Z4
+	VPADDD Z4, Z3, Z3
+endif55:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif65
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif68
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif69
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPABSD Z0, Z5
+	VPSHUFD $245, Z5, Z4
+	VPMULDQ 128(DX), Z5, Z5
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z5, Z5
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z5, K1, Z4
+	VPSRAVD 384(DX), Z4, Z5
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z5, Z5
+	VPSUBD Z0, Z5, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Z1, Z5
+	VPSHUFD $245, Z5, Z4
+	VPMULDQ 128(DX), Z5, Z5
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z5, Z5
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z5, K1, Z4
+	VPSRAVD 384(DX), Z4, Z5
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z5, Z5
+	VPSUBD Z1, Z5, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Z2, Z5
+	VPSHUFD $245, Z5, Z4
+	VPMULDQ 128(DX), Z5, Z5
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z5, Z5
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z5, K1, Z4
+	VPSRAVD 384(DX), Z4, Z5
+	VPSRAD $31, Z2, Z2
+	VPXORD Z2, Z5, Z5
+	VPSUBD Z2, Z5, Z2
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Z3, Z5
+	VPSHUFD $245, Z5, Z4
+	VPMULDQ 128(DX), Z5, Z5
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z5, Z5
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z5, K1, Z4
+	VPSRAVD 384(DX), Z4, Z5
+	VPSRAD $31, Z3, Z3
+	VPXORD Z3, Z5, Z5
+	VPSUBD Z3, Z5, Z3
+	JMP scaled67
+endif69:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSLLVD 448(DX), Z0, Z0
+	VPSRLVD 512(DX), Z0, Z5
+	VPSHUFD $245, Z0, Z4
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z4, Z4
+	VPADDQ Z0, Z0, Z0
+	VPADDQ Z4, Z4, Z4
+	VPSHUFD $245, Z0, K1, Z4
+	VPSUBD Z5, Z4, Z4
+	VPSRAVD 384(DX), Z4, Z0
+	VPADDD 576(DX), Z0, Z0
+	VPSRAVD 576(DX), Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPSLLVD 448(DX), Z1, Z1
+	VPSRLVD 512(DX), Z1, Z5
+	VPSHUFD $245, Z1, Z4
+	VPMULDQ 128(DX), Z1, Z1
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z1, Z1
+	VPADDQ 320(DX), Z4, Z4
+	VPADDQ Z1, Z1, Z1
+	VPADDQ Z4, Z4, Z4
+	VPSHUFD $245, Z1, K1, Z4
+	VPSUBD Z5, Z4, Z4
+	VPSRAVD 384(DX), Z4, Z1
+	VPADDD 576(DX), Z1, Z1
+	VPSRAVD 576(DX), Z1, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VPSLLVD 448(DX), Z2, Z2
+	VPSRLVD 512(DX), Z2, Z5
+	VPSHUFD $245, Z2, Z4
+	VPMULDQ 128(DX), Z2, Z2
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z2, Z2
+	VPADDQ 320(DX), Z4, Z4
+	VPADDQ Z2, Z2, Z2
+	VPADDQ Z4, Z4, Z4
+	VPSHUFD $245, Z2, K1, Z4
+	VPSUBD Z5, Z4, Z4
+	VPSRAVD 384(DX), Z4, Z2
+	VPADDD 576(DX), Z2, Z2
+	VPSRAVD 576(DX), Z2, Z2
+	ADDQ Product_paramBytes(AX), DX
+	VPSLLVD 448(DX), Z3, Z3
+	VPSRLVD 512(DX), Z3, Z5
+	VPSHUFD $245, Z3, Z4
+	VPMULDQ 128(DX), Z3, Z3
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z3, Z3
+	VPADDQ 320(DX), Z4, Z4
+	VPADDQ Z3, Z3, Z3
+	VPADDQ Z4, Z4, Z4
+	VPSHUFD $245, Z3, K1, Z4
+	VPSUBD Z5, Z4, Z4
+	VPSRAVD 384(DX), Z4, Z3
+	VPADDD 576(DX), Z3, Z3
+	VPSRAVD 576(DX), Z3, Z3
+	JMP scaled67
+endif68:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSHUFD $245, Z0, Z4
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z0, K1, Z4
+	VPSRAVD 384(DX), Z4, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPSHUFD $245, Z1, Z4
+	VPMULDQ 128(DX), Z1, Z1
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z1, Z1
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z1, K1, Z4
+	VPSRAVD 384(DX), Z4, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VPSHUFD $245, Z2, Z4
+	VPMULDQ 128(DX), Z2, Z2
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z2, Z2
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z2, K1, Z4
+	VPSRAVD 384(DX), Z4, Z2
+	ADDQ Product_paramBytes(AX), DX
+	VPSHUFD $245, Z3, Z4
+	VPMULDQ 128(DX), Z3, Z3
+	VPMULDQ 192(DX), Z4, Z4
+	VPADDQ 256(DX), Z3, Z3
+	VPADDQ 320(DX), Z4, Z4
+	VPSHUFD $245, Z3, K1, Z4
+	VPSRAVD 384(DX), Z4, Z3
+scaled67:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Z4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z5
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z4, Z0, Z0
+	VPACKSSDW Z3, Z2, Z2
+	VPADDSW Z4, Z2, Z2
+	VPACKUSWB Z2, Z0, Z0
+	VMOVUPS Z20, Z3
+	VPERMD Z0, Z3, Z0
+	VPXORD Z5, Z0, Z0
+packed66:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif83
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Z5
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Z6
+	VPXORD Z4, Z0, Z0
+	VPMAXUB Z5, Z0, Z0
+	VPMINUB Z6, Z0, Z0
+	VPXORD Z4, Z0, Z0
+endif83:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $64
+	JLT endif86
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVDQU8 Z0, (DX)(DI*1)
+	JMP endelse85
+endif86:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVDQU8 Z0, K1, (DX)(DI*1)
+endelse85:
+	JMP finished52
+endif65:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif89
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+converted54:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Z4
+	VMULPS 128(DX), Z4, Z4
+	VMULPS Z4, Z0, Z0
+	VADDPS 192(DX), Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Z4
+	VMULPS 128(DX), Z4, Z4
+	VMULPS Z4, Z1, Z1
+	VADDPS 192(DX), Z1, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Z4
+	VMULPS 128(DX), Z4, Z4
+	VMULPS Z4, Z2, Z2
+	VADDPS 192(DX), Z2, Z2
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Z4
+	VMULPS 128(DX), Z4, Z4
+	VMULPS Z4, Z3, Z3
+	VADDPS 192(DX), Z3, Z3
+endif89:
+endif53:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif95
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif96
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Z4
+	VMINPS Z0, Z4, Z0
+	VMINPS Z1, Z4, Z1
+	VMINPS Z2, Z4, Z2
+	VMINPS Z3, Z4, Z3
+endif96:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif99
+	MOVQ Product_Cols(AX), CX
+	SUBQ $48, CX
+	CMPQ CX, $16
+	JLT endif101
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	VADDPS 64(DX)(DI*1), Z1, Z1
+	VADDPS 128(DX)(DI*1), Z2, Z2
+	VADDPS 192(DX)(DI*1), Z3, Z3
+	JMP endelse100
+endif101:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	VADDPS 64(DX)(DI*1), Z1, Z1
+	VADDPS 128(DX)(DI*1), Z2, Z2
+	VMOVUPS.Z 192(DX)(DI*1), K1, Z4
+	VADDPS Z4, Z3, Z3
+endelse100:
+endif99:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif104
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXORD Z4, Z4, Z4
+	VMOVUPS (CX), Z5
+	VMULPS Z5, Z0, Z6
+	VCMPPS $17, Z4, Z0, K1
+	VBLENDMPS Z6, Z0, K1, Z0
+	VMOVUPS 64(CX), Z5
+	VMULPS Z5, Z1, Z6
+	VCMPPS $17, Z4, Z1, K1
+	VBLENDMPS Z6, Z1, K1, Z1
+	VMOVUPS 128(CX), Z5
+	VMULPS Z5, Z2, Z6
+	VCMPPS $17, Z4, Z2, K1
+	VBLENDMPS Z6, Z2, K1, Z2
+	VMOVUPS 192(CX), Z5
+	VMULPS Z5, Z3, Z6
+	VCMPPS $17, Z4, Z3, K1
+	VBLENDMPS Z6, Z3, K1, Z3
+endif104:
+endif95:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif109
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+endif109:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif111
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Z4
+	VMINPS Z0, Z4, Z0
+	VMINPS Z1, Z4, Z1
+	VMINPS Z2, Z4, Z2
+	VMINPS Z3, Z4, Z3
+endif111:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $48, CX
+	CMPQ CX, $16
+	JLT endif114
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, 64(DX)(DI*1)
+	VMOVUPS Z2, 128(DX)(DI*1)
+	VMOVUPS Z3, 192(DX)(DI*1)
+	JMP endelse113
+endif114:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, 64(DX)(DI*1)
+	VMOVUPS Z2, 128(DX)(DI*1)
+	VMOVUPS Z3, K1, 192(DX)(DI*1)
+endelse113:
+finished52:
+	JMP done1
+endif3:
+	CMPQ Product_Cols(AX), $32
+	JLE endif117
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Z1
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Z2
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif119
+	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif121
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	MOVQ Product_Taps(AX), R8
+loop122:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif123
+loop124:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z6
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 128(DI), Z8
+	VBROADCASTSS (DX)(CX*1), Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z8, Z9, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z6
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 128(DI), Z8
+	VBROADCASTSS (DX)(CX*1), Z9
+	VFMADD231PS Z6, Z9, Z3
+	VFMADD231PS Z7, Z9, Z4
+	VFMADD231PS Z8, Z9, Z5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop124
+endif123:
+	CMPQ DX, SI
+	JNE endif125
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z6
+	VMOVUPS 64(DI), Z7
+	VMOVUPS 128(DI), Z8
+	VBROADCASTSS (DX)(CX*1), Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z8, Z9, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif125:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop122
+	VADDPS Z3, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	JMP endelse120
+endif121:
+	MOVQ Product_Taps(AX), R8
+loop126:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop127:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z3
+	VMOVUPS 64(DI), Z4
+	VMOVUPS 128(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z3, Z6, Z0
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop127
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop126
+endelse120:
+	JMP summed118
+endif119:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif128
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R8
+loop129:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif130
+loop131:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z7
+	VMOVUPS 64(DI), Z8
+	VMOVUPS 128(DI), Z9
+	VPXORD.BCST (DX)(CX*1), Z3, Z10
+	VPDPBUSD Z7, Z10, Z0
+	VPDPBUSD Z8, Z10, Z1
+	VPDPBUSD Z9, Z10, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z7
+	VMOVUPS 64(DI), Z8
+	VMOVUPS 128(DI), Z9
+	VPXORD.BCST (DX)(CX*1), Z3, Z10
+	VPDPBUSD Z7, Z10, Z4
+	VPDPBUSD Z8, Z10, Z5
+	VPDPBUSD Z9, Z10, Z6
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop131
+endif130:
+	CMPQ DX, SI
+	JNE endif132
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z7
+	VMOVUPS 64(DI), Z8
+	VMOVUPS 128(DI), Z9
+	VPXORD.BCST (DX)(CX*1), Z3, Z10
+	VPDPBUSD Z7, Z10, Z0
+	VPDPBUSD Z8, Z10, Z1
+	VPDPBUSD Z9, Z10, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif132:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop129
+	VPADDD Z4, Z0, Z0
+	VPADDD Z5, Z1, Z1
+	VPADDD Z6, Z2, Z2
+	JMP summed118
+endif128:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif133
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop134:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop135:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVSXBW (DI), Z3
+	VPMOVSXBW 32(DI), Z4
+	VPMOVSXBW 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VPMADDWD Z3, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD Z4, Z6, Z7
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z7, Z1, Z1
+	VPADDD Z6, Z2, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop135
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop134
+	JMP summed118
+endif133:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif136
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop137:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop138:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	PREFETCHT0 1152(DI)
+	VMOVUPS (DI), Z3
+	VMOVUPS 64(DI), Z4
+	VMOVUPS 128(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VPMADDWD Z3, Z6, Z7
+	VPADDD Z7, Z0, Z0
+	VPMADDWD Z4, Z6, Z7
+	VPMADDWD Z5, Z6, Z6
+	VPADDD Z7, Z1, Z1
+	VPADDD Z6, Z2, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop138
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop137
+	JMP summed118
+endif136:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif139
+	MOVQ Product_B(AX), DI
+	LEAQ const0<>(SB), R8
+	VMOVUPS (R8), Z3
+	LEAQ const3<>(SB), R8
+	VMOVUPS (R8), Z4
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+	VPXORD Z8, Z8, Z8
+	MOVQ Product_Taps(AX), R8
+loop140:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif141
+loop142:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVZXBW (DI), Z9
+	VPSLLW $4, Z9, Z12
+	VPTERNLOGD $168, Z3, Z12, Z9
+	VPSHUFB Z9, Z4, Z9
+	VPMOVZXBW 32(DI), Z10
+	VPSLLW $4, Z10, Z12
+	VPTERNLOGD $168, Z3, Z12, Z10
+	VPSHUFB Z10, Z4, Z10
+	VPMOVZXBW 64(DI), Z11
+	VPSLLW $4, Z11, Z12
+	VPTERNLOGD $168, Z3, Z12, Z11
+	VPSHUFB Z11, Z4, Z11
+	VPXORD.BCST (DX)(CX*1), Z5, Z12
+	VPDPBUSD Z9, Z12, Z0
+	VPDPBUSD Z10, Z12, Z1
+	VPDPBUSD Z11, Z12, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVZXBW (DI), Z9
+	VPSLLW $4, Z9, Z12
+	VPTERNLOGD $168, Z3, Z12, Z9
+	VPSHUFB Z9, Z4, Z9
+	VPMOVZXBW 32(DI), Z10
+	VPSLLW $4, Z10, Z12
+	VPTERNLOGD $168, Z3, Z12, Z10
+	VPSHUFB Z10, Z4, Z10
+	VPMOVZXBW 64(DI), Z11
+	VPSLLW $4, Z11, Z12
+	VPTERNLOGD $168, Z3, Z12, Z11
+	VPSHUFB Z11, Z4, Z11
+	VPXORD.BCST (DX)(CX*1), Z5, Z12
+	VPDPBUSD Z9, Z12, Z6
+	VPDPBUSD Z10, Z12, Z7
+	VPDPBUSD Z11, Z12, Z8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop142
+endif141:
+	CMPQ DX, SI
+	JNE endif143
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VPMOVZXBW (DI), Z9
+	VPSLLW $4, Z9, Z12
+	VPTERNLOGD $168, Z3, Z12, Z9
+	VPSHUFB Z9, Z4, Z9
+	VPMOVZXBW 32(DI), Z10
+	VPSLLW $4, Z10, Z12
+	VPTERNLOGD $168, Z3, Z12, Z10
+	VPSHUFB Z10, Z4, Z10
+	VPMOVZXBW 64(DI), Z11
+	VPSLLW $4, Z11, Z12
+	VPTERNLOGD $168, Z3, Z12, Z11
+	VPSHUFB Z11, Z4, Z11
+	VPXORD.BCST (DX)(CX*1), Z5, Z12
+	VPDPBUSD Z9, Z12, Z0
+	VPDPBUSD Z10, Z12, Z1
+	VPDPBUSD Z11, Z12, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif143:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop140
+	VPADDD Z6, Z0, Z0
+	VPADDD Z7, Z1, Z1
+	VPADDD Z8, Z2, Z2
+	JMP summed118
+endif139:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif144
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_Taps(AX), SI
+loop145:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop146:
+	LEAQ 32(DX), SI
+loop147:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	VMOVUPS (R8), Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VPMADDUBSW Z3, Z6, Z7
+	VPADDW Z7, Z0, Z0
+	VPMADDUBSW Z4, Z6, Z7
+	VPADDW Z7, Z1, Z1
+	VPMADDUBSW Z5, Z6, Z7
+	VPADDW Z7, Z2, Z2
+	VMOVUPS (R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VBROADCASTSS 4(DX)(CX*1), Z6
+	VPMADDUBSW Z3, Z6, Z7
+	VPADDW Z7, Z0, Z0
+	VPMADDUBSW Z4, Z6, Z7
+	VPADDW Z7, Z1, Z1
+	VPMADDUBSW Z5, Z6, Z7
+	VPADDW Z7, Z2, Z2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop147
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z4
+	VPADDD Z0, Z4, Z4
+	VMOVDQU8 Z4, (DI)
+	VPXORD Z0, Z0, Z0
+	VPMADDWD Z19, Z1, Z1
+	VMOVUPS 64(DI), Z4
+	VPADDD Z1, Z4, Z4
+	VMOVDQU8 Z4, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VPMADDWD Z19, Z2, Z2
+	VMOVUPS 128(DI), Z4
+	VPADDD Z2, Z4, Z4
+	VMOVDQU8 Z4, 128(DI)
+	VPXORD Z2, Z2, Z2
+	CMPQ DX, 2056(SP)
+	JLT loop146
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop145
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	JMP summed118
+endif144:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif148
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_Taps(AX), SI
+loop149:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop150:
+	LEAQ 32(DX), SI
+loop151:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	VMOVUPS (R8), Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VPDPBUSD Z3, Z6, Z0
+	VPDPBUSD Z4, Z6, Z1
+	VPDPBUSD Z5, Z6, Z2
+	VMOVUPS (R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VBROADCASTSS 4(DX)(CX*1), Z6
+	VPDPBUSD Z3, Z6, Z0
+	VPDPBUSD Z4, Z6, Z1
+	VPDPBUSD Z5, Z6, Z2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop151
+	VCVTPH2PS (R8), Z3
+	VMOVUPS (DI), Z4
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z3, Z0, Z4
+	VMOVDQU8 Z4, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z3
+	VMOVUPS 64(DI), Z4
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z3, Z1, Z4
+	VMOVDQU8 Z4, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VCVTPH2PS 64(R8), Z3
+	VMOVUPS 128(DI), Z4
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z3, Z2, Z4
+	VMOVDQU8 Z4, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop150
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop149
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	JMP summed118
+endif148:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif152
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VMOVDQU8 Z2, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_Taps(AX), SI
+loop153:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop154:
+	LEAQ 32(DX), SI
+loop155:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	PREFETCHT0 1152(R8)
+	VMOVUPS (R8), Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VPMADDUBSW Z3, Z6, Z7
+	VPADDW Z7, Z0, Z0
+	VPMADDUBSW Z4, Z6, Z7
+	VPADDW Z7, Z1, Z1
+	VPMADDUBSW Z5, Z6, Z7
+	VPADDW Z7, Z2, Z2
+	VMOVUPS (R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VMOVUPS 64(R8), Z4
+	VPSRLD $4, Z4, Z4
+	VPANDD Z17, Z4, Z4
+	VPSUBB Z18, Z4, Z4
+	VMOVUPS 128(R8), Z5
+	VPSRLD $4, Z5, Z5
+	VPANDD Z17, Z5, Z5
+	VPSUBB Z18, Z5, Z5
+	VBROADCASTSS 4(DX)(CX*1), Z6
+	VPMADDUBSW Z3, Z6, Z7
+	VPADDW Z7, Z0, Z0
+	VPMADDUBSW Z4, Z6, Z7
+	VPADDW Z7, Z1, Z1
+	VPMADDUBSW Z5, Z6, Z7
+	VPADDW Z7, Z2, Z2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop155
+	VCVTPH2PS (R8), Z3
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z4
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z3, Z0, Z4
+	VMOVDQU8 Z4, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z3
+	VPMADDWD Z19, Z1, Z1
+	VMOVUPS 64(DI), Z4
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z3, Z1, Z4
+	VMOVDQU8 Z4, 64(DI)
+	VPXORD Z1, Z1, Z1
+	VCVTPH2PS 64(R8), Z3
+	VPMADDWD Z19, Z2, Z2
+	VMOVUPS 128(DI), Z4
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS Z3, Z2, Z4
+	VMOVDQU8 Z4, 128(DI)
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop154
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop153
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	JMP summed118
+endif152:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif156
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop157:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop158:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VCVTPH2PS (DI), Z3
+	VCVTPH2PS 32(DI), Z4
+	VCVTPH2PS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z3, Z6, Z0
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop158
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop157
+	JMP summed118
+endif156:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif159
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop160:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop161:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z3
+	VCVTDQ2PS Z3, Z3
+	VMULPS (R8), Z3, Z3
+	VPMOVSXBD 16(DI), Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS 64(R8), Z4, Z4
+	VPMOVSXBD 32(DI), Z5
+	VCVTDQ2PS Z5, Z5
+	VMULPS 128(R8), Z5, Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z3, Z6, Z0
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop161
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop160
+	JMP summed118
+endif159:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif162
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop163:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop164:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z3
+	VPSLLD $28, Z3, Z3
+	VPSRAD $28, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	VMULPS (R8), Z3, Z3
+	VPMOVSXBD 16(DI), Z4
+	VPSLLD $28, Z4, Z4
+	VPSRAD $28, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS 64(R8), Z4, Z4
+	VPMOVSXBD 32(DI), Z5
+	VPSLLD $28, Z5, Z5
+	VPSRAD $28, Z5, Z5
+	VCVTDQ2PS Z5, Z5
+	VMULPS 128(R8), Z5, Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z3, Z6, Z0
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z2
+	VPMOVSXBD (DI), Z3
+	VPSRAD $4, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	VMULPS (R8), Z3, Z3
+	VPMOVSXBD 16(DI), Z4
+	VPSRAD $4, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS 64(R8), Z4, Z4
+	VPMOVSXBD 32(DI), Z5
+	VPSRAD $4, Z5, Z5
+	VCVTDQ2PS Z5, Z5
+	VMULPS 128(R8), Z5, Z5
+	VBROADCASTSS 4(DX)(CX*1), Z6
+	VFMADD231PS Z3, Z6, Z0
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop164
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop163
+	JMP summed118
+endif162:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif165
+	MOVQ Product_A(AX), DX
+	ADDQ DX, CX
+	VPADDD (CX), Z0, Z0
+	VPADDD 64(CX), Z1, Z1
+	VPADDD 128(CX), Z2, Z2
+	JMP summed118
+endif165:
+summed118:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif167
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif169
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif170
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z3
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS 64(DX), Z3, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z3
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS 64(DX), Z3, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z3
+	VCVTDQ2PS Z3, Z3
+	VFMADD231PS 64(DX), Z3, Z2
+	JMP converted168
+endif170:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z3
+	VPMULLD 64(DX), Z3, Z3
+	VPADDD Z3, Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z3
+	VPMULLD 64(DX), Z3, Z3
+	VPADDD Z3, Z1, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z3
+	VPMULLD 64(DX), Z3, Z3
+	VPADDD Z3, Z2, Z2
+endif169:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif177
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif180
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif181
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPABSD Z0, Z4
+	VPSHUFD $245, Z4, Z3
+	VPMULDQ 128(DX), Z4, Z4
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z4, Z4
+	VPADDQ 320(DX), Z3, Z3
+	VPSHUFD $245, Z4, K1, Z3
+	VPSRAVD 384(DX), Z3, Z4
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z4, Z4
+	VPSUBD Z0, Z4, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Z1, Z4
+	VPSHUFD $245, Z4, Z3
+	VPMULDQ 128(DX), Z4, Z4
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z4, Z4
+	VPADDQ 320(DX), Z3, Z3
+	VPSHUFD $245, Z4, K1, Z3
+	VPSRAVD 384(DX), Z3, Z4
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z4, Z4
+	VPSUBD Z1, Z4, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Z2, Z4
+	VPSHUFD $245, Z4, Z3
+	VPMULDQ 128(DX), Z4, Z4
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z4, Z4
+	VPADDQ 320(DX), Z3, Z3
+	VPSHUFD $245, Z4, K1, Z3
+	VPSRAVD 384(DX), Z3, Z4
+	VPSRAD $31, Z2, Z2
+	VPXORD Z2, Z4, Z4
+	VPSUBD Z2, Z4, Z2
+	JMP scaled179
+endif181:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSLLVD 448(DX), Z0, Z0
+	VPSRLVD 512(DX), Z0, Z4
+	VPSHUFD $245, Z0, Z3
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z3, Z3
+	VPADDQ Z0, Z0, Z0
+	VPADDQ Z3, Z3, Z3
+	VPSHUFD $245, Z0, K1, Z3
+	VPSUBD Z4, Z3, Z3
+	VPSRAVD 384(DX), Z3, Z0
+	VPADDD 576(DX), Z0, Z0
+	VPSRAVD 576(DX), Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPSLLVD 448(DX), Z1, Z1
+	VPSRLVD 512(DX), Z1, Z4
+	VPSHUFD $245, Z1, Z3
+	VPMULDQ 128(DX), Z1, Z1
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z1, Z1
+	VPADDQ 320(DX), Z3, Z3
+	VPADDQ Z1, Z1, Z1
+	VPADDQ Z3, Z3, Z3
+	VPSHUFD $245, Z1, K1, Z3
+	VPSUBD Z4, Z3, Z3
+	VPSRAVD 384(DX), Z3, Z1
+	VPADDD 576(DX), Z1, Z1
+	VPSRAVD 576(DX), Z1, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VPSLLVD 448(DX), Z2, Z2
+	VPSRLVD 512(DX), Z2, Z4
+	VPSHUFD $245, Z2, Z3
+	VPMULDQ 128(DX), Z2, Z2
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z2, Z2
+	VPADDQ 320(DX), Z3, Z3
+	VPADDQ Z2, Z2, Z2
+	VPADDQ Z3, Z3, Z3
+	VPSHUFD $245, Z2, K1, Z3
+	VPSUBD Z4, Z3, Z3
+	VPSRAVD 384(DX), Z3, Z2
+	VPADDD 576(DX), Z2, Z2
+	VPSRAVD 576(DX), Z2, Z2
+	JMP scaled179
+endif180:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSHUFD $245, Z0, Z3
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z3, Z3
+	VPSHUFD $245, Z0, K1, Z3
+	VPSRAVD 384(DX), Z3, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPSHUFD $245, Z1, Z3
+	VPMULDQ 128(DX), Z1, Z1
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z1, Z1
+	VPADDQ 320(DX), Z3, Z3
+	VPSHUFD $245, Z1, K1, Z3
+	VPSRAVD 384(DX), Z3, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VPSHUFD $245, Z2, Z3
+	VPMULDQ 128(DX), Z2, Z2
+	VPMULDQ 192(DX), Z3, Z3
+	VPADDQ 256(DX), Z2, Z2
+	VPADDQ 320(DX), Z3, Z3
+	VPSHUFD $245, Z2, K1, Z3
+	VPSRAVD 384(DX), Z3, Z2
+scaled179:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Z3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z4
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z3, Z0, Z0
+	VPACKSSDW Z2, Z2, Z2
+	VPADDSW Z3, Z2, Z2
+	VPACKUSWB Z2, Z0, Z0
+	VMOVUPS Z20, Z2
+	VPERMD Z0, Z2, Z0
+	VPXORD Z4, Z0, Z0
+packed178:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif192
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Z4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Z5
+	VPXORD Z3, Z0, Z0
+	VPMAXUB Z4, Z0, Z0
+	VPMINUB Z5, Z0, Z0
+	VPXORD Z3, Z0, Z0
+endif192:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $48
+	JLT endif195
+	MOVQ $48, DX
+	MOVQ $-1, SI
+	BZHIQ DX, SI, SI
+	KMOVQ SI, K1
+	MOVQ Product_C(AX), SI
+	MOVQ Product_Rows(AX), DI
+	ADDQ BX, DI
+	MOVLQSX 4(DI), R8
+	VMOVDQU8 Z0, K1, (SI)(R8*1)
+	JMP endelse194
+endif195:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVDQU8 Z0, K1, (DX)(DI*1)
+endelse194:
+	JMP finished166
+endif177:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif198
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+converted168:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Z3
+	VMULPS 128(DX), Z3, Z3
+	VMULPS Z3, Z0, Z0
+	VADDPS 192(DX), Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Z3
+	VMULPS 128(DX), Z3, Z3
+	VMULPS Z3, Z1, Z1
+	VADDPS 192(DX), Z1, Z1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Z3
+	VMULPS 128(DX), Z3, Z3
+	VMULPS Z3, Z2, Z2
+	VADDPS 192(DX), Z2, Z2
+endif198:
+endif167:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif203
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif204
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Z3
+	VMINPS Z0, Z3, Z0
+	VMINPS Z1, Z3, Z1
+	VMINPS Z2, Z3, Z2
+endif204:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif207
+	MOVQ Product_Cols(AX), CX
+	SUBQ $32, CX
+	CMPQ CX, $16
+	JLT endif209
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	VADDPS 64(DX)(DI*1), Z1, Z1
+	VADDPS 128(DX)(DI*1), Z2, Z2
+	JMP endelse208
+endif209:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	VADDPS 64(DX)(DI*1), Z1, Z1
+	VMOVUPS.Z 128(DX)(DI*1), K1, Z3
+	VADDPS Z3, Z2, Z2
+endelse208:
+endif207:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif212
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXORD Z3, Z3, Z3
+	VMOVUPS (CX), Z4
+	VMULPS Z4, Z0, Z5
+	VCMPPS $17, Z3, Z0, K1
+	VBLENDMPS Z5, Z0, K1, Z0
+	VMOVUPS 64(CX), Z4
+	VMULPS Z4, Z1, Z5
+	VCMPPS $17, Z3, Z1, K1
+	VBLENDMPS Z5, Z1, K1, Z1
+	VMOVUPS 128(CX), Z4
+	VMULPS Z4, Z2, Z5
+	VCMPPS $17, Z3, Z2, K1
+	VBLENDMPS Z5, Z2, K1, Z2
+endif212:
+endif203:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif216
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+endif216:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif218
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Z3
+	VMINPS Z0, Z3, Z0
+	VMINPS Z1, Z3, Z1
+	VMINPS Z2, Z3, Z2
+endif218:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $32, CX
+	CMPQ CX, $16
+	JLT endif221
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, 64(DX)(DI*1)
+	VMOVUPS Z2, 128(DX)(DI*1)
+	JMP endelse220
+endif221:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, 64(DX)(DI*1)
+	VMOVUPS Z2, K1, 128(DX)(DI*1)
+endelse220:
+finished166:
+	JMP done1
+endif117:
+	CMPQ Product_Cols(AX), $16
+	JLE endif224
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Z0
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Z1
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif226
+	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif228
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	MOVQ Product_Taps(AX), R8
+loop229:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif230
+loop231:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop231
+endif230:
+	CMPQ DX, SI
+	JNE endif232
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VBROADCASTSS (DX)(CX*1), Z6
+	VFMADD231PS Z4, Z6, Z0
+	VFMADD231PS Z5, Z6, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif232:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop229
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	JMP endelse227
+endif228:
+	MOVQ Product_Taps(AX), R8
+loop233:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop234:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z2
+	VMOVUPS 64(DI), Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop234
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop233
+endelse227:
+	JMP summed225
+endif226:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif235
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	MOVQ Product_Taps(AX), R8
+loop236:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif237
+loop238:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z5
+	VMOVUPS 64(DI), Z6
+	VPXORD.BCST (DX)(CX*1), Z2, Z7
+	VPDPBUSD Z5, Z7, Z0
+	VPDPBUSD Z6, Z7, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z5
+	VMOVUPS 64(DI), Z6
+	VPXORD.BCST (DX)(CX*1), Z2, Z7
+	VPDPBUSD Z5, Z7, Z3
+	VPDPBUSD Z6, Z7, Z4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop238
+endif237:
+	CMPQ DX, SI
+	JNE endif239
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z5
+	VMOVUPS 64(DI), Z6
+	VPXORD.BCST (DX)(CX*1), Z2, Z7
+	VPDPBUSD Z5, Z7, Z0
+	VPDPBUSD Z6, Z7, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif239:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop236
+	VPADDD Z3, Z0, Z0
+	VPADDD Z4, Z1, Z1
+	JMP summed225
+endif235:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif240
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop241:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop242:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW (DI), Z2
+	VPMOVSXBW 32(DI), Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VPMADDWD Z2, Z4, Z5
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z5, Z0, Z0
+	VPADDD Z4, Z1, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop242
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop241
+	JMP summed225
+endif240:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif243
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop244:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop245:
+	PREFETCHT0 1024(DI)
+	PREFETCHT0 1088(DI)
+	VMOVUPS (DI), Z2
+	VMOVUPS 64(DI), Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VPMADDWD Z2, Z4, Z5
+	VPMADDWD Z3, Z4, Z4
+	VPADDD Z5, Z0, Z0
+	VPADDD Z4, Z1, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop245
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop244
+	JMP summed225
+endif243:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif246
+	MOVQ Product_B(AX), DI
+	LEAQ const0<>(SB), R8
+	VMOVUPS (R8), Z2
+	LEAQ const3<>(SB), R8
+	VMOVUPS (R8), Z3
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	MOVQ Product_Taps(AX), R8
+loop247:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif248
+loop249:
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Z7
+	VPSLLW $4, Z7, Z9
+	VPTERNLOGD $168, Z2, Z9, Z7
+	VPSHUFB Z7, Z3, Z7
+	VPMOVZXBW 32(DI), Z8
+	VPSLLW $4, Z8, Z9
+	VPTERNLOGD $168, Z2, Z9, Z8
+	VPSHUFB Z8, Z3, Z8
+	VPXORD.BCST (DX)(CX*1), Z4, Z9
+	VPDPBUSD Z7, Z9, Z0
+	VPDPBUSD Z8, Z9, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Z7
+	VPSLLW $4, Z7, Z9
+	VPTERNLOGD $168, Z2, Z9, Z7
+	VPSHUFB Z7, Z3, Z7
+	VPMOVZXBW 32(DI), Z8
+	VPSLLW $4, Z8, Z9
+	VPTERNLOGD $168, Z2, Z9, Z8
+	VPSHUFB Z8, Z3, Z8
+	VPXORD.BCST (DX)(CX*1), Z4, Z9
+	VPDPBUSD Z7, Z9, Z5
+	VPDPBUSD Z8, Z9, Z6
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop249
+endif248:
+	CMPQ DX, SI
+	JNE endif250
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Z7
+	VPSLLW $4, Z7, Z9
+	VPTERNLOGD $168, Z2, Z9, Z7
+	VPSHUFB Z7, Z3, Z7
+	VPMOVZXBW 32(DI), Z8
+	VPSLLW $4, Z8, Z9
+	VPTERNLOGD $168, Z2, Z9, Z8
+	VPSHUFB Z8, Z3, Z8
+	VPXORD.BCST (DX)(CX*1), Z4, Z9
+	VPDPBUSD Z7, Z9, Z0
+	VPDPBUSD Z8, Z9, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif250:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop247
+	VPADDD Z5, Z0, Z0
+	VPADDD Z6, Z1, Z1
+	JMP summed225
+endif246:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif251
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_Taps(AX), SI
+loop252:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop253:
+	LEAQ 32(DX), SI
+loop254:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	VMOVUPS (R8), Z2
+	VPANDD Z17, Z2, Z2
+	VPSUBB Z18, Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VPMADDUBSW Z2, Z4, Z5
+	VPADDW Z5, Z0, Z0
+	VPMADDUBSW Z3, Z4, Z5
+	VPADDW Z5, Z1, Z1
+	VMOVUPS (R8), Z2
+	VPSRLD $4, Z2, Z2
+	VPANDD Z17, Z2, Z2
+	VPSUBB Z18, Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VBROADCASTSS 4(DX)(CX*1), Z4
+	VPMADDUBSW Z2, Z4, Z5
+	VPADDW Z5, Z0, Z0
+	VPMADDUBSW Z3, Z4, Z5
+	VPADDW Z5, Z1, Z1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop254
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z3
+	VPADDD Z0, Z3, Z3
+	VMOVDQU8 Z3, (DI)
+	VPXORD Z0, Z0, Z0
+	VPMADDWD Z19, Z1, Z1
+	VMOVUPS 64(DI), Z3
+	VPADDD Z1, Z3, Z3
+	VMOVDQU8 Z3, 64(DI)
+	VPXORD Z1, Z1, Z1
+	CMPQ DX, 2056(SP)
+	JLT loop253
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop252
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	JMP summed225
+endif251:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif255
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_Taps(AX), SI
+loop256:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop257:
+	LEAQ 32(DX), SI
+loop258:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	VMOVUPS (R8), Z2
+	VPANDD Z17, Z2, Z2
+	VPSUBB Z18, Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VPDPBUSD Z2, Z4, Z0
+	VPDPBUSD Z3, Z4, Z1
+	VMOVUPS (R8), Z2
+	VPSRLD $4, Z2, Z2
+	VPANDD Z17, Z2, Z2
+	VPSUBB Z18, Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VBROADCASTSS 4(DX)(CX*1), Z4
+	VPDPBUSD Z2, Z4, Z0
+	VPDPBUSD Z3, Z4, Z1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop258
+	VCVTPH2PS (R8), Z2
+	VMOVUPS (DI), Z3
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z2, Z0, Z3
+	VMOVDQU8 Z3, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z2
+	VMOVUPS 64(DI), Z3
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z2, Z1, Z3
+	VMOVDQU8 Z3, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop257
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop256
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	JMP summed225
+endif255:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif259
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	VMOVDQU8 Z1, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_Taps(AX), SI
+loop260:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop261:
+	LEAQ 32(DX), SI
+loop262:
+	PREFETCHT0 1024(R8)
+	PREFETCHT0 1088(R8)
+	VMOVUPS (R8), Z2
+	VPANDD Z17, Z2, Z2
+	VPSUBB Z18, Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VPMADDUBSW Z2, Z4, Z5
+	VPADDW Z5, Z0, Z0
+	VPMADDUBSW Z3, Z4, Z5
+	VPADDW Z5, Z1, Z1
+	VMOVUPS (R8), Z2
+	VPSRLD $4, Z2, Z2
+	VPANDD Z17, Z2, Z2
+	VPSUBB Z18, Z2, Z2
+	VMOVUPS 64(R8), Z3
+	VPSRLD $4, Z3, Z3
+	VPANDD Z17, Z3, Z3
+	VPSUBB Z18, Z3, Z3
+	VBROADCASTSS 4(DX)(CX*1), Z4
+	VPMADDUBSW Z2, Z4, Z5
+	VPADDW Z5, Z0, Z0
+	VPMADDUBSW Z3, Z4, Z5
+	VPADDW Z5, Z1, Z1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop262
+	VCVTPH2PS (R8), Z2
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z3
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z2, Z0, Z3
+	VMOVDQU8 Z3, (DI)
+	VPXORD Z0, Z0, Z0
+	VCVTPH2PS 32(R8), Z2
+	VPMADDWD Z19, Z1, Z1
+	VMOVUPS 64(DI), Z3
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS Z2, Z1, Z3
+	VMOVDQU8 Z3, 64(DI)
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop261
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop260
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	JMP summed225
+endif259:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif263
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop264:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop265:
+	PREFETCHT0 1024(DI)
+	VCVTPH2PS (DI), Z2
+	VCVTPH2PS 32(DI), Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop265
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop264
+	JMP summed225
+endif263:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif266
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop267:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop268:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z2
+	VCVTDQ2PS Z2, Z2
+	VMULPS (R8), Z2, Z2
+	VPMOVSXBD 16(DI), Z3
+	VCVTDQ2PS Z3, Z3
+	VMULPS 64(R8), Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop268
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop267
+	JMP summed225
+endif266:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif269
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop270:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop271:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z2
+	VPSLLD $28, Z2, Z2
+	VPSRAD $28, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMULPS (R8), Z2, Z2
+	VPMOVSXBD 16(DI), Z3
+	VPSLLD $28, Z3, Z3
+	VPSRAD $28, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	VMULPS 64(R8), Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z4
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	VPMOVSXBD (DI), Z2
+	VPSRAD $4, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMULPS (R8), Z2, Z2
+	VPMOVSXBD 16(DI), Z3
+	VPSRAD $4, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	VMULPS 64(R8), Z3, Z3
+	VBROADCASTSS 4(DX)(CX*1), Z4
+	VFMADD231PS Z2, Z4, Z0
+	VFMADD231PS Z3, Z4, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop271
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop270
+	JMP summed225
+endif269:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif272
+	MOVQ Product_A(AX), DX
+	ADDQ DX, CX
+	VPADDD (CX), Z0, Z0
+	VPADDD 64(CX), Z1, Z1
+	JMP summed225
+endif272:
+summed225:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif274
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif276
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif277
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z2
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS 64(DX), Z2, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z2
+	VCVTDQ2PS Z2, Z2
+	VFMADD231PS 64(DX), Z2, Z1
+	JMP converted275
+endif277:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z2
+	VPMULLD 64(DX), Z2, Z2
+	VPADDD Z2, Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Z2
+	VPMULLD 64(DX), Z2, Z2
+	VPADDD Z2, Z1, Z1
+endif276:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif282
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif285
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif286
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPABSD Z0, Z3
+	VPSHUFD $245, Z3, Z2
+	VPMULDQ 128(DX), Z3, Z3
+	VPMULDQ 192(DX), Z2, Z2
+	VPADDQ 256(DX), Z3, Z3
+	VPADDQ 320(DX), Z2, Z2
+	VPSHUFD $245, Z3, K1, Z2
+	VPSRAVD 384(DX), Z2, Z3
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z3, Z3
+	VPSUBD Z0, Z3, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPABSD Z1, Z3
+	VPSHUFD $245, Z3, Z2
+	VPMULDQ 128(DX), Z3, Z3
+	VPMULDQ 192(DX), Z2, Z2
+	VPADDQ 256(DX), Z3, Z3
+	VPADDQ 320(DX), Z2, Z2
+	VPSHUFD $245, Z3, K1, Z2
+	VPSRAVD 384(DX), Z2, Z3
+	VPSRAD $31, Z1, Z1
+	VPXORD Z1, Z3, Z3
+	VPSUBD Z1, Z3, Z1
+	JMP scaled284
+endif286:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSLLVD 448(DX), Z0, Z0
+	VPSRLVD 512(DX), Z0, Z3
+	VPSHUFD $245, Z0, Z2
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z2, Z2
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z2, Z2
+	VPADDQ Z0, Z0, Z0
+	VPADDQ Z2, Z2, Z2
+	VPSHUFD $245, Z0, K1, Z2
+	VPSUBD Z3, Z2, Z2
+	VPSRAVD 384(DX), Z2, Z0
+	VPADDD 576(DX), Z0, Z0
+	VPSRAVD 576(DX), Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPSLLVD 448(DX), Z1, Z1
+	VPSRLVD 512(DX), Z1, Z3
+	VPSHUFD $245, Z1, Z2
+	VPMULDQ 128(DX), Z1, Z1
+	VPMULDQ 192(DX), Z2, Z2
+	VPADDQ 256(DX), Z1, Z1
+	VPADDQ 320(DX), Z2, Z2
+	VPADDQ Z1, Z1, Z1
+	VPADDQ Z2, Z2, Z2
+	VPSHUFD $245, Z1, K1, Z2
+	VPSUBD Z3, Z2, Z2
+	VPSRAVD 384(DX), Z2, Z1
+	VPADDD 576(DX), Z1, Z1
+	VPSRAVD 576(DX), Z1, Z1
+	JMP scaled284
+endif285:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSHUFD $245, Z0, Z2
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z2, Z2
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z2, Z2
+	VPSHUFD $245, Z0, K1, Z2
+	VPSRAVD 384(DX), Z2, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VPSHUFD $245, Z1, Z2
+	VPMULDQ 128(DX), Z1, Z1
+	VPMULDQ 192(DX), Z2, Z2
+	VPADDQ 256(DX), Z1, Z1
+	VPADDQ 320(DX), Z2, Z2
+	VPSHUFD $245, Z1, K1, Z2
+	VPSRAVD 384(DX), Z2, Z1
+scaled284:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Z2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z3
+	VPACKSSDW Z1, Z0, Z0
+	VPADDSW Z2, Z0, Z0
+	VPACKUSWB Z0, Z0, Z0
+	VMOVUPS Z20, Z1
+	VPERMD Z0, Z1, Z0
+	VPXORD Z3, Z0, Z0
+packed283:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif294
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Z3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Z4
+	VPXORD Z2, Z0, Z0
+	VPMAXUB Z3, Z0, Z0
+	VPMINUB Z4, Z0, Z0
+	VPXORD Z2, Z0, Z0
+endif294:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $32
+	JLT endif297
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	JMP endelse296
+endif297:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVDQU8 Z0, K1, (DX)(DI*1)
+endelse296:
+	JMP finished273
+endif282:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif300
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+converted275:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Z2
+	VMULPS 128(DX), Z2, Z2
+	VMULPS Z2, Z0, Z0
+	VADDPS 192(DX), Z0, Z0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Z2
+	VMULPS 128(DX), Z2, Z2
+	VMULPS Z2, Z1, Z1
+	VADDPS 192(DX), Z1, Z1
+endif300:
+endif274:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif304
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif305
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Z2
+	VMINPS Z0, Z2, Z0
+	VMINPS Z1, Z2, Z1
+endif305:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif308
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JLT endif310
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	VADDPS 64(DX)(DI*1), Z1, Z1
+	JMP endelse309
+endif310:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	VMOVUPS.Z 64(DX)(DI*1), K1, Z2
+	VADDPS Z2, Z1, Z1
+endelse309:
+endif308:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif313
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXORD Z2, Z2, Z2
+	VMOVUPS (CX), Z3
+	VMULPS Z3, Z0, Z4
+	VCMPPS $17, Z2, Z0, K1
+	VBLENDMPS Z4, Z0, K1, Z0
+	VMOVUPS 64(CX), Z3
+	VMULPS Z3, Z1, Z4
+	VCMPPS $17, Z2, Z1, K1
+	VBLENDMPS Z4, Z1, K1, Z1
+endif313:
+endif304:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif316
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+endif316:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif318
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Z2
+	VMINPS Z0, Z2, Z0
+	VMINPS Z1, Z2, Z1
+endif318:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $16
+	JLT endif321
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, 64(DX)(DI*1)
+	JMP endelse320
+endif321:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	VMOVUPS Z1, K1, 64(DX)(DI*1)
+endelse320:
+finished273:
+	JMP done1
+endif224:
+	CMPQ Product_Cols(AX), $0
+	JLE endif324
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Z0
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif326
+	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif328
+	VPXORD Z1, Z1, Z1
+	MOVQ Product_Taps(AX), R8
+loop329:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif330
+loop331:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z2
+	VBROADCASTSS (DX)(CX*1), Z3
+	VFMADD231PS Z2, Z3, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z2
+	VBROADCASTSS (DX)(CX*1), Z3
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop331
+endif330:
+	CMPQ DX, SI
+	JNE endif332
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z2
+	VBROADCASTSS (DX)(CX*1), Z3
+	VFMADD231PS Z2, Z3, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif332:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop329
+	VADDPS Z1, Z0, Z0
+	JMP endelse327
+endif328:
+	MOVQ Product_Taps(AX), R8
+loop333:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop334:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop334
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop333
+endelse327:
+	JMP summed325
+endif326:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif335
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z1
+	VPXORD Z2, Z2, Z2
+	MOVQ Product_Taps(AX), R8
+loop336:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif337
+loop338:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z3
+	VPXORD.BCST (DX)(CX*1), Z1, Z4
+	VPDPBUSD Z3, Z4, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z3
+	VPXORD.BCST (DX)(CX*1), Z1, Z4
+	VPDPBUSD Z3, Z4, Z2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop338
+endif337:
+	CMPQ DX, SI
+	JNE endif339
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z3
+	VPXORD.BCST (DX)(CX*1), Z1, Z4
+	VPDPBUSD Z3, Z4, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif339:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop336
+	VPADDD Z2, Z0, Z0
+	JMP summed325
+endif335:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif340
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop341:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop342:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW (DI), Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VPMADDWD Z1, Z2, Z3
+	VPADDD Z3, Z0, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop342
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop341
+	JMP summed325
+endif340:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif343
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop344:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop345:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VPMADDWD Z1, Z2, Z3
+	VPADDD Z3, Z0, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop345
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop344
+	JMP summed325
+endif343:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif346
+	MOVQ Product_B(AX), DI
+	LEAQ const0<>(SB), R8
+	VMOVUPS (R8), Z1
+	LEAQ const3<>(SB), R8
+	VMOVUPS (R8), Z2
+	MOVQ Product_Finish(AX), R8
+	VBROADCASTSS Finish_inputFlip(R8), Z3
+	VPXORD Z4, Z4, Z4
+	MOVQ Product_Taps(AX), R8
+loop347:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif348
+loop349:
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Z5
+	VPSLLW $4, Z5, Z6
+	VPTERNLOGD $168, Z1, Z6, Z5
+	VPSHUFB Z5, Z2, Z5
+	VPXORD.BCST (DX)(CX*1), Z3, Z6
+	VPDPBUSD Z5, Z6, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Z5
+	VPSLLW $4, Z5, Z6
+	VPTERNLOGD $168, Z1, Z6, Z5
+	VPSHUFB Z5, Z2, Z5
+	VPXORD.BCST (DX)(CX*1), Z3, Z6
+	VPDPBUSD Z5, Z6, Z4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop349
+endif348:
+	CMPQ DX, SI
+	JNE endif350
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Z5
+	VPSLLW $4, Z5, Z6
+	VPTERNLOGD $168, Z1, Z6, Z5
+	VPSHUFB Z5, Z2, Z5
+	VPXORD.BCST (DX)(CX*1), Z3, Z6
+	VPDPBUSD Z5, Z6, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif350:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop347
+	VPADDD Z4, Z0, Z0
+	JMP summed325
+endif346:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif351
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_Taps(AX), SI
+loop352:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop353:
+	LEAQ 32(DX), SI
+loop354:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Z1
+	VPANDD Z17, Z1, Z1
+	VPSUBB Z18, Z1, Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VPMADDUBSW Z1, Z2, Z3
+	VPADDW Z3, Z0, Z0
+	VMOVUPS (R8), Z1
+	VPSRLD $4, Z1, Z1
+	VPANDD Z17, Z1, Z1
+	VPSUBB Z18, Z1, Z1
+	VBROADCASTSS 4(DX)(CX*1), Z2
+	VPMADDUBSW Z1, Z2, Z3
+	VPADDW Z3, Z0, Z0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop354
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z2
+	VPADDD Z0, Z2, Z2
+	VMOVDQU8 Z2, (DI)
+	VPXORD Z0, Z0, Z0
+	CMPQ DX, 2056(SP)
+	JLT loop353
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop352
+	VMOVUPS (DI), Z0
+	JMP summed325
+endif351:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif355
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_Taps(AX), SI
+loop356:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop357:
+	LEAQ 32(DX), SI
+loop358:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Z1
+	VPANDD Z17, Z1, Z1
+	VPSUBB Z18, Z1, Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VPDPBUSD Z1, Z2, Z0
+	VMOVUPS (R8), Z1
+	VPSRLD $4, Z1, Z1
+	VPANDD Z17, Z1, Z1
+	VPSUBB Z18, Z1, Z1
+	VBROADCASTSS 4(DX)(CX*1), Z2
+	VPDPBUSD Z1, Z2, Z0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop358
+	VCVTPH2PS (R8), Z1
+	VMOVUPS (DI), Z2
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z1, Z0, Z2
+	VMOVDQU8 Z2, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop357
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop356
+	VMOVUPS (DI), Z0
+	JMP summed325
+endif355:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif359
+	MOVQ Product_B(AX), R8
+	LEAQ 79(SP), DI
+	ANDQ $-64, DI
+	VMOVDQU8 Z0, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_Taps(AX), SI
+loop360:
+	MOVQ SI, 2048(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 2056(SP)
+loop361:
+	LEAQ 32(DX), SI
+loop362:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Z1
+	VPANDD Z17, Z1, Z1
+	VPSUBB Z18, Z1, Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VPMADDUBSW Z1, Z2, Z3
+	VPADDW Z3, Z0, Z0
+	VMOVUPS (R8), Z1
+	VPSRLD $4, Z1, Z1
+	VPANDD Z17, Z1, Z1
+	VPSUBB Z18, Z1, Z1
+	VBROADCASTSS 4(DX)(CX*1), Z2
+	VPMADDUBSW Z1, Z2, Z3
+	VPADDW Z3, Z0, Z0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop362
+	VCVTPH2PS (R8), Z1
+	VPMADDWD Z19, Z0, Z0
+	VMOVUPS (DI), Z2
+	VCVTDQ2PS Z0, Z0
+	VFMADD231PS Z1, Z0, Z2
+	VMOVDQU8 Z2, (DI)
+	VPXORD Z0, Z0, Z0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 2056(SP)
+	JLT loop361
+	MOVQ 2048(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop360
+	VMOVUPS (DI), Z0
+	JMP summed325
+endif359:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif363
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop364:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop365:
+	PREFETCHT0 1024(DI)
+	VCVTPH2PS (DI), Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop365
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop364
+	JMP summed325
+endif363:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif366
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop367:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop368:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z1
+	VCVTDQ2PS Z1, Z1
+	VMULPS (R8), Z1, Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop368
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop367
+	JMP summed325
+endif366:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif369
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop370:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop371:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Z1
+	VPSLLD $28, Z1, Z1
+	VPSRAD $28, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMULPS (R8), Z1, Z1
+	VBROADCASTSS (DX)(CX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+	VPMOVSXBD (DI), Z1
+	VPSRAD $4, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMULPS (R8), Z1, Z1
+	VBROADCASTSS 4(DX)(CX*1), Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop371
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop370
+	JMP summed325
+endif369:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif372
+	MOVQ Product_A(AX), DX
+	ADDQ DX, CX
+	VPADDD (CX), Z0, Z0
+	JMP summed325
+endif372:
+summed325:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif374
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif376
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif377
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z1
+	VCVTDQ2PS Z1, Z1
+	VFMADD231PS 64(DX), Z1, Z0
+	JMP converted375
+endif377:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Z1
+	VPMULLD 64(DX), Z1, Z1
+	VPADDD Z1, Z0, Z0
+endif376:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif380
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif383
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif384
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPABSD Z0, Z2
+	VPSHUFD $245, Z2, Z1
+	VPMULDQ 128(DX), Z2, Z2
+	VPMULDQ 192(DX), Z1, Z1
+	VPADDQ 256(DX), Z2, Z2
+	VPADDQ 320(DX), Z1, Z1
+	VPSHUFD $245, Z2, K1, Z1
+	VPSRAVD 384(DX), Z1, Z2
+	VPSRAD $31, Z0, Z0
+	VPXORD Z0, Z2, Z2
+	VPSUBD Z0, Z2, Z0
+	JMP scaled382
+endif384:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSLLVD 448(DX), Z0, Z0
+	VPSRLVD 512(DX), Z0, Z2
+	VPSHUFD $245, Z0, Z1
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z1, Z1
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z1, Z1
+	VPADDQ Z0, Z0, Z0
+	VPADDQ Z1, Z1, Z1
+	VPSHUFD $245, Z0, K1, Z1
+	VPSUBD Z2, Z1, Z1
+	VPSRAVD 384(DX), Z1, Z0
+	VPADDD 576(DX), Z0, Z0
+	VPSRAVD 576(DX), Z0, Z0
+	JMP scaled382
+endif383:
+	MOVQ $21845, CX
+	KMOVW CX, K1
+	MOVQ Product_Params(AX), DX
+	VPSHUFD $245, Z0, Z1
+	VPMULDQ 128(DX), Z0, Z0
+	VPMULDQ 192(DX), Z1, Z1
+	VPADDQ 256(DX), Z0, Z0
+	VPADDQ 320(DX), Z1, Z1
+	VPSHUFD $245, Z0, K1, Z1
+	VPSRAVD 384(DX), Z1, Z0
+scaled382:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Z1
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z2
+	VPACKSSDW Z0, Z0, Z0
+	VPADDSW Z1, Z0, Z0
+	VPACKUSWB Z0, Z0, Z0
+	VMOVUPS Z20, Z3
+	VPERMD Z0, Z3, Z0
+	VPXORD Z2, Z0, Z0
+packed381:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif389
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Z1
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Z2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Z3
+	VPXORD Z1, Z0, Z0
+	VPMAXUB Z2, Z0, Z0
+	VPMINUB Z3, Z0, Z0
+	VPXORD Z1, Z0, Z0
+endif389:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $16
+	JLT endif392
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS X0, (DX)(DI*1)
+	JMP endelse391
+endif392:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVDQU8 Z0, K1, (DX)(DI*1)
+endelse391:
+	JMP finished373
+endif380:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif395
+	VCVTDQ2PS Z0, Z0
+converted375:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Z1
+	VMULPS 128(DX), Z1, Z1
+	VMULPS Z1, Z0, Z0
+	VADDPS 192(DX), Z0, Z0
+endif395:
+endif374:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif398
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif399
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Z1
+	VMAXPS Z0, Z1, Z0
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Z1
+	VMINPS Z0, Z1, Z0
+endif399:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif402
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $16
+	JLT endif404
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Z0, Z0
+	JMP endelse403
+endif404:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS.Z (DX)(DI*1), K1, Z1
+	VADDPS Z1, Z0, Z0
+endelse403:
+endif402:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif407
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXORD Z1, Z1, Z1
+	VMOVUPS (CX), Z2
+	VMULPS Z2, Z0, Z3
+	VCMPPS $17, Z1, Z0, K1
+	VBLENDMPS Z3, Z0, K1, Z0
+endif407:
+endif398:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif409
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Z1
+	VMAXPS Z0, Z1, Z0
+endif409:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif411
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Z1
+	VMINPS Z0, Z1, Z0
+endif411:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $16
+	JLT endif414
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, (DX)(DI*1)
+	JMP endelse413
+endif414:
+	MOVQ $-1, DX
+	BZHIQ CX, DX, DX
+	KMOVQ DX, K1
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Z0, K1, (DX)(DI*1)
+endelse413:
+finished373:
+	JMP done1
+endif324:
+done1:
+	TESTQ $const_FlushSubnormals, Product_flags(AX)
+	JEQ endif417
+	LDMXCSR (SP)
+endif417:
+	VZEROUPPER
+	RET
+
+// func multiplyRowAVX2(p *Product)
+TEXT ·multiplyRowAVX2(SB), 0, $688-8
+	MOVQ p+0(FP), AX
+	MOVQ $0, BX
+	TESTQ $const_FlushSubnormals, Product_flags(AX)
+	JEQ endif2
+	STMXCSR (SP)
+	STMXCSR 4(SP)
+	ORL $32832, 4(SP)
+	LDMXCSR 4(SP)
+endif2:
+	CMPQ Product_Cols(AX), $24
+	JLE endif3
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Y1
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Y2
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Y3
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif5
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif7
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R10
+loop8:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif9
+loop10:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop10
+endif9:
+	CMPQ DX, SI
+	JNE endif11
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif11:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop8
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	JMP endelse6
+endif7:
+	MOVQ Product_Taps(AX), R10
+loop12:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop13:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS (DI)(R8*1), Y6
+	VMOVUPS 32(DI)(R8*1), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop13
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop12
+endelse6:
+	JMP summed4
+endif5:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif14
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R10
+loop15:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif16
+loop17:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xe9 // {vex} vpdpbusd ymm5, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm12, ymm11
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop17
+endif16:
+	CMPQ DX, SI
+	JNE endif18
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y8
+	VMOVUPS 32(DI), Y9
+	VMOVUPS (DI)(R8*1), Y10
+	VMOVUPS 32(DI)(R8*1), Y11
+	VBROADCASTSS (DX)(CX*1), Y12
+	LONG $0x501dc2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm12, ymm8
+	LONG $0x501dc2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm12, ymm9
+	LONG $0x501dc2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm12, ymm10
+	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif18:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop15
+	VPADDD Y4, Y0, Y0
+	VPADDD Y5, Y1, Y1
+	VPADDD Y6, Y2, Y2
+	VPADDD Y7, Y3, Y3
+	JMP summed4
+endif14:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif19
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	MOVQ Product_Taps(AX), R10
+loop20:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop21:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVSXBW (DI), Y4
+	VPMOVSXBW 16(DI), Y5
+	VPMOVSXBW (DI)(R8*1), Y6
+	VPMOVSXBW 16(DI)(R8*1), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VPMADDWD Y4, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD Y5, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD Y6, Y8, Y9
+	VPMADDWD Y7, Y8, Y8
+	VPADDD Y9, Y2, Y2
+	VPADDD Y8, Y3, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop21
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop20
+	JMP summed4
+endif19:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif22
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	MOVQ Product_Taps(AX), R10
+loop23:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop24:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS (DI)(R8*1), Y6
+	VMOVUPS 32(DI)(R8*1), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VPMADDWD Y4, Y8, Y9
+	VPADDD Y9, Y0, Y0
+	VPMADDWD Y5, Y8, Y9
+	VPADDD Y9, Y1, Y1
+	VPMADDWD Y6, Y8, Y9
+	VPMADDWD Y7, Y8, Y8
+	VPADDD Y9, Y2, Y2
+	VPADDD Y8, Y3, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop24
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop23
+	JMP summed4
+endif22:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif25
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	LEAQ const6<>(SB), R10
+	VMOVUPS (R10), Y4
+	LEAQ const9<>(SB), R10
+	VMOVUPS (R10), Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	VPXOR Y9, Y9, Y9
+	MOVQ Product_Taps(AX), R10
+loop26:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif27
+loop28:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y4, Y10, Y10
+	VPSHUFB Y10, Y5, Y10
+	VPMOVZXBW 16(DI), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y4, Y11, Y11
+	VPSHUFB Y11, Y5, Y11
+	VPMOVZXBW (DI)(R8*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y4, Y12, Y12
+	VPSHUFB Y12, Y5, Y12
+	VPMOVZXBW 16(DI)(R8*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y4, Y13, Y13
+	VPSHUFB Y13, Y5, Y13
+	VBROADCASTSS (DX)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm14, ymm11
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y4, Y10, Y10
+	VPSHUFB Y10, Y5, Y10
+	VPMOVZXBW 16(DI), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y4, Y11, Y11
+	VPSHUFB Y11, Y5, Y11
+	VPMOVZXBW (DI)(R8*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y4, Y12, Y12
+	VPSHUFB Y12, Y5, Y12
+	VPMOVZXBW 16(DI)(R8*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y4, Y13, Y13
+	VPSHUFB Y13, Y5, Y13
+	VBROADCASTSS (DX)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xf2 // {vex} vpdpbusd ymm6, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xfb // {vex} vpdpbusd ymm7, ymm14, ymm11
+	LONG $0x500d42c4; BYTE $0xc4 // {vex} vpdpbusd ymm8, ymm14, ymm12
+	LONG $0x500d42c4; BYTE $0xcd // {vex} vpdpbusd ymm9, ymm14, ymm13
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop28
+endif27:
+	CMPQ DX, SI
+	JNE endif29
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y10
+	VPSLLW $4, Y10, Y14
+	VPOR Y14, Y10, Y10
+	VPAND Y4, Y10, Y10
+	VPSHUFB Y10, Y5, Y10
+	VPMOVZXBW 16(DI), Y11
+	VPSLLW $4, Y11, Y14
+	VPOR Y14, Y11, Y11
+	VPAND Y4, Y11, Y11
+	VPSHUFB Y11, Y5, Y11
+	VPMOVZXBW (DI)(R8*1), Y12
+	VPSLLW $4, Y12, Y14
+	VPOR Y14, Y12, Y12
+	VPAND Y4, Y12, Y12
+	VPSHUFB Y12, Y5, Y12
+	VPMOVZXBW 16(DI)(R8*1), Y13
+	VPSLLW $4, Y13, Y14
+	VPOR Y14, Y13, Y13
+	VPAND Y4, Y13, Y13
+	VPSHUFB Y13, Y5, Y13
+	VBROADCASTSS (DX)(CX*1), Y14
+	LONG $0x500dc2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm14, ymm10
+	LONG $0x500dc2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm14, ymm11
+	LONG $0x500dc2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm14, ymm12
+	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif29:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop26
+	VPADDD Y6, Y0, Y0
+	VPADDD Y7, Y1, Y1
+	VPADDD Y8, Y2, Y2
+	VPADDD Y9, Y3, Y3
+	JMP summed4
+endif25:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif30
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(DI)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), SI
+loop31:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop32:
+	LEAQ 32(DX), SI
+loop33:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VPMADDUBSW Y4, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VPMADDUBSW Y5, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VPMADDUBSW Y6, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	VMOVUPS (R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPSRLD $4, Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
+	VBROADCASTSS 4(DX)(CX*1), Y8
+	VPMADDUBSW Y4, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VPMADDUBSW Y5, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VPMADDUBSW Y6, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop33
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y5
+	VPADDD Y0, Y5, Y5
+	VMOVUPS Y5, (DI)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y5
+	VPADDD Y1, Y5, Y5
+	VMOVUPS Y5, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(DI), Y5
+	VPADDD Y2, Y5, Y5
+	VMOVUPS Y5, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(DI), Y5
+	VPADDD Y3, Y5, Y5
+	VMOVUPS Y5, 96(DI)
+	VPXOR Y3, Y3, Y3
+	CMPQ DX, 520(SP)
+	JLT loop32
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop31
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	JMP summed4
+endif30:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif34
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(DI)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), SI
+loop35:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop36:
+	LEAQ 32(DX), SI
+loop37:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm8, ymm4
+	LONG $0x503de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm8, ymm5
+	LONG $0x503de2c4; BYTE $0xd6 // {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	VMOVUPS (R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPSRLD $4, Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
+	VBROADCASTSS 4(DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm8, ymm4
+	LONG $0x503de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm8, ymm5
+	LONG $0x503de2c4; BYTE $0xd6 // {vex} vpdpbusd ymm2, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xdf // {vex} vpdpbusd ymm3, ymm8, ymm7
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop37
+	VCVTPH2PS (R8), Y4
+	VMOVUPS (DI), Y5
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS Y5, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y4
+	VMOVUPS 32(DI), Y5
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS Y5, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VCVTPH2PS (R8)(R9*1), Y4
+	VMOVUPS 64(DI), Y5
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS Y5, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VCVTPH2PS 16(R8)(R9*1), Y4
+	VMOVUPS 96(DI), Y5
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, 96(DI)
+	VPXOR Y3, Y3, Y3
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop36
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop35
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	JMP summed4
+endif34:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif38
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VMOVUPS Y3, 96(DI)
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), SI
+loop39:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop40:
+	LEAQ 32(DX), SI
+loop41:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VPMADDUBSW Y4, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VPMADDUBSW Y5, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VPMADDUBSW Y6, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	VMOVUPS (R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS 32(R8), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VMOVUPS (R8)(R9*1), Y6
+	VPSRLD $4, Y6, Y6
+	VPAND const6<>(SB), Y6, Y6
+	VPSUBB const7<>(SB), Y6, Y6
+	VMOVUPS 32(R8)(R9*1), Y7
+	VPSRLD $4, Y7, Y7
+	VPAND const6<>(SB), Y7, Y7
+	VPSUBB const7<>(SB), Y7, Y7
+	VBROADCASTSS 4(DX)(CX*1), Y8
+	VPMADDUBSW Y4, Y8, Y9
+	VPADDW Y9, Y0, Y0
+	VPMADDUBSW Y5, Y8, Y9
+	VPADDW Y9, Y1, Y1
+	VPMADDUBSW Y6, Y8, Y9
+	VPADDW Y9, Y2, Y2
+	VPMADDUBSW Y7, Y8, Y9
+	VPADDW Y9, Y3, Y3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop41
+	VCVTPH2PS (R8), Y4
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y5
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS Y5, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y4
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y5
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS Y5, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VCVTPH2PS (R8)(R9*1), Y4
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(DI), Y5
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS Y5, 64(DI)
+	VPXOR Y2, Y2, Y2
+	VCVTPH2PS 16(R8)(R9*1), Y4
+	VPMADDWD const8<>(SB), Y3, Y3
+	VMOVUPS 96(DI), Y5
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS Y5, 96(DI)
+	VPXOR Y3, Y3, Y3
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop40
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop39
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	JMP summed4
+endif38:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif42
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	MOVQ Product_Taps(AX), R10
+loop43:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop44:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VCVTPH2PS (DI), Y4
+	VCVTPH2PS 16(DI), Y5
+	VCVTPH2PS (DI)(R8*1), Y6
+	VCVTPH2PS 16(DI)(R8*1), Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop44
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop43
+	JMP summed4
+endif42:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif45
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ DI, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop46:
+	MOVLQSX (R11), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R12
+	SHLQ $2, R12
+	ADDQ R12, DI
+loop47:
+	PREFETCHT0 (R10)
+	ADDQ $32, R10
+	VPMOVSXBD (DI), Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS (R8), Y4, Y4
+	VPMOVSXBD 8(DI), Y5
+	VCVTDQ2PS Y5, Y5
+	VMULPS 32(R8), Y5, Y5
+	VPMOVSXBD (DI)(R9*1), Y6
+	VCVTDQ2PS Y6, Y6
+	VMULPS (R8)(R9*1), Y6, Y6
+	VPMOVSXBD 8(DI)(R9*1), Y7
+	VCVTDQ2PS Y7, Y7
+	VMULPS 32(R8)(R9*1), Y7, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop47
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop46
+	JMP summed4
+endif45:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif48
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ DI, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop49:
+	MOVLQSX (R11), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R12
+	SHLQ $2, R12
+	ADDQ R12, DI
+loop50:
+	PREFETCHT0 (R10)
+	ADDQ $32, R10
+	VPMOVSXBD (DI), Y4
+	VPSLLD $28, Y4, Y4
+	VPSRAD $28, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS (R8), Y4, Y4
+	VPMOVSXBD 8(DI), Y5
+	VPSLLD $28, Y5, Y5
+	VPSRAD $28, Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	VMULPS 32(R8), Y5, Y5
+	VPMOVSXBD (DI)(R9*1), Y6
+	VPSLLD $28, Y6, Y6
+	VPSRAD $28, Y6, Y6
+	VCVTDQ2PS Y6, Y6
+	VMULPS (R8)(R9*1), Y6, Y6
+	VPMOVSXBD 8(DI)(R9*1), Y7
+	VPSLLD $28, Y7, Y7
+	VPSRAD $28, Y7, Y7
+	VCVTDQ2PS Y7, Y7
+	VMULPS 32(R8)(R9*1), Y7, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VPMOVSXBD (DI), Y4
+	VPSRAD $4, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS (R8), Y4, Y4
+	VPMOVSXBD 8(DI), Y5
+	VPSRAD $4, Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	VMULPS 32(R8), Y5, Y5
+	VPMOVSXBD (DI)(R9*1), Y6
+	VPSRAD $4, Y6, Y6
+	VCVTDQ2PS Y6, Y6
+	VMULPS (R8)(R9*1), Y6, Y6
+	VPMOVSXBD 8(DI)(R9*1), Y7
+	VPSRAD $4, Y7, Y7
+	VCVTDQ2PS Y7, Y7
+	VMULPS 32(R8)(R9*1), Y7, Y7
+	VBROADCASTSS 4(DX)(CX*1), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop50
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop49
+	JMP summed4
+endif48:
+summed4:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif52
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif54
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif55
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y4
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS 32(DX), Y4, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y4
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS 32(DX), Y4, Y1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y4
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS 32(DX), Y4, Y2
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y4
+	VCVTDQ2PS Y4, Y4
+	VFMADD231PS 32(DX), Y4, Y3
+	JMP converted53
+endif55:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y4
+	VPMULLD 32(DX), Y4, Y4
+	VPADDD Y4, Y0, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y4
+	VPMULLD 32(DX), Y4, Y4
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y4
+	VPMULLD 32(DX), Y4, Y4
+	VPADDD Y4, Y2, Y2
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y4
+	VPMULLD 32(DX), Y4, Y4
+	VPADDD Y4, Y3, Y3
+endif54:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif64
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif67
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif68
+	MOVQ Product_Params(AX), CX
+	VPABSD Y0, Y5
+	VPSHUFD $245, Y5, Y4
+	VPMULDQ 64(CX), Y5, Y5
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y5, Y5
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y5
+	VPSIGND Y0, Y5, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPABSD Y1, Y5
+	VPSHUFD $245, Y5, Y4
+	VPMULDQ 64(CX), Y5, Y5
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y5, Y5
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y5
+	VPSIGND Y1, Y5, Y1
+	ADDQ Product_paramBytes(AX), CX
+	VPABSD Y2, Y5
+	VPSHUFD $245, Y5, Y4
+	VPMULDQ 64(CX), Y5, Y5
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y5, Y5
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y5
+	VPSIGND Y2, Y5, Y2
+	ADDQ Product_paramBytes(AX), CX
+	VPABSD Y3, Y5
+	VPSHUFD $245, Y5, Y4
+	VPMULDQ 64(CX), Y5, Y5
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y5, Y5
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y5, Y5
+	VPBLENDD $85, Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y5
+	VPSIGND Y3, Y5, Y3
+	JMP scaled66
+endif68:
+	MOVQ Product_Params(AX), CX
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y5
+	VPSHUFD $245, Y0, Y4
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y4, Y4
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPSLLVD 224(CX), Y1, Y1
+	VPSRLVD 256(CX), Y1, Y5
+	VPSHUFD $245, Y1, Y4
+	VPMULDQ 64(CX), Y1, Y1
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y1, Y1
+	VPADDQ 160(CX), Y4, Y4
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y1
+	VPADDD 288(CX), Y1, Y1
+	VPSRAVD 288(CX), Y1, Y1
+	ADDQ Product_paramBytes(AX), CX
+	VPSLLVD 224(CX), Y2, Y2
+	VPSRLVD 256(CX), Y2, Y5
+	VPSHUFD $245, Y2, Y4
+	VPMULDQ 64(CX), Y2, Y2
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y2, Y2
+	VPADDQ 160(CX), Y4, Y4
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y2
+	VPADDD 288(CX), Y2, Y2
+	VPSRAVD 288(CX), Y2, Y2
+	ADDQ Product_paramBytes(AX), CX
+	VPSLLVD 224(CX), Y3, Y3
+	VPSRLVD 256(CX), Y3, Y5
+	VPSHUFD $245, Y3, Y4
+	VPMULDQ 64(CX), Y3, Y3
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y3, Y3
+	VPADDQ 160(CX), Y4, Y4
+	VPADDQ Y3, Y3, Y3
+	VPADDQ Y4, Y4, Y4
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y4, Y4
+	VPSUBD Y5, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y3
+	VPADDD 288(CX), Y3, Y3
+	VPSRAVD 288(CX), Y3, Y3
+	JMP scaled66
+endif67:
+	MOVQ Product_Params(AX), CX
+	VPSHUFD $245, Y0, Y4
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPSHUFD $245, Y1, Y4
+	VPMULDQ 64(CX), Y1, Y1
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y1, Y1
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y1
+	ADDQ Product_paramBytes(AX), CX
+	VPSHUFD $245, Y2, Y4
+	VPMULDQ 64(CX), Y2, Y2
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y2, Y2
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y2
+	ADDQ Product_paramBytes(AX), CX
+	VPSHUFD $245, Y3, Y4
+	VPMULDQ 64(CX), Y3, Y3
+	VPMULDQ 96(CX), Y4, Y4
+	VPADDQ 128(CX), Y3, Y3
+	VPADDQ 160(CX), Y4, Y4
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y4, Y4
+	VPSRAVD 192(CX), Y4, Y3
+scaled66:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y5
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y4, Y0, Y0
+	VPACKSSDW Y3, Y2, Y2
+	VPADDSW Y4, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const11<>(SB), Y3
+	VPERMD Y0, Y3, Y0
+	VPXOR Y5, Y0, Y0
+packed65:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif82
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y5
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y6
+	VPXOR Y4, Y0, Y0
+	VPMAXUB Y5, Y0, Y0
+	VPMINUB Y6, Y0, Y0
+	VPXOR Y4, Y0, Y0
+endif82:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $32
+	JLT endif85
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	JMP endelse84
+endif85:
+	VMOVUPS Y0, 560(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 560(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif88
+loop89:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $16
+	JLT endif91
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 8(R9)
+	MOVQ CX, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -16(R9)(R10*1)
+	JMP copied90
+endif91:
+	CMPQ CX, $8
+	JLT endif92
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	JMP copied90
+endif92:
+	CMPQ CX, $4
+	JLT endif93
+	MOVL (DI), R11
+	MOVL R11, (R9)
+	MOVQ CX, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVL R11, -4(R9)(R10*1)
+	JMP copied90
+endif93:
+	CMPQ CX, $2
+	JLT endif94
+	MOVW (DI), R11
+	MOVW R11, (R9)
+	MOVQ CX, R10
+	MOVW -2(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVW R11, -2(R9)(R10*1)
+	JMP copied90
+endif94:
+	CMPQ CX, $1
+	JLT endif95
+	MOVB (DI), R11
+	MOVB R11, (R9)
+	MOVQ CX, R10
+	MOVB -1(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVB R11, -1(R9)(R10*1)
+	JMP copied90
+endif95:
+copied90:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop89
+endif88:
+endelse84:
+	JMP finished51
+endif64:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif96
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+converted53:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Y4
+	VMULPS 64(DX), Y4, Y4
+	VMULPS Y4, Y0, Y0
+	VADDPS 96(DX), Y0, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Y4
+	VMULPS 64(DX), Y4, Y4
+	VMULPS Y4, Y1, Y1
+	VADDPS 96(DX), Y1, Y1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Y4
+	VMULPS 64(DX), Y4, Y4
+	VMULPS Y4, Y2, Y2
+	VADDPS 96(DX), Y2, Y2
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Y4
+	VMULPS 64(DX), Y4, Y4
+	VMULPS Y4, Y3, Y3
+	VADDPS 96(DX), Y3, Y3
+endif96:
+endif52:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif102
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif103
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y4
+	VMINPS Y0, Y4, Y0
+	VMINPS Y1, Y4, Y1
+	VMINPS Y2, Y4, Y2
+	VMINPS Y3, Y4, Y3
+endif103:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif106
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif108
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	VADDPS 32(DX)(DI*1), Y1, Y1
+	VADDPS 64(DX)(DI*1), Y2, Y2
+	VADDPS 96(DX)(DI*1), Y3, Y3
+	JMP endelse107
+endif108:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	VADDPS 32(DX)(DI*1), Y1, Y1
+	VADDPS 64(DX)(DI*1), Y2, Y2
+	VMOVQ CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD const12<>(SB), Y4, Y4
+	VMASKMOVPS 96(DX)(DI*1), Y4, Y4
+	VADDPS Y4, Y3, Y3
+endelse107:
+endif106:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif111
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y4, Y4, Y4
+	VMOVUPS (CX), Y5
+	VMULPS Y5, Y0, Y6
+	VCMPPS $17, Y4, Y0, Y7
+	VBLENDVPS Y7, Y6, Y0, Y0
+	VMOVUPS 32(CX), Y5
+	VMULPS Y5, Y1, Y6
+	VCMPPS $17, Y4, Y1, Y7
+	VBLENDVPS Y7, Y6, Y1, Y1
+	VMOVUPS 64(CX), Y5
+	VMULPS Y5, Y2, Y6
+	VCMPPS $17, Y4, Y2, Y7
+	VBLENDVPS Y7, Y6, Y2, Y2
+	VMOVUPS 96(CX), Y5
+	VMULPS Y5, Y3, Y6
+	VCMPPS $17, Y4, Y3, Y7
+	VBLENDVPS Y7, Y6, Y3, Y3
+endif111:
+endif102:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif116
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+endif116:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif118
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y4
+	VMINPS Y0, Y4, Y0
+	VMINPS Y1, Y4, Y1
+	VMINPS Y2, Y4, Y2
+	VMINPS Y3, Y4, Y3
+endif118:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $24, CX
+	CMPQ CX, $8
+	JLT endif121
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 96(DX)(DI*1)
+	JMP endelse120
+endif121:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	VMOVUPS Y3, 560(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 560(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif125
+loop126:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $4
+	JLT endif128
+	MOVQ (DI), R11
+	MOVQ R11, 96(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 88(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 104(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 80(R9)(R10*1)
+	JMP copied127
+endif128:
+	CMPQ CX, $2
+	JLT endif129
+	MOVQ (DI), R11
+	MOVQ R11, 96(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 88(R9)(R10*1)
+	JMP copied127
+endif129:
+	CMPQ CX, $1
+	JLT endif130
+	MOVL (DI), R11
+	MOVL R11, 96(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL R11, 92(R9)(R10*1)
+	JMP copied127
+endif130:
+copied127:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop126
+endif125:
+endelse120:
+finished51:
+	JMP done1
+endif3:
+	CMPQ Product_Cols(AX), $16
+	JLE endif131
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Y1
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Y2
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif133
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif135
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Taps(AX), R10
+loop136:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif137
+loop138:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y3
+	VFMADD231PS Y7, Y9, Y4
+	VFMADD231PS Y8, Y9, Y5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop138
+endif137:
+	CMPQ DX, SI
+	JNE endif139
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	VFMADD231PS Y6, Y9, Y0
+	VFMADD231PS Y7, Y9, Y1
+	VFMADD231PS Y8, Y9, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif139:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop136
+	VADDPS Y3, Y0, Y0
+	VADDPS Y4, Y1, Y1
+	VADDPS Y5, Y2, Y2
+	JMP endelse134
+endif135:
+	MOVQ Product_Taps(AX), R10
+loop140:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop141:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y3
+	VMOVUPS 32(DI), Y4
+	VMOVUPS (DI)(R8*1), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y3, Y6, Y0
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop141
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop140
+endelse134:
+	JMP summed132
+endif133:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif142
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Taps(AX), R10
+loop143:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif144
+loop145:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xde // {vex} vpdpbusd ymm3, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xe7 // {vex} vpdpbusd ymm4, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm9, ymm8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop145
+endif144:
+	CMPQ DX, SI
+	JNE endif146
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS (DI)(R8*1), Y8
+	VBROADCASTSS (DX)(CX*1), Y9
+	LONG $0x5035e2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm9, ymm6
+	LONG $0x5035e2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm9, ymm7
+	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif146:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop143
+	VPADDD Y3, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	VPADDD Y5, Y2, Y2
+	JMP summed132
+endif142:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif147
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	MOVQ Product_Taps(AX), R10
+loop148:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop149:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVSXBW (DI), Y3
+	VPMOVSXBW 16(DI), Y4
+	VPMOVSXBW (DI)(R8*1), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VPMADDWD Y3, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y4, Y6, Y7
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y7, Y1, Y1
+	VPADDD Y6, Y2, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop149
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop148
+	JMP summed132
+endif147:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif150
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	MOVQ Product_Taps(AX), R10
+loop151:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop152:
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	ADDQ $128, R9
+	VMOVUPS (DI), Y3
+	VMOVUPS 32(DI), Y4
+	VMOVUPS (DI)(R8*1), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VPMADDWD Y3, Y6, Y7
+	VPADDD Y7, Y0, Y0
+	VPMADDWD Y4, Y6, Y7
+	VPMADDWD Y5, Y6, Y6
+	VPADDD Y7, Y1, Y1
+	VPADDD Y6, Y2, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop152
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop151
+	JMP summed132
+endif150:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif153
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	LEAQ const6<>(SB), R10
+	VMOVUPS (R10), Y3
+	LEAQ const9<>(SB), R10
+	VMOVUPS (R10), Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ Product_Taps(AX), R10
+loop154:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif155
+loop156:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y3, Y8, Y8
+	VPSHUFB Y8, Y4, Y8
+	VPMOVZXBW 16(DI), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y3, Y9, Y9
+	VPSHUFB Y9, Y4, Y9
+	VPMOVZXBW (DI)(R8*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y3, Y10, Y10
+	VPSHUFB Y10, Y4, Y10
+	VBROADCASTSS (DX)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y3, Y8, Y8
+	VPSHUFB Y8, Y4, Y8
+	VPMOVZXBW 16(DI), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y3, Y9, Y9
+	VPSHUFB Y9, Y4, Y9
+	VPMOVZXBW (DI)(R8*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y3, Y10, Y10
+	VPSHUFB Y10, Y4, Y10
+	VBROADCASTSS (DX)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xf1 // {vex} vpdpbusd ymm6, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xfa // {vex} vpdpbusd ymm7, ymm11, ymm10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop156
+endif155:
+	CMPQ DX, SI
+	JNE endif157
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VPMOVZXBW (DI), Y8
+	VPSLLW $4, Y8, Y11
+	VPOR Y11, Y8, Y8
+	VPAND Y3, Y8, Y8
+	VPSHUFB Y8, Y4, Y8
+	VPMOVZXBW 16(DI), Y9
+	VPSLLW $4, Y9, Y11
+	VPOR Y11, Y9, Y9
+	VPAND Y3, Y9, Y9
+	VPSHUFB Y9, Y4, Y9
+	VPMOVZXBW (DI)(R8*1), Y10
+	VPSLLW $4, Y10, Y11
+	VPOR Y11, Y10, Y10
+	VPAND Y3, Y10, Y10
+	VPSHUFB Y10, Y4, Y10
+	VBROADCASTSS (DX)(CX*1), Y11
+	LONG $0x5025c2c4; BYTE $0xc0 // {vex} vpdpbusd ymm0, ymm11, ymm8
+	LONG $0x5025c2c4; BYTE $0xc9 // {vex} vpdpbusd ymm1, ymm11, ymm9
+	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif157:
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop154
+	VPADDD Y5, Y0, Y0
+	VPADDD Y6, Y1, Y1
+	VPADDD Y7, Y2, Y2
+	JMP summed132
+endif153:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif158
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	MOVQ Product_Taps(AX), SI
+loop159:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop160:
+	LEAQ 32(DX), SI
+loop161:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VPMADDUBSW Y3, Y6, Y7
+	VPADDW Y7, Y0, Y0
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y1, Y1
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y2, Y2
+	VMOVUPS (R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS 4(DX)(CX*1), Y6
+	VPMADDUBSW Y3, Y6, Y7
+	VPADDW Y7, Y0, Y0
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y1, Y1
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y2, Y2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop161
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y4
+	VPADDD Y0, Y4, Y4
+	VMOVUPS Y4, (DI)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y4
+	VPADDD Y1, Y4, Y4
+	VMOVUPS Y4, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(DI), Y4
+	VPADDD Y2, Y4, Y4
+	VMOVUPS Y4, 64(DI)
+	VPXOR Y2, Y2, Y2
+	CMPQ DX, 520(SP)
+	JLT loop160
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop159
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	JMP summed132
+endif158:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif162
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	MOVQ Product_Taps(AX), SI
+loop163:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop164:
+	LEAQ 32(DX), SI
+loop165:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc3 // {vex} vpdpbusd ymm0, ymm6, ymm3
+	LONG $0x504de2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
+	VMOVUPS (R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS 4(DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc3 // {vex} vpdpbusd ymm0, ymm6, ymm3
+	LONG $0x504de2c4; BYTE $0xcc // {vex} vpdpbusd ymm1, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xd5 // {vex} vpdpbusd ymm2, ymm6, ymm5
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop165
+	VCVTPH2PS (R8), Y3
+	VMOVUPS (DI), Y4
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y3, Y0, Y4
+	VMOVUPS Y4, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y3
+	VMOVUPS 32(DI), Y4
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS Y4, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VCVTPH2PS (R8)(R9*1), Y3
+	VMOVUPS 64(DI), Y4
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS Y4, 64(DI)
+	VPXOR Y2, Y2, Y2
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop164
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop163
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	JMP summed132
+endif162:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif166
+	MOVQ Product_B(AX), R8
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ R8, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VMOVUPS Y2, 64(DI)
+	VPXOR Y2, Y2, Y2
+	MOVQ Product_Taps(AX), SI
+loop167:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop168:
+	LEAQ 32(DX), SI
+loop169:
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	ADDQ $128, R10
+	VMOVUPS (R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VPMADDUBSW Y3, Y6, Y7
+	VPADDW Y7, Y0, Y0
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y1, Y1
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y2, Y2
+	VMOVUPS (R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VMOVUPS 32(R8), Y4
+	VPSRLD $4, Y4, Y4
+	VPAND const6<>(SB), Y4, Y4
+	VPSUBB const7<>(SB), Y4, Y4
+	VMOVUPS (R8)(R9*1), Y5
+	VPSRLD $4, Y5, Y5
+	VPAND const6<>(SB), Y5, Y5
+	VPSUBB const7<>(SB), Y5, Y5
+	VBROADCASTSS 4(DX)(CX*1), Y6
+	VPMADDUBSW Y3, Y6, Y7
+	VPADDW Y7, Y0, Y0
+	VPMADDUBSW Y4, Y6, Y7
+	VPADDW Y7, Y1, Y1
+	VPMADDUBSW Y5, Y6, Y7
+	VPADDW Y7, Y2, Y2
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop169
+	VCVTPH2PS (R8), Y3
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y4
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y3, Y0, Y4
+	VMOVUPS Y4, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y3
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y4
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y3, Y1, Y4
+	VMOVUPS Y4, 32(DI)
+	VPXOR Y1, Y1, Y1
+	VCVTPH2PS (R8)(R9*1), Y3
+	VPMADDWD const8<>(SB), Y2, Y2
+	VMOVUPS 64(DI), Y4
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS Y4, 64(DI)
+	VPXOR Y2, Y2, Y2
+	PREFETCHT0 (R10)
+	ADDQ $64, R10
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop168
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop167
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	JMP summed132
+endif166:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif170
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R8
+	MOVQ DI, R9
+	ADDQ R8, R9
+	ADDQ R8, R9
+	MOVQ Product_Taps(AX), R10
+loop171:
+	MOVLQSX (R10), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop172:
+	PREFETCHT0 (R9)
+	ADDQ $64, R9
+	VCVTPH2PS (DI), Y3
+	VCVTPH2PS 16(DI), Y4
+	VCVTPH2PS (DI)(R8*1), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y3, Y6, Y0
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop172
+	ADDQ $4, R10
+	CMPQ R10, Product_tapsEnd(AX)
+	JLT loop171
+	JMP summed132
+endif170:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif173
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ DI, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop174:
+	MOVLQSX (R11), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R12
+	SHLQ $2, R12
+	ADDQ R12, DI
+loop175:
+	PREFETCHT0 (R10)
+	ADDQ $32, R10
+	VPMOVSXBD (DI), Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS (R8), Y3, Y3
+	VPMOVSXBD 8(DI), Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS 32(R8), Y4, Y4
+	VPMOVSXBD (DI)(R9*1), Y5
+	VCVTDQ2PS Y5, Y5
+	VMULPS (R8)(R9*1), Y5, Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y3, Y6, Y0
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop175
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop174
+	JMP summed132
+endif173:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif176
+	MOVQ Product_B(AX), DI
+	MOVQ Product_SecondPanel(AX), R9
+	MOVQ DI, R10
+	ADDQ R9, R10
+	ADDQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop177:
+	MOVLQSX (R11), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R12
+	SHLQ $2, R12
+	ADDQ R12, DI
+loop178:
+	PREFETCHT0 (R10)
+	ADDQ $32, R10
+	VPMOVSXBD (DI), Y3
+	VPSLLD $28, Y3, Y3
+	VPSRAD $28, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS (R8), Y3, Y3
+	VPMOVSXBD 8(DI), Y4
+	VPSLLD $28, Y4, Y4
+	VPSRAD $28, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS 32(R8), Y4, Y4
+	VPMOVSXBD (DI)(R9*1), Y5
+	VPSLLD $28, Y5, Y5
+	VPSRAD $28, Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	VMULPS (R8)(R9*1), Y5, Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y3, Y6, Y0
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y2
+	VPMOVSXBD (DI), Y3
+	VPSRAD $4, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS (R8), Y3, Y3
+	VPMOVSXBD 8(DI), Y4
+	VPSRAD $4, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS 32(R8), Y4, Y4
+	VPMOVSXBD (DI)(R9*1), Y5
+	VPSRAD $4, Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	VMULPS (R8)(R9*1), Y5, Y5
+	VBROADCASTSS 4(DX)(CX*1), Y6
+	VFMADD231PS Y3, Y6, Y0
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop178
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop177
+	JMP summed132
+endif176:
+summed132:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif180
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif182
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif183
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y3
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS 32(DX), Y3, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y3
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS 32(DX), Y3, Y1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y3
+	VCVTDQ2PS Y3, Y3
+	VFMADD231PS 32(DX), Y3, Y2
+	JMP converted181
+endif183:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y3
+	VPMULLD 32(DX), Y3, Y3
+	VPADDD Y3, Y0, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y3
+	VPMULLD 32(DX), Y3, Y3
+	VPADDD Y3, Y1, Y1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y3
+	VPMULLD 32(DX), Y3, Y3
+	VPADDD Y3, Y2, Y2
+endif182:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif190
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif193
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif194
+	MOVQ Product_Params(AX), CX
+	VPABSD Y0, Y4
+	VPSHUFD $245, Y4, Y3
+	VPMULDQ 64(CX), Y4, Y4
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y4, Y4
+	VPADDQ 160(CX), Y3, Y3
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y4
+	VPSIGND Y0, Y4, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPABSD Y1, Y4
+	VPSHUFD $245, Y4, Y3
+	VPMULDQ 64(CX), Y4, Y4
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y4, Y4
+	VPADDQ 160(CX), Y3, Y3
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y4
+	VPSIGND Y1, Y4, Y1
+	ADDQ Product_paramBytes(AX), CX
+	VPABSD Y2, Y4
+	VPSHUFD $245, Y4, Y3
+	VPMULDQ 64(CX), Y4, Y4
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y4, Y4
+	VPADDQ 160(CX), Y3, Y3
+	VPSHUFD $245, Y4, Y4
+	VPBLENDD $85, Y4, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y4
+	VPSIGND Y2, Y4, Y2
+	JMP scaled192
+endif194:
+	MOVQ Product_Params(AX), CX
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y4
+	VPSHUFD $245, Y0, Y3
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y3, Y3
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y3, Y3, Y3
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y3, Y3
+	VPSUBD Y4, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPSLLVD 224(CX), Y1, Y1
+	VPSRLVD 256(CX), Y1, Y4
+	VPSHUFD $245, Y1, Y3
+	VPMULDQ 64(CX), Y1, Y1
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y1, Y1
+	VPADDQ 160(CX), Y3, Y3
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y3, Y3, Y3
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y3, Y3
+	VPSUBD Y4, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y1
+	VPADDD 288(CX), Y1, Y1
+	VPSRAVD 288(CX), Y1, Y1
+	ADDQ Product_paramBytes(AX), CX
+	VPSLLVD 224(CX), Y2, Y2
+	VPSRLVD 256(CX), Y2, Y4
+	VPSHUFD $245, Y2, Y3
+	VPMULDQ 64(CX), Y2, Y2
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y2, Y2
+	VPADDQ 160(CX), Y3, Y3
+	VPADDQ Y2, Y2, Y2
+	VPADDQ Y3, Y3, Y3
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y3, Y3
+	VPSUBD Y4, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y2
+	VPADDD 288(CX), Y2, Y2
+	VPSRAVD 288(CX), Y2, Y2
+	JMP scaled192
+endif193:
+	MOVQ Product_Params(AX), CX
+	VPSHUFD $245, Y0, Y3
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y3, Y3
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPSHUFD $245, Y1, Y3
+	VPMULDQ 64(CX), Y1, Y1
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y1, Y1
+	VPADDQ 160(CX), Y3, Y3
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y1
+	ADDQ Product_paramBytes(AX), CX
+	VPSHUFD $245, Y2, Y3
+	VPMULDQ 64(CX), Y2, Y2
+	VPMULDQ 96(CX), Y3, Y3
+	VPADDQ 128(CX), Y2, Y2
+	VPADDQ 160(CX), Y3, Y3
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y3, Y3
+	VPSRAVD 192(CX), Y3, Y2
+scaled192:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y4
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y3, Y0, Y0
+	VPACKSSDW Y2, Y2, Y2
+	VPADDSW Y3, Y2, Y2
+	VPACKUSWB Y2, Y0, Y0
+	VMOVUPS const11<>(SB), Y2
+	VPERMD Y0, Y2, Y0
+	VPXOR Y4, Y0, Y0
+packed191:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif205
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y4
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y5
+	VPXOR Y3, Y0, Y0
+	VPMAXUB Y4, Y0, Y0
+	VPMINUB Y5, Y0, Y0
+	VPXOR Y3, Y0, Y0
+endif205:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $24
+	JLT endif208
+	MOVQ $24, DX
+	VMOVUPS Y0, 592(SP)
+	MOVQ Product_C(AX), SI
+	MOVQ Product_Rows(AX), DI
+	ADDQ BX, DI
+	LEAQ 592(SP), R8
+	MOVQ $1, R9
+	CMPQ R9, $0
+	JLE endif210
+loop211:
+	MOVLQSX 4(DI), R10
+	ADDQ SI, R10
+	CMPQ DX, $16
+	JLT endif213
+	MOVQ (R8), R12
+	MOVQ R12, (R10)
+	MOVQ DX, R11
+	MOVQ -8(R8)(R11*1), R12
+	MOVQ DX, R11
+	MOVQ R12, -8(R10)(R11*1)
+	MOVQ 8(R8), R12
+	MOVQ R12, 8(R10)
+	MOVQ DX, R11
+	MOVQ -16(R8)(R11*1), R12
+	MOVQ DX, R11
+	MOVQ R12, -16(R10)(R11*1)
+	JMP copied212
+endif213:
+	CMPQ DX, $8
+	JLT endif214
+	MOVQ (R8), R12
+	MOVQ R12, (R10)
+	MOVQ DX, R11
+	MOVQ -8(R8)(R11*1), R12
+	MOVQ DX, R11
+	MOVQ R12, -8(R10)(R11*1)
+	JMP copied212
+endif214:
+	CMPQ DX, $4
+	JLT endif215
+	MOVL (R8), R12
+	MOVL R12, (R10)
+	MOVQ DX, R11
+	MOVL -4(R8)(R11*1), R12
+	MOVQ DX, R11
+	MOVL R12, -4(R10)(R11*1)
+	JMP copied212
+endif215:
+	CMPQ DX, $2
+	JLT endif216
+	MOVW (R8), R12
+	MOVW R12, (R10)
+	MOVQ DX, R11
+	MOVW -2(R8)(R11*1), R12
+	MOVQ DX, R11
+	MOVW R12, -2(R10)(R11*1)
+	JMP copied212
+endif216:
+	CMPQ DX, $1
+	JLT endif217
+	MOVB (R8), R12
+	MOVB R12, (R10)
+	MOVQ DX, R11
+	MOVB -1(R8)(R11*1), R12
+	MOVQ DX, R11
+	MOVB R12, -1(R10)(R11*1)
+	JMP copied212
+endif217:
+copied212:
+	ADDQ $8, DI
+	ADDQ $32, R8
+	SUBQ $1, R9
+	CMPQ R9, $0
+	JGT loop211
+endif210:
+	JMP endelse207
+endif208:
+	VMOVUPS Y0, 592(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 592(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif219
+loop220:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $16
+	JLT endif222
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 8(R9)
+	MOVQ CX, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -16(R9)(R10*1)
+	JMP copied221
+endif222:
+	CMPQ CX, $8
+	JLT endif223
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	JMP copied221
+endif223:
+	CMPQ CX, $4
+	JLT endif224
+	MOVL (DI), R11
+	MOVL R11, (R9)
+	MOVQ CX, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVL R11, -4(R9)(R10*1)
+	JMP copied221
+endif224:
+	CMPQ CX, $2
+	JLT endif225
+	MOVW (DI), R11
+	MOVW R11, (R9)
+	MOVQ CX, R10
+	MOVW -2(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVW R11, -2(R9)(R10*1)
+	JMP copied221
+endif225:
+	CMPQ CX, $1
+	JLT endif226
+	MOVB (DI), R11
+	MOVB R11, (R9)
+	MOVQ CX, R10
+	MOVB -1(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVB R11, -1(R9)(R10*1)
+	JMP copied221
+endif226:
+copied221:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop220
+endif219:
+endelse207:
+	JMP finished179
+endif190:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif227
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+converted181:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Y3
+	VMULPS 64(DX), Y3, Y3
+	VMULPS Y3, Y0, Y0
+	VADDPS 96(DX), Y0, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Y3
+	VMULPS 64(DX), Y3, Y3
+	VMULPS Y3, Y1, Y1
+	VADDPS 96(DX), Y1, Y1
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Y3
+	VMULPS 64(DX), Y3, Y3
+	VMULPS Y3, Y2, Y2
+	VADDPS 96(DX), Y2, Y2
+endif227:
+endif180:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif232
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif233
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y3
+	VMAXPS Y0, Y3, Y0
+	VMAXPS Y1, Y3, Y1
+	VMAXPS Y2, Y3, Y2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y3
+	VMINPS Y0, Y3, Y0
+	VMINPS Y1, Y3, Y1
+	VMINPS Y2, Y3, Y2
+endif233:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif236
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif238
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	VADDPS 32(DX)(DI*1), Y1, Y1
+	VADDPS 64(DX)(DI*1), Y2, Y2
+	JMP endelse237
+endif238:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	VADDPS 32(DX)(DI*1), Y1, Y1
+	VMOVQ CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD const12<>(SB), Y3, Y3
+	VMASKMOVPS 64(DX)(DI*1), Y3, Y3
+	VADDPS Y3, Y2, Y2
+endelse237:
+endif236:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif241
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y3, Y3, Y3
+	VMOVUPS (CX), Y4
+	VMULPS Y4, Y0, Y5
+	VCMPPS $17, Y3, Y0, Y6
+	VBLENDVPS Y6, Y5, Y0, Y0
+	VMOVUPS 32(CX), Y4
+	VMULPS Y4, Y1, Y5
+	VCMPPS $17, Y3, Y1, Y6
+	VBLENDVPS Y6, Y5, Y1, Y1
+	VMOVUPS 64(CX), Y4
+	VMULPS Y4, Y2, Y5
+	VCMPPS $17, Y3, Y2, Y6
+	VBLENDVPS Y6, Y5, Y2, Y2
+endif241:
+endif232:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif245
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y3
+	VMAXPS Y0, Y3, Y0
+	VMAXPS Y1, Y3, Y1
+	VMAXPS Y2, Y3, Y2
+endif245:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif247
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y3
+	VMINPS Y0, Y3, Y0
+	VMINPS Y1, Y3, Y1
+	VMINPS Y2, Y3, Y2
+endif247:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $16, CX
+	CMPQ CX, $8
+	JLT endif250
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 64(DX)(DI*1)
+	JMP endelse249
+endif250:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	VMOVUPS Y2, 592(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 592(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif254
+loop255:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $4
+	JLT endif257
+	MOVQ (DI), R11
+	MOVQ R11, 64(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 56(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 72(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 48(R9)(R10*1)
+	JMP copied256
+endif257:
+	CMPQ CX, $2
+	JLT endif258
+	MOVQ (DI), R11
+	MOVQ R11, 64(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 56(R9)(R10*1)
+	JMP copied256
+endif258:
+	CMPQ CX, $1
+	JLT endif259
+	MOVL (DI), R11
+	MOVL R11, 64(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL R11, 60(R9)(R10*1)
+	JMP copied256
+endif259:
+copied256:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop255
+endif254:
+endelse249:
+finished179:
+	JMP done1
+endif131:
+	CMPQ Product_Cols(AX), $8
+	JLE endif260
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	ADDQ Product_paramBytes(AX), CX
+	VMOVUPS (CX), Y1
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif262
+	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif264
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), R8
+loop265:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif266
+loop267:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y3
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop267
+endif266:
+	CMPQ DX, SI
+	JNE endif268
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	VFMADD231PS Y4, Y6, Y0
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif268:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop265
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	JMP endelse263
+endif264:
+	MOVQ Product_Taps(AX), R8
+loop269:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop270:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VMOVUPS 32(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop270
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop269
+endelse263:
+	JMP summed261
+endif262:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif271
+	MOVQ Product_B(AX), DI
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), R8
+loop272:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif273
+loop274:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xd4 // {vex} vpdpbusd ymm2, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm6, ymm5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop274
+endif273:
+	CMPQ DX, SI
+	JNE endif275
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VBROADCASTSS (DX)(CX*1), Y6
+	LONG $0x504de2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm6, ymm4
+	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif275:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop272
+	VPADDD Y2, Y0, Y0
+	VPADDD Y3, Y1, Y1
+	JMP summed261
+endif271:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif276
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop277:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop278:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW (DI), Y2
+	VPMOVSXBW 16(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDWD Y2, Y4, Y5
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y5, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop278
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop277
+	JMP summed261
+endif276:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif279
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop280:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop281:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VMOVUPS 32(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDWD Y2, Y4, Y5
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y5, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop281
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop280
+	JMP summed261
+endif279:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif282
+	MOVQ Product_B(AX), DI
+	LEAQ const6<>(SB), R8
+	VMOVUPS (R8), Y2
+	LEAQ const9<>(SB), R8
+	VMOVUPS (R8), Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	MOVQ Product_Taps(AX), R8
+loop283:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif284
+loop285:
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y2, Y6, Y6
+	VPSHUFB Y6, Y3, Y6
+	VPMOVZXBW 16(DI), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y2, Y7, Y7
+	VPSHUFB Y7, Y3, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y2, Y6, Y6
+	VPSHUFB Y6, Y3, Y6
+	VPMOVZXBW 16(DI), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y2, Y7, Y7
+	VPSHUFB Y7, Y3, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xe6 // {vex} vpdpbusd ymm4, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xef // {vex} vpdpbusd ymm5, ymm8, ymm7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop285
+endif284:
+	CMPQ DX, SI
+	JNE endif286
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y6
+	VPSLLW $4, Y6, Y8
+	VPOR Y8, Y6, Y6
+	VPAND Y2, Y6, Y6
+	VPSHUFB Y6, Y3, Y6
+	VPMOVZXBW 16(DI), Y7
+	VPSLLW $4, Y7, Y8
+	VPOR Y8, Y7, Y7
+	VPAND Y2, Y7, Y7
+	VPSHUFB Y7, Y3, Y7
+	VBROADCASTSS (DX)(CX*1), Y8
+	LONG $0x503de2c4; BYTE $0xc6 // {vex} vpdpbusd ymm0, ymm8, ymm6
+	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif286:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop283
+	VPADDD Y4, Y0, Y0
+	VPADDD Y5, Y1, Y1
+	JMP summed261
+endif282:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif287
+	MOVQ Product_B(AX), R8
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), SI
+loop288:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop289:
+	LEAQ 32(DX), SI
+loop290:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDUBSW Y2, Y4, Y5
+	VPADDW Y5, Y0, Y0
+	VPMADDUBSW Y3, Y4, Y5
+	VPADDW Y5, Y1, Y1
+	VMOVUPS (R8), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	VPMADDUBSW Y2, Y4, Y5
+	VPADDW Y5, Y0, Y0
+	VPMADDUBSW Y3, Y4, Y5
+	VPADDW Y5, Y1, Y1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop290
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y3
+	VPADDD Y0, Y3, Y3
+	VMOVUPS Y3, (DI)
+	VPXOR Y0, Y0, Y0
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y3
+	VPADDD Y1, Y3, Y3
+	VMOVUPS Y3, 32(DI)
+	VPXOR Y1, Y1, Y1
+	CMPQ DX, 520(SP)
+	JLT loop289
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop288
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	JMP summed261
+endif287:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif291
+	MOVQ Product_B(AX), R8
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), SI
+loop292:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop293:
+	LEAQ 32(DX), SI
+loop294:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
+	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
+	VMOVUPS (R8), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	LONG $0x505de2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm4, ymm2
+	LONG $0x505de2c4; BYTE $0xcb // {vex} vpdpbusd ymm1, ymm4, ymm3
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop294
+	VCVTPH2PS (R8), Y2
+	VMOVUPS (DI), Y3
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS Y3, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y2
+	VMOVUPS 32(DI), Y3
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS Y3, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop293
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop292
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	JMP summed261
+endif291:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif295
+	MOVQ Product_B(AX), R8
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	VMOVUPS Y1, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), SI
+loop296:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop297:
+	LEAQ 32(DX), SI
+loop298:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDUBSW Y2, Y4, Y5
+	VPADDW Y5, Y0, Y0
+	VPMADDUBSW Y3, Y4, Y5
+	VPADDW Y5, Y1, Y1
+	VMOVUPS (R8), Y2
+	VPSRLD $4, Y2, Y2
+	VPAND const6<>(SB), Y2, Y2
+	VPSUBB const7<>(SB), Y2, Y2
+	VMOVUPS 32(R8), Y3
+	VPSRLD $4, Y3, Y3
+	VPAND const6<>(SB), Y3, Y3
+	VPSUBB const7<>(SB), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	VPMADDUBSW Y2, Y4, Y5
+	VPADDW Y5, Y0, Y0
+	VPMADDUBSW Y3, Y4, Y5
+	VPADDW Y5, Y1, Y1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop298
+	VCVTPH2PS (R8), Y2
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y3
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS Y3, (DI)
+	VPXOR Y0, Y0, Y0
+	VCVTPH2PS 16(R8), Y2
+	VPMADDWD const8<>(SB), Y1, Y1
+	VMOVUPS 32(DI), Y3
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS Y3, 32(DI)
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop297
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop296
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	JMP summed261
+endif295:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif299
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop300:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop301:
+	PREFETCHT0 1024(DI)
+	VCVTPH2PS (DI), Y2
+	VCVTPH2PS 16(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop301
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop300
+	JMP summed261
+endif299:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif302
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop303:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop304:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS (R8), Y2, Y2
+	VPMOVSXBD 8(DI), Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS 32(R8), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop304
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop303
+	JMP summed261
+endif302:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif305
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop306:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop307:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Y2
+	VPSLLD $28, Y2, Y2
+	VPSRAD $28, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS (R8), Y2, Y2
+	VPMOVSXBD 8(DI), Y3
+	VPSLLD $28, Y3, Y3
+	VPSRAD $28, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS 32(R8), Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	VPMOVSXBD (DI), Y2
+	VPSRAD $4, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS (R8), Y2, Y2
+	VPMOVSXBD 8(DI), Y3
+	VPSRAD $4, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMULPS 32(R8), Y3, Y3
+	VBROADCASTSS 4(DX)(CX*1), Y4
+	VFMADD231PS Y2, Y4, Y0
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop307
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop306
+	JMP summed261
+endif305:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif308
+	MOVQ BX, DX
+	SARQ $1, DX
+	ADDQ Product_halving+halving_rows(AX), DX
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VPSUBD Product_halving+halving_columns+32(AX), Y1, Y1
+	VBROADCASTSS (DX), Y2
+	VPSUBD Y2, Y0, Y0
+	VPSUBD Y2, Y1, Y1
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop309:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ Product_halving+halving_run(AX), SI
+	ADDQ DX, SI
+loop310:
+	VMOVUPS (DI), Y6
+	VMOVUPS 32(DI), Y7
+	VMOVUPS 64(DI), Y8
+	VMOVUPS 96(DI), Y9
+	VBROADCASTSS (DX)(CX*1), Y2
+	VBROADCASTSS 4(DX)(CX*1), Y3
+	VPADDW Y8, Y2, Y4
+	VPADDW Y6, Y3, Y5
+	VPMADDWD Y5, Y4, Y4
+	VPADDW Y9, Y2, Y2
+	VPADDW Y7, Y3, Y3
+	VPMADDWD Y3, Y2, Y2
+	VPADDD Y4, Y0, Y0
+	VPADDD Y2, Y1, Y1
+	ADDQ $128, DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop310
+	SUBQ Product_halving+halving_run(AX), SI
+	ADDQ Product_Run(AX), SI
+	CMPQ DX, SI
+	JGE endif311
+loop312:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VMOVUPS 32(DI), Y3
+	VBROADCASTSS (DX)(CX*1), Y4
+	VPMADDWD Y2, Y4, Y5
+	VPMADDWD Y3, Y4, Y4
+	VPADDD Y5, Y0, Y0
+	VPADDD Y4, Y1, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop312
+endif311:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop309
+	JMP summed261
+endif308:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif313
+	MOVQ Product_A(AX), DX
+	ADDQ DX, CX
+	VPADDD (CX), Y0, Y0
+	VPADDD 32(CX), Y1, Y1
+	JMP summed261
+endif313:
+summed261:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif315
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif317
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif318
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y2
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS 32(DX), Y2, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y2
+	VCVTDQ2PS Y2, Y2
+	VFMADD231PS 32(DX), Y2, Y1
+	JMP converted316
+endif318:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y2
+	VPMULLD 32(DX), Y2, Y2
+	VPADDD Y2, Y0, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS (CX), Y2
+	VPMULLD 32(DX), Y2, Y2
+	VPADDD Y2, Y1, Y1
+endif317:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif323
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif326
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif327
+	MOVQ Product_Params(AX), CX
+	VPABSD Y0, Y3
+	VPSHUFD $245, Y3, Y2
+	VPMULDQ 64(CX), Y3, Y3
+	VPMULDQ 96(CX), Y2, Y2
+	VPADDQ 128(CX), Y3, Y3
+	VPADDQ 160(CX), Y2, Y2
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y2, Y2
+	VPSRAVD 192(CX), Y2, Y3
+	VPSIGND Y0, Y3, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPABSD Y1, Y3
+	VPSHUFD $245, Y3, Y2
+	VPMULDQ 64(CX), Y3, Y3
+	VPMULDQ 96(CX), Y2, Y2
+	VPADDQ 128(CX), Y3, Y3
+	VPADDQ 160(CX), Y2, Y2
+	VPSHUFD $245, Y3, Y3
+	VPBLENDD $85, Y3, Y2, Y2
+	VPSRAVD 192(CX), Y2, Y3
+	VPSIGND Y1, Y3, Y1
+	JMP scaled325
+endif327:
+	MOVQ Product_Params(AX), CX
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y3
+	VPSHUFD $245, Y0, Y2
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y2, Y2
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y2, Y2
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y2, Y2, Y2
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y2, Y2
+	VPSUBD Y3, Y2, Y2
+	VPSRAVD 192(CX), Y2, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPSLLVD 224(CX), Y1, Y1
+	VPSRLVD 256(CX), Y1, Y3
+	VPSHUFD $245, Y1, Y2
+	VPMULDQ 64(CX), Y1, Y1
+	VPMULDQ 96(CX), Y2, Y2
+	VPADDQ 128(CX), Y1, Y1
+	VPADDQ 160(CX), Y2, Y2
+	VPADDQ Y1, Y1, Y1
+	VPADDQ Y2, Y2, Y2
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y2, Y2
+	VPSUBD Y3, Y2, Y2
+	VPSRAVD 192(CX), Y2, Y1
+	VPADDD 288(CX), Y1, Y1
+	VPSRAVD 288(CX), Y1, Y1
+	JMP scaled325
+endif326:
+	MOVQ Product_Params(AX), CX
+	VPSHUFD $245, Y0, Y2
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y2, Y2
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y2, Y2
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y2, Y2
+	VPSRAVD 192(CX), Y2, Y0
+	ADDQ Product_paramBytes(AX), CX
+	VPSHUFD $245, Y1, Y2
+	VPMULDQ 64(CX), Y1, Y1
+	VPMULDQ 96(CX), Y2, Y2
+	VPADDQ 128(CX), Y1, Y1
+	VPADDQ 160(CX), Y2, Y2
+	VPSHUFD $245, Y1, Y1
+	VPBLENDD $85, Y1, Y2, Y2
+	VPSRAVD 192(CX), Y2, Y1
+scaled325:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y3
+	VPACKSSDW Y1, Y0, Y0
+	VPADDSW Y2, Y0, Y0
+	VPACKUSWB Y0, Y0, Y0
+	VMOVUPS const11<>(SB), Y1
+	VPERMD Y0, Y1, Y0
+	VPXOR Y3, Y0, Y0
+packed324:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif335
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y3
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y4
+	VPXOR Y2, Y0, Y0
+	VPMAXUB Y3, Y0, Y0
+	VPMINUB Y4, Y0, Y0
+	VPXOR Y2, Y0, Y0
+endif335:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $16
+	JLT endif338
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS X0, (DX)(DI*1)
+	JMP endelse337
+endif338:
+	VMOVUPS Y0, 624(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 624(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif341
+loop342:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $16
+	JLT endif344
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 8(R9)
+	MOVQ CX, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -16(R9)(R10*1)
+	JMP copied343
+endif344:
+	CMPQ CX, $8
+	JLT endif345
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	JMP copied343
+endif345:
+	CMPQ CX, $4
+	JLT endif346
+	MOVL (DI), R11
+	MOVL R11, (R9)
+	MOVQ CX, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVL R11, -4(R9)(R10*1)
+	JMP copied343
+endif346:
+	CMPQ CX, $2
+	JLT endif347
+	MOVW (DI), R11
+	MOVW R11, (R9)
+	MOVQ CX, R10
+	MOVW -2(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVW R11, -2(R9)(R10*1)
+	JMP copied343
+endif347:
+	CMPQ CX, $1
+	JLT endif348
+	MOVB (DI), R11
+	MOVB R11, (R9)
+	MOVQ CX, R10
+	MOVB -1(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVB R11, -1(R9)(R10*1)
+	JMP copied343
+endif348:
+copied343:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop342
+endif341:
+endelse337:
+	JMP finished314
+endif323:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif349
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+converted316:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Y2
+	VMULPS 64(DX), Y2, Y2
+	VMULPS Y2, Y0, Y0
+	VADDPS 96(DX), Y0, Y0
+	ADDQ Product_paramBytes(AX), DX
+	VBROADCASTSS 4(CX), Y2
+	VMULPS 64(DX), Y2, Y2
+	VMULPS Y2, Y1, Y1
+	VADDPS 96(DX), Y1, Y1
+endif349:
+endif315:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif353
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif354
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y2
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y2
+	VMINPS Y0, Y2, Y0
+	VMINPS Y1, Y2, Y1
+endif354:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif357
+	MOVQ Product_Cols(AX), CX
+	SUBQ $8, CX
+	CMPQ CX, $8
+	JLT endif359
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	VADDPS 32(DX)(DI*1), Y1, Y1
+	JMP endelse358
+endif359:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	VMOVQ CX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD const12<>(SB), Y2, Y2
+	VMASKMOVPS 32(DX)(DI*1), Y2, Y2
+	VADDPS Y2, Y1, Y1
+endelse358:
+endif357:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif362
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y2, Y2, Y2
+	VMOVUPS (CX), Y3
+	VMULPS Y3, Y0, Y4
+	VCMPPS $17, Y2, Y0, Y5
+	VBLENDVPS Y5, Y4, Y0, Y0
+	VMOVUPS 32(CX), Y3
+	VMULPS Y3, Y1, Y4
+	VCMPPS $17, Y2, Y1, Y5
+	VBLENDVPS Y5, Y4, Y1, Y1
+endif362:
+endif353:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif365
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y2
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+endif365:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif367
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y2
+	VMINPS Y0, Y2, Y0
+	VMINPS Y1, Y2, Y1
+endif367:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $8, CX
+	CMPQ CX, $8
+	JLT endif370
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 32(DX)(DI*1)
+	JMP endelse369
+endif370:
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	VMOVUPS Y1, 624(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 624(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif374
+loop375:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $4
+	JLT endif377
+	MOVQ (DI), R11
+	MOVQ R11, 32(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 24(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 40(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 16(R9)(R10*1)
+	JMP copied376
+endif377:
+	CMPQ CX, $2
+	JLT endif378
+	MOVQ (DI), R11
+	MOVQ R11, 32(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, 24(R9)(R10*1)
+	JMP copied376
+endif378:
+	CMPQ CX, $1
+	JLT endif379
+	MOVL (DI), R11
+	MOVL R11, 32(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL R11, 28(R9)(R10*1)
+	JMP copied376
+endif379:
+copied376:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop375
+endif374:
+endelse369:
+finished314:
+	JMP done1
+endif260:
+	CMPQ Product_Cols(AX), $0
+	JLE endif380
+	MOVQ Product_Params(AX), CX
+	VMOVUPS (CX), Y0
+	MOVQ Product_Rows(AX), DX
+	ADDQ BX, DX
+	MOVLQSX (DX), CX
+	CMPQ Product_loop(AX), $const_loopFloat32
+	JNE endif382
+	MOVQ Product_B(AX), DI
+	TESTQ $const_AnyOrder, Product_flags(AX)
+	JEQ endif384
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), R8
+loop385:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif386
+loop387:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	VFMADD231PS Y2, Y3, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop387
+endif386:
+	CMPQ DX, SI
+	JNE endif388
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	VFMADD231PS Y2, Y3, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif388:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop385
+	VADDPS Y1, Y0, Y0
+	JMP endelse383
+endif384:
+	MOVQ Product_Taps(AX), R8
+loop389:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop390:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop390
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop389
+endelse383:
+	JMP summed381
+endif382:
+	CMPQ Product_loop(AX), $const_loopDotInt8
+	JNE endif391
+	MOVQ Product_B(AX), DI
+	VPXOR Y1, Y1, Y1
+	MOVQ Product_Taps(AX), R8
+loop392:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif393
+loop394:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xca // {vex} vpdpbusd ymm1, ymm3, ymm2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop394
+endif393:
+	CMPQ DX, SI
+	JNE endif395
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y2
+	VBROADCASTSS (DX)(CX*1), Y3
+	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif395:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop392
+	VPADDD Y1, Y0, Y0
+	JMP summed381
+endif391:
+	CMPQ Product_loop(AX), $const_loopInt8
+	JNE endif396
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop397:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop398:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBW (DI), Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDWD Y1, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop398
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop397
+	JMP summed381
+endif396:
+	CMPQ Product_loop(AX), $const_loopInt16
+	JNE endif399
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop400:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop401:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDWD Y1, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop401
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop400
+	JMP summed381
+endif399:
+	CMPQ Product_loop(AX), $const_loopDotInt4
+	JNE endif402
+	MOVQ Product_B(AX), DI
+	LEAQ const6<>(SB), R8
+	VMOVUPS (R8), Y1
+	LEAQ const9<>(SB), R8
+	VMOVUPS (R8), Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ Product_Taps(AX), R8
+loop403:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	SUBQ $4, SI
+	CMPQ DX, SI
+	JGE endif404
+loop405:
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y1, Y4, Y4
+	VPSHUFB Y4, Y2, Y4
+	VBROADCASTSS (DX)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y1, Y4, Y4
+	VPSHUFB Y4, Y2, Y4
+	VBROADCASTSS (DX)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xdc // {vex} vpdpbusd ymm3, ymm5, ymm4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop405
+endif404:
+	CMPQ DX, SI
+	JNE endif406
+	PREFETCHT0 1024(DI)
+	VPMOVZXBW (DI), Y4
+	VPSLLW $4, Y4, Y5
+	VPOR Y5, Y4, Y4
+	VPAND Y1, Y4, Y4
+	VPSHUFB Y4, Y2, Y4
+	VBROADCASTSS (DX)(CX*1), Y5
+	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+endif406:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop403
+	VPADDD Y3, Y0, Y0
+	JMP summed381
+endif402:
+	CMPQ Product_loop(AX), $const_loopWordInt4
+	JNE endif407
+	MOVQ Product_B(AX), R8
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), SI
+loop408:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop409:
+	LEAQ 32(DX), SI
+loop410:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDUBSW Y1, Y2, Y3
+	VPADDW Y3, Y0, Y0
+	VMOVUPS (R8), Y1
+	VPSRLD $4, Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	VPMADDUBSW Y1, Y2, Y3
+	VPADDW Y3, Y0, Y0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop410
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y2
+	VPADDD Y0, Y2, Y2
+	VMOVUPS Y2, (DI)
+	VPXOR Y0, Y0, Y0
+	CMPQ DX, 520(SP)
+	JLT loop409
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop408
+	VMOVUPS (DI), Y0
+	JMP summed381
+endif407:
+	CMPQ Product_loop(AX), $const_loopDotBlockInt4
+	JNE endif411
+	MOVQ Product_B(AX), R8
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), SI
+loop412:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop413:
+	LEAQ 32(DX), SI
+loop414:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
+	VMOVUPS (R8), Y1
+	VPSRLD $4, Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	LONG $0x506de2c4; BYTE $0xc1 // {vex} vpdpbusd ymm0, ymm2, ymm1
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop414
+	VCVTPH2PS (R8), Y1
+	VMOVUPS (DI), Y2
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS Y2, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop413
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop412
+	VMOVUPS (DI), Y0
+	JMP summed381
+endif411:
+	CMPQ Product_loop(AX), $const_loopBlockInt4
+	JNE endif415
+	MOVQ Product_B(AX), R8
+	LEAQ 47(SP), DI
+	ANDQ $-32, DI
+	VMOVUPS Y0, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_Taps(AX), SI
+loop416:
+	MOVQ SI, 512(SP)
+	MOVLQSX (SI), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 520(SP)
+loop417:
+	LEAQ 32(DX), SI
+loop418:
+	PREFETCHT0 1024(R8)
+	VMOVUPS (R8), Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDUBSW Y1, Y2, Y3
+	VPADDW Y3, Y0, Y0
+	VMOVUPS (R8), Y1
+	VPSRLD $4, Y1, Y1
+	VPAND const6<>(SB), Y1, Y1
+	VPSUBB const7<>(SB), Y1, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	VPMADDUBSW Y1, Y2, Y3
+	VPADDW Y3, Y0, Y0
+	ADDQ Product_BStride(AX), R8
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop418
+	VCVTPH2PS (R8), Y1
+	VPMADDWD const8<>(SB), Y0, Y0
+	VMOVUPS (DI), Y2
+	VCVTDQ2PS Y0, Y0
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS Y2, (DI)
+	VPXOR Y0, Y0, Y0
+	MOVQ Product_BStride(AX), SI
+	SARQ $1, SI
+	ADDQ SI, R8
+	CMPQ DX, 520(SP)
+	JLT loop417
+	MOVQ 512(SP), SI
+	ADDQ $4, SI
+	CMPQ SI, Product_tapsEnd(AX)
+	JLT loop416
+	VMOVUPS (DI), Y0
+	JMP summed381
+endif415:
+	CMPQ Product_loop(AX), $const_loopFloat16
+	JNE endif419
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop420:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+loop421:
+	PREFETCHT0 1024(DI)
+	VCVTPH2PS (DI), Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop421
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop420
+	JMP summed381
+endif419:
+	CMPQ Product_loop(AX), $const_loopScaledInt8
+	JNE endif422
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop423:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop424:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS (R8), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop424
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop423
+	JMP summed381
+endif422:
+	CMPQ Product_loop(AX), $const_loopScaledInt4
+	JNE endif425
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R9
+loop426:
+	MOVLQSX (R9), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ DI, R8
+	MOVQ Product_BStride(AX), R10
+	SHLQ $2, R10
+	ADDQ R10, DI
+loop427:
+	PREFETCHT0 1024(DI)
+	VPMOVSXBD (DI), Y1
+	VPSLLD $28, Y1, Y1
+	VPSRAD $28, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS (R8), Y1, Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VFMADD231PS Y1, Y2, Y0
+	VPMOVSXBD (DI), Y1
+	VPSRAD $4, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS (R8), Y1, Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop427
+	ADDQ $4, R9
+	CMPQ R9, Product_tapsEnd(AX)
+	JLT loop426
+	JMP summed381
+endif425:
+	CMPQ Product_loop(AX), $const_loopHalved
+	JNE endif428
+	MOVQ BX, DX
+	SARQ $1, DX
+	ADDQ Product_halving+halving_rows(AX), DX
+	VPSUBD Product_halving+halving_columns(AX), Y0, Y0
+	VBROADCASTSS (DX), Y1
+	VPSUBD Y1, Y0, Y0
+	MOVQ Product_B(AX), DI
+	MOVQ Product_Taps(AX), R8
+loop429:
+	MOVLQSX (R8), DX
+	ADDQ Product_A(AX), DX
+	MOVQ Product_Run(AX), SI
+	ADDQ DX, SI
+	MOVQ Product_halving+halving_run(AX), SI
+	ADDQ DX, SI
+loop430:
+	VMOVUPS (DI), Y5
+	VMOVUPS 32(DI), Y6
+	VBROADCASTSS (DX)(CX*1), Y1
+	VBROADCASTSS 4(DX)(CX*1), Y2
+	VPADDW Y6, Y1, Y1
+	VPADDW Y5, Y2, Y2
+	VPMADDWD Y2, Y1, Y1
+	VPADDD Y1, Y0, Y0
+	ADDQ $64, DI
+	ADDQ $8, DX
+	CMPQ DX, SI
+	JLT loop430
+	SUBQ Product_halving+halving_run(AX), SI
+	ADDQ Product_Run(AX), SI
+	CMPQ DX, SI
+	JGE endif431
+loop432:
+	PREFETCHT0 1024(DI)
+	VMOVUPS (DI), Y1
+	VBROADCASTSS (DX)(CX*1), Y2
+	VPMADDWD Y1, Y2, Y3
+	VPADDD Y3, Y0, Y0
+	ADDQ Product_BStride(AX), DI
+	ADDQ $4, DX
+	CMPQ DX, SI
+	JLT loop432
+endif431:
+	ADDQ $4, R8
+	CMPQ R8, Product_tapsEnd(AX)
+	JLT loop429
+	JMP summed381
+endif428:
+	CMPQ Product_loop(AX), $const_loopGivenSums
+	JNE endif433
+	MOVQ Product_A(AX), DX
+	ADDQ DX, CX
+	VPADDD (CX), Y0, Y0
+	JMP summed381
+endif433:
+summed381:
+	TESTQ $const_integerSteps, Product_flags(AX)
+	JEQ endif435
+	TESTQ $const_AddRowTerms, Product_flags(AX)
+	JEQ endif437
+	TESTQ $const_FloatSums, Product_flags(AX)
+	JEQ endif438
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y1
+	VCVTDQ2PS Y1, Y1
+	VFMADD231PS 32(DX), Y1, Y0
+	JMP converted436
+endif438:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS (CX), Y1
+	VPMULLD 32(DX), Y1, Y1
+	VPADDD Y1, Y0, Y0
+endif437:
+	TESTQ $const_ToBytes, Product_flags(AX)
+	JEQ endif441
+	TESTQ $const_AnyMultiplier, Product_flags(AX)
+	JEQ endif444
+	TESTQ $const_Mirrored, Product_flags(AX)
+	JEQ endif445
+	MOVQ Product_Params(AX), CX
+	VPABSD Y0, Y2
+	VPSHUFD $245, Y2, Y1
+	VPMULDQ 64(CX), Y2, Y2
+	VPMULDQ 96(CX), Y1, Y1
+	VPADDQ 128(CX), Y2, Y2
+	VPADDQ 160(CX), Y1, Y1
+	VPSHUFD $245, Y2, Y2
+	VPBLENDD $85, Y2, Y1, Y1
+	VPSRAVD 192(CX), Y1, Y2
+	VPSIGND Y0, Y2, Y0
+	JMP scaled443
+endif445:
+	MOVQ Product_Params(AX), CX
+	VPSLLVD 224(CX), Y0, Y0
+	VPSRLVD 256(CX), Y0, Y2
+	VPSHUFD $245, Y0, Y1
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y1, Y1
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y1, Y1
+	VPADDQ Y0, Y0, Y0
+	VPADDQ Y1, Y1, Y1
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y1, Y1
+	VPSUBD Y2, Y1, Y1
+	VPSRAVD 192(CX), Y1, Y0
+	VPADDD 288(CX), Y0, Y0
+	VPSRAVD 288(CX), Y0, Y0
+	JMP scaled443
+endif444:
+	MOVQ Product_Params(AX), CX
+	VPSHUFD $245, Y0, Y1
+	VPMULDQ 64(CX), Y0, Y0
+	VPMULDQ 96(CX), Y1, Y1
+	VPADDQ 128(CX), Y0, Y0
+	VPADDQ 160(CX), Y1, Y1
+	VPSHUFD $245, Y0, Y0
+	VPBLENDD $85, Y0, Y1, Y1
+	VPSRAVD 192(CX), Y1, Y0
+scaled443:
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_zero(CX), Y1
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y2
+	VPACKSSDW Y0, Y0, Y0
+	VPADDSW Y1, Y0, Y0
+	VPACKUSWB Y0, Y0, Y0
+	VMOVUPS const11<>(SB), Y3
+	VPERMD Y0, Y3, Y0
+	VPXOR Y2, Y0, Y0
+packed442:
+	TESTQ $const_ClampBytes, Product_flags(AX)
+	JEQ endif450
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_flip(CX), Y1
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_low(CX), Y2
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_high(CX), Y3
+	VPXOR Y1, Y0, Y0
+	VPMAXUB Y2, Y0, Y0
+	VPMINUB Y3, Y0, Y0
+	VPXOR Y1, Y0, Y0
+endif450:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $8
+	JLT endif453
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVQ X0, (DX)(DI*1)
+	JMP endelse452
+endif453:
+	VMOVUPS Y0, 656(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 656(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif456
+loop457:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $16
+	JLT endif459
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 8(R9)
+	MOVQ CX, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -16(R9)(R10*1)
+	JMP copied458
+endif459:
+	CMPQ CX, $8
+	JLT endif460
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVQ R11, -8(R9)(R10*1)
+	JMP copied458
+endif460:
+	CMPQ CX, $4
+	JLT endif461
+	MOVL (DI), R11
+	MOVL R11, (R9)
+	MOVQ CX, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVL R11, -4(R9)(R10*1)
+	JMP copied458
+endif461:
+	CMPQ CX, $2
+	JLT endif462
+	MOVW (DI), R11
+	MOVW R11, (R9)
+	MOVQ CX, R10
+	MOVW -2(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVW R11, -2(R9)(R10*1)
+	JMP copied458
+endif462:
+	CMPQ CX, $1
+	JLT endif463
+	MOVB (DI), R11
+	MOVB R11, (R9)
+	MOVQ CX, R10
+	MOVB -1(DI)(R10*1), R11
+	MOVQ CX, R10
+	MOVB R11, -1(R9)(R10*1)
+	JMP copied458
+endif463:
+copied458:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop457
+endif456:
+endelse452:
+	JMP finished434
+endif441:
+	TESTQ $const_ToFloats, Product_flags(AX)
+	JEQ endif464
+	VCVTDQ2PS Y0, Y0
+converted436:
+	MOVQ Product_RowTerms(AX), CX
+	ADDQ BX, CX
+	MOVQ Product_Params(AX), DX
+	VBROADCASTSS 4(CX), Y1
+	VMULPS 64(DX), Y1, Y1
+	VMULPS Y1, Y0, Y0
+	VADDPS 96(DX), Y0, Y0
+endif464:
+endif435:
+	TESTQ $const_earlyFloatSteps, Product_flags(AX)
+	JEQ endif467
+	TESTQ $const_ClampFirst, Product_flags(AX)
+	JEQ endif468
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMin(CX), Y1
+	VMAXPS Y0, Y1, Y0
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_FirstMax(CX), Y1
+	VMINPS Y0, Y1, Y0
+endif468:
+	TESTQ $const_AddResidual, Product_flags(AX)
+	JEQ endif471
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $8
+	JLT endif473
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VADDPS (DX)(DI*1), Y0, Y0
+	JMP endelse472
+endif473:
+	MOVQ Product_Residual(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVQ CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD const12<>(SB), Y1, Y1
+	VMASKMOVPS (DX)(DI*1), Y1, Y1
+	VADDPS Y1, Y0, Y0
+endelse472:
+endif471:
+	TESTQ $const_ApplySlopes, Product_flags(AX)
+	JEQ endif476
+	MOVQ $0, CX
+	SHLQ $2, CX
+	ADDQ Product_Slopes(AX), CX
+	VPXOR Y1, Y1, Y1
+	VMOVUPS (CX), Y2
+	VMULPS Y2, Y0, Y3
+	VCMPPS $17, Y1, Y0, Y4
+	VBLENDVPS Y4, Y3, Y0, Y0
+endif476:
+endif467:
+	TESTQ $const_ClampBelow, Product_flags(AX)
+	JEQ endif478
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Min(CX), Y1
+	VMAXPS Y0, Y1, Y0
+endif478:
+	TESTQ $const_ClampAbove, Product_flags(AX)
+	JEQ endif480
+	MOVQ Product_Finish(AX), CX
+	VBROADCASTSS Finish_Max(CX), Y1
+	VMINPS Y0, Y1, Y0
+endif480:
+	MOVQ Product_Cols(AX), CX
+	SUBQ $0, CX
+	CMPQ CX, $8
+	JLT endif483
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	MOVLQSX 4(SI), DI
+	VMOVUPS Y0, (DX)(DI*1)
+	JMP endelse482
+endif483:
+	VMOVUPS Y0, 656(SP)
+	MOVQ Product_C(AX), DX
+	MOVQ Product_Rows(AX), SI
+	ADDQ BX, SI
+	LEAQ 656(SP), DI
+	MOVQ $1, R8
+	CMPQ R8, $0
+	JLE endif486
+loop487:
+	MOVLQSX 4(SI), R9
+	ADDQ DX, R9
+	CMPQ CX, $4
+	JLT endif489
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, -8(R9)(R10*1)
+	MOVQ 8(DI), R11
+	MOVQ R11, 8(R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -16(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, -16(R9)(R10*1)
+	JMP copied488
+endif489:
+	CMPQ CX, $2
+	JLT endif490
+	MOVQ (DI), R11
+	MOVQ R11, (R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ -8(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVQ R11, -8(R9)(R10*1)
+	JMP copied488
+endif490:
+	CMPQ CX, $1
+	JLT endif491
+	MOVL (DI), R11
+	MOVL R11, (R9)
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL -4(DI)(R10*1), R11
+	MOVQ CX, R10
+	SHLQ $2, R10
+	MOVL R11, -4(R9)(R10*1)
+	JMP copied488
+endif491:
+copied488:
+	ADDQ $8, SI
+	ADDQ $32, DI
+	SUBQ $1, R8
+	CMPQ R8, $0
+	JGT loop487
+endif486:
+endelse482:
+finished434:
+	JMP done1
+endif380:
+done1:
+	TESTQ $const_FlushSubnormals, Product_flags(AX)
+	JEQ endif492
+	LDMXCSR (SP)
+endif492:
 	VZEROUPPER
 	RET
 
@@ -39856,9 +50785,9 @@ TEXT ·widenWeightsAVX2(SB), 0, $0-16
 	CMPQ CX, $1
 	JNE endif2
 	MOVQ Product_B(AX), DX
-	LEAQ const5<>(SB), SI
+	LEAQ const6<>(SB), SI
 	VMOVUPS (SI), Y0
-	LEAQ const8<>(SB), SI
+	LEAQ const9<>(SB), SI
 	VMOVUPS (SI), Y1
 	MOVQ Product_Spare(AX), SI
 	MOVQ Product_Taps(AX), DI
@@ -39887,9 +50816,9 @@ endif1:
 	CMPQ CX, $2
 	JNE endif6
 	MOVQ Product_B(AX), DX
-	LEAQ const5<>(SB), SI
+	LEAQ const6<>(SB), SI
 	VMOVUPS (SI), Y0
-	LEAQ const8<>(SB), SI
+	LEAQ const9<>(SB), SI
 	VMOVUPS (SI), Y1
 	MOVQ Product_Spare(AX), SI
 	MOVQ Product_Taps(AX), DI
@@ -40154,7 +51083,7 @@ chosen3:
 	MOVLQSX 24(R9), R8
 	MOVQ Product_Finish(BX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Z4
-	VMOVUPS const11<>(SB), Z5
+	VMOVUPS const13<>(SB), Z5
 	MOVQ Product_Taps(BX), R9
 loop9:
 	MOVLQSX (R9), R10
@@ -40218,7 +51147,7 @@ endif7:
 	MOVLQSX (SI), DX
 	MOVQ Product_Finish(BX), SI
 	VBROADCASTSS Finish_inputFlip(SI), Z1
-	VMOVUPS const11<>(SB), Z2
+	VMOVUPS const13<>(SB), Z2
 	MOVQ Product_Taps(BX), SI
 loop15:
 	MOVLQSX (SI), DI
@@ -40346,7 +51275,7 @@ chosen3:
 	MOVLQSX 24(R9), R8
 	MOVQ Product_Finish(BX), R9
 	VBROADCASTSS Finish_inputFlip(R9), Y4
-	VMOVUPS const12<>(SB), Y5
+	VMOVUPS const14<>(SB), Y5
 	MOVQ Product_Taps(BX), R9
 loop9:
 	MOVLQSX (R9), R10
@@ -40655,7 +51584,7 @@ endif7:
 	MOVLQSX (SI), DX
 	MOVQ Product_Finish(BX), SI
 	VBROADCASTSS Finish_inputFlip(SI), Y1
-	VMOVUPS const12<>(SB), Y2
+	VMOVUPS const14<>(SB), Y2
 	MOVQ Product_Taps(BX), SI
 loop39:
 	MOVLQSX (SI), DI
@@ -41273,64 +52202,80 @@ DATA const3<>+48(SB)/8, $0x0706050403020100
 DATA const3<>+56(SB)/8, $0xfffefdfcfbfaf9f8
 GLOBL const3<>(SB), RODATA|NOPTR, $64
 
-DATA const4<>+0(SB)/8, $0x0000000400000000
-DATA const4<>+8(SB)/8, $0x0000000c00000008
-DATA const4<>+16(SB)/8, $0x0000000500000001
-DATA const4<>+24(SB)/8, $0x0000000d00000009
-DATA const4<>+32(SB)/8, $0x0000000600000002
-DATA const4<>+40(SB)/8, $0x0000000e0000000a
-DATA const4<>+48(SB)/8, $0x0000000700000003
-DATA const4<>+56(SB)/8, $0x0000000f0000000b
+DATA const4<>+0(SB)/8, $0x8000000080000000
+DATA const4<>+8(SB)/8, $0x8000000080000000
+DATA const4<>+16(SB)/8, $0x8000000080000000
+DATA const4<>+24(SB)/8, $0x8000000080000000
+DATA const4<>+32(SB)/8, $0x8000000080000000
+DATA const4<>+40(SB)/8, $0x8000000080000000
+DATA const4<>+48(SB)/8, $0x8000000080000000
+DATA const4<>+56(SB)/8, $0x8000000080000000
 GLOBL const4<>(SB), RODATA|NOPTR, $64
 
-DATA const5<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA const5<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA const5<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA const5<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL const5<>(SB), RODATA|NOPTR, $32
+DATA const5<>+0(SB)/8, $0x0000000400000000
+DATA const5<>+8(SB)/8, $0x0000000c00000008
+DATA const5<>+16(SB)/8, $0x0000000500000001
+DATA const5<>+24(SB)/8, $0x0000000d00000009
+DATA const5<>+32(SB)/8, $0x0000000600000002
+DATA const5<>+40(SB)/8, $0x0000000e0000000a
+DATA const5<>+48(SB)/8, $0x0000000700000003
+DATA const5<>+56(SB)/8, $0x0000000f0000000b
+GLOBL const5<>(SB), RODATA|NOPTR, $64
 
-DATA const6<>+0(SB)/8, $0x0808080808080808
-DATA const6<>+8(SB)/8, $0x0808080808080808
-DATA const6<>+16(SB)/8, $0x0808080808080808
-DATA const6<>+24(SB)/8, $0x0808080808080808
+DATA const6<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA const6<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA const6<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA const6<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL const6<>(SB), RODATA|NOPTR, $32
 
-DATA const7<>+0(SB)/8, $0x0001000100010001
-DATA const7<>+8(SB)/8, $0x0001000100010001
-DATA const7<>+16(SB)/8, $0x0001000100010001
-DATA const7<>+24(SB)/8, $0x0001000100010001
+DATA const7<>+0(SB)/8, $0x0808080808080808
+DATA const7<>+8(SB)/8, $0x0808080808080808
+DATA const7<>+16(SB)/8, $0x0808080808080808
+DATA const7<>+24(SB)/8, $0x0808080808080808
 GLOBL const7<>(SB), RODATA|NOPTR, $32
 
-DATA const8<>+0(SB)/8, $0x0706050403020100
-DATA const8<>+8(SB)/8, $0xfffefdfcfbfaf9f8
-DATA const8<>+16(SB)/8, $0x0706050403020100
-DATA const8<>+24(SB)/8, $0xfffefdfcfbfaf9f8
+DATA const8<>+0(SB)/8, $0x0001000100010001
+DATA const8<>+8(SB)/8, $0x0001000100010001
+DATA const8<>+16(SB)/8, $0x0001000100010001
+DATA const8<>+24(SB)/8, $0x0001000100010001
 GLOBL const8<>(SB), RODATA|NOPTR, $32
 
-DATA const9<>+0(SB)/8, $0x0000000400000000
-DATA const9<>+8(SB)/8, $0x0000000500000001
-DATA const9<>+16(SB)/8, $0x0000000600000002
-DATA const9<>+24(SB)/8, $0x0000000700000003
+DATA const9<>+0(SB)/8, $0x0706050403020100
+DATA const9<>+8(SB)/8, $0xfffefdfcfbfaf9f8
+DATA const9<>+16(SB)/8, $0x0706050403020100
+DATA const9<>+24(SB)/8, $0xfffefdfcfbfaf9f8
 GLOBL const9<>(SB), RODATA|NOPTR, $32
 
-DATA const10<>+0(SB)/8, $0x0000000100000000
-DATA const10<>+8(SB)/8, $0x0000000300000002
-DATA const10<>+16(SB)/8, $0x0000000500000004
-DATA const10<>+24(SB)/8, $0x0000000700000006
+DATA const10<>+0(SB)/8, $0x8000000080000000
+DATA const10<>+8(SB)/8, $0x8000000080000000
+DATA const10<>+16(SB)/8, $0x8000000080000000
+DATA const10<>+24(SB)/8, $0x8000000080000000
 GLOBL const10<>(SB), RODATA|NOPTR, $32
 
-DATA const11<>+0(SB)/8, $0x0101010101010101
-DATA const11<>+8(SB)/8, $0x0101010101010101
-DATA const11<>+16(SB)/8, $0x0101010101010101
-DATA const11<>+24(SB)/8, $0x0101010101010101
-DATA const11<>+32(SB)/8, $0x0101010101010101
-DATA const11<>+40(SB)/8, $0x0101010101010101
-DATA const11<>+48(SB)/8, $0x0101010101010101
-DATA const11<>+56(SB)/8, $0x0101010101010101
-GLOBL const11<>(SB), RODATA|NOPTR, $64
+DATA const11<>+0(SB)/8, $0x0000000400000000
+DATA const11<>+8(SB)/8, $0x0000000500000001
+DATA const11<>+16(SB)/8, $0x0000000600000002
+DATA const11<>+24(SB)/8, $0x0000000700000003
+GLOBL const11<>(SB), RODATA|NOPTR, $32
 
-DATA const12<>+0(SB)/8, $0x0101010101010101
-DATA const12<>+8(SB)/8, $0x0101010101010101
-DATA const12<>+16(SB)/8, $0x0101010101010101
-DATA const12<>+24(SB)/8, $0x0101010101010101
+DATA const12<>+0(SB)/8, $0x0000000100000000
+DATA const12<>+8(SB)/8, $0x0000000300000002
+DATA const12<>+16(SB)/8, $0x0000000500000004
+DATA const12<>+24(SB)/8, $0x0000000700000006
 GLOBL const12<>(SB), RODATA|NOPTR, $32
+
+DATA const13<>+0(SB)/8, $0x0101010101010101
+DATA const13<>+8(SB)/8, $0x0101010101010101
+DATA const13<>+16(SB)/8, $0x0101010101010101
+DATA const13<>+24(SB)/8, $0x0101010101010101
+DATA const13<>+32(SB)/8, $0x0101010101010101
+DATA const13<>+40(SB)/8, $0x0101010101010101
+DATA const13<>+48(SB)/8, $0x0101010101010101
+DATA const13<>+56(SB)/8, $0x0101010101010101
+GLOBL const13<>(SB), RODATA|NOPTR, $64
+
+DATA const14<>+0(SB)/8, $0x0101010101010101
+DATA const14<>+8(SB)/8, $0x0101010101010101
+DATA const14<>+16(SB)/8, $0x0101010101010101
+DATA const14<>+24(SB)/8, $0x0101010101010101
+GLOBL const14<>(SB), RODATA|NOPTR, $32

@@ -20,6 +20,19 @@ func multiply(tier isa.Tier, p *Product) {
 }
 
 //go:noescape
+func multiplyRowNEON(p *Product)
+
+//go:noinline
+func multiplyRow(tier isa.Tier, p *Product) {
+	switch {
+	case tier.Has(isa.NEON):
+		multiplyRowNEON(p)
+	default:
+		multiplyRowGo(p)
+	}
+}
+
+//go:noescape
 func widenWeightsNEON(p *Product, vectors int)
 
 //go:noinline

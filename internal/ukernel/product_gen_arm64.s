@@ -2793,7 +2793,7 @@ endif205:
 	BEQ endif209
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif211
+	BEQ endif212
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F16
 	FMOVQ 96(R3), F17
@@ -2805,14 +2805,14 @@ endif205:
 	WORD $0x6eb48508 // sub v8.4s, v8.4s, v20.4s
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow212
+	BEQ lastRow213
 	WORD $0x4eb24529 // sshl v9.4s, v9.4s, v18.4s
 	WORD $0x6eb34534 // ushl v20.4s, v9.4s, v19.4s
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
 	WORD $0x6eb48529 // sub v9.4s, v9.4s, v20.4s
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow212
+	BEQ lastRow213
 	WORD $0x4eb2454a // sshl v10.4s, v10.4s, v18.4s
 	WORD $0x6eb34554 // ushl v20.4s, v10.4s, v19.4s
 	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
@@ -2824,7 +2824,7 @@ endif205:
 	WORD $0x6eb4856b // sub v11.4s, v11.4s, v20.4s
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow212
+	BEQ lastRow213
 	WORD $0x4eb2458c // sshl v12.4s, v12.4s, v18.4s
 	WORD $0x6eb34594 // ushl v20.4s, v12.4s, v19.4s
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
@@ -2845,26 +2845,26 @@ endif205:
 	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
 	WORD $0x6eb485ef // sub v15.4s, v15.4s, v20.4s
 	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
-lastRow212:
-	JMP scaled210
-endif211:
+lastRow213:
+	JMP scaled211
+endif212:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F16
 	FMOVQ 96(R3), F17
 	WORD $0x6eb0b508 // sqrdmulh v8.4s, v8.4s, v16.4s
 	WORD $0x4eb15508 // srshl v8.4s, v8.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow213
+	BEQ lastRow214
 	WORD $0x6eb0b529 // sqrdmulh v9.4s, v9.4s, v16.4s
 	WORD $0x4eb15529 // srshl v9.4s, v9.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow213
+	BEQ lastRow214
 	WORD $0x6eb0b54a // sqrdmulh v10.4s, v10.4s, v16.4s
 	WORD $0x4eb1554a // srshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb0b56b // sqrdmulh v11.4s, v11.4s, v16.4s
 	WORD $0x4eb1556b // srshl v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow213
+	BEQ lastRow214
 	WORD $0x6eb0b58c // sqrdmulh v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1558c // srshl v12.4s, v12.4s, v17.4s
 	WORD $0x6eb0b5ad // sqrdmulh v13.4s, v13.4s, v16.4s
@@ -2873,8 +2873,8 @@ endif211:
 	WORD $0x4eb155ce // srshl v14.4s, v14.4s, v17.4s
 	WORD $0x6eb0b5ef // sqrdmulh v15.4s, v15.4s, v16.4s
 	WORD $0x4eb155ef // srshl v15.4s, v15.4s, v17.4s
-lastRow213:
-scaled210:
+lastRow214:
+scaled211:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
@@ -2886,13 +2886,13 @@ scaled210:
 	WORD $0x2e212908 // sqxtun v8.8b, v8.8h
 	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
 	CMP $1, R2
-	BEQ lastRow214
+	BEQ lastRow215
 	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
 	WORD $0x4e700d29 // sqadd v9.8h, v9.8h, v16.8h
 	WORD $0x2e212929 // sqxtun v9.8b, v9.8h
 	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
 	CMP $2, R2
-	BEQ lastRow214
+	BEQ lastRow215
 	WORD $0x0e61494a // sqxtn v10.4h, v10.4s
 	WORD $0x4e700d4a // sqadd v10.8h, v10.8h, v16.8h
 	WORD $0x2e21294a // sqxtun v10.8b, v10.8h
@@ -2902,7 +2902,7 @@ scaled210:
 	WORD $0x2e21296b // sqxtun v11.8b, v11.8h
 	WORD $0x6e311d6b // eor v11.16b, v11.16b, v17.16b
 	CMP $4, R2
-	BEQ lastRow214
+	BEQ lastRow215
 	WORD $0x0e61498c // sqxtn v12.4h, v12.4s
 	WORD $0x4e700d8c // sqadd v12.8h, v12.8h, v16.8h
 	WORD $0x2e21298c // sqxtun v12.8b, v12.8h
@@ -2919,60 +2919,64 @@ scaled210:
 	WORD $0x4e700def // sqadd v15.8h, v15.8h, v16.8h
 	WORD $0x2e2129ef // sqxtun v15.8b, v15.8h
 	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
-lastRow214:
+lastRow215:
+packed210:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif215
+	BEQ endif216
+	MOVD Product_Finish(R0), R3
+	MOVD $Finish_flip(R3), R16
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
-	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_high(R3), R16
-	WORD $0x4d40ca13 // ld1r {v19.4s}, [x16]
-	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
-	WORD $0x6e326508 // umax v8.16b, v8.16b, v18.16b
-	WORD $0x6e336d08 // umin v8.16b, v8.16b, v19.16b
-	WORD $0x6e311d08 // eor v8.16b, v8.16b, v17.16b
+	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
+	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
+	WORD $0x6e316508 // umax v8.16b, v8.16b, v17.16b
+	WORD $0x6e326d08 // umin v8.16b, v8.16b, v18.16b
+	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
 	CMP $1, R2
-	BEQ lastRow216
-	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
-	WORD $0x6e326529 // umax v9.16b, v9.16b, v18.16b
-	WORD $0x6e336d29 // umin v9.16b, v9.16b, v19.16b
-	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
+	BEQ lastRow217
+	WORD $0x6e301d29 // eor v9.16b, v9.16b, v16.16b
+	WORD $0x6e316529 // umax v9.16b, v9.16b, v17.16b
+	WORD $0x6e326d29 // umin v9.16b, v9.16b, v18.16b
+	WORD $0x6e301d29 // eor v9.16b, v9.16b, v16.16b
 	CMP $2, R2
-	BEQ lastRow216
-	WORD $0x6e311d4a // eor v10.16b, v10.16b, v17.16b
-	WORD $0x6e32654a // umax v10.16b, v10.16b, v18.16b
-	WORD $0x6e336d4a // umin v10.16b, v10.16b, v19.16b
-	WORD $0x6e311d4a // eor v10.16b, v10.16b, v17.16b
-	WORD $0x6e311d6b // eor v11.16b, v11.16b, v17.16b
-	WORD $0x6e32656b // umax v11.16b, v11.16b, v18.16b
-	WORD $0x6e336d6b // umin v11.16b, v11.16b, v19.16b
-	WORD $0x6e311d6b // eor v11.16b, v11.16b, v17.16b
+	BEQ lastRow217
+	WORD $0x6e301d4a // eor v10.16b, v10.16b, v16.16b
+	WORD $0x6e31654a // umax v10.16b, v10.16b, v17.16b
+	WORD $0x6e326d4a // umin v10.16b, v10.16b, v18.16b
+	WORD $0x6e301d4a // eor v10.16b, v10.16b, v16.16b
+	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
+	WORD $0x6e31656b // umax v11.16b, v11.16b, v17.16b
+	WORD $0x6e326d6b // umin v11.16b, v11.16b, v18.16b
+	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
 	CMP $4, R2
-	BEQ lastRow216
-	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-	WORD $0x6e32658c // umax v12.16b, v12.16b, v18.16b
-	WORD $0x6e336d8c // umin v12.16b, v12.16b, v19.16b
-	WORD $0x6e311d8c // eor v12.16b, v12.16b, v17.16b
-	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
-	WORD $0x6e3265ad // umax v13.16b, v13.16b, v18.16b
-	WORD $0x6e336dad // umin v13.16b, v13.16b, v19.16b
-	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
-	WORD $0x6e311dce // eor v14.16b, v14.16b, v17.16b
-	WORD $0x6e3265ce // umax v14.16b, v14.16b, v18.16b
-	WORD $0x6e336dce // umin v14.16b, v14.16b, v19.16b
-	WORD $0x6e311dce // eor v14.16b, v14.16b, v17.16b
-	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
-	WORD $0x6e3265ef // umax v15.16b, v15.16b, v18.16b
-	WORD $0x6e336def // umin v15.16b, v15.16b, v19.16b
-	WORD $0x6e311def // eor v15.16b, v15.16b, v17.16b
-lastRow216:
-endif215:
+	BEQ lastRow217
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6e31658c // umax v12.16b, v12.16b, v17.16b
+	WORD $0x6e326d8c // umin v12.16b, v12.16b, v18.16b
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6e3165ad // umax v13.16b, v13.16b, v17.16b
+	WORD $0x6e326dad // umin v13.16b, v13.16b, v18.16b
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6e301dce // eor v14.16b, v14.16b, v16.16b
+	WORD $0x6e3165ce // umax v14.16b, v14.16b, v17.16b
+	WORD $0x6e326dce // umin v14.16b, v14.16b, v18.16b
+	WORD $0x6e301dce // eor v14.16b, v14.16b, v16.16b
+	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
+	WORD $0x6e3165ef // umax v15.16b, v15.16b, v17.16b
+	WORD $0x6e326def // umin v15.16b, v15.16b, v18.16b
+	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
+lastRow217:
+endif216:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $4, R3
-	BLT endif218
+	BLT endif219
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -2980,12 +2984,12 @@ endif215:
 	ADD R6, R4, R16
 	FMOVS F8, (R16)
 	CMP $1, R2
-	BEQ lastRow219
+	BEQ lastRow220
 	MOVW 12(R5), R6
 	ADD R6, R4, R16
 	FMOVS F9, (R16)
 	CMP $2, R2
-	BEQ lastRow219
+	BEQ lastRow220
 	MOVW 20(R5), R6
 	ADD R6, R4, R16
 	FMOVS F10, (R16)
@@ -2993,7 +2997,7 @@ endif215:
 	ADD R6, R4, R16
 	FMOVS F11, (R16)
 	CMP $4, R2
-	BEQ lastRow219
+	BEQ lastRow220
 	MOVW 36(R5), R6
 	ADD R6, R4, R16
 	FMOVS F12, (R16)
@@ -3006,36 +3010,36 @@ endif215:
 	MOVW 60(R5), R6
 	ADD R6, R4, R16
 	FMOVS F15, (R16)
-lastRow219:
-	JMP endelse217
-endif218:
+lastRow220:
+	JMP endelse218
+endif219:
 	FMOVQ F8, 576(RSP)
 	CMP $1, R2
-	BEQ lastRow220
+	BEQ lastRow221
 	FMOVQ F9, 592(RSP)
 	CMP $2, R2
-	BEQ lastRow220
+	BEQ lastRow221
 	FMOVQ F10, 608(RSP)
 	FMOVQ F11, 624(RSP)
 	CMP $4, R2
-	BEQ lastRow220
+	BEQ lastRow221
 	FMOVQ F12, 640(RSP)
 	FMOVQ F13, 656(RSP)
 	FMOVQ F14, 672(RSP)
 	FMOVQ F15, 688(RSP)
-lastRow220:
+lastRow221:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $576(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif221
-loop222:
+	BLE endif222
+loop223:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif224
+	BLT endif225
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -3044,10 +3048,10 @@ loop222:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied223
-endif224:
+	JMP copied224
+endif225:
 	CMP $4, R3
-	BLT endif225
+	BLT endif226
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -3056,10 +3060,10 @@ endif224:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied223
-endif225:
+	JMP copied224
+endif226:
 	CMP $2, R3
-	BLT endif226
+	BLT endif227
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -3068,10 +3072,10 @@ endif225:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied223
-endif226:
+	JMP copied224
+endif227:
 	CMP $1, R3
-	BLT endif227
+	BLT endif228
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -3080,36 +3084,36 @@ endif226:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied223
-endif227:
-copied223:
+	JMP copied224
+endif228:
+copied224:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop222
-endif221:
-endelse217:
+	BGT loop223
+endif222:
+endelse218:
 	JMP finished202
 endif209:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif228
+	BEQ endif229
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow229
+	BEQ lastRow230
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow229
+	BEQ lastRow230
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow229
+	BEQ lastRow230
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-lastRow229:
+lastRow230:
 converted204:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
@@ -3122,14 +3126,14 @@ converted204:
 	WORD $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
 	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
 	CMP $1, R2
-	BEQ lastRow230
+	BEQ lastRow231
 	MOVD $12(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD $0x6e30dd29 // fmul v9.4s, v9.4s, v16.4s
 	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
 	CMP $2, R2
-	BEQ lastRow230
+	BEQ lastRow231
 	MOVD $20(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
@@ -3141,7 +3145,7 @@ converted204:
 	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
 	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
 	CMP $4, R2
-	BEQ lastRow230
+	BEQ lastRow231
 	MOVD $36(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
@@ -3162,59 +3166,59 @@ converted204:
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-lastRow230:
-endif228:
+lastRow231:
+endif229:
 endif203:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif231
+	BEQ endif232
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif232
+	BEQ endif233
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow233
+	BEQ lastRow234
 	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow233
+	BEQ lastRow234
 	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow233
+	BEQ lastRow234
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
-lastRow233:
+lastRow234:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow234
+	BEQ lastRow235
 	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow234
+	BEQ lastRow235
 	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow234
+	BEQ lastRow235
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
 	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
 	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-lastRow234:
-endif232:
+lastRow235:
+endif233:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif235
+	BEQ endif236
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $4, R3
-	BLT endif237
+	BLT endif238
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -3222,12 +3226,12 @@ endif232:
 	WORD $0x3ce66891 // ldr q17, [x4, x6]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow238
+	BEQ lastRow239
 	MOVW 12(R5), R6
 	WORD $0x3ce66891 // ldr q17, [x4, x6]
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow238
+	BEQ lastRow239
 	MOVW 20(R5), R6
 	WORD $0x3ce66891 // ldr q17, [x4, x6]
 	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
@@ -3235,7 +3239,7 @@ endif232:
 	WORD $0x3ce66891 // ldr q17, [x4, x6]
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow238
+	BEQ lastRow239
 	MOVW 36(R5), R6
 	WORD $0x3ce66891 // ldr q17, [x4, x6]
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
@@ -3248,21 +3252,21 @@ endif232:
 	MOVW 60(R5), R6
 	WORD $0x3ce66891 // ldr q17, [x4, x6]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-lastRow238:
-	JMP endelse236
-endif237:
+lastRow239:
+	JMP endelse237
+endif238:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $576(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif239
-loop240:
+	BLE endif240
+loop241:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif242
+	BLT endif243
 	MOVD (R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -3273,10 +3277,10 @@ loop240:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied241
-endif242:
+	JMP copied242
+endif243:
 	CMP $1, R3
-	BLT endif243
+	BLT endif244
 	MOVW (R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -3287,15 +3291,15 @@ endif242:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied241
-endif243:
-copied241:
+	JMP copied242
+endif244:
+copied242:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop240
-endif239:
+	BGT loop241
+endif240:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -3303,12 +3307,12 @@ endif239:
 	FMOVQ 576(RSP), F16
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow244
+	BEQ lastRow245
 	MOVW 12(R5), R6
 	FMOVQ 592(RSP), F16
 	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow244
+	BEQ lastRow245
 	MOVW 20(R5), R6
 	FMOVQ 608(RSP), F16
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
@@ -3316,7 +3320,7 @@ endif239:
 	FMOVQ 624(RSP), F16
 	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow244
+	BEQ lastRow245
 	MOVW 36(R5), R6
 	FMOVQ 640(RSP), F16
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
@@ -3329,12 +3333,12 @@ endif239:
 	MOVW 60(R5), R6
 	FMOVQ 688(RSP), F16
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-lastRow244:
-endelse236:
-endif235:
+lastRow245:
+endelse237:
+endif236:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif245
+	BEQ endif246
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -3346,13 +3350,13 @@ endif235:
 	WORD $0x6e681e53 // bsl v19.16b, v18.16b, v8.16b
 	WORD $0x4eb31e68 // orr v8.16b, v19.16b, v19.16b
 	CMP $1, R2
-	BEQ lastRow246
+	BEQ lastRow247
 	WORD $0x6e31dd32 // fmul v18.4s, v9.4s, v17.4s
 	WORD $0x6ea9e613 // fcmgt v19.4s, v16.4s, v9.4s
 	WORD $0x6e691e53 // bsl v19.16b, v18.16b, v9.16b
 	WORD $0x4eb31e69 // orr v9.16b, v19.16b, v19.16b
 	CMP $2, R2
-	BEQ lastRow246
+	BEQ lastRow247
 	WORD $0x6e31dd52 // fmul v18.4s, v10.4s, v17.4s
 	WORD $0x6eaae613 // fcmgt v19.4s, v16.4s, v10.4s
 	WORD $0x6e6a1e53 // bsl v19.16b, v18.16b, v10.16b
@@ -3362,7 +3366,7 @@ endif235:
 	WORD $0x6e6b1e53 // bsl v19.16b, v18.16b, v11.16b
 	WORD $0x4eb31e6b // orr v11.16b, v19.16b, v19.16b
 	CMP $4, R2
-	BEQ lastRow246
+	BEQ lastRow247
 	WORD $0x6e31dd92 // fmul v18.4s, v12.4s, v17.4s
 	WORD $0x6eace613 // fcmgt v19.4s, v16.4s, v12.4s
 	WORD $0x6e6c1e53 // bsl v19.16b, v18.16b, v12.16b
@@ -3379,57 +3383,57 @@ endif235:
 	WORD $0x6eafe613 // fcmgt v19.4s, v16.4s, v15.4s
 	WORD $0x6e6f1e53 // bsl v19.16b, v18.16b, v15.16b
 	WORD $0x4eb31e6f // orr v15.16b, v19.16b, v19.16b
-lastRow246:
-endif245:
-endif231:
+lastRow247:
+endif246:
+endif232:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif247
+	BEQ endif248
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow248
+	BEQ lastRow249
 	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow248
+	BEQ lastRow249
 	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
 	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow248
+	BEQ lastRow249
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD $0x4e2ff60f // fmax v15.4s, v16.4s, v15.4s
-lastRow248:
-endif247:
+lastRow249:
+endif248:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif249
+	BEQ endif250
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow250
+	BEQ lastRow251
 	WORD $0x4ea9f609 // fmin v9.4s, v16.4s, v9.4s
 	CMP $2, R2
-	BEQ lastRow250
+	BEQ lastRow251
 	WORD $0x4eaaf60a // fmin v10.4s, v16.4s, v10.4s
 	WORD $0x4eabf60b // fmin v11.4s, v16.4s, v11.4s
 	CMP $4, R2
-	BEQ lastRow250
+	BEQ lastRow251
 	WORD $0x4eacf60c // fmin v12.4s, v16.4s, v12.4s
 	WORD $0x4eadf60d // fmin v13.4s, v16.4s, v13.4s
 	WORD $0x4eaef60e // fmin v14.4s, v16.4s, v14.4s
 	WORD $0x4eaff60f // fmin v15.4s, v16.4s, v15.4s
-lastRow250:
-endif249:
+lastRow251:
+endif250:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $4, R3
-	BLT endif252
+	BLT endif253
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -3437,12 +3441,12 @@ endif249:
 	ADD R6, R4, R16
 	FMOVQ F8, (R16)
 	CMP $1, R2
-	BEQ lastRow253
+	BEQ lastRow254
 	MOVW 12(R5), R6
 	ADD R6, R4, R16
 	FMOVQ F9, (R16)
 	CMP $2, R2
-	BEQ lastRow253
+	BEQ lastRow254
 	MOVW 20(R5), R6
 	ADD R6, R4, R16
 	FMOVQ F10, (R16)
@@ -3450,7 +3454,7 @@ endif249:
 	ADD R6, R4, R16
 	FMOVQ F11, (R16)
 	CMP $4, R2
-	BEQ lastRow253
+	BEQ lastRow254
 	MOVW 36(R5), R6
 	ADD R6, R4, R16
 	FMOVQ F12, (R16)
@@ -3463,36 +3467,36 @@ endif249:
 	MOVW 60(R5), R6
 	ADD R6, R4, R16
 	FMOVQ F15, (R16)
-lastRow253:
-	JMP endelse251
-endif252:
+lastRow254:
+	JMP endelse252
+endif253:
 	FMOVQ F8, 576(RSP)
 	CMP $1, R2
-	BEQ lastRow254
+	BEQ lastRow255
 	FMOVQ F9, 592(RSP)
 	CMP $2, R2
-	BEQ lastRow254
+	BEQ lastRow255
 	FMOVQ F10, 608(RSP)
 	FMOVQ F11, 624(RSP)
 	CMP $4, R2
-	BEQ lastRow254
+	BEQ lastRow255
 	FMOVQ F12, 640(RSP)
 	FMOVQ F13, 656(RSP)
 	FMOVQ F14, 672(RSP)
 	FMOVQ F15, 688(RSP)
-lastRow254:
+lastRow255:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $576(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif255
-loop256:
+	BLE endif256
+loop257:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif258
+	BLT endif259
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -3503,10 +3507,10 @@ loop256:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied257
-endif258:
+	JMP copied258
+endif259:
 	CMP $1, R3
-	BLT endif259
+	BLT endif260
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -3517,16 +3521,16 @@ endif258:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied257
-endif259:
-copied257:
+	JMP copied258
+endif260:
+copied258:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop256
-endif255:
-endelse251:
+	BGT loop257
+endif256:
+endelse252:
 finished202:
 	MOVD 560(RSP), R2
 	MOVD 16(RSP), R17
@@ -3543,52 +3547,52 @@ endif3:
 endif2:
 	MOVD Product_Cols(R0), R17
 	CMP $8, R17
-	BGT endif260
+	BGT endif261
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BLE endif261
-loop262:
+	BLE endif262
+loop263:
 	MOVD 16(RSP), R2
 	CMP $5, R2
-	BLT shorter264
+	BLT shorter265
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BEQ shorter264
+	BEQ shorter265
 	CMP $20, R2
-	BGE endif265
+	BGE endif266
 	CMP $8, R2
-	BEQ shorter264
+	BEQ shorter265
 	CMP $12, R2
-	BEQ shorter264
+	BEQ shorter265
 	CMP $16, R2
-	BEQ shorter264
-endif265:
+	BEQ shorter265
+endif266:
 	MOVD $5, R3
 	MOVD R3, 704(RSP)
-	JMP chosen263
-shorter264:
+	JMP chosen264
+shorter265:
 	CMP $4, R2
-	BLT shorter266
+	BLT shorter267
 	MOVD $4, R3
 	MOVD R3, 704(RSP)
-	JMP chosen263
-shorter266:
+	JMP chosen264
+shorter267:
 	CMP $2, R2
-	BLT shorter267
+	BLT shorter268
 	MOVD $2, R3
 	MOVD R3, 704(RSP)
-	JMP chosen263
-shorter267:
+	JMP chosen264
+shorter268:
 	CMP $1, R2
-	BLT shorter268
+	BLT shorter269
 	MOVD $1, R3
 	MOVD R3, 704(RSP)
-	JMP chosen263
-shorter268:
-chosen263:
+	JMP chosen264
+shorter269:
+chosen264:
 	MOVD 704(RSP), R17
 	CMP $5, R17
-	BNE endif270
+	BNE endif271
 
 	// 5 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -3613,11 +3617,11 @@ chosen263:
 	MOVW 32(R7), R6
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif272
+	BNE endif273
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop273:
+loop274:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -3625,8 +3629,8 @@ loop273:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif274
-loop275:
+	BGT endif275
+loop276:
 
 	// inner loop Float32 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -3688,12 +3692,12 @@ loop275:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop275
-endif274:
+	BLE loop276
+endif275:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif276
-loop277:
+	BGE endif277
+loop278:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -3714,21 +3718,21 @@ loop277:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop277
-endif276:
+	BLT loop278
+endif277:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop273
-	JMP summed271
-endif272:
+	BLT loop274
+	JMP summed272
+endif273:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif278
+	BNE endif279
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop279:
+loop280:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -3736,8 +3740,8 @@ loop279:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif280
-loop281:
+	BGT endif281
+loop282:
 
 	// inner loop DotInt8 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -3799,12 +3803,12 @@ loop281:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop281
-endif280:
+	BLE loop282
+endif281:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif282
-loop283:
+	BGE endif283
+loop284:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -3825,21 +3829,21 @@ loop283:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop283
-endif282:
+	BLT loop284
+endif283:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop279
-	JMP summed271
-endif278:
+	BLT loop280
+	JMP summed272
+endif279:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif284
+	BNE endif285
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop285:
+loop286:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -3847,8 +3851,8 @@ loop285:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif286
-loop287:
+	BGT endif287
+loop288:
 
 	// inner loop Int8 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -3958,12 +3962,12 @@ loop287:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop287
-endif286:
+	BLE loop288
+endif287:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif288
-loop289:
+	BGE endif289
+loop290:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -3996,21 +4000,21 @@ loop289:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop289
-endif288:
+	BLT loop290
+endif289:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop285
-	JMP summed271
-endif284:
+	BLT loop286
+	JMP summed272
+endif285:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif290
+	BNE endif291
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop291:
+loop292:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -4018,8 +4022,8 @@ loop291:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif292
-loop293:
+	BGT endif293
+loop294:
 
 	// inner loop Int16 of 5 rows by 2 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -4121,12 +4125,12 @@ loop293:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop293
-endif292:
+	BLE loop294
+endif293:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif294
-loop295:
+	BGE endif295
+loop296:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -4157,17 +4161,17 @@ loop295:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop295
-endif294:
+	BLT loop296
+endif295:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop291
-	JMP summed271
-endif290:
+	BLT loop292
+	JMP summed272
+endif291:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif296
+	BNE endif297
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
 	MOVD $47(RSP), R9
@@ -4193,7 +4197,7 @@ endif290:
 	FMOVQ F14, 144(R9)
 	WORD $0x4f00e40e // movi v14.16b, #0
 	MOVD Product_Taps(R0), R8
-loop297:
+loop298:
 	MOVD R8, 528(RSP)
 	MOVW (R8), R7
 	MOVD Product_A(R0), R12
@@ -4201,9 +4205,9 @@ loop297:
 	MOVD Product_Run(R0), R8
 	ADD R7, R8
 	MOVD R8, 536(RSP)
-loop298:
-	MOVD $32(R7), R8
 loop299:
+	MOVD $32(R7), R8
+loop300:
 	WORD $0xfc6268e0 // ldr d0, [x7, x2]
 	WORD $0xfc6368e1 // ldr d1, [x7, x3]
 	WORD $0xfc6468e2 // ldr d2, [x7, x4]
@@ -4240,7 +4244,7 @@ loop299:
 	ADD R11, R10
 	ADD $8, R7
 	CMP R8, R7
-	BLT loop299
+	BLT loop300
 	FMOVD (R10), F15
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
 	FMOVQ (R9), F16
@@ -4300,12 +4304,12 @@ loop299:
 	ADD R8, R10
 	MOVD 536(RSP), R17
 	CMP R17, R7
-	BLT loop298
+	BLT loop299
 	MOVD 528(RSP), R8
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop297
+	BLT loop298
 	FMOVQ (R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -4316,11 +4320,11 @@ loop299:
 	FMOVQ 112(R9), F12
 	FMOVQ 128(R9), F13
 	FMOVQ 144(R9), F14
-	JMP summed271
-endif296:
+	JMP summed272
+endif297:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif300
+	BNE endif301
 	MOVD Product_A(R0), R7
 	ADD R7, R2
 	FMOVQ (R2), F15
@@ -4347,14 +4351,14 @@ endif296:
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
 	FMOVQ 16(R6), F15
 	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
-	JMP summed271
-endif300:
-summed271:
-	JMP summed269
-endif270:
+	JMP summed272
+endif301:
+summed272:
+	JMP summed270
+endif271:
 	MOVD 704(RSP), R17
 	CMP $4, R17
-	BNE endif301
+	BNE endif302
 
 	// 4 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -4376,11 +4380,11 @@ endif270:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif303
+	BNE endif304
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop304:
+loop305:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -4388,8 +4392,8 @@ loop304:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif305
-loop306:
+	BGT endif306
+loop307:
 
 	// inner loop Float32 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -4442,12 +4446,12 @@ loop306:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop306
-endif305:
+	BLE loop307
+endif306:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif307
-loop308:
+	BGE endif308
+loop309:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -4465,17 +4469,17 @@ loop308:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop308
-endif307:
+	BLT loop309
+endif308:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop304
-	JMP summed302
-endif303:
+	BLT loop305
+	JMP summed303
+endif304:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif309
+	BNE endif310
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	WORD $0x4ec738ad // zip1 v13.2d, v5.2d, v7.2d
@@ -4491,7 +4495,7 @@ endif303:
 	WORD $0x4ecc794c // zip2 v12.2d, v10.2d, v12.2d
 	WORD $0x4ead1daa // orr v10.16b, v13.16b, v13.16b
 	MOVD Product_Taps(R0), R10
-loop310:
+loop311:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -4499,8 +4503,8 @@ loop310:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif311
-loop312:
+	BGT endif312
+loop313:
 
 	// inner loop RowPairs of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268cd // ldr q13, [x6, x2]
@@ -4539,11 +4543,11 @@ loop312:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop312
-endif311:
+	BLE loop313
+endif312:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif313
+	BGE endif314
 	WORD $0xfc6268cd // ldr d13, [x6, x2]
 	WORD $0xfc6368ce // ldr d14, [x6, x3]
 	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
@@ -4564,11 +4568,11 @@ endif311:
 	WORD $0x4e90a44c // smmla v12.4s, v2.16b, v16.16b
 	ADD R9, R8
 	ADD $8, R6
-endif313:
+endif314:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop310
+	BLT loop311
 	WORD $0x4ec738ad // zip1 v13.2d, v5.2d, v7.2d
 	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
 	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
@@ -4581,15 +4585,15 @@ endif313:
 	WORD $0x4ecc394d // zip1 v13.2d, v10.2d, v12.2d
 	WORD $0x4ecc794c // zip2 v12.2d, v10.2d, v12.2d
 	WORD $0x4ead1daa // orr v10.16b, v13.16b, v13.16b
-	JMP summed302
-endif309:
+	JMP summed303
+endif310:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif314
+	BNE endif315
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop315:
+loop316:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -4597,8 +4601,8 @@ loop315:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif316
-loop317:
+	BGT endif317
+loop318:
 
 	// inner loop DotInt8 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -4651,12 +4655,12 @@ loop317:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop317
-endif316:
+	BLE loop318
+endif317:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif318
-loop319:
+	BGE endif319
+loop320:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -4674,21 +4678,21 @@ loop319:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop319
-endif318:
+	BLT loop320
+endif319:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop315
-	JMP summed302
-endif314:
+	BLT loop316
+	JMP summed303
+endif315:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif320
+	BNE endif321
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop321:
+loop322:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -4696,8 +4700,8 @@ loop321:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif322
-loop323:
+	BGT endif323
+loop324:
 
 	// inner loop Int8 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -4790,12 +4794,12 @@ loop323:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop323
-endif322:
+	BLE loop324
+endif323:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif324
-loop325:
+	BGE endif325
+loop326:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -4823,21 +4827,21 @@ loop325:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop325
-endif324:
+	BLT loop326
+endif325:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop321
-	JMP summed302
-endif320:
+	BLT loop322
+	JMP summed303
+endif321:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif326
+	BNE endif327
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop327:
+loop328:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -4845,8 +4849,8 @@ loop327:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif328
-loop329:
+	BGT endif329
+loop330:
 
 	// inner loop Int16 of 4 rows by 2 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -4931,12 +4935,12 @@ loop329:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop329
-endif328:
+	BLE loop330
+endif329:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif330
-loop331:
+	BGE endif331
+loop332:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -4962,17 +4966,17 @@ loop331:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop331
-endif330:
+	BLT loop332
+endif331:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop327
-	JMP summed302
-endif326:
+	BLT loop328
+	JMP summed303
+endif327:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif332
+	BNE endif333
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
@@ -4994,7 +4998,7 @@ endif326:
 	FMOVQ F12, 112(R8)
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop333:
+loop334:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -5002,9 +5006,9 @@ loop333:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop334:
-	MOVD $32(R6), R7
 loop335:
+	MOVD $32(R6), R7
+loop336:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
@@ -5036,7 +5040,7 @@ loop335:
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop335
+	BLT loop336
 	FMOVD (R9), F13
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	FMOVQ (R8), F14
@@ -5086,12 +5090,12 @@ loop335:
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop334
+	BLT loop335
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop333
+	BLT loop334
 	FMOVQ (R8), F5
 	FMOVQ 16(R8), F6
 	FMOVQ 32(R8), F7
@@ -5100,11 +5104,11 @@ loop335:
 	FMOVQ 80(R8), F10
 	FMOVQ 96(R8), F11
 	FMOVQ 112(R8), F12
-	JMP summed302
-endif332:
+	JMP summed303
+endif333:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif336
+	BNE endif337
 	MOVD Product_A(R0), R6
 	ADD R6, R2
 	FMOVQ (R2), F13
@@ -5126,14 +5130,14 @@ endif332:
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
 	FMOVQ 16(R5), F13
 	WORD $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	JMP summed302
-endif336:
-summed302:
-	JMP summed269
-endif301:
+	JMP summed303
+endif337:
+summed303:
+	JMP summed270
+endif302:
 	MOVD 704(RSP), R17
 	CMP $2, R17
-	BNE endif337
+	BNE endif338
 
 	// 2 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -5149,11 +5153,11 @@ endif301:
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif339
+	BNE endif340
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop340:
+loop341:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -5161,8 +5165,8 @@ loop340:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif341
-loop342:
+	BGT endif342
+loop343:
 
 	// inner loop Float32 of 2 rows by 2 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -5197,12 +5201,12 @@ loop342:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop342
-endif341:
+	BLE loop343
+endif342:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif343
-loop344:
+	BGE endif344
+loop345:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F9
@@ -5214,17 +5218,17 @@ loop344:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop344
-endif343:
+	BLT loop345
+endif344:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop340
-	JMP summed338
-endif339:
+	BLT loop341
+	JMP summed339
+endif340:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif345
+	BNE endif346
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
@@ -5234,7 +5238,7 @@ endif339:
 	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
 	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
 	MOVD Product_Taps(R0), R8
-loop346:
+loop347:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -5242,8 +5246,8 @@ loop346:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif347
-loop348:
+	BGT endif348
+loop349:
 
 	// inner loop RowPairs of 2 rows by 2 vectors in 1 chains
 	WORD $0x3ce26889 // ldr q9, [x4, x2]
@@ -5270,11 +5274,11 @@ loop348:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop348
-endif347:
+	BLE loop349
+endif348:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif349
+	BGE endif350
 	WORD $0xfc626889 // ldr d9, [x4, x2]
 	WORD $0xfc63688a // ldr d10, [x4, x3]
 	WORD $0x4eca3920 // zip1 v0.2d, v9.2d, v10.2d
@@ -5288,22 +5292,22 @@ endif347:
 	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
 	ADD R7, R6
 	ADD $8, R4
-endif349:
+endif350:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop346
+	BLT loop347
 	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
 	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
 	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
 	WORD $0x4ec838c9 // zip1 v9.2d, v6.2d, v8.2d
 	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
 	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
-	JMP summed338
-endif345:
+	JMP summed339
+endif346:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif350
+	BNE endif351
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -5311,7 +5315,7 @@ endif345:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R8
-loop351:
+loop352:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -5319,8 +5323,8 @@ loop351:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif352
-loop353:
+	BGT endif353
+loop354:
 
 	// inner loop DotInt8 of 2 rows by 2 vectors in 2 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -5355,12 +5359,12 @@ loop353:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop353
-endif352:
+	BLE loop354
+endif353:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif354
-loop355:
+	BGE endif355
+loop356:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -5372,21 +5376,21 @@ loop355:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop355
-endif354:
+	BLT loop356
+endif355:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop351
+	BLT loop352
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
 	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
-	JMP summed338
-endif350:
+	JMP summed339
+endif351:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif356
+	BNE endif357
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -5394,7 +5398,7 @@ endif350:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R8
-loop357:
+loop358:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -5402,8 +5406,8 @@ loop357:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif358
-loop359:
+	BGT endif359
+loop360:
 
 	// inner loop Int8 of 2 rows by 2 vectors in 2 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -5462,12 +5466,12 @@ loop359:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop359
-endif358:
+	BLE loop360
+endif359:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif360
-loop361:
+	BGE endif361
+loop362:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F13
@@ -5485,21 +5489,21 @@ loop361:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop361
-endif360:
+	BLT loop362
+endif361:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop357
+	BLT loop358
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
 	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
-	JMP summed338
-endif356:
+	JMP summed339
+endif357:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif362
+	BNE endif363
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -5507,7 +5511,7 @@ endif356:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R8
-loop363:
+loop364:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -5515,8 +5519,8 @@ loop363:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif364
-loop365:
+	BGT endif365
+loop366:
 
 	// inner loop Int16 of 2 rows by 2 vectors in 2 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -5567,12 +5571,12 @@ loop365:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop365
-endif364:
+	BLE loop366
+endif365:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif366
-loop367:
+	BGE endif367
+loop368:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -5588,35 +5592,35 @@ loop367:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop367
-endif366:
+	BLT loop368
+endif367:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop363
+	BLT loop364
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
 	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
-	JMP summed338
-endif362:
+	JMP summed339
+endif363:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif368
+	BNE endif369
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const0<>(SB), R8
 	FMOVQ (R8), F9
 	MOVD Product_Taps(R0), R8
-loop369:
+loop370:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif370
-loop371:
+	BGE endif371
+loop372:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F10
@@ -5634,17 +5638,17 @@ loop371:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop371
-endif370:
+	BLT loop372
+endif371:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop369
-	JMP summed338
-endif368:
+	BLT loop370
+	JMP summed339
+endif369:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif372
+	BNE endif373
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
 	MOVD $47(RSP), R6
@@ -5658,7 +5662,7 @@ endif368:
 	FMOVQ F8, 48(R6)
 	WORD $0x4f00e408 // movi v8.16b, #0
 	MOVD Product_Taps(R0), R5
-loop373:
+loop374:
 	MOVD R5, 528(RSP)
 	MOVW (R5), R4
 	MOVD Product_A(R0), R9
@@ -5666,9 +5670,9 @@ loop373:
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	MOVD R5, 536(RSP)
-loop374:
-	MOVD $32(R4), R5
 loop375:
+	MOVD $32(R4), R5
+loop376:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVQ (R7), F10
@@ -5690,7 +5694,7 @@ loop375:
 	ADD R8, R7
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop375
+	BLT loop376
 	FMOVD (R7), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVQ (R6), F10
@@ -5720,21 +5724,21 @@ loop375:
 	ADD R5, R7
 	MOVD 536(RSP), R17
 	CMP R17, R4
-	BLT loop374
+	BLT loop375
 	MOVD 528(RSP), R5
 	ADD $4, R5
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R5
-	BLT loop373
+	BLT loop374
 	FMOVQ (R6), F5
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
 	FMOVQ 48(R6), F8
-	JMP summed338
-endif372:
+	JMP summed339
+endif373:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif376
+	BNE endif377
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const1<>(SB), R8
@@ -5742,15 +5746,15 @@ endif372:
 	MOVD $const2<>(SB), R8
 	FMOVQ (R8), F10
 	MOVD Product_Taps(R0), R8
-loop377:
+loop378:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif378
-loop379:
+	BGE endif379
+loop380:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F11
@@ -5772,29 +5776,29 @@ loop379:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop379
-endif378:
+	BLT loop380
+endif379:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop377
-	JMP summed338
-endif376:
+	BLT loop378
+	JMP summed339
+endif377:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif380
+	BNE endif381
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop381:
+loop382:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif382
-loop383:
+	BGE endif383
+loop384:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F9
@@ -5808,21 +5812,21 @@ loop383:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop383
-endif382:
+	BLT loop384
+endif383:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop381
-	JMP summed338
-endif380:
+	BLT loop382
+	JMP summed339
+endif381:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif384
+	BNE endif385
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop385:
+loop386:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -5833,8 +5837,8 @@ loop385:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif386
-loop387:
+	BGE endif387
+loop388:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F9
@@ -5856,21 +5860,21 @@ loop387:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop387
-endif386:
+	BLT loop388
+endif387:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop385
-	JMP summed338
-endif384:
+	BLT loop386
+	JMP summed339
+endif385:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif388
+	BNE endif389
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop389:
+loop390:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -5881,8 +5885,8 @@ loop389:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif390
-loop391:
+	BGE endif391
+loop392:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVS (R6), F9
@@ -5926,17 +5930,17 @@ loop391:
 	ADD R7, R6
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop391
-endif390:
+	BLT loop392
+endif391:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop389
-	JMP summed338
-endif388:
+	BLT loop390
+	JMP summed339
+endif389:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif392
+	BNE endif393
 	MOVD Product_A(R0), R4
 	ADD R4, R2
 	FMOVQ (R2), F9
@@ -5948,14 +5952,14 @@ endif388:
 	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
 	FMOVQ 16(R3), F9
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	JMP summed338
-endif392:
-summed338:
-	JMP summed269
-endif337:
+	JMP summed339
+endif393:
+summed339:
+	JMP summed270
+endif338:
 	MOVD 704(RSP), R17
 	CMP $1, R17
-	BNE endif393
+	BNE endif394
 
 	// 1 rows by 2 vectors
 	MOVD Product_Params(R0), R2
@@ -5968,12 +5972,12 @@ endif337:
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif395
+	BNE endif396
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_flags(R0), R17
 	TST $const_AnyOrder, R17
-	BEQ endif397
+	BEQ endif398
 	WORD $0x4f00e407 // movi v7.16b, #0
 	WORD $0x4f00e408 // movi v8.16b, #0
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -5981,7 +5985,7 @@ endif337:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop398:
+loop399:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -5989,8 +5993,8 @@ loop398:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif399
-loop400:
+	BGT endif400
+loop401:
 
 	// inner loop Float32 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -6016,12 +6020,12 @@ loop400:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop400
-endif399:
+	BLE loop401
+endif400:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif401
-loop402:
+	BGE endif402
+loop403:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F13
 	FMOVQ 16(R5), F14
@@ -6030,22 +6034,22 @@ loop402:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop402
-endif401:
+	BLT loop403
+endif402:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop398
+	BLT loop399
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	JMP endelse396
-endif397:
+	JMP endelse397
+endif398:
 	MOVD Product_Taps(R0), R7
-loop403:
+loop404:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -6053,8 +6057,8 @@ loop403:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif404
-loop405:
+	BGT endif405
+loop406:
 
 	// inner loop Float32 of 1 rows by 2 vectors in 1 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -6080,12 +6084,12 @@ loop405:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop405
-endif404:
+	BLE loop406
+endif405:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif406
-loop407:
+	BGE endif407
+loop408:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F7
 	FMOVQ 16(R5), F8
@@ -6094,18 +6098,18 @@ loop407:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop407
-endif406:
+	BLT loop408
+endif407:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop403
-endelse396:
-	JMP summed394
-endif395:
+	BLT loop404
+endelse397:
+	JMP summed395
+endif396:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif408
+	BNE endif409
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
@@ -6115,7 +6119,7 @@ endif395:
 	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
 	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
 	MOVD Product_Taps(R0), R7
-loop409:
+loop410:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -6123,8 +6127,8 @@ loop409:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif410
-loop411:
+	BGT endif411
+loop412:
 
 	// inner loop RowPairs of 1 rows by 2 vectors in 1 chains
 	WORD $0x3ce26869 // ldr q9, [x3, x2]
@@ -6151,11 +6155,11 @@ loop411:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop411
-endif410:
+	BLE loop412
+endif411:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif412
+	BGE endif413
 	WORD $0xfc626869 // ldr d9, [x3, x2]
 	WORD $0xfc62686a // ldr d10, [x3, x2]
 	WORD $0x4eca3920 // zip1 v0.2d, v9.2d, v10.2d
@@ -6169,22 +6173,22 @@ endif410:
 	WORD $0x4e8ca408 // smmla v8.4s, v0.16b, v12.16b
 	ADD R6, R5
 	ADD $8, R3
-endif412:
+endif413:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop409
+	BLT loop410
 	WORD $0x4ec738a9 // zip1 v9.2d, v5.2d, v7.2d
 	WORD $0x4ec778a7 // zip2 v7.2d, v5.2d, v7.2d
 	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
 	WORD $0x4ec838c9 // zip1 v9.2d, v6.2d, v8.2d
 	WORD $0x4ec878c8 // zip2 v8.2d, v6.2d, v8.2d
 	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
-	JMP summed394
-endif408:
+	JMP summed395
+endif409:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif413
+	BNE endif414
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e407 // movi v7.16b, #0
@@ -6194,7 +6198,7 @@ endif408:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop414:
+loop415:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -6202,8 +6206,8 @@ loop414:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif415
-loop416:
+	BGT endif416
+loop417:
 
 	// inner loop DotInt8 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -6229,12 +6233,12 @@ loop416:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop416
-endif415:
+	BLE loop417
+endif416:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif417
-loop418:
+	BGE endif418
+loop419:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F13
 	FMOVQ 16(R5), F14
@@ -6243,23 +6247,23 @@ loop418:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop418
-endif417:
+	BLT loop419
+endif418:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop414
+	BLT loop415
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
 	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
-	JMP summed394
-endif413:
+	JMP summed395
+endif414:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif419
+	BNE endif420
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e407 // movi v7.16b, #0
@@ -6269,7 +6273,7 @@ endif413:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop420:
+loop421:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -6277,8 +6281,8 @@ loop420:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif421
-loop422:
+	BGT endif422
+loop423:
 
 	// inner loop Int8 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -6320,12 +6324,12 @@ loop422:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop422
-endif421:
+	BLE loop423
+endif422:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif423
-loop424:
+	BGE endif424
+loop425:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F13
 	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
@@ -6338,23 +6342,23 @@ loop424:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop424
-endif423:
+	BLT loop425
+endif424:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop420
+	BLT loop421
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
 	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
-	JMP summed394
-endif419:
+	JMP summed395
+endif420:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif425
+	BNE endif426
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e407 // movi v7.16b, #0
@@ -6364,7 +6368,7 @@ endif419:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop426:
+loop427:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -6372,8 +6376,8 @@ loop426:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif427
-loop428:
+	BGT endif428
+loop429:
 
 	// inner loop Int16 of 1 rows by 2 vectors in 4 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -6407,12 +6411,12 @@ loop428:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop428
-endif427:
+	BLE loop429
+endif428:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif429
-loop430:
+	BGE endif430
+loop431:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F13
 	FMOVQ 16(R5), F14
@@ -6423,37 +6427,37 @@ loop430:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop430
-endif429:
+	BLT loop431
+endif430:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop426
+	BLT loop427
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84a5 // add v5.4s, v5.4s, v11.4s
 	WORD $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
-	JMP summed394
-endif425:
+	JMP summed395
+endif426:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif431
+	BNE endif432
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const0<>(SB), R7
 	FMOVQ (R7), F7
 	MOVD Product_Taps(R0), R7
-loop432:
+loop433:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif433
-loop434:
+	BGE endif434
+loop435:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F8
 	WORD $0x4e083908 // zip1 v8.16b, v8.16b, v8.16b
@@ -6468,17 +6472,17 @@ loop434:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop434
-endif433:
+	BLT loop435
+endif434:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop432
-	JMP summed394
-endif431:
+	BLT loop433
+	JMP summed395
+endif432:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif435
+	BNE endif436
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $47(RSP), R5
@@ -6488,7 +6492,7 @@ endif431:
 	FMOVQ F6, 16(R5)
 	WORD $0x4f00e406 // movi v6.16b, #0
 	MOVD Product_Taps(R0), R4
-loop436:
+loop437:
 	MOVD R4, 528(RSP)
 	MOVW (R4), R3
 	MOVD Product_A(R0), R8
@@ -6496,9 +6500,9 @@ loop436:
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	MOVD R4, 536(RSP)
-loop437:
-	MOVD $32(R3), R4
 loop438:
+	MOVD $32(R3), R4
+loop439:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVQ (R6), F8
 	WORD $0x4f0c5507 // shl v7.16b, v8.16b, #4
@@ -6515,7 +6519,7 @@ loop438:
 	ADD R7, R6
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop438
+	BLT loop439
 	FMOVD (R6), F7
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	FMOVQ (R5), F8
@@ -6535,19 +6539,19 @@ loop438:
 	ADD R4, R6
 	MOVD 536(RSP), R17
 	CMP R17, R3
-	BLT loop437
+	BLT loop438
 	MOVD 528(RSP), R4
 	ADD $4, R4
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R4
-	BLT loop436
+	BLT loop437
 	FMOVQ (R5), F5
 	FMOVQ 16(R5), F6
-	JMP summed394
-endif435:
+	JMP summed395
+endif436:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif439
+	BNE endif440
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const1<>(SB), R7
@@ -6555,15 +6559,15 @@ endif435:
 	MOVD $const2<>(SB), R7
 	FMOVQ (R7), F8
 	MOVD Product_Taps(R0), R7
-loop440:
+loop441:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif441
-loop442:
+	BGE endif442
+loop443:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F9
 	WORD $0x4e070129 // tbl v9.16b, {v9.16b}, v7.16b
@@ -6580,29 +6584,29 @@ loop442:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop442
-endif441:
+	BLT loop443
+endif442:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop440
-	JMP summed394
-endif439:
+	BLT loop441
+	JMP summed395
+endif440:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif443
+	BNE endif444
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R7
-loop444:
+loop445:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif445
-loop446:
+	BGE endif446
+loop447:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F7
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
@@ -6613,21 +6617,21 @@ loop446:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop446
-endif445:
+	BLT loop447
+endif446:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop444
-	JMP summed394
-endif443:
+	BLT loop445
+	JMP summed395
+endif444:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif447
+	BNE endif448
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop448:
+loop449:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -6638,8 +6642,8 @@ loop448:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif449
-loop450:
+	BGE endif450
+loop451:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F7
 	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
@@ -6658,21 +6662,21 @@ loop450:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop450
-endif449:
+	BLT loop451
+endif450:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop448
-	JMP summed394
-endif447:
+	BLT loop449
+	JMP summed395
+endif448:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif451
+	BNE endif452
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop452:
+loop453:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -6683,8 +6687,8 @@ loop452:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif453
-loop454:
+	BGE endif454
+loop455:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVS (R5), F7
 	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
@@ -6723,41 +6727,41 @@ loop454:
 	ADD R6, R5
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop454
-endif453:
+	BLT loop455
+endif454:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop452
-	JMP summed394
-endif451:
+	BLT loop453
+	JMP summed395
+endif452:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif455
+	BNE endif456
 	MOVD Product_A(R0), R3
 	ADD R3, R2
 	FMOVQ (R2), F7
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	FMOVQ 16(R2), F7
 	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
-	JMP summed394
-endif455:
-summed394:
-	JMP summed269
-endif393:
-summed269:
+	JMP summed395
+endif456:
+summed395:
+	JMP summed270
+endif394:
+summed270:
 
 	// the epilogue of 2 vectors
 	MOVD 704(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif457
+	BEQ endif458
 	MOVD Product_flags(R0), R17
 	TST $const_AddRowTerms, R17
-	BEQ endif459
+	BEQ endif460
 	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif460
+	BEQ endif461
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -6766,13 +6770,13 @@ summed269:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde5 // fmla v5.4s, v15.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow461
+	BEQ lastRow462
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde7 // fmla v7.4s, v15.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow461
+	BEQ lastRow462
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
@@ -6782,12 +6786,12 @@ summed269:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cdeb // fmla v11.4s, v15.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow461
+	BEQ lastRow462
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
-lastRow461:
+lastRow462:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F16
@@ -6795,13 +6799,13 @@ lastRow461:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde6 // fmla v6.4s, v15.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow462
+	BEQ lastRow463
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cde8 // fmla v8.4s, v15.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow462
+	BEQ lastRow463
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
@@ -6811,14 +6815,14 @@ lastRow461:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cdec // fmla v12.4s, v15.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow462
+	BEQ lastRow463
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
-lastRow462:
-	JMP converted458
-endif460:
+lastRow463:
+	JMP converted459
+endif461:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -6827,13 +6831,13 @@ endif460:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84a5 // add v5.4s, v5.4s, v15.4s
 	CMP $1, R2
-	BEQ lastRow463
+	BEQ lastRow464
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
 	CMP $2, R2
-	BEQ lastRow463
+	BEQ lastRow464
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
@@ -6843,12 +6847,12 @@ endif460:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf856b // add v11.4s, v11.4s, v15.4s
 	CMP $4, R2
-	BEQ lastRow463
+	BEQ lastRow464
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf85ad // add v13.4s, v13.4s, v15.4s
-lastRow463:
+lastRow464:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F16
@@ -6856,13 +6860,13 @@ lastRow463:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf84c6 // add v6.4s, v6.4s, v15.4s
 	CMP $1, R2
-	BEQ lastRow464
+	BEQ lastRow465
 	MOVD $8(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf8508 // add v8.4s, v8.4s, v15.4s
 	CMP $2, R2
-	BEQ lastRow464
+	BEQ lastRow465
 	MOVD $16(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
@@ -6872,19 +6876,19 @@ lastRow463:
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf858c // add v12.4s, v12.4s, v15.4s
 	CMP $4, R2
-	BEQ lastRow464
+	BEQ lastRow465
 	MOVD $32(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
 	WORD $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
-lastRow464:
-endif459:
+lastRow465:
+endif460:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif465
+	BEQ endif466
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif467
+	BEQ endif469
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F15
 	FMOVQ 96(R3), F16
@@ -6896,14 +6900,14 @@ endif459:
 	WORD $0x6eb384a5 // sub v5.4s, v5.4s, v19.4s
 	WORD $0x4eb054a5 // srshl v5.4s, v5.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow468
+	BEQ lastRow470
 	WORD $0x4eb144e7 // sshl v7.4s, v7.4s, v17.4s
 	WORD $0x6eb244f3 // ushl v19.4s, v7.4s, v18.4s
 	WORD $0x6eafb4e7 // sqrdmulh v7.4s, v7.4s, v15.4s
 	WORD $0x6eb384e7 // sub v7.4s, v7.4s, v19.4s
 	WORD $0x4eb054e7 // srshl v7.4s, v7.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow468
+	BEQ lastRow470
 	WORD $0x4eb14529 // sshl v9.4s, v9.4s, v17.4s
 	WORD $0x6eb24533 // ushl v19.4s, v9.4s, v18.4s
 	WORD $0x6eafb529 // sqrdmulh v9.4s, v9.4s, v15.4s
@@ -6915,13 +6919,13 @@ endif459:
 	WORD $0x6eb3856b // sub v11.4s, v11.4s, v19.4s
 	WORD $0x4eb0556b // srshl v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow468
+	BEQ lastRow470
 	WORD $0x4eb145ad // sshl v13.4s, v13.4s, v17.4s
 	WORD $0x6eb245b3 // ushl v19.4s, v13.4s, v18.4s
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x6eb385ad // sub v13.4s, v13.4s, v19.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-lastRow468:
+lastRow470:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F15
@@ -6934,14 +6938,14 @@ lastRow468:
 	WORD $0x6eb384c6 // sub v6.4s, v6.4s, v19.4s
 	WORD $0x4eb054c6 // srshl v6.4s, v6.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow469
+	BEQ lastRow471
 	WORD $0x4eb14508 // sshl v8.4s, v8.4s, v17.4s
 	WORD $0x6eb24513 // ushl v19.4s, v8.4s, v18.4s
 	WORD $0x6eafb508 // sqrdmulh v8.4s, v8.4s, v15.4s
 	WORD $0x6eb38508 // sub v8.4s, v8.4s, v19.4s
 	WORD $0x4eb05508 // srshl v8.4s, v8.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow469
+	BEQ lastRow471
 	WORD $0x4eb1454a // sshl v10.4s, v10.4s, v17.4s
 	WORD $0x6eb24553 // ushl v19.4s, v10.4s, v18.4s
 	WORD $0x6eafb54a // sqrdmulh v10.4s, v10.4s, v15.4s
@@ -6953,35 +6957,35 @@ lastRow468:
 	WORD $0x6eb3858c // sub v12.4s, v12.4s, v19.4s
 	WORD $0x4eb0558c // srshl v12.4s, v12.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow469
+	BEQ lastRow471
 	WORD $0x4eb145ce // sshl v14.4s, v14.4s, v17.4s
 	WORD $0x6eb245d3 // ushl v19.4s, v14.4s, v18.4s
 	WORD $0x6eafb5ce // sqrdmulh v14.4s, v14.4s, v15.4s
 	WORD $0x6eb385ce // sub v14.4s, v14.4s, v19.4s
 	WORD $0x4eb055ce // srshl v14.4s, v14.4s, v16.4s
-lastRow469:
-	JMP scaled466
-endif467:
+lastRow471:
+	JMP scaled468
+endif469:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F15
 	FMOVQ 96(R3), F16
 	WORD $0x6eafb4a5 // sqrdmulh v5.4s, v5.4s, v15.4s
 	WORD $0x4eb054a5 // srshl v5.4s, v5.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow470
+	BEQ lastRow472
 	WORD $0x6eafb4e7 // sqrdmulh v7.4s, v7.4s, v15.4s
 	WORD $0x4eb054e7 // srshl v7.4s, v7.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow470
+	BEQ lastRow472
 	WORD $0x6eafb529 // sqrdmulh v9.4s, v9.4s, v15.4s
 	WORD $0x4eb05529 // srshl v9.4s, v9.4s, v16.4s
 	WORD $0x6eafb56b // sqrdmulh v11.4s, v11.4s, v15.4s
 	WORD $0x4eb0556b // srshl v11.4s, v11.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow470
+	BEQ lastRow472
 	WORD $0x6eafb5ad // sqrdmulh v13.4s, v13.4s, v15.4s
 	WORD $0x4eb055ad // srshl v13.4s, v13.4s, v16.4s
-lastRow470:
+lastRow472:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F15
@@ -6989,21 +6993,21 @@ lastRow470:
 	WORD $0x6eafb4c6 // sqrdmulh v6.4s, v6.4s, v15.4s
 	WORD $0x4eb054c6 // srshl v6.4s, v6.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow471
+	BEQ lastRow473
 	WORD $0x6eafb508 // sqrdmulh v8.4s, v8.4s, v15.4s
 	WORD $0x4eb05508 // srshl v8.4s, v8.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow471
+	BEQ lastRow473
 	WORD $0x6eafb54a // sqrdmulh v10.4s, v10.4s, v15.4s
 	WORD $0x4eb0554a // srshl v10.4s, v10.4s, v16.4s
 	WORD $0x6eafb58c // sqrdmulh v12.4s, v12.4s, v15.4s
 	WORD $0x4eb0558c // srshl v12.4s, v12.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow471
+	BEQ lastRow473
 	WORD $0x6eafb5ce // sqrdmulh v14.4s, v14.4s, v15.4s
 	WORD $0x4eb055ce // srshl v14.4s, v14.4s, v16.4s
-lastRow471:
-scaled466:
+lastRow473:
+scaled468:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
@@ -7016,14 +7020,14 @@ scaled466:
 	WORD $0x2e2128a5 // sqxtun v5.8b, v5.8h
 	WORD $0x6e301ca5 // eor v5.16b, v5.16b, v16.16b
 	CMP $1, R2
-	BEQ lastRow472
+	BEQ lastRow474
 	WORD $0x0e6148e7 // sqxtn v7.4h, v7.4s
 	WORD $0x4e614907 // sqxtn2 v7.8h, v8.4s
 	WORD $0x4e6f0ce7 // sqadd v7.8h, v7.8h, v15.8h
 	WORD $0x2e2128e7 // sqxtun v7.8b, v7.8h
 	WORD $0x6e301ce7 // eor v7.16b, v7.16b, v16.16b
 	CMP $2, R2
-	BEQ lastRow472
+	BEQ lastRow474
 	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
 	WORD $0x4e614949 // sqxtn2 v9.8h, v10.4s
 	WORD $0x4e6f0d29 // sqadd v9.8h, v9.8h, v15.8h
@@ -7035,54 +7039,58 @@ scaled466:
 	WORD $0x2e21296b // sqxtun v11.8b, v11.8h
 	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
 	CMP $4, R2
-	BEQ lastRow472
+	BEQ lastRow474
 	WORD $0x0e6149ad // sqxtn v13.4h, v13.4s
 	WORD $0x4e6149cd // sqxtn2 v13.8h, v14.4s
 	WORD $0x4e6f0dad // sqadd v13.8h, v13.8h, v15.8h
 	WORD $0x2e2129ad // sqxtun v13.8b, v13.8h
 	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
-lastRow472:
+lastRow474:
+packed467:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif473
+	BEQ endif475
+	MOVD Product_Finish(R0), R3
+	MOVD $Finish_flip(R3), R16
+	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
-	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
+	WORD $0x4d40ca10 // ld1r {v16.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_high(R3), R16
-	WORD $0x4d40ca12 // ld1r {v18.4s}, [x16]
-	WORD $0x6e301ca5 // eor v5.16b, v5.16b, v16.16b
-	WORD $0x6e3164a5 // umax v5.16b, v5.16b, v17.16b
-	WORD $0x6e326ca5 // umin v5.16b, v5.16b, v18.16b
-	WORD $0x6e301ca5 // eor v5.16b, v5.16b, v16.16b
+	WORD $0x4d40ca11 // ld1r {v17.4s}, [x16]
+	WORD $0x6e2f1ca5 // eor v5.16b, v5.16b, v15.16b
+	WORD $0x6e3064a5 // umax v5.16b, v5.16b, v16.16b
+	WORD $0x6e316ca5 // umin v5.16b, v5.16b, v17.16b
+	WORD $0x6e2f1ca5 // eor v5.16b, v5.16b, v15.16b
 	CMP $1, R2
-	BEQ lastRow474
-	WORD $0x6e301ce7 // eor v7.16b, v7.16b, v16.16b
-	WORD $0x6e3164e7 // umax v7.16b, v7.16b, v17.16b
-	WORD $0x6e326ce7 // umin v7.16b, v7.16b, v18.16b
-	WORD $0x6e301ce7 // eor v7.16b, v7.16b, v16.16b
+	BEQ lastRow476
+	WORD $0x6e2f1ce7 // eor v7.16b, v7.16b, v15.16b
+	WORD $0x6e3064e7 // umax v7.16b, v7.16b, v16.16b
+	WORD $0x6e316ce7 // umin v7.16b, v7.16b, v17.16b
+	WORD $0x6e2f1ce7 // eor v7.16b, v7.16b, v15.16b
 	CMP $2, R2
-	BEQ lastRow474
-	WORD $0x6e301d29 // eor v9.16b, v9.16b, v16.16b
-	WORD $0x6e316529 // umax v9.16b, v9.16b, v17.16b
-	WORD $0x6e326d29 // umin v9.16b, v9.16b, v18.16b
-	WORD $0x6e301d29 // eor v9.16b, v9.16b, v16.16b
-	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
-	WORD $0x6e31656b // umax v11.16b, v11.16b, v17.16b
-	WORD $0x6e326d6b // umin v11.16b, v11.16b, v18.16b
-	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
+	BEQ lastRow476
+	WORD $0x6e2f1d29 // eor v9.16b, v9.16b, v15.16b
+	WORD $0x6e306529 // umax v9.16b, v9.16b, v16.16b
+	WORD $0x6e316d29 // umin v9.16b, v9.16b, v17.16b
+	WORD $0x6e2f1d29 // eor v9.16b, v9.16b, v15.16b
+	WORD $0x6e2f1d6b // eor v11.16b, v11.16b, v15.16b
+	WORD $0x6e30656b // umax v11.16b, v11.16b, v16.16b
+	WORD $0x6e316d6b // umin v11.16b, v11.16b, v17.16b
+	WORD $0x6e2f1d6b // eor v11.16b, v11.16b, v15.16b
 	CMP $4, R2
-	BEQ lastRow474
-	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
-	WORD $0x6e3165ad // umax v13.16b, v13.16b, v17.16b
-	WORD $0x6e326dad // umin v13.16b, v13.16b, v18.16b
-	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
-lastRow474:
-endif473:
+	BEQ lastRow476
+	WORD $0x6e2f1dad // eor v13.16b, v13.16b, v15.16b
+	WORD $0x6e3065ad // umax v13.16b, v13.16b, v16.16b
+	WORD $0x6e316dad // umin v13.16b, v13.16b, v17.16b
+	WORD $0x6e2f1dad // eor v13.16b, v13.16b, v15.16b
+lastRow476:
+endif475:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $8, R3
-	BLT endif476
+	BLT endif478
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -7090,12 +7098,12 @@ endif473:
 	ADD R4, R6
 	FMOVD F5, (R6)
 	CMP $1, R2
-	BEQ lastRow477
+	BEQ lastRow479
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVD F7, (R6)
 	CMP $2, R2
-	BEQ lastRow477
+	BEQ lastRow479
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVD F9, (R6)
@@ -7103,37 +7111,37 @@ endif473:
 	ADD R4, R6
 	FMOVD F11, (R6)
 	CMP $4, R2
-	BEQ lastRow477
+	BEQ lastRow479
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVD F13, (R6)
-lastRow477:
-	JMP endelse475
-endif476:
+lastRow479:
+	JMP endelse477
+endif478:
 	FMOVQ F5, 720(RSP)
 	CMP $1, R2
-	BEQ lastRow478
+	BEQ lastRow480
 	FMOVQ F7, 736(RSP)
 	CMP $2, R2
-	BEQ lastRow478
+	BEQ lastRow480
 	FMOVQ F9, 752(RSP)
 	FMOVQ F11, 768(RSP)
 	CMP $4, R2
-	BEQ lastRow478
+	BEQ lastRow480
 	FMOVQ F13, 784(RSP)
-lastRow478:
+lastRow480:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $720(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif479
-loop480:
+	BLE endif481
+loop482:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif482
+	BLT endif484
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -7142,10 +7150,10 @@ loop480:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied481
-endif482:
+	JMP copied483
+endif484:
 	CMP $4, R3
-	BLT endif483
+	BLT endif485
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -7154,10 +7162,10 @@ endif482:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied481
-endif483:
+	JMP copied483
+endif485:
 	CMP $2, R3
-	BLT endif484
+	BLT endif486
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -7166,10 +7174,10 @@ endif483:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied481
-endif484:
+	JMP copied483
+endif486:
 	CMP $1, R3
-	BLT endif485
+	BLT endif487
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -7178,39 +7186,39 @@ endif484:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied481
-endif485:
-copied481:
+	JMP copied483
+endif487:
+copied483:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop480
-endif479:
-endelse475:
-	JMP finished456
-endif465:
+	BGT loop482
+endif481:
+endelse477:
+	JMP finished457
+endif466:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif486
+	BEQ endif488
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow487
+	BEQ lastRow489
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow487
+	BEQ lastRow489
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow487
+	BEQ lastRow489
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-lastRow487:
-converted458:
+lastRow489:
+converted459:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -7222,14 +7230,14 @@ converted458:
 	WORD $0x6e2fdca5 // fmul v5.4s, v5.4s, v15.4s
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow488
+	BEQ lastRow490
 	MOVD $12(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow488
+	BEQ lastRow490
 	MOVD $20(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
@@ -7241,13 +7249,13 @@ converted458:
 	WORD $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow488
+	BEQ lastRow490
 	MOVD $36(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-lastRow488:
+lastRow490:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F16
@@ -7258,14 +7266,14 @@ lastRow488:
 	WORD $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
 	CMP $1, R2
-	BEQ lastRow489
+	BEQ lastRow491
 	MOVD $12(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fdd08 // fmul v8.4s, v8.4s, v15.4s
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 	CMP $2, R2
-	BEQ lastRow489
+	BEQ lastRow491
 	MOVD $20(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
@@ -7277,69 +7285,69 @@ lastRow488:
 	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
 	CMP $4, R2
-	BEQ lastRow489
+	BEQ lastRow491
 	MOVD $36(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-lastRow489:
-endif486:
-endif457:
+lastRow491:
+endif488:
+endif458:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif490
+	BEQ endif492
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif491
+	BEQ endif493
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e25f5e5 // fmax v5.4s, v15.4s, v5.4s
 	WORD $0x4e26f5e6 // fmax v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow492
+	BEQ lastRow494
 	WORD $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
 	WORD $0x4e28f5e8 // fmax v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow492
+	BEQ lastRow494
 	WORD $0x4e29f5e9 // fmax v9.4s, v15.4s, v9.4s
 	WORD $0x4e2af5ea // fmax v10.4s, v15.4s, v10.4s
 	WORD $0x4e2bf5eb // fmax v11.4s, v15.4s, v11.4s
 	WORD $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow492
+	BEQ lastRow494
 	WORD $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	WORD $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
-lastRow492:
+lastRow494:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
 	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow493
+	BEQ lastRow495
 	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
 	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow493
+	BEQ lastRow495
 	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
 	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
 	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
 	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow493
+	BEQ lastRow495
 	WORD $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
 	WORD $0x4eaef5ee // fmin v14.4s, v15.4s, v14.4s
-lastRow493:
-endif491:
+lastRow495:
+endif493:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif494
+	BEQ endif496
 	MOVD Product_Cols(R0), R3
 	SUB $4, R3
 	CMP $4, R3
-	BLT endif496
+	BLT endif498
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -7350,7 +7358,7 @@ endif491:
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	CMP $1, R2
-	BEQ lastRow497
+	BEQ lastRow499
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
@@ -7358,7 +7366,7 @@ endif491:
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	CMP $2, R2
-	BEQ lastRow497
+	BEQ lastRow499
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
@@ -7372,28 +7380,28 @@ endif491:
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow497
+	BEQ lastRow499
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	FMOVQ 16(R6), F16
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-lastRow497:
-	JMP endelse495
-endif496:
+lastRow499:
+	JMP endelse497
+endif498:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $720(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif498
-loop499:
+	BLE endif500
+loop501:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif501
+	BLT endif503
 	MOVD 16(R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -7404,10 +7412,10 @@ loop499:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied500
-endif501:
+	JMP copied502
+endif503:
 	CMP $1, R3
-	BLT endif502
+	BLT endif504
 	MOVW 16(R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -7418,15 +7426,15 @@ endif501:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied500
-endif502:
-copied500:
+	JMP copied502
+endif504:
+copied502:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop499
-endif498:
+	BGT loop501
+endif500:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -7437,7 +7445,7 @@ endif498:
 	FMOVQ 720(RSP), F15
 	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
 	CMP $1, R2
-	BEQ lastRow503
+	BEQ lastRow505
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
@@ -7445,7 +7453,7 @@ endif498:
 	FMOVQ 736(RSP), F15
 	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
 	CMP $2, R2
-	BEQ lastRow503
+	BEQ lastRow505
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
@@ -7459,19 +7467,19 @@ endif498:
 	FMOVQ 768(RSP), F15
 	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	CMP $4, R2
-	BEQ lastRow503
+	BEQ lastRow505
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	FMOVQ 784(RSP), F15
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-lastRow503:
-endelse495:
-endif494:
+lastRow505:
+endelse497:
+endif496:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif504
+	BEQ endif506
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -7483,13 +7491,13 @@ endif494:
 	WORD $0x6e651e32 // bsl v18.16b, v17.16b, v5.16b
 	WORD $0x4eb21e45 // orr v5.16b, v18.16b, v18.16b
 	CMP $1, R2
-	BEQ lastRow505
+	BEQ lastRow507
 	WORD $0x6e30dcf1 // fmul v17.4s, v7.4s, v16.4s
 	WORD $0x6ea7e5f2 // fcmgt v18.4s, v15.4s, v7.4s
 	WORD $0x6e671e32 // bsl v18.16b, v17.16b, v7.16b
 	WORD $0x4eb21e47 // orr v7.16b, v18.16b, v18.16b
 	CMP $2, R2
-	BEQ lastRow505
+	BEQ lastRow507
 	WORD $0x6e30dd31 // fmul v17.4s, v9.4s, v16.4s
 	WORD $0x6ea9e5f2 // fcmgt v18.4s, v15.4s, v9.4s
 	WORD $0x6e691e32 // bsl v18.16b, v17.16b, v9.16b
@@ -7499,25 +7507,25 @@ endif494:
 	WORD $0x6e6b1e32 // bsl v18.16b, v17.16b, v11.16b
 	WORD $0x4eb21e4b // orr v11.16b, v18.16b, v18.16b
 	CMP $4, R2
-	BEQ lastRow505
+	BEQ lastRow507
 	WORD $0x6e30ddb1 // fmul v17.4s, v13.4s, v16.4s
 	WORD $0x6eade5f2 // fcmgt v18.4s, v15.4s, v13.4s
 	WORD $0x6e6d1e32 // bsl v18.16b, v17.16b, v13.16b
 	WORD $0x4eb21e4d // orr v13.16b, v18.16b, v18.16b
-lastRow505:
+lastRow507:
 	FMOVQ 16(R3), F16
 	WORD $0x6e30dcd1 // fmul v17.4s, v6.4s, v16.4s
 	WORD $0x6ea6e5f2 // fcmgt v18.4s, v15.4s, v6.4s
 	WORD $0x6e661e32 // bsl v18.16b, v17.16b, v6.16b
 	WORD $0x4eb21e46 // orr v6.16b, v18.16b, v18.16b
 	CMP $1, R2
-	BEQ lastRow506
+	BEQ lastRow508
 	WORD $0x6e30dd11 // fmul v17.4s, v8.4s, v16.4s
 	WORD $0x6ea8e5f2 // fcmgt v18.4s, v15.4s, v8.4s
 	WORD $0x6e681e32 // bsl v18.16b, v17.16b, v8.16b
 	WORD $0x4eb21e48 // orr v8.16b, v18.16b, v18.16b
 	CMP $2, R2
-	BEQ lastRow506
+	BEQ lastRow508
 	WORD $0x6e30dd51 // fmul v17.4s, v10.4s, v16.4s
 	WORD $0x6eaae5f2 // fcmgt v18.4s, v15.4s, v10.4s
 	WORD $0x6e6a1e32 // bsl v18.16b, v17.16b, v10.16b
@@ -7527,66 +7535,66 @@ lastRow505:
 	WORD $0x6e6c1e32 // bsl v18.16b, v17.16b, v12.16b
 	WORD $0x4eb21e4c // orr v12.16b, v18.16b, v18.16b
 	CMP $4, R2
-	BEQ lastRow506
+	BEQ lastRow508
 	WORD $0x6e30ddd1 // fmul v17.4s, v14.4s, v16.4s
 	WORD $0x6eaee5f2 // fcmgt v18.4s, v15.4s, v14.4s
 	WORD $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
 	WORD $0x4eb21e4e // orr v14.16b, v18.16b, v18.16b
-lastRow506:
-endif504:
-endif490:
+lastRow508:
+endif506:
+endif492:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif507
+	BEQ endif509
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4e25f5e5 // fmax v5.4s, v15.4s, v5.4s
 	WORD $0x4e26f5e6 // fmax v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow508
+	BEQ lastRow510
 	WORD $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
 	WORD $0x4e28f5e8 // fmax v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow508
+	BEQ lastRow510
 	WORD $0x4e29f5e9 // fmax v9.4s, v15.4s, v9.4s
 	WORD $0x4e2af5ea // fmax v10.4s, v15.4s, v10.4s
 	WORD $0x4e2bf5eb // fmax v11.4s, v15.4s, v11.4s
 	WORD $0x4e2cf5ec // fmax v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow508
+	BEQ lastRow510
 	WORD $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	WORD $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
-lastRow508:
-endif507:
+lastRow510:
+endif509:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif509
+	BEQ endif511
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca0f // ld1r {v15.4s}, [x16]
 	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
 	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
 	CMP $1, R2
-	BEQ lastRow510
+	BEQ lastRow512
 	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
 	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
 	CMP $2, R2
-	BEQ lastRow510
+	BEQ lastRow512
 	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
 	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
 	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
 	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
 	CMP $4, R2
-	BEQ lastRow510
+	BEQ lastRow512
 	WORD $0x4eadf5ed // fmin v13.4s, v15.4s, v13.4s
 	WORD $0x4eaef5ee // fmin v14.4s, v15.4s, v14.4s
-lastRow510:
-endif509:
+lastRow512:
+endif511:
 	MOVD Product_Cols(R0), R3
 	SUB $4, R3
 	CMP $4, R3
-	BLT endif512
+	BLT endif514
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -7595,13 +7603,13 @@ endif509:
 	FMOVQ F5, (R6)
 	FMOVQ F6, 16(R6)
 	CMP $1, R2
-	BEQ lastRow513
+	BEQ lastRow515
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F7, (R6)
 	FMOVQ F8, 16(R6)
 	CMP $2, R2
-	BEQ lastRow513
+	BEQ lastRow515
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
@@ -7611,14 +7619,14 @@ endif509:
 	FMOVQ F11, (R6)
 	FMOVQ F12, 16(R6)
 	CMP $4, R2
-	BEQ lastRow513
+	BEQ lastRow515
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
 	FMOVQ F14, 16(R6)
-lastRow513:
-	JMP endelse511
-endif512:
+lastRow515:
+	JMP endelse513
+endif514:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -7626,12 +7634,12 @@ endif512:
 	ADD R4, R6
 	FMOVQ F5, (R6)
 	CMP $1, R2
-	BEQ lastRow514
+	BEQ lastRow516
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F7, (R6)
 	CMP $2, R2
-	BEQ lastRow514
+	BEQ lastRow516
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
@@ -7639,35 +7647,35 @@ endif512:
 	ADD R4, R6
 	FMOVQ F11, (R6)
 	CMP $4, R2
-	BEQ lastRow514
+	BEQ lastRow516
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
-lastRow514:
+lastRow516:
 	FMOVQ F6, 720(RSP)
 	CMP $1, R2
-	BEQ lastRow515
+	BEQ lastRow517
 	FMOVQ F8, 736(RSP)
 	CMP $2, R2
-	BEQ lastRow515
+	BEQ lastRow517
 	FMOVQ F10, 752(RSP)
 	FMOVQ F12, 768(RSP)
 	CMP $4, R2
-	BEQ lastRow515
+	BEQ lastRow517
 	FMOVQ F14, 784(RSP)
-lastRow515:
+lastRow517:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $720(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif516
-loop517:
+	BLE endif518
+loop519:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif519
+	BLT endif521
 	MOVD (R6), R10
 	MOVD R10, 16(R8)
 	MOVD R3, R9
@@ -7678,10 +7686,10 @@ loop517:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, 8(R16)
-	JMP copied518
-endif519:
+	JMP copied520
+endif521:
 	CMP $1, R3
-	BLT endif520
+	BLT endif522
 	MOVW (R6), R10
 	MOVW R10, 16(R8)
 	MOVD R3, R9
@@ -7692,17 +7700,17 @@ endif519:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, 12(R16)
-	JMP copied518
-endif520:
-copied518:
+	JMP copied520
+endif522:
+copied520:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop517
-endif516:
-endelse511:
-finished456:
+	BGT loop519
+endif518:
+endelse513:
+finished457:
 	MOVD 704(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
@@ -7712,58 +7720,58 @@ finished456:
 	ADD R2, R1
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop262
-endif261:
+	BGT loop263
+endif262:
 	JMP done1
-endif260:
+endif261:
 	MOVD Product_Cols(R0), R17
 	CMP $12, R17
-	BGT endif521
+	BGT endif523
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BLE endif522
-loop523:
+	BLE endif524
+loop525:
 	MOVD 16(RSP), R2
 	CMP $5, R2
-	BLT shorter525
+	BLT shorter527
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BEQ shorter525
+	BEQ shorter527
 	CMP $20, R2
-	BGE endif526
+	BGE endif528
 	CMP $8, R2
-	BEQ shorter525
+	BEQ shorter527
 	CMP $12, R2
-	BEQ shorter525
+	BEQ shorter527
 	CMP $16, R2
-	BEQ shorter525
-endif526:
+	BEQ shorter527
+endif528:
 	MOVD $5, R3
 	MOVD R3, 800(RSP)
-	JMP chosen524
-shorter525:
+	JMP chosen526
+shorter527:
 	CMP $4, R2
-	BLT shorter527
+	BLT shorter529
 	MOVD $4, R3
 	MOVD R3, 800(RSP)
-	JMP chosen524
-shorter527:
+	JMP chosen526
+shorter529:
 	CMP $2, R2
-	BLT shorter528
+	BLT shorter530
 	MOVD $2, R3
 	MOVD R3, 800(RSP)
-	JMP chosen524
-shorter528:
+	JMP chosen526
+shorter530:
 	CMP $1, R2
-	BLT shorter529
+	BLT shorter531
 	MOVD $1, R3
 	MOVD R3, 800(RSP)
-	JMP chosen524
-shorter529:
-chosen524:
+	JMP chosen526
+shorter531:
+chosen526:
 	MOVD 800(RSP), R17
 	CMP $5, R17
-	BNE endif531
+	BNE endif533
 
 	// 5 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -7795,11 +7803,11 @@ chosen524:
 	MOVW 32(R7), R6
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif533
+	BNE endif535
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop534:
+loop536:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -7807,8 +7815,8 @@ loop534:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif535
-loop536:
+	BGT endif537
+loop538:
 
 	// inner loop Float32 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -7894,12 +7902,12 @@ loop536:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop536
-endif535:
+	BLE loop538
+endif537:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif537
-loop538:
+	BGE endif539
+loop540:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -7926,21 +7934,21 @@ loop538:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop538
-endif537:
+	BLT loop540
+endif539:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop534
-	JMP summed532
-endif533:
+	BLT loop536
+	JMP summed534
+endif535:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif539
+	BNE endif541
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop540:
+loop542:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -7948,8 +7956,8 @@ loop540:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif541
-loop542:
+	BGT endif543
+loop544:
 
 	// inner loop DotInt8 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -8035,12 +8043,12 @@ loop542:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop542
-endif541:
+	BLE loop544
+endif543:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif543
-loop544:
+	BGE endif545
+loop546:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -8067,21 +8075,21 @@ loop544:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop544
-endif543:
+	BLT loop546
+endif545:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop540
-	JMP summed532
-endif539:
+	BLT loop542
+	JMP summed534
+endif541:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif545
+	BNE endif547
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop546:
+loop548:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -8089,8 +8097,8 @@ loop546:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif547
-loop548:
+	BGT endif549
+loop550:
 
 	// inner loop Int8 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -8248,12 +8256,12 @@ loop548:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop548
-endif547:
+	BLE loop550
+endif549:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif549
-loop550:
+	BGE endif551
+loop552:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -8298,21 +8306,21 @@ loop550:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop550
-endif549:
+	BLT loop552
+endif551:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop546
-	JMP summed532
-endif545:
+	BLT loop548
+	JMP summed534
+endif547:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif551
+	BNE endif553
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop552:
+loop554:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -8320,8 +8328,8 @@ loop552:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif553
-loop554:
+	BGT endif555
+loop556:
 
 	// inner loop Int16 of 5 rows by 3 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -8467,12 +8475,12 @@ loop554:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop554
-endif553:
+	BLE loop556
+endif555:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif555
-loop556:
+	BGE endif557
+loop558:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -8514,17 +8522,17 @@ loop556:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop556
-endif555:
+	BLT loop558
+endif557:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop552
-	JMP summed532
-endif551:
+	BLT loop554
+	JMP summed534
+endif553:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif557
+	BNE endif559
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
 	MOVD $47(RSP), R9
@@ -8560,7 +8568,7 @@ endif551:
 	FMOVQ F19, 224(R9)
 	WORD $0x4f00e413 // movi v19.16b, #0
 	MOVD Product_Taps(R0), R8
-loop558:
+loop560:
 	MOVD R8, 528(RSP)
 	MOVW (R8), R7
 	MOVD Product_A(R0), R12
@@ -8568,9 +8576,9 @@ loop558:
 	MOVD Product_Run(R0), R8
 	ADD R7, R8
 	MOVD R8, 536(RSP)
-loop559:
+loop561:
 	MOVD $32(R7), R8
-loop560:
+loop562:
 	WORD $0xfc6268e0 // ldr d0, [x7, x2]
 	WORD $0xfc6368e1 // ldr d1, [x7, x3]
 	WORD $0xfc6468e2 // ldr d2, [x7, x4]
@@ -8621,7 +8629,7 @@ loop560:
 	ADD R11, R10
 	ADD $8, R7
 	CMP R8, R7
-	BLT loop560
+	BLT loop562
 	FMOVD (R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	FMOVQ (R9), F21
@@ -8708,12 +8716,12 @@ loop560:
 	ADD R8, R10
 	MOVD 536(RSP), R17
 	CMP R17, R7
-	BLT loop559
+	BLT loop561
 	MOVD 528(RSP), R8
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop558
+	BLT loop560
 	FMOVQ (R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -8729,11 +8737,11 @@ loop560:
 	FMOVQ 192(R9), F17
 	FMOVQ 208(R9), F18
 	FMOVQ 224(R9), F19
-	JMP summed532
-endif557:
+	JMP summed534
+endif559:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif561
+	BNE endif563
 	MOVD Product_A(R0), R7
 	ADD R7, R2
 	FMOVQ (R2), F20
@@ -8770,14 +8778,14 @@ endif557:
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
 	FMOVQ 32(R6), F20
 	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
+	JMP summed534
+endif563:
+summed534:
 	JMP summed532
-endif561:
-summed532:
-	JMP summed530
-endif531:
+endif533:
 	MOVD 800(RSP), R17
 	CMP $4, R17
-	BNE endif562
+	BNE endif564
 
 	// 4 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -8805,11 +8813,11 @@ endif531:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif564
+	BNE endif566
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop565:
+loop567:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -8817,8 +8825,8 @@ loop565:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif566
-loop567:
+	BGT endif568
+loop569:
 
 	// inner loop Float32 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -8891,12 +8899,12 @@ loop567:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop567
-endif566:
+	BLE loop569
+endif568:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif568
-loop569:
+	BGE endif570
+loop571:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -8919,17 +8927,17 @@ loop569:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop569
-endif568:
+	BLT loop571
+endif570:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop565
-	JMP summed563
-endif564:
+	BLT loop567
+	JMP summed565
+endif566:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif570
+	BNE endif572
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	WORD $0x4ec838b1 // zip1 v17.2d, v5.2d, v8.2d
@@ -8951,7 +8959,7 @@ endif564:
 	WORD $0x4ed079b0 // zip2 v16.2d, v13.2d, v16.2d
 	WORD $0x4eb11e2d // orr v13.16b, v17.16b, v17.16b
 	MOVD Product_Taps(R0), R10
-loop571:
+loop573:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -8959,8 +8967,8 @@ loop571:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif572
-loop573:
+	BGT endif574
+loop575:
 
 	// inner loop RowPairs of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268d1 // ldr q17, [x6, x2]
@@ -9011,11 +9019,11 @@ loop573:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop573
-endif572:
+	BLE loop575
+endif574:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif574
+	BGE endif576
 	WORD $0xfc6268d1 // ldr d17, [x6, x2]
 	WORD $0xfc6368d2 // ldr d18, [x6, x3]
 	WORD $0x4ed23a20 // zip1 v0.2d, v17.2d, v18.2d
@@ -9042,11 +9050,11 @@ endif572:
 	WORD $0x4e94a450 // smmla v16.4s, v2.16b, v20.16b
 	ADD R9, R8
 	ADD $8, R6
-endif574:
+endif576:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop571
+	BLT loop573
 	WORD $0x4ec838b1 // zip1 v17.2d, v5.2d, v8.2d
 	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
 	WORD $0x4eb11e25 // orr v5.16b, v17.16b, v17.16b
@@ -9065,15 +9073,15 @@ endif574:
 	WORD $0x4ed039b1 // zip1 v17.2d, v13.2d, v16.2d
 	WORD $0x4ed079b0 // zip2 v16.2d, v13.2d, v16.2d
 	WORD $0x4eb11e2d // orr v13.16b, v17.16b, v17.16b
-	JMP summed563
-endif570:
+	JMP summed565
+endif572:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif575
+	BNE endif577
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop576:
+loop578:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -9081,8 +9089,8 @@ loop576:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif577
-loop578:
+	BGT endif579
+loop580:
 
 	// inner loop DotInt8 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -9155,12 +9163,12 @@ loop578:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop578
-endif577:
+	BLE loop580
+endif579:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif579
-loop580:
+	BGE endif581
+loop582:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -9183,21 +9191,21 @@ loop580:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop580
-endif579:
+	BLT loop582
+endif581:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop576
-	JMP summed563
-endif575:
+	BLT loop578
+	JMP summed565
+endif577:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif581
+	BNE endif583
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop582:
+loop584:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -9205,8 +9213,8 @@ loop582:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif583
-loop584:
+	BGT endif585
+loop586:
 
 	// inner loop Int8 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -9339,12 +9347,12 @@ loop584:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop584
-endif583:
+	BLE loop586
+endif585:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif585
-loop586:
+	BGE endif587
+loop588:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -9382,21 +9390,21 @@ loop586:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop586
-endif585:
+	BLT loop588
+endif587:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop582
-	JMP summed563
-endif581:
+	BLT loop584
+	JMP summed565
+endif583:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif587
+	BNE endif589
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop588:
+loop590:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -9404,8 +9412,8 @@ loop588:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif589
-loop590:
+	BGT endif591
+loop592:
 
 	// inner loop Int16 of 4 rows by 3 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -9526,12 +9534,12 @@ loop590:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop590
-endif589:
+	BLE loop592
+endif591:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif591
-loop592:
+	BGE endif593
+loop594:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -9566,17 +9574,17 @@ loop592:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop592
-endif591:
+	BLT loop594
+endif593:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop588
-	JMP summed563
-endif587:
+	BLT loop590
+	JMP summed565
+endif589:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif593
+	BNE endif595
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
@@ -9606,7 +9614,7 @@ endif587:
 	FMOVQ F16, 176(R8)
 	WORD $0x4f00e410 // movi v16.16b, #0
 	MOVD Product_Taps(R0), R7
-loop594:
+loop596:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -9614,9 +9622,9 @@ loop594:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop595:
+loop597:
 	MOVD $32(R6), R7
-loop596:
+loop598:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
@@ -9660,7 +9668,7 @@ loop596:
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop596
+	BLT loop598
 	FMOVD (R9), F17
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	FMOVQ (R8), F18
@@ -9732,12 +9740,12 @@ loop596:
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop595
+	BLT loop597
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop594
+	BLT loop596
 	FMOVQ (R8), F5
 	FMOVQ 16(R8), F6
 	FMOVQ 32(R8), F7
@@ -9750,11 +9758,11 @@ loop596:
 	FMOVQ 144(R8), F14
 	FMOVQ 160(R8), F15
 	FMOVQ 176(R8), F16
-	JMP summed563
-endif593:
+	JMP summed565
+endif595:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif597
+	BNE endif599
 	MOVD Product_A(R0), R6
 	ADD R6, R2
 	FMOVQ (R2), F17
@@ -9784,14 +9792,14 @@ endif593:
 	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
 	FMOVQ 32(R5), F17
 	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
-	JMP summed563
-endif597:
-summed563:
-	JMP summed530
-endif562:
+	JMP summed565
+endif599:
+summed565:
+	JMP summed532
+endif564:
 	MOVD 800(RSP), R17
 	CMP $2, R17
-	BNE endif598
+	BNE endif600
 
 	// 2 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -9811,11 +9819,11 @@ endif562:
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif600
+	BNE endif602
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop601:
+loop603:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -9823,8 +9831,8 @@ loop601:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif602
-loop603:
+	BGT endif604
+loop605:
 
 	// inner loop Float32 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -9871,12 +9879,12 @@ loop603:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop603
-endif602:
+	BLE loop605
+endif604:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif604
-loop605:
+	BGE endif606
+loop607:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F11
@@ -9891,17 +9899,17 @@ loop605:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop605
-endif604:
+	BLT loop607
+endif606:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop601
-	JMP summed599
-endif600:
+	BLT loop603
+	JMP summed601
+endif602:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif606
+	BNE endif608
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
@@ -9914,7 +9922,7 @@ endif600:
 	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
 	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
 	MOVD Product_Taps(R0), R8
-loop607:
+loop609:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -9922,8 +9930,8 @@ loop607:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif608
-loop609:
+	BGT endif610
+loop611:
 
 	// inner loop RowPairs of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce2688b // ldr q11, [x4, x2]
@@ -9958,11 +9966,11 @@ loop609:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop609
-endif608:
+	BLE loop611
+endif610:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif610
+	BGE endif612
 	WORD $0xfc62688b // ldr d11, [x4, x2]
 	WORD $0xfc63688c // ldr d12, [x4, x3]
 	WORD $0x4ecc3960 // zip1 v0.2d, v11.2d, v12.2d
@@ -9980,11 +9988,11 @@ endif608:
 	WORD $0x4e8ea40a // smmla v10.4s, v0.16b, v14.16b
 	ADD R7, R6
 	ADD $8, R4
-endif610:
+endif612:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop607
+	BLT loop609
 	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
 	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
 	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
@@ -9994,15 +10002,15 @@ endif610:
 	WORD $0x4eca38eb // zip1 v11.2d, v7.2d, v10.2d
 	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
 	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
-	JMP summed599
-endif606:
+	JMP summed601
+endif608:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif611
+	BNE endif613
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop612:
+loop614:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -10010,8 +10018,8 @@ loop612:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif613
-loop614:
+	BGT endif615
+loop616:
 
 	// inner loop DotInt8 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -10058,12 +10066,12 @@ loop614:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop614
-endif613:
+	BLE loop616
+endif615:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif615
-loop616:
+	BGE endif617
+loop618:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F11
@@ -10078,21 +10086,21 @@ loop616:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop616
-endif615:
+	BLT loop618
+endif617:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop612
-	JMP summed599
-endif611:
+	BLT loop614
+	JMP summed601
+endif613:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif617
+	BNE endif619
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop618:
+loop620:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -10100,8 +10108,8 @@ loop618:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif619
-loop620:
+	BGT endif621
+loop622:
 
 	// inner loop Int8 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -10184,12 +10192,12 @@ loop620:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop620
-endif619:
+	BLE loop622
+endif621:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif621
-loop622:
+	BGE endif623
+loop624:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F11
@@ -10213,21 +10221,21 @@ loop622:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop622
-endif621:
+	BLT loop624
+endif623:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop618
-	JMP summed599
-endif617:
+	BLT loop620
+	JMP summed601
+endif619:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif623
+	BNE endif625
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop624:
+loop626:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -10235,8 +10243,8 @@ loop624:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif625
-loop626:
+	BGT endif627
+loop628:
 
 	// inner loop Int16 of 2 rows by 3 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -10307,12 +10315,12 @@ loop626:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop626
-endif625:
+	BLE loop628
+endif627:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif627
-loop628:
+	BGE endif629
+loop630:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F11
@@ -10333,31 +10341,31 @@ loop628:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop628
-endif627:
+	BLT loop630
+endif629:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop624
-	JMP summed599
-endif623:
+	BLT loop626
+	JMP summed601
+endif625:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif629
+	BNE endif631
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const0<>(SB), R8
 	FMOVQ (R8), F11
 	MOVD Product_Taps(R0), R8
-loop630:
+loop632:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif631
-loop632:
+	BGE endif633
+loop634:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F12
@@ -10381,17 +10389,17 @@ loop632:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop632
-endif631:
+	BLT loop634
+endif633:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop630
-	JMP summed599
-endif629:
+	BLT loop632
+	JMP summed601
+endif631:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif633
+	BNE endif635
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
 	MOVD $47(RSP), R6
@@ -10409,7 +10417,7 @@ endif629:
 	FMOVQ F10, 80(R6)
 	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R5
-loop634:
+loop636:
 	MOVD R5, 528(RSP)
 	MOVW (R5), R4
 	MOVD Product_A(R0), R9
@@ -10417,9 +10425,9 @@ loop634:
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	MOVD R5, 536(RSP)
-loop635:
+loop637:
 	MOVD $32(R4), R5
-loop636:
+loop638:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVQ (R7), F12
@@ -10449,7 +10457,7 @@ loop636:
 	ADD R8, R7
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop636
+	BLT loop638
 	FMOVD (R7), F11
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	FMOVQ (R6), F12
@@ -10491,23 +10499,23 @@ loop636:
 	ADD R5, R7
 	MOVD 536(RSP), R17
 	CMP R17, R4
-	BLT loop635
+	BLT loop637
 	MOVD 528(RSP), R5
 	ADD $4, R5
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R5
-	BLT loop634
+	BLT loop636
 	FMOVQ (R6), F5
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
 	FMOVQ 48(R6), F8
 	FMOVQ 64(R6), F9
 	FMOVQ 80(R6), F10
-	JMP summed599
-endif633:
+	JMP summed601
+endif635:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif637
+	BNE endif639
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const1<>(SB), R8
@@ -10515,15 +10523,15 @@ endif633:
 	MOVD $const2<>(SB), R8
 	FMOVQ (R8), F12
 	MOVD Product_Taps(R0), R8
-loop638:
+loop640:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif639
-loop640:
+	BGE endif641
+loop642:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F13
@@ -10553,29 +10561,29 @@ loop640:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop640
-endif639:
+	BLT loop642
+endif641:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop638
-	JMP summed599
-endif637:
+	BLT loop640
+	JMP summed601
+endif639:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif641
+	BNE endif643
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop642:
+loop644:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif643
-loop644:
+	BGE endif645
+loop646:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F11
@@ -10593,21 +10601,21 @@ loop644:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop644
-endif643:
+	BLT loop646
+endif645:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop642
-	JMP summed599
-endif641:
+	BLT loop644
+	JMP summed601
+endif643:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif645
+	BNE endif647
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop646:
+loop648:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -10618,8 +10626,8 @@ loop646:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif647
-loop648:
+	BGE endif649
+loop650:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F11
@@ -10649,21 +10657,21 @@ loop648:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop648
-endif647:
+	BLT loop650
+endif649:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop646
-	JMP summed599
-endif645:
+	BLT loop648
+	JMP summed601
+endif647:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif649
+	BNE endif651
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop650:
+loop652:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -10674,8 +10682,8 @@ loop650:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif651
-loop652:
+	BGE endif653
+loop654:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVS (R6), F11
@@ -10738,17 +10746,17 @@ loop652:
 	ADD R7, R6
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop652
-endif651:
+	BLT loop654
+endif653:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop650
-	JMP summed599
-endif649:
+	BLT loop652
+	JMP summed601
+endif651:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif653
+	BNE endif655
 	MOVD Product_A(R0), R4
 	ADD R4, R2
 	FMOVQ (R2), F11
@@ -10764,14 +10772,14 @@ endif649:
 	WORD $0x4eab8529 // add v9.4s, v9.4s, v11.4s
 	FMOVQ 32(R3), F11
 	WORD $0x4eab854a // add v10.4s, v10.4s, v11.4s
-	JMP summed599
-endif653:
-summed599:
-	JMP summed530
-endif598:
+	JMP summed601
+endif655:
+summed601:
+	JMP summed532
+endif600:
 	MOVD 800(RSP), R17
 	CMP $1, R17
-	BNE endif654
+	BNE endif656
 
 	// 1 rows by 3 vectors
 	MOVD Product_Params(R0), R2
@@ -10787,17 +10795,17 @@ endif598:
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif656
+	BNE endif658
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_flags(R0), R17
 	TST $const_AnyOrder, R17
-	BEQ endif658
+	BEQ endif660
 	WORD $0x4f00e408 // movi v8.16b, #0
 	WORD $0x4f00e409 // movi v9.16b, #0
 	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop659:
+loop661:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -10805,8 +10813,8 @@ loop659:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif660
-loop661:
+	BGT endif662
+loop663:
 
 	// inner loop Float32 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -10840,12 +10848,12 @@ loop661:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop661
-endif660:
+	BLE loop663
+endif662:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif662
-loop663:
+	BGE endif664
+loop665:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F11
 	FMOVQ 16(R5), F12
@@ -10856,19 +10864,19 @@ loop663:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop663
-endif662:
+	BLT loop665
+endif664:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop659
+	BLT loop661
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	JMP endelse657
-endif658:
+	JMP endelse659
+endif660:
 	MOVD Product_Taps(R0), R7
-loop664:
+loop666:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -10876,8 +10884,8 @@ loop664:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif665
-loop666:
+	BGT endif667
+loop668:
 
 	// inner loop Float32 of 1 rows by 3 vectors in 1 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -10911,12 +10919,12 @@ loop666:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop666
-endif665:
+	BLE loop668
+endif667:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif667
-loop668:
+	BGE endif669
+loop670:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F8
 	FMOVQ 16(R5), F9
@@ -10927,18 +10935,18 @@ loop668:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop668
-endif667:
+	BLT loop670
+endif669:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop664
-endelse657:
-	JMP summed655
-endif656:
+	BLT loop666
+endelse659:
+	JMP summed657
+endif658:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif669
+	BNE endif671
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
@@ -10951,7 +10959,7 @@ endif656:
 	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
 	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
 	MOVD Product_Taps(R0), R7
-loop670:
+loop672:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -10959,8 +10967,8 @@ loop670:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif671
-loop672:
+	BGT endif673
+loop674:
 
 	// inner loop RowPairs of 1 rows by 3 vectors in 1 chains
 	WORD $0x3ce2686b // ldr q11, [x3, x2]
@@ -10995,11 +11003,11 @@ loop672:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop672
-endif671:
+	BLE loop674
+endif673:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif673
+	BGE endif675
 	WORD $0xfc62686b // ldr d11, [x3, x2]
 	WORD $0xfc62686c // ldr d12, [x3, x2]
 	WORD $0x4ecc3960 // zip1 v0.2d, v11.2d, v12.2d
@@ -11017,11 +11025,11 @@ endif671:
 	WORD $0x4e8ea40a // smmla v10.4s, v0.16b, v14.16b
 	ADD R6, R5
 	ADD $8, R3
-endif673:
+endif675:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop670
+	BLT loop672
 	WORD $0x4ec838ab // zip1 v11.2d, v5.2d, v8.2d
 	WORD $0x4ec878a8 // zip2 v8.2d, v5.2d, v8.2d
 	WORD $0x4eab1d65 // orr v5.16b, v11.16b, v11.16b
@@ -11031,18 +11039,18 @@ endif673:
 	WORD $0x4eca38eb // zip1 v11.2d, v7.2d, v10.2d
 	WORD $0x4eca78ea // zip2 v10.2d, v7.2d, v10.2d
 	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
-	JMP summed655
-endif669:
+	JMP summed657
+endif671:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif674
+	BNE endif676
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e408 // movi v8.16b, #0
 	WORD $0x4f00e409 // movi v9.16b, #0
 	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop675:
+loop677:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -11050,8 +11058,8 @@ loop675:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif676
-loop677:
+	BGT endif678
+loop679:
 
 	// inner loop DotInt8 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -11085,12 +11093,12 @@ loop677:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop677
-endif676:
+	BLE loop679
+endif678:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif678
-loop679:
+	BGE endif680
+loop681:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F11
 	FMOVQ 16(R5), F12
@@ -11101,27 +11109,27 @@ loop679:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop679
-endif678:
+	BLT loop681
+endif680:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop675
+	BLT loop677
 	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
 	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	JMP summed655
-endif674:
+	JMP summed657
+endif676:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif680
+	BNE endif682
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e408 // movi v8.16b, #0
 	WORD $0x4f00e409 // movi v9.16b, #0
 	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop681:
+loop683:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -11129,8 +11137,8 @@ loop681:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif682
-loop683:
+	BGT endif684
+loop685:
 
 	// inner loop Int8 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -11188,12 +11196,12 @@ loop683:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop683
-endif682:
+	BLE loop685
+endif684:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif684
-loop685:
+	BGE endif686
+loop687:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F11
 	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
@@ -11210,27 +11218,27 @@ loop685:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop685
-endif684:
+	BLT loop687
+endif686:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop681
+	BLT loop683
 	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
 	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	JMP summed655
-endif680:
+	JMP summed657
+endif682:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif686
+	BNE endif688
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e408 // movi v8.16b, #0
 	WORD $0x4f00e409 // movi v9.16b, #0
 	WORD $0x4f00e40a // movi v10.16b, #0
 	MOVD Product_Taps(R0), R7
-loop687:
+loop689:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -11238,8 +11246,8 @@ loop687:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif688
-loop689:
+	BGT endif690
+loop691:
 
 	// inner loop Int16 of 1 rows by 3 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -11285,12 +11293,12 @@ loop689:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop689
-endif688:
+	BLE loop691
+endif690:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif690
-loop691:
+	BGE endif692
+loop693:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F11
 	FMOVQ 16(R5), F12
@@ -11304,34 +11312,34 @@ loop691:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop691
-endif690:
+	BLT loop693
+endif692:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop687
+	BLT loop689
 	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
 	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
 	WORD $0x4eaa84e7 // add v7.4s, v7.4s, v10.4s
-	JMP summed655
-endif686:
+	JMP summed657
+endif688:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif692
+	BNE endif694
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const0<>(SB), R7
 	FMOVQ (R7), F8
 	MOVD Product_Taps(R0), R7
-loop693:
+loop695:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif694
-loop695:
+	BGE endif696
+loop697:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F9
 	WORD $0x4e093929 // zip1 v9.16b, v9.16b, v9.16b
@@ -11351,17 +11359,17 @@ loop695:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop695
-endif694:
+	BLT loop697
+endif696:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop693
-	JMP summed655
-endif692:
+	BLT loop695
+	JMP summed657
+endif694:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif696
+	BNE endif698
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $47(RSP), R5
@@ -11373,7 +11381,7 @@ endif692:
 	FMOVQ F7, 32(R5)
 	WORD $0x4f00e407 // movi v7.16b, #0
 	MOVD Product_Taps(R0), R4
-loop697:
+loop699:
 	MOVD R4, 528(RSP)
 	MOVW (R4), R3
 	MOVD Product_A(R0), R8
@@ -11381,9 +11389,9 @@ loop697:
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	MOVD R4, 536(RSP)
-loop698:
+loop700:
 	MOVD $32(R3), R4
-loop699:
+loop701:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVQ (R6), F9
 	WORD $0x4f0c5528 // shl v8.16b, v9.16b, #4
@@ -11406,7 +11414,7 @@ loop699:
 	ADD R7, R6
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop699
+	BLT loop701
 	FMOVD (R6), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVQ (R5), F9
@@ -11433,20 +11441,20 @@ loop699:
 	ADD R4, R6
 	MOVD 536(RSP), R17
 	CMP R17, R3
-	BLT loop698
+	BLT loop700
 	MOVD 528(RSP), R4
 	ADD $4, R4
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R4
-	BLT loop697
+	BLT loop699
 	FMOVQ (R5), F5
 	FMOVQ 16(R5), F6
 	FMOVQ 32(R5), F7
-	JMP summed655
-endif696:
+	JMP summed657
+endif698:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif700
+	BNE endif702
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const1<>(SB), R7
@@ -11454,15 +11462,15 @@ endif696:
 	MOVD $const2<>(SB), R7
 	FMOVQ (R7), F9
 	MOVD Product_Taps(R0), R7
-loop701:
+loop703:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif702
-loop703:
+	BGE endif704
+loop705:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F10
 	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
@@ -11485,29 +11493,29 @@ loop703:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop703
-endif702:
+	BLT loop705
+endif704:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop701
-	JMP summed655
-endif700:
+	BLT loop703
+	JMP summed657
+endif702:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif704
+	BNE endif706
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R7
-loop705:
+loop707:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif706
-loop707:
+	BGE endif708
+loop709:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -11521,21 +11529,21 @@ loop707:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop707
-endif706:
+	BLT loop709
+endif708:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop705
-	JMP summed655
-endif704:
+	BLT loop707
+	JMP summed657
+endif706:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif708
+	BNE endif710
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop709:
+loop711:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -11546,8 +11554,8 @@ loop709:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif710
-loop711:
+	BGE endif712
+loop713:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F8
 	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
@@ -11573,21 +11581,21 @@ loop711:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop711
-endif710:
+	BLT loop713
+endif712:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop709
-	JMP summed655
-endif708:
+	BLT loop711
+	JMP summed657
+endif710:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif712
+	BNE endif714
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop713:
+loop715:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -11598,8 +11606,8 @@ loop713:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif714
-loop715:
+	BGE endif716
+loop717:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVS (R5), F8
 	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
@@ -11655,17 +11663,17 @@ loop715:
 	ADD R6, R5
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop715
-endif714:
+	BLT loop717
+endif716:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop713
-	JMP summed655
-endif712:
+	BLT loop715
+	JMP summed657
+endif714:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif716
+	BNE endif718
 	MOVD Product_A(R0), R3
 	ADD R3, R2
 	FMOVQ (R2), F8
@@ -11674,24 +11682,24 @@ endif712:
 	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
 	FMOVQ 32(R2), F8
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	JMP summed655
-endif716:
-summed655:
-	JMP summed530
-endif654:
-summed530:
+	JMP summed657
+endif718:
+summed657:
+	JMP summed532
+endif656:
+summed532:
 
 	// the epilogue of 3 vectors
 	MOVD 800(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif718
-	MOVD Product_flags(R0), R17
-	TST $const_AddRowTerms, R17
 	BEQ endif720
 	MOVD Product_flags(R0), R17
+	TST $const_AddRowTerms, R17
+	BEQ endif722
+	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif721
+	BEQ endif723
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -11700,13 +11708,13 @@ summed530:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce85 // fmla v5.4s, v20.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow722
+	BEQ lastRow724
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce88 // fmla v8.4s, v20.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow722
+	BEQ lastRow724
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
@@ -11716,12 +11724,12 @@ summed530:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce8e // fmla v14.4s, v20.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow722
+	BEQ lastRow724
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce91 // fmla v17.4s, v20.4s, v21.4s
-lastRow722:
+lastRow724:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -11729,13 +11737,13 @@ lastRow722:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce86 // fmla v6.4s, v20.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow723
+	BEQ lastRow725
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce89 // fmla v9.4s, v20.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow723
+	BEQ lastRow725
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
@@ -11745,12 +11753,12 @@ lastRow722:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce8f // fmla v15.4s, v20.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow723
+	BEQ lastRow725
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce92 // fmla v18.4s, v20.4s, v21.4s
-lastRow723:
+lastRow725:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -11758,13 +11766,13 @@ lastRow723:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce87 // fmla v7.4s, v20.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow724
+	BEQ lastRow726
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce8a // fmla v10.4s, v20.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow724
+	BEQ lastRow726
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
@@ -11774,14 +11782,14 @@ lastRow723:
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce90 // fmla v16.4s, v20.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow724
+	BEQ lastRow726
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-lastRow724:
-	JMP converted719
-endif721:
+lastRow726:
+	JMP converted721
+endif723:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -11790,13 +11798,13 @@ endif721:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484a5 // add v5.4s, v5.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow725
+	BEQ lastRow727
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48508 // add v8.4s, v8.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow725
+	BEQ lastRow727
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
@@ -11806,12 +11814,12 @@ endif721:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow725
+	BEQ lastRow727
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-lastRow725:
+lastRow727:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -11819,13 +11827,13 @@ lastRow725:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow726
+	BEQ lastRow728
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48529 // add v9.4s, v9.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow726
+	BEQ lastRow728
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
@@ -11835,12 +11843,12 @@ lastRow725:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb485ef // add v15.4s, v15.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow726
+	BEQ lastRow728
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48652 // add v18.4s, v18.4s, v20.4s
-lastRow726:
+lastRow728:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F21
@@ -11848,13 +11856,13 @@ lastRow726:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow727
+	BEQ lastRow729
 	MOVD $8(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow727
+	BEQ lastRow729
 	MOVD $16(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
@@ -11864,19 +11872,19 @@ lastRow726:
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48610 // add v16.4s, v16.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow727
+	BEQ lastRow729
 	MOVD $32(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
 	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
-lastRow727:
-endif720:
+lastRow729:
+endif722:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif728
+	BEQ endif730
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif730
+	BEQ endif733
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F20
 	FMOVQ 96(R3), F21
@@ -11888,14 +11896,14 @@ endif720:
 	WORD $0x6eb884a5 // sub v5.4s, v5.4s, v24.4s
 	WORD $0x4eb554a5 // srshl v5.4s, v5.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow731
+	BEQ lastRow734
 	WORD $0x4eb64508 // sshl v8.4s, v8.4s, v22.4s
 	WORD $0x6eb74518 // ushl v24.4s, v8.4s, v23.4s
 	WORD $0x6eb4b508 // sqrdmulh v8.4s, v8.4s, v20.4s
 	WORD $0x6eb88508 // sub v8.4s, v8.4s, v24.4s
 	WORD $0x4eb55508 // srshl v8.4s, v8.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow731
+	BEQ lastRow734
 	WORD $0x4eb6456b // sshl v11.4s, v11.4s, v22.4s
 	WORD $0x6eb74578 // ushl v24.4s, v11.4s, v23.4s
 	WORD $0x6eb4b56b // sqrdmulh v11.4s, v11.4s, v20.4s
@@ -11907,13 +11915,13 @@ endif720:
 	WORD $0x6eb885ce // sub v14.4s, v14.4s, v24.4s
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow731
+	BEQ lastRow734
 	WORD $0x4eb64631 // sshl v17.4s, v17.4s, v22.4s
 	WORD $0x6eb74638 // ushl v24.4s, v17.4s, v23.4s
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x6eb88631 // sub v17.4s, v17.4s, v24.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-lastRow731:
+lastRow734:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -11926,14 +11934,14 @@ lastRow731:
 	WORD $0x6eb884c6 // sub v6.4s, v6.4s, v24.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow732
+	BEQ lastRow735
 	WORD $0x4eb64529 // sshl v9.4s, v9.4s, v22.4s
 	WORD $0x6eb74538 // ushl v24.4s, v9.4s, v23.4s
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
 	WORD $0x6eb88529 // sub v9.4s, v9.4s, v24.4s
 	WORD $0x4eb55529 // srshl v9.4s, v9.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow732
+	BEQ lastRow735
 	WORD $0x4eb6458c // sshl v12.4s, v12.4s, v22.4s
 	WORD $0x6eb74598 // ushl v24.4s, v12.4s, v23.4s
 	WORD $0x6eb4b58c // sqrdmulh v12.4s, v12.4s, v20.4s
@@ -11945,13 +11953,13 @@ lastRow731:
 	WORD $0x6eb885ef // sub v15.4s, v15.4s, v24.4s
 	WORD $0x4eb555ef // srshl v15.4s, v15.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow732
+	BEQ lastRow735
 	WORD $0x4eb64652 // sshl v18.4s, v18.4s, v22.4s
 	WORD $0x6eb74658 // ushl v24.4s, v18.4s, v23.4s
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x6eb88652 // sub v18.4s, v18.4s, v24.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-lastRow732:
+lastRow735:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -11964,14 +11972,14 @@ lastRow732:
 	WORD $0x6eb884e7 // sub v7.4s, v7.4s, v24.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow733
+	BEQ lastRow736
 	WORD $0x4eb6454a // sshl v10.4s, v10.4s, v22.4s
 	WORD $0x6eb74558 // ushl v24.4s, v10.4s, v23.4s
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
 	WORD $0x6eb8854a // sub v10.4s, v10.4s, v24.4s
 	WORD $0x4eb5554a // srshl v10.4s, v10.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow733
+	BEQ lastRow736
 	WORD $0x4eb645ad // sshl v13.4s, v13.4s, v22.4s
 	WORD $0x6eb745b8 // ushl v24.4s, v13.4s, v23.4s
 	WORD $0x6eb4b5ad // sqrdmulh v13.4s, v13.4s, v20.4s
@@ -11983,35 +11991,35 @@ lastRow732:
 	WORD $0x6eb88610 // sub v16.4s, v16.4s, v24.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow733
+	BEQ lastRow736
 	WORD $0x4eb64673 // sshl v19.4s, v19.4s, v22.4s
 	WORD $0x6eb74678 // ushl v24.4s, v19.4s, v23.4s
 	WORD $0x6eb4b673 // sqrdmulh v19.4s, v19.4s, v20.4s
 	WORD $0x6eb88673 // sub v19.4s, v19.4s, v24.4s
 	WORD $0x4eb55673 // srshl v19.4s, v19.4s, v21.4s
-lastRow733:
-	JMP scaled729
-endif730:
+lastRow736:
+	JMP scaled732
+endif733:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F20
 	FMOVQ 96(R3), F21
 	WORD $0x6eb4b4a5 // sqrdmulh v5.4s, v5.4s, v20.4s
 	WORD $0x4eb554a5 // srshl v5.4s, v5.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow734
+	BEQ lastRow737
 	WORD $0x6eb4b508 // sqrdmulh v8.4s, v8.4s, v20.4s
 	WORD $0x4eb55508 // srshl v8.4s, v8.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow734
+	BEQ lastRow737
 	WORD $0x6eb4b56b // sqrdmulh v11.4s, v11.4s, v20.4s
 	WORD $0x4eb5556b // srshl v11.4s, v11.4s, v21.4s
 	WORD $0x6eb4b5ce // sqrdmulh v14.4s, v14.4s, v20.4s
 	WORD $0x4eb555ce // srshl v14.4s, v14.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow734
+	BEQ lastRow737
 	WORD $0x6eb4b631 // sqrdmulh v17.4s, v17.4s, v20.4s
 	WORD $0x4eb55631 // srshl v17.4s, v17.4s, v21.4s
-lastRow734:
+lastRow737:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -12019,20 +12027,20 @@ lastRow734:
 	WORD $0x6eb4b4c6 // sqrdmulh v6.4s, v6.4s, v20.4s
 	WORD $0x4eb554c6 // srshl v6.4s, v6.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow735
+	BEQ lastRow738
 	WORD $0x6eb4b529 // sqrdmulh v9.4s, v9.4s, v20.4s
 	WORD $0x4eb55529 // srshl v9.4s, v9.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow735
+	BEQ lastRow738
 	WORD $0x6eb4b58c // sqrdmulh v12.4s, v12.4s, v20.4s
 	WORD $0x4eb5558c // srshl v12.4s, v12.4s, v21.4s
 	WORD $0x6eb4b5ef // sqrdmulh v15.4s, v15.4s, v20.4s
 	WORD $0x4eb555ef // srshl v15.4s, v15.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow735
+	BEQ lastRow738
 	WORD $0x6eb4b652 // sqrdmulh v18.4s, v18.4s, v20.4s
 	WORD $0x4eb55652 // srshl v18.4s, v18.4s, v21.4s
-lastRow735:
+lastRow738:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F20
@@ -12040,21 +12048,21 @@ lastRow735:
 	WORD $0x6eb4b4e7 // sqrdmulh v7.4s, v7.4s, v20.4s
 	WORD $0x4eb554e7 // srshl v7.4s, v7.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow736
+	BEQ lastRow739
 	WORD $0x6eb4b54a // sqrdmulh v10.4s, v10.4s, v20.4s
 	WORD $0x4eb5554a // srshl v10.4s, v10.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow736
+	BEQ lastRow739
 	WORD $0x6eb4b5ad // sqrdmulh v13.4s, v13.4s, v20.4s
 	WORD $0x4eb555ad // srshl v13.4s, v13.4s, v21.4s
 	WORD $0x6eb4b610 // sqrdmulh v16.4s, v16.4s, v20.4s
 	WORD $0x4eb55610 // srshl v16.4s, v16.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow736
+	BEQ lastRow739
 	WORD $0x6eb4b673 // sqrdmulh v19.4s, v19.4s, v20.4s
 	WORD $0x4eb55673 // srshl v19.4s, v19.4s, v21.4s
-lastRow736:
-scaled729:
+lastRow739:
+scaled732:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -12070,7 +12078,7 @@ scaled729:
 	WORD $0x6e2128e5 // sqxtun2 v5.16b, v7.8h
 	WORD $0x6e351ca5 // eor v5.16b, v5.16b, v21.16b
 	CMP $1, R2
-	BEQ lastRow737
+	BEQ lastRow740
 	WORD $0x0e614908 // sqxtn v8.4h, v8.4s
 	WORD $0x4e614928 // sqxtn2 v8.8h, v9.4s
 	WORD $0x4e740d08 // sqadd v8.8h, v8.8h, v20.8h
@@ -12080,7 +12088,7 @@ scaled729:
 	WORD $0x6e212948 // sqxtun2 v8.16b, v10.8h
 	WORD $0x6e351d08 // eor v8.16b, v8.16b, v21.16b
 	CMP $2, R2
-	BEQ lastRow737
+	BEQ lastRow740
 	WORD $0x0e61496b // sqxtn v11.4h, v11.4s
 	WORD $0x4e61498b // sqxtn2 v11.8h, v12.4s
 	WORD $0x4e740d6b // sqadd v11.8h, v11.8h, v20.8h
@@ -12098,7 +12106,7 @@ scaled729:
 	WORD $0x6e212a0e // sqxtun2 v14.16b, v16.8h
 	WORD $0x6e351dce // eor v14.16b, v14.16b, v21.16b
 	CMP $4, R2
-	BEQ lastRow737
+	BEQ lastRow740
 	WORD $0x0e614a31 // sqxtn v17.4h, v17.4s
 	WORD $0x4e614a51 // sqxtn2 v17.8h, v18.4s
 	WORD $0x4e740e31 // sqadd v17.8h, v17.8h, v20.8h
@@ -12107,73 +12115,77 @@ scaled729:
 	WORD $0x2e212a31 // sqxtun v17.8b, v17.8h
 	WORD $0x6e212a71 // sqxtun2 v17.16b, v19.8h
 	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
-lastRow737:
+lastRow740:
+packed731:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif738
+	BEQ endif741
+	MOVD Product_Finish(R0), R3
+	MOVD $Finish_flip(R3), R16
+	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
-	WORD $0x4d40ca16 // ld1r {v22.4s}, [x16]
+	WORD $0x4d40ca15 // ld1r {v21.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_high(R3), R16
-	WORD $0x4d40ca17 // ld1r {v23.4s}, [x16]
-	WORD $0x6e351ca5 // eor v5.16b, v5.16b, v21.16b
-	WORD $0x6e3664a5 // umax v5.16b, v5.16b, v22.16b
-	WORD $0x6e376ca5 // umin v5.16b, v5.16b, v23.16b
-	WORD $0x6e351ca5 // eor v5.16b, v5.16b, v21.16b
+	WORD $0x4d40ca16 // ld1r {v22.4s}, [x16]
+	WORD $0x6e341ca5 // eor v5.16b, v5.16b, v20.16b
+	WORD $0x6e3564a5 // umax v5.16b, v5.16b, v21.16b
+	WORD $0x6e366ca5 // umin v5.16b, v5.16b, v22.16b
+	WORD $0x6e341ca5 // eor v5.16b, v5.16b, v20.16b
 	CMP $1, R2
-	BEQ lastRow739
-	WORD $0x6e351d08 // eor v8.16b, v8.16b, v21.16b
-	WORD $0x6e366508 // umax v8.16b, v8.16b, v22.16b
-	WORD $0x6e376d08 // umin v8.16b, v8.16b, v23.16b
-	WORD $0x6e351d08 // eor v8.16b, v8.16b, v21.16b
+	BEQ lastRow742
+	WORD $0x6e341d08 // eor v8.16b, v8.16b, v20.16b
+	WORD $0x6e356508 // umax v8.16b, v8.16b, v21.16b
+	WORD $0x6e366d08 // umin v8.16b, v8.16b, v22.16b
+	WORD $0x6e341d08 // eor v8.16b, v8.16b, v20.16b
 	CMP $2, R2
-	BEQ lastRow739
-	WORD $0x6e351d6b // eor v11.16b, v11.16b, v21.16b
-	WORD $0x6e36656b // umax v11.16b, v11.16b, v22.16b
-	WORD $0x6e376d6b // umin v11.16b, v11.16b, v23.16b
-	WORD $0x6e351d6b // eor v11.16b, v11.16b, v21.16b
-	WORD $0x6e351dce // eor v14.16b, v14.16b, v21.16b
-	WORD $0x6e3665ce // umax v14.16b, v14.16b, v22.16b
-	WORD $0x6e376dce // umin v14.16b, v14.16b, v23.16b
-	WORD $0x6e351dce // eor v14.16b, v14.16b, v21.16b
+	BEQ lastRow742
+	WORD $0x6e341d6b // eor v11.16b, v11.16b, v20.16b
+	WORD $0x6e35656b // umax v11.16b, v11.16b, v21.16b
+	WORD $0x6e366d6b // umin v11.16b, v11.16b, v22.16b
+	WORD $0x6e341d6b // eor v11.16b, v11.16b, v20.16b
+	WORD $0x6e341dce // eor v14.16b, v14.16b, v20.16b
+	WORD $0x6e3565ce // umax v14.16b, v14.16b, v21.16b
+	WORD $0x6e366dce // umin v14.16b, v14.16b, v22.16b
+	WORD $0x6e341dce // eor v14.16b, v14.16b, v20.16b
 	CMP $4, R2
-	BEQ lastRow739
-	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
-	WORD $0x6e366631 // umax v17.16b, v17.16b, v22.16b
-	WORD $0x6e376e31 // umin v17.16b, v17.16b, v23.16b
-	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
-lastRow739:
-endif738:
+	BEQ lastRow742
+	WORD $0x6e341e31 // eor v17.16b, v17.16b, v20.16b
+	WORD $0x6e356631 // umax v17.16b, v17.16b, v21.16b
+	WORD $0x6e366e31 // umin v17.16b, v17.16b, v22.16b
+	WORD $0x6e341e31 // eor v17.16b, v17.16b, v20.16b
+lastRow742:
+endif741:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $12, R3
-	BLT endif741
+	BLT endif744
 	MOVD $12, R4
 	FMOVQ F5, 816(RSP)
 	CMP $1, R2
-	BEQ lastRow742
+	BEQ lastRow745
 	FMOVQ F8, 832(RSP)
 	CMP $2, R2
-	BEQ lastRow742
+	BEQ lastRow745
 	FMOVQ F11, 848(RSP)
 	FMOVQ F14, 864(RSP)
 	CMP $4, R2
-	BEQ lastRow742
+	BEQ lastRow745
 	FMOVQ F17, 880(RSP)
-lastRow742:
+lastRow745:
 	MOVD Product_C(R0), R5
 	MOVD Product_Rows(R0), R6
 	ADD R1, R6
 	MOVD $816(RSP), R7
 	MOVD R2, R8
 	CMP $0, R8
-	BLE endif743
-loop744:
+	BLE endif746
+loop747:
 	MOVW 4(R6), R9
 	ADD R5, R9
 	CMP $8, R4
-	BLT endif746
+	BLT endif749
 	MOVD (R7), R11
 	MOVD R11, (R9)
 	MOVD R4, R10
@@ -12182,10 +12194,10 @@ loop744:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVD R11, -8(R16)
-	JMP copied745
-endif746:
+	JMP copied748
+endif749:
 	CMP $4, R4
-	BLT endif747
+	BLT endif750
 	MOVW (R7), R11
 	MOVW R11, (R9)
 	MOVD R4, R10
@@ -12194,10 +12206,10 @@ endif746:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVW R11, -4(R16)
-	JMP copied745
-endif747:
+	JMP copied748
+endif750:
 	CMP $2, R4
-	BLT endif748
+	BLT endif751
 	MOVH (R7), R11
 	MOVH R11, (R9)
 	MOVD R4, R10
@@ -12206,10 +12218,10 @@ endif747:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVH R11, -2(R16)
-	JMP copied745
-endif748:
+	JMP copied748
+endif751:
 	CMP $1, R4
-	BLT endif749
+	BLT endif752
 	MOVB (R7), R11
 	MOVB R11, (R9)
 	MOVD R4, R10
@@ -12218,41 +12230,41 @@ endif748:
 	MOVD R4, R10
 	ADD R10, R9, R16
 	MOVB R11, -1(R16)
-	JMP copied745
-endif749:
-copied745:
+	JMP copied748
+endif752:
+copied748:
 	ADD $8, R6
 	ADD $16, R7
 	SUB $1, R8
 	CMP $0, R8
-	BGT loop744
-endif743:
-	JMP endelse740
-endif741:
+	BGT loop747
+endif746:
+	JMP endelse743
+endif744:
 	FMOVQ F5, 816(RSP)
 	CMP $1, R2
-	BEQ lastRow750
+	BEQ lastRow753
 	FMOVQ F8, 832(RSP)
 	CMP $2, R2
-	BEQ lastRow750
+	BEQ lastRow753
 	FMOVQ F11, 848(RSP)
 	FMOVQ F14, 864(RSP)
 	CMP $4, R2
-	BEQ lastRow750
+	BEQ lastRow753
 	FMOVQ F17, 880(RSP)
-lastRow750:
+lastRow753:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $816(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif751
-loop752:
+	BLE endif754
+loop755:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif754
+	BLT endif757
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -12261,10 +12273,10 @@ loop752:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied753
-endif754:
+	JMP copied756
+endif757:
 	CMP $4, R3
-	BLT endif755
+	BLT endif758
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -12273,10 +12285,10 @@ endif754:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied753
-endif755:
+	JMP copied756
+endif758:
 	CMP $2, R3
-	BLT endif756
+	BLT endif759
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -12285,10 +12297,10 @@ endif755:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied753
-endif756:
+	JMP copied756
+endif759:
 	CMP $1, R3
-	BLT endif757
+	BLT endif760
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -12297,31 +12309,31 @@ endif756:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied753
-endif757:
-copied753:
+	JMP copied756
+endif760:
+copied756:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop752
-endif751:
-endelse740:
-	JMP finished717
-endif728:
+	BGT loop755
+endif754:
+endelse743:
+	JMP finished719
+endif730:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif758
+	BEQ endif761
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow759
+	BEQ lastRow762
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow759
+	BEQ lastRow762
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
@@ -12329,12 +12341,12 @@ endif728:
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow759
+	BEQ lastRow762
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-lastRow759:
-converted719:
+lastRow762:
+converted721:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -12346,14 +12358,14 @@ converted719:
 	WORD $0x6e34dca5 // fmul v5.4s, v5.4s, v20.4s
 	WORD $0x4e36d4a5 // fadd v5.4s, v5.4s, v22.4s
 	CMP $1, R2
-	BEQ lastRow760
+	BEQ lastRow763
 	MOVD $12(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34dd08 // fmul v8.4s, v8.4s, v20.4s
 	WORD $0x4e36d508 // fadd v8.4s, v8.4s, v22.4s
 	CMP $2, R2
-	BEQ lastRow760
+	BEQ lastRow763
 	MOVD $20(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
@@ -12365,13 +12377,13 @@ converted719:
 	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
 	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
 	CMP $4, R2
-	BEQ lastRow760
+	BEQ lastRow763
 	MOVD $36(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-lastRow760:
+lastRow763:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F21
@@ -12382,14 +12394,14 @@ lastRow760:
 	WORD $0x6e34dcc6 // fmul v6.4s, v6.4s, v20.4s
 	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
 	CMP $1, R2
-	BEQ lastRow761
+	BEQ lastRow764
 	MOVD $12(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34dd29 // fmul v9.4s, v9.4s, v20.4s
 	WORD $0x4e36d529 // fadd v9.4s, v9.4s, v22.4s
 	CMP $2, R2
-	BEQ lastRow761
+	BEQ lastRow764
 	MOVD $20(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
@@ -12401,13 +12413,13 @@ lastRow760:
 	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x4e36d5ef // fadd v15.4s, v15.4s, v22.4s
 	CMP $4, R2
-	BEQ lastRow761
+	BEQ lastRow764
 	MOVD $36(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-lastRow761:
+lastRow764:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F21
@@ -12418,14 +12430,14 @@ lastRow761:
 	WORD $0x6e34dce7 // fmul v7.4s, v7.4s, v20.4s
 	WORD $0x4e36d4e7 // fadd v7.4s, v7.4s, v22.4s
 	CMP $1, R2
-	BEQ lastRow762
+	BEQ lastRow765
 	MOVD $12(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34dd4a // fmul v10.4s, v10.4s, v20.4s
 	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
 	CMP $2, R2
-	BEQ lastRow762
+	BEQ lastRow765
 	MOVD $20(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
@@ -12437,21 +12449,21 @@ lastRow761:
 	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
 	CMP $4, R2
-	BEQ lastRow762
+	BEQ lastRow765
 	MOVD $36(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
 	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
-lastRow762:
-endif758:
-endif718:
+lastRow765:
+endif761:
+endif720:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif763
+	BEQ endif766
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif764
+	BEQ endif767
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -12459,12 +12471,12 @@ endif718:
 	WORD $0x4e26f686 // fmax v6.4s, v20.4s, v6.4s
 	WORD $0x4e27f687 // fmax v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow765
+	BEQ lastRow768
 	WORD $0x4e28f688 // fmax v8.4s, v20.4s, v8.4s
 	WORD $0x4e29f689 // fmax v9.4s, v20.4s, v9.4s
 	WORD $0x4e2af68a // fmax v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow765
+	BEQ lastRow768
 	WORD $0x4e2bf68b // fmax v11.4s, v20.4s, v11.4s
 	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
 	WORD $0x4e2df68d // fmax v13.4s, v20.4s, v13.4s
@@ -12472,11 +12484,11 @@ endif718:
 	WORD $0x4e2ff68f // fmax v15.4s, v20.4s, v15.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow765
+	BEQ lastRow768
 	WORD $0x4e31f691 // fmax v17.4s, v20.4s, v17.4s
 	WORD $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
 	WORD $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
-lastRow765:
+lastRow768:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -12484,12 +12496,12 @@ lastRow765:
 	WORD $0x4ea6f686 // fmin v6.4s, v20.4s, v6.4s
 	WORD $0x4ea7f687 // fmin v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow766
+	BEQ lastRow769
 	WORD $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
 	WORD $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
 	WORD $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow766
+	BEQ lastRow769
 	WORD $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
 	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
 	WORD $0x4eadf68d // fmin v13.4s, v20.4s, v13.4s
@@ -12497,19 +12509,19 @@ lastRow765:
 	WORD $0x4eaff68f // fmin v15.4s, v20.4s, v15.4s
 	WORD $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow766
+	BEQ lastRow769
 	WORD $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
 	WORD $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
 	WORD $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
-lastRow766:
-endif764:
+lastRow769:
+endif767:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif767
+	BEQ endif770
 	MOVD Product_Cols(R0), R3
 	SUB $8, R3
 	CMP $4, R3
-	BLT endif769
+	BLT endif772
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -12522,7 +12534,7 @@ endif764:
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
 	CMP $1, R2
-	BEQ lastRow770
+	BEQ lastRow773
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -12532,7 +12544,7 @@ endif764:
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
 	CMP $2, R2
-	BEQ lastRow770
+	BEQ lastRow773
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -12550,7 +12562,7 @@ endif764:
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	CMP $4, R2
-	BEQ lastRow770
+	BEQ lastRow773
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -12559,21 +12571,21 @@ endif764:
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
 	FMOVQ 32(R6), F21
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-lastRow770:
-	JMP endelse768
-endif769:
+lastRow773:
+	JMP endelse771
+endif772:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $816(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif771
-loop772:
+	BLE endif774
+loop775:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif774
+	BLT endif777
 	MOVD 32(R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -12584,10 +12596,10 @@ loop772:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied773
-endif774:
+	JMP copied776
+endif777:
 	CMP $1, R3
-	BLT endif775
+	BLT endif778
 	MOVW 32(R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -12598,15 +12610,15 @@ endif774:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied773
-endif775:
-copied773:
+	JMP copied776
+endif778:
+copied776:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop772
-endif771:
+	BGT loop775
+endif774:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -12619,7 +12631,7 @@ endif771:
 	FMOVQ 816(RSP), F20
 	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
 	CMP $1, R2
-	BEQ lastRow776
+	BEQ lastRow779
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -12629,7 +12641,7 @@ endif771:
 	FMOVQ 832(RSP), F20
 	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
 	CMP $2, R2
-	BEQ lastRow776
+	BEQ lastRow779
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -12647,7 +12659,7 @@ endif771:
 	FMOVQ 864(RSP), F20
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow776
+	BEQ lastRow779
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F21
@@ -12656,12 +12668,12 @@ endif771:
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
 	FMOVQ 880(RSP), F20
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-lastRow776:
-endelse768:
-endif767:
+lastRow779:
+endelse771:
+endif770:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif777
+	BEQ endif780
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -12673,13 +12685,13 @@ endif767:
 	WORD $0x6e651ed7 // bsl v23.16b, v22.16b, v5.16b
 	WORD $0x4eb71ee5 // orr v5.16b, v23.16b, v23.16b
 	CMP $1, R2
-	BEQ lastRow778
+	BEQ lastRow781
 	WORD $0x6e35dd16 // fmul v22.4s, v8.4s, v21.4s
 	WORD $0x6ea8e697 // fcmgt v23.4s, v20.4s, v8.4s
 	WORD $0x6e681ed7 // bsl v23.16b, v22.16b, v8.16b
 	WORD $0x4eb71ee8 // orr v8.16b, v23.16b, v23.16b
 	CMP $2, R2
-	BEQ lastRow778
+	BEQ lastRow781
 	WORD $0x6e35dd76 // fmul v22.4s, v11.4s, v21.4s
 	WORD $0x6eabe697 // fcmgt v23.4s, v20.4s, v11.4s
 	WORD $0x6e6b1ed7 // bsl v23.16b, v22.16b, v11.16b
@@ -12689,25 +12701,25 @@ endif767:
 	WORD $0x6e6e1ed7 // bsl v23.16b, v22.16b, v14.16b
 	WORD $0x4eb71eee // orr v14.16b, v23.16b, v23.16b
 	CMP $4, R2
-	BEQ lastRow778
+	BEQ lastRow781
 	WORD $0x6e35de36 // fmul v22.4s, v17.4s, v21.4s
 	WORD $0x6eb1e697 // fcmgt v23.4s, v20.4s, v17.4s
 	WORD $0x6e711ed7 // bsl v23.16b, v22.16b, v17.16b
 	WORD $0x4eb71ef1 // orr v17.16b, v23.16b, v23.16b
-lastRow778:
+lastRow781:
 	FMOVQ 16(R3), F21
 	WORD $0x6e35dcd6 // fmul v22.4s, v6.4s, v21.4s
 	WORD $0x6ea6e697 // fcmgt v23.4s, v20.4s, v6.4s
 	WORD $0x6e661ed7 // bsl v23.16b, v22.16b, v6.16b
 	WORD $0x4eb71ee6 // orr v6.16b, v23.16b, v23.16b
 	CMP $1, R2
-	BEQ lastRow779
+	BEQ lastRow782
 	WORD $0x6e35dd36 // fmul v22.4s, v9.4s, v21.4s
 	WORD $0x6ea9e697 // fcmgt v23.4s, v20.4s, v9.4s
 	WORD $0x6e691ed7 // bsl v23.16b, v22.16b, v9.16b
 	WORD $0x4eb71ee9 // orr v9.16b, v23.16b, v23.16b
 	CMP $2, R2
-	BEQ lastRow779
+	BEQ lastRow782
 	WORD $0x6e35dd96 // fmul v22.4s, v12.4s, v21.4s
 	WORD $0x6eace697 // fcmgt v23.4s, v20.4s, v12.4s
 	WORD $0x6e6c1ed7 // bsl v23.16b, v22.16b, v12.16b
@@ -12717,25 +12729,25 @@ lastRow778:
 	WORD $0x6e6f1ed7 // bsl v23.16b, v22.16b, v15.16b
 	WORD $0x4eb71eef // orr v15.16b, v23.16b, v23.16b
 	CMP $4, R2
-	BEQ lastRow779
+	BEQ lastRow782
 	WORD $0x6e35de56 // fmul v22.4s, v18.4s, v21.4s
 	WORD $0x6eb2e697 // fcmgt v23.4s, v20.4s, v18.4s
 	WORD $0x6e721ed7 // bsl v23.16b, v22.16b, v18.16b
 	WORD $0x4eb71ef2 // orr v18.16b, v23.16b, v23.16b
-lastRow779:
+lastRow782:
 	FMOVQ 32(R3), F21
 	WORD $0x6e35dcf6 // fmul v22.4s, v7.4s, v21.4s
 	WORD $0x6ea7e697 // fcmgt v23.4s, v20.4s, v7.4s
 	WORD $0x6e671ed7 // bsl v23.16b, v22.16b, v7.16b
 	WORD $0x4eb71ee7 // orr v7.16b, v23.16b, v23.16b
 	CMP $1, R2
-	BEQ lastRow780
+	BEQ lastRow783
 	WORD $0x6e35dd56 // fmul v22.4s, v10.4s, v21.4s
 	WORD $0x6eaae697 // fcmgt v23.4s, v20.4s, v10.4s
 	WORD $0x6e6a1ed7 // bsl v23.16b, v22.16b, v10.16b
 	WORD $0x4eb71eea // orr v10.16b, v23.16b, v23.16b
 	CMP $2, R2
-	BEQ lastRow780
+	BEQ lastRow783
 	WORD $0x6e35ddb6 // fmul v22.4s, v13.4s, v21.4s
 	WORD $0x6eade697 // fcmgt v23.4s, v20.4s, v13.4s
 	WORD $0x6e6d1ed7 // bsl v23.16b, v22.16b, v13.16b
@@ -12745,17 +12757,17 @@ lastRow779:
 	WORD $0x6e701ed7 // bsl v23.16b, v22.16b, v16.16b
 	WORD $0x4eb71ef0 // orr v16.16b, v23.16b, v23.16b
 	CMP $4, R2
-	BEQ lastRow780
+	BEQ lastRow783
 	WORD $0x6e35de76 // fmul v22.4s, v19.4s, v21.4s
 	WORD $0x6eb3e697 // fcmgt v23.4s, v20.4s, v19.4s
 	WORD $0x6e731ed7 // bsl v23.16b, v22.16b, v19.16b
 	WORD $0x4eb71ef3 // orr v19.16b, v23.16b, v23.16b
-lastRow780:
-endif777:
-endif763:
+lastRow783:
+endif780:
+endif766:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif781
+	BEQ endif784
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -12763,12 +12775,12 @@ endif763:
 	WORD $0x4e26f686 // fmax v6.4s, v20.4s, v6.4s
 	WORD $0x4e27f687 // fmax v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow782
+	BEQ lastRow785
 	WORD $0x4e28f688 // fmax v8.4s, v20.4s, v8.4s
 	WORD $0x4e29f689 // fmax v9.4s, v20.4s, v9.4s
 	WORD $0x4e2af68a // fmax v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow782
+	BEQ lastRow785
 	WORD $0x4e2bf68b // fmax v11.4s, v20.4s, v11.4s
 	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
 	WORD $0x4e2df68d // fmax v13.4s, v20.4s, v13.4s
@@ -12776,15 +12788,15 @@ endif763:
 	WORD $0x4e2ff68f // fmax v15.4s, v20.4s, v15.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow782
+	BEQ lastRow785
 	WORD $0x4e31f691 // fmax v17.4s, v20.4s, v17.4s
 	WORD $0x4e32f692 // fmax v18.4s, v20.4s, v18.4s
 	WORD $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
-lastRow782:
-endif781:
+lastRow785:
+endif784:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif783
+	BEQ endif786
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca14 // ld1r {v20.4s}, [x16]
@@ -12792,12 +12804,12 @@ endif781:
 	WORD $0x4ea6f686 // fmin v6.4s, v20.4s, v6.4s
 	WORD $0x4ea7f687 // fmin v7.4s, v20.4s, v7.4s
 	CMP $1, R2
-	BEQ lastRow784
+	BEQ lastRow787
 	WORD $0x4ea8f688 // fmin v8.4s, v20.4s, v8.4s
 	WORD $0x4ea9f689 // fmin v9.4s, v20.4s, v9.4s
 	WORD $0x4eaaf68a // fmin v10.4s, v20.4s, v10.4s
 	CMP $2, R2
-	BEQ lastRow784
+	BEQ lastRow787
 	WORD $0x4eabf68b // fmin v11.4s, v20.4s, v11.4s
 	WORD $0x4eacf68c // fmin v12.4s, v20.4s, v12.4s
 	WORD $0x4eadf68d // fmin v13.4s, v20.4s, v13.4s
@@ -12805,16 +12817,16 @@ endif781:
 	WORD $0x4eaff68f // fmin v15.4s, v20.4s, v15.4s
 	WORD $0x4eb0f690 // fmin v16.4s, v20.4s, v16.4s
 	CMP $4, R2
-	BEQ lastRow784
+	BEQ lastRow787
 	WORD $0x4eb1f691 // fmin v17.4s, v20.4s, v17.4s
 	WORD $0x4eb2f692 // fmin v18.4s, v20.4s, v18.4s
 	WORD $0x4eb3f693 // fmin v19.4s, v20.4s, v19.4s
-lastRow784:
-endif783:
+lastRow787:
+endif786:
 	MOVD Product_Cols(R0), R3
 	SUB $8, R3
 	CMP $4, R3
-	BLT endif786
+	BLT endif789
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -12824,14 +12836,14 @@ endif783:
 	FMOVQ F6, 16(R6)
 	FMOVQ F7, 32(R6)
 	CMP $1, R2
-	BEQ lastRow787
+	BEQ lastRow790
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F8, (R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	CMP $2, R2
-	BEQ lastRow787
+	BEQ lastRow790
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F11, (R6)
@@ -12843,15 +12855,15 @@ endif783:
 	FMOVQ F15, 16(R6)
 	FMOVQ F16, 32(R6)
 	CMP $4, R2
-	BEQ lastRow787
+	BEQ lastRow790
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F17, (R6)
 	FMOVQ F18, 16(R6)
 	FMOVQ F19, 32(R6)
-lastRow787:
-	JMP endelse785
-endif786:
+lastRow790:
+	JMP endelse788
+endif789:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -12860,13 +12872,13 @@ endif786:
 	FMOVQ F5, (R6)
 	FMOVQ F6, 16(R6)
 	CMP $1, R2
-	BEQ lastRow788
+	BEQ lastRow791
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F8, (R6)
 	FMOVQ F9, 16(R6)
 	CMP $2, R2
-	BEQ lastRow788
+	BEQ lastRow791
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F11, (R6)
@@ -12876,36 +12888,36 @@ endif786:
 	FMOVQ F14, (R6)
 	FMOVQ F15, 16(R6)
 	CMP $4, R2
-	BEQ lastRow788
+	BEQ lastRow791
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F17, (R6)
 	FMOVQ F18, 16(R6)
-lastRow788:
+lastRow791:
 	FMOVQ F7, 816(RSP)
 	CMP $1, R2
-	BEQ lastRow789
+	BEQ lastRow792
 	FMOVQ F10, 832(RSP)
 	CMP $2, R2
-	BEQ lastRow789
+	BEQ lastRow792
 	FMOVQ F13, 848(RSP)
 	FMOVQ F16, 864(RSP)
 	CMP $4, R2
-	BEQ lastRow789
+	BEQ lastRow792
 	FMOVQ F19, 880(RSP)
-lastRow789:
+lastRow792:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $816(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif790
-loop791:
+	BLE endif793
+loop794:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif793
+	BLT endif796
 	MOVD (R6), R10
 	MOVD R10, 32(R8)
 	MOVD R3, R9
@@ -12916,10 +12928,10 @@ loop791:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, 24(R16)
-	JMP copied792
-endif793:
+	JMP copied795
+endif796:
 	CMP $1, R3
-	BLT endif794
+	BLT endif797
 	MOVW (R6), R10
 	MOVW R10, 32(R8)
 	MOVD R3, R9
@@ -12930,17 +12942,17 @@ endif793:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, 28(R16)
-	JMP copied792
-endif794:
-copied792:
+	JMP copied795
+endif797:
+copied795:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop791
-endif790:
-endelse785:
-finished717:
+	BGT loop794
+endif793:
+endelse788:
+finished719:
 	MOVD 800(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
@@ -12950,58 +12962,58 @@ finished717:
 	ADD R2, R1
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop523
-endif522:
+	BGT loop525
+endif524:
 	JMP done1
-endif521:
+endif523:
 	MOVD Product_Cols(R0), R17
 	CMP $16, R17
-	BGT endif795
+	BGT endif798
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BLE endif796
-loop797:
+	BLE endif799
+loop800:
 	MOVD 16(RSP), R2
 	CMP $5, R2
-	BLT shorter799
+	BLT shorter802
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BEQ shorter799
+	BEQ shorter802
 	CMP $20, R2
-	BGE endif800
+	BGE endif803
 	CMP $8, R2
-	BEQ shorter799
+	BEQ shorter802
 	CMP $12, R2
-	BEQ shorter799
+	BEQ shorter802
 	CMP $16, R2
-	BEQ shorter799
-endif800:
+	BEQ shorter802
+endif803:
 	MOVD $5, R3
 	MOVD R3, 896(RSP)
-	JMP chosen798
-shorter799:
+	JMP chosen801
+shorter802:
 	CMP $4, R2
-	BLT shorter801
+	BLT shorter804
 	MOVD $4, R3
 	MOVD R3, 896(RSP)
-	JMP chosen798
-shorter801:
+	JMP chosen801
+shorter804:
 	CMP $2, R2
-	BLT shorter802
+	BLT shorter805
 	MOVD $2, R3
 	MOVD R3, 896(RSP)
-	JMP chosen798
-shorter802:
+	JMP chosen801
+shorter805:
 	CMP $1, R2
-	BLT shorter803
+	BLT shorter806
 	MOVD $1, R3
 	MOVD R3, 896(RSP)
-	JMP chosen798
-shorter803:
-chosen798:
+	JMP chosen801
+shorter806:
+chosen801:
 	MOVD 896(RSP), R17
 	CMP $5, R17
-	BNE endif805
+	BNE endif808
 
 	// 5 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -13040,11 +13052,11 @@ chosen798:
 	MOVW 32(R7), R6
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif807
+	BNE endif810
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop808:
+loop811:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -13052,8 +13064,8 @@ loop808:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif809
-loop810:
+	BGT endif812
+loop813:
 
 	// inner loop Float32 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -13163,12 +13175,12 @@ loop810:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop810
-endif809:
+	BLE loop813
+endif812:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif811
-loop812:
+	BGE endif814
+loop815:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -13201,21 +13213,21 @@ loop812:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop812
-endif811:
+	BLT loop815
+endif814:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop808
-	JMP summed806
-endif807:
+	BLT loop811
+	JMP summed809
+endif810:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif813
+	BNE endif816
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop814:
+loop817:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -13223,8 +13235,8 @@ loop814:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif815
-loop816:
+	BGT endif818
+loop819:
 
 	// inner loop DotInt8 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -13334,12 +13346,12 @@ loop816:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop816
-endif815:
+	BLE loop819
+endif818:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif817
-loop818:
+	BGE endif820
+loop821:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -13372,21 +13384,21 @@ loop818:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop818
-endif817:
+	BLT loop821
+endif820:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop814
-	JMP summed806
-endif813:
+	BLT loop817
+	JMP summed809
+endif816:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif819
+	BNE endif822
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop820:
+loop823:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -13394,8 +13406,8 @@ loop820:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif821
-loop822:
+	BGT endif824
+loop825:
 
 	// inner loop Int8 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -13601,12 +13613,12 @@ loop822:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop822
-endif821:
+	BLE loop825
+endif824:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif823
-loop824:
+	BGE endif826
+loop827:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -13663,21 +13675,21 @@ loop824:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop824
-endif823:
+	BLT loop827
+endif826:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop820
-	JMP summed806
-endif819:
+	BLT loop823
+	JMP summed809
+endif822:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif825
+	BNE endif828
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD Product_Taps(R0), R11
-loop826:
+loop829:
 	MOVW (R11), R7
 	MOVD Product_A(R0), R12
 	ADD R12, R7
@@ -13685,8 +13697,8 @@ loop826:
 	ADD R7, R8
 	SUB $16, R8
 	CMP R8, R7
-	BGT endif827
-loop828:
+	BGT endif830
+loop831:
 
 	// inner loop Int16 of 5 rows by 4 vectors in 1 chains
 	WORD $0x3ce268e0 // ldr q0, [x7, x2]
@@ -13876,12 +13888,12 @@ loop828:
 	ADD R10, R9
 	ADD $16, R7
 	CMP R8, R7
-	BLE loop828
-endif827:
+	BLE loop831
+endif830:
 	ADD $16, R8
 	CMP R8, R7
-	BGE endif829
-loop830:
+	BGE endif832
+loop833:
 	WORD $0xbc6268e0 // ldr s0, [x7, x2]
 	WORD $0xbc6368e1 // ldr s1, [x7, x3]
 	WORD $0xbc6468e2 // ldr s2, [x7, x4]
@@ -13934,17 +13946,17 @@ loop830:
 	ADD R10, R9
 	ADD $4, R7
 	CMP R8, R7
-	BLT loop830
-endif829:
+	BLT loop833
+endif832:
 	ADD $4, R11
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R11
-	BLT loop826
-	JMP summed806
-endif825:
+	BLT loop829
+	JMP summed809
+endif828:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif831
+	BNE endif834
 	MOVD Product_B(R0), R10
 	MOVD Product_BStride(R0), R11
 	MOVD $47(RSP), R9
@@ -13990,7 +14002,7 @@ endif825:
 	FMOVQ F24, 304(R9)
 	WORD $0x4f00e418 // movi v24.16b, #0
 	MOVD Product_Taps(R0), R8
-loop832:
+loop835:
 	MOVD R8, 528(RSP)
 	MOVW (R8), R7
 	MOVD Product_A(R0), R12
@@ -13998,9 +14010,9 @@ loop832:
 	MOVD Product_Run(R0), R8
 	ADD R7, R8
 	MOVD R8, 536(RSP)
-loop833:
+loop836:
 	MOVD $32(R7), R8
-loop834:
+loop837:
 	WORD $0xfc6268e0 // ldr d0, [x7, x2]
 	WORD $0xfc6368e1 // ldr d1, [x7, x3]
 	WORD $0xfc6468e2 // ldr d2, [x7, x4]
@@ -14065,7 +14077,7 @@ loop834:
 	ADD R11, R10
 	ADD $8, R7
 	CMP R8, R7
-	BLT loop834
+	BLT loop837
 	FMOVD (R10), F25
 	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVQ (R9), F26
@@ -14179,12 +14191,12 @@ loop834:
 	ADD R8, R10
 	MOVD 536(RSP), R17
 	CMP R17, R7
-	BLT loop833
+	BLT loop836
 	MOVD 528(RSP), R8
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop832
+	BLT loop835
 	FMOVQ (R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -14205,11 +14217,11 @@ loop834:
 	FMOVQ 272(R9), F22
 	FMOVQ 288(R9), F23
 	FMOVQ 304(R9), F24
-	JMP summed806
-endif831:
+	JMP summed809
+endif834:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif835
+	BNE endif838
 	MOVD Product_A(R0), R7
 	ADD R7, R2
 	FMOVQ (R2), F25
@@ -14256,14 +14268,14 @@ endif831:
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
 	FMOVQ 48(R6), F25
 	WORD $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	JMP summed806
-endif835:
-summed806:
-	JMP summed804
-endif805:
+	JMP summed809
+endif838:
+summed809:
+	JMP summed807
+endif808:
 	MOVD 896(RSP), R17
 	CMP $4, R17
-	BNE endif836
+	BNE endif839
 
 	// 4 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -14297,11 +14309,11 @@ endif805:
 	MOVW 24(R6), R5
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif838
+	BNE endif841
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop839:
+loop842:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -14309,8 +14321,8 @@ loop839:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif840
-loop841:
+	BGT endif843
+loop844:
 
 	// inner loop Float32 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -14403,12 +14415,12 @@ loop841:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop841
-endif840:
+	BLE loop844
+endif843:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif842
-loop843:
+	BGE endif845
+loop846:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -14436,17 +14448,17 @@ loop843:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop843
-endif842:
+	BLT loop846
+endif845:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop839
-	JMP summed837
-endif838:
+	BLT loop842
+	JMP summed840
+endif841:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif844
+	BNE endif847
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	WORD $0x4ec938b5 // zip1 v21.2d, v5.2d, v9.2d
@@ -14474,7 +14486,7 @@ endif838:
 	WORD $0x4ed47a14 // zip2 v20.2d, v16.2d, v20.2d
 	WORD $0x4eb51eb0 // orr v16.16b, v21.16b, v21.16b
 	MOVD Product_Taps(R0), R10
-loop845:
+loop848:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -14482,8 +14494,8 @@ loop845:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif846
-loop847:
+	BGT endif849
+loop850:
 
 	// inner loop RowPairs of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268d5 // ldr q21, [x6, x2]
@@ -14546,11 +14558,11 @@ loop847:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop847
-endif846:
+	BLE loop850
+endif849:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif848
+	BGE endif851
 	WORD $0xfc6268d5 // ldr d21, [x6, x2]
 	WORD $0xfc6368d6 // ldr d22, [x6, x3]
 	WORD $0x4ed63aa0 // zip1 v0.2d, v21.2d, v22.2d
@@ -14583,11 +14595,11 @@ endif846:
 	WORD $0x4e98a454 // smmla v20.4s, v2.16b, v24.16b
 	ADD R9, R8
 	ADD $8, R6
-endif848:
+endif851:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop845
+	BLT loop848
 	WORD $0x4ec938b5 // zip1 v21.2d, v5.2d, v9.2d
 	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
 	WORD $0x4eb51ea5 // orr v5.16b, v21.16b, v21.16b
@@ -14612,15 +14624,15 @@ endif848:
 	WORD $0x4ed43a15 // zip1 v21.2d, v16.2d, v20.2d
 	WORD $0x4ed47a14 // zip2 v20.2d, v16.2d, v20.2d
 	WORD $0x4eb51eb0 // orr v16.16b, v21.16b, v21.16b
-	JMP summed837
-endif844:
+	JMP summed840
+endif847:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif849
+	BNE endif852
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop850:
+loop853:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -14628,8 +14640,8 @@ loop850:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif851
-loop852:
+	BGT endif854
+loop855:
 
 	// inner loop DotInt8 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -14722,12 +14734,12 @@ loop852:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop852
-endif851:
+	BLE loop855
+endif854:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif853
-loop854:
+	BGE endif856
+loop857:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -14755,21 +14767,21 @@ loop854:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop854
-endif853:
+	BLT loop857
+endif856:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop850
-	JMP summed837
-endif849:
+	BLT loop853
+	JMP summed840
+endif852:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif855
+	BNE endif858
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop856:
+loop859:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -14777,8 +14789,8 @@ loop856:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif857
-loop858:
+	BGT endif860
+loop861:
 
 	// inner loop Int8 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -14951,12 +14963,12 @@ loop858:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop858
-endif857:
+	BLE loop861
+endif860:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif859
-loop860:
+	BGE endif862
+loop863:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -15004,21 +15016,21 @@ loop860:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop860
-endif859:
+	BLT loop863
+endif862:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop856
-	JMP summed837
-endif855:
+	BLT loop859
+	JMP summed840
+endif858:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif861
+	BNE endif864
 	MOVD Product_B(R0), R8
 	MOVD Product_BStride(R0), R9
 	MOVD Product_Taps(R0), R10
-loop862:
+loop865:
 	MOVW (R10), R6
 	MOVD Product_A(R0), R11
 	ADD R11, R6
@@ -15026,8 +15038,8 @@ loop862:
 	ADD R6, R7
 	SUB $16, R7
 	CMP R7, R6
-	BGT endif863
-loop864:
+	BGT endif866
+loop867:
 
 	// inner loop Int16 of 4 rows by 4 vectors in 1 chains
 	WORD $0x3ce268c0 // ldr q0, [x6, x2]
@@ -15184,12 +15196,12 @@ loop864:
 	ADD R9, R8
 	ADD $16, R6
 	CMP R7, R6
-	BLE loop864
-endif863:
+	BLE loop867
+endif866:
 	ADD $16, R7
 	CMP R7, R6
-	BGE endif865
-loop866:
+	BGE endif868
+loop869:
 	WORD $0xbc6268c0 // ldr s0, [x6, x2]
 	WORD $0xbc6368c1 // ldr s1, [x6, x3]
 	WORD $0xbc6468c2 // ldr s2, [x6, x4]
@@ -15233,17 +15245,17 @@ loop866:
 	ADD R9, R8
 	ADD $4, R6
 	CMP R7, R6
-	BLT loop866
-endif865:
+	BLT loop869
+endif868:
 	ADD $4, R10
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R10
-	BLT loop862
-	JMP summed837
-endif861:
+	BLT loop865
+	JMP summed840
+endif864:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif867
+	BNE endif870
 	MOVD Product_B(R0), R9
 	MOVD Product_BStride(R0), R10
 	MOVD $47(RSP), R8
@@ -15281,7 +15293,7 @@ endif861:
 	FMOVQ F20, 240(R8)
 	WORD $0x4f00e414 // movi v20.16b, #0
 	MOVD Product_Taps(R0), R7
-loop868:
+loop871:
 	MOVD R7, 528(RSP)
 	MOVW (R7), R6
 	MOVD Product_A(R0), R11
@@ -15289,9 +15301,9 @@ loop868:
 	MOVD Product_Run(R0), R7
 	ADD R6, R7
 	MOVD R7, 536(RSP)
-loop869:
+loop872:
 	MOVD $32(R6), R7
-loop870:
+loop873:
 	WORD $0xfc6268c0 // ldr d0, [x6, x2]
 	WORD $0xfc6368c1 // ldr d1, [x6, x3]
 	WORD $0xfc6468c2 // ldr d2, [x6, x4]
@@ -15347,7 +15359,7 @@ loop870:
 	ADD R10, R9
 	ADD $8, R6
 	CMP R7, R6
-	BLT loop870
+	BLT loop873
 	FMOVD (R9), F21
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	FMOVQ (R8), F22
@@ -15441,12 +15453,12 @@ loop870:
 	ADD R7, R9
 	MOVD 536(RSP), R17
 	CMP R17, R6
-	BLT loop869
+	BLT loop872
 	MOVD 528(RSP), R7
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop868
+	BLT loop871
 	FMOVQ (R8), F5
 	FMOVQ 16(R8), F6
 	FMOVQ 32(R8), F7
@@ -15463,11 +15475,11 @@ loop870:
 	FMOVQ 208(R8), F18
 	FMOVQ 224(R8), F19
 	FMOVQ 240(R8), F20
-	JMP summed837
-endif867:
+	JMP summed840
+endif870:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif871
+	BNE endif874
 	MOVD Product_A(R0), R6
 	ADD R6, R2
 	FMOVQ (R2), F21
@@ -15505,14 +15517,14 @@ endif867:
 	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
 	FMOVQ 48(R5), F21
 	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
-	JMP summed837
-endif871:
-summed837:
-	JMP summed804
-endif836:
+	JMP summed840
+endif874:
+summed840:
+	JMP summed807
+endif839:
 	MOVD 896(RSP), R17
 	CMP $2, R17
-	BNE endif872
+	BNE endif875
 
 	// 2 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -15536,11 +15548,11 @@ endif836:
 	MOVW 8(R4), R3
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif874
+	BNE endif877
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop875:
+loop878:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -15548,8 +15560,8 @@ loop875:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif876
-loop877:
+	BGT endif879
+loop880:
 
 	// inner loop Float32 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -15608,12 +15620,12 @@ loop877:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop877
-endif876:
+	BLE loop880
+endif879:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif878
-loop879:
+	BGE endif881
+loop882:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -15631,17 +15643,17 @@ loop879:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop879
-endif878:
+	BLT loop882
+endif881:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop875
-	JMP summed873
-endif874:
+	BLT loop878
+	JMP summed876
+endif877:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif880
+	BNE endif883
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
@@ -15657,7 +15669,7 @@ endif874:
 	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
 	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
 	MOVD Product_Taps(R0), R8
-loop881:
+loop884:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -15665,8 +15677,8 @@ loop881:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif882
-loop883:
+	BGT endif885
+loop886:
 
 	// inner loop RowPairs of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce2688d // ldr q13, [x4, x2]
@@ -15709,11 +15721,11 @@ loop883:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop883
-endif882:
+	BLE loop886
+endif885:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif884
+	BGE endif887
 	WORD $0xfc62688d // ldr d13, [x4, x2]
 	WORD $0xfc63688e // ldr d14, [x4, x3]
 	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
@@ -15735,11 +15747,11 @@ endif882:
 	WORD $0x4e90a40c // smmla v12.4s, v0.16b, v16.16b
 	ADD R7, R6
 	ADD $8, R4
-endif884:
+endif887:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop881
+	BLT loop884
 	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
 	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
 	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
@@ -15752,15 +15764,15 @@ endif884:
 	WORD $0x4ecc390d // zip1 v13.2d, v8.2d, v12.2d
 	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
 	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
-	JMP summed873
-endif880:
+	JMP summed876
+endif883:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif885
+	BNE endif888
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop886:
+loop889:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -15768,8 +15780,8 @@ loop886:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif887
-loop888:
+	BGT endif890
+loop891:
 
 	// inner loop DotInt8 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -15828,12 +15840,12 @@ loop888:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop888
-endif887:
+	BLE loop891
+endif890:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif889
-loop890:
+	BGE endif892
+loop893:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -15851,21 +15863,21 @@ loop890:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop890
-endif889:
+	BLT loop893
+endif892:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop886
-	JMP summed873
-endif885:
+	BLT loop889
+	JMP summed876
+endif888:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif891
+	BNE endif894
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop892:
+loop895:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -15873,8 +15885,8 @@ loop892:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif893
-loop894:
+	BGT endif896
+loop897:
 
 	// inner loop Int8 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -15981,12 +15993,12 @@ loop894:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop894
-endif893:
+	BLE loop897
+endif896:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif895
-loop896:
+	BGE endif898
+loop899:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F13
@@ -16016,21 +16028,21 @@ loop896:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop896
-endif895:
+	BLT loop899
+endif898:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop892
-	JMP summed873
-endif891:
+	BLT loop895
+	JMP summed876
+endif894:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif897
+	BNE endif900
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop898:
+loop901:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
@@ -16038,8 +16050,8 @@ loop898:
 	ADD R4, R5
 	SUB $16, R5
 	CMP R5, R4
-	BGT endif899
-loop900:
+	BGT endif902
+loop903:
 
 	// inner loop Int16 of 2 rows by 4 vectors in 1 chains
 	WORD $0x3ce26880 // ldr q0, [x4, x2]
@@ -16130,12 +16142,12 @@ loop900:
 	ADD R7, R6
 	ADD $16, R4
 	CMP R5, R4
-	BLE loop900
-endif899:
+	BLE loop903
+endif902:
 	ADD $16, R5
 	CMP R5, R4
-	BGE endif901
-loop902:
+	BGE endif904
+loop905:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVQ (R6), F13
@@ -16161,31 +16173,31 @@ loop902:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop902
-endif901:
+	BLT loop905
+endif904:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop898
-	JMP summed873
-endif897:
+	BLT loop901
+	JMP summed876
+endif900:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif903
+	BNE endif906
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const0<>(SB), R8
 	FMOVQ (R8), F13
 	MOVD Product_Taps(R0), R8
-loop904:
+loop907:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif905
-loop906:
+	BGE endif908
+loop909:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F14
@@ -16215,17 +16227,17 @@ loop906:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop906
-endif905:
+	BLT loop909
+endif908:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop904
-	JMP summed873
-endif903:
+	BLT loop907
+	JMP summed876
+endif906:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif907
+	BNE endif910
 	MOVD Product_B(R0), R7
 	MOVD Product_BStride(R0), R8
 	MOVD $47(RSP), R6
@@ -16247,7 +16259,7 @@ endif903:
 	FMOVQ F12, 112(R6)
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R5
-loop908:
+loop911:
 	MOVD R5, 528(RSP)
 	MOVW (R5), R4
 	MOVD Product_A(R0), R9
@@ -16255,9 +16267,9 @@ loop908:
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	MOVD R5, 536(RSP)
-loop909:
+loop912:
 	MOVD $32(R4), R5
-loop910:
+loop913:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVQ (R7), F14
@@ -16295,7 +16307,7 @@ loop910:
 	ADD R8, R7
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop910
+	BLT loop913
 	FMOVD (R7), F13
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	FMOVQ (R6), F14
@@ -16349,12 +16361,12 @@ loop910:
 	ADD R5, R7
 	MOVD 536(RSP), R17
 	CMP R17, R4
-	BLT loop909
+	BLT loop912
 	MOVD 528(RSP), R5
 	ADD $4, R5
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R5
-	BLT loop908
+	BLT loop911
 	FMOVQ (R6), F5
 	FMOVQ 16(R6), F6
 	FMOVQ 32(R6), F7
@@ -16363,11 +16375,11 @@ loop910:
 	FMOVQ 80(R6), F10
 	FMOVQ 96(R6), F11
 	FMOVQ 112(R6), F12
-	JMP summed873
-endif907:
+	JMP summed876
+endif910:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif911
+	BNE endif914
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $const1<>(SB), R8
@@ -16375,15 +16387,15 @@ endif907:
 	MOVD $const2<>(SB), R8
 	FMOVQ (R8), F14
 	MOVD Product_Taps(R0), R8
-loop912:
+loop915:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif913
-loop914:
+	BGE endif916
+loop917:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F15
@@ -16421,29 +16433,29 @@ loop914:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop914
-endif913:
+	BLT loop917
+endif916:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop912
-	JMP summed873
-endif911:
+	BLT loop915
+	JMP summed876
+endif914:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif915
+	BNE endif918
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R8
-loop916:
+loop919:
 	MOVW (R8), R4
 	MOVD Product_A(R0), R9
 	ADD R9, R4
 	MOVD Product_Run(R0), R5
 	ADD R4, R5
 	CMP R5, R4
-	BGE endif917
-loop918:
+	BGE endif920
+loop921:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVD (R6), F13
@@ -16465,21 +16477,21 @@ loop918:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop918
-endif917:
+	BLT loop921
+endif920:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop916
-	JMP summed873
-endif915:
+	BLT loop919
+	JMP summed876
+endif918:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif919
+	BNE endif922
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop920:
+loop923:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -16490,8 +16502,8 @@ loop920:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif921
-loop922:
+	BGE endif924
+loop925:
 	WORD $0xbc626880 // ldr s0, [x4, x2]
 	WORD $0xbc636881 // ldr s1, [x4, x3]
 	FMOVS (R6), F13
@@ -16529,21 +16541,21 @@ loop922:
 	ADD R7, R6
 	ADD $4, R4
 	CMP R5, R4
-	BLT loop922
-endif921:
+	BLT loop925
+endif924:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop920
-	JMP summed873
-endif919:
+	BLT loop923
+	JMP summed876
+endif922:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif923
+	BNE endif926
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD Product_Taps(R0), R9
-loop924:
+loop927:
 	MOVW (R9), R4
 	MOVD Product_A(R0), R10
 	ADD R10, R4
@@ -16554,8 +16566,8 @@ loop924:
 	LSL $2, R10
 	ADD R10, R6
 	CMP R5, R4
-	BGE endif925
-loop926:
+	BGE endif928
+loop929:
 	WORD $0xfc626880 // ldr d0, [x4, x2]
 	WORD $0xfc636881 // ldr d1, [x4, x3]
 	FMOVS (R6), F13
@@ -16637,17 +16649,17 @@ loop926:
 	ADD R7, R6
 	ADD $8, R4
 	CMP R5, R4
-	BLT loop926
-endif925:
+	BLT loop929
+endif928:
 	ADD $4, R9
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R9
-	BLT loop924
-	JMP summed873
-endif923:
+	BLT loop927
+	JMP summed876
+endif926:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif927
+	BNE endif930
 	MOVD Product_A(R0), R4
 	ADD R4, R2
 	FMOVQ (R2), F13
@@ -16667,14 +16679,14 @@ endif923:
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
 	FMOVQ 48(R3), F13
 	WORD $0x4ead858c // add v12.4s, v12.4s, v13.4s
-	JMP summed873
-endif927:
-summed873:
-	JMP summed804
-endif872:
+	JMP summed876
+endif930:
+summed876:
+	JMP summed807
+endif875:
 	MOVD 896(RSP), R17
 	CMP $1, R17
-	BNE endif928
+	BNE endif931
 
 	// 1 rows by 4 vectors
 	MOVD Product_Params(R0), R2
@@ -16693,18 +16705,18 @@ endif872:
 	MOVW (R3), R2
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat32, R17
-	BNE endif930
+	BNE endif933
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_flags(R0), R17
 	TST $const_AnyOrder, R17
-	BEQ endif932
+	BEQ endif935
 	WORD $0x4f00e409 // movi v9.16b, #0
 	WORD $0x4f00e40a // movi v10.16b, #0
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop933:
+loop936:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -16712,8 +16724,8 @@ loop933:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif934
-loop935:
+	BGT endif937
+loop938:
 
 	// inner loop Float32 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -16755,12 +16767,12 @@ loop935:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop935
-endif934:
+	BLE loop938
+endif937:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif936
-loop937:
+	BGE endif939
+loop940:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F13
 	FMOVQ 16(R5), F14
@@ -16773,20 +16785,20 @@ loop937:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop937
-endif936:
+	BLT loop940
+endif939:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop933
+	BLT loop936
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	JMP endelse931
-endif932:
+	JMP endelse934
+endif935:
 	MOVD Product_Taps(R0), R7
-loop938:
+loop941:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -16794,8 +16806,8 @@ loop938:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif939
-loop940:
+	BGT endif942
+loop943:
 
 	// inner loop Float32 of 1 rows by 4 vectors in 1 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -16837,12 +16849,12 @@ loop940:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop940
-endif939:
+	BLE loop943
+endif942:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif941
-loop942:
+	BGE endif944
+loop945:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F9
 	FMOVQ 16(R5), F10
@@ -16855,18 +16867,18 @@ loop942:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop942
-endif941:
+	BLT loop945
+endif944:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop938
-endelse931:
-	JMP summed929
-endif930:
+	BLT loop941
+endelse934:
+	JMP summed932
+endif933:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopRowPairs, R17
-	BNE endif943
+	BNE endif946
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
@@ -16882,7 +16894,7 @@ endif930:
 	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
 	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
 	MOVD Product_Taps(R0), R7
-loop944:
+loop947:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -16890,8 +16902,8 @@ loop944:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif945
-loop946:
+	BGT endif948
+loop949:
 
 	// inner loop RowPairs of 1 rows by 4 vectors in 1 chains
 	WORD $0x3ce2686d // ldr q13, [x3, x2]
@@ -16934,11 +16946,11 @@ loop946:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop946
-endif945:
+	BLE loop949
+endif948:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif947
+	BGE endif950
 	WORD $0xfc62686d // ldr d13, [x3, x2]
 	WORD $0xfc62686e // ldr d14, [x3, x2]
 	WORD $0x4ece39a0 // zip1 v0.2d, v13.2d, v14.2d
@@ -16960,11 +16972,11 @@ endif945:
 	WORD $0x4e90a40c // smmla v12.4s, v0.16b, v16.16b
 	ADD R6, R5
 	ADD $8, R3
-endif947:
+endif950:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop944
+	BLT loop947
 	WORD $0x4ec938ad // zip1 v13.2d, v5.2d, v9.2d
 	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
 	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
@@ -16977,11 +16989,11 @@ endif947:
 	WORD $0x4ecc390d // zip1 v13.2d, v8.2d, v12.2d
 	WORD $0x4ecc790c // zip2 v12.2d, v8.2d, v12.2d
 	WORD $0x4ead1da8 // orr v8.16b, v13.16b, v13.16b
-	JMP summed929
-endif943:
+	JMP summed932
+endif946:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt8, R17
-	BNE endif948
+	BNE endif951
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -16989,7 +17001,7 @@ endif943:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop949:
+loop952:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -16997,8 +17009,8 @@ loop949:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif950
-loop951:
+	BGT endif953
+loop954:
 
 	// inner loop DotInt8 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -17040,12 +17052,12 @@ loop951:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop951
-endif950:
+	BLE loop954
+endif953:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif952
-loop953:
+	BGE endif955
+loop956:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F13
 	FMOVQ 16(R5), F14
@@ -17058,21 +17070,21 @@ loop953:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop953
-endif952:
+	BLT loop956
+endif955:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop949
+	BLT loop952
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
 	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
-	JMP summed929
-endif948:
+	JMP summed932
+endif951:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt8, R17
-	BNE endif954
+	BNE endif957
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -17080,7 +17092,7 @@ endif948:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop955:
+loop958:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -17088,8 +17100,8 @@ loop955:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif956
-loop957:
+	BGT endif959
+loop960:
 
 	// inner loop Int8 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -17163,12 +17175,12 @@ loop957:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop957
-endif956:
+	BLE loop960
+endif959:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif958
-loop959:
+	BGE endif961
+loop962:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F13
 	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
@@ -17189,21 +17201,21 @@ loop959:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop959
-endif958:
+	BLT loop962
+endif961:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop955
+	BLT loop958
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
 	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
-	JMP summed929
-endif954:
+	JMP summed932
+endif957:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt16, R17
-	BNE endif960
+	BNE endif963
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	WORD $0x4f00e409 // movi v9.16b, #0
@@ -17211,7 +17223,7 @@ endif954:
 	WORD $0x4f00e40b // movi v11.16b, #0
 	WORD $0x4f00e40c // movi v12.16b, #0
 	MOVD Product_Taps(R0), R7
-loop961:
+loop964:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
@@ -17219,8 +17231,8 @@ loop961:
 	ADD R3, R4
 	SUB $16, R4
 	CMP R4, R3
-	BGT endif962
-loop963:
+	BGT endif965
+loop966:
 
 	// inner loop Int16 of 1 rows by 4 vectors in 2 chains
 	WORD $0x3ce26860 // ldr q0, [x3, x2]
@@ -17278,12 +17290,12 @@ loop963:
 	ADD R6, R5
 	ADD $16, R3
 	CMP R4, R3
-	BLE loop963
-endif962:
+	BLE loop966
+endif965:
 	ADD $16, R4
 	CMP R4, R3
-	BGE endif964
-loop965:
+	BGE endif967
+loop968:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVQ (R5), F13
 	FMOVQ 16(R5), F14
@@ -17300,35 +17312,35 @@ loop965:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop965
-endif964:
+	BLT loop968
+endif967:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop961
+	BLT loop964
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
 	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
 	WORD $0x4eac8508 // add v8.4s, v8.4s, v12.4s
-	JMP summed929
-endif960:
+	JMP summed932
+endif963:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotInt4, R17
-	BNE endif966
+	BNE endif969
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const0<>(SB), R7
 	FMOVQ (R7), F9
 	MOVD Product_Taps(R0), R7
-loop967:
+loop970:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif968
-loop969:
+	BGE endif971
+loop972:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F10
 	WORD $0x4e0a394a // zip1 v10.16b, v10.16b, v10.16b
@@ -17353,17 +17365,17 @@ loop969:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop969
-endif968:
+	BLT loop972
+endif971:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop967
-	JMP summed929
-endif966:
+	BLT loop970
+	JMP summed932
+endif969:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopDotBlockInt4, R17
-	BNE endif970
+	BNE endif973
 	MOVD Product_B(R0), R6
 	MOVD Product_BStride(R0), R7
 	MOVD $47(RSP), R5
@@ -17377,7 +17389,7 @@ endif966:
 	FMOVQ F8, 48(R5)
 	WORD $0x4f00e408 // movi v8.16b, #0
 	MOVD Product_Taps(R0), R4
-loop971:
+loop974:
 	MOVD R4, 528(RSP)
 	MOVW (R4), R3
 	MOVD Product_A(R0), R8
@@ -17385,9 +17397,9 @@ loop971:
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	MOVD R4, 536(RSP)
-loop972:
+loop975:
 	MOVD $32(R3), R4
-loop973:
+loop976:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVQ (R6), F10
 	WORD $0x4f0c5549 // shl v9.16b, v10.16b, #4
@@ -17416,7 +17428,7 @@ loop973:
 	ADD R7, R6
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop973
+	BLT loop976
 	FMOVD (R6), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVQ (R5), F10
@@ -17450,21 +17462,21 @@ loop973:
 	ADD R4, R6
 	MOVD 536(RSP), R17
 	CMP R17, R3
-	BLT loop972
+	BLT loop975
 	MOVD 528(RSP), R4
 	ADD $4, R4
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R4
-	BLT loop971
+	BLT loop974
 	FMOVQ (R5), F5
 	FMOVQ 16(R5), F6
 	FMOVQ 32(R5), F7
 	FMOVQ 48(R5), F8
-	JMP summed929
-endif970:
+	JMP summed932
+endif973:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopInt4, R17
-	BNE endif974
+	BNE endif977
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD $const1<>(SB), R7
@@ -17472,15 +17484,15 @@ endif970:
 	MOVD $const2<>(SB), R7
 	FMOVQ (R7), F10
 	MOVD Product_Taps(R0), R7
-loop975:
+loop978:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif976
-loop977:
+	BGE endif979
+loop980:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F11
 	WORD $0x4e09016b // tbl v11.16b, {v11.16b}, v9.16b
@@ -17509,29 +17521,29 @@ loop977:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop977
-endif976:
+	BLT loop980
+endif979:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop975
-	JMP summed929
-endif974:
+	BLT loop978
+	JMP summed932
+endif977:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopFloat16, R17
-	BNE endif978
+	BNE endif981
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R7
-loop979:
+loop982:
 	MOVW (R7), R3
 	MOVD Product_A(R0), R8
 	ADD R8, R3
 	MOVD Product_Run(R0), R4
 	ADD R3, R4
 	CMP R4, R3
-	BGE endif980
-loop981:
+	BGE endif983
+loop984:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVD (R5), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
@@ -17548,21 +17560,21 @@ loop981:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop981
-endif980:
+	BLT loop984
+endif983:
 	ADD $4, R7
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R7
-	BLT loop979
-	JMP summed929
-endif978:
+	BLT loop982
+	JMP summed932
+endif981:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt8, R17
-	BNE endif982
+	BNE endif985
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop983:
+loop986:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -17573,8 +17585,8 @@ loop983:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif984
-loop985:
+	BGE endif987
+loop988:
 	WORD $0xbc626860 // ldr s0, [x3, x2]
 	FMOVS (R5), F9
 	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
@@ -17607,21 +17619,21 @@ loop985:
 	ADD R6, R5
 	ADD $4, R3
 	CMP R4, R3
-	BLT loop985
-endif984:
+	BLT loop988
+endif987:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop983
-	JMP summed929
-endif982:
+	BLT loop986
+	JMP summed932
+endif985:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopScaledInt4, R17
-	BNE endif986
+	BNE endif989
 	MOVD Product_B(R0), R5
 	MOVD Product_BStride(R0), R6
 	MOVD Product_Taps(R0), R8
-loop987:
+loop990:
 	MOVW (R8), R3
 	MOVD Product_A(R0), R9
 	ADD R9, R3
@@ -17632,8 +17644,8 @@ loop987:
 	LSL $2, R9
 	ADD R9, R5
 	CMP R4, R3
-	BGE endif988
-loop989:
+	BGE endif991
+loop992:
 	WORD $0xfc626860 // ldr d0, [x3, x2]
 	FMOVS (R5), F9
 	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
@@ -17706,17 +17718,17 @@ loop989:
 	ADD R6, R5
 	ADD $8, R3
 	CMP R4, R3
-	BLT loop989
-endif988:
+	BLT loop992
+endif991:
 	ADD $4, R8
 	MOVD Product_tapsEnd(R0), R17
 	CMP R17, R8
-	BLT loop987
-	JMP summed929
-endif986:
+	BLT loop990
+	JMP summed932
+endif989:
 	MOVD Product_loop(R0), R17
 	CMP $const_loopGivenSums, R17
-	BNE endif990
+	BNE endif993
 	MOVD Product_A(R0), R3
 	ADD R3, R2
 	FMOVQ (R2), F9
@@ -17727,24 +17739,24 @@ endif986:
 	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
 	FMOVQ 48(R2), F9
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	JMP summed929
-endif990:
-summed929:
-	JMP summed804
-endif928:
-summed804:
+	JMP summed932
+endif993:
+summed932:
+	JMP summed807
+endif931:
+summed807:
 
 	// the epilogue of 4 vectors
 	MOVD 896(RSP), R2
 	MOVD Product_flags(R0), R17
 	TST $const_integerSteps, R17
-	BEQ endif992
+	BEQ endif995
 	MOVD Product_flags(R0), R17
 	TST $const_AddRowTerms, R17
-	BEQ endif994
+	BEQ endif997
 	MOVD Product_flags(R0), R17
 	TST $const_FloatSums, R17
-	BEQ endif995
+	BEQ endif998
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -17753,13 +17765,13 @@ summed804:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf25 // fmla v5.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow996
+	BEQ lastRow999
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf29 // fmla v9.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow996
+	BEQ lastRow999
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -17769,12 +17781,12 @@ summed804:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf31 // fmla v17.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow996
+	BEQ lastRow999
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-lastRow996:
+lastRow999:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -17782,13 +17794,13 @@ lastRow996:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf26 // fmla v6.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow997
+	BEQ lastRow1000
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf2a // fmla v10.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow997
+	BEQ lastRow1000
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -17798,12 +17810,12 @@ lastRow996:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf32 // fmla v18.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow997
+	BEQ lastRow1000
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-lastRow997:
+lastRow1000:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -17811,13 +17823,13 @@ lastRow997:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf27 // fmla v7.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow998
+	BEQ lastRow1001
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf2b // fmla v11.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow998
+	BEQ lastRow1001
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -17827,12 +17839,12 @@ lastRow997:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf33 // fmla v19.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow998
+	BEQ lastRow1001
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-lastRow998:
+lastRow1001:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -17840,13 +17852,13 @@ lastRow998:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf28 // fmla v8.4s, v25.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow999
+	BEQ lastRow1002
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf2c // fmla v12.4s, v25.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow999
+	BEQ lastRow1002
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
@@ -17856,14 +17868,14 @@ lastRow998:
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf34 // fmla v20.4s, v25.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow999
+	BEQ lastRow1002
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
 	WORD $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
-lastRow999:
-	JMP converted993
-endif995:
+lastRow1002:
+	JMP converted996
+endif998:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -17872,13 +17884,13 @@ endif995:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984a5 // add v5.4s, v5.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow1000
+	BEQ lastRow1003
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98529 // add v9.4s, v9.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow1000
+	BEQ lastRow1003
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -17888,12 +17900,12 @@ endif995:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98631 // add v17.4s, v17.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow1000
+	BEQ lastRow1003
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
-lastRow1000:
+lastRow1003:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -17901,13 +17913,13 @@ lastRow1000:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984c6 // add v6.4s, v6.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow1001
+	BEQ lastRow1004
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb9854a // add v10.4s, v10.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow1001
+	BEQ lastRow1004
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -17917,12 +17929,12 @@ lastRow1000:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98652 // add v18.4s, v18.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow1001
+	BEQ lastRow1004
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
-lastRow1001:
+lastRow1004:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -17930,13 +17942,13 @@ lastRow1001:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb984e7 // add v7.4s, v7.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow1002
+	BEQ lastRow1005
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb9856b // add v11.4s, v11.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow1002
+	BEQ lastRow1005
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -17946,12 +17958,12 @@ lastRow1001:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98673 // add v19.4s, v19.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow1002
+	BEQ lastRow1005
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-lastRow1002:
+lastRow1005:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 16(R4), F26
@@ -17959,13 +17971,13 @@ lastRow1002:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98508 // add v8.4s, v8.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow1003
+	BEQ lastRow1006
 	MOVD $8(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb9858c // add v12.4s, v12.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow1003
+	BEQ lastRow1006
 	MOVD $16(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
@@ -17975,19 +17987,19 @@ lastRow1002:
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98694 // add v20.4s, v20.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow1003
+	BEQ lastRow1006
 	MOVD $32(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x4eba9f39 // mul v25.4s, v25.4s, v26.4s
 	WORD $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-lastRow1003:
-endif994:
+lastRow1006:
+endif997:
 	MOVD Product_flags(R0), R17
 	TST $const_ToBytes, R17
-	BEQ endif1004
+	BEQ endif1007
 	MOVD Product_flags(R0), R17
 	TST $const_AnyMultiplier, R17
-	BEQ endif1006
+	BEQ endif1010
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F25
 	FMOVQ 96(R3), F26
@@ -17999,14 +18011,14 @@ endif994:
 	WORD $0x6ebd84a5 // sub v5.4s, v5.4s, v29.4s
 	WORD $0x4eba54a5 // srshl v5.4s, v5.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1007
+	BEQ lastRow1011
 	WORD $0x4ebb4529 // sshl v9.4s, v9.4s, v27.4s
 	WORD $0x6ebc453d // ushl v29.4s, v9.4s, v28.4s
 	WORD $0x6eb9b529 // sqrdmulh v9.4s, v9.4s, v25.4s
 	WORD $0x6ebd8529 // sub v9.4s, v9.4s, v29.4s
 	WORD $0x4eba5529 // srshl v9.4s, v9.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1007
+	BEQ lastRow1011
 	WORD $0x4ebb45ad // sshl v13.4s, v13.4s, v27.4s
 	WORD $0x6ebc45bd // ushl v29.4s, v13.4s, v28.4s
 	WORD $0x6eb9b5ad // sqrdmulh v13.4s, v13.4s, v25.4s
@@ -18018,13 +18030,13 @@ endif994:
 	WORD $0x6ebd8631 // sub v17.4s, v17.4s, v29.4s
 	WORD $0x4eba5631 // srshl v17.4s, v17.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1007
+	BEQ lastRow1011
 	WORD $0x4ebb46b5 // sshl v21.4s, v21.4s, v27.4s
 	WORD $0x6ebc46bd // ushl v29.4s, v21.4s, v28.4s
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x6ebd86b5 // sub v21.4s, v21.4s, v29.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-lastRow1007:
+lastRow1011:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -18037,14 +18049,14 @@ lastRow1007:
 	WORD $0x6ebd84c6 // sub v6.4s, v6.4s, v29.4s
 	WORD $0x4eba54c6 // srshl v6.4s, v6.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1008
+	BEQ lastRow1012
 	WORD $0x4ebb454a // sshl v10.4s, v10.4s, v27.4s
 	WORD $0x6ebc455d // ushl v29.4s, v10.4s, v28.4s
 	WORD $0x6eb9b54a // sqrdmulh v10.4s, v10.4s, v25.4s
 	WORD $0x6ebd854a // sub v10.4s, v10.4s, v29.4s
 	WORD $0x4eba554a // srshl v10.4s, v10.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1008
+	BEQ lastRow1012
 	WORD $0x4ebb45ce // sshl v14.4s, v14.4s, v27.4s
 	WORD $0x6ebc45dd // ushl v29.4s, v14.4s, v28.4s
 	WORD $0x6eb9b5ce // sqrdmulh v14.4s, v14.4s, v25.4s
@@ -18056,13 +18068,13 @@ lastRow1007:
 	WORD $0x6ebd8652 // sub v18.4s, v18.4s, v29.4s
 	WORD $0x4eba5652 // srshl v18.4s, v18.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1008
+	BEQ lastRow1012
 	WORD $0x4ebb46d6 // sshl v22.4s, v22.4s, v27.4s
 	WORD $0x6ebc46dd // ushl v29.4s, v22.4s, v28.4s
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x6ebd86d6 // sub v22.4s, v22.4s, v29.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-lastRow1008:
+lastRow1012:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -18075,14 +18087,14 @@ lastRow1008:
 	WORD $0x6ebd84e7 // sub v7.4s, v7.4s, v29.4s
 	WORD $0x4eba54e7 // srshl v7.4s, v7.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1009
+	BEQ lastRow1013
 	WORD $0x4ebb456b // sshl v11.4s, v11.4s, v27.4s
 	WORD $0x6ebc457d // ushl v29.4s, v11.4s, v28.4s
 	WORD $0x6eb9b56b // sqrdmulh v11.4s, v11.4s, v25.4s
 	WORD $0x6ebd856b // sub v11.4s, v11.4s, v29.4s
 	WORD $0x4eba556b // srshl v11.4s, v11.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1009
+	BEQ lastRow1013
 	WORD $0x4ebb45ef // sshl v15.4s, v15.4s, v27.4s
 	WORD $0x6ebc45fd // ushl v29.4s, v15.4s, v28.4s
 	WORD $0x6eb9b5ef // sqrdmulh v15.4s, v15.4s, v25.4s
@@ -18094,13 +18106,13 @@ lastRow1008:
 	WORD $0x6ebd8673 // sub v19.4s, v19.4s, v29.4s
 	WORD $0x4eba5673 // srshl v19.4s, v19.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1009
+	BEQ lastRow1013
 	WORD $0x4ebb46f7 // sshl v23.4s, v23.4s, v27.4s
 	WORD $0x6ebc46fd // ushl v29.4s, v23.4s, v28.4s
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x6ebd86f7 // sub v23.4s, v23.4s, v29.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-lastRow1009:
+lastRow1013:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -18113,14 +18125,14 @@ lastRow1009:
 	WORD $0x6ebd8508 // sub v8.4s, v8.4s, v29.4s
 	WORD $0x4eba5508 // srshl v8.4s, v8.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1010
+	BEQ lastRow1014
 	WORD $0x4ebb458c // sshl v12.4s, v12.4s, v27.4s
 	WORD $0x6ebc459d // ushl v29.4s, v12.4s, v28.4s
 	WORD $0x6eb9b58c // sqrdmulh v12.4s, v12.4s, v25.4s
 	WORD $0x6ebd858c // sub v12.4s, v12.4s, v29.4s
 	WORD $0x4eba558c // srshl v12.4s, v12.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1010
+	BEQ lastRow1014
 	WORD $0x4ebb4610 // sshl v16.4s, v16.4s, v27.4s
 	WORD $0x6ebc461d // ushl v29.4s, v16.4s, v28.4s
 	WORD $0x6eb9b610 // sqrdmulh v16.4s, v16.4s, v25.4s
@@ -18132,35 +18144,35 @@ lastRow1009:
 	WORD $0x6ebd8694 // sub v20.4s, v20.4s, v29.4s
 	WORD $0x4eba5694 // srshl v20.4s, v20.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1010
+	BEQ lastRow1014
 	WORD $0x4ebb4718 // sshl v24.4s, v24.4s, v27.4s
 	WORD $0x6ebc471d // ushl v29.4s, v24.4s, v28.4s
 	WORD $0x6eb9b718 // sqrdmulh v24.4s, v24.4s, v25.4s
 	WORD $0x6ebd8718 // sub v24.4s, v24.4s, v29.4s
 	WORD $0x4eba5718 // srshl v24.4s, v24.4s, v26.4s
-lastRow1010:
-	JMP scaled1005
-endif1006:
+lastRow1014:
+	JMP scaled1009
+endif1010:
 	MOVD Product_Params(R0), R3
 	FMOVQ 32(R3), F25
 	FMOVQ 96(R3), F26
 	WORD $0x6eb9b4a5 // sqrdmulh v5.4s, v5.4s, v25.4s
 	WORD $0x4eba54a5 // srshl v5.4s, v5.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1011
+	BEQ lastRow1015
 	WORD $0x6eb9b529 // sqrdmulh v9.4s, v9.4s, v25.4s
 	WORD $0x4eba5529 // srshl v9.4s, v9.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1011
+	BEQ lastRow1015
 	WORD $0x6eb9b5ad // sqrdmulh v13.4s, v13.4s, v25.4s
 	WORD $0x4eba55ad // srshl v13.4s, v13.4s, v26.4s
 	WORD $0x6eb9b631 // sqrdmulh v17.4s, v17.4s, v25.4s
 	WORD $0x4eba5631 // srshl v17.4s, v17.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1011
+	BEQ lastRow1015
 	WORD $0x6eb9b6b5 // sqrdmulh v21.4s, v21.4s, v25.4s
 	WORD $0x4eba56b5 // srshl v21.4s, v21.4s, v26.4s
-lastRow1011:
+lastRow1015:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -18168,20 +18180,20 @@ lastRow1011:
 	WORD $0x6eb9b4c6 // sqrdmulh v6.4s, v6.4s, v25.4s
 	WORD $0x4eba54c6 // srshl v6.4s, v6.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1012
+	BEQ lastRow1016
 	WORD $0x6eb9b54a // sqrdmulh v10.4s, v10.4s, v25.4s
 	WORD $0x4eba554a // srshl v10.4s, v10.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1012
+	BEQ lastRow1016
 	WORD $0x6eb9b5ce // sqrdmulh v14.4s, v14.4s, v25.4s
 	WORD $0x4eba55ce // srshl v14.4s, v14.4s, v26.4s
 	WORD $0x6eb9b652 // sqrdmulh v18.4s, v18.4s, v25.4s
 	WORD $0x4eba5652 // srshl v18.4s, v18.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1012
+	BEQ lastRow1016
 	WORD $0x6eb9b6d6 // sqrdmulh v22.4s, v22.4s, v25.4s
 	WORD $0x4eba56d6 // srshl v22.4s, v22.4s, v26.4s
-lastRow1012:
+lastRow1016:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -18189,20 +18201,20 @@ lastRow1012:
 	WORD $0x6eb9b4e7 // sqrdmulh v7.4s, v7.4s, v25.4s
 	WORD $0x4eba54e7 // srshl v7.4s, v7.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1013
+	BEQ lastRow1017
 	WORD $0x6eb9b56b // sqrdmulh v11.4s, v11.4s, v25.4s
 	WORD $0x4eba556b // srshl v11.4s, v11.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1013
+	BEQ lastRow1017
 	WORD $0x6eb9b5ef // sqrdmulh v15.4s, v15.4s, v25.4s
 	WORD $0x4eba55ef // srshl v15.4s, v15.4s, v26.4s
 	WORD $0x6eb9b673 // sqrdmulh v19.4s, v19.4s, v25.4s
 	WORD $0x4eba5673 // srshl v19.4s, v19.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1013
+	BEQ lastRow1017
 	WORD $0x6eb9b6f7 // sqrdmulh v23.4s, v23.4s, v25.4s
 	WORD $0x4eba56f7 // srshl v23.4s, v23.4s, v26.4s
-lastRow1013:
+lastRow1017:
 	MOVD Product_paramBytes(R0), R4
 	ADD R4, R3
 	FMOVQ 32(R3), F25
@@ -18210,21 +18222,21 @@ lastRow1013:
 	WORD $0x6eb9b508 // sqrdmulh v8.4s, v8.4s, v25.4s
 	WORD $0x4eba5508 // srshl v8.4s, v8.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1014
+	BEQ lastRow1018
 	WORD $0x6eb9b58c // sqrdmulh v12.4s, v12.4s, v25.4s
 	WORD $0x4eba558c // srshl v12.4s, v12.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1014
+	BEQ lastRow1018
 	WORD $0x6eb9b610 // sqrdmulh v16.4s, v16.4s, v25.4s
 	WORD $0x4eba5610 // srshl v16.4s, v16.4s, v26.4s
 	WORD $0x6eb9b694 // sqrdmulh v20.4s, v20.4s, v25.4s
 	WORD $0x4eba5694 // srshl v20.4s, v20.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1014
+	BEQ lastRow1018
 	WORD $0x6eb9b718 // sqrdmulh v24.4s, v24.4s, v25.4s
 	WORD $0x4eba5718 // srshl v24.4s, v24.4s, v26.4s
-lastRow1014:
-scaled1005:
+lastRow1018:
+scaled1009:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_zero(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -18241,7 +18253,7 @@ scaled1005:
 	WORD $0x6e2128e5 // sqxtun2 v5.16b, v7.8h
 	WORD $0x6e3a1ca5 // eor v5.16b, v5.16b, v26.16b
 	CMP $1, R2
-	BEQ lastRow1015
+	BEQ lastRow1019
 	WORD $0x0e614929 // sqxtn v9.4h, v9.4s
 	WORD $0x4e614949 // sqxtn2 v9.8h, v10.4s
 	WORD $0x4e790d29 // sqadd v9.8h, v9.8h, v25.8h
@@ -18252,7 +18264,7 @@ scaled1005:
 	WORD $0x6e212969 // sqxtun2 v9.16b, v11.8h
 	WORD $0x6e3a1d29 // eor v9.16b, v9.16b, v26.16b
 	CMP $2, R2
-	BEQ lastRow1015
+	BEQ lastRow1019
 	WORD $0x0e6149ad // sqxtn v13.4h, v13.4s
 	WORD $0x4e6149cd // sqxtn2 v13.8h, v14.4s
 	WORD $0x4e790dad // sqadd v13.8h, v13.8h, v25.8h
@@ -18272,7 +18284,7 @@ scaled1005:
 	WORD $0x6e212a71 // sqxtun2 v17.16b, v19.8h
 	WORD $0x6e3a1e31 // eor v17.16b, v17.16b, v26.16b
 	CMP $4, R2
-	BEQ lastRow1015
+	BEQ lastRow1019
 	WORD $0x0e614ab5 // sqxtn v21.4h, v21.4s
 	WORD $0x4e614ad5 // sqxtn2 v21.8h, v22.4s
 	WORD $0x4e790eb5 // sqadd v21.8h, v21.8h, v25.8h
@@ -18282,48 +18294,52 @@ scaled1005:
 	WORD $0x2e212ab5 // sqxtun v21.8b, v21.8h
 	WORD $0x6e212af5 // sqxtun2 v21.16b, v23.8h
 	WORD $0x6e3a1eb5 // eor v21.16b, v21.16b, v26.16b
-lastRow1015:
+lastRow1019:
+packed1008:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBytes, R17
-	BEQ endif1016
+	BEQ endif1020
+	MOVD Product_Finish(R0), R3
+	MOVD $Finish_flip(R3), R16
+	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_low(R3), R16
-	WORD $0x4d40ca1b // ld1r {v27.4s}, [x16]
+	WORD $0x4d40ca1a // ld1r {v26.4s}, [x16]
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_high(R3), R16
-	WORD $0x4d40ca1c // ld1r {v28.4s}, [x16]
-	WORD $0x6e3a1ca5 // eor v5.16b, v5.16b, v26.16b
-	WORD $0x6e3b64a5 // umax v5.16b, v5.16b, v27.16b
-	WORD $0x6e3c6ca5 // umin v5.16b, v5.16b, v28.16b
-	WORD $0x6e3a1ca5 // eor v5.16b, v5.16b, v26.16b
+	WORD $0x4d40ca1b // ld1r {v27.4s}, [x16]
+	WORD $0x6e391ca5 // eor v5.16b, v5.16b, v25.16b
+	WORD $0x6e3a64a5 // umax v5.16b, v5.16b, v26.16b
+	WORD $0x6e3b6ca5 // umin v5.16b, v5.16b, v27.16b
+	WORD $0x6e391ca5 // eor v5.16b, v5.16b, v25.16b
 	CMP $1, R2
-	BEQ lastRow1017
-	WORD $0x6e3a1d29 // eor v9.16b, v9.16b, v26.16b
-	WORD $0x6e3b6529 // umax v9.16b, v9.16b, v27.16b
-	WORD $0x6e3c6d29 // umin v9.16b, v9.16b, v28.16b
-	WORD $0x6e3a1d29 // eor v9.16b, v9.16b, v26.16b
+	BEQ lastRow1021
+	WORD $0x6e391d29 // eor v9.16b, v9.16b, v25.16b
+	WORD $0x6e3a6529 // umax v9.16b, v9.16b, v26.16b
+	WORD $0x6e3b6d29 // umin v9.16b, v9.16b, v27.16b
+	WORD $0x6e391d29 // eor v9.16b, v9.16b, v25.16b
 	CMP $2, R2
-	BEQ lastRow1017
-	WORD $0x6e3a1dad // eor v13.16b, v13.16b, v26.16b
-	WORD $0x6e3b65ad // umax v13.16b, v13.16b, v27.16b
-	WORD $0x6e3c6dad // umin v13.16b, v13.16b, v28.16b
-	WORD $0x6e3a1dad // eor v13.16b, v13.16b, v26.16b
-	WORD $0x6e3a1e31 // eor v17.16b, v17.16b, v26.16b
-	WORD $0x6e3b6631 // umax v17.16b, v17.16b, v27.16b
-	WORD $0x6e3c6e31 // umin v17.16b, v17.16b, v28.16b
-	WORD $0x6e3a1e31 // eor v17.16b, v17.16b, v26.16b
+	BEQ lastRow1021
+	WORD $0x6e391dad // eor v13.16b, v13.16b, v25.16b
+	WORD $0x6e3a65ad // umax v13.16b, v13.16b, v26.16b
+	WORD $0x6e3b6dad // umin v13.16b, v13.16b, v27.16b
+	WORD $0x6e391dad // eor v13.16b, v13.16b, v25.16b
+	WORD $0x6e391e31 // eor v17.16b, v17.16b, v25.16b
+	WORD $0x6e3a6631 // umax v17.16b, v17.16b, v26.16b
+	WORD $0x6e3b6e31 // umin v17.16b, v17.16b, v27.16b
+	WORD $0x6e391e31 // eor v17.16b, v17.16b, v25.16b
 	CMP $4, R2
-	BEQ lastRow1017
-	WORD $0x6e3a1eb5 // eor v21.16b, v21.16b, v26.16b
-	WORD $0x6e3b66b5 // umax v21.16b, v21.16b, v27.16b
-	WORD $0x6e3c6eb5 // umin v21.16b, v21.16b, v28.16b
-	WORD $0x6e3a1eb5 // eor v21.16b, v21.16b, v26.16b
-lastRow1017:
-endif1016:
+	BEQ lastRow1021
+	WORD $0x6e391eb5 // eor v21.16b, v21.16b, v25.16b
+	WORD $0x6e3a66b5 // umax v21.16b, v21.16b, v26.16b
+	WORD $0x6e3b6eb5 // umin v21.16b, v21.16b, v27.16b
+	WORD $0x6e391eb5 // eor v21.16b, v21.16b, v25.16b
+lastRow1021:
+endif1020:
 	MOVD Product_Cols(R0), R3
 	SUB $0, R3
 	CMP $16, R3
-	BLT endif1019
+	BLT endif1023
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -18331,12 +18347,12 @@ endif1016:
 	ADD R4, R6
 	FMOVQ F5, (R6)
 	CMP $1, R2
-	BEQ lastRow1020
+	BEQ lastRow1024
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
 	CMP $2, R2
-	BEQ lastRow1020
+	BEQ lastRow1024
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
@@ -18344,37 +18360,37 @@ endif1016:
 	ADD R4, R6
 	FMOVQ F17, (R6)
 	CMP $4, R2
-	BEQ lastRow1020
+	BEQ lastRow1024
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F21, (R6)
-lastRow1020:
-	JMP endelse1018
-endif1019:
+lastRow1024:
+	JMP endelse1022
+endif1023:
 	FMOVQ F5, 912(RSP)
 	CMP $1, R2
-	BEQ lastRow1021
+	BEQ lastRow1025
 	FMOVQ F9, 928(RSP)
 	CMP $2, R2
-	BEQ lastRow1021
+	BEQ lastRow1025
 	FMOVQ F13, 944(RSP)
 	FMOVQ F17, 960(RSP)
 	CMP $4, R2
-	BEQ lastRow1021
+	BEQ lastRow1025
 	FMOVQ F21, 976(RSP)
-lastRow1021:
+lastRow1025:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $912(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif1022
-loop1023:
+	BLE endif1026
+loop1027:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $8, R3
-	BLT endif1025
+	BLT endif1029
 	MOVD (R6), R10
 	MOVD R10, (R8)
 	MOVD R3, R9
@@ -18383,10 +18399,10 @@ loop1023:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVD R10, -8(R16)
-	JMP copied1024
-endif1025:
+	JMP copied1028
+endif1029:
 	CMP $4, R3
-	BLT endif1026
+	BLT endif1030
 	MOVW (R6), R10
 	MOVW R10, (R8)
 	MOVD R3, R9
@@ -18395,10 +18411,10 @@ endif1025:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVW R10, -4(R16)
-	JMP copied1024
-endif1026:
+	JMP copied1028
+endif1030:
 	CMP $2, R3
-	BLT endif1027
+	BLT endif1031
 	MOVH (R6), R10
 	MOVH R10, (R8)
 	MOVD R3, R9
@@ -18407,10 +18423,10 @@ endif1026:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVH R10, -2(R16)
-	JMP copied1024
-endif1027:
+	JMP copied1028
+endif1031:
 	CMP $1, R3
-	BLT endif1028
+	BLT endif1032
 	MOVB (R6), R10
 	MOVB R10, (R8)
 	MOVD R3, R9
@@ -18419,33 +18435,33 @@ endif1027:
 	MOVD R3, R9
 	ADD R9, R8, R16
 	MOVB R10, -1(R16)
-	JMP copied1024
-endif1028:
-copied1024:
+	JMP copied1028
+endif1032:
+copied1028:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop1023
-endif1022:
-endelse1018:
-	JMP finished991
-endif1004:
+	BGT loop1027
+endif1026:
+endelse1022:
+	JMP finished994
+endif1007:
 	MOVD Product_flags(R0), R17
 	TST $const_ToFloats, R17
-	BEQ endif1029
+	BEQ endif1033
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow1030
+	BEQ lastRow1034
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow1030
+	BEQ lastRow1034
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
@@ -18455,13 +18471,13 @@ endif1004:
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow1030
+	BEQ lastRow1034
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
-lastRow1030:
-converted993:
+lastRow1034:
+converted996:
 	MOVD Product_RowTerms(R0), R3
 	ADD R1, R3
 	MOVD Product_Params(R0), R4
@@ -18473,14 +18489,14 @@ converted993:
 	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
 	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow1031
+	BEQ lastRow1035
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
 	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow1031
+	BEQ lastRow1035
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -18492,13 +18508,13 @@ converted993:
 	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
 	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow1031
+	BEQ lastRow1035
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-lastRow1031:
+lastRow1035:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F26
@@ -18509,14 +18525,14 @@ lastRow1031:
 	WORD $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
 	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow1032
+	BEQ lastRow1036
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
 	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow1032
+	BEQ lastRow1036
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -18528,13 +18544,13 @@ lastRow1031:
 	WORD $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
 	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow1032
+	BEQ lastRow1036
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
 	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-lastRow1032:
+lastRow1036:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F26
@@ -18545,14 +18561,14 @@ lastRow1032:
 	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
 	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow1033
+	BEQ lastRow1037
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
 	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow1033
+	BEQ lastRow1037
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -18564,13 +18580,13 @@ lastRow1032:
 	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow1033
+	BEQ lastRow1037
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-lastRow1033:
+lastRow1037:
 	MOVD Product_paramBytes(R0), R5
 	ADD R5, R4
 	FMOVQ 32(R4), F26
@@ -18581,14 +18597,14 @@ lastRow1033:
 	WORD $0x6e39dd08 // fmul v8.4s, v8.4s, v25.4s
 	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
 	CMP $1, R2
-	BEQ lastRow1034
+	BEQ lastRow1038
 	MOVD $12(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39dd8c // fmul v12.4s, v12.4s, v25.4s
 	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
 	CMP $2, R2
-	BEQ lastRow1034
+	BEQ lastRow1038
 	MOVD $20(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
@@ -18600,21 +18616,21 @@ lastRow1033:
 	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
 	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
 	CMP $4, R2
-	BEQ lastRow1034
+	BEQ lastRow1038
 	MOVD $36(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
-lastRow1034:
-endif1029:
-endif992:
+lastRow1038:
+endif1033:
+endif995:
 	MOVD Product_flags(R0), R17
 	TST $const_earlyFloatSteps, R17
-	BEQ endif1035
+	BEQ endif1039
 	MOVD Product_flags(R0), R17
 	TST $const_ClampFirst, R17
-	BEQ endif1036
+	BEQ endif1040
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMin(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -18623,13 +18639,13 @@ endif992:
 	WORD $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
 	WORD $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow1037
+	BEQ lastRow1041
 	WORD $0x4e29f729 // fmax v9.4s, v25.4s, v9.4s
 	WORD $0x4e2af72a // fmax v10.4s, v25.4s, v10.4s
 	WORD $0x4e2bf72b // fmax v11.4s, v25.4s, v11.4s
 	WORD $0x4e2cf72c // fmax v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow1037
+	BEQ lastRow1041
 	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
 	WORD $0x4e2ef72e // fmax v14.4s, v25.4s, v14.4s
 	WORD $0x4e2ff72f // fmax v15.4s, v25.4s, v15.4s
@@ -18639,12 +18655,12 @@ endif992:
 	WORD $0x4e33f733 // fmax v19.4s, v25.4s, v19.4s
 	WORD $0x4e34f734 // fmax v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow1037
+	BEQ lastRow1041
 	WORD $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
 	WORD $0x4e36f736 // fmax v22.4s, v25.4s, v22.4s
 	WORD $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
 	WORD $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
-lastRow1037:
+lastRow1041:
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_FirstMax(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -18653,13 +18669,13 @@ lastRow1037:
 	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
 	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow1038
+	BEQ lastRow1042
 	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
 	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
 	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
 	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow1038
+	BEQ lastRow1042
 	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
 	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
 	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
@@ -18669,20 +18685,20 @@ lastRow1037:
 	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
 	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow1038
+	BEQ lastRow1042
 	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
 	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
 	WORD $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
 	WORD $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
-lastRow1038:
-endif1036:
+lastRow1042:
+endif1040:
 	MOVD Product_flags(R0), R17
 	TST $const_AddResidual, R17
-	BEQ endif1039
+	BEQ endif1043
 	MOVD Product_Cols(R0), R3
 	SUB $12, R3
 	CMP $4, R3
-	BLT endif1041
+	BLT endif1045
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -18697,7 +18713,7 @@ endif1036:
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
 	CMP $1, R2
-	BEQ lastRow1042
+	BEQ lastRow1046
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -18709,7 +18725,7 @@ endif1036:
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
 	CMP $2, R2
-	BEQ lastRow1042
+	BEQ lastRow1046
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -18731,7 +18747,7 @@ endif1036:
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
 	CMP $4, R2
-	BEQ lastRow1042
+	BEQ lastRow1046
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -18742,21 +18758,21 @@ endif1036:
 	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
 	FMOVQ 48(R6), F26
 	WORD $0x4e3ad718 // fadd v24.4s, v24.4s, v26.4s
-lastRow1042:
-	JMP endelse1040
-endif1041:
+lastRow1046:
+	JMP endelse1044
+endif1045:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $912(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif1043
-loop1044:
+	BLE endif1047
+loop1048:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif1046
+	BLT endif1050
 	MOVD 48(R8), R10
 	MOVD R10, (R6)
 	MOVD R3, R9
@@ -18767,10 +18783,10 @@ loop1044:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVD R10, -8(R16)
-	JMP copied1045
-endif1046:
+	JMP copied1049
+endif1050:
 	CMP $1, R3
-	BLT endif1047
+	BLT endif1051
 	MOVW 48(R8), R10
 	MOVW R10, (R6)
 	MOVD R3, R9
@@ -18781,15 +18797,15 @@ endif1046:
 	LSL $2, R9
 	ADD R9, R6, R16
 	MOVW R10, -4(R16)
-	JMP copied1045
-endif1047:
-copied1045:
+	JMP copied1049
+endif1051:
+copied1049:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop1044
-endif1043:
+	BGT loop1048
+endif1047:
 	MOVD Product_Residual(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -18804,7 +18820,7 @@ endif1043:
 	FMOVQ 912(RSP), F25
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	CMP $1, R2
-	BEQ lastRow1048
+	BEQ lastRow1052
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -18816,7 +18832,7 @@ endif1043:
 	FMOVQ 928(RSP), F25
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	CMP $2, R2
-	BEQ lastRow1048
+	BEQ lastRow1052
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -18838,7 +18854,7 @@ endif1043:
 	FMOVQ 960(RSP), F25
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	CMP $4, R2
-	BEQ lastRow1048
+	BEQ lastRow1052
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ (R6), F26
@@ -18849,12 +18865,12 @@ endif1043:
 	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
 	FMOVQ 976(RSP), F25
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-lastRow1048:
-endelse1040:
-endif1039:
+lastRow1052:
+endelse1044:
+endif1043:
 	MOVD Product_flags(R0), R17
 	TST $const_ApplySlopes, R17
-	BEQ endif1049
+	BEQ endif1053
 	MOVD $0, R3
 	LSL $2, R3
 	MOVD Product_Slopes(R0), R4
@@ -18866,13 +18882,13 @@ endif1039:
 	WORD $0x6e651f7c // bsl v28.16b, v27.16b, v5.16b
 	WORD $0x4ebc1f85 // orr v5.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow1050
+	BEQ lastRow1054
 	WORD $0x6e3add3b // fmul v27.4s, v9.4s, v26.4s
 	WORD $0x6ea9e73c // fcmgt v28.4s, v25.4s, v9.4s
 	WORD $0x6e691f7c // bsl v28.16b, v27.16b, v9.16b
 	WORD $0x4ebc1f89 // orr v9.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow1050
+	BEQ lastRow1054
 	WORD $0x6e3addbb // fmul v27.4s, v13.4s, v26.4s
 	WORD $0x6eade73c // fcmgt v28.4s, v25.4s, v13.4s
 	WORD $0x6e6d1f7c // bsl v28.16b, v27.16b, v13.16b
@@ -18882,25 +18898,25 @@ endif1039:
 	WORD $0x6e711f7c // bsl v28.16b, v27.16b, v17.16b
 	WORD $0x4ebc1f91 // orr v17.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow1050
+	BEQ lastRow1054
 	WORD $0x6e3adebb // fmul v27.4s, v21.4s, v26.4s
 	WORD $0x6eb5e73c // fcmgt v28.4s, v25.4s, v21.4s
 	WORD $0x6e751f7c // bsl v28.16b, v27.16b, v21.16b
 	WORD $0x4ebc1f95 // orr v21.16b, v28.16b, v28.16b
-lastRow1050:
+lastRow1054:
 	FMOVQ 16(R3), F26
 	WORD $0x6e3adcdb // fmul v27.4s, v6.4s, v26.4s
 	WORD $0x6ea6e73c // fcmgt v28.4s, v25.4s, v6.4s
 	WORD $0x6e661f7c // bsl v28.16b, v27.16b, v6.16b
 	WORD $0x4ebc1f86 // orr v6.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow1051
+	BEQ lastRow1055
 	WORD $0x6e3add5b // fmul v27.4s, v10.4s, v26.4s
 	WORD $0x6eaae73c // fcmgt v28.4s, v25.4s, v10.4s
 	WORD $0x6e6a1f7c // bsl v28.16b, v27.16b, v10.16b
 	WORD $0x4ebc1f8a // orr v10.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow1051
+	BEQ lastRow1055
 	WORD $0x6e3adddb // fmul v27.4s, v14.4s, v26.4s
 	WORD $0x6eaee73c // fcmgt v28.4s, v25.4s, v14.4s
 	WORD $0x6e6e1f7c // bsl v28.16b, v27.16b, v14.16b
@@ -18910,25 +18926,25 @@ lastRow1050:
 	WORD $0x6e721f7c // bsl v28.16b, v27.16b, v18.16b
 	WORD $0x4ebc1f92 // orr v18.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow1051
+	BEQ lastRow1055
 	WORD $0x6e3adedb // fmul v27.4s, v22.4s, v26.4s
 	WORD $0x6eb6e73c // fcmgt v28.4s, v25.4s, v22.4s
 	WORD $0x6e761f7c // bsl v28.16b, v27.16b, v22.16b
 	WORD $0x4ebc1f96 // orr v22.16b, v28.16b, v28.16b
-lastRow1051:
+lastRow1055:
 	FMOVQ 32(R3), F26
 	WORD $0x6e3adcfb // fmul v27.4s, v7.4s, v26.4s
 	WORD $0x6ea7e73c // fcmgt v28.4s, v25.4s, v7.4s
 	WORD $0x6e671f7c // bsl v28.16b, v27.16b, v7.16b
 	WORD $0x4ebc1f87 // orr v7.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow1052
+	BEQ lastRow1056
 	WORD $0x6e3add7b // fmul v27.4s, v11.4s, v26.4s
 	WORD $0x6eabe73c // fcmgt v28.4s, v25.4s, v11.4s
 	WORD $0x6e6b1f7c // bsl v28.16b, v27.16b, v11.16b
 	WORD $0x4ebc1f8b // orr v11.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow1052
+	BEQ lastRow1056
 	WORD $0x6e3addfb // fmul v27.4s, v15.4s, v26.4s
 	WORD $0x6eafe73c // fcmgt v28.4s, v25.4s, v15.4s
 	WORD $0x6e6f1f7c // bsl v28.16b, v27.16b, v15.16b
@@ -18938,25 +18954,25 @@ lastRow1051:
 	WORD $0x6e731f7c // bsl v28.16b, v27.16b, v19.16b
 	WORD $0x4ebc1f93 // orr v19.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow1052
+	BEQ lastRow1056
 	WORD $0x6e3adefb // fmul v27.4s, v23.4s, v26.4s
 	WORD $0x6eb7e73c // fcmgt v28.4s, v25.4s, v23.4s
 	WORD $0x6e771f7c // bsl v28.16b, v27.16b, v23.16b
 	WORD $0x4ebc1f97 // orr v23.16b, v28.16b, v28.16b
-lastRow1052:
+lastRow1056:
 	FMOVQ 48(R3), F26
 	WORD $0x6e3add1b // fmul v27.4s, v8.4s, v26.4s
 	WORD $0x6ea8e73c // fcmgt v28.4s, v25.4s, v8.4s
 	WORD $0x6e681f7c // bsl v28.16b, v27.16b, v8.16b
 	WORD $0x4ebc1f88 // orr v8.16b, v28.16b, v28.16b
 	CMP $1, R2
-	BEQ lastRow1053
+	BEQ lastRow1057
 	WORD $0x6e3add9b // fmul v27.4s, v12.4s, v26.4s
 	WORD $0x6eace73c // fcmgt v28.4s, v25.4s, v12.4s
 	WORD $0x6e6c1f7c // bsl v28.16b, v27.16b, v12.16b
 	WORD $0x4ebc1f8c // orr v12.16b, v28.16b, v28.16b
 	CMP $2, R2
-	BEQ lastRow1053
+	BEQ lastRow1057
 	WORD $0x6e3ade1b // fmul v27.4s, v16.4s, v26.4s
 	WORD $0x6eb0e73c // fcmgt v28.4s, v25.4s, v16.4s
 	WORD $0x6e701f7c // bsl v28.16b, v27.16b, v16.16b
@@ -18966,17 +18982,17 @@ lastRow1052:
 	WORD $0x6e741f7c // bsl v28.16b, v27.16b, v20.16b
 	WORD $0x4ebc1f94 // orr v20.16b, v28.16b, v28.16b
 	CMP $4, R2
-	BEQ lastRow1053
+	BEQ lastRow1057
 	WORD $0x6e3adf1b // fmul v27.4s, v24.4s, v26.4s
 	WORD $0x6eb8e73c // fcmgt v28.4s, v25.4s, v24.4s
 	WORD $0x6e781f7c // bsl v28.16b, v27.16b, v24.16b
 	WORD $0x4ebc1f98 // orr v24.16b, v28.16b, v28.16b
-lastRow1053:
-endif1049:
-endif1035:
+lastRow1057:
+endif1053:
+endif1039:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampBelow, R17
-	BEQ endif1054
+	BEQ endif1058
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Min(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -18985,13 +19001,13 @@ endif1035:
 	WORD $0x4e27f727 // fmax v7.4s, v25.4s, v7.4s
 	WORD $0x4e28f728 // fmax v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow1055
+	BEQ lastRow1059
 	WORD $0x4e29f729 // fmax v9.4s, v25.4s, v9.4s
 	WORD $0x4e2af72a // fmax v10.4s, v25.4s, v10.4s
 	WORD $0x4e2bf72b // fmax v11.4s, v25.4s, v11.4s
 	WORD $0x4e2cf72c // fmax v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow1055
+	BEQ lastRow1059
 	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
 	WORD $0x4e2ef72e // fmax v14.4s, v25.4s, v14.4s
 	WORD $0x4e2ff72f // fmax v15.4s, v25.4s, v15.4s
@@ -19001,16 +19017,16 @@ endif1035:
 	WORD $0x4e33f733 // fmax v19.4s, v25.4s, v19.4s
 	WORD $0x4e34f734 // fmax v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow1055
+	BEQ lastRow1059
 	WORD $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
 	WORD $0x4e36f736 // fmax v22.4s, v25.4s, v22.4s
 	WORD $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
 	WORD $0x4e38f738 // fmax v24.4s, v25.4s, v24.4s
-lastRow1055:
-endif1054:
+lastRow1059:
+endif1058:
 	MOVD Product_flags(R0), R17
 	TST $const_ClampAbove, R17
-	BEQ endif1056
+	BEQ endif1060
 	MOVD Product_Finish(R0), R3
 	MOVD $Finish_Max(R3), R16
 	WORD $0x4d40ca19 // ld1r {v25.4s}, [x16]
@@ -19019,13 +19035,13 @@ endif1054:
 	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
 	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
 	CMP $1, R2
-	BEQ lastRow1057
+	BEQ lastRow1061
 	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
 	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
 	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
 	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
 	CMP $2, R2
-	BEQ lastRow1057
+	BEQ lastRow1061
 	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
 	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
 	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
@@ -19035,17 +19051,17 @@ endif1054:
 	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
 	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
 	CMP $4, R2
-	BEQ lastRow1057
+	BEQ lastRow1061
 	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
 	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
 	WORD $0x4eb7f737 // fmin v23.4s, v25.4s, v23.4s
 	WORD $0x4eb8f738 // fmin v24.4s, v25.4s, v24.4s
-lastRow1057:
-endif1056:
+lastRow1061:
+endif1060:
 	MOVD Product_Cols(R0), R3
 	SUB $12, R3
 	CMP $4, R3
-	BLT endif1059
+	BLT endif1063
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -19056,7 +19072,7 @@ endif1056:
 	FMOVQ F7, 32(R6)
 	FMOVQ F8, 48(R6)
 	CMP $1, R2
-	BEQ lastRow1060
+	BEQ lastRow1064
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
@@ -19064,7 +19080,7 @@ endif1056:
 	FMOVQ F11, 32(R6)
 	FMOVQ F12, 48(R6)
 	CMP $2, R2
-	BEQ lastRow1060
+	BEQ lastRow1064
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
@@ -19078,16 +19094,16 @@ endif1056:
 	FMOVQ F19, 32(R6)
 	FMOVQ F20, 48(R6)
 	CMP $4, R2
-	BEQ lastRow1060
+	BEQ lastRow1064
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F21, (R6)
 	FMOVQ F22, 16(R6)
 	FMOVQ F23, 32(R6)
 	FMOVQ F24, 48(R6)
-lastRow1060:
-	JMP endelse1058
-endif1059:
+lastRow1064:
+	JMP endelse1062
+endif1063:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
@@ -19097,14 +19113,14 @@ endif1059:
 	FMOVQ F6, 16(R6)
 	FMOVQ F7, 32(R6)
 	CMP $1, R2
-	BEQ lastRow1061
+	BEQ lastRow1065
 	MOVW 12(R5), R6
 	ADD R4, R6
 	FMOVQ F9, (R6)
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	CMP $2, R2
-	BEQ lastRow1061
+	BEQ lastRow1065
 	MOVW 20(R5), R6
 	ADD R4, R6
 	FMOVQ F13, (R6)
@@ -19116,37 +19132,37 @@ endif1059:
 	FMOVQ F18, 16(R6)
 	FMOVQ F19, 32(R6)
 	CMP $4, R2
-	BEQ lastRow1061
+	BEQ lastRow1065
 	MOVW 36(R5), R6
 	ADD R4, R6
 	FMOVQ F21, (R6)
 	FMOVQ F22, 16(R6)
 	FMOVQ F23, 32(R6)
-lastRow1061:
+lastRow1065:
 	FMOVQ F8, 912(RSP)
 	CMP $1, R2
-	BEQ lastRow1062
+	BEQ lastRow1066
 	FMOVQ F12, 928(RSP)
 	CMP $2, R2
-	BEQ lastRow1062
+	BEQ lastRow1066
 	FMOVQ F16, 944(RSP)
 	FMOVQ F20, 960(RSP)
 	CMP $4, R2
-	BEQ lastRow1062
+	BEQ lastRow1066
 	FMOVQ F24, 976(RSP)
-lastRow1062:
+lastRow1066:
 	MOVD Product_C(R0), R4
 	MOVD Product_Rows(R0), R5
 	ADD R1, R5
 	MOVD $912(RSP), R6
 	MOVD R2, R7
 	CMP $0, R7
-	BLE endif1063
-loop1064:
+	BLE endif1067
+loop1068:
 	MOVW 4(R5), R8
 	ADD R4, R8
 	CMP $2, R3
-	BLT endif1066
+	BLT endif1070
 	MOVD (R6), R10
 	MOVD R10, 48(R8)
 	MOVD R3, R9
@@ -19157,10 +19173,10 @@ loop1064:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVD R10, 40(R16)
-	JMP copied1065
-endif1066:
+	JMP copied1069
+endif1070:
 	CMP $1, R3
-	BLT endif1067
+	BLT endif1071
 	MOVW (R6), R10
 	MOVW R10, 48(R8)
 	MOVD R3, R9
@@ -19171,17 +19187,17 @@ endif1066:
 	LSL $2, R9
 	ADD R9, R8, R16
 	MOVW R10, 44(R16)
-	JMP copied1065
-endif1067:
-copied1065:
+	JMP copied1069
+endif1071:
+copied1069:
 	ADD $8, R5
 	ADD $16, R6
 	SUB $1, R7
 	CMP $0, R7
-	BGT loop1064
-endif1063:
-endelse1058:
-finished991:
+	BGT loop1068
+endif1067:
+endelse1062:
+finished994:
 	MOVD 896(RSP), R2
 	MOVD 16(RSP), R17
 	SUB R2, R17
@@ -19191,10 +19207,5213 @@ finished991:
 	ADD R2, R1
 	MOVD 16(RSP), R17
 	CMP $0, R17
-	BGT loop797
-endif796:
+	BGT loop800
+endif799:
 	JMP done1
-endif795:
+endif798:
+done1:
+	RET
+
+// func multiplyRowNEON(p *Product)
+TEXT ·multiplyRowNEON(SB), 0, $608-8
+	MOVD p+0(FP), R0
+	MOVD $0, R1
+	MOVD Product_Cols(R0), R17
+	CMP $12, R17
+	BLE endif2
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F2
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F3
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F4
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F5
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat32, R17
+	BNE endif4
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif6
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop7:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif8
+loop9:
+
+	// inner loop Float32 of 1 rows by 4 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4f801142 // fmla v2.4s, v10.4s, v0.s[0]
+	WORD $0x4f801163 // fmla v3.4s, v11.4s, v0.s[0]
+	WORD $0x4f801184 // fmla v4.4s, v12.4s, v0.s[0]
+	WORD $0x4f8011a5 // fmla v5.4s, v13.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4fa01146 // fmla v6.4s, v10.4s, v0.s[1]
+	WORD $0x4fa01167 // fmla v7.4s, v11.4s, v0.s[1]
+	WORD $0x4fa01188 // fmla v8.4s, v12.4s, v0.s[1]
+	WORD $0x4fa011a9 // fmla v9.4s, v13.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4f801942 // fmla v2.4s, v10.4s, v0.s[2]
+	WORD $0x4f801963 // fmla v3.4s, v11.4s, v0.s[2]
+	WORD $0x4f801984 // fmla v4.4s, v12.4s, v0.s[2]
+	WORD $0x4f8019a5 // fmla v5.4s, v13.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4fa01946 // fmla v6.4s, v10.4s, v0.s[3]
+	WORD $0x4fa01967 // fmla v7.4s, v11.4s, v0.s[3]
+	WORD $0x4fa01988 // fmla v8.4s, v12.4s, v0.s[3]
+	WORD $0x4fa019a9 // fmla v9.4s, v13.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop9
+endif8:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif10
+loop11:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4f801142 // fmla v2.4s, v10.4s, v0.s[0]
+	WORD $0x4f801163 // fmla v3.4s, v11.4s, v0.s[0]
+	WORD $0x4f801184 // fmla v4.4s, v12.4s, v0.s[0]
+	WORD $0x4f8011a5 // fmla v5.4s, v13.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop11
+endif10:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop7
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	JMP endelse5
+endif6:
+	MOVD Product_Taps(R0), R7
+loop12:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif13
+loop14:
+
+	// inner loop Float32 of 1 rows by 4 vectors in 1 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e3 // fmla v3.4s, v7.4s, v0.s[0]
+	WORD $0x4f801104 // fmla v4.4s, v8.4s, v0.s[0]
+	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	WORD $0x4fa010c2 // fmla v2.4s, v6.4s, v0.s[1]
+	WORD $0x4fa010e3 // fmla v3.4s, v7.4s, v0.s[1]
+	WORD $0x4fa01104 // fmla v4.4s, v8.4s, v0.s[1]
+	WORD $0x4fa01125 // fmla v5.4s, v9.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	WORD $0x4f8018c2 // fmla v2.4s, v6.4s, v0.s[2]
+	WORD $0x4f8018e3 // fmla v3.4s, v7.4s, v0.s[2]
+	WORD $0x4f801904 // fmla v4.4s, v8.4s, v0.s[2]
+	WORD $0x4f801925 // fmla v5.4s, v9.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	WORD $0x4fa018c2 // fmla v2.4s, v6.4s, v0.s[3]
+	WORD $0x4fa018e3 // fmla v3.4s, v7.4s, v0.s[3]
+	WORD $0x4fa01904 // fmla v4.4s, v8.4s, v0.s[3]
+	WORD $0x4fa01925 // fmla v5.4s, v9.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop14
+endif13:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif15
+loop16:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e3 // fmla v3.4s, v7.4s, v0.s[0]
+	WORD $0x4f801104 // fmla v4.4s, v8.4s, v0.s[0]
+	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop16
+endif15:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop12
+endelse5:
+	JMP summed3
+endif4:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif17
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec6384a // zip1 v10.2d, v2.2d, v6.2d
+	WORD $0x4ec67846 // zip2 v6.2d, v2.2d, v6.2d
+	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
+	WORD $0x4ec7386a // zip1 v10.2d, v3.2d, v7.2d
+	WORD $0x4ec77867 // zip2 v7.2d, v3.2d, v7.2d
+	WORD $0x4eaa1d43 // orr v3.16b, v10.16b, v10.16b
+	WORD $0x4ec8388a // zip1 v10.2d, v4.2d, v8.2d
+	WORD $0x4ec87888 // zip2 v8.2d, v4.2d, v8.2d
+	WORD $0x4eaa1d44 // orr v4.16b, v10.16b, v10.16b
+	WORD $0x4ec938aa // zip1 v10.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
+	MOVD Product_Taps(R0), R7
+loop18:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif19
+loop20:
+
+	// inner loop RowPairs of 1 rows by 4 vectors in 1 chains
+	WORD $0x3ce2686a // ldr q10, [x3, x2]
+	WORD $0x3ce2686b // ldr q11, [x3, x2]
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	WORD $0x4ecb7941 // zip2 v1.2d, v10.2d, v11.2d
+	FMOVQ (R5), F12
+	WORD $0x4e8ca402 // smmla v2.4s, v0.16b, v12.16b
+	FMOVQ 16(R5), F13
+	WORD $0x4e8da406 // smmla v6.4s, v0.16b, v13.16b
+	FMOVQ 32(R5), F12
+	WORD $0x4e8ca403 // smmla v3.4s, v0.16b, v12.16b
+	FMOVQ 48(R5), F13
+	WORD $0x4e8da407 // smmla v7.4s, v0.16b, v13.16b
+	FMOVQ 64(R5), F12
+	WORD $0x4e8ca404 // smmla v4.4s, v0.16b, v12.16b
+	FMOVQ 80(R5), F13
+	WORD $0x4e8da408 // smmla v8.4s, v0.16b, v13.16b
+	FMOVQ 96(R5), F12
+	WORD $0x4e8ca405 // smmla v5.4s, v0.16b, v12.16b
+	FMOVQ 112(R5), F13
+	WORD $0x4e8da409 // smmla v9.4s, v0.16b, v13.16b
+	ADD R6, R5
+	FMOVQ (R5), F12
+	WORD $0x4e8ca422 // smmla v2.4s, v1.16b, v12.16b
+	FMOVQ 16(R5), F13
+	WORD $0x4e8da426 // smmla v6.4s, v1.16b, v13.16b
+	FMOVQ 32(R5), F12
+	WORD $0x4e8ca423 // smmla v3.4s, v1.16b, v12.16b
+	FMOVQ 48(R5), F13
+	WORD $0x4e8da427 // smmla v7.4s, v1.16b, v13.16b
+	FMOVQ 64(R5), F12
+	WORD $0x4e8ca424 // smmla v4.4s, v1.16b, v12.16b
+	FMOVQ 80(R5), F13
+	WORD $0x4e8da428 // smmla v8.4s, v1.16b, v13.16b
+	FMOVQ 96(R5), F12
+	WORD $0x4e8ca425 // smmla v5.4s, v1.16b, v12.16b
+	FMOVQ 112(R5), F13
+	WORD $0x4e8da429 // smmla v9.4s, v1.16b, v13.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop20
+endif19:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif21
+	WORD $0xfc62686a // ldr d10, [x3, x2]
+	WORD $0xfc62686b // ldr d11, [x3, x2]
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	FMOVQ (R5), F12
+	WORD $0x4e8ca402 // smmla v2.4s, v0.16b, v12.16b
+	FMOVQ 16(R5), F13
+	WORD $0x4e8da406 // smmla v6.4s, v0.16b, v13.16b
+	FMOVQ 32(R5), F12
+	WORD $0x4e8ca403 // smmla v3.4s, v0.16b, v12.16b
+	FMOVQ 48(R5), F13
+	WORD $0x4e8da407 // smmla v7.4s, v0.16b, v13.16b
+	FMOVQ 64(R5), F12
+	WORD $0x4e8ca404 // smmla v4.4s, v0.16b, v12.16b
+	FMOVQ 80(R5), F13
+	WORD $0x4e8da408 // smmla v8.4s, v0.16b, v13.16b
+	FMOVQ 96(R5), F12
+	WORD $0x4e8ca405 // smmla v5.4s, v0.16b, v12.16b
+	FMOVQ 112(R5), F13
+	WORD $0x4e8da409 // smmla v9.4s, v0.16b, v13.16b
+	ADD R6, R5
+	ADD $8, R3
+endif21:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop18
+	WORD $0x4ec6384a // zip1 v10.2d, v2.2d, v6.2d
+	WORD $0x4ec67846 // zip2 v6.2d, v2.2d, v6.2d
+	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
+	WORD $0x4ec7386a // zip1 v10.2d, v3.2d, v7.2d
+	WORD $0x4ec77867 // zip2 v7.2d, v3.2d, v7.2d
+	WORD $0x4eaa1d43 // orr v3.16b, v10.16b, v10.16b
+	WORD $0x4ec8388a // zip1 v10.2d, v4.2d, v8.2d
+	WORD $0x4ec87888 // zip2 v8.2d, v4.2d, v8.2d
+	WORD $0x4eaa1d44 // orr v4.16b, v10.16b, v10.16b
+	WORD $0x4ec938aa // zip1 v10.2d, v5.2d, v9.2d
+	WORD $0x4ec978a9 // zip2 v9.2d, v5.2d, v9.2d
+	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
+	JMP summed3
+endif17:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif22
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop23:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif24
+loop25:
+
+	// inner loop DotInt8 of 1 rows by 4 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4f80e142 // sdot v2.4s, v10.16b, v0.4b[0]
+	WORD $0x4f80e163 // sdot v3.4s, v11.16b, v0.4b[0]
+	WORD $0x4f80e184 // sdot v4.4s, v12.16b, v0.4b[0]
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4fa0e146 // sdot v6.4s, v10.16b, v0.4b[1]
+	WORD $0x4fa0e167 // sdot v7.4s, v11.16b, v0.4b[1]
+	WORD $0x4fa0e188 // sdot v8.4s, v12.16b, v0.4b[1]
+	WORD $0x4fa0e1a9 // sdot v9.4s, v13.16b, v0.4b[1]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4f80e942 // sdot v2.4s, v10.16b, v0.4b[2]
+	WORD $0x4f80e963 // sdot v3.4s, v11.16b, v0.4b[2]
+	WORD $0x4f80e984 // sdot v4.4s, v12.16b, v0.4b[2]
+	WORD $0x4f80e9a5 // sdot v5.4s, v13.16b, v0.4b[2]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4fa0e946 // sdot v6.4s, v10.16b, v0.4b[3]
+	WORD $0x4fa0e967 // sdot v7.4s, v11.16b, v0.4b[3]
+	WORD $0x4fa0e988 // sdot v8.4s, v12.16b, v0.4b[3]
+	WORD $0x4fa0e9a9 // sdot v9.4s, v13.16b, v0.4b[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop25
+endif24:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif26
+loop27:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x4f80e142 // sdot v2.4s, v10.16b, v0.4b[0]
+	WORD $0x4f80e163 // sdot v3.4s, v11.16b, v0.4b[0]
+	WORD $0x4f80e184 // sdot v4.4s, v12.16b, v0.4b[0]
+	WORD $0x4f80e1a5 // sdot v5.4s, v13.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop27
+endif26:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop23
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	JMP summed3
+endif22:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt8, R17
+	BNE endif28
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop29:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif30
+loop31:
+
+	// inner loop Int8 of 1 rows by 4 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 16(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 24(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x0f402184 // smlal v4.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	WORD $0x4f502184 // smlal2 v4.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	ADD R6, R5
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 16(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 24(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f602146 // smlal v6.4s, v10.4h, v0.h[2]
+	WORD $0x0f602167 // smlal v7.4s, v11.4h, v0.h[2]
+	WORD $0x0f602188 // smlal v8.4s, v12.4h, v0.h[2]
+	WORD $0x0f6021a9 // smlal v9.4s, v13.4h, v0.h[2]
+	WORD $0x4f702146 // smlal2 v6.4s, v10.8h, v0.h[3]
+	WORD $0x4f702167 // smlal2 v7.4s, v11.8h, v0.h[3]
+	WORD $0x4f702188 // smlal2 v8.4s, v12.8h, v0.h[3]
+	WORD $0x4f7021a9 // smlal2 v9.4s, v13.8h, v0.h[3]
+	ADD R6, R5
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 16(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 24(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f402942 // smlal v2.4s, v10.4h, v0.h[4]
+	WORD $0x0f402963 // smlal v3.4s, v11.4h, v0.h[4]
+	WORD $0x0f402984 // smlal v4.4s, v12.4h, v0.h[4]
+	WORD $0x0f4029a5 // smlal v5.4s, v13.4h, v0.h[4]
+	WORD $0x4f502942 // smlal2 v2.4s, v10.8h, v0.h[5]
+	WORD $0x4f502963 // smlal2 v3.4s, v11.8h, v0.h[5]
+	WORD $0x4f502984 // smlal2 v4.4s, v12.8h, v0.h[5]
+	WORD $0x4f5029a5 // smlal2 v5.4s, v13.8h, v0.h[5]
+	ADD R6, R5
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 16(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 24(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f602946 // smlal v6.4s, v10.4h, v0.h[6]
+	WORD $0x0f602967 // smlal v7.4s, v11.4h, v0.h[6]
+	WORD $0x0f602988 // smlal v8.4s, v12.4h, v0.h[6]
+	WORD $0x0f6029a9 // smlal v9.4s, v13.4h, v0.h[6]
+	WORD $0x4f702946 // smlal2 v6.4s, v10.8h, v0.h[7]
+	WORD $0x4f702967 // smlal2 v7.4s, v11.8h, v0.h[7]
+	WORD $0x4f702988 // smlal2 v8.4s, v12.8h, v0.h[7]
+	WORD $0x4f7029a9 // smlal2 v9.4s, v13.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop31
+endif30:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif32
+loop33:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	FMOVD 16(R5), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	FMOVD 24(R5), F13
+	WORD $0x0f08a5ad // sxtl v13.8h, v13.8b
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x0f402184 // smlal v4.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	WORD $0x4f502184 // smlal2 v4.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop33
+endif32:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop29
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	JMP summed3
+endif28:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt16, R17
+	BNE endif34
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop35:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif36
+loop37:
+
+	// inner loop Int16 of 1 rows by 4 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x0f402184 // smlal v4.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	WORD $0x4f502184 // smlal2 v4.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x0f602146 // smlal v6.4s, v10.4h, v0.h[2]
+	WORD $0x0f602167 // smlal v7.4s, v11.4h, v0.h[2]
+	WORD $0x0f602188 // smlal v8.4s, v12.4h, v0.h[2]
+	WORD $0x0f6021a9 // smlal v9.4s, v13.4h, v0.h[2]
+	WORD $0x4f702146 // smlal2 v6.4s, v10.8h, v0.h[3]
+	WORD $0x4f702167 // smlal2 v7.4s, v11.8h, v0.h[3]
+	WORD $0x4f702188 // smlal2 v8.4s, v12.8h, v0.h[3]
+	WORD $0x4f7021a9 // smlal2 v9.4s, v13.8h, v0.h[3]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x0f402942 // smlal v2.4s, v10.4h, v0.h[4]
+	WORD $0x0f402963 // smlal v3.4s, v11.4h, v0.h[4]
+	WORD $0x0f402984 // smlal v4.4s, v12.4h, v0.h[4]
+	WORD $0x0f4029a5 // smlal v5.4s, v13.4h, v0.h[4]
+	WORD $0x4f502942 // smlal2 v2.4s, v10.8h, v0.h[5]
+	WORD $0x4f502963 // smlal2 v3.4s, v11.8h, v0.h[5]
+	WORD $0x4f502984 // smlal2 v4.4s, v12.8h, v0.h[5]
+	WORD $0x4f5029a5 // smlal2 v5.4s, v13.8h, v0.h[5]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x0f602946 // smlal v6.4s, v10.4h, v0.h[6]
+	WORD $0x0f602967 // smlal v7.4s, v11.4h, v0.h[6]
+	WORD $0x0f602988 // smlal v8.4s, v12.4h, v0.h[6]
+	WORD $0x0f6029a9 // smlal v9.4s, v13.4h, v0.h[6]
+	WORD $0x4f702946 // smlal2 v6.4s, v10.8h, v0.h[7]
+	WORD $0x4f702967 // smlal2 v7.4s, v11.8h, v0.h[7]
+	WORD $0x4f702988 // smlal2 v8.4s, v12.8h, v0.h[7]
+	WORD $0x4f7029a9 // smlal2 v9.4s, v13.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop37
+endif36:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif38
+loop39:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x0f402184 // smlal v4.4s, v12.4h, v0.h[0]
+	WORD $0x0f4021a5 // smlal v5.4s, v13.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	WORD $0x4f502184 // smlal2 v4.4s, v12.8h, v0.h[1]
+	WORD $0x4f5021a5 // smlal2 v5.4s, v13.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop39
+endif38:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop35
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	JMP summed3
+endif34:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt4, R17
+	BNE endif40
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const0<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD Product_Taps(R0), R7
+loop41:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif42
+loop43:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F7
+	WORD $0x4e0738e7 // zip1 v7.16b, v7.16b, v7.16b
+	WORD $0x4e269ce7 // mul v7.16b, v7.16b, v6.16b
+	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
+	FMOVD 8(R5), F8
+	WORD $0x4e083908 // zip1 v8.16b, v8.16b, v8.16b
+	WORD $0x4e269d08 // mul v8.16b, v8.16b, v6.16b
+	WORD $0x4f0c0508 // sshr v8.16b, v8.16b, #4
+	FMOVD 16(R5), F9
+	WORD $0x4e093929 // zip1 v9.16b, v9.16b, v9.16b
+	WORD $0x4e269d29 // mul v9.16b, v9.16b, v6.16b
+	WORD $0x4f0c0529 // sshr v9.16b, v9.16b, #4
+	FMOVD 24(R5), F10
+	WORD $0x4e0a394a // zip1 v10.16b, v10.16b, v10.16b
+	WORD $0x4e269d4a // mul v10.16b, v10.16b, v6.16b
+	WORD $0x4f0c054a // sshr v10.16b, v10.16b, #4
+	WORD $0x4f80e0e2 // sdot v2.4s, v7.16b, v0.4b[0]
+	WORD $0x4f80e103 // sdot v3.4s, v8.16b, v0.4b[0]
+	WORD $0x4f80e124 // sdot v4.4s, v9.16b, v0.4b[0]
+	WORD $0x4f80e145 // sdot v5.4s, v10.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop43
+endif42:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop41
+	JMP summed3
+endif40:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif44
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD $31(RSP), R5
+	AND $-16, R5
+	FMOVQ F2, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F3, 16(R5)
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVQ F4, 32(R5)
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ F5, 48(R5)
+	WORD $0x4f00e405 // movi v5.16b, #0
+	MOVD Product_Taps(R0), R4
+loop45:
+	MOVD R4, 512(RSP)
+	MOVW (R4), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R4, 520(RSP)
+loop46:
+	MOVD $32(R3), R4
+loop47:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVQ (R6), F7
+	WORD $0x4f0c54e6 // shl v6.16b, v7.16b, #4
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4f80e0c2 // sdot v2.4s, v6.16b, v0.4b[0]
+	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
+	WORD $0x4fa0e0e2 // sdot v2.4s, v7.16b, v0.4b[1]
+	FMOVQ 16(R6), F7
+	WORD $0x4f0c54e6 // shl v6.16b, v7.16b, #4
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4f80e0c3 // sdot v3.4s, v6.16b, v0.4b[0]
+	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
+	WORD $0x4fa0e0e3 // sdot v3.4s, v7.16b, v0.4b[1]
+	FMOVQ 32(R6), F7
+	WORD $0x4f0c54e6 // shl v6.16b, v7.16b, #4
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4f80e0c4 // sdot v4.4s, v6.16b, v0.4b[0]
+	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
+	WORD $0x4fa0e0e4 // sdot v4.4s, v7.16b, v0.4b[1]
+	FMOVQ 48(R6), F7
+	WORD $0x4f0c54e6 // shl v6.16b, v7.16b, #4
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4f80e0c5 // sdot v5.4s, v6.16b, v0.4b[0]
+	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
+	WORD $0x4fa0e0e5 // sdot v5.4s, v7.16b, v0.4b[1]
+	ADD R7, R6
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop47
+	FMOVD (R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVQ (R5), F7
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	FMOVQ F7, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVD 8(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVQ 16(R5), F7
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	FMOVQ F7, 16(R5)
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVD 16(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVQ 32(R5), F7
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	FMOVQ F7, 32(R5)
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVD 24(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVQ 48(R5), F7
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	FMOVQ F7, 48(R5)
+	WORD $0x4f00e405 // movi v5.16b, #0
+	MOVD R7, R4
+	ASR $1, R4
+	ADD R4, R6
+	MOVD 520(RSP), R17
+	CMP R17, R3
+	BLT loop46
+	MOVD 512(RSP), R4
+	ADD $4, R4
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R4
+	BLT loop45
+	FMOVQ (R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
+	JMP summed3
+endif44:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt4, R17
+	BNE endif48
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const1<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD $const2<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD Product_Taps(R0), R7
+loop49:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif50
+loop51:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F8
+	WORD $0x4e060108 // tbl v8.16b, {v8.16b}, v6.16b
+	WORD $0x4e679d08 // mul v8.8h, v8.8h, v7.8h
+	WORD $0x4f140508 // sshr v8.8h, v8.8h, #12
+	FMOVS 4(R5), F9
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e679d29 // mul v9.8h, v9.8h, v7.8h
+	WORD $0x4f140529 // sshr v9.8h, v9.8h, #12
+	FMOVS 8(R5), F10
+	WORD $0x4e06014a // tbl v10.16b, {v10.16b}, v6.16b
+	WORD $0x4e679d4a // mul v10.8h, v10.8h, v7.8h
+	WORD $0x4f14054a // sshr v10.8h, v10.8h, #12
+	FMOVS 12(R5), F11
+	WORD $0x4e06016b // tbl v11.16b, {v11.16b}, v6.16b
+	WORD $0x4e679d6b // mul v11.8h, v11.8h, v7.8h
+	WORD $0x4f14056b // sshr v11.8h, v11.8h, #12
+	WORD $0x0f402102 // smlal v2.4s, v8.4h, v0.h[0]
+	WORD $0x0f402123 // smlal v3.4s, v9.4h, v0.h[0]
+	WORD $0x0f402144 // smlal v4.4s, v10.4h, v0.h[0]
+	WORD $0x0f402165 // smlal v5.4s, v11.4h, v0.h[0]
+	WORD $0x4f502102 // smlal2 v2.4s, v8.8h, v0.h[1]
+	WORD $0x4f502123 // smlal2 v3.4s, v9.8h, v0.h[1]
+	WORD $0x4f502144 // smlal2 v4.4s, v10.8h, v0.h[1]
+	WORD $0x4f502165 // smlal2 v5.4s, v11.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop51
+endif50:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop49
+	JMP summed3
+endif48:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat16, R17
+	BNE endif52
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R7
+loop53:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif54
+loop55:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 8(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVD 16(R5), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 24(R5), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e3 // fmla v3.4s, v7.4s, v0.s[0]
+	WORD $0x4f801104 // fmla v4.4s, v8.4s, v0.s[0]
+	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop55
+endif54:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop53
+	JMP summed3
+endif52:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt8, R17
+	BNE endif56
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop57:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif58
+loop59:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ (R7), F10
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVS 4(R5), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 16(R7), F10
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVS 8(R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 32(R7), F10
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	FMOVS 12(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 48(R7), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e3 // fmla v3.4s, v7.4s, v0.s[0]
+	WORD $0x4f801104 // fmla v4.4s, v8.4s, v0.s[0]
+	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop59
+endif58:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop57
+	JMP summed3
+endif56:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt4, R17
+	BNE endif60
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop61:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif62
+loop63:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVS (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f3c54c6 // shl v6.4s, v6.4s, #28
+	WORD $0x4f2404c6 // sshr v6.4s, v6.4s, #28
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ (R7), F10
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVS 4(R5), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	WORD $0x4f3c54e7 // shl v7.4s, v7.4s, #28
+	WORD $0x4f2404e7 // sshr v7.4s, v7.4s, #28
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 16(R7), F10
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVS 8(R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f3c5508 // shl v8.4s, v8.4s, #28
+	WORD $0x4f240508 // sshr v8.4s, v8.4s, #28
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 32(R7), F10
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	FMOVS 12(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD $0x4f3c5529 // shl v9.4s, v9.4s, #28
+	WORD $0x4f240529 // sshr v9.4s, v9.4s, #28
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 48(R7), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e3 // fmla v3.4s, v7.4s, v0.s[0]
+	WORD $0x4f801104 // fmla v4.4s, v8.4s, v0.s[0]
+	WORD $0x4f801125 // fmla v5.4s, v9.4s, v0.s[0]
+	FMOVS (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f3c04c6 // sshr v6.4s, v6.4s, #4
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ (R7), F10
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	FMOVS 4(R5), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	WORD $0x4f3c04e7 // sshr v7.4s, v7.4s, #4
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 16(R7), F10
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	FMOVS 8(R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x4f3c0508 // sshr v8.4s, v8.4s, #4
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 32(R7), F10
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	FMOVS 12(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
+	WORD $0x4f3c0529 // sshr v9.4s, v9.4s, #4
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 48(R7), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	WORD $0x4fa010c2 // fmla v2.4s, v6.4s, v0.s[1]
+	WORD $0x4fa010e3 // fmla v3.4s, v7.4s, v0.s[1]
+	WORD $0x4fa01104 // fmla v4.4s, v8.4s, v0.s[1]
+	WORD $0x4fa01125 // fmla v5.4s, v9.4s, v0.s[1]
+	ADD R6, R5
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop63
+endif62:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop61
+	JMP summed3
+endif60:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopGivenSums, R17
+	BNE endif64
+	MOVD Product_A(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F6
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R2), F6
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R2), F6
+	WORD $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+	FMOVQ 48(R2), F6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	JMP summed3
+endif64:
+summed3:
+	MOVD Product_flags(R0), R17
+	TST $const_integerSteps, R17
+	BEQ endif66
+	MOVD Product_flags(R0), R17
+	TST $const_AddRowTerms, R17
+	BEQ endif68
+	MOVD Product_flags(R0), R17
+	TST $const_FloatSums, R17
+	BEQ endif69
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e27ccc2 // fmla v2.4s, v6.4s, v7.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e27ccc3 // fmla v3.4s, v6.4s, v7.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e27ccc4 // fmla v4.4s, v6.4s, v7.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
+	JMP converted67
+endif69:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
+	WORD $0x4ea68484 // add v4.4s, v4.4s, v6.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F7
+	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
+	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+endif68:
+	MOVD Product_flags(R0), R17
+	TST $const_ToBytes, R17
+	BEQ endif78
+	MOVD Product_flags(R0), R17
+	TST $const_AnyMultiplier, R17
+	BEQ endif81
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	FMOVQ 112(R2), F8
+	FMOVQ 128(R2), F9
+	WORD $0x4ea84442 // sshl v2.4s, v2.4s, v8.4s
+	WORD $0x6ea9444a // ushl v10.4s, v2.4s, v9.4s
+	WORD $0x6ea6b442 // sqrdmulh v2.4s, v2.4s, v6.4s
+	WORD $0x6eaa8442 // sub v2.4s, v2.4s, v10.4s
+	WORD $0x4ea75442 // srshl v2.4s, v2.4s, v7.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	FMOVQ 112(R2), F8
+	FMOVQ 128(R2), F9
+	WORD $0x4ea84463 // sshl v3.4s, v3.4s, v8.4s
+	WORD $0x6ea9446a // ushl v10.4s, v3.4s, v9.4s
+	WORD $0x6ea6b463 // sqrdmulh v3.4s, v3.4s, v6.4s
+	WORD $0x6eaa8463 // sub v3.4s, v3.4s, v10.4s
+	WORD $0x4ea75463 // srshl v3.4s, v3.4s, v7.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	FMOVQ 112(R2), F8
+	FMOVQ 128(R2), F9
+	WORD $0x4ea84484 // sshl v4.4s, v4.4s, v8.4s
+	WORD $0x6ea9448a // ushl v10.4s, v4.4s, v9.4s
+	WORD $0x6ea6b484 // sqrdmulh v4.4s, v4.4s, v6.4s
+	WORD $0x6eaa8484 // sub v4.4s, v4.4s, v10.4s
+	WORD $0x4ea75484 // srshl v4.4s, v4.4s, v7.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	FMOVQ 112(R2), F8
+	FMOVQ 128(R2), F9
+	WORD $0x4ea844a5 // sshl v5.4s, v5.4s, v8.4s
+	WORD $0x6ea944aa // ushl v10.4s, v5.4s, v9.4s
+	WORD $0x6ea6b4a5 // sqrdmulh v5.4s, v5.4s, v6.4s
+	WORD $0x6eaa84a5 // sub v5.4s, v5.4s, v10.4s
+	WORD $0x4ea754a5 // srshl v5.4s, v5.4s, v7.4s
+	JMP scaled80
+endif81:
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	WORD $0x6ea6b442 // sqrdmulh v2.4s, v2.4s, v6.4s
+	WORD $0x4ea75442 // srshl v2.4s, v2.4s, v7.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	WORD $0x6ea6b463 // sqrdmulh v3.4s, v3.4s, v6.4s
+	WORD $0x4ea75463 // srshl v3.4s, v3.4s, v7.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	WORD $0x6ea6b484 // sqrdmulh v4.4s, v4.4s, v6.4s
+	WORD $0x4ea75484 // srshl v4.4s, v4.4s, v7.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F6
+	FMOVQ 96(R2), F7
+	WORD $0x6ea6b4a5 // sqrdmulh v5.4s, v5.4s, v6.4s
+	WORD $0x4ea754a5 // srshl v5.4s, v5.4s, v7.4s
+scaled80:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4e660c42 // sqadd v2.8h, v2.8h, v6.8h
+	WORD $0x0e614884 // sqxtn v4.4h, v4.4s
+	WORD $0x4e6148a4 // sqxtn2 v4.8h, v5.4s
+	WORD $0x4e660c84 // sqadd v4.8h, v4.8h, v6.8h
+	WORD $0x2e212842 // sqxtun v2.8b, v2.8h
+	WORD $0x6e212882 // sqxtun2 v2.16b, v4.8h
+	WORD $0x6e271c42 // eor v2.16b, v2.16b, v7.16b
+packed79:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBytes, R17
+	BEQ endif91
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca08 // ld1r {v8.4s}, [x16]
+	WORD $0x6e261c42 // eor v2.16b, v2.16b, v6.16b
+	WORD $0x6e276442 // umax v2.16b, v2.16b, v7.16b
+	WORD $0x6e286c42 // umin v2.16b, v2.16b, v8.16b
+	WORD $0x6e261c42 // eor v2.16b, v2.16b, v6.16b
+endif91:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $16, R2
+	BLT endif94
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	JMP endelse93
+endif94:
+	FMOVQ F2, 544(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $544(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif97
+loop98:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $8, R2
+	BLT endif100
+	MOVD (R5), R9
+	MOVD R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVD R9, -8(R16)
+	JMP copied99
+endif100:
+	CMP $4, R2
+	BLT endif101
+	MOVW (R5), R9
+	MOVW R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVW R9, -4(R16)
+	JMP copied99
+endif101:
+	CMP $2, R2
+	BLT endif102
+	MOVH (R5), R9
+	MOVH R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVH -2(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVH R9, -2(R16)
+	JMP copied99
+endif102:
+	CMP $1, R2
+	BLT endif103
+	MOVB (R5), R9
+	MOVB R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVB -1(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVB R9, -1(R16)
+	JMP copied99
+endif103:
+copied99:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop98
+endif97:
+endelse93:
+	JMP finished65
+endif78:
+	MOVD Product_flags(R0), R17
+	TST $const_ToFloats, R17
+	BEQ endif104
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+converted67:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	MOVD $4(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	MOVD $4(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	MOVD $4(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 32(R3), F7
+	FMOVQ 48(R3), F8
+	MOVD $4(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+endif104:
+endif66:
+	MOVD Product_flags(R0), R17
+	TST $const_earlyFloatSteps, R17
+	BEQ endif110
+	MOVD Product_flags(R0), R17
+	TST $const_ClampFirst, R17
+	BEQ endif111
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x4ea2f4c2 // fmin v2.4s, v6.4s, v2.4s
+	WORD $0x4ea3f4c3 // fmin v3.4s, v6.4s, v3.4s
+	WORD $0x4ea4f4c4 // fmin v4.4s, v6.4s, v4.4s
+	WORD $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
+endif111:
+	MOVD Product_flags(R0), R17
+	TST $const_AddResidual, R17
+	BEQ endif114
+	MOVD Product_Cols(R0), R2
+	SUB $12, R2
+	CMP $4, R2
+	BLT endif116
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ (R5), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	FMOVQ 16(R5), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ 32(R5), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	FMOVQ 48(R5), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	JMP endelse115
+endif116:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $544(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif118
+loop119:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif121
+	MOVD 48(R7), R9
+	MOVD R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD 40(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied120
+endif121:
+	CMP $1, R2
+	BLT endif122
+	MOVW 48(R7), R9
+	MOVW R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW 44(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied120
+endif122:
+copied120:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop119
+endif118:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ (R5), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	FMOVQ 16(R5), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ 32(R5), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	FMOVQ 544(RSP), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+endelse115:
+endif114:
+	MOVD Product_flags(R0), R17
+	TST $const_ApplySlopes, R17
+	BEQ endif124
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e406 // movi v6.16b, #0
+	FMOVQ (R2), F7
+	WORD $0x6e27dc48 // fmul v8.4s, v2.4s, v7.4s
+	WORD $0x6ea2e4c9 // fcmgt v9.4s, v6.4s, v2.4s
+	WORD $0x6e621d09 // bsl v9.16b, v8.16b, v2.16b
+	WORD $0x4ea91d22 // orr v2.16b, v9.16b, v9.16b
+	FMOVQ 16(R2), F7
+	WORD $0x6e27dc68 // fmul v8.4s, v3.4s, v7.4s
+	WORD $0x6ea3e4c9 // fcmgt v9.4s, v6.4s, v3.4s
+	WORD $0x6e631d09 // bsl v9.16b, v8.16b, v3.16b
+	WORD $0x4ea91d23 // orr v3.16b, v9.16b, v9.16b
+	FMOVQ 32(R2), F7
+	WORD $0x6e27dc88 // fmul v8.4s, v4.4s, v7.4s
+	WORD $0x6ea4e4c9 // fcmgt v9.4s, v6.4s, v4.4s
+	WORD $0x6e641d09 // bsl v9.16b, v8.16b, v4.16b
+	WORD $0x4ea91d24 // orr v4.16b, v9.16b, v9.16b
+	FMOVQ 48(R2), F7
+	WORD $0x6e27dca8 // fmul v8.4s, v5.4s, v7.4s
+	WORD $0x6ea5e4c9 // fcmgt v9.4s, v6.4s, v5.4s
+	WORD $0x6e651d09 // bsl v9.16b, v8.16b, v5.16b
+	WORD $0x4ea91d25 // orr v5.16b, v9.16b, v9.16b
+endif124:
+endif110:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBelow, R17
+	BEQ endif129
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
+endif129:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampAbove, R17
+	BEQ endif131
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x4ea2f4c2 // fmin v2.4s, v6.4s, v2.4s
+	WORD $0x4ea3f4c3 // fmin v3.4s, v6.4s, v3.4s
+	WORD $0x4ea4f4c4 // fmin v4.4s, v6.4s, v4.4s
+	WORD $0x4ea5f4c5 // fmin v5.4s, v6.4s, v5.4s
+endif131:
+	MOVD Product_Cols(R0), R2
+	SUB $12, R2
+	CMP $4, R2
+	BLT endif134
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 32(R5)
+	FMOVQ F5, 48(R5)
+	JMP endelse133
+endif134:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 32(R5)
+	FMOVQ F5, 544(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $544(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif138
+loop139:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif141
+	MOVD (R5), R9
+	MOVD R9, 48(R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD R9, 40(R16)
+	JMP copied140
+endif141:
+	CMP $1, R2
+	BLT endif142
+	MOVW (R5), R9
+	MOVW R9, 48(R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW R9, 44(R16)
+	JMP copied140
+endif142:
+copied140:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop139
+endif138:
+endelse133:
+finished65:
+	JMP done1
+endif2:
+	MOVD Product_Cols(R0), R17
+	CMP $8, R17
+	BLE endif143
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F2
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F3
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F4
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat32, R17
+	BNE endif145
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif147
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	MOVD Product_Taps(R0), R7
+loop148:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif149
+loop150:
+
+	// inner loop Float32 of 1 rows by 3 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4f801102 // fmla v2.4s, v8.4s, v0.s[0]
+	WORD $0x4f801123 // fmla v3.4s, v9.4s, v0.s[0]
+	WORD $0x4f801144 // fmla v4.4s, v10.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4fa01105 // fmla v5.4s, v8.4s, v0.s[1]
+	WORD $0x4fa01126 // fmla v6.4s, v9.4s, v0.s[1]
+	WORD $0x4fa01147 // fmla v7.4s, v10.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4f801902 // fmla v2.4s, v8.4s, v0.s[2]
+	WORD $0x4f801923 // fmla v3.4s, v9.4s, v0.s[2]
+	WORD $0x4f801944 // fmla v4.4s, v10.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4fa01905 // fmla v5.4s, v8.4s, v0.s[3]
+	WORD $0x4fa01926 // fmla v6.4s, v9.4s, v0.s[3]
+	WORD $0x4fa01947 // fmla v7.4s, v10.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop150
+endif149:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif151
+loop152:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4f801102 // fmla v2.4s, v8.4s, v0.s[0]
+	WORD $0x4f801123 // fmla v3.4s, v9.4s, v0.s[0]
+	WORD $0x4f801144 // fmla v4.4s, v10.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop152
+endif151:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop148
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	JMP endelse146
+endif147:
+	MOVD Product_Taps(R0), R7
+loop153:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif154
+loop155:
+
+	// inner loop Float32 of 1 rows by 3 vectors in 1 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	WORD $0x4f8010a2 // fmla v2.4s, v5.4s, v0.s[0]
+	WORD $0x4f8010c3 // fmla v3.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e4 // fmla v4.4s, v7.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	WORD $0x4fa010a2 // fmla v2.4s, v5.4s, v0.s[1]
+	WORD $0x4fa010c3 // fmla v3.4s, v6.4s, v0.s[1]
+	WORD $0x4fa010e4 // fmla v4.4s, v7.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	WORD $0x4f8018a2 // fmla v2.4s, v5.4s, v0.s[2]
+	WORD $0x4f8018c3 // fmla v3.4s, v6.4s, v0.s[2]
+	WORD $0x4f8018e4 // fmla v4.4s, v7.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	WORD $0x4fa018a2 // fmla v2.4s, v5.4s, v0.s[3]
+	WORD $0x4fa018c3 // fmla v3.4s, v6.4s, v0.s[3]
+	WORD $0x4fa018e4 // fmla v4.4s, v7.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop155
+endif154:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif156
+loop157:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	WORD $0x4f8010a2 // fmla v2.4s, v5.4s, v0.s[0]
+	WORD $0x4f8010c3 // fmla v3.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e4 // fmla v4.4s, v7.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop157
+endif156:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop153
+endelse146:
+	JMP summed144
+endif145:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif158
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec53848 // zip1 v8.2d, v2.2d, v5.2d
+	WORD $0x4ec57845 // zip2 v5.2d, v2.2d, v5.2d
+	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
+	WORD $0x4ec63868 // zip1 v8.2d, v3.2d, v6.2d
+	WORD $0x4ec67866 // zip2 v6.2d, v3.2d, v6.2d
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	WORD $0x4ec73888 // zip1 v8.2d, v4.2d, v7.2d
+	WORD $0x4ec77887 // zip2 v7.2d, v4.2d, v7.2d
+	WORD $0x4ea81d04 // orr v4.16b, v8.16b, v8.16b
+	MOVD Product_Taps(R0), R7
+loop159:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif160
+loop161:
+
+	// inner loop RowPairs of 1 rows by 3 vectors in 1 chains
+	WORD $0x3ce26868 // ldr q8, [x3, x2]
+	WORD $0x3ce26869 // ldr q9, [x3, x2]
+	WORD $0x4ec93900 // zip1 v0.2d, v8.2d, v9.2d
+	WORD $0x4ec97901 // zip2 v1.2d, v8.2d, v9.2d
+	FMOVQ (R5), F10
+	WORD $0x4e8aa402 // smmla v2.4s, v0.16b, v10.16b
+	FMOVQ 16(R5), F11
+	WORD $0x4e8ba405 // smmla v5.4s, v0.16b, v11.16b
+	FMOVQ 32(R5), F10
+	WORD $0x4e8aa403 // smmla v3.4s, v0.16b, v10.16b
+	FMOVQ 48(R5), F11
+	WORD $0x4e8ba406 // smmla v6.4s, v0.16b, v11.16b
+	FMOVQ 64(R5), F10
+	WORD $0x4e8aa404 // smmla v4.4s, v0.16b, v10.16b
+	FMOVQ 80(R5), F11
+	WORD $0x4e8ba407 // smmla v7.4s, v0.16b, v11.16b
+	ADD R6, R5
+	FMOVQ (R5), F10
+	WORD $0x4e8aa422 // smmla v2.4s, v1.16b, v10.16b
+	FMOVQ 16(R5), F11
+	WORD $0x4e8ba425 // smmla v5.4s, v1.16b, v11.16b
+	FMOVQ 32(R5), F10
+	WORD $0x4e8aa423 // smmla v3.4s, v1.16b, v10.16b
+	FMOVQ 48(R5), F11
+	WORD $0x4e8ba426 // smmla v6.4s, v1.16b, v11.16b
+	FMOVQ 64(R5), F10
+	WORD $0x4e8aa424 // smmla v4.4s, v1.16b, v10.16b
+	FMOVQ 80(R5), F11
+	WORD $0x4e8ba427 // smmla v7.4s, v1.16b, v11.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop161
+endif160:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif162
+	WORD $0xfc626868 // ldr d8, [x3, x2]
+	WORD $0xfc626869 // ldr d9, [x3, x2]
+	WORD $0x4ec93900 // zip1 v0.2d, v8.2d, v9.2d
+	FMOVQ (R5), F10
+	WORD $0x4e8aa402 // smmla v2.4s, v0.16b, v10.16b
+	FMOVQ 16(R5), F11
+	WORD $0x4e8ba405 // smmla v5.4s, v0.16b, v11.16b
+	FMOVQ 32(R5), F10
+	WORD $0x4e8aa403 // smmla v3.4s, v0.16b, v10.16b
+	FMOVQ 48(R5), F11
+	WORD $0x4e8ba406 // smmla v6.4s, v0.16b, v11.16b
+	FMOVQ 64(R5), F10
+	WORD $0x4e8aa404 // smmla v4.4s, v0.16b, v10.16b
+	FMOVQ 80(R5), F11
+	WORD $0x4e8ba407 // smmla v7.4s, v0.16b, v11.16b
+	ADD R6, R5
+	ADD $8, R3
+endif162:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop159
+	WORD $0x4ec53848 // zip1 v8.2d, v2.2d, v5.2d
+	WORD $0x4ec57845 // zip2 v5.2d, v2.2d, v5.2d
+	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
+	WORD $0x4ec63868 // zip1 v8.2d, v3.2d, v6.2d
+	WORD $0x4ec67866 // zip2 v6.2d, v3.2d, v6.2d
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	WORD $0x4ec73888 // zip1 v8.2d, v4.2d, v7.2d
+	WORD $0x4ec77887 // zip2 v7.2d, v4.2d, v7.2d
+	WORD $0x4ea81d04 // orr v4.16b, v8.16b, v8.16b
+	JMP summed144
+endif158:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif163
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	MOVD Product_Taps(R0), R7
+loop164:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif165
+loop166:
+
+	// inner loop DotInt8 of 1 rows by 3 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4f80e102 // sdot v2.4s, v8.16b, v0.4b[0]
+	WORD $0x4f80e123 // sdot v3.4s, v9.16b, v0.4b[0]
+	WORD $0x4f80e144 // sdot v4.4s, v10.16b, v0.4b[0]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4fa0e105 // sdot v5.4s, v8.16b, v0.4b[1]
+	WORD $0x4fa0e126 // sdot v6.4s, v9.16b, v0.4b[1]
+	WORD $0x4fa0e147 // sdot v7.4s, v10.16b, v0.4b[1]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4f80e902 // sdot v2.4s, v8.16b, v0.4b[2]
+	WORD $0x4f80e923 // sdot v3.4s, v9.16b, v0.4b[2]
+	WORD $0x4f80e944 // sdot v4.4s, v10.16b, v0.4b[2]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4fa0e905 // sdot v5.4s, v8.16b, v0.4b[3]
+	WORD $0x4fa0e926 // sdot v6.4s, v9.16b, v0.4b[3]
+	WORD $0x4fa0e947 // sdot v7.4s, v10.16b, v0.4b[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop166
+endif165:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif167
+loop168:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x4f80e102 // sdot v2.4s, v8.16b, v0.4b[0]
+	WORD $0x4f80e123 // sdot v3.4s, v9.16b, v0.4b[0]
+	WORD $0x4f80e144 // sdot v4.4s, v10.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop168
+endif167:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop164
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	JMP summed144
+endif163:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt8, R17
+	BNE endif169
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	MOVD Product_Taps(R0), R7
+loop170:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif171
+loop172:
+
+	// inner loop Int8 of 1 rows by 3 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVD (R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	FMOVD 8(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	FMOVD 16(R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f402102 // smlal v2.4s, v8.4h, v0.h[0]
+	WORD $0x0f402123 // smlal v3.4s, v9.4h, v0.h[0]
+	WORD $0x0f402144 // smlal v4.4s, v10.4h, v0.h[0]
+	WORD $0x4f502102 // smlal2 v2.4s, v8.8h, v0.h[1]
+	WORD $0x4f502123 // smlal2 v3.4s, v9.8h, v0.h[1]
+	WORD $0x4f502144 // smlal2 v4.4s, v10.8h, v0.h[1]
+	ADD R6, R5
+	FMOVD (R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	FMOVD 8(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	FMOVD 16(R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f602105 // smlal v5.4s, v8.4h, v0.h[2]
+	WORD $0x0f602126 // smlal v6.4s, v9.4h, v0.h[2]
+	WORD $0x0f602147 // smlal v7.4s, v10.4h, v0.h[2]
+	WORD $0x4f702105 // smlal2 v5.4s, v8.8h, v0.h[3]
+	WORD $0x4f702126 // smlal2 v6.4s, v9.8h, v0.h[3]
+	WORD $0x4f702147 // smlal2 v7.4s, v10.8h, v0.h[3]
+	ADD R6, R5
+	FMOVD (R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	FMOVD 8(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	FMOVD 16(R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f402902 // smlal v2.4s, v8.4h, v0.h[4]
+	WORD $0x0f402923 // smlal v3.4s, v9.4h, v0.h[4]
+	WORD $0x0f402944 // smlal v4.4s, v10.4h, v0.h[4]
+	WORD $0x4f502902 // smlal2 v2.4s, v8.8h, v0.h[5]
+	WORD $0x4f502923 // smlal2 v3.4s, v9.8h, v0.h[5]
+	WORD $0x4f502944 // smlal2 v4.4s, v10.8h, v0.h[5]
+	ADD R6, R5
+	FMOVD (R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	FMOVD 8(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	FMOVD 16(R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f602905 // smlal v5.4s, v8.4h, v0.h[6]
+	WORD $0x0f602926 // smlal v6.4s, v9.4h, v0.h[6]
+	WORD $0x0f602947 // smlal v7.4s, v10.4h, v0.h[6]
+	WORD $0x4f702905 // smlal2 v5.4s, v8.8h, v0.h[7]
+	WORD $0x4f702926 // smlal2 v6.4s, v9.8h, v0.h[7]
+	WORD $0x4f702947 // smlal2 v7.4s, v10.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop172
+endif171:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif173
+loop174:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	FMOVD 8(R5), F9
+	WORD $0x0f08a529 // sxtl v9.8h, v9.8b
+	FMOVD 16(R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x0f402102 // smlal v2.4s, v8.4h, v0.h[0]
+	WORD $0x0f402123 // smlal v3.4s, v9.4h, v0.h[0]
+	WORD $0x0f402144 // smlal v4.4s, v10.4h, v0.h[0]
+	WORD $0x4f502102 // smlal2 v2.4s, v8.8h, v0.h[1]
+	WORD $0x4f502123 // smlal2 v3.4s, v9.8h, v0.h[1]
+	WORD $0x4f502144 // smlal2 v4.4s, v10.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop174
+endif173:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop170
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	JMP summed144
+endif169:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt16, R17
+	BNE endif175
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	MOVD Product_Taps(R0), R7
+loop176:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif177
+loop178:
+
+	// inner loop Int16 of 1 rows by 3 vectors in 2 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x0f402102 // smlal v2.4s, v8.4h, v0.h[0]
+	WORD $0x0f402123 // smlal v3.4s, v9.4h, v0.h[0]
+	WORD $0x0f402144 // smlal v4.4s, v10.4h, v0.h[0]
+	WORD $0x4f502102 // smlal2 v2.4s, v8.8h, v0.h[1]
+	WORD $0x4f502123 // smlal2 v3.4s, v9.8h, v0.h[1]
+	WORD $0x4f502144 // smlal2 v4.4s, v10.8h, v0.h[1]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x0f602105 // smlal v5.4s, v8.4h, v0.h[2]
+	WORD $0x0f602126 // smlal v6.4s, v9.4h, v0.h[2]
+	WORD $0x0f602147 // smlal v7.4s, v10.4h, v0.h[2]
+	WORD $0x4f702105 // smlal2 v5.4s, v8.8h, v0.h[3]
+	WORD $0x4f702126 // smlal2 v6.4s, v9.8h, v0.h[3]
+	WORD $0x4f702147 // smlal2 v7.4s, v10.8h, v0.h[3]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x0f402902 // smlal v2.4s, v8.4h, v0.h[4]
+	WORD $0x0f402923 // smlal v3.4s, v9.4h, v0.h[4]
+	WORD $0x0f402944 // smlal v4.4s, v10.4h, v0.h[4]
+	WORD $0x4f502902 // smlal2 v2.4s, v8.8h, v0.h[5]
+	WORD $0x4f502923 // smlal2 v3.4s, v9.8h, v0.h[5]
+	WORD $0x4f502944 // smlal2 v4.4s, v10.8h, v0.h[5]
+	ADD R6, R5
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x0f602905 // smlal v5.4s, v8.4h, v0.h[6]
+	WORD $0x0f602926 // smlal v6.4s, v9.4h, v0.h[6]
+	WORD $0x0f602947 // smlal v7.4s, v10.4h, v0.h[6]
+	WORD $0x4f702905 // smlal2 v5.4s, v8.8h, v0.h[7]
+	WORD $0x4f702926 // smlal2 v6.4s, v9.8h, v0.h[7]
+	WORD $0x4f702947 // smlal2 v7.4s, v10.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop178
+endif177:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif179
+loop180:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	WORD $0x0f402102 // smlal v2.4s, v8.4h, v0.h[0]
+	WORD $0x0f402123 // smlal v3.4s, v9.4h, v0.h[0]
+	WORD $0x0f402144 // smlal v4.4s, v10.4h, v0.h[0]
+	WORD $0x4f502102 // smlal2 v2.4s, v8.8h, v0.h[1]
+	WORD $0x4f502123 // smlal2 v3.4s, v9.8h, v0.h[1]
+	WORD $0x4f502144 // smlal2 v4.4s, v10.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop180
+endif179:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop176
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	JMP summed144
+endif175:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt4, R17
+	BNE endif181
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const0<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD Product_Taps(R0), R7
+loop182:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif183
+loop184:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F6
+	WORD $0x4e0638c6 // zip1 v6.16b, v6.16b, v6.16b
+	WORD $0x4e259cc6 // mul v6.16b, v6.16b, v5.16b
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	FMOVD 8(R5), F7
+	WORD $0x4e0738e7 // zip1 v7.16b, v7.16b, v7.16b
+	WORD $0x4e259ce7 // mul v7.16b, v7.16b, v5.16b
+	WORD $0x4f0c04e7 // sshr v7.16b, v7.16b, #4
+	FMOVD 16(R5), F8
+	WORD $0x4e083908 // zip1 v8.16b, v8.16b, v8.16b
+	WORD $0x4e259d08 // mul v8.16b, v8.16b, v5.16b
+	WORD $0x4f0c0508 // sshr v8.16b, v8.16b, #4
+	WORD $0x4f80e0c2 // sdot v2.4s, v6.16b, v0.4b[0]
+	WORD $0x4f80e0e3 // sdot v3.4s, v7.16b, v0.4b[0]
+	WORD $0x4f80e104 // sdot v4.4s, v8.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop184
+endif183:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop182
+	JMP summed144
+endif181:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif185
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD $31(RSP), R5
+	AND $-16, R5
+	FMOVQ F2, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F3, 16(R5)
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVQ F4, 32(R5)
+	WORD $0x4f00e404 // movi v4.16b, #0
+	MOVD Product_Taps(R0), R4
+loop186:
+	MOVD R4, 512(RSP)
+	MOVW (R4), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R4, 520(RSP)
+loop187:
+	MOVD $32(R3), R4
+loop188:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVQ (R6), F6
+	WORD $0x4f0c54c5 // shl v5.16b, v6.16b, #4
+	WORD $0x4f0c04a5 // sshr v5.16b, v5.16b, #4
+	WORD $0x4f80e0a2 // sdot v2.4s, v5.16b, v0.4b[0]
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4fa0e0c2 // sdot v2.4s, v6.16b, v0.4b[1]
+	FMOVQ 16(R6), F6
+	WORD $0x4f0c54c5 // shl v5.16b, v6.16b, #4
+	WORD $0x4f0c04a5 // sshr v5.16b, v5.16b, #4
+	WORD $0x4f80e0a3 // sdot v3.4s, v5.16b, v0.4b[0]
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4fa0e0c3 // sdot v3.4s, v6.16b, v0.4b[1]
+	FMOVQ 32(R6), F6
+	WORD $0x4f0c54c5 // shl v5.16b, v6.16b, #4
+	WORD $0x4f0c04a5 // sshr v5.16b, v5.16b, #4
+	WORD $0x4f80e0a4 // sdot v4.4s, v5.16b, v0.4b[0]
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4fa0e0c4 // sdot v4.4s, v6.16b, v0.4b[1]
+	ADD R7, R6
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop188
+	FMOVD (R6), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVQ (R5), F6
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	FMOVQ F6, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVD 8(R6), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVQ 16(R5), F6
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	FMOVQ F6, 16(R5)
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVD 16(R6), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVQ 32(R5), F6
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
+	FMOVQ F6, 32(R5)
+	WORD $0x4f00e404 // movi v4.16b, #0
+	MOVD R7, R4
+	ASR $1, R4
+	ADD R4, R6
+	MOVD 520(RSP), R17
+	CMP R17, R3
+	BLT loop187
+	MOVD 512(RSP), R4
+	ADD $4, R4
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R4
+	BLT loop186
+	FMOVQ (R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	JMP summed144
+endif185:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt4, R17
+	BNE endif189
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const1<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD $const2<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD Product_Taps(R0), R7
+loop190:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif191
+loop192:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F7
+	WORD $0x4e0500e7 // tbl v7.16b, {v7.16b}, v5.16b
+	WORD $0x4e669ce7 // mul v7.8h, v7.8h, v6.8h
+	WORD $0x4f1404e7 // sshr v7.8h, v7.8h, #12
+	FMOVS 4(R5), F8
+	WORD $0x4e050108 // tbl v8.16b, {v8.16b}, v5.16b
+	WORD $0x4e669d08 // mul v8.8h, v8.8h, v6.8h
+	WORD $0x4f140508 // sshr v8.8h, v8.8h, #12
+	FMOVS 8(R5), F9
+	WORD $0x4e050129 // tbl v9.16b, {v9.16b}, v5.16b
+	WORD $0x4e669d29 // mul v9.8h, v9.8h, v6.8h
+	WORD $0x4f140529 // sshr v9.8h, v9.8h, #12
+	WORD $0x0f4020e2 // smlal v2.4s, v7.4h, v0.h[0]
+	WORD $0x0f402103 // smlal v3.4s, v8.4h, v0.h[0]
+	WORD $0x0f402124 // smlal v4.4s, v9.4h, v0.h[0]
+	WORD $0x4f5020e2 // smlal2 v2.4s, v7.8h, v0.h[1]
+	WORD $0x4f502103 // smlal2 v3.4s, v8.8h, v0.h[1]
+	WORD $0x4f502124 // smlal2 v4.4s, v9.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop192
+endif191:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop190
+	JMP summed144
+endif189:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat16, R17
+	BNE endif193
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R7
+loop194:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif195
+loop196:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 8(R5), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 16(R5), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4f8010a2 // fmla v2.4s, v5.4s, v0.s[0]
+	WORD $0x4f8010c3 // fmla v3.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e4 // fmla v4.4s, v7.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop196
+endif195:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop194
+	JMP summed144
+endif193:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt8, R17
+	BNE endif197
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop198:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif199
+loop200:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ (R7), F8
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVS 4(R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 16(R7), F8
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVS 8(R5), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 32(R7), F8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4f8010a2 // fmla v2.4s, v5.4s, v0.s[0]
+	WORD $0x4f8010c3 // fmla v3.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e4 // fmla v4.4s, v7.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop200
+endif199:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop198
+	JMP summed144
+endif197:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt4, R17
+	BNE endif201
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop202:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif203
+loop204:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVS (R5), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD $0x4f3c54a5 // shl v5.4s, v5.4s, #28
+	WORD $0x4f2404a5 // sshr v5.4s, v5.4s, #28
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ (R7), F8
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVS 4(R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f3c54c6 // shl v6.4s, v6.4s, #28
+	WORD $0x4f2404c6 // sshr v6.4s, v6.4s, #28
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 16(R7), F8
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVS 8(R5), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	WORD $0x4f3c54e7 // shl v7.4s, v7.4s, #28
+	WORD $0x4f2404e7 // sshr v7.4s, v7.4s, #28
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 32(R7), F8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4f8010a2 // fmla v2.4s, v5.4s, v0.s[0]
+	WORD $0x4f8010c3 // fmla v3.4s, v6.4s, v0.s[0]
+	WORD $0x4f8010e4 // fmla v4.4s, v7.4s, v0.s[0]
+	FMOVS (R5), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD $0x4f3c04a5 // sshr v5.4s, v5.4s, #4
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ (R7), F8
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	FMOVS 4(R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4f3c04c6 // sshr v6.4s, v6.4s, #4
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 16(R7), F8
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	FMOVS 8(R5), F7
+	WORD $0x0f08a4e7 // sxtl v7.8h, v7.8b
+	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
+	WORD $0x4f3c04e7 // sshr v7.4s, v7.4s, #4
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 32(R7), F8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4fa010a2 // fmla v2.4s, v5.4s, v0.s[1]
+	WORD $0x4fa010c3 // fmla v3.4s, v6.4s, v0.s[1]
+	WORD $0x4fa010e4 // fmla v4.4s, v7.4s, v0.s[1]
+	ADD R6, R5
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop204
+endif203:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop202
+	JMP summed144
+endif201:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopGivenSums, R17
+	BNE endif205
+	MOVD Product_A(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F5
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	FMOVQ 16(R2), F5
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	FMOVQ 32(R2), F5
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	JMP summed144
+endif205:
+summed144:
+	MOVD Product_flags(R0), R17
+	TST $const_integerSteps, R17
+	BEQ endif207
+	MOVD Product_flags(R0), R17
+	TST $const_AddRowTerms, R17
+	BEQ endif209
+	MOVD Product_flags(R0), R17
+	TST $const_FloatSums, R17
+	BEQ endif210
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F6
+	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e26cca2 // fmla v2.4s, v5.4s, v6.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F6
+	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F6
+	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	JMP converted208
+endif210:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F6
+	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F6
+	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F6
+	WORD $0x4d40c845 // ld1r {v5.4s}, [x2]
+	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+endif209:
+	MOVD Product_flags(R0), R17
+	TST $const_ToBytes, R17
+	BEQ endif217
+	MOVD Product_flags(R0), R17
+	TST $const_AnyMultiplier, R17
+	BEQ endif220
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	WORD $0x4ea74442 // sshl v2.4s, v2.4s, v7.4s
+	WORD $0x6ea84449 // ushl v9.4s, v2.4s, v8.4s
+	WORD $0x6ea5b442 // sqrdmulh v2.4s, v2.4s, v5.4s
+	WORD $0x6ea98442 // sub v2.4s, v2.4s, v9.4s
+	WORD $0x4ea65442 // srshl v2.4s, v2.4s, v6.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	WORD $0x4ea74463 // sshl v3.4s, v3.4s, v7.4s
+	WORD $0x6ea84469 // ushl v9.4s, v3.4s, v8.4s
+	WORD $0x6ea5b463 // sqrdmulh v3.4s, v3.4s, v5.4s
+	WORD $0x6ea98463 // sub v3.4s, v3.4s, v9.4s
+	WORD $0x4ea65463 // srshl v3.4s, v3.4s, v6.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	WORD $0x4ea74484 // sshl v4.4s, v4.4s, v7.4s
+	WORD $0x6ea84489 // ushl v9.4s, v4.4s, v8.4s
+	WORD $0x6ea5b484 // sqrdmulh v4.4s, v4.4s, v5.4s
+	WORD $0x6ea98484 // sub v4.4s, v4.4s, v9.4s
+	WORD $0x4ea65484 // srshl v4.4s, v4.4s, v6.4s
+	JMP scaled219
+endif220:
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F5
+	FMOVQ 96(R2), F6
+	WORD $0x6ea5b442 // sqrdmulh v2.4s, v2.4s, v5.4s
+	WORD $0x4ea65442 // srshl v2.4s, v2.4s, v6.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F5
+	FMOVQ 96(R2), F6
+	WORD $0x6ea5b463 // sqrdmulh v3.4s, v3.4s, v5.4s
+	WORD $0x4ea65463 // srshl v3.4s, v3.4s, v6.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F5
+	FMOVQ 96(R2), F6
+	WORD $0x6ea5b484 // sqrdmulh v4.4s, v4.4s, v5.4s
+	WORD $0x4ea65484 // srshl v4.4s, v4.4s, v6.4s
+scaled219:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4e650c42 // sqadd v2.8h, v2.8h, v5.8h
+	WORD $0x0e614884 // sqxtn v4.4h, v4.4s
+	WORD $0x4e650c84 // sqadd v4.8h, v4.8h, v5.8h
+	WORD $0x2e212842 // sqxtun v2.8b, v2.8h
+	WORD $0x6e212882 // sqxtun2 v2.16b, v4.8h
+	WORD $0x6e261c42 // eor v2.16b, v2.16b, v6.16b
+packed218:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBytes, R17
+	BEQ endif228
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca07 // ld1r {v7.4s}, [x16]
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD $0x6e266442 // umax v2.16b, v2.16b, v6.16b
+	WORD $0x6e276c42 // umin v2.16b, v2.16b, v7.16b
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+endif228:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $12, R2
+	BLT endif231
+	MOVD $12, R3
+	FMOVQ F2, 560(RSP)
+	MOVD Product_C(R0), R4
+	MOVD Product_Rows(R0), R5
+	ADD R1, R5
+	MOVD $560(RSP), R6
+	MOVD $1, R7
+	CMP $0, R7
+	BLE endif233
+loop234:
+	MOVW 4(R5), R8
+	ADD R4, R8
+	CMP $8, R3
+	BLT endif236
+	MOVD (R6), R10
+	MOVD R10, (R8)
+	MOVD R3, R9
+	ADD R9, R6, R16
+	MOVD -8(R16), R10
+	MOVD R3, R9
+	ADD R9, R8, R16
+	MOVD R10, -8(R16)
+	JMP copied235
+endif236:
+	CMP $4, R3
+	BLT endif237
+	MOVW (R6), R10
+	MOVW R10, (R8)
+	MOVD R3, R9
+	ADD R9, R6, R16
+	MOVW -4(R16), R10
+	MOVD R3, R9
+	ADD R9, R8, R16
+	MOVW R10, -4(R16)
+	JMP copied235
+endif237:
+	CMP $2, R3
+	BLT endif238
+	MOVH (R6), R10
+	MOVH R10, (R8)
+	MOVD R3, R9
+	ADD R9, R6, R16
+	MOVH -2(R16), R10
+	MOVD R3, R9
+	ADD R9, R8, R16
+	MOVH R10, -2(R16)
+	JMP copied235
+endif238:
+	CMP $1, R3
+	BLT endif239
+	MOVB (R6), R10
+	MOVB R10, (R8)
+	MOVD R3, R9
+	ADD R9, R6, R16
+	MOVB -1(R16), R10
+	MOVD R3, R9
+	ADD R9, R8, R16
+	MOVB R10, -1(R16)
+	JMP copied235
+endif239:
+copied235:
+	ADD $8, R5
+	ADD $16, R6
+	SUB $1, R7
+	CMP $0, R7
+	BGT loop234
+endif233:
+	JMP endelse230
+endif231:
+	FMOVQ F2, 560(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $560(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif241
+loop242:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $8, R2
+	BLT endif244
+	MOVD (R5), R9
+	MOVD R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVD R9, -8(R16)
+	JMP copied243
+endif244:
+	CMP $4, R2
+	BLT endif245
+	MOVW (R5), R9
+	MOVW R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVW R9, -4(R16)
+	JMP copied243
+endif245:
+	CMP $2, R2
+	BLT endif246
+	MOVH (R5), R9
+	MOVH R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVH -2(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVH R9, -2(R16)
+	JMP copied243
+endif246:
+	CMP $1, R2
+	BLT endif247
+	MOVB (R5), R9
+	MOVB R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVB -1(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVB R9, -1(R16)
+	JMP copied243
+endif247:
+copied243:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop242
+endif241:
+endelse230:
+	JMP finished206
+endif217:
+	MOVD Product_flags(R0), R17
+	TST $const_ToFloats, R17
+	BEQ endif248
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+converted208:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	MOVD $4(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	MOVD $4(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	MOVD $4(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+endif248:
+endif207:
+	MOVD Product_flags(R0), R17
+	TST $const_earlyFloatSteps, R17
+	BEQ endif253
+	MOVD Product_flags(R0), R17
+	TST $const_ClampFirst, R17
+	BEQ endif254
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	WORD $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+endif254:
+	MOVD Product_flags(R0), R17
+	TST $const_AddResidual, R17
+	BEQ endif257
+	MOVD Product_Cols(R0), R2
+	SUB $8, R2
+	CMP $4, R2
+	BLT endif259
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ (R5), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R5), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R5), F6
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	JMP endelse258
+endif259:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $560(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif261
+loop262:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif264
+	MOVD 32(R7), R9
+	MOVD R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD 24(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied263
+endif264:
+	CMP $1, R2
+	BLT endif265
+	MOVW 32(R7), R9
+	MOVW R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW 28(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied263
+endif265:
+copied263:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop262
+endif261:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ (R5), F6
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R5), F6
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	FMOVQ 560(RSP), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+endelse258:
+endif257:
+	MOVD Product_flags(R0), R17
+	TST $const_ApplySlopes, R17
+	BEQ endif267
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e405 // movi v5.16b, #0
+	FMOVQ (R2), F6
+	WORD $0x6e26dc47 // fmul v7.4s, v2.4s, v6.4s
+	WORD $0x6ea2e4a8 // fcmgt v8.4s, v5.4s, v2.4s
+	WORD $0x6e621ce8 // bsl v8.16b, v7.16b, v2.16b
+	WORD $0x4ea81d02 // orr v2.16b, v8.16b, v8.16b
+	FMOVQ 16(R2), F6
+	WORD $0x6e26dc67 // fmul v7.4s, v3.4s, v6.4s
+	WORD $0x6ea3e4a8 // fcmgt v8.4s, v5.4s, v3.4s
+	WORD $0x6e631ce8 // bsl v8.16b, v7.16b, v3.16b
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	FMOVQ 32(R2), F6
+	WORD $0x6e26dc87 // fmul v7.4s, v4.4s, v6.4s
+	WORD $0x6ea4e4a8 // fcmgt v8.4s, v5.4s, v4.4s
+	WORD $0x6e641ce8 // bsl v8.16b, v7.16b, v4.16b
+	WORD $0x4ea81d04 // orr v4.16b, v8.16b, v8.16b
+endif267:
+endif253:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBelow, R17
+	BEQ endif271
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+endif271:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampAbove, R17
+	BEQ endif273
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	WORD $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+endif273:
+	MOVD Product_Cols(R0), R2
+	SUB $8, R2
+	CMP $4, R2
+	BLT endif276
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 32(R5)
+	JMP endelse275
+endif276:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 560(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $560(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif280
+loop281:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif283
+	MOVD (R5), R9
+	MOVD R9, 32(R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD R9, 24(R16)
+	JMP copied282
+endif283:
+	CMP $1, R2
+	BLT endif284
+	MOVW (R5), R9
+	MOVW R9, 32(R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW R9, 28(R16)
+	JMP copied282
+endif284:
+copied282:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop281
+endif280:
+endelse275:
+finished206:
+	JMP done1
+endif143:
+	MOVD Product_Cols(R0), R17
+	CMP $4, R17
+	BLE endif285
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F2
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F3
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat32, R17
+	BNE endif287
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif289
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop290:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif291
+loop292:
+
+	// inner loop Float32 of 1 rows by 2 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4f801142 // fmla v2.4s, v10.4s, v0.s[0]
+	WORD $0x4f801163 // fmla v3.4s, v11.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4fa01144 // fmla v4.4s, v10.4s, v0.s[1]
+	WORD $0x4fa01165 // fmla v5.4s, v11.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4f801946 // fmla v6.4s, v10.4s, v0.s[2]
+	WORD $0x4f801967 // fmla v7.4s, v11.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4fa01948 // fmla v8.4s, v10.4s, v0.s[3]
+	WORD $0x4fa01969 // fmla v9.4s, v11.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop292
+endif291:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif293
+loop294:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4f801142 // fmla v2.4s, v10.4s, v0.s[0]
+	WORD $0x4f801163 // fmla v3.4s, v11.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop294
+endif293:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop290
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	JMP endelse288
+endif289:
+	MOVD Product_Taps(R0), R7
+loop295:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif296
+loop297:
+
+	// inner loop Float32 of 1 rows by 2 vectors in 1 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0x4f8010a3 // fmla v3.4s, v5.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4fa01082 // fmla v2.4s, v4.4s, v0.s[1]
+	WORD $0x4fa010a3 // fmla v3.4s, v5.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4f801882 // fmla v2.4s, v4.4s, v0.s[2]
+	WORD $0x4f8018a3 // fmla v3.4s, v5.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4fa01882 // fmla v2.4s, v4.4s, v0.s[3]
+	WORD $0x4fa018a3 // fmla v3.4s, v5.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop297
+endif296:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif298
+loop299:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0x4f8010a3 // fmla v3.4s, v5.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop299
+endif298:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop295
+endelse288:
+	JMP summed286
+endif287:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif300
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec43846 // zip1 v6.2d, v2.2d, v4.2d
+	WORD $0x4ec47844 // zip2 v4.2d, v2.2d, v4.2d
+	WORD $0x4ea61cc2 // orr v2.16b, v6.16b, v6.16b
+	WORD $0x4ec53866 // zip1 v6.2d, v3.2d, v5.2d
+	WORD $0x4ec57865 // zip2 v5.2d, v3.2d, v5.2d
+	WORD $0x4ea61cc3 // orr v3.16b, v6.16b, v6.16b
+	MOVD Product_Taps(R0), R7
+loop301:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif302
+loop303:
+
+	// inner loop RowPairs of 1 rows by 2 vectors in 1 chains
+	WORD $0x3ce26866 // ldr q6, [x3, x2]
+	WORD $0x3ce26867 // ldr q7, [x3, x2]
+	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	WORD $0x4ec778c1 // zip2 v1.2d, v6.2d, v7.2d
+	FMOVQ (R5), F8
+	WORD $0x4e88a402 // smmla v2.4s, v0.16b, v8.16b
+	FMOVQ 16(R5), F9
+	WORD $0x4e89a404 // smmla v4.4s, v0.16b, v9.16b
+	FMOVQ 32(R5), F8
+	WORD $0x4e88a403 // smmla v3.4s, v0.16b, v8.16b
+	FMOVQ 48(R5), F9
+	WORD $0x4e89a405 // smmla v5.4s, v0.16b, v9.16b
+	ADD R6, R5
+	FMOVQ (R5), F8
+	WORD $0x4e88a422 // smmla v2.4s, v1.16b, v8.16b
+	FMOVQ 16(R5), F9
+	WORD $0x4e89a424 // smmla v4.4s, v1.16b, v9.16b
+	FMOVQ 32(R5), F8
+	WORD $0x4e88a423 // smmla v3.4s, v1.16b, v8.16b
+	FMOVQ 48(R5), F9
+	WORD $0x4e89a425 // smmla v5.4s, v1.16b, v9.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop303
+endif302:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif304
+	WORD $0xfc626866 // ldr d6, [x3, x2]
+	WORD $0xfc626867 // ldr d7, [x3, x2]
+	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	FMOVQ (R5), F8
+	WORD $0x4e88a402 // smmla v2.4s, v0.16b, v8.16b
+	FMOVQ 16(R5), F9
+	WORD $0x4e89a404 // smmla v4.4s, v0.16b, v9.16b
+	FMOVQ 32(R5), F8
+	WORD $0x4e88a403 // smmla v3.4s, v0.16b, v8.16b
+	FMOVQ 48(R5), F9
+	WORD $0x4e89a405 // smmla v5.4s, v0.16b, v9.16b
+	ADD R6, R5
+	ADD $8, R3
+endif304:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop301
+	WORD $0x4ec43846 // zip1 v6.2d, v2.2d, v4.2d
+	WORD $0x4ec47844 // zip2 v4.2d, v2.2d, v4.2d
+	WORD $0x4ea61cc2 // orr v2.16b, v6.16b, v6.16b
+	WORD $0x4ec53866 // zip1 v6.2d, v3.2d, v5.2d
+	WORD $0x4ec57865 // zip2 v5.2d, v3.2d, v5.2d
+	WORD $0x4ea61cc3 // orr v3.16b, v6.16b, v6.16b
+	JMP summed286
+endif300:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif305
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop306:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif307
+loop308:
+
+	// inner loop DotInt8 of 1 rows by 2 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4f80e142 // sdot v2.4s, v10.16b, v0.4b[0]
+	WORD $0x4f80e163 // sdot v3.4s, v11.16b, v0.4b[0]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4fa0e144 // sdot v4.4s, v10.16b, v0.4b[1]
+	WORD $0x4fa0e165 // sdot v5.4s, v11.16b, v0.4b[1]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4f80e946 // sdot v6.4s, v10.16b, v0.4b[2]
+	WORD $0x4f80e967 // sdot v7.4s, v11.16b, v0.4b[2]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4fa0e948 // sdot v8.4s, v10.16b, v0.4b[3]
+	WORD $0x4fa0e969 // sdot v9.4s, v11.16b, v0.4b[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop308
+endif307:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif309
+loop310:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x4f80e142 // sdot v2.4s, v10.16b, v0.4b[0]
+	WORD $0x4f80e163 // sdot v3.4s, v11.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop310
+endif309:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop306
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+	JMP summed286
+endif305:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt8, R17
+	BNE endif311
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop312:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif313
+loop314:
+
+	// inner loop Int8 of 1 rows by 2 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	ADD R6, R5
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	WORD $0x0f602144 // smlal v4.4s, v10.4h, v0.h[2]
+	WORD $0x0f602165 // smlal v5.4s, v11.4h, v0.h[2]
+	WORD $0x4f702144 // smlal2 v4.4s, v10.8h, v0.h[3]
+	WORD $0x4f702165 // smlal2 v5.4s, v11.8h, v0.h[3]
+	ADD R6, R5
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	WORD $0x0f402946 // smlal v6.4s, v10.4h, v0.h[4]
+	WORD $0x0f402967 // smlal v7.4s, v11.4h, v0.h[4]
+	WORD $0x4f502946 // smlal2 v6.4s, v10.8h, v0.h[5]
+	WORD $0x4f502967 // smlal2 v7.4s, v11.8h, v0.h[5]
+	ADD R6, R5
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	WORD $0x0f602948 // smlal v8.4s, v10.4h, v0.h[6]
+	WORD $0x0f602969 // smlal v9.4s, v11.4h, v0.h[6]
+	WORD $0x4f702948 // smlal2 v8.4s, v10.8h, v0.h[7]
+	WORD $0x4f702969 // smlal2 v9.4s, v11.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop314
+endif313:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif315
+loop316:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FMOVD 8(R5), F11
+	WORD $0x0f08a56b // sxtl v11.8h, v11.8b
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop316
+endif315:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop312
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+	JMP summed286
+endif311:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt16, R17
+	BNE endif317
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	WORD $0x4f00e406 // movi v6.16b, #0
+	WORD $0x4f00e407 // movi v7.16b, #0
+	WORD $0x4f00e408 // movi v8.16b, #0
+	WORD $0x4f00e409 // movi v9.16b, #0
+	MOVD Product_Taps(R0), R7
+loop318:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif319
+loop320:
+
+	// inner loop Int16 of 1 rows by 2 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x0f602144 // smlal v4.4s, v10.4h, v0.h[2]
+	WORD $0x0f602165 // smlal v5.4s, v11.4h, v0.h[2]
+	WORD $0x4f702144 // smlal2 v4.4s, v10.8h, v0.h[3]
+	WORD $0x4f702165 // smlal2 v5.4s, v11.8h, v0.h[3]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x0f402946 // smlal v6.4s, v10.4h, v0.h[4]
+	WORD $0x0f402967 // smlal v7.4s, v11.4h, v0.h[4]
+	WORD $0x4f502946 // smlal2 v6.4s, v10.8h, v0.h[5]
+	WORD $0x4f502967 // smlal2 v7.4s, v11.8h, v0.h[5]
+	ADD R6, R5
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x0f602948 // smlal v8.4s, v10.4h, v0.h[6]
+	WORD $0x0f602969 // smlal v9.4s, v11.4h, v0.h[6]
+	WORD $0x4f702948 // smlal2 v8.4s, v10.8h, v0.h[7]
+	WORD $0x4f702969 // smlal2 v9.4s, v11.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop320
+endif319:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif321
+loop322:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F10
+	FMOVQ 16(R5), F11
+	WORD $0x0f402142 // smlal v2.4s, v10.4h, v0.h[0]
+	WORD $0x0f402163 // smlal v3.4s, v11.4h, v0.h[0]
+	WORD $0x4f502142 // smlal2 v2.4s, v10.8h, v0.h[1]
+	WORD $0x4f502163 // smlal2 v3.4s, v11.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop322
+endif321:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop318
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+	JMP summed286
+endif317:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt4, R17
+	BNE endif323
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const0<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD Product_Taps(R0), R7
+loop324:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif325
+loop326:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F5
+	WORD $0x4e0538a5 // zip1 v5.16b, v5.16b, v5.16b
+	WORD $0x4e249ca5 // mul v5.16b, v5.16b, v4.16b
+	WORD $0x4f0c04a5 // sshr v5.16b, v5.16b, #4
+	FMOVD 8(R5), F6
+	WORD $0x4e0638c6 // zip1 v6.16b, v6.16b, v6.16b
+	WORD $0x4e249cc6 // mul v6.16b, v6.16b, v4.16b
+	WORD $0x4f0c04c6 // sshr v6.16b, v6.16b, #4
+	WORD $0x4f80e0a2 // sdot v2.4s, v5.16b, v0.4b[0]
+	WORD $0x4f80e0c3 // sdot v3.4s, v6.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop326
+endif325:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop324
+	JMP summed286
+endif323:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif327
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD $31(RSP), R5
+	AND $-16, R5
+	FMOVQ F2, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVQ F3, 16(R5)
+	WORD $0x4f00e403 // movi v3.16b, #0
+	MOVD Product_Taps(R0), R4
+loop328:
+	MOVD R4, 512(RSP)
+	MOVW (R4), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R4, 520(RSP)
+loop329:
+	MOVD $32(R3), R4
+loop330:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVQ (R6), F5
+	WORD $0x4f0c54a4 // shl v4.16b, v5.16b, #4
+	WORD $0x4f0c0484 // sshr v4.16b, v4.16b, #4
+	WORD $0x4f80e082 // sdot v2.4s, v4.16b, v0.4b[0]
+	WORD $0x4f0c04a5 // sshr v5.16b, v5.16b, #4
+	WORD $0x4fa0e0a2 // sdot v2.4s, v5.16b, v0.4b[1]
+	FMOVQ 16(R6), F5
+	WORD $0x4f0c54a4 // shl v4.16b, v5.16b, #4
+	WORD $0x4f0c0484 // sshr v4.16b, v4.16b, #4
+	WORD $0x4f80e083 // sdot v3.4s, v4.16b, v0.4b[0]
+	WORD $0x4f0c04a5 // sshr v5.16b, v5.16b, #4
+	WORD $0x4fa0e0a3 // sdot v3.4s, v5.16b, v0.4b[1]
+	ADD R7, R6
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop330
+	FMOVD (R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVQ (R5), F5
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
+	FMOVQ F5, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	FMOVD 8(R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVQ 16(R5), F5
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	FMOVQ F5, 16(R5)
+	WORD $0x4f00e403 // movi v3.16b, #0
+	MOVD R7, R4
+	ASR $1, R4
+	ADD R4, R6
+	MOVD 520(RSP), R17
+	CMP R17, R3
+	BLT loop329
+	MOVD 512(RSP), R4
+	ADD $4, R4
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R4
+	BLT loop328
+	FMOVQ (R5), F2
+	FMOVQ 16(R5), F3
+	JMP summed286
+endif327:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt4, R17
+	BNE endif331
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const1<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD $const2<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD Product_Taps(R0), R7
+loop332:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif333
+loop334:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F6
+	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
+	WORD $0x4e659cc6 // mul v6.8h, v6.8h, v5.8h
+	WORD $0x4f1404c6 // sshr v6.8h, v6.8h, #12
+	FMOVS 4(R5), F7
+	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
+	WORD $0x4e659ce7 // mul v7.8h, v7.8h, v5.8h
+	WORD $0x4f1404e7 // sshr v7.8h, v7.8h, #12
+	WORD $0x0f4020c2 // smlal v2.4s, v6.4h, v0.h[0]
+	WORD $0x0f4020e3 // smlal v3.4s, v7.4h, v0.h[0]
+	WORD $0x4f5020c2 // smlal2 v2.4s, v6.8h, v0.h[1]
+	WORD $0x4f5020e3 // smlal2 v3.4s, v7.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop334
+endif333:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop332
+	JMP summed286
+endif331:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat16, R17
+	BNE endif335
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R7
+loop336:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif337
+loop338:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVD 8(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0x4f8010a3 // fmla v3.4s, v5.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop338
+endif337:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop336
+	JMP summed286
+endif335:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt8, R17
+	BNE endif339
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop340:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif341
+loop342:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ (R7), F6
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVS 4(R5), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 16(R7), F6
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0x4f8010a3 // fmla v3.4s, v5.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop342
+endif341:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop340
+	JMP summed286
+endif339:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt4, R17
+	BNE endif343
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop344:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif345
+loop346:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVS (R5), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f3c5484 // shl v4.4s, v4.4s, #28
+	WORD $0x4f240484 // sshr v4.4s, v4.4s, #28
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ (R7), F6
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVS 4(R5), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD $0x4f3c54a5 // shl v5.4s, v5.4s, #28
+	WORD $0x4f2404a5 // sshr v5.4s, v5.4s, #28
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 16(R7), F6
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4f801082 // fmla v2.4s, v4.4s, v0.s[0]
+	WORD $0x4f8010a3 // fmla v3.4s, v5.4s, v0.s[0]
+	FMOVS (R5), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x4f3c0484 // sshr v4.4s, v4.4s, #4
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ (R7), F6
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	FMOVS 4(R5), F5
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	WORD $0x4f3c04a5 // sshr v5.4s, v5.4s, #4
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 16(R7), F6
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x4fa01082 // fmla v2.4s, v4.4s, v0.s[1]
+	WORD $0x4fa010a3 // fmla v3.4s, v5.4s, v0.s[1]
+	ADD R6, R5
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop346
+endif345:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop344
+	JMP summed286
+endif343:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopGivenSums, R17
+	BNE endif347
+	MOVD Product_A(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F4
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	FMOVQ 16(R2), F4
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	JMP summed286
+endif347:
+summed286:
+	MOVD Product_flags(R0), R17
+	TST $const_integerSteps, R17
+	BEQ endif349
+	MOVD Product_flags(R0), R17
+	TST $const_AddRowTerms, R17
+	BEQ endif351
+	MOVD Product_flags(R0), R17
+	TST $const_FloatSums, R17
+	BEQ endif352
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	JMP converted350
+endif352:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 16(R3), F5
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+endif351:
+	MOVD Product_flags(R0), R17
+	TST $const_ToBytes, R17
+	BEQ endif357
+	MOVD Product_flags(R0), R17
+	TST $const_AnyMultiplier, R17
+	BEQ endif360
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F4
+	FMOVQ 96(R2), F5
+	FMOVQ 112(R2), F6
+	FMOVQ 128(R2), F7
+	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
+	WORD $0x6ea74448 // ushl v8.4s, v2.4s, v7.4s
+	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
+	WORD $0x6ea88442 // sub v2.4s, v2.4s, v8.4s
+	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F4
+	FMOVQ 96(R2), F5
+	FMOVQ 112(R2), F6
+	FMOVQ 128(R2), F7
+	WORD $0x4ea64463 // sshl v3.4s, v3.4s, v6.4s
+	WORD $0x6ea74468 // ushl v8.4s, v3.4s, v7.4s
+	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
+	WORD $0x6ea88463 // sub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
+	JMP scaled359
+endif360:
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F4
+	FMOVQ 96(R2), F5
+	WORD $0x6ea4b442 // sqrdmulh v2.4s, v2.4s, v4.4s
+	WORD $0x4ea55442 // srshl v2.4s, v2.4s, v5.4s
+	MOVD Product_paramBytes(R0), R3
+	ADD R3, R2
+	FMOVQ 32(R2), F4
+	FMOVQ 96(R2), F5
+	WORD $0x6ea4b463 // sqrdmulh v3.4s, v3.4s, v4.4s
+	WORD $0x4ea55463 // srshl v3.4s, v3.4s, v5.4s
+scaled359:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e614862 // sqxtn2 v2.8h, v3.4s
+	WORD $0x4e640c42 // sqadd v2.8h, v2.8h, v4.8h
+	WORD $0x2e212842 // sqxtun v2.8b, v2.8h
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+packed358:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBytes, R17
+	BEQ endif366
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca06 // ld1r {v6.4s}, [x16]
+	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
+	WORD $0x6e256442 // umax v2.16b, v2.16b, v5.16b
+	WORD $0x6e266c42 // umin v2.16b, v2.16b, v6.16b
+	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
+endif366:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $8, R2
+	BLT endif369
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVD F2, (R5)
+	JMP endelse368
+endif369:
+	FMOVQ F2, 576(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $576(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif372
+loop373:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $8, R2
+	BLT endif375
+	MOVD (R5), R9
+	MOVD R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVD R9, -8(R16)
+	JMP copied374
+endif375:
+	CMP $4, R2
+	BLT endif376
+	MOVW (R5), R9
+	MOVW R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVW R9, -4(R16)
+	JMP copied374
+endif376:
+	CMP $2, R2
+	BLT endif377
+	MOVH (R5), R9
+	MOVH R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVH -2(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVH R9, -2(R16)
+	JMP copied374
+endif377:
+	CMP $1, R2
+	BLT endif378
+	MOVB (R5), R9
+	MOVB R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVB -1(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVB R9, -1(R16)
+	JMP copied374
+endif378:
+copied374:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop373
+endif372:
+endelse368:
+	JMP finished348
+endif357:
+	MOVD Product_flags(R0), R17
+	TST $const_ToFloats, R17
+	BEQ endif379
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+converted350:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	MOVD Product_paramBytes(R0), R4
+	ADD R4, R3
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F6
+	MOVD $4(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+endif379:
+endif349:
+	MOVD Product_flags(R0), R17
+	TST $const_earlyFloatSteps, R17
+	BEQ endif383
+	MOVD Product_flags(R0), R17
+	TST $const_ClampFirst, R17
+	BEQ endif384
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
+	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
+endif384:
+	MOVD Product_flags(R0), R17
+	TST $const_AddResidual, R17
+	BEQ endif387
+	MOVD Product_Cols(R0), R2
+	SUB $4, R2
+	CMP $4, R2
+	BLT endif389
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ (R5), F5
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	FMOVQ 16(R5), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	JMP endelse388
+endif389:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $576(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif391
+loop392:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif394
+	MOVD 16(R7), R9
+	MOVD R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD 8(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied393
+endif394:
+	CMP $1, R2
+	BLT endif395
+	MOVW 16(R7), R9
+	MOVW R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW 12(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied393
+endif395:
+copied393:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop392
+endif391:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ (R5), F5
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	FMOVQ 576(RSP), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+endelse388:
+endif387:
+	MOVD Product_flags(R0), R17
+	TST $const_ApplySlopes, R17
+	BEQ endif397
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e404 // movi v4.16b, #0
+	FMOVQ (R2), F5
+	WORD $0x6e25dc46 // fmul v6.4s, v2.4s, v5.4s
+	WORD $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
+	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
+	WORD $0x4ea71ce2 // orr v2.16b, v7.16b, v7.16b
+	FMOVQ 16(R2), F5
+	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
+	WORD $0x6ea3e487 // fcmgt v7.4s, v4.4s, v3.4s
+	WORD $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
+	WORD $0x4ea71ce3 // orr v3.16b, v7.16b, v7.16b
+endif397:
+endif383:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBelow, R17
+	BEQ endif400
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
+endif400:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampAbove, R17
+	BEQ endif402
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
+	WORD $0x4ea3f483 // fmin v3.4s, v4.4s, v3.4s
+endif402:
+	MOVD Product_Cols(R0), R2
+	SUB $4, R2
+	CMP $4, R2
+	BLT endif405
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	FMOVQ F3, 16(R5)
+	JMP endelse404
+endif405:
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R3, R5
+	FMOVQ F2, (R5)
+	FMOVQ F3, 576(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $576(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif409
+loop410:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif412
+	MOVD (R5), R9
+	MOVD R9, 16(R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD R9, 8(R16)
+	JMP copied411
+endif412:
+	CMP $1, R2
+	BLT endif413
+	MOVW (R5), R9
+	MOVW R9, 16(R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW R9, 12(R16)
+	JMP copied411
+endif413:
+copied411:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop410
+endif409:
+endelse404:
+finished348:
+	JMP done1
+endif285:
+	MOVD Product_Cols(R0), R17
+	CMP $0, R17
+	BLE endif414
+	MOVD Product_Params(R0), R2
+	FMOVQ (R2), F2
+	MOVD Product_Rows(R0), R3
+	ADD R1, R3
+	MOVW (R3), R2
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat32, R17
+	BNE endif416
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_flags(R0), R17
+	TST $const_AnyOrder, R17
+	BEQ endif418
+	WORD $0x4f00e403 // movi v3.16b, #0
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	MOVD Product_Taps(R0), R7
+loop419:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif420
+loop421:
+
+	// inner loop Float32 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F6
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4fa010c3 // fmla v3.4s, v6.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4f8018c4 // fmla v4.4s, v6.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4fa018c5 // fmla v5.4s, v6.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop421
+endif420:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif422
+loop423:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F6
+	WORD $0x4f8010c2 // fmla v2.4s, v6.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop423
+endif422:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop419
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	JMP endelse417
+endif418:
+	MOVD Product_Taps(R0), R7
+loop424:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif425
+loop426:
+
+	// inner loop Float32 of 1 rows by 1 vectors in 1 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F3
+	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
+	ADD R6, R5
+	FMOVQ (R5), F3
+	WORD $0x4fa01062 // fmla v2.4s, v3.4s, v0.s[1]
+	ADD R6, R5
+	FMOVQ (R5), F3
+	WORD $0x4f801862 // fmla v2.4s, v3.4s, v0.s[2]
+	ADD R6, R5
+	FMOVQ (R5), F3
+	WORD $0x4fa01862 // fmla v2.4s, v3.4s, v0.s[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop426
+endif425:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif427
+loop428:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F3
+	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop428
+endif427:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop424
+endelse417:
+	JMP summed415
+endif416:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopRowPairs, R17
+	BNE endif429
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37843 // zip2 v3.2d, v2.2d, v3.2d
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	MOVD Product_Taps(R0), R7
+loop430:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif431
+loop432:
+
+	// inner loop RowPairs of 1 rows by 1 vectors in 1 chains
+	WORD $0x3ce26864 // ldr q4, [x3, x2]
+	WORD $0x3ce26865 // ldr q5, [x3, x2]
+	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
+	WORD $0x4ec57881 // zip2 v1.2d, v4.2d, v5.2d
+	FMOVQ (R5), F6
+	WORD $0x4e86a402 // smmla v2.4s, v0.16b, v6.16b
+	FMOVQ 16(R5), F7
+	WORD $0x4e87a403 // smmla v3.4s, v0.16b, v7.16b
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4e86a422 // smmla v2.4s, v1.16b, v6.16b
+	FMOVQ 16(R5), F7
+	WORD $0x4e87a423 // smmla v3.4s, v1.16b, v7.16b
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop432
+endif431:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif433
+	WORD $0xfc626864 // ldr d4, [x3, x2]
+	WORD $0xfc626865 // ldr d5, [x3, x2]
+	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
+	FMOVQ (R5), F6
+	WORD $0x4e86a402 // smmla v2.4s, v0.16b, v6.16b
+	FMOVQ 16(R5), F7
+	WORD $0x4e87a403 // smmla v3.4s, v0.16b, v7.16b
+	ADD R6, R5
+	ADD $8, R3
+endif433:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop430
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37843 // zip2 v3.2d, v2.2d, v3.2d
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	JMP summed415
+endif429:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt8, R17
+	BNE endif434
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e403 // movi v3.16b, #0
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	MOVD Product_Taps(R0), R7
+loop435:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif436
+loop437:
+
+	// inner loop DotInt8 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F6
+	WORD $0x4f80e0c2 // sdot v2.4s, v6.16b, v0.4b[0]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4fa0e0c3 // sdot v3.4s, v6.16b, v0.4b[1]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4f80e8c4 // sdot v4.4s, v6.16b, v0.4b[2]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x4fa0e8c5 // sdot v5.4s, v6.16b, v0.4b[3]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop437
+endif436:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif438
+loop439:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F6
+	WORD $0x4f80e0c2 // sdot v2.4s, v6.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop439
+endif438:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop435
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	JMP summed415
+endif434:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt8, R17
+	BNE endif440
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e403 // movi v3.16b, #0
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	MOVD Product_Taps(R0), R7
+loop441:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif442
+loop443:
+
+	// inner loop Int8 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVD (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f4020c2 // smlal v2.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020c2 // smlal2 v2.4s, v6.8h, v0.h[1]
+	ADD R6, R5
+	FMOVD (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f6020c3 // smlal v3.4s, v6.4h, v0.h[2]
+	WORD $0x4f7020c3 // smlal2 v3.4s, v6.8h, v0.h[3]
+	ADD R6, R5
+	FMOVD (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f4028c4 // smlal v4.4s, v6.4h, v0.h[4]
+	WORD $0x4f5028c4 // smlal2 v4.4s, v6.8h, v0.h[5]
+	ADD R6, R5
+	FMOVD (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f6028c5 // smlal v5.4s, v6.4h, v0.h[6]
+	WORD $0x4f7028c5 // smlal2 v5.4s, v6.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop443
+endif442:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif444
+loop445:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x0f4020c2 // smlal v2.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020c2 // smlal2 v2.4s, v6.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop445
+endif444:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop441
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	JMP summed415
+endif440:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt16, R17
+	BNE endif446
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	WORD $0x4f00e403 // movi v3.16b, #0
+	WORD $0x4f00e404 // movi v4.16b, #0
+	WORD $0x4f00e405 // movi v5.16b, #0
+	MOVD Product_Taps(R0), R7
+loop447:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	SUB $16, R4
+	CMP R4, R3
+	BGT endif448
+loop449:
+
+	// inner loop Int16 of 1 rows by 1 vectors in 4 chains
+	WORD $0x3ce26860 // ldr q0, [x3, x2]
+	FMOVQ (R5), F6
+	WORD $0x0f4020c2 // smlal v2.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020c2 // smlal2 v2.4s, v6.8h, v0.h[1]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x0f6020c3 // smlal v3.4s, v6.4h, v0.h[2]
+	WORD $0x4f7020c3 // smlal2 v3.4s, v6.8h, v0.h[3]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x0f4028c4 // smlal v4.4s, v6.4h, v0.h[4]
+	WORD $0x4f5028c4 // smlal2 v4.4s, v6.8h, v0.h[5]
+	ADD R6, R5
+	FMOVQ (R5), F6
+	WORD $0x0f6028c5 // smlal v5.4s, v6.4h, v0.h[6]
+	WORD $0x4f7028c5 // smlal2 v5.4s, v6.8h, v0.h[7]
+	ADD R6, R5
+	ADD $16, R3
+	CMP R4, R3
+	BLE loop449
+endif448:
+	ADD $16, R4
+	CMP R4, R3
+	BGE endif450
+loop451:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVQ (R5), F6
+	WORD $0x0f4020c2 // smlal v2.4s, v6.4h, v0.h[0]
+	WORD $0x4f5020c2 // smlal2 v2.4s, v6.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop451
+endif450:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop447
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	JMP summed415
+endif446:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotInt4, R17
+	BNE endif452
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const0<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD Product_Taps(R0), R7
+loop453:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif454
+loop455:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F4
+	WORD $0x4e043884 // zip1 v4.16b, v4.16b, v4.16b
+	WORD $0x4e239c84 // mul v4.16b, v4.16b, v3.16b
+	WORD $0x4f0c0484 // sshr v4.16b, v4.16b, #4
+	WORD $0x4f80e082 // sdot v2.4s, v4.16b, v0.4b[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop455
+endif454:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop453
+	JMP summed415
+endif452:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopDotBlockInt4, R17
+	BNE endif456
+	MOVD Product_B(R0), R6
+	MOVD Product_BStride(R0), R7
+	MOVD $31(RSP), R5
+	AND $-16, R5
+	FMOVQ F2, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	MOVD Product_Taps(R0), R4
+loop457:
+	MOVD R4, 512(RSP)
+	MOVW (R4), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R4, 520(RSP)
+loop458:
+	MOVD $32(R3), R4
+loop459:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVQ (R6), F4
+	WORD $0x4f0c5483 // shl v3.16b, v4.16b, #4
+	WORD $0x4f0c0463 // sshr v3.16b, v3.16b, #4
+	WORD $0x4f80e062 // sdot v2.4s, v3.16b, v0.4b[0]
+	WORD $0x4f0c0484 // sshr v4.16b, v4.16b, #4
+	WORD $0x4fa0e082 // sdot v2.4s, v4.16b, v0.4b[1]
+	ADD R7, R6
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop459
+	FMOVD (R6), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVQ (R5), F4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ F4, (R5)
+	WORD $0x4f00e402 // movi v2.16b, #0
+	MOVD R7, R4
+	ASR $1, R4
+	ADD R4, R6
+	MOVD 520(RSP), R17
+	CMP R17, R3
+	BLT loop458
+	MOVD 512(RSP), R4
+	ADD $4, R4
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R4
+	BLT loop457
+	FMOVQ (R5), F2
+	JMP summed415
+endif456:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopInt4, R17
+	BNE endif460
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD $const1<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD $const2<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD Product_Taps(R0), R7
+loop461:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif462
+loop463:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F5
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4e649ca5 // mul v5.8h, v5.8h, v4.8h
+	WORD $0x4f1404a5 // sshr v5.8h, v5.8h, #12
+	WORD $0x0f4020a2 // smlal v2.4s, v5.4h, v0.h[0]
+	WORD $0x4f5020a2 // smlal2 v2.4s, v5.8h, v0.h[1]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop463
+endif462:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop461
+	JMP summed415
+endif460:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopFloat16, R17
+	BNE endif464
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R7
+loop465:
+	MOVW (R7), R3
+	MOVD Product_A(R0), R8
+	ADD R8, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	CMP R4, R3
+	BGE endif466
+loop467:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVD (R5), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop467
+endif466:
+	ADD $4, R7
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R7
+	BLT loop465
+	JMP summed415
+endif464:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt8, R17
+	BNE endif468
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop469:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif470
+loop471:
+	WORD $0xbc626860 // ldr s0, [x3, x2]
+	FMOVS (R5), F3
+	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ (R7), F4
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
+	ADD R6, R5
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop471
+endif470:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop469
+	JMP summed415
+endif468:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopScaledInt4, R17
+	BNE endif472
+	MOVD Product_B(R0), R5
+	MOVD Product_BStride(R0), R6
+	MOVD Product_Taps(R0), R8
+loop473:
+	MOVW (R8), R3
+	MOVD Product_A(R0), R9
+	ADD R9, R3
+	MOVD Product_Run(R0), R4
+	ADD R3, R4
+	MOVD R5, R7
+	MOVD R6, R9
+	LSL $2, R9
+	ADD R9, R5
+	CMP R4, R3
+	BGE endif474
+loop475:
+	WORD $0xfc626860 // ldr d0, [x3, x2]
+	FMOVS (R5), F3
+	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD $0x4f3c5463 // shl v3.4s, v3.4s, #28
+	WORD $0x4f240463 // sshr v3.4s, v3.4s, #28
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ (R7), F4
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4f801062 // fmla v2.4s, v3.4s, v0.s[0]
+	FMOVS (R5), F3
+	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD $0x4f3c0463 // sshr v3.4s, v3.4s, #4
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ (R7), F4
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x4fa01062 // fmla v2.4s, v3.4s, v0.s[1]
+	ADD R6, R5
+	ADD $8, R3
+	CMP R4, R3
+	BLT loop475
+endif474:
+	ADD $4, R8
+	MOVD Product_tapsEnd(R0), R17
+	CMP R17, R8
+	BLT loop473
+	JMP summed415
+endif472:
+	MOVD Product_loop(R0), R17
+	CMP $const_loopGivenSums, R17
+	BNE endif476
+	MOVD Product_A(R0), R3
+	ADD R3, R2
+	FMOVQ (R2), F3
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	JMP summed415
+endif476:
+summed415:
+	MOVD Product_flags(R0), R17
+	TST $const_integerSteps, R17
+	BEQ endif478
+	MOVD Product_flags(R0), R17
+	TST $const_AddRowTerms, R17
+	BEQ endif480
+	MOVD Product_flags(R0), R17
+	TST $const_FloatSums, R17
+	BEQ endif481
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F4
+	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	JMP converted479
+endif481:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 16(R3), F4
+	WORD $0x4d40c843 // ld1r {v3.4s}, [x2]
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+endif480:
+	MOVD Product_flags(R0), R17
+	TST $const_ToBytes, R17
+	BEQ endif484
+	MOVD Product_flags(R0), R17
+	TST $const_AnyMultiplier, R17
+	BEQ endif487
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F3
+	FMOVQ 96(R2), F4
+	FMOVQ 112(R2), F5
+	FMOVQ 128(R2), F6
+	WORD $0x4ea54442 // sshl v2.4s, v2.4s, v5.4s
+	WORD $0x6ea64447 // ushl v7.4s, v2.4s, v6.4s
+	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
+	WORD $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
+	WORD $0x4ea45442 // srshl v2.4s, v2.4s, v4.4s
+	JMP scaled486
+endif487:
+	MOVD Product_Params(R0), R2
+	FMOVQ 32(R2), F3
+	FMOVQ 96(R2), F4
+	WORD $0x6ea3b442 // sqrdmulh v2.4s, v2.4s, v3.4s
+	WORD $0x4ea45442 // srshl v2.4s, v2.4s, v4.4s
+scaled486:
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_zero(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	WORD $0x0e614842 // sqxtn v2.4h, v2.4s
+	WORD $0x4e630c42 // sqadd v2.8h, v2.8h, v3.8h
+	WORD $0x2e212842 // sqxtun v2.8b, v2.8h
+	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
+packed485:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBytes, R17
+	BEQ endif491
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_flip(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_low(R2), R16
+	WORD $0x4d40ca04 // ld1r {v4.4s}, [x16]
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_high(R2), R16
+	WORD $0x4d40ca05 // ld1r {v5.4s}, [x16]
+	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
+	WORD $0x6e246442 // umax v2.16b, v2.16b, v4.16b
+	WORD $0x6e256c42 // umin v2.16b, v2.16b, v5.16b
+	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
+endif491:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif494
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVS F2, (R16)
+	JMP endelse493
+endif494:
+	FMOVQ F2, 592(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $592(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif497
+loop498:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $8, R2
+	BLT endif500
+	MOVD (R5), R9
+	MOVD R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVD R9, -8(R16)
+	JMP copied499
+endif500:
+	CMP $4, R2
+	BLT endif501
+	MOVW (R5), R9
+	MOVW R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVW R9, -4(R16)
+	JMP copied499
+endif501:
+	CMP $2, R2
+	BLT endif502
+	MOVH (R5), R9
+	MOVH R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVH -2(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVH R9, -2(R16)
+	JMP copied499
+endif502:
+	CMP $1, R2
+	BLT endif503
+	MOVB (R5), R9
+	MOVB R9, (R7)
+	MOVD R2, R8
+	ADD R8, R5, R16
+	MOVB -1(R16), R9
+	MOVD R2, R8
+	ADD R8, R7, R16
+	MOVB R9, -1(R16)
+	JMP copied499
+endif503:
+copied499:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop498
+endif497:
+endelse493:
+	JMP finished477
+endif484:
+	MOVD Product_flags(R0), R17
+	TST $const_ToFloats, R17
+	BEQ endif504
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+converted479:
+	MOVD Product_RowTerms(R0), R2
+	ADD R1, R2
+	MOVD Product_Params(R0), R3
+	FMOVQ 32(R3), F4
+	FMOVQ 48(R3), F5
+	MOVD $4(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+endif504:
+endif478:
+	MOVD Product_flags(R0), R17
+	TST $const_earlyFloatSteps, R17
+	BEQ endif507
+	MOVD Product_flags(R0), R17
+	TST $const_ClampFirst, R17
+	BEQ endif508
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMin(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_FirstMax(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4ea2f462 // fmin v2.4s, v3.4s, v2.4s
+endif508:
+	MOVD Product_flags(R0), R17
+	TST $const_AddResidual, R17
+	BEQ endif511
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif513
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	WORD $0x3ce56864 // ldr q4, [x3, x5]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	JMP endelse512
+endif513:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $592(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif515
+loop516:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif518
+	MOVD (R7), R9
+	MOVD R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD R9, -8(R16)
+	JMP copied517
+endif518:
+	CMP $1, R2
+	BLT endif519
+	MOVW (R7), R9
+	MOVW R9, (R5)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW R9, -4(R16)
+	JMP copied517
+endif519:
+copied517:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop516
+endif515:
+	MOVD Product_Residual(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	FMOVQ 592(RSP), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+endelse512:
+endif511:
+	MOVD Product_flags(R0), R17
+	TST $const_ApplySlopes, R17
+	BEQ endif521
+	MOVD $0, R2
+	LSL $2, R2
+	MOVD Product_Slopes(R0), R3
+	ADD R3, R2
+	WORD $0x4f00e403 // movi v3.16b, #0
+	FMOVQ (R2), F4
+	WORD $0x6e24dc45 // fmul v5.4s, v2.4s, v4.4s
+	WORD $0x6ea2e466 // fcmgt v6.4s, v3.4s, v2.4s
+	WORD $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD $0x4ea61cc2 // orr v2.16b, v6.16b, v6.16b
+endif521:
+endif507:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampBelow, R17
+	BEQ endif523
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Min(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+endif523:
+	MOVD Product_flags(R0), R17
+	TST $const_ClampAbove, R17
+	BEQ endif525
+	MOVD Product_Finish(R0), R2
+	MOVD $Finish_Max(R2), R16
+	WORD $0x4d40ca03 // ld1r {v3.4s}, [x16]
+	WORD $0x4ea2f462 // fmin v2.4s, v3.4s, v2.4s
+endif525:
+	MOVD Product_Cols(R0), R2
+	SUB $0, R2
+	CMP $4, R2
+	BLT endif528
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVW 4(R4), R5
+	ADD R5, R3, R16
+	FMOVQ F2, (R16)
+	JMP endelse527
+endif528:
+	FMOVQ F2, 592(RSP)
+	MOVD Product_C(R0), R3
+	MOVD Product_Rows(R0), R4
+	ADD R1, R4
+	MOVD $592(RSP), R5
+	MOVD $1, R6
+	CMP $0, R6
+	BLE endif531
+loop532:
+	MOVW 4(R4), R7
+	ADD R3, R7
+	CMP $2, R2
+	BLT endif534
+	MOVD (R5), R9
+	MOVD R9, (R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVD -8(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVD R9, -8(R16)
+	JMP copied533
+endif534:
+	CMP $1, R2
+	BLT endif535
+	MOVW (R5), R9
+	MOVW R9, (R7)
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R5, R16
+	MOVW -4(R16), R9
+	MOVD R2, R8
+	LSL $2, R8
+	ADD R8, R7, R16
+	MOVW R9, -4(R16)
+	JMP copied533
+endif535:
+copied533:
+	ADD $8, R4
+	ADD $16, R5
+	SUB $1, R6
+	CMP $0, R6
+	BGT loop532
+endif531:
+endelse527:
+finished477:
+	JMP done1
+endif414:
 done1:
 	RET
 

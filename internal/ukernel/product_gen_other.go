@@ -10,6 +10,10 @@ func multiply(_ isa.Tier, p *Product) {
 	multiplyGo(p)
 }
 
+func multiplyRow(_ isa.Tier, p *Product) {
+	multiplyRowGo(p)
+}
+
 func widenWeights(_ isa.Tier, p *Product, vectors int) {
 	widenWeightsGo(p, vectors)
 }

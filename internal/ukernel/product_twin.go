@@ -8,6 +8,8 @@ import (
 // goLanes is the width of the portable tier's vectors.
 const goLanes = 4
 
+func multiplyRowGo(p *Product) { multiplyGo(p) }
+
 // multiplyGo takes goLanes columns at a time, of a kernel with any number of lanes.
 func multiplyGo(p *Product) {
 	for col := 0; col < p.Cols; col += goLanes {

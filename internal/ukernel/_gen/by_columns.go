@@ -10,7 +10,7 @@ func init() {
 const mostDotRows = 4
 
 func dotRows(f *simd.Func) {
-	f.FlushSubnormals(func(always func()) { always() })
+	f.SetFloatMode(simd.FlushSubnormals, func(always func()) { always() })
 	count := f.Spill(f.Len("rows"))
 	for height := 1; height <= mostDotRows; height++ {
 		f.If(count, simd.EQ, height, func() { dotRowsOfHeight(f, height) })

@@ -138,7 +138,7 @@ func depthwiseBytes(f *simd.Func) {
 	case simd.AVXVNNI:
 		heights = []int{2, 1}
 	case simd.AVX2:
-		heights, together, step = []int{2, 1}, 2, (*tile).pairTaps
+		heights, together, step = []int{3, 2, 1}, 2, (*tile).pairTaps
 	case simd.NEON:
 		together, step = 1, (*tile).singleTap
 	}
@@ -155,6 +155,7 @@ func depthwiseBytes(f *simd.Func) {
 		})
 	}
 	t := newTile(f)
+	t.roundDownForBytes()
 	t.cover(f.Spill(t.rowCount()), heights, func(height simd.Mem) {
 		t.acrossColumns(height, heights, 4, sum, func(t *tile) { t.finishBytes(false) })
 	})
@@ -208,8 +209,11 @@ func (t *tile) dotTaps(rows, taps []simd.Reg, b simd.Reg) {
 }
 
 func (t *tile) pairTaps(rows, taps []simd.Reg, b simd.Reg) {
-	loaded, pair, wide, zero := t.Vecs(2), t.Vec(), t.Vec(), t.Vec()
-	t.Zero(zero)
+	loaded, pair, wide, zero := t.Vecs(2), t.Vec(), t.Vec(), t.Int(0)
+	if t.FreeVecs() > 0 {
+		zero = t.Vec()
+		t.Zero(zero)
+	}
 	for i, sums := range t.sums {
 		for k, v := range loaded {
 			t.Load(v, taps[k].Plus(rows[i]), simd.Byte, nil)

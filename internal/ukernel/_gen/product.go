@@ -5,6 +5,7 @@ import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 func init() {
 	family("product",
 		simd.Kernel{Name: "multiply", Params: "p *Product", Body: multiply},
+		simd.Kernel{Name: "multiplyRow", Params: "p *Product", Body: multiplyRow},
 		simd.Kernel{Name: "widenWeights", Params: "p *Product, vectors int", Body: widenWeights},
 		simd.Kernel{Name: "sumRows", Params: "p *Product, run int", Body: sumRows,
 			Targets: []*simd.Target{simd.AVX512VNNI, simd.AVXVNNI, simd.NEONDot}},
@@ -49,6 +50,7 @@ func prefetches(f *simd.Func, height, vectors int) bool {
 func multiply(f *simd.Func) {
 	t, done := newTile(f), f.NewLabel("done")
 	t.flushIfAsked()
+	t.roundDownForBytes()
 	left := f.Spill(t.rowCount())
 	t.totals = f.Local((f.Vectors + 1) * f.Bytes)
 	t.avoidHeight = t.avoidOddRows
@@ -62,6 +64,29 @@ func multiply(f *simd.Func) {
 			t.cover(left, heights, func(height simd.Mem) {
 				t.compute(height, heights, vectors, func(t *tile) { t.sum(inputs) }, (*tile).finish)
 			})
+			f.Jump(done)
+		})
+	}
+	f.Place(done)
+}
+
+// multiplyRow is multiply for one row. Its product is so short that choosing a height, and leaving each step of the
+// epilogue after the first row, would take a tenth of the time.
+func multiplyRow(f *simd.Func) {
+	t, done := newTile(f), f.NewLabel("done")
+	t.flushIfAsked()
+	t.totals = f.Local((f.Vectors + 1) * f.Bytes)
+	for vectors := mostVectors; vectors >= 1; vectors-- {
+		f.If(t.field("Cols"), simd.GT, (vectors-1)*f.Lanes(), func() {
+			var inputs []simd.Vec
+			if f.IsNEON() { // a lone row may be paired with itself
+				inputs = f.Vecs(2)
+			}
+			row := *t
+			row.sums = f.Grid(1, vectors)
+			f.Scope(func() { row.sum(inputs) })
+			row.height, row.edge = 1, f.Local(f.Bytes)
+			row.finish()
 			f.Jump(done)
 		})
 	}

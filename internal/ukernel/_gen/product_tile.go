@@ -248,7 +248,7 @@ func (t *tile) ifFlag(name string, then func()) {
 }
 
 func (t *tile) flushIfAsked() {
-	t.FlushSubnormals(func(then func()) { t.ifFlag("FlushSubnormals", then) })
+	t.SetFloatMode(simd.FlushSubnormals, func(then func()) { t.ifFlag("FlushSubnormals", then) })
 }
 
 // setting fills a new vector from a 32-bit field of the Finish.

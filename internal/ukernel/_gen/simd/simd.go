@@ -78,7 +78,7 @@ type Func struct {
 	regs, vecs, masks pool
 	hoisted           map[string]Vec
 	bounce            *Mem
-	beforeReturn      func() // or nil
+	beforeReturn      []func()
 }
 
 // Emit writes one instruction in Go's assembly syntax, where the destination is last.

@@ -187,19 +187,28 @@ func (f *Func) Reduce(v Vec, combine func(d, a, b Vec)) {
 	})
 }
 
-// FlushSubnormals has an x86 function take subnormal floats for zero, and give zero in their place, until it returns.
-// Intel's multipliers take a hundred times as long over one; Arm's need no such help. When says under what condition.
-func (f *Func) FlushSubnormals(when func(then func())) {
+// A FloatMode is bits of x86's MXCSR.
+type FloatMode int
+
+const (
+	// FlushSubnormals takes subnormal floats for zero, and gives zero in their place. Intel's multipliers take a
+	// hundred times as long over one; Arm's need no such help.
+	FlushSubnormals FloatMode = 0x8040
+	// RoundDown rounds every result towards minus infinity.
+	RoundDown FloatMode = 0x2000
+)
+
+// SetFloatMode puts an x86 function in a mode until it returns. When says under what condition.
+func (f *Func) SetFloatMode(mode FloatMode, when func(then func())) {
 	if f.IsNEON() {
 		return
 	}
-	const flushResults, flushOperands = 0x8000, 0x40
 	modes := f.Local(8)
 	when(func() {
 		f.Emit("STMXCSR", modes)
 		f.Emit("STMXCSR", modes.At(4))
-		f.Emit("ORL", flushResults|flushOperands, modes.At(4))
+		f.Emit("ORL", int(mode), modes.At(4))
 		f.Emit("LDMXCSR", modes.At(4))
 	})
-	f.beforeReturn = func() { when(func() { f.Emit("LDMXCSR", modes) }) }
+	f.beforeReturn = append(f.beforeReturn, func() { when(func() { f.Emit("LDMXCSR", modes) }) })
 }

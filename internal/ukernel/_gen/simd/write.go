@@ -36,8 +36,8 @@ func (a *asmFile) add(k Kernel, t *Target) {
 		f.regs.size = len(arm64Regs)
 	}
 	k.Body(f)
-	if f.beforeReturn != nil {
-		f.beforeReturn()
+	for _, restore := range f.beforeReturn {
+		restore()
 	}
 	f.keepConstants()
 	if !f.IsNEON() {
