@@ -62,6 +62,9 @@ func tasksWorth(layers []Layer, cost float64) float64 {
 	const perByte = 0.5
 	first, last := &layers[0], &layers[len(layers)-1]
 	input := float64(first.Rows.In) * float64(first.Cols.In) * float64(first.inPixel())
+	if k := last.Weights.Kernel; k.Integer() && !k.SumsBytes() { // which multiplies and adds in two instructions
+		cost *= 2
+	}
 	return (cost + perByte*float64(last.Batch)*(input+float64(last.OutputBytes()))) / TaskCost
 }
 

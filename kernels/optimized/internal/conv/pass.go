@@ -37,6 +37,8 @@ func (s *stage) compute(p *pass, first, end int, to target, panels []gemm.Panel)
 			m.computeBand(p, y, rows, band, panels)
 		case *wide:
 			m.computeBand(p, y, rows, band, panels)
+		case *window:
+			m.computeBand(p, y, rows, band, panels)
 		case *winograd:
 			m.computeBand(p, y, rows, band, panels)
 		}

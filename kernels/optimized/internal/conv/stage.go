@@ -47,7 +47,7 @@ const (
 	viaBuffer               // the stage before writes to a buffer, since the frame has another type
 )
 
-// A method is a *product, a *wide or a *winograd, whose computeBand writes some rows of the image for some panels.
+// A method is a *product, a *wide, a *window or a *winograd, whose computeBand writes some rows of the image for some panels.
 type method interface {
 	// rowUnit returns the multiple of rows that bands start on.
 	rowUnit() int
@@ -95,6 +95,10 @@ func (p *Plan) newStage(l Layer, schedule Schedule, settings stageSettings, rese
 	s.slopes = l.Epilogue.slopes(schedule.Pixels*l.Weights.Channels(), s.Kernel.Lanes)
 	if schedule.Method == gemm.ByWinograd {
 		s.method = newWinograd(s)
+		return s, nil
+	}
+	if s.takesWindow() {
+		s.method = newWindow(s, settings.isFed)
 		return s, nil
 	}
 	s.chooseInput(settings.isFed)
