@@ -76,6 +76,7 @@ func (s Set) Passes() []ir.Pass {
 		{Name: "epilogues after dilation", Run: onEachChain(absorbEpilogue)},
 		{Name: "padding", Run: onEachChain(absorbPadding)},
 		{Name: "depth to space", Run: onEachChain(absorbDepthToSpace)},
+		{Name: "pooled features", Run: onEachChain(absorbPooledFeatures)},
 		{Name: "chains", Run: infallible(s.joinChains)},
 		{Name: "concatenations", Run: infallible(writeConcatenationsInPlace)},
 		{Name: "formulas", Run: infallible(s.fuseMath)},

@@ -199,3 +199,53 @@ func TestDeepLayersMatchTheReference(t *testing.T) {
 		assertTuned(t, m.check(t, m.quantize(m.Op(op.CodeConv2D, o, m.input(1, 9, 17, groups*in), w, b))))
 	})
 }
+
+func TestPooledFeaturesAreMultipliedOnce(t *testing.T) {
+	const height, width = 9, 21
+	repeats := map[string]func(m *layerMaker, x *modeltest.Value, channels int) *modeltest.Value{
+		"bilinear": func(m *layerMaker, x *modeltest.Value, _ int) *modeltest.Value {
+			return m.Op(op.CodeResizeBilinear, &op.ResizeBilinear{AlignCorners: true}, x, m.Ints(height, width))
+		},
+		"broadcast": func(m *layerMaker, x *modeltest.Value, channels int) *modeltest.Value {
+			return m.Op(op.CodeBroadcastTo, nil, x, m.Ints(1, height, width, int32(channels)))
+		},
+		"tiled": func(m *layerMaker, x *modeltest.Value, _ int) *modeltest.Value {
+			return m.Op(op.CodeTile, nil, x, m.Ints(1, height, width, 1))
+		},
+	}
+	for name, repeat := range repeats {
+		for seed := range uint64(6) {
+			m := newLayerMaker(seed, tensor.Float32, tensor.Float32)
+			own, pooled, out := m.oneOf(3, 40), m.oneOf(1, 19, 64), m.oneOf(5, 37, 130)
+			parts := []*modeltest.Value{m.input(1, height, width, own), repeat(m, m.input(1, 1, 1, pooled), pooled)}
+			joined := m.Op(op.CodeConcatenation, &op.Concatenation{Axis: 3}, parts[seed%2], parts[1-seed%2])
+			steps := m.check(t, m.conv(m.conv(joined, own+pooled, out, 1, 1), out, 4, 1, 1))
+			assert.Len(t, steps, 2, name)
+			assert.Contains(t, steps[0], "pooled features once", name)
+			optest.NoAllocs(t, m.Graph)
+		}
+	}
+}
+
+// Channels in whole vectors have a kernel of their own, which reads the image in place where it can.
+func TestThreeByThreeDepthwiseFloatsMatchTheReference(t *testing.T) {
+	for seed := range uint64(120) {
+		m := newLayerMaker(seed, tensor.Float32, tensor.Float32)
+		channels, dilation := m.oneOf(16, 48, 80), m.oneOf(1, 1, 1, 2, 5)
+		x := m.input(m.oneOf(1, 2), m.oneOf(1, 2, 7, 30), m.oneOf(1, 2, 5, 14, 33), channels)
+		o := &op.DepthwiseConv2D{
+			StrideH: m.oneOf(1, 2), StrideW: m.oneOf(1, 2), DilationH: dilation, DilationW: m.oneOf(1, dilation),
+			DepthMultiplier: 1, Activation: m.activation(),
+		}
+		if seed%3 == 0 {
+			before, after := m.oneOf(0, 1, 2), m.oneOf(2, 3)
+			o.Padding, o.DilationH, o.DilationW = op.PaddingValid, 1, 1
+			x = m.Op(op.CodePad, nil, x, m.Constant(modeltest.Tensor([]int32{0, 0, int32(before), int32(after), 1, 1, 0, 0}, 4, 2)))
+		}
+		if seed%4 == 1 {
+			x = m.conv(x, channels, channels, 1, 1)
+		}
+		w, b := m.filter(3, 9, 1, 3, 3, channels)
+		assertTuned(t, m.check(t, m.Op(op.CodeDepthwiseConv2D, o, x, w, b)))
+	}
+}

@@ -167,7 +167,7 @@ func nextInSeries(n *ir.Node) *ir.Node {
 	if following == nil || next.In[0] != n.Out[0] || !isConvolution(n) || !isConvolution(next) {
 		return nil
 	}
-	if c.residual || c.last().WholeRows || c.dynamicRange() || following.dynamicRange() {
+	if c.residual || c.pooled != nil || c.last().WholeRows || c.dynamicRange() || following.dynamicRange() {
 		return nil
 	}
 	return next
@@ -204,12 +204,10 @@ func writesInPlace(v *ir.Value, join *ir.Node) bool {
 		return false
 	}
 	const mostElements = 1 << 26 // keeps the offsets within a band to 32 bits
-	options, l := join.Def.Options.(*op.Concatenation), c.last()
-	in, out := v.Tensor, join.Out[0].Tensor
+	l, in, out := c.last(), v.Tensor, join.Out[0].Tensor
 	lastAxis := len(out.Shape()) - 1
-	joinsChannels := (options.Axis == -1 || options.Axis == lastAxis) && options.Activation == op.ActivationNone
 	storesPlainly := !c.residual && !c.dynamicRange() && l.After == nil && l.Out == nil
-	if !joinsChannels || !storesPlainly || out.Len() >= mostElements {
+	if !joinsChannels(join) || !storesPlainly || out.Len() >= mostElements {
 		return false
 	}
 	pixelsAreRuns := in.Shape()[lastAxis]*in.Type().Size()*l.Rows.Out*l.Cols.Out == l.OutputBytes()

@@ -18,6 +18,7 @@ type layerChain struct {
 	layers   []conv.Layer
 	residual bool
 	volume   *operator.Conv // of a CONV_3D, whose layer reads a stack
+	pooled   *conv.Layer    // makes the last layer's biases of the second input: see absorbPooledFeatures
 }
 
 func (c *layerChain) first() *conv.Layer { return &c.layers[0] }
@@ -32,6 +33,9 @@ func (c *layerChain) dynamicRange() bool {
 func (c *layerChain) Prepare(p kernels.Prep) (kernels.Step, error) {
 	if c.first().Weights.Scheme == quant.DynamicRange {
 		return c.prepareDynamicRange(p)
+	}
+	if c.pooled != nil {
+		return c.preparePooled(p)
 	}
 	step, err := c.newPlanStep(p, c.layers)
 	if err != nil {

@@ -35,7 +35,7 @@ func newDirect(s *stage) *direct {
 	switch {
 	case !isProduct || s.before != nil || !s.Weights.IsConstant() || s.sumsRows() || p.halves || len(s.Panels) > mostDirectPanels:
 		return nil
-	case padded(s.Rows) || padded(s.Cols) || s.Batch > 1 || s.Rows.Out > s.schedule.Band || p.rows.Len() > s.schedule.Block:
+	case s.TakesBiases || padded(s.Rows) || padded(s.Cols) || s.Batch > 1 || s.Rows.Out > s.schedule.Band || p.rows.Len() > s.schedule.Block:
 		return nil
 	}
 	d, top := &direct{product: p, kernel: s.Kernel, spreadsNaN: p.lone.Packed != nil, finishes: s.After != nil}, 0

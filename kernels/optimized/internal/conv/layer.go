@@ -22,6 +22,8 @@ type Layer struct {
 	Epilogue
 	// TermPerRow says that Buffers.Terms has one entry for each row, and not one for the image.
 	TermPerRow bool
+	// TakesBiases has Buffers.Biases, in whole vectors, stand in for those of constant floats. The layer is pointwise.
+	TakesBiases bool
 
 	isSegment bool
 	// skippedRows lie between two rows of a phase's input.

@@ -15,7 +15,7 @@ type pass struct {
 	zero           byte
 	image, scratch []byte
 	unquantizable  []float32     // as in Buffers
-	operands       gemm.Operands // for weights that arrive with the run
+	operands       gemm.Operands // for weights or biases that arrive with the run
 	// held gives the input rows that each stage's frame holds; none at first.
 	held [MaxLayers]rowRange
 }

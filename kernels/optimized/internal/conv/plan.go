@@ -22,7 +22,7 @@ type Buffers struct {
 	Context context.Context
 
 	In, Out, Residual []byte
-	// Weights and Biases stand in for those of a last layer whose Filter is not constant.
+	// Weights and Biases stand in for those of a last layer whose Filter is not constant. See also TakesBiases.
 	Weights, Biases []byte
 	// RunID, unless 0, differs from that of every other run that may have used the same scratch: see NewRunID.
 	// A worker's next task can then go on with the rows that its last one left there.

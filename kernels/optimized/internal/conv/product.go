@@ -89,7 +89,7 @@ func (p *product) start() ukernel.Product {
 func (p *product) computeBand(down *pass, y, rows int, to target, panels []gemm.Panel) {
 	args, weights, block := p.start(), p.packedWeights, p.schedule.Block
 	args.A, args.Spare = p.input(down, y, rows), down.scratch[p.spareAt:]
-	if !p.Weights.IsConstant() {
+	if !p.Weights.IsConstant() || p.TakesBiases {
 		weights.operands = down.operands
 	}
 	alone := p.spreadsNaN(args.A, rows)

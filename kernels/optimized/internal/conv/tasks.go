@@ -5,6 +5,7 @@ import (
 
 	"github.com/tfl-go/tfl/internal/base/sizes"
 	"github.com/tfl-go/tfl/internal/base/view"
+	"github.com/tfl-go/tfl/kernels/optimized/internal/gemm"
 )
 
 // A sharing divides a plan into tasks: shares of the rows by shares of the panels. Each worker starts
@@ -78,6 +79,9 @@ func (p *Plan) runTask(task int, b *Buffers, scratch []byte) {
 	down := pass{ctx: b.Context, terms: b.Terms, zero: b.Zero, unquantizable: b.Unquantizable, scratch: scratch}
 	if !s.Weights.IsConstant() {
 		down.operands = s.PackInto(scratch[s.method.(*product).weightsAt:], b.Weights, b.Biases, panels)
+	}
+	if s.TakesBiases {
+		down.operands = gemm.Operands{Data: s.operands.Data, Params: b.Biases}
 	}
 	mark := &view.As[bookmark](scratch[p.bookmarkAt:])[0]
 	for image := unit / p.units; unit < end; image++ {

@@ -72,6 +72,14 @@ func (w *Weights) WithBiasesRaised(more []float32) *Weights {
 	return w.biased
 }
 
+// ForInputs returns the weights that so many of each tap's inputs meet, from the first on.
+func (w *Weights) ForInputs(first, count int) *Weights {
+	f := w.Filter
+	f.Start += first * f.Inputs.Stride
+	f.Inputs.Size = count
+	return NewWeights(w.Kernel.Tier, w.store, f)
+}
+
 // plainKernel returns the kernel that reads f's weights as floats, or as the fewest bytes that hold them.
 func plainKernel(tier isa.Tier, f *Filter) *ukernel.Kernel {
 	if f.Scheme == quant.Float {
