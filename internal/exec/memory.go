@@ -186,10 +186,9 @@ func copyValues(dst, src *tensor.Tensor) {
 }
 
 // sharesMemory reports whether two tensors of numbers are the very same bytes, of which there are some.
-func sharesMemory(a, b *tensor.Tensor) bool {
-	x, y := a.Bytes(), b.Bytes()
-	return len(x) > 0 && len(x) == len(y) && &x[0] == &y[0]
-}
+func sharesMemory(a, b *tensor.Tensor) bool { return sameBytes(a.Bytes(), b.Bytes()) }
+
+func sameBytes(x, y []byte) bool { return len(x) > 0 && len(x) == len(y) && &x[0] == &y[0] }
 
 // over returns a tensor with src's shape and memory, and the rest of its description from info.
 func over(info tensor.Info, src *tensor.Tensor) tensor.Tensor {

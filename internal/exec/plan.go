@@ -23,6 +23,7 @@ type plan struct {
 
 	steps   []*step // in order
 	running []*step // the steps that have work to do
+	joined  []*step // the same, as they run without an observer
 	made    []*step // every step that may have a kernel to close
 	callees []*callee
 	guards  []guard
@@ -68,7 +69,9 @@ func (p *plan) bind(args []*tensor.Tensor) {
 		}
 	}
 	for _, v := range p.followers {
-		v.own.Tensor = *tensor.Over(v.own.Info(), v.host.Tensor.Bytes()[:v.block.Size:v.block.Size])
+		if memory := v.host.Tensor.Bytes()[:v.block.Size:v.block.Size]; !sameBytes(v.own.Bytes(), memory) {
+			v.own.Tensor = *tensor.Over(v.own.Info(), memory)
+		}
 	}
 }
 
@@ -81,7 +84,11 @@ func (p *plan) run() (err error) {
 		}
 	}()
 	ctx, observer := p.machine.ctx, p.machine.program.config.Observer
-	for _, s = range p.running {
+	steps := p.joined
+	if observer != nil {
+		steps = p.running
+	}
+	for _, s = range steps {
 		if observer == nil {
 			err = s.kernel.Run(s)
 		} else {

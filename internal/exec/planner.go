@@ -72,6 +72,7 @@ func (pl *planner) build(params []parameter) error {
 	if err := pl.layOut(); err != nil {
 		return err
 	}
+	pl.joined = pl.joinCopies(pl.running)
 	pl.machine.growScratch()
 	return pl.machine.ctx.Err() // folds and callees may have been cut short
 }

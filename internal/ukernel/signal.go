@@ -32,6 +32,27 @@ func butterfliesGo(points []Points, roots []complex64) {
 	}
 }
 
+// Untangle is the last step of a transform of real samples that were paired into complex ones: see fft.Plan.Real.
+// Points has room for one more than those pairs, and roots are of the order of the samples.
+func Untangle(tier isa.Tier, points []Points, roots []complex64) {
+	half := len(points) - 1
+	points[half] = points[0]
+	untangle(tier, points, roots[:half/2+1])
+}
+
+func untangleGo(points []Points, roots []complex64) {
+	for k, root := range roots {
+		a, b := &points[k], &points[len(points)-1-k]
+		for i := range Signals {
+			evenRe, evenIm := (a.Re[i]+b.Re[i])/2, (a.Im[i]-b.Im[i])/2
+			oddRe, oddIm := (a.Im[i]+b.Im[i])/2, (b.Re[i]-a.Re[i])/2
+			oddRe, oddIm = oddRe*real(root)-oddIm*imag(root), oddRe*imag(root)+oddIm*real(root)
+			a.Re[i], a.Im[i] = evenRe+oddRe, evenIm+oddIm
+			b.Re[i], b.Im[i] = evenRe-oddRe, oddIm-evenIm
+		}
+	}
+}
+
 // Moduli sets dst[i] to the absolute value of src[i]. It squares in float64, where that is exact and no
 // float32 overflows, and so needs none of Hypot's care.
 func Moduli(tier isa.Tier, dst []float32, src []complex64) {

@@ -25,6 +25,24 @@ func butterflies(tier isa.Tier, points []Points, roots []complex64) {
 }
 
 //go:noescape
+func untangleAVX512(points []Points, roots []complex64)
+
+//go:noescape
+func untangleAVX2(points []Points, roots []complex64)
+
+//go:noinline
+func untangle(tier isa.Tier, points []Points, roots []complex64) {
+	switch {
+	case tier.Has(isa.AVX512BW):
+		untangleAVX512(points, roots)
+	case tier.Has(isa.AVX2):
+		untangleAVX2(points, roots)
+	default:
+		untangleGo(points, roots)
+	}
+}
+
+//go:noescape
 func moduliAVX2(dst []float32, src []complex64)
 
 //go:noinline

@@ -20,6 +20,19 @@ func butterflies(tier isa.Tier, points []Points, roots []complex64) {
 }
 
 //go:noescape
+func untangleNEON(points []Points, roots []complex64)
+
+//go:noinline
+func untangle(tier isa.Tier, points []Points, roots []complex64) {
+	switch {
+	case tier.Has(isa.NEON):
+		untangleNEON(points, roots)
+	default:
+		untangleGo(points, roots)
+	}
+}
+
+//go:noescape
 func moduliNEON(dst []float32, src []complex64)
 
 //go:noinline

@@ -109,6 +109,132 @@ endif3:
 endif1:
 	RET
 
+// func untangleNEON(points []Points, roots []complex64)
+TEXT ·untangleNEON(SB), 0, $0-48
+	MOVD $const0<>(SB), R16
+	FMOVQ (R16), F31
+	MOVD points_base+0(FP), R0
+	MOVD points_len+8(FP), R1
+	MOVD roots_base+24(FP), R2
+	MOVD $128, R17
+	MUL R17, R1
+	ADD R0, R1
+	MOVD roots_len+32(FP), R3
+	CMP $0, R3
+	BLE endif1
+loop2:
+	SUB $128, R1
+	WORD $0x4d40c840 // ld1r {v0.4s}, [x2]
+	MOVD $4(R2), R16
+	WORD $0x4d40ca01 // ld1r {v1.4s}, [x16]
+	FMOVQ (R0), F2
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	FMOVQ 64(R0), F3
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FMOVQ (R1), F4
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	FMOVQ 64(R1), F5
+	WORD $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	WORD $0x4e24d446 // fadd v6.4s, v2.4s, v4.4s
+	WORD $0x4ea5d467 // fsub v7.4s, v3.4s, v5.4s
+	WORD $0x4e25d468 // fadd v8.4s, v3.4s, v5.4s
+	WORD $0x4ea2d489 // fsub v9.4s, v4.4s, v2.4s
+	WORD $0x6e20dd0a // fmul v10.4s, v8.4s, v0.4s
+	WORD $0x6e21dd0b // fmul v11.4s, v8.4s, v1.4s
+	WORD $0x6e21dd2c // fmul v12.4s, v9.4s, v1.4s
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e20cd2b // fmla v11.4s, v9.4s, v0.4s
+	WORD $0x4e2ad4cd // fadd v13.4s, v6.4s, v10.4s
+	FMOVQ F13, (R0)
+	WORD $0x4e2bd4ed // fadd v13.4s, v7.4s, v11.4s
+	FMOVQ F13, 64(R0)
+	WORD $0x4eaad4cd // fsub v13.4s, v6.4s, v10.4s
+	FMOVQ F13, (R1)
+	WORD $0x4ea7d56d // fsub v13.4s, v11.4s, v7.4s
+	FMOVQ F13, 64(R1)
+	FMOVQ 16(R0), F2
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	FMOVQ 80(R0), F3
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FMOVQ 16(R1), F4
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	FMOVQ 80(R1), F5
+	WORD $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	WORD $0x4e24d446 // fadd v6.4s, v2.4s, v4.4s
+	WORD $0x4ea5d467 // fsub v7.4s, v3.4s, v5.4s
+	WORD $0x4e25d468 // fadd v8.4s, v3.4s, v5.4s
+	WORD $0x4ea2d489 // fsub v9.4s, v4.4s, v2.4s
+	WORD $0x6e20dd0a // fmul v10.4s, v8.4s, v0.4s
+	WORD $0x6e21dd0b // fmul v11.4s, v8.4s, v1.4s
+	WORD $0x6e21dd2c // fmul v12.4s, v9.4s, v1.4s
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e20cd2b // fmla v11.4s, v9.4s, v0.4s
+	WORD $0x4e2ad4cd // fadd v13.4s, v6.4s, v10.4s
+	FMOVQ F13, 16(R0)
+	WORD $0x4e2bd4ed // fadd v13.4s, v7.4s, v11.4s
+	FMOVQ F13, 80(R0)
+	WORD $0x4eaad4cd // fsub v13.4s, v6.4s, v10.4s
+	FMOVQ F13, 16(R1)
+	WORD $0x4ea7d56d // fsub v13.4s, v11.4s, v7.4s
+	FMOVQ F13, 80(R1)
+	FMOVQ 32(R0), F2
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	FMOVQ 96(R0), F3
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FMOVQ 32(R1), F4
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	FMOVQ 96(R1), F5
+	WORD $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	WORD $0x4e24d446 // fadd v6.4s, v2.4s, v4.4s
+	WORD $0x4ea5d467 // fsub v7.4s, v3.4s, v5.4s
+	WORD $0x4e25d468 // fadd v8.4s, v3.4s, v5.4s
+	WORD $0x4ea2d489 // fsub v9.4s, v4.4s, v2.4s
+	WORD $0x6e20dd0a // fmul v10.4s, v8.4s, v0.4s
+	WORD $0x6e21dd0b // fmul v11.4s, v8.4s, v1.4s
+	WORD $0x6e21dd2c // fmul v12.4s, v9.4s, v1.4s
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e20cd2b // fmla v11.4s, v9.4s, v0.4s
+	WORD $0x4e2ad4cd // fadd v13.4s, v6.4s, v10.4s
+	FMOVQ F13, 32(R0)
+	WORD $0x4e2bd4ed // fadd v13.4s, v7.4s, v11.4s
+	FMOVQ F13, 96(R0)
+	WORD $0x4eaad4cd // fsub v13.4s, v6.4s, v10.4s
+	FMOVQ F13, 32(R1)
+	WORD $0x4ea7d56d // fsub v13.4s, v11.4s, v7.4s
+	FMOVQ F13, 96(R1)
+	FMOVQ 48(R0), F2
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	FMOVQ 112(R0), F3
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FMOVQ 48(R1), F4
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	FMOVQ 112(R1), F5
+	WORD $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	WORD $0x4e24d446 // fadd v6.4s, v2.4s, v4.4s
+	WORD $0x4ea5d467 // fsub v7.4s, v3.4s, v5.4s
+	WORD $0x4e25d468 // fadd v8.4s, v3.4s, v5.4s
+	WORD $0x4ea2d489 // fsub v9.4s, v4.4s, v2.4s
+	WORD $0x6e20dd0a // fmul v10.4s, v8.4s, v0.4s
+	WORD $0x6e21dd0b // fmul v11.4s, v8.4s, v1.4s
+	WORD $0x6e21dd2c // fmul v12.4s, v9.4s, v1.4s
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4e20cd2b // fmla v11.4s, v9.4s, v0.4s
+	WORD $0x4e2ad4cd // fadd v13.4s, v6.4s, v10.4s
+	FMOVQ F13, 48(R0)
+	WORD $0x4e2bd4ed // fadd v13.4s, v7.4s, v11.4s
+	FMOVQ F13, 112(R0)
+	WORD $0x4eaad4cd // fsub v13.4s, v6.4s, v10.4s
+	FMOVQ F13, 48(R1)
+	WORD $0x4ea7d56d // fsub v13.4s, v11.4s, v7.4s
+	FMOVQ F13, 112(R1)
+	ADD $128, R0
+	ADD $8, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT loop2
+endif1:
+	RET
+
 // func moduliNEON(dst []float32, src []complex64)
 TEXT ·moduliNEON(SB), 0, $0-48
 	MOVD dst_base+0(FP), R0
@@ -233,3 +359,7 @@ endelse3:
 	BGT loop2
 endif1:
 	RET
+
+DATA const0<>+0(SB)/8, $0x3f0000003f000000
+DATA const0<>+8(SB)/8, $0x3f0000003f000000
+GLOBL const0<>(SB), RODATA|NOPTR, $16

@@ -10,6 +10,10 @@ func butterflies(_ isa.Tier, points []Points, roots []complex64) {
 	butterfliesGo(points, roots)
 }
 
+func untangle(_ isa.Tier, points []Points, roots []complex64) {
+	untangleGo(points, roots)
+}
+
 func moduli(_ isa.Tier, dst []float32, src []complex64) {
 	moduliGo(dst, src)
 }

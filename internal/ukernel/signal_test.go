@@ -71,3 +71,19 @@ func TestPeaksFindTheLargestAtEveryPlace(t *testing.T) {
 		}
 	})
 }
+
+func TestUntangleGivesTheSpectrumOfRealSamples(t *testing.T) {
+	guard.EachTier(t, func(t *testing.T, tier isa.Tier, pages *guard.Pages) {
+		// The samples 1, 2, 3, 5 are the pairs 1+2i and 3+5i, whose transform is their sum and their difference.
+		points := view.As[Points](view.Bytes(guard.Make[float32](pages, 3*2*Signals)))
+		for lane := range Signals {
+			points[0].Re[lane], points[0].Im[lane], points[1].Re[lane], points[1].Im[lane] = 4, 7, -2, -3
+		}
+		Untangle(tier, points, []complex64{1, -1i})
+		for lane := range Signals {
+			for k, want := range []complex64{11, -2 + 3i, -3} {
+				require.Equal(t, want, complex(points[k].Re[lane], points[k].Im[lane]), "bin %d", k)
+			}
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tfl-go/tfl/internal/base/isa"
 	"github.com/tfl-go/tfl/internal/base/view"
+	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/internal/numeric/fft"
 	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/internal/ukernel"
@@ -30,10 +31,15 @@ type rowTransform struct {
 	roots          []complex64
 	places         []int32 // each point's bit-reversed position
 	stride, filled int     // samples from one input plane to the next, and those that are read
+	// turners has one for a whole group of rows, and one for the last, by their number.
+	turners [ukernel.Signals + 1]turner
 }
 
+// A turner takes a group of rows into the lanes, and their results out.
+type turner struct{ inward, outward *move.Plan }
+
 func (s Set) rowTransforms(p kernels.Prep) (kernels.Step, error) {
-	const longest = 1 << 14 // the working memory is then 1 MiB
+	const longest = 1 << 14 // the working memory is then 2 MiB
 	lengths, err := p.Known(1)
 	if err != nil {
 		return nil, err
@@ -59,60 +65,46 @@ func (s Set) rowTransforms(p kernels.Prep) (kernels.Step, error) {
 	for i := range t.places {
 		t.places[i] = int32(fft.Reversed(i, half))
 	}
-	p.Scratch(0, half*int(unsafe.Sizeof(ukernel.Points{})))
-	rows := in.Len() / t.stride
+	p.Scratch(0, (2*half+1)*int(unsafe.Sizeof(ukernel.Points{})))
+	rows, results := in.Len()/t.stride, 2*(half+1)
+	for _, count := range []int{min(rows, ukernel.Signals), (rows-1)%ukernel.Signals + 1} {
+		t.turners[count] = t.newTurner(count, results)
+	}
 	groupCount, groupCost := (rows-1)/ukernel.Signals+1, 64*ukernel.Signals*width
 	groups := newSweep(p, groupCount, groupCost, func(dst, src []byte, first, end int, scratch []byte) {
 		for row := first * ukernel.Signals; row < end*ukernel.Signals; row += ukernel.Signals {
-			t.transform(view.As[complex64](dst), view.As[float32](src), row, min(row+ukernel.Signals, rows), scratch)
+			t.transform(dst[4*row*results:], src[4*row*t.stride:], min(ukernel.Signals, rows-row), scratch)
 		}
 	})
 	return s.newSweepStep(p, "rfft", groups.withScratch().run), nil
 }
 
+// newTurner is for a group of so many rows, each of which has that many floats of results.
+func (t *rowTransform) newTurner(rows, results int) turner {
+	plan := func(axes ...move.Axis) *move.Plan { return move.NewPlan(t.tier, move.Box(axes...), 4) }
+	return turner{
+		inward:  plan(move.Axis{Extent: t.filled, Src: 1, Dst: ukernel.Signals}, move.Axis{Extent: rows, Src: t.stride, Dst: 1}),
+		outward: plan(move.Axis{Extent: rows, Src: 1, Dst: results}, move.Axis{Extent: results, Src: ukernel.Signals, Dst: 1}),
+	}
+}
+
 // transform treats each pair of samples as a complex number, transforms those, and untangles the result.
-func (t *rowTransform) transform(out []complex64, in []float32, first, end int, scratch []byte) {
-	half := len(t.places)
-	points := view.As[ukernel.Points](scratch)[:half]
-	if end-first < ukernel.Signals || t.filled < 2*half {
-		clear(points)
+func (t *rowTransform) transform(out, in []byte, rows int, scratch []byte) {
+	half, turn := len(t.places), t.turners[rows]
+	points := view.As[ukernel.Points](scratch)
+	points, samples := points[:half+1], points[half+1:][:half]
+	if rows < ukernel.Signals {
+		clear(samples)
+	} else {
+		clear(samples[t.filled/2:])
 	}
-	t.load(points, in[first*t.stride:], end-first)
+	turn.inward.Run([][]byte{view.Bytes(samples)}, [][]byte{in}, 0, 1)
+	for i, place := range t.places {
+		points[place] = samples[i]
+	}
 	for n := 1; n < half; n *= 2 {
-		ukernel.Butterflies(t.tier, points, t.roots[n:2*n])
+		ukernel.Butterflies(t.tier, points[:half], t.roots[n:2*n])
 	}
-	for row := first; row < end; row++ {
-		t.untangle(out[row*(half+1):][:half+1], points, uint(row-first)%ukernel.Signals)
-	}
-}
-
-// load fills one point at a time, since all of them together overflow the first-level cache.
-func (t *rowTransform) load(points []ukernel.Points, samples []float32, rows int) {
-	rows, stride := min(rows, ukernel.Signals), t.stride
-	for i, place := range t.places[:t.filled/2] {
-		point, at := &points[place], 2*i
-		for lane := range rows {
-			point.Re[lane], point.Im[lane] = samples[at], samples[at+1]
-			at += stride
-		}
-	}
-	if last := t.filled - 1; last%2 == 0 {
-		for lane := range rows {
-			points[t.places[last/2]].Re[lane] = samples[lane*stride+last]
-		}
-	}
-}
-
-// untangle is the last step of fft.Plan.Real, for one lane.
-func (t *rowTransform) untangle(bins []complex64, points []ukernel.Points, lane uint) {
-	half := len(points)
-	re, im := points[0].Re[lane], points[0].Im[lane]
-	bins[0], bins[half] = complex(re+im, 0), complex(re-im, 0)
-	for k := 1; k <= half/2; k++ {
-		a, b, root := &points[k], &points[half-k], t.roots[half+k]
-		evenRe, evenIm := (a.Re[lane]+b.Re[lane])/2, (a.Im[lane]-b.Im[lane])/2
-		oddRe, oddIm := (a.Im[lane]+b.Im[lane])/2, (b.Re[lane]-a.Re[lane])/2
-		oddRe, oddIm = oddRe*real(root)-oddIm*imag(root), oddRe*imag(root)+oddIm*real(root)
-		bins[k], bins[half-k] = complex(evenRe+oddRe, evenIm+oddIm), complex(evenRe-oddRe, oddIm-evenIm)
-	}
+	ukernel.Untangle(t.tier, points, t.roots[half:])
+	turn.outward.Run([][]byte{out}, [][]byte{view.Bytes(points)}, 0, 1)
 }

@@ -3,6 +3,7 @@ package optimized
 import (
 	"slices"
 
+	"github.com/tfl-go/tfl/internal/ir"
 	"github.com/tfl-go/tfl/internal/move"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/internal/registry"
@@ -43,7 +44,7 @@ func (s Set) newMoveStep(p kernels.Prep, m move.Move, inputs, outputs int) kerne
 	case m.Len()*size <= maxPlainCopies && !slices.ContainsFunc(m, func(p move.Piece) bool { return !p.IsRun() }):
 		copies := make(plainCopies, len(m))
 		for i, piece := range m {
-			copies[i] = plainCopy{piece.In, piece.Out, piece.Src * size, piece.Dst * size, piece.Len() * size}
+			copies[i] = ir.Copy{In: piece.In, Out: piece.Out, From: piece.Src * size, To: piece.Dst * size, Bytes: piece.Len() * size}
 		}
 		return copies
 	}
@@ -88,15 +89,15 @@ func (s *moveStep) Run(c kernels.Call) error {
 const maxPlainCopies = 16 << 10
 
 // plainCopies is a small move that needs no loops, as streaming models have by the dozen.
-type plainCopies []plainCopy
+type plainCopies []ir.Copy
 
-type plainCopy struct{ in, out, from, to, bytes int }
+func (copies plainCopies) Copies() []ir.Copy { return copies }
 
 func (plainCopies) Kernel() string { return "move by plain copies" }
 
 func (copies plainCopies) Run(c kernels.Call) error {
 	for _, run := range copies {
-		copy(c.Output(run.out).Bytes()[run.to:][:run.bytes], c.Input(run.in).Bytes()[run.from:])
+		copy(c.Output(run.Out).Bytes()[run.To:][:run.Bytes], c.Input(run.In).Bytes()[run.From:])
 	}
 	return nil
 }

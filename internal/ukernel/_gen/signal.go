@@ -5,14 +5,17 @@ import "github.com/tfl-go/tfl/internal/ukernel/gen/simd"
 func init() {
 	family("signal",
 		simd.Kernel{Name: "butterflies", Params: "points []Points, roots []complex64", Body: butterflies},
+		simd.Kernel{Name: "untangle", Params: "points []Points, roots []complex64", Body: untangle},
 		simd.Kernel{Name: "moduli", Params: "dst []float32, src []complex64",
 			Targets: []*simd.Target{simd.AVX2, simd.NEON}, Body: moduli}, // square roots are no quicker in wider vectors
 		simd.Kernel{Name: "peaksU8", Params: "peaks []float32, scores []uint8, width, stride int", Body: peaksU8},
 	)
 }
 
+// The size of the real parts of a Points, and of all of it.
+const partBytes, pointBytes = 64, 128
+
 func butterflies(f *simd.Func) {
-	const partBytes, pointBytes = 64, 128 // of the real parts of a Points, and of all of it
 	even, end, half := f.Arg("points"), f.Len("points"), f.Len("roots")
 	f.Times(end, pointBytes)
 	f.Inc(end, even)
@@ -49,6 +52,51 @@ func butterflies(f *simd.Func) {
 		})
 		f.Set(even, odd)
 	})
+}
+
+// untangle goes inwards from both ends.
+func untangle(f *simd.Func) {
+	a, b, root := f.Arg("points"), f.Len("points"), f.Arg("roots")
+	f.Times(b, pointBytes)
+	f.Inc(b, a)
+	cos, sin := f.Vec(), f.Vec()
+	f.Repeat(f.Len("roots"), func() {
+		f.Dec(b, pointBytes)
+		f.Broadcast(cos, root.At(0))
+		f.Broadcast(sin, root.At(4))
+		for off := 0; off < partBytes; off += f.Bytes {
+			f.Scope(func() { untangleVector(f, a.At(off), b.At(off), cos, sin) })
+		}
+		f.Inc(a, pointBytes)
+		f.Inc(root, 8)
+	})
+}
+
+func untangleVector(f *simd.Func, a, b simd.Mem, cos, sin simd.Vec) {
+	halved := func(at simd.Mem) simd.Vec {
+		v := f.Vec()
+		f.Load(v, at, simd.F32, nil)
+		f.MulF(v, v, f.Float(0.5))
+		return v
+	}
+	of := func(operation func(d, x, y simd.Vec), x, y simd.Vec) simd.Vec {
+		v := f.Vec()
+		operation(v, x, y)
+		return v
+	}
+	aRe, aIm, bRe, bIm := halved(a), halved(a.At(partBytes)), halved(b), halved(b.At(partBytes))
+	evenRe, evenIm := of(f.AddF, aRe, bRe), of(f.SubF, aIm, bIm)
+	oddRe, oddIm := of(f.AddF, aIm, bIm), of(f.SubF, bRe, aRe)
+	turnedRe, turnedIm := of(f.MulF, oddRe, cos), of(f.MulF, oddRe, sin)
+	f.SubF(turnedRe, turnedRe, of(f.MulF, oddIm, sin))
+	f.FMA(turnedIm, oddIm, cos, turnedIm)
+	store := func(at simd.Mem, operation func(d, x, y simd.Vec), x, y simd.Vec) {
+		f.Scope(func() { f.Store(at, of(operation, x, y), simd.F32, nil) })
+	}
+	store(a, f.AddF, evenRe, turnedRe)
+	store(a.At(partBytes), f.AddF, evenIm, turnedIm)
+	store(b, f.SubF, evenRe, turnedRe)
+	store(b.At(partBytes), f.SubF, turnedIm, evenIm)
 }
 
 // moduli takes a vector of complex numbers at a time, and widens each half of it to float64.
