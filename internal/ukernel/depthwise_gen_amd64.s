@@ -556,7 +556,7 @@ endif42:
 	RET
 
 // func depthwiseF32AVX2(p *Product)
-TEXT ·depthwiseF32AVX2(SB), 0, $352-8
+TEXT ·depthwiseF32AVX2(SB), 0, $96-8
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
@@ -1071,87 +1071,123 @@ endif36:
 lastRow40:
 	JMP endelse38
 endif39:
-	VMOVUPS Y0, 96(SP)
-	CMPQ DX, $1
-	JEQ lastRow41
-	VMOVUPS Y1, 128(SP)
-	CMPQ DX, $2
-	JEQ lastRow41
-	VMOVUPS Y2, 160(SP)
-	VMOVUPS Y3, 192(SP)
-	CMPQ DX, $4
-	JEQ lastRow41
-	VMOVUPS Y4, 224(SP)
-	VMOVUPS Y5, 256(SP)
-	VMOVUPS Y6, 288(SP)
-	CMPQ DX, $7
-	JEQ lastRow41
-	VMOVUPS Y7, 320(SP)
-lastRow41:
 	MOVQ Product_C(AX), DI
 	MOVQ 48(SP), R8
 	IMULQ $4, R8
 	ADDQ R8, DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
-	LEAQ 96(SP), R9
-	MOVQ DX, R10
-	CMPQ R10, $0
-	JLE endif42
-loop43:
-	MOVLQSX 4(R8), R11
-	ADDQ DI, R11
-	CMPQ SI, $4
-	JLT endif45
-	MOVQ (R9), R13
-	MOVQ R13, (R11)
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVQ -8(R9)(R12*1), R13
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVQ R13, -8(R11)(R12*1)
-	MOVQ 8(R9), R13
-	MOVQ R13, 8(R11)
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVQ -16(R9)(R12*1), R13
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVQ R13, -16(R11)(R12*1)
-	JMP copied44
+	TESTQ $4, SI
+	JEQ endif41
+	MOVLQSX 4(R8), R9
+	VMOVUPS X0, (DI)(R9*1)
+	VEXTRACTI128 $1, Y0, X0
+	CMPQ DX, $1
+	JEQ lastRow42
+	MOVLQSX 12(R8), R9
+	VMOVUPS X1, (DI)(R9*1)
+	VEXTRACTI128 $1, Y1, X1
+	CMPQ DX, $2
+	JEQ lastRow42
+	MOVLQSX 20(R8), R9
+	VMOVUPS X2, (DI)(R9*1)
+	VEXTRACTI128 $1, Y2, X2
+	MOVLQSX 28(R8), R9
+	VMOVUPS X3, (DI)(R9*1)
+	VEXTRACTI128 $1, Y3, X3
+	CMPQ DX, $4
+	JEQ lastRow42
+	MOVLQSX 36(R8), R9
+	VMOVUPS X4, (DI)(R9*1)
+	VEXTRACTI128 $1, Y4, X4
+	MOVLQSX 44(R8), R9
+	VMOVUPS X5, (DI)(R9*1)
+	VEXTRACTI128 $1, Y5, X5
+	MOVLQSX 52(R8), R9
+	VMOVUPS X6, (DI)(R9*1)
+	VEXTRACTI128 $1, Y6, X6
+	CMPQ DX, $7
+	JEQ lastRow42
+	MOVLQSX 60(R8), R9
+	VMOVUPS X7, (DI)(R9*1)
+	VEXTRACTI128 $1, Y7, X7
+lastRow42:
+	ADDQ $16, DI
+endif41:
+	TESTQ $2, SI
+	JEQ endif43
+	MOVLQSX 4(R8), R9
+	VMOVQ X0, (DI)(R9*1)
+	VPSRLDQ $8, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow44
+	MOVLQSX 12(R8), R9
+	VMOVQ X1, (DI)(R9*1)
+	VPSRLDQ $8, X1, X1
+	CMPQ DX, $2
+	JEQ lastRow44
+	MOVLQSX 20(R8), R9
+	VMOVQ X2, (DI)(R9*1)
+	VPSRLDQ $8, X2, X2
+	MOVLQSX 28(R8), R9
+	VMOVQ X3, (DI)(R9*1)
+	VPSRLDQ $8, X3, X3
+	CMPQ DX, $4
+	JEQ lastRow44
+	MOVLQSX 36(R8), R9
+	VMOVQ X4, (DI)(R9*1)
+	VPSRLDQ $8, X4, X4
+	MOVLQSX 44(R8), R9
+	VMOVQ X5, (DI)(R9*1)
+	VPSRLDQ $8, X5, X5
+	MOVLQSX 52(R8), R9
+	VMOVQ X6, (DI)(R9*1)
+	VPSRLDQ $8, X6, X6
+	CMPQ DX, $7
+	JEQ lastRow44
+	MOVLQSX 60(R8), R9
+	VMOVQ X7, (DI)(R9*1)
+	VPSRLDQ $8, X7, X7
+lastRow44:
+	ADDQ $8, DI
+endif43:
+	TESTQ $1, SI
+	JEQ endif45
+	MOVLQSX 4(R8), R9
+	VMOVSS X0, (DI)(R9*1)
+	VPSRLDQ $4, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow46
+	MOVLQSX 12(R8), R9
+	VMOVSS X1, (DI)(R9*1)
+	VPSRLDQ $4, X1, X1
+	CMPQ DX, $2
+	JEQ lastRow46
+	MOVLQSX 20(R8), R9
+	VMOVSS X2, (DI)(R9*1)
+	VPSRLDQ $4, X2, X2
+	MOVLQSX 28(R8), R9
+	VMOVSS X3, (DI)(R9*1)
+	VPSRLDQ $4, X3, X3
+	CMPQ DX, $4
+	JEQ lastRow46
+	MOVLQSX 36(R8), R9
+	VMOVSS X4, (DI)(R9*1)
+	VPSRLDQ $4, X4, X4
+	MOVLQSX 44(R8), R9
+	VMOVSS X5, (DI)(R9*1)
+	VPSRLDQ $4, X5, X5
+	MOVLQSX 52(R8), R9
+	VMOVSS X6, (DI)(R9*1)
+	VPSRLDQ $4, X6, X6
+	CMPQ DX, $7
+	JEQ lastRow46
+	MOVLQSX 60(R8), R9
+	VMOVSS X7, (DI)(R9*1)
+	VPSRLDQ $4, X7, X7
+lastRow46:
+	ADDQ $4, DI
 endif45:
-	CMPQ SI, $2
-	JLT endif46
-	MOVQ (R9), R13
-	MOVQ R13, (R11)
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVQ -8(R9)(R12*1), R13
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVQ R13, -8(R11)(R12*1)
-	JMP copied44
-endif46:
-	CMPQ SI, $1
-	JLT endif47
-	MOVL (R9), R13
-	MOVL R13, (R11)
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVL -4(R9)(R12*1), R13
-	MOVQ SI, R12
-	SHLQ $2, R12
-	MOVL R13, -4(R11)(R12*1)
-	JMP copied44
-endif47:
-copied44:
-	ADDQ $8, R8
-	ADDQ $32, R9
-	SUBQ $1, R10
-	CMPQ R10, $0
-	JGT loop43
-endif42:
 endelse38:
 	MOVQ Product_paramBytes(AX), DX
 	ADDQ DX, 64(SP)
@@ -1167,9 +1203,9 @@ endelse38:
 	JGT loop3
 endif2:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif48
+	JEQ endif47
 	LDMXCSR (SP)
-endif48:
+endif47:
 	VZEROUPPER
 	RET
 
@@ -3141,7 +3177,7 @@ endif93:
 	RET
 
 // func slideF32AVX2(p *Product)
-TEXT ·slideF32AVX2(SB), 0, $368-8
+TEXT ·slideF32AVX2(SB), 0, $112-8
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
@@ -4502,87 +4538,123 @@ endif76:
 lastRow80:
 	JMP endelse78
 endif79:
-	VMOVUPS Y0, 112(SP)
-	CMPQ SI, $1
-	JEQ lastRow81
-	VMOVUPS Y1, 144(SP)
-	CMPQ SI, $2
-	JEQ lastRow81
-	VMOVUPS Y2, 176(SP)
-	VMOVUPS Y3, 208(SP)
-	CMPQ SI, $4
-	JEQ lastRow81
-	VMOVUPS Y4, 240(SP)
-	VMOVUPS Y5, 272(SP)
-	VMOVUPS Y6, 304(SP)
-	CMPQ SI, $7
-	JEQ lastRow81
-	VMOVUPS Y7, 336(SP)
-lastRow81:
 	MOVQ Product_C(AX), R8
 	MOVQ 64(SP), R9
 	IMULQ $4, R9
 	ADDQ R9, R8
 	MOVQ Product_Rows(AX), R9
 	ADDQ BX, R9
-	LEAQ 112(SP), R10
-	MOVQ SI, R11
-	CMPQ R11, $0
-	JLE endif82
-loop83:
-	MOVLQSX 4(R9), R12
-	ADDQ R8, R12
-	CMPQ DI, $4
-	JLT endif85
-	MOVQ (R10), R14
-	MOVQ R14, (R12)
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVQ -8(R10)(R13*1), R14
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVQ R14, -8(R12)(R13*1)
-	MOVQ 8(R10), R14
-	MOVQ R14, 8(R12)
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVQ -16(R10)(R13*1), R14
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVQ R14, -16(R12)(R13*1)
-	JMP copied84
+	TESTQ $4, DI
+	JEQ endif81
+	MOVLQSX 4(R9), R10
+	VMOVUPS X0, (R8)(R10*1)
+	VEXTRACTI128 $1, Y0, X0
+	CMPQ SI, $1
+	JEQ lastRow82
+	MOVLQSX 12(R9), R10
+	VMOVUPS X1, (R8)(R10*1)
+	VEXTRACTI128 $1, Y1, X1
+	CMPQ SI, $2
+	JEQ lastRow82
+	MOVLQSX 20(R9), R10
+	VMOVUPS X2, (R8)(R10*1)
+	VEXTRACTI128 $1, Y2, X2
+	MOVLQSX 28(R9), R10
+	VMOVUPS X3, (R8)(R10*1)
+	VEXTRACTI128 $1, Y3, X3
+	CMPQ SI, $4
+	JEQ lastRow82
+	MOVLQSX 36(R9), R10
+	VMOVUPS X4, (R8)(R10*1)
+	VEXTRACTI128 $1, Y4, X4
+	MOVLQSX 44(R9), R10
+	VMOVUPS X5, (R8)(R10*1)
+	VEXTRACTI128 $1, Y5, X5
+	MOVLQSX 52(R9), R10
+	VMOVUPS X6, (R8)(R10*1)
+	VEXTRACTI128 $1, Y6, X6
+	CMPQ SI, $7
+	JEQ lastRow82
+	MOVLQSX 60(R9), R10
+	VMOVUPS X7, (R8)(R10*1)
+	VEXTRACTI128 $1, Y7, X7
+lastRow82:
+	ADDQ $16, R8
+endif81:
+	TESTQ $2, DI
+	JEQ endif83
+	MOVLQSX 4(R9), R10
+	VMOVQ X0, (R8)(R10*1)
+	VPSRLDQ $8, X0, X0
+	CMPQ SI, $1
+	JEQ lastRow84
+	MOVLQSX 12(R9), R10
+	VMOVQ X1, (R8)(R10*1)
+	VPSRLDQ $8, X1, X1
+	CMPQ SI, $2
+	JEQ lastRow84
+	MOVLQSX 20(R9), R10
+	VMOVQ X2, (R8)(R10*1)
+	VPSRLDQ $8, X2, X2
+	MOVLQSX 28(R9), R10
+	VMOVQ X3, (R8)(R10*1)
+	VPSRLDQ $8, X3, X3
+	CMPQ SI, $4
+	JEQ lastRow84
+	MOVLQSX 36(R9), R10
+	VMOVQ X4, (R8)(R10*1)
+	VPSRLDQ $8, X4, X4
+	MOVLQSX 44(R9), R10
+	VMOVQ X5, (R8)(R10*1)
+	VPSRLDQ $8, X5, X5
+	MOVLQSX 52(R9), R10
+	VMOVQ X6, (R8)(R10*1)
+	VPSRLDQ $8, X6, X6
+	CMPQ SI, $7
+	JEQ lastRow84
+	MOVLQSX 60(R9), R10
+	VMOVQ X7, (R8)(R10*1)
+	VPSRLDQ $8, X7, X7
+lastRow84:
+	ADDQ $8, R8
+endif83:
+	TESTQ $1, DI
+	JEQ endif85
+	MOVLQSX 4(R9), R10
+	VMOVSS X0, (R8)(R10*1)
+	VPSRLDQ $4, X0, X0
+	CMPQ SI, $1
+	JEQ lastRow86
+	MOVLQSX 12(R9), R10
+	VMOVSS X1, (R8)(R10*1)
+	VPSRLDQ $4, X1, X1
+	CMPQ SI, $2
+	JEQ lastRow86
+	MOVLQSX 20(R9), R10
+	VMOVSS X2, (R8)(R10*1)
+	VPSRLDQ $4, X2, X2
+	MOVLQSX 28(R9), R10
+	VMOVSS X3, (R8)(R10*1)
+	VPSRLDQ $4, X3, X3
+	CMPQ SI, $4
+	JEQ lastRow86
+	MOVLQSX 36(R9), R10
+	VMOVSS X4, (R8)(R10*1)
+	VPSRLDQ $4, X4, X4
+	MOVLQSX 44(R9), R10
+	VMOVSS X5, (R8)(R10*1)
+	VPSRLDQ $4, X5, X5
+	MOVLQSX 52(R9), R10
+	VMOVSS X6, (R8)(R10*1)
+	VPSRLDQ $4, X6, X6
+	CMPQ SI, $7
+	JEQ lastRow86
+	MOVLQSX 60(R9), R10
+	VMOVSS X7, (R8)(R10*1)
+	VPSRLDQ $4, X7, X7
+lastRow86:
+	ADDQ $4, R8
 endif85:
-	CMPQ DI, $2
-	JLT endif86
-	MOVQ (R10), R14
-	MOVQ R14, (R12)
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVQ -8(R10)(R13*1), R14
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVQ R14, -8(R12)(R13*1)
-	JMP copied84
-endif86:
-	CMPQ DI, $1
-	JLT endif87
-	MOVL (R10), R14
-	MOVL R14, (R12)
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVL -4(R10)(R13*1), R14
-	MOVQ DI, R13
-	SHLQ $2, R13
-	MOVL R14, -4(R12)(R13*1)
-	JMP copied84
-endif87:
-copied84:
-	ADDQ $8, R9
-	ADDQ $32, R10
-	SUBQ $1, R11
-	CMPQ R11, $0
-	JGT loop83
-endif82:
 endelse78:
 	MOVQ Product_paramBytes(AX), SI
 	ADDQ SI, 80(SP)
@@ -4600,9 +4672,9 @@ endif3:
 	CMPQ BX, 16(SP)
 	JLT loop2
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif88
+	JEQ endif87
 	LDMXCSR (SP)
-endif88:
+endif87:
 	VZEROUPPER
 	RET
 
@@ -7691,7 +7763,7 @@ endif1:
 	RET
 
 // func depthwiseI8AVXVNNI(p *Product)
-TEXT ·depthwiseI8AVXVNNI(SB), 0, $160-8
+TEXT ·depthwiseI8AVXVNNI(SB), 0, $96-8
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	TESTQ $const_inFloats, Product_flags(AX)
@@ -8489,87 +8561,77 @@ endif42:
 lastRow46:
 	JMP endelse44
 endif45:
-	VMOVUPS Y0, 96(SP)
-	CMPQ DX, $1
-	JEQ lastRow47
-	VMOVUPS Y4, 128(SP)
-lastRow47:
 	MOVQ Product_C(AX), DI
 	MOVQ 48(SP), R8
 	IMULQ $1, R8
 	ADDQ R8, DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
-	LEAQ 96(SP), R9
-	MOVQ DX, R10
-	CMPQ R10, $0
-	JLE endif48
-loop49:
-	MOVLQSX 4(R8), R11
-	ADDQ DI, R11
-	CMPQ SI, $16
-	JLT endif51
-	MOVQ (R9), R13
-	MOVQ R13, (R11)
-	MOVQ SI, R12
-	MOVQ -8(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVQ R13, -8(R11)(R12*1)
-	MOVQ 8(R9), R13
-	MOVQ R13, 8(R11)
-	MOVQ SI, R12
-	MOVQ -16(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVQ R13, -16(R11)(R12*1)
-	JMP copied50
+	TESTQ $16, SI
+	JEQ endif47
+	MOVLQSX 4(R8), R9
+	VMOVUPS X0, (DI)(R9*1)
+	VEXTRACTI128 $1, Y0, X0
+	CMPQ DX, $1
+	JEQ lastRow48
+	MOVLQSX 12(R8), R9
+	VMOVUPS X4, (DI)(R9*1)
+	VEXTRACTI128 $1, Y4, X4
+lastRow48:
+	ADDQ $16, DI
+endif47:
+	TESTQ $8, SI
+	JEQ endif49
+	MOVLQSX 4(R8), R9
+	VMOVQ X0, (DI)(R9*1)
+	VPSRLDQ $8, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow50
+	MOVLQSX 12(R8), R9
+	VMOVQ X4, (DI)(R9*1)
+	VPSRLDQ $8, X4, X4
+lastRow50:
+	ADDQ $8, DI
+endif49:
+	TESTQ $4, SI
+	JEQ endif51
+	MOVLQSX 4(R8), R9
+	VMOVSS X0, (DI)(R9*1)
+	VPSRLDQ $4, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow52
+	MOVLQSX 12(R8), R9
+	VMOVSS X4, (DI)(R9*1)
+	VPSRLDQ $4, X4, X4
+lastRow52:
+	ADDQ $4, DI
 endif51:
-	CMPQ SI, $8
-	JLT endif52
-	MOVQ (R9), R13
-	MOVQ R13, (R11)
-	MOVQ SI, R12
-	MOVQ -8(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVQ R13, -8(R11)(R12*1)
-	JMP copied50
-endif52:
-	CMPQ SI, $4
-	JLT endif53
-	MOVL (R9), R13
-	MOVL R13, (R11)
-	MOVQ SI, R12
-	MOVL -4(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVL R13, -4(R11)(R12*1)
-	JMP copied50
+	TESTQ $2, SI
+	JEQ endif53
+	MOVLQSX 4(R8), R9
+	VPEXTRW $0, X0, (DI)(R9*1)
+	VPSRLDQ $2, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow54
+	MOVLQSX 12(R8), R9
+	VPEXTRW $0, X4, (DI)(R9*1)
+	VPSRLDQ $2, X4, X4
+lastRow54:
+	ADDQ $2, DI
 endif53:
-	CMPQ SI, $2
-	JLT endif54
-	MOVW (R9), R13
-	MOVW R13, (R11)
-	MOVQ SI, R12
-	MOVW -2(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVW R13, -2(R11)(R12*1)
-	JMP copied50
-endif54:
-	CMPQ SI, $1
-	JLT endif55
-	MOVB (R9), R13
-	MOVB R13, (R11)
-	MOVQ SI, R12
-	MOVB -1(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVB R13, -1(R11)(R12*1)
-	JMP copied50
+	TESTQ $1, SI
+	JEQ endif55
+	MOVLQSX 4(R8), R9
+	VPEXTRB $0, X0, (DI)(R9*1)
+	VPSRLDQ $1, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow56
+	MOVLQSX 12(R8), R9
+	VPEXTRB $0, X4, (DI)(R9*1)
+	VPSRLDQ $1, X4, X4
+lastRow56:
+	ADDQ $1, DI
 endif55:
-copied50:
-	ADDQ $8, R8
-	ADDQ $32, R9
-	SUBQ $1, R10
-	CMPQ R10, $0
-	JGT loop49
-endif48:
 endelse44:
 	MOVQ Product_paramBytes(AX), DX
 	IMULQ $4, DX
@@ -8586,14 +8648,14 @@ endelse44:
 	JGT loop3
 endif2:
 	TESTQ $const_inFloats, Product_flags(AX)
-	JEQ endif56
+	JEQ endif57
 	LDMXCSR (SP)
-endif56:
+endif57:
 	VZEROUPPER
 	RET
 
 // func depthwiseI8AVX2(p *Product)
-TEXT ·depthwiseI8AVX2(SB), 0, $192-8
+TEXT ·depthwiseI8AVX2(SB), 0, $96-8
 	MOVQ p+0(FP), AX
 	MOVQ $0, BX
 	TESTQ $const_inFloats, Product_flags(AX)
@@ -9667,90 +9729,102 @@ endif46:
 lastRow50:
 	JMP endelse48
 endif49:
-	VMOVUPS Y0, 96(SP)
-	CMPQ DX, $1
-	JEQ lastRow51
-	VMOVUPS Y4, 128(SP)
-	CMPQ DX, $2
-	JEQ lastRow51
-	VMOVUPS Y8, 160(SP)
-lastRow51:
 	MOVQ Product_C(AX), DI
 	MOVQ 48(SP), R8
 	IMULQ $1, R8
 	ADDQ R8, DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
-	LEAQ 96(SP), R9
-	MOVQ DX, R10
-	CMPQ R10, $0
-	JLE endif52
-loop53:
-	MOVLQSX 4(R8), R11
-	ADDQ DI, R11
-	CMPQ SI, $16
-	JLT endif55
-	MOVQ (R9), R13
-	MOVQ R13, (R11)
-	MOVQ SI, R12
-	MOVQ -8(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVQ R13, -8(R11)(R12*1)
-	MOVQ 8(R9), R13
-	MOVQ R13, 8(R11)
-	MOVQ SI, R12
-	MOVQ -16(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVQ R13, -16(R11)(R12*1)
-	JMP copied54
+	TESTQ $16, SI
+	JEQ endif51
+	MOVLQSX 4(R8), R9
+	VMOVUPS X0, (DI)(R9*1)
+	VEXTRACTI128 $1, Y0, X0
+	CMPQ DX, $1
+	JEQ lastRow52
+	MOVLQSX 12(R8), R9
+	VMOVUPS X4, (DI)(R9*1)
+	VEXTRACTI128 $1, Y4, X4
+	CMPQ DX, $2
+	JEQ lastRow52
+	MOVLQSX 20(R8), R9
+	VMOVUPS X8, (DI)(R9*1)
+	VEXTRACTI128 $1, Y8, X8
+lastRow52:
+	ADDQ $16, DI
+endif51:
+	TESTQ $8, SI
+	JEQ endif53
+	MOVLQSX 4(R8), R9
+	VMOVQ X0, (DI)(R9*1)
+	VPSRLDQ $8, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow54
+	MOVLQSX 12(R8), R9
+	VMOVQ X4, (DI)(R9*1)
+	VPSRLDQ $8, X4, X4
+	CMPQ DX, $2
+	JEQ lastRow54
+	MOVLQSX 20(R8), R9
+	VMOVQ X8, (DI)(R9*1)
+	VPSRLDQ $8, X8, X8
+lastRow54:
+	ADDQ $8, DI
+endif53:
+	TESTQ $4, SI
+	JEQ endif55
+	MOVLQSX 4(R8), R9
+	VMOVSS X0, (DI)(R9*1)
+	VPSRLDQ $4, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow56
+	MOVLQSX 12(R8), R9
+	VMOVSS X4, (DI)(R9*1)
+	VPSRLDQ $4, X4, X4
+	CMPQ DX, $2
+	JEQ lastRow56
+	MOVLQSX 20(R8), R9
+	VMOVSS X8, (DI)(R9*1)
+	VPSRLDQ $4, X8, X8
+lastRow56:
+	ADDQ $4, DI
 endif55:
-	CMPQ SI, $8
-	JLT endif56
-	MOVQ (R9), R13
-	MOVQ R13, (R11)
-	MOVQ SI, R12
-	MOVQ -8(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVQ R13, -8(R11)(R12*1)
-	JMP copied54
-endif56:
-	CMPQ SI, $4
-	JLT endif57
-	MOVL (R9), R13
-	MOVL R13, (R11)
-	MOVQ SI, R12
-	MOVL -4(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVL R13, -4(R11)(R12*1)
-	JMP copied54
+	TESTQ $2, SI
+	JEQ endif57
+	MOVLQSX 4(R8), R9
+	VPEXTRW $0, X0, (DI)(R9*1)
+	VPSRLDQ $2, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow58
+	MOVLQSX 12(R8), R9
+	VPEXTRW $0, X4, (DI)(R9*1)
+	VPSRLDQ $2, X4, X4
+	CMPQ DX, $2
+	JEQ lastRow58
+	MOVLQSX 20(R8), R9
+	VPEXTRW $0, X8, (DI)(R9*1)
+	VPSRLDQ $2, X8, X8
+lastRow58:
+	ADDQ $2, DI
 endif57:
-	CMPQ SI, $2
-	JLT endif58
-	MOVW (R9), R13
-	MOVW R13, (R11)
-	MOVQ SI, R12
-	MOVW -2(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVW R13, -2(R11)(R12*1)
-	JMP copied54
-endif58:
-	CMPQ SI, $1
-	JLT endif59
-	MOVB (R9), R13
-	MOVB R13, (R11)
-	MOVQ SI, R12
-	MOVB -1(R9)(R12*1), R13
-	MOVQ SI, R12
-	MOVB R13, -1(R11)(R12*1)
-	JMP copied54
+	TESTQ $1, SI
+	JEQ endif59
+	MOVLQSX 4(R8), R9
+	VPEXTRB $0, X0, (DI)(R9*1)
+	VPSRLDQ $1, X0, X0
+	CMPQ DX, $1
+	JEQ lastRow60
+	MOVLQSX 12(R8), R9
+	VPEXTRB $0, X4, (DI)(R9*1)
+	VPSRLDQ $1, X4, X4
+	CMPQ DX, $2
+	JEQ lastRow60
+	MOVLQSX 20(R8), R9
+	VPEXTRB $0, X8, (DI)(R9*1)
+	VPSRLDQ $1, X8, X8
+lastRow60:
+	ADDQ $1, DI
 endif59:
-copied54:
-	ADDQ $8, R8
-	ADDQ $32, R9
-	SUBQ $1, R10
-	CMPQ R10, $0
-	JGT loop53
-endif52:
 endelse48:
 	MOVQ Product_paramBytes(AX), DX
 	IMULQ $4, DX
@@ -9767,9 +9841,9 @@ endelse48:
 	JGT loop3
 endif2:
 	TESTQ $const_inFloats, Product_flags(AX)
-	JEQ endif60
+	JEQ endif61
 	LDMXCSR (SP)
-endif60:
+endif61:
 	VZEROUPPER
 	RET
 

@@ -62,6 +62,7 @@ func (s Set) Passes() []ir.Pass {
 	return []ir.Pass{
 		{Name: "axis order", Run: axisorder.Simplify}, // first, since transpositions hide the others' patterns
 		{Name: "strides", Run: infallible(hoistStrides)},
+		{Name: "resize order", Run: infallible(delayResizes)},
 		{Name: "norms", Run: onEach(s.fuseNorm, op.CodeRsqrt, op.CodeSqrt)},
 		{Name: "attention", Run: onEach(s.fuseAttention, op.CodeBatchMatMul)},
 		{Name: "rotary", Run: onEach(s.fuseRotary, op.CodeConcatenation)},

@@ -10,6 +10,7 @@ import (
 	"github.com/tfl-go/tfl/internal/testkit/modeltest"
 	"github.com/tfl-go/tfl/internal/testkit/optest"
 	"github.com/tfl-go/tfl/op"
+	"github.com/tfl-go/tfl/tensor"
 )
 
 // stageEnd is a residual block, whose result it returns, and two strided 1x1 convolutions of that.
@@ -45,4 +46,20 @@ func TestPixelsThatSomethingReadsAreComputed(t *testing.T) {
 
 func hasMove(steps []string) bool {
 	return slices.ContainsFunc(steps, func(step string) bool { return strings.Contains(step, "move") })
+}
+
+func TestAPointwiseConvolutionGoesBeforeAnEnlargementWhereThatChangesNothing(t *testing.T) {
+	eachScheme(t, 12, func(t *testing.T, m *layerMaker) {
+		x, size, isNearest := m.input(m.oneOf(1, 2), 3, 4, 16), m.Ints(7, 9), m.oneOf(0, 1) == 1
+		var large *modeltest.Value
+		if isNearest {
+			large = m.Op(op.CodeResizeNearestNeighbor, &op.ResizeNearestNeighbor{}, x, size)
+		} else {
+			large = m.Op(op.CodeResizeBilinear, &op.ResizeBilinear{HalfPixelCenters: true}, x, size)
+		}
+		y := m.conv(large, 16, 5, 1, 1)
+		isLinear := m.activations == tensor.Float32 && y.Node.Options.(*op.Conv2D).Activation == op.ActivationNone
+		steps := m.check(t, m.conv(y, 5, 3, 1, 1))
+		assert.Equal(t, !m.dynamicRange() && (isNearest || isLinear), strings.Contains(steps[0], "gemm"), "%v", steps)
+	})
 }

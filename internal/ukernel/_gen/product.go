@@ -85,7 +85,10 @@ func multiplyRow(f *simd.Func) {
 			row := *t
 			row.sums = f.Grid(1, vectors)
 			f.Scope(func() { row.sum(inputs) })
-			row.height, row.edge = 1, f.Local(f.Bytes)
+			row.height = 1
+			if f.IsNEON() {
+				row.edge = f.Local(f.Bytes)
+			}
 			row.finish()
 			f.Jump(done)
 		})

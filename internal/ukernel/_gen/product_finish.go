@@ -80,8 +80,26 @@ func (t *tile) storeFloats(last int, part *simd.Part) {
 
 // storeByEdge stores a part of vector j of each row, that many bytes into the row's results.
 func (t *tile) storeByEdge(j, offset int, e simd.Elem, part *simd.Part) {
+	if t.IsAVX2() {
+		t.storeInPieces(j, offset, e, part)
+		return
+	}
 	t.eachRow(func(i int, sums []simd.Vec) { t.Store(t.edge.At(i*t.Bytes), sums[j], simd.Byte, nil) })
 	t.eachEdge("C", e.Size(), func(at, edge simd.Mem) { t.CopyPart(at.At(offset), edge, e, part) })
+}
+
+// storeInPieces has a pass over the rows for each bit of the part's size. It spoils the vectors.
+func (t *tile) storeInPieces(j, offset int, e simd.Elem, part *simd.Part) {
+	base, rows, at := t.outputs("C", e.Size()), t.pointer("Rows", t.row), t.Reg()
+	for piece := t.Bytes / 2; piece >= e.Size(); piece /= 2 {
+		t.If(part.Count(), simd.AnyBit, piece/e.Size(), func() {
+			t.eachRow(func(i int, sums []simd.Vec) {
+				t.LoadInt(at, rows.At(i*rowBytes+4), simd.I32)
+				t.StoreAndDrop(base.Plus(at).At(offset), sums[j], piece)
+			})
+			t.Inc(base, piece)
+		})
+	}
 }
 
 // bound keeps a NaN. Each side is a step of its own, since they take the multipliers' turns and RELU needs one.

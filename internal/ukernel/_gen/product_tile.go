@@ -106,7 +106,7 @@ func (t *tile) compute(height simd.Mem, heights []int, vectors int, sum, finish 
 	shared := *t
 	shared.sums = t.Grid(heights[0], vectors)
 	shared.height, shared.heights = t.Copy(height), heights
-	if !t.IsAVX512() {
+	if t.IsNEON() {
 		shared.edge = t.Local(heights[0] * t.Bytes)
 	}
 	finish(&shared)

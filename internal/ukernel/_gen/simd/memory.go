@@ -140,6 +140,9 @@ func (f *Func) Part(count Reg) *Part {
 	return p
 }
 
+// Count returns the register with the number of lanes.
+func (p *Part) Count() Reg { return p.count }
+
 // Mask returns the part's mask register on AVX-512.
 func (p *Part) Mask() string { return p.mask }
 
@@ -325,6 +328,21 @@ func (f *Func) StoreLane(m Mem, v Vec) { f.storeLane(f.address(m), v) }
 
 func (f *Func) storeLane(address string, v Vec) {
 	f.Emit(f.pick("VMOVSS", "FMOVS"), v.As(f.pick("X", "F")), address)
+}
+
+// StoreAndDrop writes the first 16, 8, 4, 2 or 1 bytes of an AVX2 vector, and moves as many of the next into their place.
+func (f *Func) StoreAndDrop(m Mem, v Vec, bytes int) {
+	low := v.As("X")
+	if extract := map[int]string{2: "VPEXTRW", 1: "VPEXTRB"}[bytes]; extract != "" {
+		f.Emit(extract, 0, low, m)
+	} else {
+		f.Emit(map[int]string{16: "VMOVUPS", 8: "VMOVQ", 4: "VMOVSS"}[bytes], low, m)
+	}
+	if bytes == 16 {
+		f.Emit("VEXTRACTI128", 1, v, low)
+	} else {
+		f.Emit("VPSRLDQ", bytes, low, low)
+	}
 }
 
 // StoreFirst writes the part's bytes of v or, where that is nil, its first size: a multiple of Lanes.
