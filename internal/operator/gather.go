@@ -47,6 +47,20 @@ func Index(indices *tensor.Tensor, i, size int) (int, error) {
 	return index, nil
 }
 
+// Point reads a coordinate for each of dims from indices, starting at first, and returns the
+// point's row-major position.
+func Point(indices *tensor.Tensor, first int, dims tensor.Shape) (int, error) {
+	position := 0
+	for axis, size := range dims {
+		index, err := Index(indices, first+axis, size)
+		if err != nil {
+			return 0, err
+		}
+		position = position*size + index
+	}
+	return position, nil
+}
+
 func checkGather(n *Node) error {
 	if n.In[0].Type() == tensor.Int4 {
 		return cmp.Or(sameType("output", n.Out[0], n.In[0]), wantIndexType("indices", n.In[1]))

@@ -26,6 +26,15 @@ func ShortBinary(f func(a, b int32) int32) *Binary {
 	return &Binary{Name: "scalar i16", Cost: 300, kernel: byRows(func(r binaryRow[int16, int16]) { r.set(pair) }), size: 2}
 }
 
+// FloorDivision returns the kernel of FLOOR_DIV for int32 whose divisors are positive.
+func FloorDivision() *Binary {
+	quotient := func(a, b int32) int32 {
+		sign := a >> 31 // the complement of a negative number rounds the right way
+		return (a^sign)/b ^ sign
+	}
+	return &Binary{Name: "scalar floor division", Cost: 100, kernel: byRows(func(r binaryRow[int32, int32]) { r.set(quotient) }), size: 4}
+}
+
 func byRows[T, R any](row func(binaryRow[T, R])) binaryKernel {
 	return func(_ isa.Tier, dst, a, b []byte, rows, columns int, p *Binary) {
 		eachBinaryRow(dst, a, b, rows, columns, p, row)

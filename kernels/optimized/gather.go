@@ -29,18 +29,24 @@ func (s Set) prepareGather(p kernels.Prep) (kernels.Step, error) {
 	return newGatherStep[int64](p, s.Tier, g, bytes), nil
 }
 
-func newGatherStep[I int32 | int64](p kernels.Prep, tier isa.Tier, g operator.Gather, bytes int) gatherStep {
+// pickerOf returns the loop that copies the slices, of so many bytes, that some indices name.
+func pickerOf[I int32 | int64](bytes int) func(dst, src []byte, indices []I) {
 	pick := map[int]func(dst, src []byte, indices []I){
 		1: pickWords[uint8, I], 2: pickWords[[2]byte, I], 4: pickWords[[4]byte, I], 8: pickWords[[8]byte, I],
 		16: pickWords[[16]byte, I], 32: pickWords[[32]byte, I], 64: pickWords[[64]byte, I],
 	}[bytes]
-	if pick == nil {
-		pick = func(dst, src []byte, indices []I) {
-			for i, index := range indices {
-				copy(dst[i*bytes:], src[int(index)*bytes:][:bytes])
-			}
+	if pick != nil {
+		return pick
+	}
+	return func(dst, src []byte, indices []I) {
+		for i, index := range indices {
+			copy(dst[i*bytes:], src[int(index)*bytes:][:bytes])
 		}
 	}
+}
+
+func newGatherStep[I int32 | int64](p kernels.Prep, tier isa.Tier, g operator.Gather, bytes int) gatherStep {
+	pick := pickerOf[I](bytes)
 	run := newCallSweep(p, g.Batches*g.Outer*g.Picks, 2*bytes+32, func(c kernels.Call, first, end int) {
 		in, indices, out := c.Input(0).Bytes(), view.As[I](c.Input(1).Bytes()), c.Output(0).Bytes()
 		for row, skip := first/g.Picks, first%g.Picks; first < end; row, skip = row+1, 0 {

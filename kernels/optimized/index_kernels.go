@@ -13,6 +13,7 @@ func (s Set) addIndexKernels(r *registry.Table) {
 		op.CodeCast:               s.cast,
 		op.CodeDynamicUpdateSlice: s.prepareUpdateSlice,
 		op.CodeGather:             s.prepareGather,
+		op.CodeGatherND:           prepareGatherND,
 		op.CodeSelect:             prepareSelect,
 		op.CodeSelectV2:           prepareSelect,
 		op.CodeRFFT2D:             s.rowTransforms,

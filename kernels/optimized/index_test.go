@@ -2,6 +2,7 @@ package optimized_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -49,6 +50,30 @@ func gatherGraph[I int32 | int64](typ tensor.Type, in tensor.Shape, o op.Gather,
 	g := modeltest.New()
 	picked := g.Input(tensor.TypeOf[I](), indices...)
 	return g.Output(g.Op(op.CodeGather, &o, g.Input(typ, in...), picked)), modeltest.Tensor(picks, indices...)
+}
+
+func TestGatherNDPicksEachPoint(t *testing.T) {
+	for depth, inner := range []int{5, 16, 1} {
+		shape := append([]int{4, 3, 2}[:depth+1], inner)
+		rng, points := rand.New(rand.NewPCG(1, 2)), make([]int32, 3000*(depth+1))
+		for i := range points {
+			points[i] = rng.Int32N(int32(shape[i%(depth+1)]))
+		}
+		g := modeltest.New()
+		indices := g.Input(tensor.Int32, 3, 1000, depth+1)
+		g.Output(g.Op(op.CodeGatherND, nil, g.Input(tensor.Float32, shape...), indices))
+		requireTunedAndExact(t, g, "gather", modeltest.Tensor(points, 3, 1000, depth+1))
+		points[len(points)-1] = 4
+		optest.Refuses(t, g, "index 4", modeltest.Tensor(points, 3, 1000, depth+1))
+	}
+}
+
+func TestFloorDivisionByPositiveConstantsIsTuned(t *testing.T) {
+	g, dividends := modeltest.New(), modeltest.Tensor([]int32{7, -7, -6, -1, math.MinInt32, math.MaxInt32})
+	g.Output(g.Op(op.CodeFloorDiv, nil, g.Input(tensor.Int32, 6), g.Ints(2, 2, 3, 48, 1, 2)))
+	requireTunedAndExact(t, g, "floor division", dividends)
+	want := []int32{3, -4, -2, -1, math.MinInt32, math.MaxInt32 / 2}
+	require.Equal(t, want, optest.Values[int32](t, optest.Run(t, g, dividends)[0]))
 }
 
 func TestGathersOfEverySliceSize(t *testing.T) {

@@ -3,6 +3,7 @@ package optimized
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/tfl-go/tfl/internal/base/view"
@@ -19,8 +20,8 @@ import (
 func (s Set) addMathKernels(r *registry.Table) {
 	for _, code := range []op.Code{
 		op.CodeAbs, op.CodeAdd, op.CodeAddN, op.CodeCeil, op.CodeCos, op.CodeDequantize, op.CodeDiv,
-		op.CodeElu, op.CodeExp,
-		op.CodeFloor, op.CodeGelu, op.CodeHardSwish, op.CodeLeakyRelu, op.CodeLog, op.CodeLogistic, op.CodeMaximum,
+		op.CodeElu, op.CodeExp, op.CodeFloor, op.CodeFloorDiv,
+		op.CodeGelu, op.CodeHardSwish, op.CodeLeakyRelu, op.CodeLog, op.CodeLogistic, op.CodeMaximum,
 		op.CodeMinimum, op.CodeMul, op.CodeNeg, op.CodePow, op.CodePRelu, op.CodeQuantize, op.CodeRelu, op.CodeRelu0To1,
 		op.CodeRelu6, op.CodeReluN1To1, op.CodeRound, op.CodeRsqrt, op.CodeSin, op.CodeSqrt, op.CodeSquare,
 		op.CodeSquaredDifference, op.CodeStableHLOAdd, op.CodeStableHLOMaximum, op.CodeStableHLOMinimum,
@@ -34,6 +35,8 @@ func (s Set) addMathKernels(r *registry.Table) {
 func (s Set) elementwise(n *kernels.Node) (kernels.Op, error) {
 	var terms []term
 	switch in, out := n.Inputs[0].Info, n.Outputs[0].Info; {
+	case n.Code == op.CodeFloorDiv:
+		terms = floorDivisionTerms(n)
 	case in.Type == tensor.Float32 && out.Type == tensor.Float32:
 		terms = floatTerms(n)
 	case isQuantizedByte(in) && isQuantizedByte(out):
@@ -51,6 +54,16 @@ func (s Set) elementwise(n *kernels.Node) (kernels.Op, error) {
 		return nil, kernels.ErrDeclined
 	}
 	return &formula{s.Tier, terms}, nil
+}
+
+// floorDivisionTerms takes what turns an index into a row: int32, by constants that cannot fail.
+func floorDivisionTerms(n *kernels.Node) []term {
+	divisors := n.Inputs[1].Constant
+	isNotPositive := func(x int32) bool { return x <= 0 }
+	if divisors == nil || divisors.Type() != tensor.Int32 || slices.ContainsFunc(view.As[int32](divisors.Bytes()), isNotPositive) {
+		return nil
+	}
+	return []term{{binary: ukernel.FloorDivision(), a: fromInput(0), b: fromInput(1), size: 4}}
 }
 
 func isQuantizedByte(t tensor.Info) bool {

@@ -32,7 +32,7 @@ func scatterInto(adds bool) kernels.Kernel {
 		return kernels.StepFunc(func(c kernels.Call) error {
 			startFromInput(c)
 			for point := range updates.Len() / max(slice, 1) {
-				to, err := pointAt(c.Input(1), point*len(dims), dims)
+				to, err := operator.Point(c.Input(1), point*len(dims), dims)
 				if err != nil {
 					return err
 				}

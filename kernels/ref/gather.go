@@ -41,7 +41,7 @@ func gatherND(p kernels.Prep) (kernels.Step, error) {
 	return kernels.StepFunc(func(c kernels.Call) error {
 		in, indices, out := c.Input(0), c.Input(1), c.Output(0)
 		for point := range points {
-			from, err := pointAt(indices, point*len(dims), dims)
+			from, err := operator.Point(indices, point*len(dims), dims)
 			if err != nil {
 				return err
 			}

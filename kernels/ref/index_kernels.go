@@ -3,7 +3,6 @@ package ref
 import (
 	"math"
 
-	"github.com/tfl-go/tfl/internal/operator"
 	"github.com/tfl-go/tfl/kernels"
 	"github.com/tfl-go/tfl/kernels/internal/registry"
 	"github.com/tfl-go/tfl/op"
@@ -106,20 +105,6 @@ func offsetOf(index, strides []int) int {
 		offset += i * strides[axis]
 	}
 	return offset
-}
-
-// pointAt reads a coordinate for each of dims from indices, starting at first, and returns the
-// point's row-major position.
-func pointAt(indices *tensor.Tensor, first int, dims tensor.Shape) (int, error) {
-	position := 0
-	for axis, size := range dims {
-		index, err := operator.Index(indices, first+axis, size)
-		if err != nil {
-			return 0, err
-		}
-		position = position*size + index
-	}
-	return position, nil
 }
 
 // setInt writes element i of an int16, int32 or int64 tensor.

@@ -69,7 +69,7 @@ func embeddingLookupSparse(p kernels.Prep) (kernels.Step, error) {
 			if err != nil {
 				return err
 			}
-			bucket, err := pointAt(c.Input(1), i*depth, buckets)
+			bucket, err := operator.Point(c.Input(1), i*depth, buckets)
 			if err != nil {
 				return err
 			}

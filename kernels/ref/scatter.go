@@ -73,7 +73,7 @@ func scatterND(p kernels.Prep) (kernels.Step, error) {
 		indices, updates, out := c.Input(0), c.Input(1), c.Output(0)
 		clearElements(out)
 		for point := range updates.Len() / slice {
-			to, err := pointAt(indices, point*len(dims), dims)
+			to, err := operator.Point(indices, point*len(dims), dims)
 			if err != nil {
 				return err
 			}
@@ -93,7 +93,7 @@ func sparseToDense(p kernels.Prep) (kernels.Step, error) {
 		values, out := c.Input(2), c.Output(0)
 		repeatElement(out, c.Input(3))
 		for point := range points {
-			to, err := pointAt(c.Input(0), point*depth, out.Shape())
+			to, err := operator.Point(c.Input(0), point*depth, out.Shape())
 			if err != nil {
 				return err
 			}
