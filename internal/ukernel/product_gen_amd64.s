@@ -36071,19 +36071,26 @@ chosen579:
 	JNE endif585
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop586:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif586
+	MOVQ $512, R10
+endif586:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop587:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop587:
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	ADDQ $128, R10
+loop588:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VMOVUPS (R8), Y6
 	VMOVUPS 32(R8), Y7
 	VMOVUPS (R8)(R9*1), Y8
@@ -36098,29 +36105,36 @@ loop587:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
+	JLT loop588
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
 	JLT loop587
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop586
 	JMP summed584
 endif585:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif588
+	JNE endif589
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop589:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif590
+	MOVQ $512, R10
+endif590:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop591:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop590:
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	ADDQ $128, R10
+loop592:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VMOVUPS (R8), Y6
 	VMOVUPS 32(R8), Y7
 	VMOVUPS (R8)(R9*1), Y8
@@ -36135,28 +36149,34 @@ loop590:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop590
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop589
+	JLT loop592
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop591
 	JMP summed584
-endif588:
+endif589:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif591
+	JNE endif593
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop592:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif594
+	MOVQ $512, R10
+endif594:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop595:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop593:
-	PREFETCHT0 (R10)
-	ADDQ $64, R10
+loop596:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBW (R8), Y6
 	VPMOVSXBW 16(R8), Y7
 	VPMOVSXBW (R8)(R9*1), Y8
@@ -36177,29 +36197,36 @@ loop593:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop593
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop592
+	JLT loop596
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop595
 	JMP summed584
-endif591:
+endif593:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif594
+	JNE endif597
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop595:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif598
+	MOVQ $512, R10
+endif598:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop599:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop596:
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	ADDQ $128, R10
+loop600:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VMOVUPS (R8), Y6
 	VMOVUPS 32(R8), Y7
 	VMOVUPS (R8)(R9*1), Y8
@@ -36220,32 +36247,38 @@ loop596:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop596
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop595
+	JLT loop600
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop599
 	JMP summed584
-endif594:
+endif597:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif597
+	JNE endif601
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	LEAQ const6<>(SB), R11
-	VMOVUPS (R11), Y6
-	LEAQ const9<>(SB), R11
-	VMOVUPS (R11), Y7
-	MOVQ Product_Taps(AX), R11
-loop598:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif602
+	MOVQ $512, R10
+endif602:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	LEAQ const6<>(SB), R12
+	VMOVUPS (R12), Y6
+	LEAQ const9<>(SB), R12
+	VMOVUPS (R12), Y7
+	MOVQ Product_Taps(AX), R12
+loop603:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop599:
-	PREFETCHT0 (R10)
-	ADDQ $64, R10
+loop604:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VPMOVZXBW (R8), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -36272,19 +36305,19 @@ loop599:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop599
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop598
+	JLT loop604
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop603
 	JMP summed584
-endif597:
+endif601:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif600
+	JNE endif605
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R9, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
+	ADDQ R9, R11
 	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
@@ -36300,16 +36333,16 @@ endif597:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop601:
+loop606:
 	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 552(SP)
-loop602:
+loop607:
 	LEAQ 32(SI), DI
-loop603:
+loop608:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -36365,7 +36398,7 @@ loop603:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop603
+	JLT loop608
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
 	VPADDD Y0, Y7, Y7
@@ -36397,11 +36430,11 @@ loop603:
 	VMOVUPS Y7, 160(R8)
 	VPXOR Y5, Y5, Y5
 	CMPQ SI, 552(SP)
-	JLT loop602
+	JLT loop607
 	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop601
+	JLT loop606
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -36409,14 +36442,14 @@ loop603:
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
 	JMP summed584
-endif600:
+endif605:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif604
+	JNE endif609
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R9, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
+	ADDQ R9, R11
 	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
@@ -36432,16 +36465,16 @@ endif600:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop605:
+loop610:
 	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 552(SP)
-loop606:
+loop611:
 	LEAQ 32(SI), DI
-loop607:
+loop612:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -36485,7 +36518,7 @@ loop607:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop607
+	JLT loop612
 	VCVTPH2PS (R9), Y6
 	VMOVUPS (R8), Y7
 	VCVTDQ2PS Y0, Y0
@@ -36525,11 +36558,11 @@ loop607:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 552(SP)
-	JLT loop606
+	JLT loop611
 	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop605
+	JLT loop610
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -36537,14 +36570,14 @@ loop607:
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
 	JMP summed584
-endif604:
+endif609:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif608
+	JNE endif613
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R9, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
+	ADDQ R9, R11
 	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
@@ -36560,16 +36593,16 @@ endif604:
 	VMOVUPS Y5, 160(R8)
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), DI
-loop609:
+loop614:
 	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 552(SP)
-loop610:
+loop615:
 	LEAQ 32(SI), DI
-loop611:
+loop616:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -36625,7 +36658,7 @@ loop611:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop611
+	JLT loop616
 	VCVTPH2PS (R9), Y6
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y7
@@ -36671,11 +36704,11 @@ loop611:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 552(SP)
-	JLT loop610
+	JLT loop615
 	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop609
+	JLT loop614
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -36683,23 +36716,29 @@ loop611:
 	VMOVUPS 128(R8), Y4
 	VMOVUPS 160(R8), Y5
 	JMP summed584
-endif608:
+endif613:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif612
+	JNE endif617
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop613:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif618
+	MOVQ $512, R10
+endif618:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop619:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop614:
-	PREFETCHT0 (R10)
-	ADDQ $64, R10
+loop620:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VCVTPH2PS (R8), Y6
 	VCVTPH2PS 16(R8), Y7
 	VCVTPH2PS (R8)(R9*1), Y8
@@ -36714,32 +36753,38 @@ loop614:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop614
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop613
+	JLT loop620
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop619
 	JMP summed584
-endif612:
+endif617:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif615
+	JNE endif621
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R8, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ Product_Taps(AX), R12
-loop616:
-	MOVLQSX (R12), SI
+	CMPQ R10, $4096
+	JLE endif622
+	MOVQ $512, R11
+endif622:
+	MOVQ R11, R12
+	ADDQ R10, R12
+	XORQ R11, R12
+	MOVQ Product_Taps(AX), R13
+loop623:
+	MOVLQSX (R13), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ R8, R9
-	MOVQ Product_BStride(AX), R13
-	SHLQ $2, R13
-	ADDQ R13, R8
-loop617:
-	PREFETCHT0 (R11)
-	ADDQ $32, R11
+	MOVQ Product_BStride(AX), R14
+	SHLQ $2, R14
+	ADDQ R14, R8
+loop624:
+	PREFETCHT0 (R8)(R11*1)
+	XORQ R12, R11
 	VPMOVSXBD (R8), Y6
 	VCVTDQ2PS Y6, Y6
 	VMULPS (R9), Y6, Y6
@@ -36760,32 +36805,38 @@ loop617:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop617
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop616
+	JLT loop624
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop623
 	JMP summed584
-endif615:
+endif621:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif618
+	JNE endif625
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R8, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ Product_Taps(AX), R12
-loop619:
-	MOVLQSX (R12), SI
+	CMPQ R10, $4096
+	JLE endif626
+	MOVQ $512, R11
+endif626:
+	MOVQ R11, R12
+	ADDQ R10, R12
+	XORQ R11, R12
+	MOVQ Product_Taps(AX), R13
+loop627:
+	MOVLQSX (R13), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ R8, R9
-	MOVQ Product_BStride(AX), R13
-	SHLQ $2, R13
-	ADDQ R13, R8
-loop620:
-	PREFETCHT0 (R11)
-	ADDQ $32, R11
+	MOVQ Product_BStride(AX), R14
+	SHLQ $2, R14
+	ADDQ R14, R8
+loop628:
+	PREFETCHT0 (R8)(R11*1)
+	XORQ R12, R11
 	VPMOVSXBD (R8), Y6
 	VPSLLD $28, Y6, Y6
 	VPSRAD $28, Y6, Y6
@@ -36832,17 +36883,17 @@ loop620:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop620
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop619
+	JLT loop628
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop627
 	JMP summed584
-endif618:
+endif625:
 summed584:
 	JMP summed582
 endif583:
 	CMPQ 624(SP), $1
-	JNE endif621
+	JNE endif629
 
 	// 1 rows by 3 vectors
 	MOVQ Product_Params(AX), CX
@@ -36855,30 +36906,37 @@ endif583:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif623
+	JNE endif631
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif632
+	MOVQ $512, R9
+endif632:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif625
+	JEQ endif634
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
-	MOVQ Product_Taps(AX), R10
-loop626:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop635:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif627
-loop628:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif636
+loop637:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -36888,9 +36946,10 @@ loop628:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -36901,13 +36960,14 @@ loop628:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop628
-endif627:
+	JLT loop637
+endif636:
 	CMPQ DX, SI
-	JNE endif629
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif638
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -36917,25 +36977,26 @@ endif627:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif629:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop626
+endif638:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop635
 	VADDPS Y3, Y0, Y0
 	VADDPS Y4, Y1, Y1
 	VADDPS Y5, Y2, Y2
-	JMP endelse624
-endif625:
-	MOVQ Product_Taps(AX), R10
-loop630:
-	MOVLQSX (R10), DX
+	JMP endelse633
+endif634:
+	MOVQ Product_Taps(AX), R11
+loop639:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop631:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop640:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y3
 	VMOVUPS 32(DI), Y4
 	VMOVUPS (DI)(R8*1), Y5
@@ -36946,36 +37007,43 @@ loop631:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop631
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop630
-endelse624:
-	JMP summed622
-endif623:
+	JLT loop640
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop639
+endelse633:
+	JMP summed630
+endif631:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif632
+	JNE endif641
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif642
+	MOVQ $512, R9
+endif642:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
-	MOVQ Product_Taps(AX), R10
-loop633:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop643:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif634
-loop635:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif644
+loop645:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -36985,9 +37053,10 @@ loop635:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -36998,13 +37067,14 @@ loop635:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop635
-endif634:
+	JLT loop645
+endif644:
 	CMPQ DX, SI
-	JNE endif636
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif646
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -37014,31 +37084,37 @@ endif634:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif636:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop633
+endif646:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop643
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed622
-endif632:
+	JMP summed630
+endif641:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif637
+	JNE endif647
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop638:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif648
+	MOVQ $512, R9
+endif648:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop649:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop639:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop650:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVSXBW (DI), Y3
 	VPMOVSXBW 16(DI), Y4
 	VPMOVSXBW (DI)(R8*1), Y5
@@ -37052,29 +37128,36 @@ loop639:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop639
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop638
-	JMP summed622
-endif637:
+	JLT loop650
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop649
+	JMP summed630
+endif647:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif640
+	JNE endif651
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop641:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif652
+	MOVQ $512, R9
+endif652:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop653:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop642:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop654:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y3
 	VMOVUPS 32(DI), Y4
 	VMOVUPS (DI)(R8*1), Y5
@@ -37088,38 +37171,44 @@ loop642:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop642
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop641
-	JMP summed622
-endif640:
+	JLT loop654
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop653
+	JMP summed630
+endif651:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif643
+	JNE endif655
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	LEAQ const6<>(SB), R10
-	VMOVUPS (R10), Y3
-	LEAQ const9<>(SB), R10
-	VMOVUPS (R10), Y4
+	CMPQ R8, $4096
+	JLE endif656
+	MOVQ $512, R9
+endif656:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	LEAQ const6<>(SB), R11
+	VMOVUPS (R11), Y3
+	LEAQ const9<>(SB), R11
+	VMOVUPS (R11), Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R10
-loop644:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop657:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif645
-loop646:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JGE endif658
+loop659:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -37141,8 +37230,8 @@ loop646:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -37165,12 +37254,12 @@ loop646:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop646
-endif645:
+	JLT loop659
+endif658:
 	CMPQ DX, SI
-	JNE endif647
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JNE endif660
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -37192,22 +37281,22 @@ endif645:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif647:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop644
+endif660:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop657
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed622
-endif643:
+	JMP summed630
+endif655:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif648
+	JNE endif661
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -37217,16 +37306,16 @@ endif643:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop649:
+loop662:
 	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 552(SP)
-loop650:
+loop663:
 	LEAQ 32(DX), SI
-loop651:
+loop664:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -37268,7 +37357,7 @@ loop651:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop651
+	JLT loop664
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -37285,23 +37374,23 @@ loop651:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 552(SP)
-	JLT loop650
+	JLT loop663
 	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop649
+	JLT loop662
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed622
-endif648:
+	JMP summed630
+endif661:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif652
+	JNE endif665
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -37311,16 +37400,16 @@ endif648:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop653:
+loop666:
 	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 552(SP)
-loop654:
+loop667:
 	LEAQ 32(DX), SI
-loop655:
+loop668:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -37356,7 +37445,7 @@ loop655:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop655
+	JLT loop668
 	VCVTPH2PS (R8), Y3
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
@@ -37381,23 +37470,23 @@ loop655:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 552(SP)
-	JLT loop654
+	JLT loop667
 	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop653
+	JLT loop666
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed622
-endif652:
+	JMP summed630
+endif665:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif656
+	JNE endif669
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -37407,16 +37496,16 @@ endif652:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop657:
+loop670:
 	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 552(SP)
-loop658:
+loop671:
 	LEAQ 32(DX), SI
-loop659:
+loop672:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -37458,7 +37547,7 @@ loop659:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop659
+	JLT loop672
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -37486,32 +37575,38 @@ loop659:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 552(SP)
-	JLT loop658
+	JLT loop671
 	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop657
+	JLT loop670
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed622
-endif656:
+	JMP summed630
+endif669:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif660
+	JNE endif673
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop661:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif674
+	MOVQ $512, R9
+endif674:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop675:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop662:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop676:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VCVTPH2PS (DI), Y3
 	VCVTPH2PS 16(DI), Y4
 	VCVTPH2PS (DI)(R8*1), Y5
@@ -37522,32 +37617,38 @@ loop662:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop662
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop661
-	JMP summed622
-endif660:
+	JLT loop676
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop675
+	JMP summed630
+endif673:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif663
+	JNE endif677
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop664:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif678
+	MOVQ $512, R10
+endif678:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop679:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop665:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop680:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y3
 	VCVTDQ2PS Y3, Y3
 	VMULPS (R8), Y3, Y3
@@ -37564,32 +37665,38 @@ loop665:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop665
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop664
-	JMP summed622
-endif663:
+	JLT loop680
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop679
+	JMP summed630
+endif677:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif666
+	JNE endif681
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop667:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif682
+	MOVQ $512, R10
+endif682:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop683:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop668:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop684:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y3
 	VPSLLD $28, Y3, Y3
 	VPSRAD $28, Y3, Y3
@@ -37628,25 +37735,25 @@ loop668:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop668
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop667
-	JMP summed622
-endif666:
-summed622:
+	JLT loop684
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop683
+	JMP summed630
+endif681:
+summed630:
 	JMP summed582
-endif621:
+endif629:
 summed582:
 
 	// the epilogue of 3 vectors
 	MOVQ 624(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif670
+	JEQ endif686
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif672
+	JEQ endif688
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif673
+	JEQ endif689
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -37655,35 +37762,35 @@ summed582:
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow674
+	JEQ lastRow690
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y3
-lastRow674:
+lastRow690:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow675
+	JEQ lastRow691
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y4
-lastRow675:
+lastRow691:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow676
+	JEQ lastRow692
 	VBROADCASTSS 8(DX), Y6
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y7, Y6, Y5
-lastRow676:
-	JMP converted671
-endif673:
+lastRow692:
+	JMP converted687
+endif689:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -37692,38 +37799,38 @@ endif673:
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow677
+	JEQ lastRow693
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y3, Y3
-lastRow677:
+lastRow693:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow678
+	JEQ lastRow694
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y4, Y4
-lastRow678:
+lastRow694:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y7
 	VBROADCASTSS (DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow679
+	JEQ lastRow695
 	VBROADCASTSS 8(DX), Y6
 	VPMULLD Y7, Y6, Y6
 	VPADDD Y6, Y5, Y5
-lastRow679:
-endif672:
+lastRow695:
+endif688:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif680
+	JEQ endif696
 	TESTQ $const_inFloats, Product_flags(AX)
-	JEQ unfit683
+	JEQ unfit699
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS Y7, Y6
@@ -37734,9 +37841,9 @@ endif672:
 	VMOVUPS 288(DX), Y7
 	VPOR Y7, Y6, Y6
 	VTESTPS Y6, Y6
-	JNE unfit683
+	JNE unfit699
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JNE endif685
+	JNE endif701
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS 224(DX), Y8
@@ -37747,13 +37854,13 @@ endif672:
 	VFMADD132PS Y8, Y6, Y0
 	VCVTPS2DQ Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow686
+	JEQ lastRow702
 	VMOVUPS Y7, Y6
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y9, Y3, Y6
 	VFMADD132PS Y8, Y6, Y3
 	VCVTPS2DQ Y3, Y3
-lastRow686:
+lastRow702:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS 224(DX), Y8
@@ -37764,13 +37871,13 @@ lastRow686:
 	VFMADD132PS Y8, Y6, Y1
 	VCVTPS2DQ Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow687
+	JEQ lastRow703
 	VMOVUPS Y7, Y6
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y9, Y4, Y6
 	VFMADD132PS Y8, Y6, Y4
 	VCVTPS2DQ Y4, Y4
-lastRow687:
+lastRow703:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS 224(DX), Y8
@@ -37781,15 +37888,15 @@ lastRow687:
 	VFMADD132PS Y8, Y6, Y2
 	VCVTPS2DQ Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow688
+	JEQ lastRow704
 	VMOVUPS Y7, Y6
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y9, Y5, Y6
 	VFMADD132PS Y8, Y6, Y5
 	VCVTPS2DQ Y5, Y5
-lastRow688:
-	JMP endelse684
-endif685:
+lastRow704:
+	JMP endelse700
+endif701:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS 224(DX), Y8
@@ -37801,14 +37908,14 @@ endif685:
 	VFMADD132PS Y8, Y6, Y0
 	VCVTPS2DQ Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow689
+	JEQ lastRow705
 	VPAND const10<>(SB), Y3, Y6
 	VPOR Y7, Y6, Y6
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS Y9, Y3, Y6
 	VFMADD132PS Y8, Y6, Y3
 	VCVTPS2DQ Y3, Y3
-lastRow689:
+lastRow705:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS 224(DX), Y8
@@ -37820,14 +37927,14 @@ lastRow689:
 	VFMADD132PS Y8, Y6, Y1
 	VCVTPS2DQ Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow690
+	JEQ lastRow706
 	VPAND const10<>(SB), Y4, Y6
 	VPOR Y7, Y6, Y6
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y9, Y4, Y6
 	VFMADD132PS Y8, Y6, Y4
 	VCVTPS2DQ Y4, Y4
-lastRow690:
+lastRow706:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y7
 	VMOVUPS 224(DX), Y8
@@ -37839,15 +37946,15 @@ lastRow690:
 	VFMADD132PS Y8, Y6, Y2
 	VCVTPS2DQ Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow691
+	JEQ lastRow707
 	VPAND const10<>(SB), Y5, Y6
 	VPOR Y7, Y6, Y6
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y9, Y5, Y6
 	VFMADD132PS Y8, Y6, Y5
 	VCVTPS2DQ Y5, Y5
-lastRow691:
-endelse684:
+lastRow707:
+endelse700:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_doubledZero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -37863,7 +37970,7 @@ endelse684:
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow692
+	JEQ lastRow708
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPSRAW $1, Y3, Y3
@@ -37874,13 +37981,13 @@ endelse684:
 	VMOVUPS const11<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow692:
-	JMP packed681
-unfit683:
+lastRow708:
+	JMP packed697
+unfit699:
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif693
+	JEQ endif709
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif694
+	JEQ endif710
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y8
 	VMOVUPS 96(DX), Y9
@@ -37898,7 +38005,7 @@ unfit683:
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y0, Y7, Y0
 	CMPQ CX, $1
-	JEQ lastRow695
+	JEQ lastRow711
 	VPABSD Y3, Y7
 	VPSHUFD $245, Y7, Y6
 	VPMULDQ Y8, Y7, Y7
@@ -37909,7 +38016,7 @@ unfit683:
 	VPBLENDD $85, Y7, Y6, Y6
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y3, Y7, Y3
-lastRow695:
+lastRow711:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y8
 	VMOVUPS 96(DX), Y9
@@ -37927,7 +38034,7 @@ lastRow695:
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y1, Y7, Y1
 	CMPQ CX, $1
-	JEQ lastRow696
+	JEQ lastRow712
 	VPABSD Y4, Y7
 	VPSHUFD $245, Y7, Y6
 	VPMULDQ Y8, Y7, Y7
@@ -37938,7 +38045,7 @@ lastRow695:
 	VPBLENDD $85, Y7, Y6, Y6
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y4, Y7, Y4
-lastRow696:
+lastRow712:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y8
 	VMOVUPS 96(DX), Y9
@@ -37956,7 +38063,7 @@ lastRow696:
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y2, Y7, Y2
 	CMPQ CX, $1
-	JEQ lastRow697
+	JEQ lastRow713
 	VPABSD Y5, Y7
 	VPSHUFD $245, Y7, Y6
 	VPMULDQ Y8, Y7, Y7
@@ -37967,9 +38074,9 @@ lastRow696:
 	VPBLENDD $85, Y7, Y6, Y6
 	VPSRAVD Y12, Y6, Y7
 	VPSIGND Y5, Y7, Y5
-lastRow697:
-	JMP scaled682
-endif694:
+lastRow713:
+	JMP scaled698
+endif710:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -37993,7 +38100,7 @@ endif694:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow698
+	JEQ lastRow714
 	VPSLLVD Y13, Y3, Y3
 	VPSRLVD 256(DX), Y3, Y12
 	VPSHUFD $245, Y3, Y6
@@ -38009,7 +38116,7 @@ endif694:
 	VPSRAVD Y11, Y6, Y3
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
-lastRow698:
+lastRow714:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -38033,7 +38140,7 @@ lastRow698:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow699
+	JEQ lastRow715
 	VPSLLVD Y13, Y4, Y4
 	VPSRLVD 256(DX), Y4, Y12
 	VPSHUFD $245, Y4, Y6
@@ -38049,7 +38156,7 @@ lastRow698:
 	VPSRAVD Y11, Y6, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow699:
+lastRow715:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -38073,7 +38180,7 @@ lastRow699:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow700
+	JEQ lastRow716
 	VPSLLVD Y13, Y5, Y5
 	VPSRLVD 256(DX), Y5, Y12
 	VPSHUFD $245, Y5, Y6
@@ -38089,9 +38196,9 @@ lastRow699:
 	VPSRAVD Y11, Y6, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow700:
-	JMP scaled682
-endif693:
+lastRow716:
+	JMP scaled698
+endif709:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -38107,7 +38214,7 @@ endif693:
 	VPBLENDD $85, Y0, Y6, Y6
 	VPSRAVD Y11, Y6, Y0
 	CMPQ CX, $1
-	JEQ lastRow701
+	JEQ lastRow717
 	VPSHUFD $245, Y3, Y6
 	VPMULDQ Y7, Y3, Y3
 	VPMULDQ Y8, Y6, Y6
@@ -38116,7 +38223,7 @@ endif693:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y6, Y6
 	VPSRAVD Y11, Y6, Y3
-lastRow701:
+lastRow717:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -38132,7 +38239,7 @@ lastRow701:
 	VPBLENDD $85, Y1, Y6, Y6
 	VPSRAVD Y11, Y6, Y1
 	CMPQ CX, $1
-	JEQ lastRow702
+	JEQ lastRow718
 	VPSHUFD $245, Y4, Y6
 	VPMULDQ Y7, Y4, Y4
 	VPMULDQ Y8, Y6, Y6
@@ -38141,7 +38248,7 @@ lastRow701:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y6, Y6
 	VPSRAVD Y11, Y6, Y4
-lastRow702:
+lastRow718:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y7
 	VMOVUPS 96(DX), Y8
@@ -38157,7 +38264,7 @@ lastRow702:
 	VPBLENDD $85, Y2, Y6, Y6
 	VPSRAVD Y11, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow703
+	JEQ lastRow719
 	VPSHUFD $245, Y5, Y6
 	VPMULDQ Y7, Y5, Y5
 	VPMULDQ Y8, Y6, Y6
@@ -38166,8 +38273,8 @@ lastRow702:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y6, Y6
 	VPSRAVD Y11, Y6, Y5
-lastRow703:
-scaled682:
+lastRow719:
+scaled698:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -38181,7 +38288,7 @@ scaled682:
 	VPERMD Y0, Y2, Y0
 	VPXOR Y7, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow704
+	JEQ lastRow720
 	VPACKSSDW Y4, Y3, Y3
 	VPADDSW Y6, Y3, Y3
 	VPACKSSDW Y5, Y5, Y5
@@ -38190,10 +38297,10 @@ scaled682:
 	VMOVUPS const11<>(SB), Y5
 	VPERMD Y3, Y5, Y3
 	VPXOR Y7, Y3, Y3
-lastRow704:
-packed681:
+lastRow720:
+packed697:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif705
+	JEQ endif721
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_flip(DX), Y6
 	MOVQ Product_Finish(AX), DX
@@ -38205,171 +38312,171 @@ packed681:
 	VPMINUB Y8, Y0, Y0
 	VPXOR Y6, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow706
+	JEQ lastRow722
 	VPXOR Y6, Y3, Y3
 	VPMAXUB Y7, Y3, Y3
 	VPMINUB Y8, Y3, Y3
 	VPXOR Y6, Y3, Y3
-lastRow706:
-endif705:
+lastRow722:
+endif721:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $24
-	JLT endif708
+	JLT endif724
 	MOVQ $24, SI
 	MOVQ Product_C(AX), DI
 	MOVQ Product_Rows(AX), R8
 	ADDQ BX, R8
 	TESTQ $16, SI
-	JEQ endif709
+	JEQ endif725
 	MOVLQSX 4(R8), R9
 	VMOVUPS X0, (DI)(R9*1)
 	VEXTRACTI128 $1, Y0, X0
 	CMPQ CX, $1
-	JEQ lastRow710
+	JEQ lastRow726
 	MOVLQSX 12(R8), R9
 	VMOVUPS X3, (DI)(R9*1)
 	VEXTRACTI128 $1, Y3, X3
-lastRow710:
+lastRow726:
 	ADDQ $16, DI
-endif709:
+endif725:
 	TESTQ $8, SI
-	JEQ endif711
+	JEQ endif727
 	MOVLQSX 4(R8), R9
 	VMOVQ X0, (DI)(R9*1)
 	VPSRLDQ $8, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow712
+	JEQ lastRow728
 	MOVLQSX 12(R8), R9
 	VMOVQ X3, (DI)(R9*1)
 	VPSRLDQ $8, X3, X3
-lastRow712:
+lastRow728:
 	ADDQ $8, DI
-endif711:
+endif727:
 	TESTQ $4, SI
-	JEQ endif713
+	JEQ endif729
 	MOVLQSX 4(R8), R9
 	VMOVSS X0, (DI)(R9*1)
 	VPSRLDQ $4, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow714
+	JEQ lastRow730
 	MOVLQSX 12(R8), R9
 	VMOVSS X3, (DI)(R9*1)
 	VPSRLDQ $4, X3, X3
-lastRow714:
+lastRow730:
 	ADDQ $4, DI
-endif713:
+endif729:
 	TESTQ $2, SI
-	JEQ endif715
+	JEQ endif731
 	MOVLQSX 4(R8), R9
 	VPEXTRW $0, X0, (DI)(R9*1)
 	VPSRLDQ $2, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow716
+	JEQ lastRow732
 	MOVLQSX 12(R8), R9
 	VPEXTRW $0, X3, (DI)(R9*1)
 	VPSRLDQ $2, X3, X3
-lastRow716:
+lastRow732:
 	ADDQ $2, DI
-endif715:
+endif731:
 	TESTQ $1, SI
-	JEQ endif717
+	JEQ endif733
 	MOVLQSX 4(R8), R9
 	VPEXTRB $0, X0, (DI)(R9*1)
 	VPSRLDQ $1, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow718
+	JEQ lastRow734
 	MOVLQSX 12(R8), R9
 	VPEXTRB $0, X3, (DI)(R9*1)
 	VPSRLDQ $1, X3, X3
-lastRow718:
+lastRow734:
 	ADDQ $1, DI
-endif717:
-	JMP endelse707
-endif708:
+endif733:
+	JMP endelse723
+endif724:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	TESTQ $16, DX
-	JEQ endif719
+	JEQ endif735
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	VEXTRACTI128 $1, Y0, X0
 	CMPQ CX, $1
-	JEQ lastRow720
+	JEQ lastRow736
 	MOVLQSX 12(DI), R8
 	VMOVUPS X3, (SI)(R8*1)
 	VEXTRACTI128 $1, Y3, X3
-lastRow720:
+lastRow736:
 	ADDQ $16, SI
-endif719:
+endif735:
 	TESTQ $8, DX
-	JEQ endif721
+	JEQ endif737
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	VPSRLDQ $8, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow722
+	JEQ lastRow738
 	MOVLQSX 12(DI), R8
 	VMOVQ X3, (SI)(R8*1)
 	VPSRLDQ $8, X3, X3
-lastRow722:
+lastRow738:
 	ADDQ $8, SI
-endif721:
+endif737:
 	TESTQ $4, DX
-	JEQ endif723
+	JEQ endif739
 	MOVLQSX 4(DI), R8
 	VMOVSS X0, (SI)(R8*1)
 	VPSRLDQ $4, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow724
+	JEQ lastRow740
 	MOVLQSX 12(DI), R8
 	VMOVSS X3, (SI)(R8*1)
 	VPSRLDQ $4, X3, X3
-lastRow724:
+lastRow740:
 	ADDQ $4, SI
-endif723:
+endif739:
 	TESTQ $2, DX
-	JEQ endif725
+	JEQ endif741
 	MOVLQSX 4(DI), R8
 	VPEXTRW $0, X0, (SI)(R8*1)
 	VPSRLDQ $2, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow726
+	JEQ lastRow742
 	MOVLQSX 12(DI), R8
 	VPEXTRW $0, X3, (SI)(R8*1)
 	VPSRLDQ $2, X3, X3
-lastRow726:
+lastRow742:
 	ADDQ $2, SI
-endif725:
+endif741:
 	TESTQ $1, DX
-	JEQ endif727
+	JEQ endif743
 	MOVLQSX 4(DI), R8
 	VPEXTRB $0, X0, (SI)(R8*1)
 	VPSRLDQ $1, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow728
+	JEQ lastRow744
 	MOVLQSX 12(DI), R8
 	VPEXTRB $0, X3, (SI)(R8*1)
 	VPSRLDQ $1, X3, X3
-lastRow728:
+lastRow744:
 	ADDQ $1, SI
-endif727:
-endelse707:
-	JMP finished669
-endif680:
+endif743:
+endelse723:
+	JMP finished685
+endif696:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif729
+	JEQ endif745
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow730
+	JEQ lastRow746
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
-lastRow730:
-converted671:
+lastRow746:
+converted687:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -38380,12 +38487,12 @@ converted671:
 	VMULPS Y6, Y0, Y0
 	VADDPS Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow731
+	JEQ lastRow747
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y3, Y3
 	VADDPS Y8, Y3, Y3
-lastRow731:
+lastRow747:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -38394,12 +38501,12 @@ lastRow731:
 	VMULPS Y6, Y1, Y1
 	VADDPS Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow732
+	JEQ lastRow748
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y4, Y4
 	VADDPS Y8, Y4, Y4
-lastRow732:
+lastRow748:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y7
 	VMOVUPS 96(SI), Y8
@@ -38408,47 +38515,47 @@ lastRow732:
 	VMULPS Y6, Y2, Y2
 	VADDPS Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow733
+	JEQ lastRow749
 	VBROADCASTSS 12(DX), Y6
 	VMULPS Y7, Y6, Y6
 	VMULPS Y6, Y5, Y5
 	VADDPS Y8, Y5, Y5
-lastRow733:
-endif729:
-endif670:
+lastRow749:
+endif745:
+endif686:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif734
+	JEQ endif750
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif735
+	JEQ endif751
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow736
+	JEQ lastRow752
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow736:
+lastRow752:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow737
+	JEQ lastRow753
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow737:
-endif735:
+lastRow753:
+endif751:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif738
+	JEQ endif754
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif740
+	JLT endif756
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -38457,14 +38564,14 @@ endif735:
 	VADDPS 32(SI)(R8*1), Y1, Y1
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow741
+	JEQ lastRow757
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
 	VADDPS 64(SI)(R8*1), Y5, Y5
-lastRow741:
-	JMP endelse739
-endif740:
+lastRow757:
+	JMP endelse755
+endif756:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -38477,7 +38584,7 @@ endif740:
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow742
+	JEQ lastRow758
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y3, Y3
 	VADDPS 32(SI)(R8*1), Y4, Y4
@@ -38486,11 +38593,11 @@ endif740:
 	VPCMPGTD const12<>(SB), Y6, Y6
 	VMASKMOVPS 64(SI)(R8*1), Y6, Y6
 	VADDPS Y6, Y5, Y5
-lastRow742:
-endelse739:
-endif738:
+lastRow758:
+endelse755:
+endif754:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif743
+	JEQ endif759
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -38500,65 +38607,65 @@ endif738:
 	VCMPPS $17, Y6, Y0, Y9
 	VBLENDVPS Y9, Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow744
+	JEQ lastRow760
 	VMULPS Y7, Y3, Y8
 	VCMPPS $17, Y6, Y3, Y9
 	VBLENDVPS Y9, Y8, Y3, Y3
-lastRow744:
+lastRow760:
 	VMOVUPS 32(DX), Y7
 	VMULPS Y7, Y1, Y8
 	VCMPPS $17, Y6, Y1, Y9
 	VBLENDVPS Y9, Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow745
+	JEQ lastRow761
 	VMULPS Y7, Y4, Y8
 	VCMPPS $17, Y6, Y4, Y9
 	VBLENDVPS Y9, Y8, Y4, Y4
-lastRow745:
+lastRow761:
 	VMOVUPS 64(DX), Y7
 	VMULPS Y7, Y2, Y8
 	VCMPPS $17, Y6, Y2, Y9
 	VBLENDVPS Y9, Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow746
+	JEQ lastRow762
 	VMULPS Y7, Y5, Y8
 	VCMPPS $17, Y6, Y5, Y9
 	VBLENDVPS Y9, Y8, Y5, Y5
-lastRow746:
-endif743:
-endif734:
+lastRow762:
+endif759:
+endif750:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif747
+	JEQ endif763
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow748
+	JEQ lastRow764
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
-lastRow748:
-endif747:
+lastRow764:
+endif763:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif749
+	JEQ endif765
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y6
 	VMINPS Y0, Y6, Y0
 	VMINPS Y1, Y6, Y1
 	VMINPS Y2, Y6, Y2
 	CMPQ CX, $1
-	JEQ lastRow750
+	JEQ lastRow766
 	VMINPS Y3, Y6, Y3
 	VMINPS Y4, Y6, Y4
 	VMINPS Y5, Y6, Y5
-lastRow750:
-endif749:
+lastRow766:
+endif765:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $16, DX
 	CMPQ DX, $8
-	JLT endif752
+	JLT endif768
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -38567,14 +38674,14 @@ endif749:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow753
+	JEQ lastRow769
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
 	VMOVUPS Y5, 64(SI)(R8*1)
-lastRow753:
-	JMP endelse751
-endif752:
+lastRow769:
+	JMP endelse767
+endif768:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -38582,55 +38689,55 @@ endif752:
 	VMOVUPS Y0, (SI)(R8*1)
 	VMOVUPS Y1, 32(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow754
+	JEQ lastRow770
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y3, (SI)(R8*1)
 	VMOVUPS Y4, 32(SI)(R8*1)
-lastRow754:
+lastRow770:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	TESTQ $4, DX
-	JEQ endif755
+	JEQ endif771
 	MOVLQSX 4(DI), R8
 	VMOVUPS X2, 64(SI)(R8*1)
 	VEXTRACTI128 $1, Y2, X2
 	CMPQ CX, $1
-	JEQ lastRow756
+	JEQ lastRow772
 	MOVLQSX 12(DI), R8
 	VMOVUPS X5, 64(SI)(R8*1)
 	VEXTRACTI128 $1, Y5, X5
-lastRow756:
+lastRow772:
 	ADDQ $16, SI
-endif755:
+endif771:
 	TESTQ $2, DX
-	JEQ endif757
+	JEQ endif773
 	MOVLQSX 4(DI), R8
 	VMOVQ X2, 64(SI)(R8*1)
 	VPSRLDQ $8, X2, X2
 	CMPQ CX, $1
-	JEQ lastRow758
+	JEQ lastRow774
 	MOVLQSX 12(DI), R8
 	VMOVQ X5, 64(SI)(R8*1)
 	VPSRLDQ $8, X5, X5
-lastRow758:
+lastRow774:
 	ADDQ $8, SI
-endif757:
+endif773:
 	TESTQ $1, DX
-	JEQ endif759
+	JEQ endif775
 	MOVLQSX 4(DI), R8
 	VMOVSS X2, 64(SI)(R8*1)
 	VPSRLDQ $4, X2, X2
 	CMPQ CX, $1
-	JEQ lastRow760
+	JEQ lastRow776
 	MOVLQSX 12(DI), R8
 	VMOVSS X5, 64(SI)(R8*1)
 	VPSRLDQ $4, X5, X5
-lastRow760:
+lastRow776:
 	ADDQ $4, SI
-endif759:
-endelse751:
-finished669:
+endif775:
+endelse767:
+finished685:
 	MOVQ 624(SP), CX
 	SUBQ CX, 32(SP)
 	IMULQ $8, CX
@@ -38641,26 +38748,26 @@ endif577:
 	JMP done1
 endif576:
 	CMPQ Product_Cols(AX), $32
-	JGT endif761
+	JGT endif777
 	CMPQ 32(SP), $0
-	JLE endif762
-loop763:
+	JLE endif778
+loop779:
 	MOVQ 32(SP), CX
 	CMPQ CX, $2
-	JLT shorter765
+	JLT shorter781
 	MOVQ $2, DX
 	MOVQ DX, 640(SP)
-	JMP chosen764
-shorter765:
+	JMP chosen780
+shorter781:
 	CMPQ CX, $1
-	JLT shorter766
+	JLT shorter782
 	MOVQ $1, DX
 	MOVQ DX, 640(SP)
-	JMP chosen764
-shorter766:
-chosen764:
+	JMP chosen780
+shorter782:
+chosen780:
 	CMPQ 640(SP), $2
-	JNE endif768
+	JNE endif784
 
 	// 2 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -38680,22 +38787,29 @@ chosen764:
 	MOVLQSX (SI), CX
 	MOVLQSX 8(SI), DX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif770
+	JNE endif786
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop771:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif787
+	MOVQ $512, R10
+endif787:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop788:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop772:
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	ADDQ $128, R10
+loop789:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 	VMOVUPS (R8)(R9*1), Y10
@@ -38713,29 +38827,36 @@ loop772:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop772
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop771
-	JMP summed769
-endif770:
+	JLT loop789
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop788
+	JMP summed785
+endif786:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif773
+	JNE endif790
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop774:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif791
+	MOVQ $512, R10
+endif791:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop792:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop775:
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	ADDQ $128, R10
+loop793:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 	VMOVUPS (R8)(R9*1), Y10
@@ -38753,28 +38874,34 @@ loop775:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop775
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop774
-	JMP summed769
-endif773:
+	JLT loop793
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop792
+	JMP summed785
+endif790:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif776
+	JNE endif794
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop777:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif795
+	MOVQ $512, R10
+endif795:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop796:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop778:
-	PREFETCHT0 (R10)
-	ADDQ $64, R10
+loop797:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBW (R8), Y8
 	VPMOVSXBW 16(R8), Y9
 	VPMOVSXBW (R8)(R9*1), Y10
@@ -38800,29 +38927,36 @@ loop778:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop778
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop777
-	JMP summed769
-endif776:
+	JLT loop797
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop796
+	JMP summed785
+endif794:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif779
+	JNE endif798
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop780:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif799
+	MOVQ $512, R10
+endif799:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop800:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop781:
-	PREFETCHT0 (R10)
-	PREFETCHT0 64(R10)
-	ADDQ $128, R10
+loop801:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VMOVUPS (R8), Y8
 	VMOVUPS 32(R8), Y9
 	VMOVUPS (R8)(R9*1), Y10
@@ -38848,32 +38982,38 @@ loop781:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop781
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop780
-	JMP summed769
-endif779:
+	JLT loop801
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop800
+	JMP summed785
+endif798:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif782
+	JNE endif802
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	LEAQ const6<>(SB), R11
-	VMOVUPS (R11), Y8
-	LEAQ const9<>(SB), R11
-	VMOVUPS (R11), Y9
-	MOVQ Product_Taps(AX), R11
-loop783:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif803
+	MOVQ $512, R10
+endif803:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	LEAQ const6<>(SB), R12
+	VMOVUPS (R12), Y8
+	LEAQ const9<>(SB), R12
+	VMOVUPS (R12), Y9
+	MOVQ Product_Taps(AX), R12
+loop804:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop784:
-	PREFETCHT0 (R10)
-	ADDQ $64, R10
+loop805:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VPMOVZXBW (R8), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -38907,19 +39047,19 @@ loop784:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop784
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop783
-	JMP summed769
-endif782:
+	JLT loop805
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop804
+	JMP summed785
+endif802:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif785
+	JNE endif806
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R9, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
+	ADDQ R9, R11
 	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
@@ -38939,16 +39079,16 @@ endif782:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop786:
+loop807:
 	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 552(SP)
-loop787:
+loop808:
 	LEAQ 32(SI), DI
-loop788:
+loop809:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -39019,7 +39159,7 @@ loop788:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop788
+	JLT loop809
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
 	VPADDD Y0, Y9, Y9
@@ -39061,11 +39201,11 @@ loop788:
 	VMOVUPS Y9, 224(R8)
 	VPXOR Y7, Y7, Y7
 	CMPQ SI, 552(SP)
-	JLT loop787
+	JLT loop808
 	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop786
+	JLT loop807
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -39074,15 +39214,15 @@ loop788:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed769
-endif785:
+	JMP summed785
+endif806:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif789
+	JNE endif810
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R9, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
+	ADDQ R9, R11
 	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
@@ -39102,16 +39242,16 @@ endif785:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop790:
+loop811:
 	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 552(SP)
-loop791:
+loop812:
 	LEAQ 32(SI), DI
-loop792:
+loop813:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -39166,7 +39306,7 @@ loop792:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop792
+	JLT loop813
 	VCVTPH2PS (R9), Y8
 	VMOVUPS (R8), Y9
 	VCVTDQ2PS Y0, Y0
@@ -39217,11 +39357,11 @@ loop792:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 552(SP)
-	JLT loop791
+	JLT loop812
 	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop790
+	JLT loop811
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -39230,15 +39370,15 @@ loop792:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed769
-endif789:
+	JMP summed785
+endif810:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif793
+	JNE endif814
 	MOVQ Product_B(AX), R9
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R9, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
+	ADDQ R9, R11
 	LEAQ 79(SP), R8
 	ANDQ $-32, R8
 	VMOVUPS Y0, (R8)
@@ -39258,16 +39398,16 @@ endif789:
 	VMOVUPS Y7, 224(R8)
 	VPXOR Y7, Y7, Y7
 	MOVQ Product_Taps(AX), DI
-loop794:
+loop815:
 	MOVQ DI, 544(SP)
 	MOVLQSX (DI), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ DI, 552(SP)
-loop795:
+loop816:
 	LEAQ 32(SI), DI
-loop796:
+loop817:
 	PREFETCHT0 (R11)
 	PREFETCHT0 64(R11)
 	ADDQ $128, R11
@@ -39338,7 +39478,7 @@ loop796:
 	ADDQ Product_BStride(AX), R9
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop796
+	JLT loop817
 	VCVTPH2PS (R9), Y8
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (R8), Y9
@@ -39397,11 +39537,11 @@ loop796:
 	SARQ $1, DI
 	ADDQ DI, R9
 	CMPQ SI, 552(SP)
-	JLT loop795
+	JLT loop816
 	MOVQ 544(SP), DI
 	ADDQ $4, DI
 	CMPQ DI, Product_tapsEnd(AX)
-	JLT loop794
+	JLT loop815
 	VMOVUPS (R8), Y0
 	VMOVUPS 32(R8), Y1
 	VMOVUPS 64(R8), Y2
@@ -39410,24 +39550,30 @@ loop796:
 	VMOVUPS 160(R8), Y5
 	VMOVUPS 192(R8), Y6
 	VMOVUPS 224(R8), Y7
-	JMP summed769
-endif793:
+	JMP summed785
+endif814:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif797
+	JNE endif818
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop798:
-	MOVLQSX (R11), SI
+	CMPQ R9, $4096
+	JLE endif819
+	MOVQ $512, R10
+endif819:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop820:
+	MOVLQSX (R12), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
-loop799:
-	PREFETCHT0 (R10)
-	ADDQ $64, R10
+loop821:
+	PREFETCHT0 (R8)(R10*1)
+	XORQ R11, R10
 	VCVTPH2PS (R8), Y8
 	VCVTPH2PS 16(R8), Y9
 	VCVTPH2PS (R8)(R9*1), Y10
@@ -39445,32 +39591,38 @@ loop799:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop799
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop798
-	JMP summed769
-endif797:
+	JLT loop821
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop820
+	JMP summed785
+endif818:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif800
+	JNE endif822
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R8, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ Product_Taps(AX), R12
-loop801:
-	MOVLQSX (R12), SI
+	CMPQ R10, $4096
+	JLE endif823
+	MOVQ $512, R11
+endif823:
+	MOVQ R11, R12
+	ADDQ R10, R12
+	XORQ R11, R12
+	MOVQ Product_Taps(AX), R13
+loop824:
+	MOVLQSX (R13), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ R8, R9
-	MOVQ Product_BStride(AX), R13
-	SHLQ $2, R13
-	ADDQ R13, R8
-loop802:
-	PREFETCHT0 (R11)
-	ADDQ $32, R11
+	MOVQ Product_BStride(AX), R14
+	SHLQ $2, R14
+	ADDQ R14, R8
+loop825:
+	PREFETCHT0 (R8)(R11*1)
+	XORQ R12, R11
 	VPMOVSXBD (R8), Y8
 	VCVTDQ2PS Y8, Y8
 	VMULPS (R9), Y8, Y8
@@ -39496,32 +39648,38 @@ loop802:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $4, SI
 	CMPQ SI, DI
-	JLT loop802
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop801
-	JMP summed769
-endif800:
+	JLT loop825
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop824
+	JMP summed785
+endif822:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif803
+	JNE endif826
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R10
-	MOVQ R8, R11
+	MOVQ R10, R11
 	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ Product_Taps(AX), R12
-loop804:
-	MOVLQSX (R12), SI
+	CMPQ R10, $4096
+	JLE endif827
+	MOVQ $512, R11
+endif827:
+	MOVQ R11, R12
+	ADDQ R10, R12
+	XORQ R11, R12
+	MOVQ Product_Taps(AX), R13
+loop828:
+	MOVLQSX (R13), SI
 	ADDQ Product_A(AX), SI
 	MOVQ Product_Run(AX), DI
 	ADDQ SI, DI
 	MOVQ R8, R9
-	MOVQ Product_BStride(AX), R13
-	SHLQ $2, R13
-	ADDQ R13, R8
-loop805:
-	PREFETCHT0 (R11)
-	ADDQ $32, R11
+	MOVQ Product_BStride(AX), R14
+	SHLQ $2, R14
+	ADDQ R14, R8
+loop829:
+	PREFETCHT0 (R8)(R11*1)
+	XORQ R12, R11
 	VPMOVSXBD (R8), Y8
 	VPSLLD $28, Y8, Y8
 	VPSRAD $28, Y8, Y8
@@ -39581,17 +39739,17 @@ loop805:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, SI
 	CMPQ SI, DI
-	JLT loop805
-	ADDQ $4, R12
-	CMPQ R12, Product_tapsEnd(AX)
-	JLT loop804
-	JMP summed769
-endif803:
-summed769:
-	JMP summed767
-endif768:
+	JLT loop829
+	ADDQ $4, R13
+	CMPQ R13, Product_tapsEnd(AX)
+	JLT loop828
+	JMP summed785
+endif826:
+summed785:
+	JMP summed783
+endif784:
 	CMPQ 640(SP), $1
-	JNE endif806
+	JNE endif830
 
 	// 1 rows by 4 vectors
 	MOVQ Product_Params(AX), CX
@@ -39606,31 +39764,38 @@ endif768:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif808
+	JNE endif832
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif833
+	MOVQ $512, R9
+endif833:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif810
+	JEQ endif835
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R10
-loop811:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop836:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif812
-loop813:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif837
+loop838:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -39642,9 +39807,10 @@ loop813:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -39657,13 +39823,14 @@ loop813:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop813
-endif812:
+	JLT loop838
+endif837:
 	CMPQ DX, SI
-	JNE endif814
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif839
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -39675,26 +39842,27 @@ endif812:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif814:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop811
+endif839:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop836
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
 	VADDPS Y7, Y3, Y3
-	JMP endelse809
-endif810:
-	MOVQ Product_Taps(AX), R10
-loop815:
-	MOVLQSX (R10), DX
+	JMP endelse834
+endif835:
+	MOVQ Product_Taps(AX), R11
+loop840:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop816:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop841:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
 	VMOVUPS (DI)(R8*1), Y6
@@ -39707,37 +39875,44 @@ loop816:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop816
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop815
-endelse809:
-	JMP summed807
-endif808:
+	JLT loop841
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop840
+endelse834:
+	JMP summed831
+endif832:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif817
+	JNE endif842
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif843
+	MOVQ $512, R9
+endif843:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R10
-loop818:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop844:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif819
-loop820:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif845
+loop846:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -39749,9 +39924,10 @@ loop820:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -39764,13 +39940,14 @@ loop820:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop820
-endif819:
+	JLT loop846
+endif845:
 	CMPQ DX, SI
-	JNE endif821
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif847
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -39782,32 +39959,38 @@ endif819:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif821:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop818
+endif847:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop844
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
-	JMP summed807
-endif817:
+	JMP summed831
+endif842:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif822
+	JNE endif848
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop823:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif849
+	MOVQ $512, R9
+endif849:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop850:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop824:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop851:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVSXBW (DI), Y4
 	VPMOVSXBW 16(DI), Y5
 	VPMOVSXBW (DI)(R8*1), Y6
@@ -39824,29 +40007,36 @@ loop824:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop824
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop823
-	JMP summed807
-endif822:
+	JLT loop851
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop850
+	JMP summed831
+endif848:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif825
+	JNE endif852
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop826:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif853
+	MOVQ $512, R9
+endif853:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop854:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop827:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop855:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
 	VMOVUPS (DI)(R8*1), Y6
@@ -39863,39 +40053,45 @@ loop827:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop827
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop826
-	JMP summed807
-endif825:
+	JLT loop855
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop854
+	JMP summed831
+endif852:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif828
+	JNE endif856
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	LEAQ const6<>(SB), R10
-	VMOVUPS (R10), Y4
-	LEAQ const9<>(SB), R10
-	VMOVUPS (R10), Y5
+	CMPQ R8, $4096
+	JLE endif857
+	MOVQ $512, R9
+endif857:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	LEAQ const6<>(SB), R11
+	VMOVUPS (R11), Y4
+	LEAQ const9<>(SB), R11
+	VMOVUPS (R11), Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
-	MOVQ Product_Taps(AX), R10
-loop829:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop858:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif830
-loop831:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JGE endif859
+loop860:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -39923,8 +40119,8 @@ loop831:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -39953,12 +40149,12 @@ loop831:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop831
-endif830:
+	JLT loop860
+endif859:
 	CMPQ DX, SI
-	JNE endif832
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JNE endif861
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -39986,23 +40182,23 @@ endif830:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif832:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop829
+endif861:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop858
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
-	JMP summed807
-endif828:
+	JMP summed831
+endif856:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif833
+	JNE endif862
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -40014,16 +40210,16 @@ endif828:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop834:
+loop863:
 	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 552(SP)
-loop835:
+loop864:
 	LEAQ 32(DX), SI
-loop836:
+loop865:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -40076,7 +40272,7 @@ loop836:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop836
+	JLT loop865
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -40098,24 +40294,24 @@ loop836:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 552(SP)
-	JLT loop835
+	JLT loop864
 	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop834
+	JLT loop863
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed807
-endif833:
+	JMP summed831
+endif862:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif837
+	JNE endif866
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -40127,16 +40323,16 @@ endif833:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop838:
+loop867:
 	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 552(SP)
-loop839:
+loop868:
 	LEAQ 32(DX), SI
-loop840:
+loop869:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -40181,7 +40377,7 @@ loop840:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop840
+	JLT loop869
 	VCVTPH2PS (R8), Y4
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
@@ -40212,24 +40408,24 @@ loop840:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 552(SP)
-	JLT loop839
+	JLT loop868
 	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop838
+	JLT loop867
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed807
-endif837:
+	JMP summed831
+endif866:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif841
+	JNE endif870
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 79(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -40241,16 +40437,16 @@ endif837:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop842:
+loop871:
 	MOVQ SI, 544(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 552(SP)
-loop843:
+loop872:
 	LEAQ 32(DX), SI
-loop844:
+loop873:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -40303,7 +40499,7 @@ loop844:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop844
+	JLT loop873
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -40338,33 +40534,39 @@ loop844:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 552(SP)
-	JLT loop843
+	JLT loop872
 	MOVQ 544(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop842
+	JLT loop871
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
-	JMP summed807
-endif841:
+	JMP summed831
+endif870:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif845
+	JNE endif874
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop846:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif875
+	MOVQ $512, R9
+endif875:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop876:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop847:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop877:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VCVTPH2PS (DI), Y4
 	VCVTPH2PS 16(DI), Y5
 	VCVTPH2PS (DI)(R8*1), Y6
@@ -40377,32 +40579,38 @@ loop847:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop847
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop846
-	JMP summed807
-endif845:
+	JLT loop877
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop876
+	JMP summed831
+endif874:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif848
+	JNE endif878
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop849:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif879
+	MOVQ $512, R10
+endif879:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop880:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop850:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop881:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y4
 	VCVTDQ2PS Y4, Y4
 	VMULPS (R8), Y4, Y4
@@ -40423,32 +40631,38 @@ loop850:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop850
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop849
-	JMP summed807
-endif848:
+	JLT loop881
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop880
+	JMP summed831
+endif878:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif851
+	JNE endif882
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop852:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif883
+	MOVQ $512, R10
+endif883:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop884:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop853:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop885:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y4
 	VPSLLD $28, Y4, Y4
 	VPSRAD $28, Y4, Y4
@@ -40498,25 +40712,25 @@ loop853:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop853
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop852
-	JMP summed807
-endif851:
-summed807:
-	JMP summed767
-endif806:
-summed767:
+	JLT loop885
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop884
+	JMP summed831
+endif882:
+summed831:
+	JMP summed783
+endif830:
+summed783:
 
 	// the epilogue of 4 vectors
 	MOVQ 640(SP), CX
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif855
+	JEQ endif887
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif857
+	JEQ endif889
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif858
+	JEQ endif890
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -40525,46 +40739,46 @@ summed767:
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow859
+	JEQ lastRow891
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y4
-lastRow859:
+lastRow891:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow860
+	JEQ lastRow892
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y5
-lastRow860:
+lastRow892:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow861
+	JEQ lastRow893
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y6
-lastRow861:
+lastRow893:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow862
+	JEQ lastRow894
 	VBROADCASTSS 8(DX), Y8
 	VCVTDQ2PS Y8, Y8
 	VFMADD231PS Y9, Y8, Y7
-lastRow862:
-	JMP converted856
-endif858:
+lastRow894:
+	JMP converted888
+endif890:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -40573,49 +40787,49 @@ endif858:
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow863
+	JEQ lastRow895
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y4, Y4
-lastRow863:
+lastRow895:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow864
+	JEQ lastRow896
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y5, Y5
-lastRow864:
+lastRow896:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow865
+	JEQ lastRow897
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y6, Y6
-lastRow865:
+lastRow897:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 32(SI), Y9
 	VBROADCASTSS (DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow866
+	JEQ lastRow898
 	VBROADCASTSS 8(DX), Y8
 	VPMULLD Y9, Y8, Y8
 	VPADDD Y8, Y7, Y7
-lastRow866:
-endif857:
+lastRow898:
+endif889:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif867
+	JEQ endif899
 	TESTQ $const_inFloats, Product_flags(AX)
-	JEQ unfit870
+	JEQ unfit902
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS Y9, Y8
@@ -40629,9 +40843,9 @@ endif857:
 	VMOVUPS 288(DX), Y9
 	VPOR Y9, Y8, Y8
 	VTESTPS Y8, Y8
-	JNE unfit870
+	JNE unfit902
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JNE endif872
+	JNE endif904
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40642,13 +40856,13 @@ endif857:
 	VFMADD132PS Y10, Y8, Y0
 	VCVTPS2DQ Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow873
+	JEQ lastRow905
 	VMOVUPS Y9, Y8
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y11, Y4, Y8
 	VFMADD132PS Y10, Y8, Y4
 	VCVTPS2DQ Y4, Y4
-lastRow873:
+lastRow905:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40659,13 +40873,13 @@ lastRow873:
 	VFMADD132PS Y10, Y8, Y1
 	VCVTPS2DQ Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow874
+	JEQ lastRow906
 	VMOVUPS Y9, Y8
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y11, Y5, Y8
 	VFMADD132PS Y10, Y8, Y5
 	VCVTPS2DQ Y5, Y5
-lastRow874:
+lastRow906:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40676,13 +40890,13 @@ lastRow874:
 	VFMADD132PS Y10, Y8, Y2
 	VCVTPS2DQ Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow875
+	JEQ lastRow907
 	VMOVUPS Y9, Y8
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y11, Y6, Y8
 	VFMADD132PS Y10, Y8, Y6
 	VCVTPS2DQ Y6, Y6
-lastRow875:
+lastRow907:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40693,15 +40907,15 @@ lastRow875:
 	VFMADD132PS Y10, Y8, Y3
 	VCVTPS2DQ Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow876
+	JEQ lastRow908
 	VMOVUPS Y9, Y8
 	VCVTDQ2PS Y7, Y7
 	VFMADD231PS Y11, Y7, Y8
 	VFMADD132PS Y10, Y8, Y7
 	VCVTPS2DQ Y7, Y7
-lastRow876:
-	JMP endelse871
-endif872:
+lastRow908:
+	JMP endelse903
+endif904:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40713,14 +40927,14 @@ endif872:
 	VFMADD132PS Y10, Y8, Y0
 	VCVTPS2DQ Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow877
+	JEQ lastRow909
 	VPAND const10<>(SB), Y4, Y8
 	VPOR Y9, Y8, Y8
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS Y11, Y4, Y8
 	VFMADD132PS Y10, Y8, Y4
 	VCVTPS2DQ Y4, Y4
-lastRow877:
+lastRow909:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40732,14 +40946,14 @@ lastRow877:
 	VFMADD132PS Y10, Y8, Y1
 	VCVTPS2DQ Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow878
+	JEQ lastRow910
 	VPAND const10<>(SB), Y5, Y8
 	VPOR Y9, Y8, Y8
 	VCVTDQ2PS Y5, Y5
 	VFMADD231PS Y11, Y5, Y8
 	VFMADD132PS Y10, Y8, Y5
 	VCVTPS2DQ Y5, Y5
-lastRow878:
+lastRow910:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40751,14 +40965,14 @@ lastRow878:
 	VFMADD132PS Y10, Y8, Y2
 	VCVTPS2DQ Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow879
+	JEQ lastRow911
 	VPAND const10<>(SB), Y6, Y8
 	VPOR Y9, Y8, Y8
 	VCVTDQ2PS Y6, Y6
 	VFMADD231PS Y11, Y6, Y8
 	VFMADD132PS Y10, Y8, Y6
 	VCVTPS2DQ Y6, Y6
-lastRow879:
+lastRow911:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 288(DX), Y9
 	VMOVUPS 224(DX), Y10
@@ -40770,15 +40984,15 @@ lastRow879:
 	VFMADD132PS Y10, Y8, Y3
 	VCVTPS2DQ Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow880
+	JEQ lastRow912
 	VPAND const10<>(SB), Y7, Y8
 	VPOR Y9, Y8, Y8
 	VCVTDQ2PS Y7, Y7
 	VFMADD231PS Y11, Y7, Y8
 	VFMADD132PS Y10, Y8, Y7
 	VCVTPS2DQ Y7, Y7
-lastRow880:
-endelse871:
+lastRow912:
+endelse903:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_doubledZero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -40794,7 +41008,7 @@ endelse871:
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow881
+	JEQ lastRow913
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPSRAW $1, Y4, Y4
@@ -40805,13 +41019,13 @@ endelse871:
 	VMOVUPS const11<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow881:
-	JMP packed868
-unfit870:
+lastRow913:
+	JMP packed900
+unfit902:
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif882
+	JEQ endif914
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif883
+	JEQ endif915
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -40828,7 +41042,7 @@ unfit870:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y0, Y9, Y0
 	CMPQ CX, $1
-	JEQ lastRow884
+	JEQ lastRow916
 	VPABSD Y4, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -40839,7 +41053,7 @@ unfit870:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y4, Y9, Y4
-lastRow884:
+lastRow916:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -40856,7 +41070,7 @@ lastRow884:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y1, Y9, Y1
 	CMPQ CX, $1
-	JEQ lastRow885
+	JEQ lastRow917
 	VPABSD Y5, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -40867,7 +41081,7 @@ lastRow884:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y5, Y9, Y5
-lastRow885:
+lastRow917:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -40884,7 +41098,7 @@ lastRow885:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y2, Y9, Y2
 	CMPQ CX, $1
-	JEQ lastRow886
+	JEQ lastRow918
 	VPABSD Y6, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -40895,7 +41109,7 @@ lastRow885:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y6, Y9, Y6
-lastRow886:
+lastRow918:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y10
 	VMOVUPS 96(DX), Y11
@@ -40912,7 +41126,7 @@ lastRow886:
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y3, Y9, Y3
 	CMPQ CX, $1
-	JEQ lastRow887
+	JEQ lastRow919
 	VPABSD Y7, Y9
 	VPSHUFD $245, Y9, Y8
 	VPMULDQ Y10, Y9, Y9
@@ -40923,9 +41137,9 @@ lastRow886:
 	VPBLENDD $85, Y9, Y8, Y8
 	VPSRAVD 192(DX), Y8, Y9
 	VPSIGND Y7, Y9, Y7
-lastRow887:
-	JMP scaled869
-endif883:
+lastRow919:
+	JMP scaled901
+endif915:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -40948,7 +41162,7 @@ endif883:
 	VPADDD 288(DX), Y0, Y0
 	VPSRAVD 288(DX), Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow888
+	JEQ lastRow920
 	VPSLLVD 224(DX), Y4, Y4
 	VPSRLVD 256(DX), Y4, Y14
 	VPSHUFD $245, Y4, Y8
@@ -40964,7 +41178,7 @@ endif883:
 	VPSRAVD Y13, Y8, Y4
 	VPADDD 288(DX), Y4, Y4
 	VPSRAVD 288(DX), Y4, Y4
-lastRow888:
+lastRow920:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -40987,7 +41201,7 @@ lastRow888:
 	VPADDD 288(DX), Y1, Y1
 	VPSRAVD 288(DX), Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow889
+	JEQ lastRow921
 	VPSLLVD 224(DX), Y5, Y5
 	VPSRLVD 256(DX), Y5, Y14
 	VPSHUFD $245, Y5, Y8
@@ -41003,7 +41217,7 @@ lastRow888:
 	VPSRAVD Y13, Y8, Y5
 	VPADDD 288(DX), Y5, Y5
 	VPSRAVD 288(DX), Y5, Y5
-lastRow889:
+lastRow921:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -41026,7 +41240,7 @@ lastRow889:
 	VPADDD 288(DX), Y2, Y2
 	VPSRAVD 288(DX), Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow890
+	JEQ lastRow922
 	VPSLLVD 224(DX), Y6, Y6
 	VPSRLVD 256(DX), Y6, Y14
 	VPSHUFD $245, Y6, Y8
@@ -41042,7 +41256,7 @@ lastRow889:
 	VPSRAVD Y13, Y8, Y6
 	VPADDD 288(DX), Y6, Y6
 	VPSRAVD 288(DX), Y6, Y6
-lastRow890:
+lastRow922:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -41065,7 +41279,7 @@ lastRow890:
 	VPADDD 288(DX), Y3, Y3
 	VPSRAVD 288(DX), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow891
+	JEQ lastRow923
 	VPSLLVD 224(DX), Y7, Y7
 	VPSRLVD 256(DX), Y7, Y14
 	VPSHUFD $245, Y7, Y8
@@ -41081,9 +41295,9 @@ lastRow890:
 	VPSRAVD Y13, Y8, Y7
 	VPADDD 288(DX), Y7, Y7
 	VPSRAVD 288(DX), Y7, Y7
-lastRow891:
-	JMP scaled869
-endif882:
+lastRow923:
+	JMP scaled901
+endif914:
 	MOVQ Product_Params(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -41099,7 +41313,7 @@ endif882:
 	VPBLENDD $85, Y0, Y8, Y8
 	VPSRAVD Y13, Y8, Y0
 	CMPQ CX, $1
-	JEQ lastRow892
+	JEQ lastRow924
 	VPSHUFD $245, Y4, Y8
 	VPMULDQ Y9, Y4, Y4
 	VPMULDQ Y10, Y8, Y8
@@ -41108,7 +41322,7 @@ endif882:
 	VPSHUFD $245, Y4, Y4
 	VPBLENDD $85, Y4, Y8, Y8
 	VPSRAVD Y13, Y8, Y4
-lastRow892:
+lastRow924:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -41124,7 +41338,7 @@ lastRow892:
 	VPBLENDD $85, Y1, Y8, Y8
 	VPSRAVD Y13, Y8, Y1
 	CMPQ CX, $1
-	JEQ lastRow893
+	JEQ lastRow925
 	VPSHUFD $245, Y5, Y8
 	VPMULDQ Y9, Y5, Y5
 	VPMULDQ Y10, Y8, Y8
@@ -41133,7 +41347,7 @@ lastRow892:
 	VPSHUFD $245, Y5, Y5
 	VPBLENDD $85, Y5, Y8, Y8
 	VPSRAVD Y13, Y8, Y5
-lastRow893:
+lastRow925:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -41149,7 +41363,7 @@ lastRow893:
 	VPBLENDD $85, Y2, Y8, Y8
 	VPSRAVD Y13, Y8, Y2
 	CMPQ CX, $1
-	JEQ lastRow894
+	JEQ lastRow926
 	VPSHUFD $245, Y6, Y8
 	VPMULDQ Y9, Y6, Y6
 	VPMULDQ Y10, Y8, Y8
@@ -41158,7 +41372,7 @@ lastRow893:
 	VPSHUFD $245, Y6, Y6
 	VPBLENDD $85, Y6, Y8, Y8
 	VPSRAVD Y13, Y8, Y6
-lastRow894:
+lastRow926:
 	ADDQ Product_paramBytes(AX), DX
 	VMOVUPS 64(DX), Y9
 	VMOVUPS 96(DX), Y10
@@ -41174,7 +41388,7 @@ lastRow894:
 	VPBLENDD $85, Y3, Y8, Y8
 	VPSRAVD Y13, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow895
+	JEQ lastRow927
 	VPSHUFD $245, Y7, Y8
 	VPMULDQ Y9, Y7, Y7
 	VPMULDQ Y10, Y8, Y8
@@ -41183,8 +41397,8 @@ lastRow894:
 	VPSHUFD $245, Y7, Y7
 	VPBLENDD $85, Y7, Y8, Y8
 	VPSRAVD Y13, Y8, Y7
-lastRow895:
-scaled869:
+lastRow927:
+scaled901:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_zero(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -41198,7 +41412,7 @@ scaled869:
 	VPERMD Y0, Y3, Y0
 	VPXOR Y9, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow896
+	JEQ lastRow928
 	VPACKSSDW Y5, Y4, Y4
 	VPADDSW Y8, Y4, Y4
 	VPACKSSDW Y7, Y6, Y6
@@ -41207,10 +41421,10 @@ scaled869:
 	VMOVUPS const11<>(SB), Y7
 	VPERMD Y4, Y7, Y4
 	VPXOR Y9, Y4, Y4
-lastRow896:
-packed868:
+lastRow928:
+packed900:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif897
+	JEQ endif929
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_flip(DX), Y8
 	MOVQ Product_Finish(AX), DX
@@ -41222,114 +41436,114 @@ packed868:
 	VPMINUB Y10, Y0, Y0
 	VPXOR Y8, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow898
+	JEQ lastRow930
 	VPXOR Y8, Y4, Y4
 	VPMAXUB Y9, Y4, Y4
 	VPMINUB Y10, Y4, Y4
 	VPXOR Y8, Y4, Y4
-lastRow898:
-endif897:
+lastRow930:
+endif929:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $0, DX
 	CMPQ DX, $32
-	JLT endif900
+	JLT endif932
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	MOVLQSX 4(DI), R8
 	VMOVUPS Y0, (SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow901
+	JEQ lastRow933
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
-lastRow901:
-	JMP endelse899
-endif900:
+lastRow933:
+	JMP endelse931
+endif932:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	TESTQ $16, DX
-	JEQ endif902
+	JEQ endif934
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	VEXTRACTI128 $1, Y0, X0
 	CMPQ CX, $1
-	JEQ lastRow903
+	JEQ lastRow935
 	MOVLQSX 12(DI), R8
 	VMOVUPS X4, (SI)(R8*1)
 	VEXTRACTI128 $1, Y4, X4
-lastRow903:
+lastRow935:
 	ADDQ $16, SI
-endif902:
+endif934:
 	TESTQ $8, DX
-	JEQ endif904
+	JEQ endif936
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	VPSRLDQ $8, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow905
+	JEQ lastRow937
 	MOVLQSX 12(DI), R8
 	VMOVQ X4, (SI)(R8*1)
 	VPSRLDQ $8, X4, X4
-lastRow905:
+lastRow937:
 	ADDQ $8, SI
-endif904:
+endif936:
 	TESTQ $4, DX
-	JEQ endif906
+	JEQ endif938
 	MOVLQSX 4(DI), R8
 	VMOVSS X0, (SI)(R8*1)
 	VPSRLDQ $4, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow907
+	JEQ lastRow939
 	MOVLQSX 12(DI), R8
 	VMOVSS X4, (SI)(R8*1)
 	VPSRLDQ $4, X4, X4
-lastRow907:
+lastRow939:
 	ADDQ $4, SI
-endif906:
+endif938:
 	TESTQ $2, DX
-	JEQ endif908
+	JEQ endif940
 	MOVLQSX 4(DI), R8
 	VPEXTRW $0, X0, (SI)(R8*1)
 	VPSRLDQ $2, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow909
+	JEQ lastRow941
 	MOVLQSX 12(DI), R8
 	VPEXTRW $0, X4, (SI)(R8*1)
 	VPSRLDQ $2, X4, X4
-lastRow909:
+lastRow941:
 	ADDQ $2, SI
-endif908:
+endif940:
 	TESTQ $1, DX
-	JEQ endif910
+	JEQ endif942
 	MOVLQSX 4(DI), R8
 	VPEXTRB $0, X0, (SI)(R8*1)
 	VPSRLDQ $1, X0, X0
 	CMPQ CX, $1
-	JEQ lastRow911
+	JEQ lastRow943
 	MOVLQSX 12(DI), R8
 	VPEXTRB $0, X4, (SI)(R8*1)
 	VPSRLDQ $1, X4, X4
-lastRow911:
+lastRow943:
 	ADDQ $1, SI
-endif910:
-endelse899:
-	JMP finished854
-endif867:
+endif942:
+endelse931:
+	JMP finished886
+endif899:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif912
+	JEQ endif944
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow913
+	JEQ lastRow945
 	VCVTDQ2PS Y4, Y4
 	VCVTDQ2PS Y5, Y5
 	VCVTDQ2PS Y6, Y6
 	VCVTDQ2PS Y7, Y7
-lastRow913:
-converted856:
+lastRow945:
+converted888:
 	MOVQ Product_RowTerms(AX), DX
 	ADDQ BX, DX
 	MOVQ Product_Params(AX), SI
@@ -41340,12 +41554,12 @@ converted856:
 	VMULPS Y8, Y0, Y0
 	VADDPS Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow914
+	JEQ lastRow946
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y4, Y4
 	VADDPS Y10, Y4, Y4
-lastRow914:
+lastRow946:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -41354,12 +41568,12 @@ lastRow914:
 	VMULPS Y8, Y1, Y1
 	VADDPS Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow915
+	JEQ lastRow947
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y5, Y5
 	VADDPS Y10, Y5, Y5
-lastRow915:
+lastRow947:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -41368,12 +41582,12 @@ lastRow915:
 	VMULPS Y8, Y2, Y2
 	VADDPS Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow916
+	JEQ lastRow948
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y6, Y6
 	VADDPS Y10, Y6, Y6
-lastRow916:
+lastRow948:
 	ADDQ Product_paramBytes(AX), SI
 	VMOVUPS 64(SI), Y9
 	VMOVUPS 96(SI), Y10
@@ -41382,18 +41596,18 @@ lastRow916:
 	VMULPS Y8, Y3, Y3
 	VADDPS Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow917
+	JEQ lastRow949
 	VBROADCASTSS 12(DX), Y8
 	VMULPS Y9, Y8, Y8
 	VMULPS Y8, Y7, Y7
 	VADDPS Y10, Y7, Y7
-lastRow917:
-endif912:
-endif855:
+lastRow949:
+endif944:
+endif887:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif918
+	JEQ endif950
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif919
+	JEQ endif951
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMin(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -41401,12 +41615,12 @@ endif855:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow920
+	JEQ lastRow952
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow920:
+lastRow952:
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_FirstMax(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -41414,19 +41628,19 @@ lastRow920:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow921
+	JEQ lastRow953
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow921:
-endif919:
+lastRow953:
+endif951:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif922
+	JEQ endif954
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif924
+	JLT endif956
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -41436,15 +41650,15 @@ endif919:
 	VADDPS 64(SI)(R8*1), Y2, Y2
 	VADDPS 96(SI)(R8*1), Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow925
+	JEQ lastRow957
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
 	VADDPS 64(SI)(R8*1), Y6, Y6
 	VADDPS 96(SI)(R8*1), Y7, Y7
-lastRow925:
-	JMP endelse923
-endif924:
+lastRow957:
+	JMP endelse955
+endif956:
 	MOVQ Product_Residual(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -41458,7 +41672,7 @@ endif924:
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow926
+	JEQ lastRow958
 	MOVLQSX 12(DI), R8
 	VADDPS (SI)(R8*1), Y4, Y4
 	VADDPS 32(SI)(R8*1), Y5, Y5
@@ -41468,11 +41682,11 @@ endif924:
 	VPCMPGTD const12<>(SB), Y8, Y8
 	VMASKMOVPS 96(SI)(R8*1), Y8, Y8
 	VADDPS Y8, Y7, Y7
-lastRow926:
-endelse923:
-endif922:
+lastRow958:
+endelse955:
+endif954:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif927
+	JEQ endif959
 	MOVQ $0, DX
 	SHLQ $2, DX
 	ADDQ Product_Slopes(AX), DX
@@ -41482,45 +41696,45 @@ endif922:
 	VCMPPS $17, Y8, Y0, Y11
 	VBLENDVPS Y11, Y10, Y0, Y0
 	CMPQ CX, $1
-	JEQ lastRow928
+	JEQ lastRow960
 	VMULPS Y9, Y4, Y10
 	VCMPPS $17, Y8, Y4, Y11
 	VBLENDVPS Y11, Y10, Y4, Y4
-lastRow928:
+lastRow960:
 	VMOVUPS 32(DX), Y9
 	VMULPS Y9, Y1, Y10
 	VCMPPS $17, Y8, Y1, Y11
 	VBLENDVPS Y11, Y10, Y1, Y1
 	CMPQ CX, $1
-	JEQ lastRow929
+	JEQ lastRow961
 	VMULPS Y9, Y5, Y10
 	VCMPPS $17, Y8, Y5, Y11
 	VBLENDVPS Y11, Y10, Y5, Y5
-lastRow929:
+lastRow961:
 	VMOVUPS 64(DX), Y9
 	VMULPS Y9, Y2, Y10
 	VCMPPS $17, Y8, Y2, Y11
 	VBLENDVPS Y11, Y10, Y2, Y2
 	CMPQ CX, $1
-	JEQ lastRow930
+	JEQ lastRow962
 	VMULPS Y9, Y6, Y10
 	VCMPPS $17, Y8, Y6, Y11
 	VBLENDVPS Y11, Y10, Y6, Y6
-lastRow930:
+lastRow962:
 	VMOVUPS 96(DX), Y9
 	VMULPS Y9, Y3, Y10
 	VCMPPS $17, Y8, Y3, Y11
 	VBLENDVPS Y11, Y10, Y3, Y3
 	CMPQ CX, $1
-	JEQ lastRow931
+	JEQ lastRow963
 	VMULPS Y9, Y7, Y10
 	VCMPPS $17, Y8, Y7, Y11
 	VBLENDVPS Y11, Y10, Y7, Y7
-lastRow931:
-endif927:
-endif918:
+lastRow963:
+endif959:
+endif950:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif932
+	JEQ endif964
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Min(DX), Y8
 	VMAXPS Y0, Y8, Y0
@@ -41528,15 +41742,15 @@ endif918:
 	VMAXPS Y2, Y8, Y2
 	VMAXPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow933
+	JEQ lastRow965
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
-lastRow933:
-endif932:
+lastRow965:
+endif964:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif934
+	JEQ endif966
 	MOVQ Product_Finish(AX), DX
 	VBROADCASTSS Finish_Max(DX), Y8
 	VMINPS Y0, Y8, Y0
@@ -41544,17 +41758,17 @@ endif932:
 	VMINPS Y2, Y8, Y2
 	VMINPS Y3, Y8, Y3
 	CMPQ CX, $1
-	JEQ lastRow935
+	JEQ lastRow967
 	VMINPS Y4, Y8, Y4
 	VMINPS Y5, Y8, Y5
 	VMINPS Y6, Y8, Y6
 	VMINPS Y7, Y8, Y7
-lastRow935:
-endif934:
+lastRow967:
+endif966:
 	MOVQ Product_Cols(AX), DX
 	SUBQ $24, DX
 	CMPQ DX, $8
-	JLT endif937
+	JLT endif969
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -41564,15 +41778,15 @@ endif934:
 	VMOVUPS Y2, 64(SI)(R8*1)
 	VMOVUPS Y3, 96(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow938
+	JEQ lastRow970
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
 	VMOVUPS Y7, 96(SI)(R8*1)
-lastRow938:
-	JMP endelse936
-endif937:
+lastRow970:
+	JMP endelse968
+endif969:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
@@ -41581,74 +41795,74 @@ endif937:
 	VMOVUPS Y1, 32(SI)(R8*1)
 	VMOVUPS Y2, 64(SI)(R8*1)
 	CMPQ CX, $1
-	JEQ lastRow939
+	JEQ lastRow971
 	MOVLQSX 12(DI), R8
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, 32(SI)(R8*1)
 	VMOVUPS Y6, 64(SI)(R8*1)
-lastRow939:
+lastRow971:
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	TESTQ $4, DX
-	JEQ endif940
+	JEQ endif972
 	MOVLQSX 4(DI), R8
 	VMOVUPS X3, 96(SI)(R8*1)
 	VEXTRACTI128 $1, Y3, X3
 	CMPQ CX, $1
-	JEQ lastRow941
+	JEQ lastRow973
 	MOVLQSX 12(DI), R8
 	VMOVUPS X7, 96(SI)(R8*1)
 	VEXTRACTI128 $1, Y7, X7
-lastRow941:
+lastRow973:
 	ADDQ $16, SI
-endif940:
+endif972:
 	TESTQ $2, DX
-	JEQ endif942
+	JEQ endif974
 	MOVLQSX 4(DI), R8
 	VMOVQ X3, 96(SI)(R8*1)
 	VPSRLDQ $8, X3, X3
 	CMPQ CX, $1
-	JEQ lastRow943
+	JEQ lastRow975
 	MOVLQSX 12(DI), R8
 	VMOVQ X7, 96(SI)(R8*1)
 	VPSRLDQ $8, X7, X7
-lastRow943:
+lastRow975:
 	ADDQ $8, SI
-endif942:
+endif974:
 	TESTQ $1, DX
-	JEQ endif944
+	JEQ endif976
 	MOVLQSX 4(DI), R8
 	VMOVSS X3, 96(SI)(R8*1)
 	VPSRLDQ $4, X3, X3
 	CMPQ CX, $1
-	JEQ lastRow945
+	JEQ lastRow977
 	MOVLQSX 12(DI), R8
 	VMOVSS X7, 96(SI)(R8*1)
 	VPSRLDQ $4, X7, X7
-lastRow945:
+lastRow977:
 	ADDQ $4, SI
-endif944:
-endelse936:
-finished854:
+endif976:
+endelse968:
+finished886:
 	MOVQ 640(SP), CX
 	SUBQ CX, 32(SP)
 	IMULQ $8, CX
 	ADDQ CX, BX
 	CMPQ 32(SP), $0
-	JGT loop763
-endif762:
+	JGT loop779
+endif778:
 	JMP done1
-endif761:
+endif777:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif946
+	JEQ endif978
 	LDMXCSR (SP)
-endif946:
+endif978:
 	TESTQ $const_inFloats, Product_flags(AX)
-	JEQ endif947
+	JEQ endif979
 	LDMXCSR 16(SP)
-endif947:
+endif979:
 	VZEROUPPER
 	RET
 
@@ -45647,28 +45861,35 @@ endif2:
 	JNE endif5
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif6
+	MOVQ $512, R9
+endif6:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif7
+	JEQ endif8
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R10
-loop8:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop9:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif9
-loop10:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif10
+loop11:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -45680,9 +45901,10 @@ loop10:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -45695,13 +45917,14 @@ loop10:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop10
-endif9:
+	JLT loop11
+endif10:
 	CMPQ DX, SI
-	JNE endif11
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif12
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -45713,26 +45936,27 @@ endif9:
 	VFMADD231PS Y11, Y12, Y3
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif11:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop8
+endif12:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop9
 	VADDPS Y4, Y0, Y0
 	VADDPS Y5, Y1, Y1
 	VADDPS Y6, Y2, Y2
 	VADDPS Y7, Y3, Y3
-	JMP endelse6
-endif7:
-	MOVQ Product_Taps(AX), R10
-loop12:
-	MOVLQSX (R10), DX
+	JMP endelse7
+endif8:
+	MOVQ Product_Taps(AX), R11
+loop13:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop13:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop14:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
 	VMOVUPS (DI)(R8*1), Y6
@@ -45745,37 +45969,44 @@ loop13:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
+	JLT loop14
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
 	JLT loop13
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop12
-endelse6:
+endelse7:
 	JMP summed4
 endif5:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif14
+	JNE endif15
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif16
+	MOVQ $512, R9
+endif16:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R10
-loop15:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop17:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif16
-loop17:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif18
+loop19:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -45787,9 +46018,10 @@ loop17:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -45802,13 +46034,14 @@ loop17:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop17
-endif16:
+	JLT loop19
+endif18:
 	CMPQ DX, SI
-	JNE endif18
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif20
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y8
 	VMOVUPS 32(DI), Y9
 	VMOVUPS (DI)(R8*1), Y10
@@ -45820,32 +46053,38 @@ endif16:
 	LONG $0x501dc2c4; BYTE $0xdb // {vex} vpdpbusd ymm3, ymm12, ymm11
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif18:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop15
+endif20:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop17
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
 	VPADDD Y6, Y2, Y2
 	VPADDD Y7, Y3, Y3
 	JMP summed4
-endif14:
+endif15:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif19
+	JNE endif21
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop20:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif22
+	MOVQ $512, R9
+endif22:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop23:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop21:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop24:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVSXBW (DI), Y4
 	VPMOVSXBW 16(DI), Y5
 	VPMOVSXBW (DI)(R8*1), Y6
@@ -45862,29 +46101,36 @@ loop21:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop21
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop20
+	JLT loop24
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop23
 	JMP summed4
-endif19:
+endif21:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif22
+	JNE endif25
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop23:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif26
+	MOVQ $512, R9
+endif26:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop27:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop24:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop28:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
 	VMOVUPS (DI)(R8*1), Y6
@@ -45901,39 +46147,45 @@ loop24:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop24
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop23
+	JLT loop28
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop27
 	JMP summed4
-endif22:
+endif25:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif25
+	JNE endif29
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	LEAQ const6<>(SB), R10
-	VMOVUPS (R10), Y4
-	LEAQ const9<>(SB), R10
-	VMOVUPS (R10), Y5
+	CMPQ R8, $4096
+	JLE endif30
+	MOVQ $512, R9
+endif30:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	LEAQ const6<>(SB), R11
+	VMOVUPS (R11), Y4
+	LEAQ const9<>(SB), R11
+	VMOVUPS (R11), Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
 	VPXOR Y8, Y8, Y8
 	VPXOR Y9, Y9, Y9
-	MOVQ Product_Taps(AX), R10
-loop26:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop31:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif27
-loop28:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JGE endif32
+loop33:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -45961,8 +46213,8 @@ loop28:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -45991,12 +46243,12 @@ loop28:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop28
-endif27:
+	JLT loop33
+endif32:
 	CMPQ DX, SI
-	JNE endif29
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JNE endif34
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y10
 	VPSLLW $4, Y10, Y14
 	VPOR Y14, Y10, Y10
@@ -46024,23 +46276,23 @@ endif27:
 	LONG $0x500dc2c4; BYTE $0xdd // {vex} vpdpbusd ymm3, ymm14, ymm13
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif29:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop26
+endif34:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop31
 	VPADDD Y6, Y0, Y0
 	VPADDD Y7, Y1, Y1
 	VPADDD Y8, Y2, Y2
 	VPADDD Y9, Y3, Y3
 	JMP summed4
-endif25:
+endif29:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif30
+	JNE endif35
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -46052,16 +46304,16 @@ endif25:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop31:
+loop36:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop32:
+loop37:
 	LEAQ 32(DX), SI
-loop33:
+loop38:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -46114,7 +46366,7 @@ loop33:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop33
+	JLT loop38
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
 	VPADDD Y0, Y5, Y5
@@ -46136,24 +46388,24 @@ loop33:
 	VMOVUPS Y5, 96(DI)
 	VPXOR Y3, Y3, Y3
 	CMPQ DX, 520(SP)
-	JLT loop32
+	JLT loop37
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop31
+	JLT loop36
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
 	JMP summed4
-endif30:
+endif35:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif34
+	JNE endif39
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -46165,16 +46417,16 @@ endif30:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop35:
+loop40:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop36:
+loop41:
 	LEAQ 32(DX), SI
-loop37:
+loop42:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -46219,7 +46471,7 @@ loop37:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop37
+	JLT loop42
 	VCVTPH2PS (R8), Y4
 	VMOVUPS (DI), Y5
 	VCVTDQ2PS Y0, Y0
@@ -46250,24 +46502,24 @@ loop37:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop36
+	JLT loop41
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop35
+	JLT loop40
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
 	JMP summed4
-endif34:
+endif39:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif38
+	JNE endif43
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -46279,16 +46531,16 @@ endif34:
 	VMOVUPS Y3, 96(DI)
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), SI
-loop39:
+loop44:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop40:
+loop45:
 	LEAQ 32(DX), SI
-loop41:
+loop46:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -46341,7 +46593,7 @@ loop41:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop41
+	JLT loop46
 	VCVTPH2PS (R8), Y4
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y5
@@ -46376,33 +46628,39 @@ loop41:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop40
+	JLT loop45
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop39
+	JLT loop44
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
 	VMOVUPS 96(DI), Y3
 	JMP summed4
-endif38:
+endif43:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif42
+	JNE endif47
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop43:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif48
+	MOVQ $512, R9
+endif48:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop49:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop44:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop50:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VCVTPH2PS (DI), Y4
 	VCVTPH2PS 16(DI), Y5
 	VCVTPH2PS (DI)(R8*1), Y6
@@ -46415,32 +46673,38 @@ loop44:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop44
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop43
+	JLT loop50
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop49
 	JMP summed4
-endif42:
+endif47:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif45
+	JNE endif51
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop46:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif52
+	MOVQ $512, R10
+endif52:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop53:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop47:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop54:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y4
 	VCVTDQ2PS Y4, Y4
 	VMULPS (R8), Y4, Y4
@@ -46461,32 +46725,38 @@ loop47:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop47
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop46
+	JLT loop54
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop53
 	JMP summed4
-endif45:
+endif51:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif48
+	JNE endif55
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop49:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif56
+	MOVQ $512, R10
+endif56:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop57:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop50:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop58:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y4
 	VPSLLD $28, Y4, Y4
 	VPSRAD $28, Y4, Y4
@@ -46536,19 +46806,19 @@ loop50:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop50
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop49
+	JLT loop58
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop57
 	JMP summed4
-endif48:
+endif55:
 summed4:
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif52
+	JEQ endif60
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif54
+	JEQ endif62
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif55
+	JEQ endif63
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -46567,8 +46837,8 @@ summed4:
 	VBROADCASTSS (CX), Y4
 	VCVTDQ2PS Y4, Y4
 	VFMADD231PS 32(DX), Y4, Y3
-	JMP converted53
-endif55:
+	JMP converted61
+endif63:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -46587,13 +46857,13 @@ endif55:
 	VBROADCASTSS (CX), Y4
 	VPMULLD 32(DX), Y4, Y4
 	VPADDD Y4, Y3, Y3
-endif54:
+endif62:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif64
+	JEQ endif72
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif67
+	JEQ endif75
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif68
+	JEQ endif76
 	MOVQ Product_Params(AX), CX
 	VPABSD Y0, Y5
 	VPSHUFD $245, Y5, Y4
@@ -46638,8 +46908,8 @@ endif54:
 	VPBLENDD $85, Y5, Y4, Y4
 	VPSRAVD 192(CX), Y4, Y5
 	VPSIGND Y3, Y5, Y3
-	JMP scaled66
-endif68:
+	JMP scaled74
+endif76:
 	MOVQ Product_Params(AX), CX
 	VPSLLVD 224(CX), Y0, Y0
 	VPSRLVD 256(CX), Y0, Y5
@@ -46704,8 +46974,8 @@ endif68:
 	VPSRAVD 192(CX), Y4, Y3
 	VPADDD 288(CX), Y3, Y3
 	VPSRAVD 288(CX), Y3, Y3
-	JMP scaled66
-endif67:
+	JMP scaled74
+endif75:
 	MOVQ Product_Params(AX), CX
 	VPSHUFD $245, Y0, Y4
 	VPMULDQ 64(CX), Y0, Y0
@@ -46742,7 +47012,7 @@ endif67:
 	VPSHUFD $245, Y3, Y3
 	VPBLENDD $85, Y3, Y4, Y4
 	VPSRAVD 192(CX), Y4, Y3
-scaled66:
+scaled74:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -46755,9 +47025,9 @@ scaled66:
 	VMOVUPS const11<>(SB), Y3
 	VPERMD Y0, Y3, Y0
 	VPXOR Y5, Y0, Y0
-packed65:
+packed73:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif82
+	JEQ endif90
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_flip(CX), Y4
 	MOVQ Product_Finish(AX), CX
@@ -46768,66 +47038,66 @@ packed65:
 	VPMAXUB Y5, Y0, Y0
 	VPMINUB Y6, Y0, Y0
 	VPXOR Y4, Y0, Y0
-endif82:
+endif90:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $32
-	JLT endif85
+	JLT endif93
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, (DX)(DI*1)
-	JMP endelse84
-endif85:
+	JMP endelse92
+endif93:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $16, CX
-	JEQ endif87
+	JEQ endif95
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
 	VEXTRACTI128 $1, Y0, X0
 	ADDQ $16, DX
-endif87:
+endif95:
 	TESTQ $8, CX
-	JEQ endif89
+	JEQ endif97
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
 	VPSRLDQ $8, X0, X0
 	ADDQ $8, DX
-endif89:
+endif97:
 	TESTQ $4, CX
-	JEQ endif91
+	JEQ endif99
 	MOVLQSX 4(SI), DI
 	VMOVSS X0, (DX)(DI*1)
 	VPSRLDQ $4, X0, X0
 	ADDQ $4, DX
-endif91:
+endif99:
 	TESTQ $2, CX
-	JEQ endif93
+	JEQ endif101
 	MOVLQSX 4(SI), DI
 	VPEXTRW $0, X0, (DX)(DI*1)
 	VPSRLDQ $2, X0, X0
 	ADDQ $2, DX
-endif93:
+endif101:
 	TESTQ $1, CX
-	JEQ endif95
+	JEQ endif103
 	MOVLQSX 4(SI), DI
 	VPEXTRB $0, X0, (DX)(DI*1)
 	VPSRLDQ $1, X0, X0
 	ADDQ $1, DX
-endif95:
-endelse84:
-	JMP finished51
-endif64:
+endif103:
+endelse92:
+	JMP finished59
+endif72:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif97
+	JEQ endif105
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-converted53:
+converted61:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -46850,12 +47120,12 @@ converted53:
 	VMULPS 64(DX), Y4, Y4
 	VMULPS Y4, Y3, Y3
 	VADDPS 96(DX), Y3, Y3
-endif97:
-endif52:
+endif105:
+endif60:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif103
+	JEQ endif111
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif104
+	JEQ endif112
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y4
 	VMAXPS Y0, Y4, Y0
@@ -46868,13 +47138,13 @@ endif52:
 	VMINPS Y1, Y4, Y1
 	VMINPS Y2, Y4, Y2
 	VMINPS Y3, Y4, Y3
-endif104:
+endif112:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif107
+	JEQ endif115
 	MOVQ Product_Cols(AX), CX
 	SUBQ $24, CX
 	CMPQ CX, $8
-	JLT endif109
+	JLT endif117
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -46883,8 +47153,8 @@ endif104:
 	VADDPS 32(DX)(DI*1), Y1, Y1
 	VADDPS 64(DX)(DI*1), Y2, Y2
 	VADDPS 96(DX)(DI*1), Y3, Y3
-	JMP endelse108
-endif109:
+	JMP endelse116
+endif117:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -46897,10 +47167,10 @@ endif109:
 	VPCMPGTD const12<>(SB), Y4, Y4
 	VMASKMOVPS 96(DX)(DI*1), Y4, Y4
 	VADDPS Y4, Y3, Y3
-endelse108:
-endif107:
+endelse116:
+endif115:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif112
+	JEQ endif120
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -46921,30 +47191,30 @@ endif107:
 	VMULPS Y5, Y3, Y6
 	VCMPPS $17, Y4, Y3, Y7
 	VBLENDVPS Y7, Y6, Y3, Y3
-endif112:
-endif103:
+endif120:
+endif111:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif117
+	JEQ endif125
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
-endif117:
+endif125:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif119
+	JEQ endif127
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Max(CX), Y4
 	VMINPS Y0, Y4, Y0
 	VMINPS Y1, Y4, Y1
 	VMINPS Y2, Y4, Y2
 	VMINPS Y3, Y4, Y3
-endif119:
+endif127:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $24, CX
 	CMPQ CX, $8
-	JLT endif122
+	JLT endif130
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -46953,8 +47223,8 @@ endif119:
 	VMOVUPS Y1, 32(DX)(DI*1)
 	VMOVUPS Y2, 64(DX)(DI*1)
 	VMOVUPS Y3, 96(DX)(DI*1)
-	JMP endelse121
-endif122:
+	JMP endelse129
+endif130:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -46966,32 +47236,32 @@ endif122:
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $4, CX
-	JEQ endif125
+	JEQ endif133
 	MOVLQSX 4(SI), DI
 	VMOVUPS X3, 96(DX)(DI*1)
 	VEXTRACTI128 $1, Y3, X3
 	ADDQ $16, DX
-endif125:
+endif133:
 	TESTQ $2, CX
-	JEQ endif127
+	JEQ endif135
 	MOVLQSX 4(SI), DI
 	VMOVQ X3, 96(DX)(DI*1)
 	VPSRLDQ $8, X3, X3
 	ADDQ $8, DX
-endif127:
+endif135:
 	TESTQ $1, CX
-	JEQ endif129
+	JEQ endif137
 	MOVLQSX 4(SI), DI
 	VMOVSS X3, 96(DX)(DI*1)
 	VPSRLDQ $4, X3, X3
 	ADDQ $4, DX
-endif129:
-endelse121:
-finished51:
+endif137:
+endelse129:
+finished59:
 	JMP done1
 endif3:
 	CMPQ Product_Cols(AX), $16
-	JLE endif131
+	JLE endif139
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	ADDQ Product_paramBytes(AX), CX
@@ -47002,30 +47272,37 @@ endif3:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif133
+	JNE endif141
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif142
+	MOVQ $512, R9
+endif142:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif135
+	JEQ endif144
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
-	MOVQ Product_Taps(AX), R10
-loop136:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop145:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif137
-loop138:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif146
+loop147:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -47035,9 +47312,10 @@ loop138:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -47048,13 +47326,14 @@ loop138:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop138
-endif137:
+	JLT loop147
+endif146:
 	CMPQ DX, SI
-	JNE endif139
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif148
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -47064,25 +47343,26 @@ endif137:
 	VFMADD231PS Y8, Y9, Y2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif139:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop136
+endif148:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop145
 	VADDPS Y3, Y0, Y0
 	VADDPS Y4, Y1, Y1
 	VADDPS Y5, Y2, Y2
-	JMP endelse134
-endif135:
-	MOVQ Product_Taps(AX), R10
-loop140:
-	MOVLQSX (R10), DX
+	JMP endelse143
+endif144:
+	MOVQ Product_Taps(AX), R11
+loop149:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop141:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop150:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y3
 	VMOVUPS 32(DI), Y4
 	VMOVUPS (DI)(R8*1), Y5
@@ -47093,36 +47373,43 @@ loop141:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop141
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop140
-endelse134:
-	JMP summed132
-endif133:
+	JLT loop150
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop149
+endelse143:
+	JMP summed140
+endif141:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif142
+	JNE endif151
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
+	CMPQ R8, $4096
+	JLE endif152
+	MOVQ $512, R9
+endif152:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
 	VPXOR Y3, Y3, Y3
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
-	MOVQ Product_Taps(AX), R10
-loop143:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop153:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif144
-loop145:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JGE endif154
+loop155:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -47132,9 +47419,10 @@ loop145:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -47145,13 +47433,14 @@ loop145:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop145
-endif144:
+	JLT loop155
+endif154:
 	CMPQ DX, SI
-	JNE endif146
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+	JNE endif156
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS (DI)(R8*1), Y8
@@ -47161,31 +47450,37 @@ endif144:
 	LONG $0x5035c2c4; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm9, ymm8
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif146:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop143
+endif156:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop153
 	VPADDD Y3, Y0, Y0
 	VPADDD Y4, Y1, Y1
 	VPADDD Y5, Y2, Y2
-	JMP summed132
-endif142:
+	JMP summed140
+endif151:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif147
+	JNE endif157
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop148:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif158
+	MOVQ $512, R9
+endif158:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop159:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop149:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop160:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVSXBW (DI), Y3
 	VPMOVSXBW 16(DI), Y4
 	VPMOVSXBW (DI)(R8*1), Y5
@@ -47199,29 +47494,36 @@ loop149:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop149
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop148
-	JMP summed132
-endif147:
+	JLT loop160
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop159
+	JMP summed140
+endif157:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif150
+	JNE endif161
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop151:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif162
+	MOVQ $512, R9
+endif162:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop163:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop152:
-	PREFETCHT0 (R9)
-	PREFETCHT0 64(R9)
-	ADDQ $128, R9
+loop164:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VMOVUPS (DI), Y3
 	VMOVUPS 32(DI), Y4
 	VMOVUPS (DI)(R8*1), Y5
@@ -47235,38 +47537,44 @@ loop152:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop152
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop151
-	JMP summed132
-endif150:
+	JLT loop164
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop163
+	JMP summed140
+endif161:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif153
+	JNE endif165
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	LEAQ const6<>(SB), R10
-	VMOVUPS (R10), Y3
-	LEAQ const9<>(SB), R10
-	VMOVUPS (R10), Y4
+	CMPQ R8, $4096
+	JLE endif166
+	MOVQ $512, R9
+endif166:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	LEAQ const6<>(SB), R11
+	VMOVUPS (R11), Y3
+	LEAQ const9<>(SB), R11
+	VMOVUPS (R11), Y4
 	VPXOR Y5, Y5, Y5
 	VPXOR Y6, Y6, Y6
 	VPXOR Y7, Y7, Y7
-	MOVQ Product_Taps(AX), R10
-loop154:
-	MOVLQSX (R10), DX
+	MOVQ Product_Taps(AX), R11
+loop167:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif155
-loop156:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JGE endif168
+loop169:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -47288,8 +47596,8 @@ loop156:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -47312,12 +47620,12 @@ loop156:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop156
-endif155:
+	JLT loop169
+endif168:
 	CMPQ DX, SI
-	JNE endif157
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+	JNE endif170
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VPMOVZXBW (DI), Y8
 	VPSLLW $4, Y8, Y11
 	VPOR Y11, Y8, Y8
@@ -47339,22 +47647,22 @@ endif155:
 	LONG $0x5025c2c4; BYTE $0xd2 // {vex} vpdpbusd ymm2, ymm11, ymm10
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif157:
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop154
+endif170:
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop167
 	VPADDD Y5, Y0, Y0
 	VPADDD Y6, Y1, Y1
 	VPADDD Y7, Y2, Y2
-	JMP summed132
-endif153:
+	JMP summed140
+endif165:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif158
+	JNE endif171
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -47364,16 +47672,16 @@ endif153:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop159:
+loop172:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop160:
+loop173:
 	LEAQ 32(DX), SI
-loop161:
+loop174:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -47415,7 +47723,7 @@ loop161:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop161
+	JLT loop174
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
 	VPADDD Y0, Y4, Y4
@@ -47432,23 +47740,23 @@ loop161:
 	VMOVUPS Y4, 64(DI)
 	VPXOR Y2, Y2, Y2
 	CMPQ DX, 520(SP)
-	JLT loop160
+	JLT loop173
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop159
+	JLT loop172
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed132
-endif158:
+	JMP summed140
+endif171:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif162
+	JNE endif175
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -47458,16 +47766,16 @@ endif158:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop163:
+loop176:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop164:
+loop177:
 	LEAQ 32(DX), SI
-loop165:
+loop178:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -47503,7 +47811,7 @@ loop165:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop165
+	JLT loop178
 	VCVTPH2PS (R8), Y3
 	VMOVUPS (DI), Y4
 	VCVTDQ2PS Y0, Y0
@@ -47528,23 +47836,23 @@ loop165:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop164
+	JLT loop177
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop163
+	JLT loop176
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed132
-endif162:
+	JMP summed140
+endif175:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif166
+	JNE endif179
 	MOVQ Product_B(AX), R8
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ R8, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
+	ADDQ R8, R10
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
@@ -47554,16 +47862,16 @@ endif162:
 	VMOVUPS Y2, 64(DI)
 	VPXOR Y2, Y2, Y2
 	MOVQ Product_Taps(AX), SI
-loop167:
+loop180:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop168:
+loop181:
 	LEAQ 32(DX), SI
-loop169:
+loop182:
 	PREFETCHT0 (R10)
 	PREFETCHT0 64(R10)
 	ADDQ $128, R10
@@ -47605,7 +47913,7 @@ loop169:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop169
+	JLT loop182
 	VCVTPH2PS (R8), Y3
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y4
@@ -47633,32 +47941,38 @@ loop169:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop168
+	JLT loop181
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop167
+	JLT loop180
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
 	VMOVUPS 64(DI), Y2
-	JMP summed132
-endif166:
+	JMP summed140
+endif179:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif170
+	JNE endif183
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R8
-	MOVQ DI, R9
+	MOVQ R8, R9
 	ADDQ R8, R9
-	ADDQ R8, R9
-	MOVQ Product_Taps(AX), R10
-loop171:
-	MOVLQSX (R10), DX
+	CMPQ R8, $4096
+	JLE endif184
+	MOVQ $512, R9
+endif184:
+	MOVQ R9, R10
+	ADDQ R8, R10
+	XORQ R9, R10
+	MOVQ Product_Taps(AX), R11
+loop185:
+	MOVLQSX (R11), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop172:
-	PREFETCHT0 (R9)
-	ADDQ $64, R9
+loop186:
+	PREFETCHT0 (DI)(R9*1)
+	XORQ R10, R9
 	VCVTPH2PS (DI), Y3
 	VCVTPH2PS 16(DI), Y4
 	VCVTPH2PS (DI)(R8*1), Y5
@@ -47669,32 +47983,38 @@ loop172:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop172
-	ADDQ $4, R10
-	CMPQ R10, Product_tapsEnd(AX)
-	JLT loop171
-	JMP summed132
-endif170:
+	JLT loop186
+	ADDQ $4, R11
+	CMPQ R11, Product_tapsEnd(AX)
+	JLT loop185
+	JMP summed140
+endif183:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif173
+	JNE endif187
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop174:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif188
+	MOVQ $512, R10
+endif188:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop189:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop175:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop190:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y3
 	VCVTDQ2PS Y3, Y3
 	VMULPS (R8), Y3, Y3
@@ -47711,32 +48031,38 @@ loop175:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop175
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop174
-	JMP summed132
-endif173:
+	JLT loop190
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop189
+	JMP summed140
+endif187:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif176
+	JNE endif191
 	MOVQ Product_B(AX), DI
 	MOVQ Product_SecondPanel(AX), R9
-	MOVQ DI, R10
+	MOVQ R9, R10
 	ADDQ R9, R10
-	ADDQ R9, R10
-	MOVQ Product_Taps(AX), R11
-loop177:
-	MOVLQSX (R11), DX
+	CMPQ R9, $4096
+	JLE endif192
+	MOVQ $512, R10
+endif192:
+	MOVQ R10, R11
+	ADDQ R9, R11
+	XORQ R10, R11
+	MOVQ Product_Taps(AX), R12
+loop193:
+	MOVLQSX (R12), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ DI, R8
-	MOVQ Product_BStride(AX), R12
-	SHLQ $2, R12
-	ADDQ R12, DI
-loop178:
-	PREFETCHT0 (R10)
-	ADDQ $32, R10
+	MOVQ Product_BStride(AX), R13
+	SHLQ $2, R13
+	ADDQ R13, DI
+loop194:
+	PREFETCHT0 (DI)(R10*1)
+	XORQ R11, R10
 	VPMOVSXBD (DI), Y3
 	VPSLLD $28, Y3, Y3
 	VPSRAD $28, Y3, Y3
@@ -47775,19 +48101,19 @@ loop178:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop178
-	ADDQ $4, R11
-	CMPQ R11, Product_tapsEnd(AX)
-	JLT loop177
-	JMP summed132
-endif176:
-summed132:
+	JLT loop194
+	ADDQ $4, R12
+	CMPQ R12, Product_tapsEnd(AX)
+	JLT loop193
+	JMP summed140
+endif191:
+summed140:
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif180
+	JEQ endif196
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif182
+	JEQ endif198
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif183
+	JEQ endif199
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -47802,8 +48128,8 @@ summed132:
 	VBROADCASTSS (CX), Y3
 	VCVTDQ2PS Y3, Y3
 	VFMADD231PS 32(DX), Y3, Y2
-	JMP converted181
-endif183:
+	JMP converted197
+endif199:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -47818,13 +48144,13 @@ endif183:
 	VBROADCASTSS (CX), Y3
 	VPMULLD 32(DX), Y3, Y3
 	VPADDD Y3, Y2, Y2
-endif182:
+endif198:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif190
+	JEQ endif206
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif193
+	JEQ endif209
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif194
+	JEQ endif210
 	MOVQ Product_Params(AX), CX
 	VPABSD Y0, Y4
 	VPSHUFD $245, Y4, Y3
@@ -47858,8 +48184,8 @@ endif182:
 	VPBLENDD $85, Y4, Y3, Y3
 	VPSRAVD 192(CX), Y3, Y4
 	VPSIGND Y2, Y4, Y2
-	JMP scaled192
-endif194:
+	JMP scaled208
+endif210:
 	MOVQ Product_Params(AX), CX
 	VPSLLVD 224(CX), Y0, Y0
 	VPSRLVD 256(CX), Y0, Y4
@@ -47908,8 +48234,8 @@ endif194:
 	VPSRAVD 192(CX), Y3, Y2
 	VPADDD 288(CX), Y2, Y2
 	VPSRAVD 288(CX), Y2, Y2
-	JMP scaled192
-endif193:
+	JMP scaled208
+endif209:
 	MOVQ Product_Params(AX), CX
 	VPSHUFD $245, Y0, Y3
 	VPMULDQ 64(CX), Y0, Y0
@@ -47937,7 +48263,7 @@ endif193:
 	VPSHUFD $245, Y2, Y2
 	VPBLENDD $85, Y2, Y3, Y3
 	VPSRAVD 192(CX), Y3, Y2
-scaled192:
+scaled208:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y3
 	MOVQ Product_Finish(AX), CX
@@ -47950,9 +48276,9 @@ scaled192:
 	VMOVUPS const11<>(SB), Y2
 	VPERMD Y0, Y2, Y0
 	VPXOR Y4, Y0, Y0
-packed191:
+packed207:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif205
+	JEQ endif221
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_flip(CX), Y3
 	MOVQ Product_Finish(AX), CX
@@ -47963,99 +48289,99 @@ packed191:
 	VPMAXUB Y4, Y0, Y0
 	VPMINUB Y5, Y0, Y0
 	VPXOR Y3, Y0, Y0
-endif205:
+endif221:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $24
-	JLT endif208
+	JLT endif224
 	MOVQ $24, DX
 	MOVQ Product_C(AX), SI
 	MOVQ Product_Rows(AX), DI
 	ADDQ BX, DI
 	TESTQ $16, DX
-	JEQ endif209
+	JEQ endif225
 	MOVLQSX 4(DI), R8
 	VMOVUPS X0, (SI)(R8*1)
 	VEXTRACTI128 $1, Y0, X0
 	ADDQ $16, SI
-endif209:
+endif225:
 	TESTQ $8, DX
-	JEQ endif211
+	JEQ endif227
 	MOVLQSX 4(DI), R8
 	VMOVQ X0, (SI)(R8*1)
 	VPSRLDQ $8, X0, X0
 	ADDQ $8, SI
-endif211:
+endif227:
 	TESTQ $4, DX
-	JEQ endif213
+	JEQ endif229
 	MOVLQSX 4(DI), R8
 	VMOVSS X0, (SI)(R8*1)
 	VPSRLDQ $4, X0, X0
 	ADDQ $4, SI
-endif213:
+endif229:
 	TESTQ $2, DX
-	JEQ endif215
+	JEQ endif231
 	MOVLQSX 4(DI), R8
 	VPEXTRW $0, X0, (SI)(R8*1)
 	VPSRLDQ $2, X0, X0
 	ADDQ $2, SI
-endif215:
+endif231:
 	TESTQ $1, DX
-	JEQ endif217
+	JEQ endif233
 	MOVLQSX 4(DI), R8
 	VPEXTRB $0, X0, (SI)(R8*1)
 	VPSRLDQ $1, X0, X0
 	ADDQ $1, SI
-endif217:
-	JMP endelse207
-endif208:
+endif233:
+	JMP endelse223
+endif224:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $16, CX
-	JEQ endif219
+	JEQ endif235
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
 	VEXTRACTI128 $1, Y0, X0
 	ADDQ $16, DX
-endif219:
+endif235:
 	TESTQ $8, CX
-	JEQ endif221
+	JEQ endif237
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
 	VPSRLDQ $8, X0, X0
 	ADDQ $8, DX
-endif221:
+endif237:
 	TESTQ $4, CX
-	JEQ endif223
+	JEQ endif239
 	MOVLQSX 4(SI), DI
 	VMOVSS X0, (DX)(DI*1)
 	VPSRLDQ $4, X0, X0
 	ADDQ $4, DX
-endif223:
+endif239:
 	TESTQ $2, CX
-	JEQ endif225
+	JEQ endif241
 	MOVLQSX 4(SI), DI
 	VPEXTRW $0, X0, (DX)(DI*1)
 	VPSRLDQ $2, X0, X0
 	ADDQ $2, DX
-endif225:
+endif241:
 	TESTQ $1, CX
-	JEQ endif227
+	JEQ endif243
 	MOVLQSX 4(SI), DI
 	VPEXTRB $0, X0, (DX)(DI*1)
 	VPSRLDQ $1, X0, X0
 	ADDQ $1, DX
-endif227:
-endelse207:
-	JMP finished179
-endif190:
+endif243:
+endelse223:
+	JMP finished195
+endif206:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif229
+	JEQ endif245
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
-converted181:
+converted197:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -48073,12 +48399,12 @@ converted181:
 	VMULPS 64(DX), Y3, Y3
 	VMULPS Y3, Y2, Y2
 	VADDPS 96(DX), Y2, Y2
-endif229:
-endif180:
+endif245:
+endif196:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif234
+	JEQ endif250
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif235
+	JEQ endif251
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y3
 	VMAXPS Y0, Y3, Y0
@@ -48089,13 +48415,13 @@ endif180:
 	VMINPS Y0, Y3, Y0
 	VMINPS Y1, Y3, Y1
 	VMINPS Y2, Y3, Y2
-endif235:
+endif251:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif238
+	JEQ endif254
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $8
-	JLT endif240
+	JLT endif256
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -48103,8 +48429,8 @@ endif235:
 	VADDPS (DX)(DI*1), Y0, Y0
 	VADDPS 32(DX)(DI*1), Y1, Y1
 	VADDPS 64(DX)(DI*1), Y2, Y2
-	JMP endelse239
-endif240:
+	JMP endelse255
+endif256:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -48116,10 +48442,10 @@ endif240:
 	VPCMPGTD const12<>(SB), Y3, Y3
 	VMASKMOVPS 64(DX)(DI*1), Y3, Y3
 	VADDPS Y3, Y2, Y2
-endelse239:
-endif238:
+endelse255:
+endif254:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif243
+	JEQ endif259
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -48136,28 +48462,28 @@ endif238:
 	VMULPS Y4, Y2, Y5
 	VCMPPS $17, Y3, Y2, Y6
 	VBLENDVPS Y6, Y5, Y2, Y2
-endif243:
-endif234:
+endif259:
+endif250:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif247
+	JEQ endif263
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
-endif247:
+endif263:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif249
+	JEQ endif265
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Max(CX), Y3
 	VMINPS Y0, Y3, Y0
 	VMINPS Y1, Y3, Y1
 	VMINPS Y2, Y3, Y2
-endif249:
+endif265:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $16, CX
 	CMPQ CX, $8
-	JLT endif252
+	JLT endif268
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -48165,8 +48491,8 @@ endif249:
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 32(DX)(DI*1)
 	VMOVUPS Y2, 64(DX)(DI*1)
-	JMP endelse251
-endif252:
+	JMP endelse267
+endif268:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -48177,32 +48503,32 @@ endif252:
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $4, CX
-	JEQ endif255
+	JEQ endif271
 	MOVLQSX 4(SI), DI
 	VMOVUPS X2, 64(DX)(DI*1)
 	VEXTRACTI128 $1, Y2, X2
 	ADDQ $16, DX
-endif255:
+endif271:
 	TESTQ $2, CX
-	JEQ endif257
+	JEQ endif273
 	MOVLQSX 4(SI), DI
 	VMOVQ X2, 64(DX)(DI*1)
 	VPSRLDQ $8, X2, X2
 	ADDQ $8, DX
-endif257:
+endif273:
 	TESTQ $1, CX
-	JEQ endif259
+	JEQ endif275
 	MOVLQSX 4(SI), DI
 	VMOVSS X2, 64(DX)(DI*1)
 	VPSRLDQ $4, X2, X2
 	ADDQ $4, DX
-endif259:
-endelse251:
-finished179:
+endif275:
+endelse267:
+finished195:
 	JMP done1
-endif131:
+endif139:
 	CMPQ Product_Cols(AX), $8
-	JLE endif261
+	JLE endif277
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	ADDQ Product_paramBytes(AX), CX
@@ -48211,22 +48537,22 @@ endif131:
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif263
+	JNE endif279
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif265
+	JEQ endif281
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop266:
+loop282:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif267
-loop268:
+	JGE endif283
+loop284:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -48244,10 +48570,10 @@ loop268:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop268
-endif267:
+	JLT loop284
+endif283:
 	CMPQ DX, SI
-	JNE endif269
+	JNE endif285
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -48256,21 +48582,21 @@ endif267:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif269:
+endif285:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop266
+	JLT loop282
 	VADDPS Y2, Y0, Y0
 	VADDPS Y3, Y1, Y1
-	JMP endelse264
-endif265:
+	JMP endelse280
+endif281:
 	MOVQ Product_Taps(AX), R8
-loop270:
+loop286:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop271:
+loop287:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -48280,28 +48606,28 @@ loop271:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop271
+	JLT loop287
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop270
-endelse264:
-	JMP summed262
-endif263:
+	JLT loop286
+endelse280:
+	JMP summed278
+endif279:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif272
+	JNE endif288
 	MOVQ Product_B(AX), DI
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop273:
+loop289:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif274
-loop275:
+	JGE endif290
+loop291:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -48319,10 +48645,10 @@ loop275:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop275
-endif274:
+	JLT loop291
+endif290:
 	CMPQ DX, SI
-	JNE endif276
+	JNE endif292
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
@@ -48331,24 +48657,24 @@ endif274:
 	LONG $0x504de2c4; BYTE $0xcd // {vex} vpdpbusd ymm1, ymm6, ymm5
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif276:
+endif292:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop273
+	JLT loop289
 	VPADDD Y2, Y0, Y0
 	VPADDD Y3, Y1, Y1
-	JMP summed262
-endif272:
+	JMP summed278
+endif288:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif277
+	JNE endif293
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop278:
+loop294:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop279:
+loop295:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y2
 	VPMOVSXBW 16(DI), Y3
@@ -48360,22 +48686,22 @@ loop279:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop279
+	JLT loop295
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop278
-	JMP summed262
-endif277:
+	JLT loop294
+	JMP summed278
+endif293:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif280
+	JNE endif296
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop281:
+loop297:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop282:
+loop298:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -48387,14 +48713,14 @@ loop282:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop282
+	JLT loop298
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop281
-	JMP summed262
-endif280:
+	JLT loop297
+	JMP summed278
+endif296:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif283
+	JNE endif299
 	MOVQ Product_B(AX), DI
 	LEAQ const6<>(SB), R8
 	VMOVUPS (R8), Y2
@@ -48403,15 +48729,15 @@ endif280:
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 	MOVQ Product_Taps(AX), R8
-loop284:
+loop300:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif285
-loop286:
+	JGE endif301
+loop302:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -48445,10 +48771,10 @@ loop286:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop286
-endif285:
+	JLT loop302
+endif301:
 	CMPQ DX, SI
-	JNE endif287
+	JNE endif303
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y6
 	VPSLLW $4, Y6, Y8
@@ -48465,16 +48791,16 @@ endif285:
 	LONG $0x503de2c4; BYTE $0xcf // {vex} vpdpbusd ymm1, ymm8, ymm7
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif287:
+endif303:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop284
+	JLT loop300
 	VPADDD Y4, Y0, Y0
 	VPADDD Y5, Y1, Y1
-	JMP summed262
-endif283:
+	JMP summed278
+endif299:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif288
+	JNE endif304
 	MOVQ Product_B(AX), R8
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
@@ -48483,16 +48809,16 @@ endif283:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop289:
+loop305:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop290:
+loop306:
 	LEAQ 32(DX), SI
-loop291:
+loop307:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const6<>(SB), Y2, Y2
@@ -48521,7 +48847,7 @@ loop291:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop291
+	JLT loop307
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
 	VPADDD Y0, Y3, Y3
@@ -48533,17 +48859,17 @@ loop291:
 	VMOVUPS Y3, 32(DI)
 	VPXOR Y1, Y1, Y1
 	CMPQ DX, 520(SP)
-	JLT loop290
+	JLT loop306
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop289
+	JLT loop305
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed262
-endif288:
+	JMP summed278
+endif304:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif292
+	JNE endif308
 	MOVQ Product_B(AX), R8
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
@@ -48552,16 +48878,16 @@ endif288:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop293:
+loop309:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop294:
+loop310:
 	LEAQ 32(DX), SI
-loop295:
+loop311:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const6<>(SB), Y2, Y2
@@ -48586,7 +48912,7 @@ loop295:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop295
+	JLT loop311
 	VCVTPH2PS (R8), Y2
 	VMOVUPS (DI), Y3
 	VCVTDQ2PS Y0, Y0
@@ -48603,17 +48929,17 @@ loop295:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop294
+	JLT loop310
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop293
+	JLT loop309
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed262
-endif292:
+	JMP summed278
+endif308:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif296
+	JNE endif312
 	MOVQ Product_B(AX), R8
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
@@ -48622,16 +48948,16 @@ endif292:
 	VMOVUPS Y1, 32(DI)
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), SI
-loop297:
+loop313:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop298:
+loop314:
 	LEAQ 32(DX), SI
-loop299:
+loop315:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y2
 	VPAND const6<>(SB), Y2, Y2
@@ -48660,7 +48986,7 @@ loop299:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop299
+	JLT loop315
 	VCVTPH2PS (R8), Y2
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y3
@@ -48679,25 +49005,25 @@ loop299:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop298
+	JLT loop314
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop297
+	JLT loop313
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y1
-	JMP summed262
-endif296:
+	JMP summed278
+endif312:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif300
+	JNE endif316
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop301:
+loop317:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop302:
+loop318:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y2
 	VCVTPH2PS 16(DI), Y3
@@ -48707,17 +49033,17 @@ loop302:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop302
+	JLT loop318
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop301
-	JMP summed262
-endif300:
+	JLT loop317
+	JMP summed278
+endif316:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif303
+	JNE endif319
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop304:
+loop320:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -48726,7 +49052,7 @@ loop304:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop305:
+loop321:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VCVTDQ2PS Y2, Y2
@@ -48740,17 +49066,17 @@ loop305:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop305
+	JLT loop321
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop304
-	JMP summed262
-endif303:
+	JLT loop320
+	JMP summed278
+endif319:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif306
+	JNE endif322
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop307:
+loop323:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -48759,7 +49085,7 @@ loop307:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop308:
+loop324:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y2
 	VPSLLD $28, Y2, Y2
@@ -48788,14 +49114,14 @@ loop308:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop308
+	JLT loop324
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop307
-	JMP summed262
-endif306:
+	JLT loop323
+	JMP summed278
+endif322:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif309
+	JNE endif325
 	MOVQ BX, DX
 	SARQ $1, DX
 	ADDQ Product_halving+halving_rows(AX), DX
@@ -48806,14 +49132,14 @@ endif306:
 	VPSUBD Y2, Y1, Y1
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop310:
+loop326:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ Product_halving+halving_run(AX), SI
 	ADDQ DX, SI
-loop311:
+loop327:
 	VMOVUPS (DI), Y6
 	VMOVUPS 32(DI), Y7
 	VMOVUPS 64(DI), Y8
@@ -48831,12 +49157,12 @@ loop311:
 	ADDQ $128, DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop311
+	JLT loop327
 	SUBQ Product_halving+halving_run(AX), SI
 	ADDQ Product_Run(AX), SI
 	CMPQ DX, SI
-	JGE endif312
-loop313:
+	JGE endif328
+loop329:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VMOVUPS 32(DI), Y3
@@ -48848,28 +49174,28 @@ loop313:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop313
-endif312:
+	JLT loop329
+endif328:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop310
-	JMP summed262
-endif309:
+	JLT loop326
+	JMP summed278
+endif325:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif314
+	JNE endif330
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
 	VPADDD 32(CX), Y1, Y1
-	JMP summed262
-endif314:
-summed262:
+	JMP summed278
+endif330:
+summed278:
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif316
+	JEQ endif332
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif318
+	JEQ endif334
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif319
+	JEQ endif335
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -48880,8 +49206,8 @@ summed262:
 	VBROADCASTSS (CX), Y2
 	VCVTDQ2PS Y2, Y2
 	VFMADD231PS 32(DX), Y2, Y1
-	JMP converted317
-endif319:
+	JMP converted333
+endif335:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -48892,13 +49218,13 @@ endif319:
 	VBROADCASTSS (CX), Y2
 	VPMULLD 32(DX), Y2, Y2
 	VPADDD Y2, Y1, Y1
-endif318:
+endif334:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif324
+	JEQ endif340
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif327
+	JEQ endif343
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif328
+	JEQ endif344
 	MOVQ Product_Params(AX), CX
 	VPABSD Y0, Y3
 	VPSHUFD $245, Y3, Y2
@@ -48921,8 +49247,8 @@ endif318:
 	VPBLENDD $85, Y3, Y2, Y2
 	VPSRAVD 192(CX), Y2, Y3
 	VPSIGND Y1, Y3, Y1
-	JMP scaled326
-endif328:
+	JMP scaled342
+endif344:
 	MOVQ Product_Params(AX), CX
 	VPSLLVD 224(CX), Y0, Y0
 	VPSRLVD 256(CX), Y0, Y3
@@ -48955,8 +49281,8 @@ endif328:
 	VPSRAVD 192(CX), Y2, Y1
 	VPADDD 288(CX), Y1, Y1
 	VPSRAVD 288(CX), Y1, Y1
-	JMP scaled326
-endif327:
+	JMP scaled342
+endif343:
 	MOVQ Product_Params(AX), CX
 	VPSHUFD $245, Y0, Y2
 	VPMULDQ 64(CX), Y0, Y0
@@ -48975,7 +49301,7 @@ endif327:
 	VPSHUFD $245, Y1, Y1
 	VPBLENDD $85, Y1, Y2, Y2
 	VPSRAVD 192(CX), Y2, Y1
-scaled326:
+scaled342:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -48986,9 +49312,9 @@ scaled326:
 	VMOVUPS const11<>(SB), Y1
 	VPERMD Y0, Y1, Y0
 	VPXOR Y3, Y0, Y0
-packed325:
+packed341:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif336
+	JEQ endif352
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_flip(CX), Y2
 	MOVQ Product_Finish(AX), CX
@@ -48999,64 +49325,64 @@ packed325:
 	VPMAXUB Y3, Y0, Y0
 	VPMINUB Y4, Y0, Y0
 	VPXOR Y2, Y0, Y0
-endif336:
+endif352:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $16
-	JLT endif339
+	JLT endif355
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
-	JMP endelse338
-endif339:
+	JMP endelse354
+endif355:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $16, CX
-	JEQ endif341
+	JEQ endif357
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
 	VEXTRACTI128 $1, Y0, X0
 	ADDQ $16, DX
-endif341:
+endif357:
 	TESTQ $8, CX
-	JEQ endif343
+	JEQ endif359
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
 	VPSRLDQ $8, X0, X0
 	ADDQ $8, DX
-endif343:
+endif359:
 	TESTQ $4, CX
-	JEQ endif345
+	JEQ endif361
 	MOVLQSX 4(SI), DI
 	VMOVSS X0, (DX)(DI*1)
 	VPSRLDQ $4, X0, X0
 	ADDQ $4, DX
-endif345:
+endif361:
 	TESTQ $2, CX
-	JEQ endif347
+	JEQ endif363
 	MOVLQSX 4(SI), DI
 	VPEXTRW $0, X0, (DX)(DI*1)
 	VPSRLDQ $2, X0, X0
 	ADDQ $2, DX
-endif347:
+endif363:
 	TESTQ $1, CX
-	JEQ endif349
+	JEQ endif365
 	MOVLQSX 4(SI), DI
 	VPEXTRB $0, X0, (DX)(DI*1)
 	VPSRLDQ $1, X0, X0
 	ADDQ $1, DX
-endif349:
-endelse338:
-	JMP finished315
-endif324:
+endif365:
+endelse354:
+	JMP finished331
+endif340:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif351
+	JEQ endif367
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
-converted317:
+converted333:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -49069,12 +49395,12 @@ converted317:
 	VMULPS 64(DX), Y2, Y2
 	VMULPS Y2, Y1, Y1
 	VADDPS 96(DX), Y1, Y1
-endif351:
-endif316:
+endif367:
+endif332:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif355
+	JEQ endif371
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif356
+	JEQ endif372
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y2
 	VMAXPS Y0, Y2, Y0
@@ -49083,21 +49409,21 @@ endif316:
 	VBROADCASTSS Finish_FirstMax(CX), Y2
 	VMINPS Y0, Y2, Y0
 	VMINPS Y1, Y2, Y1
-endif356:
+endif372:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif359
+	JEQ endif375
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif361
+	JLT endif377
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VADDPS (DX)(DI*1), Y0, Y0
 	VADDPS 32(DX)(DI*1), Y1, Y1
-	JMP endelse360
-endif361:
+	JMP endelse376
+endif377:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -49108,10 +49434,10 @@ endif361:
 	VPCMPGTD const12<>(SB), Y2, Y2
 	VMASKMOVPS 32(DX)(DI*1), Y2, Y2
 	VADDPS Y2, Y1, Y1
-endelse360:
-endif359:
+endelse376:
+endif375:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif364
+	JEQ endif380
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -49124,34 +49450,34 @@ endif359:
 	VMULPS Y3, Y1, Y4
 	VCMPPS $17, Y2, Y1, Y5
 	VBLENDVPS Y5, Y4, Y1, Y1
-endif364:
-endif355:
+endif380:
+endif371:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif367
+	JEQ endif383
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
-endif367:
+endif383:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif369
+	JEQ endif385
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Max(CX), Y2
 	VMINPS Y0, Y2, Y0
 	VMINPS Y1, Y2, Y1
-endif369:
+endif385:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $8, CX
 	CMPQ CX, $8
-	JLT endif372
+	JLT endif388
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, (DX)(DI*1)
 	VMOVUPS Y1, 32(DX)(DI*1)
-	JMP endelse371
-endif372:
+	JMP endelse387
+endif388:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -49161,53 +49487,53 @@ endif372:
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $4, CX
-	JEQ endif375
+	JEQ endif391
 	MOVLQSX 4(SI), DI
 	VMOVUPS X1, 32(DX)(DI*1)
 	VEXTRACTI128 $1, Y1, X1
 	ADDQ $16, DX
-endif375:
+endif391:
 	TESTQ $2, CX
-	JEQ endif377
+	JEQ endif393
 	MOVLQSX 4(SI), DI
 	VMOVQ X1, 32(DX)(DI*1)
 	VPSRLDQ $8, X1, X1
 	ADDQ $8, DX
-endif377:
+endif393:
 	TESTQ $1, CX
-	JEQ endif379
+	JEQ endif395
 	MOVLQSX 4(SI), DI
 	VMOVSS X1, 32(DX)(DI*1)
 	VPSRLDQ $4, X1, X1
 	ADDQ $4, DX
-endif379:
-endelse371:
-finished315:
+endif395:
+endelse387:
+finished331:
 	JMP done1
-endif261:
+endif277:
 	CMPQ Product_Cols(AX), $0
-	JLE endif381
+	JLE endif397
 	MOVQ Product_Params(AX), CX
 	VMOVUPS (CX), Y0
 	MOVQ Product_Rows(AX), DX
 	ADDQ BX, DX
 	MOVLQSX (DX), CX
 	CMPQ Product_loop(AX), $const_loopFloat32
-	JNE endif383
+	JNE endif399
 	MOVQ Product_B(AX), DI
 	TESTQ $const_AnyOrder, Product_flags(AX)
-	JEQ endif385
+	JEQ endif401
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop386:
+loop402:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif387
-loop388:
+	JGE endif403
+loop404:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -49221,30 +49547,30 @@ loop388:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop388
-endif387:
+	JLT loop404
+endif403:
 	CMPQ DX, SI
-	JNE endif389
+	JNE endif405
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	VFMADD231PS Y2, Y3, Y0
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif389:
+endif405:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop386
+	JLT loop402
 	VADDPS Y1, Y0, Y0
-	JMP endelse384
-endif385:
+	JMP endelse400
+endif401:
 	MOVQ Product_Taps(AX), R8
-loop390:
+loop406:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop391:
+loop407:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -49252,27 +49578,27 @@ loop391:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop391
+	JLT loop407
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop390
-endelse384:
-	JMP summed382
-endif383:
+	JLT loop406
+endelse400:
+	JMP summed398
+endif399:
 	CMPQ Product_loop(AX), $const_loopDotInt8
-	JNE endif392
+	JNE endif408
 	MOVQ Product_B(AX), DI
 	VPXOR Y1, Y1, Y1
 	MOVQ Product_Taps(AX), R8
-loop393:
+loop409:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif394
-loop395:
+	JGE endif410
+loop411:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
@@ -49286,33 +49612,33 @@ loop395:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop395
-endif394:
+	JLT loop411
+endif410:
 	CMPQ DX, SI
-	JNE endif396
+	JNE endif412
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
 	LONG $0x5065e2c4; BYTE $0xc2 // {vex} vpdpbusd ymm0, ymm3, ymm2
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif396:
+endif412:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop393
+	JLT loop409
 	VPADDD Y1, Y0, Y0
-	JMP summed382
-endif392:
+	JMP summed398
+endif408:
 	CMPQ Product_loop(AX), $const_loopInt8
-	JNE endif397
+	JNE endif413
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop398:
+loop414:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop399:
+loop415:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBW (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -49321,22 +49647,22 @@ loop399:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop399
+	JLT loop415
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop398
-	JMP summed382
-endif397:
+	JLT loop414
+	JMP summed398
+endif413:
 	CMPQ Product_loop(AX), $const_loopInt16
-	JNE endif400
+	JNE endif416
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop401:
+loop417:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop402:
+loop418:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -49345,14 +49671,14 @@ loop402:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop402
+	JLT loop418
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop401
-	JMP summed382
-endif400:
+	JLT loop417
+	JMP summed398
+endif416:
 	CMPQ Product_loop(AX), $const_loopDotInt4
-	JNE endif403
+	JNE endif419
 	MOVQ Product_B(AX), DI
 	LEAQ const6<>(SB), R8
 	VMOVUPS (R8), Y1
@@ -49360,15 +49686,15 @@ endif400:
 	VMOVUPS (R8), Y2
 	VPXOR Y3, Y3, Y3
 	MOVQ Product_Taps(AX), R8
-loop404:
+loop420:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	SUBQ $4, SI
 	CMPQ DX, SI
-	JGE endif405
-loop406:
+	JGE endif421
+loop422:
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -49390,10 +49716,10 @@ loop406:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop406
-endif405:
+	JLT loop422
+endif421:
 	CMPQ DX, SI
-	JNE endif407
+	JNE endif423
 	PREFETCHT0 1024(DI)
 	VPMOVZXBW (DI), Y4
 	VPSLLW $4, Y4, Y5
@@ -49404,31 +49730,31 @@ endif405:
 	LONG $0x5055e2c4; BYTE $0xc4 // {vex} vpdpbusd ymm0, ymm5, ymm4
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
-endif407:
+endif423:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop404
+	JLT loop420
 	VPADDD Y3, Y0, Y0
-	JMP summed382
-endif403:
+	JMP summed398
+endif419:
 	CMPQ Product_loop(AX), $const_loopWordInt4
-	JNE endif408
+	JNE endif424
 	MOVQ Product_B(AX), R8
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop409:
+loop425:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop410:
+loop426:
 	LEAQ 32(DX), SI
-loop411:
+loop427:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const6<>(SB), Y1, Y1
@@ -49446,39 +49772,39 @@ loop411:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop411
+	JLT loop427
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
 	VPADDD Y0, Y2, Y2
 	VMOVUPS Y2, (DI)
 	VPXOR Y0, Y0, Y0
 	CMPQ DX, 520(SP)
-	JLT loop410
+	JLT loop426
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop409
+	JLT loop425
 	VMOVUPS (DI), Y0
-	JMP summed382
-endif408:
+	JMP summed398
+endif424:
 	CMPQ Product_loop(AX), $const_loopDotBlockInt4
-	JNE endif412
+	JNE endif428
 	MOVQ Product_B(AX), R8
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop413:
+loop429:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop414:
+loop430:
 	LEAQ 32(DX), SI
-loop415:
+loop431:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const6<>(SB), Y1, Y1
@@ -49494,7 +49820,7 @@ loop415:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop415
+	JLT loop431
 	VCVTPH2PS (R8), Y1
 	VMOVUPS (DI), Y2
 	VCVTDQ2PS Y0, Y0
@@ -49505,32 +49831,32 @@ loop415:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop414
+	JLT loop430
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop413
+	JLT loop429
 	VMOVUPS (DI), Y0
-	JMP summed382
-endif412:
+	JMP summed398
+endif428:
 	CMPQ Product_loop(AX), $const_loopBlockInt4
-	JNE endif416
+	JNE endif432
 	MOVQ Product_B(AX), R8
 	LEAQ 47(SP), DI
 	ANDQ $-32, DI
 	VMOVUPS Y0, (DI)
 	VPXOR Y0, Y0, Y0
 	MOVQ Product_Taps(AX), SI
-loop417:
+loop433:
 	MOVQ SI, 512(SP)
 	MOVLQSX (SI), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ SI, 520(SP)
-loop418:
+loop434:
 	LEAQ 32(DX), SI
-loop419:
+loop435:
 	PREFETCHT0 1024(R8)
 	VMOVUPS (R8), Y1
 	VPAND const6<>(SB), Y1, Y1
@@ -49548,7 +49874,7 @@ loop419:
 	ADDQ Product_BStride(AX), R8
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop419
+	JLT loop435
 	VCVTPH2PS (R8), Y1
 	VPMADDWD const8<>(SB), Y0, Y0
 	VMOVUPS (DI), Y2
@@ -49560,24 +49886,24 @@ loop419:
 	SARQ $1, SI
 	ADDQ SI, R8
 	CMPQ DX, 520(SP)
-	JLT loop418
+	JLT loop434
 	MOVQ 512(SP), SI
 	ADDQ $4, SI
 	CMPQ SI, Product_tapsEnd(AX)
-	JLT loop417
+	JLT loop433
 	VMOVUPS (DI), Y0
-	JMP summed382
-endif416:
+	JMP summed398
+endif432:
 	CMPQ Product_loop(AX), $const_loopFloat16
-	JNE endif420
+	JNE endif436
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop421:
+loop437:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
-loop422:
+loop438:
 	PREFETCHT0 1024(DI)
 	VCVTPH2PS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -49585,17 +49911,17 @@ loop422:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop422
+	JLT loop438
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop421
-	JMP summed382
-endif420:
+	JLT loop437
+	JMP summed398
+endif436:
 	CMPQ Product_loop(AX), $const_loopScaledInt8
-	JNE endif423
+	JNE endif439
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop424:
+loop440:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -49604,7 +49930,7 @@ loop424:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop425:
+loop441:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VCVTDQ2PS Y1, Y1
@@ -49614,17 +49940,17 @@ loop425:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop425
+	JLT loop441
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop424
-	JMP summed382
-endif423:
+	JLT loop440
+	JMP summed398
+endif439:
 	CMPQ Product_loop(AX), $const_loopScaledInt4
-	JNE endif426
+	JNE endif442
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R9
-loop427:
+loop443:
 	MOVLQSX (R9), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
@@ -49633,7 +49959,7 @@ loop427:
 	MOVQ Product_BStride(AX), R10
 	SHLQ $2, R10
 	ADDQ R10, DI
-loop428:
+loop444:
 	PREFETCHT0 1024(DI)
 	VPMOVSXBD (DI), Y1
 	VPSLLD $28, Y1, Y1
@@ -49651,14 +49977,14 @@ loop428:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop428
+	JLT loop444
 	ADDQ $4, R9
 	CMPQ R9, Product_tapsEnd(AX)
-	JLT loop427
-	JMP summed382
-endif426:
+	JLT loop443
+	JMP summed398
+endif442:
 	CMPQ Product_loop(AX), $const_loopHalved
-	JNE endif429
+	JNE endif445
 	MOVQ BX, DX
 	SARQ $1, DX
 	ADDQ Product_halving+halving_rows(AX), DX
@@ -49667,14 +49993,14 @@ endif426:
 	VPSUBD Y1, Y0, Y0
 	MOVQ Product_B(AX), DI
 	MOVQ Product_Taps(AX), R8
-loop430:
+loop446:
 	MOVLQSX (R8), DX
 	ADDQ Product_A(AX), DX
 	MOVQ Product_Run(AX), SI
 	ADDQ DX, SI
 	MOVQ Product_halving+halving_run(AX), SI
 	ADDQ DX, SI
-loop431:
+loop447:
 	VMOVUPS (DI), Y5
 	VMOVUPS 32(DI), Y6
 	VBROADCASTSS (DX)(CX*1), Y1
@@ -49686,12 +50012,12 @@ loop431:
 	ADDQ $64, DI
 	ADDQ $8, DX
 	CMPQ DX, SI
-	JLT loop431
+	JLT loop447
 	SUBQ Product_halving+halving_run(AX), SI
 	ADDQ Product_Run(AX), SI
 	CMPQ DX, SI
-	JGE endif432
-loop433:
+	JGE endif448
+loop449:
 	PREFETCHT0 1024(DI)
 	VMOVUPS (DI), Y1
 	VBROADCASTSS (DX)(CX*1), Y2
@@ -49700,48 +50026,48 @@ loop433:
 	ADDQ Product_BStride(AX), DI
 	ADDQ $4, DX
 	CMPQ DX, SI
-	JLT loop433
-endif432:
+	JLT loop449
+endif448:
 	ADDQ $4, R8
 	CMPQ R8, Product_tapsEnd(AX)
-	JLT loop430
-	JMP summed382
-endif429:
+	JLT loop446
+	JMP summed398
+endif445:
 	CMPQ Product_loop(AX), $const_loopGivenSums
-	JNE endif434
+	JNE endif450
 	MOVQ Product_A(AX), DX
 	ADDQ DX, CX
 	VPADDD (CX), Y0, Y0
-	JMP summed382
-endif434:
-summed382:
+	JMP summed398
+endif450:
+summed398:
 	TESTQ $const_integerSteps, Product_flags(AX)
-	JEQ endif436
+	JEQ endif452
 	TESTQ $const_AddRowTerms, Product_flags(AX)
-	JEQ endif438
+	JEQ endif454
 	TESTQ $const_FloatSums, Product_flags(AX)
-	JEQ endif439
+	JEQ endif455
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
 	VBROADCASTSS (CX), Y1
 	VCVTDQ2PS Y1, Y1
 	VFMADD231PS 32(DX), Y1, Y0
-	JMP converted437
-endif439:
+	JMP converted453
+endif455:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
 	VBROADCASTSS (CX), Y1
 	VPMULLD 32(DX), Y1, Y1
 	VPADDD Y1, Y0, Y0
-endif438:
+endif454:
 	TESTQ $const_ToBytes, Product_flags(AX)
-	JEQ endif442
+	JEQ endif458
 	TESTQ $const_AnyMultiplier, Product_flags(AX)
-	JEQ endif445
+	JEQ endif461
 	TESTQ $const_Mirrored, Product_flags(AX)
-	JEQ endif446
+	JEQ endif462
 	MOVQ Product_Params(AX), CX
 	VPABSD Y0, Y2
 	VPSHUFD $245, Y2, Y1
@@ -49753,8 +50079,8 @@ endif438:
 	VPBLENDD $85, Y2, Y1, Y1
 	VPSRAVD 192(CX), Y1, Y2
 	VPSIGND Y0, Y2, Y0
-	JMP scaled444
-endif446:
+	JMP scaled460
+endif462:
 	MOVQ Product_Params(AX), CX
 	VPSLLVD 224(CX), Y0, Y0
 	VPSRLVD 256(CX), Y0, Y2
@@ -49771,8 +50097,8 @@ endif446:
 	VPSRAVD 192(CX), Y1, Y0
 	VPADDD 288(CX), Y0, Y0
 	VPSRAVD 288(CX), Y0, Y0
-	JMP scaled444
-endif445:
+	JMP scaled460
+endif461:
 	MOVQ Product_Params(AX), CX
 	VPSHUFD $245, Y0, Y1
 	VPMULDQ 64(CX), Y0, Y0
@@ -49782,7 +50108,7 @@ endif445:
 	VPSHUFD $245, Y0, Y0
 	VPBLENDD $85, Y0, Y1, Y1
 	VPSRAVD 192(CX), Y1, Y0
-scaled444:
+scaled460:
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_zero(CX), Y1
 	MOVQ Product_Finish(AX), CX
@@ -49793,9 +50119,9 @@ scaled444:
 	VMOVUPS const11<>(SB), Y3
 	VPERMD Y0, Y3, Y0
 	VPXOR Y2, Y0, Y0
-packed443:
+packed459:
 	TESTQ $const_ClampBytes, Product_flags(AX)
-	JEQ endif451
+	JEQ endif467
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_flip(CX), Y1
 	MOVQ Product_Finish(AX), CX
@@ -49806,63 +50132,63 @@ packed443:
 	VPMAXUB Y2, Y0, Y0
 	VPMINUB Y3, Y0, Y0
 	VPXOR Y1, Y0, Y0
-endif451:
+endif467:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif454
+	JLT endif470
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
-	JMP endelse453
-endif454:
+	JMP endelse469
+endif470:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $16, CX
-	JEQ endif456
+	JEQ endif472
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
 	VEXTRACTI128 $1, Y0, X0
 	ADDQ $16, DX
-endif456:
+endif472:
 	TESTQ $8, CX
-	JEQ endif458
+	JEQ endif474
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
 	VPSRLDQ $8, X0, X0
 	ADDQ $8, DX
-endif458:
+endif474:
 	TESTQ $4, CX
-	JEQ endif460
+	JEQ endif476
 	MOVLQSX 4(SI), DI
 	VMOVSS X0, (DX)(DI*1)
 	VPSRLDQ $4, X0, X0
 	ADDQ $4, DX
-endif460:
+endif476:
 	TESTQ $2, CX
-	JEQ endif462
+	JEQ endif478
 	MOVLQSX 4(SI), DI
 	VPEXTRW $0, X0, (DX)(DI*1)
 	VPSRLDQ $2, X0, X0
 	ADDQ $2, DX
-endif462:
+endif478:
 	TESTQ $1, CX
-	JEQ endif464
+	JEQ endif480
 	MOVLQSX 4(SI), DI
 	VPEXTRB $0, X0, (DX)(DI*1)
 	VPSRLDQ $1, X0, X0
 	ADDQ $1, DX
-endif464:
-endelse453:
-	JMP finished435
-endif442:
+endif480:
+endelse469:
+	JMP finished451
+endif458:
 	TESTQ $const_ToFloats, Product_flags(AX)
-	JEQ endif466
+	JEQ endif482
 	VCVTDQ2PS Y0, Y0
-converted437:
+converted453:
 	MOVQ Product_RowTerms(AX), CX
 	ADDQ BX, CX
 	MOVQ Product_Params(AX), DX
@@ -49870,32 +50196,32 @@ converted437:
 	VMULPS 64(DX), Y1, Y1
 	VMULPS Y1, Y0, Y0
 	VADDPS 96(DX), Y0, Y0
-endif466:
-endif436:
+endif482:
+endif452:
 	TESTQ $const_earlyFloatSteps, Product_flags(AX)
-	JEQ endif469
+	JEQ endif485
 	TESTQ $const_ClampFirst, Product_flags(AX)
-	JEQ endif470
+	JEQ endif486
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMin(CX), Y1
 	VMAXPS Y0, Y1, Y0
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_FirstMax(CX), Y1
 	VMINPS Y0, Y1, Y0
-endif470:
+endif486:
 	TESTQ $const_AddResidual, Product_flags(AX)
-	JEQ endif473
+	JEQ endif489
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif475
+	JLT endif491
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VADDPS (DX)(DI*1), Y0, Y0
-	JMP endelse474
-endif475:
+	JMP endelse490
+endif491:
 	MOVQ Product_Residual(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
@@ -49905,10 +50231,10 @@ endif475:
 	VPCMPGTD const12<>(SB), Y1, Y1
 	VMASKMOVPS (DX)(DI*1), Y1, Y1
 	VADDPS Y1, Y0, Y0
-endelse474:
-endif473:
+endelse490:
+endif489:
 	TESTQ $const_ApplySlopes, Product_flags(AX)
-	JEQ endif478
+	JEQ endif494
 	MOVQ $0, CX
 	SHLQ $2, CX
 	ADDQ Product_Slopes(AX), CX
@@ -49917,64 +50243,64 @@ endif473:
 	VMULPS Y2, Y0, Y3
 	VCMPPS $17, Y1, Y0, Y4
 	VBLENDVPS Y4, Y3, Y0, Y0
-endif478:
-endif469:
+endif494:
+endif485:
 	TESTQ $const_ClampBelow, Product_flags(AX)
-	JEQ endif480
+	JEQ endif496
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Min(CX), Y1
 	VMAXPS Y0, Y1, Y0
-endif480:
+endif496:
 	TESTQ $const_ClampAbove, Product_flags(AX)
-	JEQ endif482
+	JEQ endif498
 	MOVQ Product_Finish(AX), CX
 	VBROADCASTSS Finish_Max(CX), Y1
 	VMINPS Y0, Y1, Y0
-endif482:
+endif498:
 	MOVQ Product_Cols(AX), CX
 	SUBQ $0, CX
 	CMPQ CX, $8
-	JLT endif485
+	JLT endif501
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	MOVLQSX 4(SI), DI
 	VMOVUPS Y0, (DX)(DI*1)
-	JMP endelse484
-endif485:
+	JMP endelse500
+endif501:
 	MOVQ Product_C(AX), DX
 	MOVQ Product_Rows(AX), SI
 	ADDQ BX, SI
 	TESTQ $4, CX
-	JEQ endif487
+	JEQ endif503
 	MOVLQSX 4(SI), DI
 	VMOVUPS X0, (DX)(DI*1)
 	VEXTRACTI128 $1, Y0, X0
 	ADDQ $16, DX
-endif487:
+endif503:
 	TESTQ $2, CX
-	JEQ endif489
+	JEQ endif505
 	MOVLQSX 4(SI), DI
 	VMOVQ X0, (DX)(DI*1)
 	VPSRLDQ $8, X0, X0
 	ADDQ $8, DX
-endif489:
+endif505:
 	TESTQ $1, CX
-	JEQ endif491
+	JEQ endif507
 	MOVLQSX 4(SI), DI
 	VMOVSS X0, (DX)(DI*1)
 	VPSRLDQ $4, X0, X0
 	ADDQ $4, DX
-endif491:
-endelse484:
-finished435:
+endif507:
+endelse500:
+finished451:
 	JMP done1
-endif381:
+endif397:
 done1:
 	TESTQ $const_FlushSubnormals, Product_flags(AX)
-	JEQ endif493
+	JEQ endif509
 	LDMXCSR (SP)
-endif493:
+endif509:
 	VZEROUPPER
 	RET
 

@@ -11,7 +11,8 @@ type weightReader struct {
 	stride  simd.Scalar
 	scales  simd.Reg // those of this tap
 	second  simd.Reg // the distance to the next panel, for a tile that is wider than one
-	ahead   simd.Reg // for such a tile, how far the two panels after those have been fetched
+	// For such a tile, ahead says what to fetch next, and XORing it with turn moves it to the other panel.
+	ahead, turn simd.Reg
 	// constants holds the registers of patterns, by their bytes.
 	constants map[string]simd.Vec
 }
@@ -26,9 +27,7 @@ func newWeightReader(t *tile, l loop, vectors int) *weightReader {
 	}
 	if vectors > panelVectors(t.Target) {
 		r.second = t.Copy(t.field("SecondPanel"))
-		r.ahead = t.Copy(r.b)
-		t.Inc(r.ahead, r.second)
-		t.Inc(r.ahead, r.second)
+		r.aimPrefetches()
 	}
 	r.constants = map[string]simd.Vec{}
 	for _, pattern := range r.patterns() {
@@ -74,20 +73,44 @@ func (r *weightReader) nextWeights() { r.t.Inc(r.b, r.stride) }
 
 const cacheLine = 64
 
-// prefetchWeights is for each step of a tile that waits on its weights.
-func (r *weightReader) prefetchWeights() {
-	const distance = 1024
-	if r.vectors > panelVectors(r.t.Target) {
-		r.prefetchNextPanels(mostVectors * r.vectorBytes())
+// prefetchDistance is how far a tile that waits on its weights fetches ahead of itself.
+const prefetchDistance = 1024
+
+// aimPrefetches is for a tile of two panels. If those are short, it fetches the next call's, since the start of the
+// second would always be cold. Long ones would push each other out of the first-level cache that way.
+func (r *weightReader) aimPrefetches() {
+	const shortPanel = 4 << 10
+	t := r.t
+	r.ahead = t.Copy(r.second)
+	t.Inc(r.ahead, r.second)
+	if r.loop.takesWords() {
+		t.Inc(r.ahead, r.b)
 		return
 	}
-	for at := 0; at < r.vectors*r.vectorBytes(); at += cacheLine {
-		r.t.Emit("PREFETCHT0", r.b.At(at+distance))
+	t.If(r.second, simd.GT, shortPanel, func() { t.Set(r.ahead, prefetchDistance/2) })
+	r.turn = t.Copy(r.ahead)
+	t.Inc(r.turn, r.second)
+	t.Emit("XORQ", r.ahead, r.turn)
+}
+
+// prefetchWeights is for each step of a tile that waits on its weights.
+func (r *weightReader) prefetchWeights() {
+	switch bytes := r.vectors * r.vectorBytes(); {
+	case r.vectors <= panelVectors(r.t.Target):
+		for at := 0; at < bytes; at += cacheLine {
+			r.t.Emit("PREFETCHT0", r.b.At(at+prefetchDistance))
+		}
+	case r.loop.takesWords():
+		r.prefetchNextPanels(mostVectors * r.vectorBytes())
+	default:
+		for at := 0; at < bytes; at += cacheLine {
+			r.t.Emit("PREFETCHT0", r.b.Plus(r.ahead))
+			r.t.Emit("XORQ", r.turn, r.ahead)
+		}
 	}
 }
 
-// prefetchNextPanels goes through the next call's two panels in the order of memory. Fetching ahead within each
-// would leave the start of every second one cold.
+// prefetchNextPanels goes through the next call's two panels of nibbles, in the order of memory.
 func (r *weightReader) prefetchNextPanels(bytes int) {
 	for at := 0; at < bytes; at += cacheLine {
 		r.t.Emit("PREFETCHT0", r.ahead.At(at))
