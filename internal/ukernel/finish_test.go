@@ -48,9 +48,9 @@ func TestBytesAreExactBesideEveryStep(t *testing.T) {
 			}
 			k.SetColumn(p.Params, 0, Column{Multiplier: m}, flags)
 			k.FinishSums(&p)
+			third := float32(p.Cols) / 3 // whose nearest float is above it
+			require.Equal(t, float32(1.0/3), third, "the thread rounds to the nearest again")
 			require.Equal(t, want, p.C, "%+v, flags %#x", m, flags)
 		}
-		third := float32(rng.IntN(1)+1) / 3
-		require.Equal(t, float32(1.0/3), third, "the thread rounds to the nearest again")
 	})
 }

@@ -36,8 +36,12 @@ func butterfliesGo(points []Points, roots []complex64) {
 // Points has room for one more than those pairs, and roots are of the order of the samples.
 func Untangle(tier isa.Tier, points []Points, roots []complex64) {
 	half := len(points) - 1
-	points[half] = points[0]
-	untangle(tier, points, roots[:half/2+1])
+	var first, last Points // which are real, even of infinite samples
+	for i, re := range points[0].Re {
+		first.Re[i], last.Re[i] = re+points[0].Im[i], re-points[0].Im[i]
+	}
+	points[0], points[half] = first, last
+	untangle(tier, points[1:half], roots[1:half/2+1])
 }
 
 func untangleGo(points []Points, roots []complex64) {
