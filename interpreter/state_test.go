@@ -26,6 +26,28 @@ func TestVariablesLastUntilReset(t *testing.T) {
 	optest.NoAllocs(t, runningTotal())
 }
 
+// Its four steps only copy, and so run as one list.
+func TestAHistoryMovesOnByOneFrame(t *testing.T) {
+	g := modeltest.New()
+	initialize(g, floats(7, 8, 9), "history")
+	joined := concatenate(g, readVariable(g, "history", 3), g.Input(tensor.Float32, 1))
+	assign(g, "history", g.Op(op.CodeSlice, nil, joined, g.Ints(1), g.Ints(3)))
+	it := open(t, g.Output(joined))
+	for range 2 {
+		assert.Equal(t, []float32{7, 8, 9, 1}, run(t, it, floats(1)))
+		assert.Equal(t, []float32{8, 9, 1, 2}, run(t, it, floats(2)))
+		assert.Equal(t, []float32{9, 1, 2, 3}, run(t, it, floats(3)))
+		require.NoError(t, it.Reset())
+	}
+	optest.NoAllocs(t, g)
+}
+
+func TestAnErrorAmongCopiesNamesItsOwnNode(t *testing.T) {
+	g := modeltest.New()
+	assign(g, "other", g.Input(tensor.Float32, 2))
+	optest.Refuses(t, g.Output(readVariable(g, "v", 2)), "(READ_VARIABLE)")
+}
+
 func TestAVariableMayGrow(t *testing.T) {
 	g := modeltest.New()
 	initialize(g, floats(0), "history")
