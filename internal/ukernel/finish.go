@@ -188,10 +188,10 @@ func (k *Kernel) SetColumn(params []byte, i int, c Column, flags int) {
 	set(paramRight, lane, right)
 	set(paramSign, lane, sign)
 	if k.Tier.Has(isa.AVX2) && hasShortWay(flags) {
-		inFloats := newFloatMultiplier(m)
-		for param, x := range [...]float32{inFloats.high, inFloats.low, inFloats.nudge} {
-			set(paramHigh+param, lane, int32(math.Float32bits(x)))
-		}
+		parts := newFloatMultiplier(m)
+		set(paramHigh, lane, int32(math.Float32bits(parts.high)))
+		set(paramLow, lane, int32(math.Float32bits(parts.low)))
+		set(paramNudge, lane, int32(math.Float32bits(parts.nudge)))
 	}
 	if lane%2 == 1 {
 		set(paramOddMantissa, lane-1, m.Mantissa)

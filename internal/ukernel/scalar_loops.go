@@ -32,7 +32,8 @@ func FloorDivision() *Binary {
 		sign := a >> 31 // the complement of a negative number rounds the right way
 		return (a^sign)/b ^ sign
 	}
-	return &Binary{Name: "scalar floor division", Cost: 100, kernel: byRows(func(r binaryRow[int32, int32]) { r.set(quotient) }), size: 4}
+	kernel := byRows(func(r binaryRow[int32, int32]) { r.set(quotient) })
+	return &Binary{Name: "scalar floor division", Cost: 100, kernel: kernel, size: 4}
 }
 
 func byRows[T, R any](row func(binaryRow[T, R])) binaryKernel {

@@ -37,17 +37,19 @@ func (w *window) ifFinishHas(flag string, then func(finish simd.Reg)) {
 	})
 }
 
-// ifPadded runs then if the side is padded, and the outputs from start reach it.
-func (w *window) ifPadded(side string, start simd.Reg, outputs simd.Scalar, count string, then func()) {
-	w.If(w.field("Padded"), simd.AnyBit, "$const_"+side, func() {
-		if side == "Left" || side == "Top" {
-			w.If(start, simd.EQ, 0, then)
-			return
-		}
+// ifPadded runs then if that side is padded, and the tile lies along it.
+func (w *window) ifPadded(side string, then func()) {
+	reaches := func(start simd.Reg, outputs simd.Scalar, count string) {
 		end := w.Copy(start)
 		w.Inc(end, outputs)
 		w.If(end, simd.EQ, w.field(count), then)
-	})
+	}
+	w.If(w.field("Padded"), simd.AnyBit, "$const_"+side, map[string]func(){
+		"Top":    func() { w.If(w.line, simd.EQ, 0, then) },
+		"Left":   func() { w.If(w.first, simd.EQ, 0, then) },
+		"Bottom": func() { reaches(w.line, 1, "Lines") },
+		"Right":  func() { reaches(w.first, w.field("tile"), "Width") },
+	}[side])
 }
 
 func depthwiseWindow(f *simd.Func) {
@@ -94,15 +96,15 @@ func (w *window) placeTile() {
 		w.Put(row, at)
 		w.Inc(at, w.field("InTap"))
 	}
-	w.ifPadded("Top", w.line, 1, "Lines", func() { w.Put(w.rows[0], 0) })
-	w.ifPadded("Bottom", w.line, 1, "Lines", func() { w.Put(w.rows[2], 0) })
+	w.ifPadded("Top", func() { w.Put(w.rows[0], 0) })
+	w.ifPadded("Bottom", func() { w.Put(w.rows[2], 0) })
 
 	w.Set(w.before.distance, 0)
 	w.Dec(w.before.distance, w.pixel)
 	w.Set(w.after.distance, w.pixel)
 	for side, end := range []windowEnd{w.before, w.after} {
 		w.Store(end.mask, w.Int(-1), simd.I32, nil)
-		w.ifPadded([]string{"Left", "Right"}[side], w.first, w.field("tile"), "Width", func() {
+		w.ifPadded([]string{"Left", "Right"}[side], func() {
 			w.Set(end.distance, 0)
 			w.Store(end.mask, w.Int(0), simd.I32, nil)
 		})

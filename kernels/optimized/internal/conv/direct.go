@@ -35,16 +35,15 @@ func newDirect(s *stage) *direct {
 	switch {
 	case !isProduct || s.before != nil || !s.Weights.IsConstant() || s.sumsRows() || p.halves || len(s.Panels) > mostDirectPanels:
 		return nil
-	case s.TakesBiases || padded(s.Rows) || padded(s.Cols) || s.Batch > 1 || s.Rows.Out > s.schedule.Band || p.rows.Len() > s.schedule.Block:
+	case s.TakesBiases || s.source == copied && s.frame.phases > 1:
+		return nil
+	case padded(s.Rows) || padded(s.Cols) || s.Batch > 1 || s.Rows.Out > s.schedule.Band || p.rows.Len() > s.schedule.Block:
 		return nil
 	}
 	d, top := &direct{product: p, kernel: s.Kernel, spreadsNaN: p.lone.Packed != nil, finishes: s.After != nil}, 0
-	switch {
-	case s.source == inPlace:
+	if s.source == inPlace {
 		top = -s.Rows.Pad * s.in.row
-	case s.frame.phases > 1:
-		return nil
-	default:
+	} else {
 		d.fill, _ = s.frame.copyOf(s.frame.inside[0], s.frame.rows)
 		d.fill.from -= s.Rows.Pad * s.frame.image.row
 	}
