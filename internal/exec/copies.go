@@ -32,13 +32,13 @@ type variableAccess struct {
 // joinCopies returns the steps that run, with each run of plain copies as one.
 func (p *plan) joinCopies(steps []*step) (joined []*step) {
 	for len(steps) > 0 {
-		run := new(copyRun)
+		var run copyRun
 		for len(run.members) < len(steps) && run.take(steps[len(run.members)]) {
 			run.members = steps[:len(run.members)+1]
 		}
 		first := steps[0]
 		if len(run.members) > 1 {
-			first = &step{kernel: run, machine: p.machine, plan: p, Node: first.Node}
+			first = &step{kernel: new(run), machine: p.machine, plan: p, Node: first.Node}
 		}
 		joined, steps = append(joined, first), steps[max(len(run.members), 1):]
 	}

@@ -8,23 +8,27 @@ import (
 	"github.com/tfl-go/tfl/tensor"
 )
 
+var resizeOperators = []op.Code{op.CodeResizeBilinear, op.CodeResizeNearestNeighbor}
+
 // delayResizes has a 1x1 convolution run before the enlargement that it follows, on fewer pixels. One mixes only
 // channels and the other only pixels, so they commute.
 func delayResizes(g *ir.Graph) {
 	nodes, isChanged := slices.Collect(g.All), false
-	places := map[*ir.Node]int{}
+	places := map[*ir.Node]int{} // of the resizes
 	for i, n := range nodes {
-		places[n] = i
+		if n.Is(resizeOperators...) {
+			places[n] = i
+		}
 		resize := enlargementBefore(n)
 		if resize == nil {
 			continue
 		}
-		small, declared := resize.In[0].Tensor.Shape(), n.Def.Inputs
+		image := resize.In[0]
+		small := image.Tensor.Shape()
 		mixed := n.Out[0].WithShape(tensor.Shape{small[0], small[1], small[2], rowWidth(n.Out[0])})
-		n.In, resize.In = withInput(n, resize.In[0]), withInput(resize, mixed)
+		resize.In = withInput(resize, mixed)
 		n.Out, resize.Out = []*ir.Value{mixed}, n.Out
-		n.Redefine(n.Def.Options)
-		copy(n.Def.Inputs[1:], declared[1:]) // by which the program knows the weights
+		redirectConvolution(n, image, n.Def.Options)
 		resize.Redefine(resize.Def.Options)
 		nodes[places[resize]], nodes[i], isChanged = n, resize, true
 	}
@@ -39,7 +43,7 @@ func enlargementBefore(n *ir.Node) *ir.Node {
 	if !isLocalConvolution(n) || variesByPixel(n.In[1]) {
 		return nil
 	}
-	resize, options := soleProducer(n, op.CodeResizeBilinear, op.CodeResizeNearestNeighbor), n.Def.Options.(*op.Conv2D)
+	resize, options := soleProducer(n, resizeOperators...), n.Def.Options.(*op.Conv2D)
 	if resize == nil || options.StrideH != 1 || rowWidth(n.In[1]) < leastChannels {
 		return nil
 	}

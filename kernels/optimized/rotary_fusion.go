@@ -42,9 +42,9 @@ type rotaryFactor struct {
 // fuseRotary makes one step of the rotary embedding that has this CONCATENATION, with the slices before it and the
 // transpositions after it.
 func (s Set) fuseRotary(g *ir.Graph, join *ir.Node) {
-	o, whole := join.Def.Options.(*op.Concatenation), join.Out[0].Tensor
+	whole := join.Out[0].Tensor
 	shape, last := whole.Shape(), len(whole.Shape())-1
-	if whole.Type() != tensor.Float32 || len(join.In) != 2 || o.Axis != -1 && o.Axis != last || o.Activation != op.ActivationNone {
+	if whole.Type() != tensor.Float32 || len(join.In) != 2 || !joinsChannels(join) {
 		return
 	}
 	half := join.In[0].Tensor.Shape()

@@ -145,7 +145,7 @@ func (t *thinning) insert(near *ir.Node, code op.Code, options any, out *ir.Valu
 }
 
 func (t *thinning) rewriteConvolution(n *ir.Node) {
-	options, in, declared := *n.Def.Options.(*op.Conv2D), n.In[0], n.Def.Inputs
+	options, in := *n.Def.Options.(*op.Conv2D), n.In[0]
 	stride := options.StrideH * t.thinOutput(n)
 	switch {
 	case t.thinned[in] != nil:
@@ -154,9 +154,16 @@ func (t *thinning) rewriteConvolution(n *ir.Node) {
 		in, options.Padding = t.padded(n), op.PaddingValid
 	}
 	options.StrideH, options.StrideW = stride, stride
-	n.In = withInput(n, in)
-	n.Redefine(&options)
-	copy(n.Def.Inputs[1:], declared[1:]) // by which the program knows the weights
+	redirectConvolution(n, in, &options)
+}
+
+// redirectConvolution gives n another image and these options. Its other inputs keep their declarations, by which the
+// program knows the weights.
+func redirectConvolution(n *ir.Node, image *ir.Value, options any) {
+	declared := n.Def.Inputs
+	n.In = withInput(n, image)
+	n.Redefine(options)
+	copy(n.Def.Inputs[1:], declared[1:])
 }
 
 // padded returns a convolution's input with the padding that its options still give.

@@ -119,13 +119,18 @@ func (t *tile) slideTaps(base, pitch, b simd.Reg, width, stride int) {
 				t.Load(input, a.Plus(pitch), simd.F32, nil)
 				t.Inc(a, twice)
 			}
-			for k := min(x, width-1); k >= 0; k-- {
-				if out := (x - k) / stride; (x-k)%stride == 0 && out < len(t.sums) {
-					t.FMA(t.sums[out][0], input, weights[k], t.sums[out][0])
-				}
-			}
+			addToNeighbours(t.Func, slices.Concat(t.sums...), weights, input, x, stride)
 		}
 	})
+}
+
+// addToNeighbours adds input x of a line, times its weight, to the sum of each output whose window holds it.
+func addToNeighbours(f *simd.Func, sums, weights []simd.Vec, input simd.Vec, x, stride int) {
+	for k := min(x, len(weights)-1); k >= 0; k-- {
+		if out := (x - k) / stride; (x-k)%stride == 0 && out < len(sums) {
+			f.FMA(sums[out], input, weights[k], sums[out])
+		}
+	}
 }
 
 // depthwiseBytes takes a whole vector of bytes at a time, so four vectors of sums, and interleaves

@@ -192,11 +192,7 @@ func (w *window) addRow(sums, weights []simd.Vec, at simd.Reg, stride int) {
 			}
 			w.Load(input, at.At(0), simd.F32, nil)
 		}
-		for k := min(x, 2); k >= 0; k-- {
-			if out := (x - k) / stride; (x-k)%stride == 0 && out < len(sums) {
-				w.FMA(sums[out], input, weights[k], sums[out])
-			}
-		}
+		addToNeighbours(w.Func, sums, weights, input, x, stride)
 	}
 }
 

@@ -44,7 +44,7 @@ func ComputedCurves() Curves {
 }
 
 // TabledCurves look each result up.
-func TabledCurves() Curves { return Curves{logisticTable().At, tanhTables[GateBits]().At} }
+func TabledCurves() Curves { return Curves{LogisticTable().At, TanhTable(GateBits).At} }
 
 // AdvanceBasic takes one batch of the integer form a step on. State may be old.
 func (c Curves) AdvanceBasic(activation []uint8, state, old, sums []int16) {

@@ -39,10 +39,17 @@ func Place(blocks []*Block) int64 {
 // more, only blocks of one size share memory. No worker then writes where another core's cache holds the lines.
 func PlaceForWorkers(blocks []*Block, spare int64) int64 {
 	least := Place(blocks)
+	offsets := make([]int64, len(blocks))
+	for i, b := range blocks {
+		offsets[i] = b.Offset
+	}
 	if size := placeBySize(inOrder(blocks), 0); size-least <= spare {
 		return size
 	}
-	return Place(blocks)
+	for i, b := range blocks {
+		b.Offset = offsets[i]
+	}
+	return least
 }
 
 // inOrder returns the blocks that need memory, in order of First.
